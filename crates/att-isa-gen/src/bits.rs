@@ -1,0 +1,93 @@
+//! The bits of one instruction, and fields within them.
+
+use std::ops::{BitAnd, BitOr, BitXor, Not};
+
+/// Little-endian words of the longest instruction, a gfx10 image access with 13 addresses.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub(crate) struct Bits(pub(crate) [u32; 5]);
+
+/// Consecutive bits within one word: the lowest bit and the width.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub(crate) struct Field(pub(crate) u8, pub(crate) u8);
+
+impl Field {
+    pub(crate) fn largest(self) -> u32 {
+        ((1u64 << self.1) - 1) as u32
+    }
+
+    pub(crate) fn mask(self) -> Bits {
+        self.is(u32::MAX)
+    }
+
+    /// Bits that hold `value` in this field and zero elsewhere.
+    pub(crate) fn is(self, value: u32) -> Bits {
+        Bits::NONE.with(self, value)
+    }
+}
+
+impl Bits {
+    pub(crate) const NONE: Self = Self([0; 5]);
+
+    pub(crate) fn word(first: u32) -> Self {
+        Self([first, 0, 0, 0, 0])
+    }
+
+    pub(crate) fn of(positions: &[u8]) -> Self {
+        positions.iter().fold(Self::NONE, |bits, &position| bits.with(Field(position, 1), 1))
+    }
+
+    /// Every bit of the first `words` words.
+    pub(crate) fn all(words: u8) -> Self {
+        Self(std::array::from_fn(|index| if index < words.into() { u32::MAX } else { 0 }))
+    }
+
+    pub(crate) fn get(self, field: Field) -> u32 {
+        self.0[usize::from(field.0 / 32)] >> (field.0 % 32) & field.largest()
+    }
+
+    pub(crate) fn with(mut self, field: Field, value: u32) -> Self {
+        let (word, shift) = (&mut self.0[usize::from(field.0 / 32)], field.0 % 32);
+        *word = *word & !(field.largest() << shift) | (value & field.largest()) << shift;
+        self
+    }
+
+    pub(crate) fn any(self) -> bool {
+        self != Self::NONE
+    }
+
+    pub(crate) fn count(self) -> u32 {
+        self.0.iter().map(|word| word.count_ones()).sum()
+    }
+
+    pub(crate) fn positions(self) -> impl Iterator<Item = u8> {
+        (0..160).filter(move |&position| self.get(Field(position, 1)) == 1)
+    }
+
+    /// Every subset of these bits, counting upwards.
+    pub(crate) fn subsets(self) -> impl Iterator<Item = Self> {
+        let positions: Vec<u8> = self.positions().collect();
+        (0..1u32 << positions.len()).map(move |number| {
+            let placed = positions.iter().enumerate();
+            placed.fold(Self::NONE, |bits, (index, &at)| bits.with(Field(at, 1), number >> index))
+        })
+    }
+}
+
+macro_rules! wordwise {
+    ($($name:ident $method:ident),*) => {$(
+        impl $name for Bits {
+            type Output = Self;
+            fn $method(self, other: Self) -> Self {
+                Self(std::array::from_fn(|index| self.0[index].$method(other.0[index])))
+            }
+        }
+    )*};
+}
+wordwise!(BitAnd bitand, BitOr bitor, BitXor bitxor);
+
+impl Not for Bits {
+    type Output = Self;
+    fn not(self) -> Self {
+        Self(self.0.map(|word| !word))
+    }
+}
