@@ -1,0 +1,230 @@
+//! What went wrong, or deserves a remark, in a stream.
+
+use std::fmt;
+use std::ops::Range;
+
+use crate::{Category, Pc};
+
+/// How much a [`Diagnostic`] matters.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[non_exhaustive]
+pub enum Severity {
+    /// Ordinary captures have these.
+    Note,
+    /// The stream is sound, but part of the result is missing.
+    Warning,
+    /// Part of the result is lost or cannot be trusted.
+    Damage,
+}
+
+/// Why some instructions of a wave cannot be trusted.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Distrust {
+    /// Packets were lost while the wave ran.
+    PacketLoss,
+    /// The code stopped matching the trace.
+    Mismatch,
+    /// The wave jumped to a place that the trace or the code does not give.
+    LostJump,
+}
+
+/// A cap on something that input can grow.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Limit {
+    /// Instructions of one gfx9 wave that wait for their type.
+    UntypedInstructions,
+    /// Unfinished waves that were replaced in one slot.
+    WavesPerSlot,
+    /// Instructions of one wave that is delivered whole.
+    InstructionsPerWave,
+    /// Code objects loaded at once.
+    CodeObjects,
+    /// Records held back until the profiler's channel is known to be on.
+    UnprovenRecords,
+    /// Counter samples held back for gap filling.
+    CounterSamples,
+    /// Distinct instructions looked up in the code.
+    Sites,
+}
+
+/// What a [`Diagnostic`] reports. `wave` is a [`WaveInfo::id`](crate::WaveInfo::id).
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum DiagnosticKind {
+    /// The stream has no bytes, or a gfx9 header and nothing else.
+    Empty,
+    /// Every byte of the stream is zero, apart from a gfx9 header.
+    AllZero,
+    /// The stream does not start with a known header.
+    NotATrace,
+    /// The stream ends inside a token.
+    PartialToken,
+    /// A token cannot have come from the hardware, and was passed over.
+    InvalidToken,
+    /// The hardware dropped part of the stream.
+    #[non_exhaustive]
+    PacketLoss {
+        /// When.
+        time: i64,
+    },
+    /// No wave ran on the traced compute unit.
+    #[non_exhaustive]
+    NoTracedWaves {
+        /// The compute unit that was traced.
+        traced_cu: u8,
+        /// The compute units that did run waves, in order. It holds `traced_cu` if waves ran only
+        /// on SIMDs or a shader array that were not traced.
+        active_cus: Vec<u8>,
+    },
+    /// The stream ends while traced waves are running: its buffer filled up, or it was cut.
+    #[non_exhaustive]
+    UnfinishedWaves {
+        /// How many.
+        count: u64,
+        /// When the stream ends.
+        time: i64,
+    },
+    /// A wave was launched into, or jumped to, code that is not at hand. Reported once for each
+    /// code object.
+    #[non_exhaustive]
+    MissingCode {
+        /// The first such place.
+        pc: Pc,
+    },
+    /// The code does not match the trace. Reported at the first mismatch of a wave.
+    #[non_exhaustive]
+    Mismatch {
+        /// The wave.
+        wave: u64,
+        /// The index of the instruction record within the wave.
+        index: u64,
+        /// The instruction that the code has there.
+        pc: Pc,
+        /// What the trace has there.
+        category: Category,
+    },
+    /// The program counters of some of a wave's instructions are guesses.
+    #[non_exhaustive]
+    Untrusted {
+        /// The wave.
+        wave: u64,
+        /// The indices of those instruction records within the wave.
+        instructions: Range<u64>,
+        /// Why.
+        cause: Distrust,
+    },
+    /// A cap was reached, and what lay beyond it was dropped or delivered early.
+    LimitReached(Limit),
+}
+
+/// A finding about a stream, delivered beside whatever could be decoded.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub struct Diagnostic {
+    /// What was found.
+    pub kind: DiagnosticKind,
+    /// The byte of the stream where it was found. For a wave, that is where it was launched.
+    pub byte_offset: u64,
+}
+
+impl Diagnostic {
+    /// How much it matters.
+    pub fn severity(&self) -> Severity {
+        use DiagnosticKind::{MissingCode, NoTracedWaves, PartialToken};
+        match self.kind {
+            PartialToken | NoTracedWaves { .. } => Severity::Note,
+            MissingCode { .. } => Severity::Warning,
+            _ => Severity::Damage,
+        }
+    }
+
+    /// A short name for the kind in snake case, such as `packet_loss`.
+    pub fn name(&self) -> &'static str {
+        match self.kind {
+            DiagnosticKind::Empty => "empty",
+            DiagnosticKind::AllZero => "all_zero",
+            DiagnosticKind::NotATrace => "not_a_trace",
+            DiagnosticKind::PartialToken => "partial_token",
+            DiagnosticKind::InvalidToken => "invalid_token",
+            DiagnosticKind::PacketLoss { .. } => "packet_loss",
+            DiagnosticKind::NoTracedWaves { .. } => "no_traced_waves",
+            DiagnosticKind::UnfinishedWaves { .. } => "unfinished_waves",
+            DiagnosticKind::MissingCode { .. } => "missing_code",
+            DiagnosticKind::Mismatch { .. } => "mismatch",
+            DiagnosticKind::Untrusted { .. } => "untrusted",
+            DiagnosticKind::LimitReached(_) => "limit_reached",
+        }
+    }
+}
+
+impl fmt::Display for Diagnostic {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "byte {}: {}", self.byte_offset, self.kind)
+    }
+}
+
+impl fmt::Display for DiagnosticKind {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Empty => f.write_str("the trace is empty"),
+            Self::AllZero => f.write_str("the trace buffer holds only zeros"),
+            Self::NotATrace => f.write_str("not a thread trace: it has no known header"),
+            Self::PartialToken => f.write_str("the trace ends inside a token"),
+            Self::InvalidToken => f.write_str("a token that no hardware writes was passed over"),
+            Self::PacketLoss { time } => write!(f, "packets were lost at cycle {time}"),
+            Self::NoTracedWaves { traced_cu, active_cus } if active_cus.is_empty() => {
+                write!(f, "no wave ran on the traced CU {traced_cu} or on any other")
+            }
+            Self::NoTracedWaves { traced_cu, active_cus } => {
+                write!(f, "no wave was traced on CU {traced_cu}; waves ran on CUs {active_cus:?}")
+            }
+            Self::UnfinishedWaves { count, time } => {
+                let plural = if *count == 1 { "" } else { "s" };
+                write!(f, "the trace ends at cycle {time} with {count} unfinished wave{plural}")
+            }
+            Self::MissingCode { pc } if pc.code_object == 0 => {
+                write!(f, "no code object covers address {pc}")
+            }
+            Self::MissingCode { pc } => write!(
+                f,
+                "code object {} is missing, or has no code at {:#x}",
+                pc.code_object, pc.address
+            ),
+            Self::Mismatch { wave, index, pc, category } => write!(
+                f,
+                "wave {wave}: record {index} is {category}, which does not match the code at {pc}"
+            ),
+            Self::Untrusted { wave, instructions: Range { start, end }, cause } => {
+                let last = end.saturating_sub(1);
+                write!(f, "wave {wave}: records {start} to {last} cannot be trusted: {cause}")
+            }
+            Self::LimitReached(limit) => write!(f, "reached the limit on {limit}"),
+        }
+    }
+}
+
+impl fmt::Display for Distrust {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::PacketLoss => "packets were lost",
+            Self::Mismatch => "the code does not match the trace",
+            Self::LostJump => "the target of a jump is unknown",
+        })
+    }
+}
+
+impl fmt::Display for Limit {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::UntypedInstructions => "instructions that wait for their type",
+            Self::WavesPerSlot => "unfinished waves in one slot",
+            Self::InstructionsPerWave => "instructions in one whole wave",
+            Self::CodeObjects => "loaded code objects",
+            Self::UnprovenRecords => "records held until the profiler's channel is proven",
+            Self::CounterSamples => "counter samples held for gap filling",
+            Self::Sites => "distinct instructions",
+        })
+    }
+}

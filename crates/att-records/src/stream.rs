@@ -1,0 +1,61 @@
+//! What is known about a stream as a whole.
+
+use crate::{Generation, coded_enum};
+
+/// What a stream's header says. A stream is the trace of one shader engine.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub struct StreamInfo {
+    /// The token format.
+    pub generation: Generation,
+    /// The compute unit whose instructions are traced, numbered as in
+    /// [`WaveInfo::cu`](crate::WaveInfo::cu).
+    pub traced_cu: u8,
+    /// The SIMD whose instructions are traced. gfx9 has `None` and can trace all four.
+    pub traced_simd: Option<u8>,
+    /// Whether the capture rotated between buffers.
+    pub double_buffered: bool,
+}
+
+/// Totals of a stream that has been decoded to its end.
+///
+/// Waves and instructions are counted only as far as the sink [wants](crate::Wants) them.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub struct StreamSummary {
+    /// The stream's length.
+    pub bytes: u64,
+    /// The clock after the last token.
+    pub end_time: i64,
+    /// Dispatches.
+    pub dispatches: u64,
+    /// Waves launched on any compute unit.
+    pub launches: u64,
+    /// Waves on the traced compute unit.
+    pub waves: u64,
+    /// Those of them whose end the stream lacks.
+    pub unfinished_waves: u64,
+    /// Their instruction records, other than those of [`Category::Context`](crate::Category).
+    pub instructions: u64,
+    /// Those instruction records that have a program counter.
+    pub placed_instructions: u64,
+    /// How often the hardware reported lost packets.
+    pub packet_losses: u64,
+    /// Diagnostics that were left out because many of their kind came before.
+    pub omitted_diagnostics: u64,
+}
+
+coded_enum! {
+    /// The coarse warnings of the C interface. A [`Diagnostic`](crate::Diagnostic) says more.
+    Notice {
+        /// No warning.
+        #[default]
+        None = 0 "none",
+        /// The hardware dropped part of the stream.
+        DataLost = 1 "data_lost",
+        /// Some wave could not be followed through its code to the end.
+        StitchIncomplete = 2 "stitch_incomplete",
+        /// Some wave has no end.
+        WaveIncomplete = 3 "wave_incomplete",
+    }
+}

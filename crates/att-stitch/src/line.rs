@@ -1,0 +1,139 @@
+//! What stitching needs to know about the code.
+
+use att_records::{Generation, Pc};
+
+/// Supplies the instructions that waves ran.
+///
+/// A decoder asks about each place once per stream, and also about places just past the code.
+pub trait InstructionSource {
+    /// The instruction at `pc`, or `None` if there is none. `generation` is the stream's.
+    fn line(&mut self, pc: Pc, generation: Generation) -> Option<Line>;
+}
+
+impl<S: InstructionSource + ?Sized> InstructionSource for &mut S {
+    fn line(&mut self, pc: Pc, generation: Generation) -> Option<Line> {
+        (**self).line(pc, generation)
+    }
+}
+
+impl<S: InstructionSource + ?Sized> InstructionSource for Box<S> {
+    fn line(&mut self, pc: Pc, generation: Generation) -> Option<Line> {
+        (**self).line(pc, generation)
+    }
+}
+
+/// A source without any code. Waves keep their timings, and no instruction is placed.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct NoCode;
+
+impl InstructionSource for NoCode {
+    fn line(&mut self, _: Pc, _: Generation) -> Option<Line> {
+        None
+    }
+}
+
+/// Which kind of record an instruction leaves in a trace.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum LineClass {
+    /// Vector arithmetic.
+    Valu,
+    /// Scalar arithmetic, indirect jumps included.
+    Salu,
+    /// Scalar memory.
+    Smem,
+    /// Buffer, global, scratch and image memory.
+    Vmem,
+    /// Flat memory.
+    Flat,
+    /// Local data share.
+    Lds,
+    /// Ray tracing.
+    Bvh,
+    /// A branch to a fixed target.
+    Branch,
+    /// Needs no execution unit: waits, barriers, messages and the like.
+    Immediate,
+    /// Leaves no record, as `s_delay_alu`.
+    Skip,
+    /// Anything else. It is taken to leave no record.
+    Unknown,
+}
+
+/// The few instructions that stitching treats apart from their class.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Special {
+    None,
+    /// gfx9 `v_mfma_scale_*`, which takes an issue slot that the trace does not show.
+    ScaledMfma,
+    /// gfx12 `v_mov_b64`, which takes two cycles.
+    Mov64,
+    /// gfx9 `s_barrier`, which leaves two records.
+    Barrier9,
+    /// gfx12 `s_barrier_wait`, which may leave none.
+    BarrierWait,
+    /// `s_waitcnt` and its variants.
+    WaitCount,
+    EndProgram,
+    /// A scalar memory instruction that a class read from its text would call arithmetic.
+    ScalarEither,
+    /// Blank text, which ends a walk.
+    Blank,
+}
+
+/// One instruction of the code, reduced to what stitching needs.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Line {
+    pub(crate) class: LineClass,
+    pub(crate) special: Special,
+    /// A mismatch here means that records and code are out of step for good.
+    pub(crate) must_match: bool,
+    pub(crate) size: u64,
+    pub(crate) branch_offset: i64,
+}
+
+impl Line {
+    /// An instruction of `size` bytes whose class is known, as from machine code.
+    ///
+    /// A branch also needs [`with_branch_offset`](Self::with_branch_offset). A size below 4 counts
+    /// as 4.
+    pub fn new(class: LineClass, mnemonic: &str, size: u64, generation: Generation) -> Self {
+        let starts = |prefix: &str| mnemonic.starts_with(prefix);
+        let special = match (class, generation.major()) {
+            _ if mnemonic.is_empty() => Special::Blank,
+            (LineClass::Branch, _) => Special::None,
+            (_, 9) if starts("v_mfma_scale_") => Special::ScaledMfma,
+            (_, 9) if starts("s_barrier") => Special::Barrier9,
+            (_, 12) if starts("v_mov_b64") => Special::Mov64,
+            (_, 12) if starts("s_barrier_wait") => Special::BarrierWait,
+            (LineClass::Immediate, _) if starts("s_waitcnt") => Special::WaitCount,
+            _ if starts("s_endpgm") => Special::EndProgram,
+            _ if starts("s_memtime") || starts("s_gl1_inv") => Special::ScalarEither,
+            _ => Special::None,
+        };
+        let must_match = (special == Special::WaitCount || mnemonic.contains("_load_"))
+            && !mnemonic.contains("scratch_");
+        Self { class, special, must_match, size: size.max(4), branch_offset: 0 }
+    }
+
+    /// Sets a branch's target, in bytes from the branch's own address.
+    #[must_use]
+    pub fn with_branch_offset(self, branch_offset: i64) -> Self {
+        Self { branch_offset, ..self }
+    }
+
+    /// Which kind of record it leaves.
+    pub fn class(&self) -> LineClass {
+        self.class
+    }
+
+    /// The distance to the next instruction, in bytes.
+    pub fn size(&self) -> u64 {
+        self.size
+    }
+
+    /// A branch's target, in bytes from its own address.
+    pub fn branch_offset(&self) -> Option<i64> {
+        (self.class == LineClass::Branch).then_some(self.branch_offset)
+    }
+}
