@@ -1,0 +1,125 @@
+//! The 64-byte HSA kernel descriptors.
+
+use object::elf;
+
+use crate::elf::Layout;
+use crate::error::{ErrorKind, Warnings};
+use crate::read::{u16_at, u32_at, u64_at};
+use crate::symbols::Symbols;
+
+const DESCRIPTOR_BYTES: usize = 64;
+const WAVE32: u16 = 1 << 10;
+const DYNAMIC_STACK: u16 = 1 << 11;
+
+/// The chips that differ in how a descriptor counts registers.
+#[derive(Clone, Copy, PartialEq)]
+enum RegisterFile {
+    Gfx9,
+    /// gfx90a and later, whose VGPRs and AGPRs share one allocation.
+    Gfx9Unified,
+    Rdna,
+    Gfx125,
+}
+
+impl RegisterFile {
+    /// From the `EF_AMDGPU_MACH` byte of `e_flags`.
+    fn of(elf_flags: u32) -> Self {
+        match elf_flags & 0xff {
+            ..=0x32 | 0x3a..=0x3c | 0x51 => Self::Gfx9,
+            0x3f | 0x40 | 0x4b | 0x4c | 0x4f | 0x5f => Self::Gfx9Unified,
+            0x49 | 0x5a => Self::Gfx125,
+            _ => Self::Rdna,
+        }
+    }
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Descriptor {
+    pub(crate) name: Option<Box<str>>,
+    pub(crate) entry: u64,
+    pub(crate) lds_bytes: u32,
+    pub(crate) scratch_bytes: u32,
+    pub(crate) kernarg_bytes: u32,
+    pub(crate) wave_size: u32,
+    pub(crate) dynamic_stack: bool,
+    pub(crate) vgprs: Option<u32>,
+    pub(crate) sgprs: Option<u32>,
+    pub(crate) agprs: Option<u32>,
+}
+
+impl Descriptor {
+    fn parse(bytes: &[u8], address: u64, elf_flags: Option<u32>) -> Option<Self> {
+        let bytes = bytes.get(..DESCRIPTOR_BYTES)?;
+        let (rsrc3, rsrc1, properties) =
+            (u32_at(bytes, 44)?, u32_at(bytes, 48)?, u16_at(bytes, 56)?);
+        let wave32 = properties & WAVE32 != 0;
+        let file = elf_flags.map(RegisterFile::of);
+        let vgpr_granule = file.map(|file| match file {
+            RegisterFile::Gfx9Unified => 8,
+            RegisterFile::Gfx125 => 16,
+            RegisterFile::Rdna if wave32 => 8,
+            RegisterFile::Gfx9 | RegisterFile::Rdna => 4,
+        });
+        let vgprs = vgpr_granule.map(|granule| ((rsrc1 & 0x3f) + 1) * granule);
+        let is_gfx9 = matches!(file, Some(RegisterFile::Gfx9 | RegisterFile::Gfx9Unified));
+        let first_agpr = ((rsrc3 & 0x3f) + 1) * 4;
+        Some(Self {
+            name: None,
+            entry: address.wrapping_add(u64_at(bytes, 16)?),
+            lds_bytes: u32_at(bytes, 0)?,
+            scratch_bytes: u32_at(bytes, 4)?,
+            kernarg_bytes: u32_at(bytes, 8)?,
+            // gfx1250 has no wave64, and need not say so.
+            wave_size: if wave32 || file == Some(RegisterFile::Gfx125) { 32 } else { 64 },
+            dynamic_stack: properties & DYNAMIC_STACK != 0,
+            vgprs,
+            sgprs: is_gfx9.then_some(((rsrc1 >> 6 & 0xf) + 1) * 8),
+            agprs: vgprs
+                .filter(|_| file == Some(RegisterFile::Gfx9Unified))
+                .map(|total| total.saturating_sub(first_agpr)),
+        })
+    }
+}
+
+/// The descriptors whose entry lies in the code.
+pub(crate) fn find_all(
+    data: &[u8],
+    layout: &Layout,
+    symbols: &Symbols,
+    warnings: &mut Warnings,
+) -> Vec<Descriptor> {
+    if symbols.descriptors.is_empty() {
+        return unnamed(data, layout).into_iter().collect();
+    }
+    // In a relocatable file the entry offset is still to be filled in by the linker.
+    let unlinked = layout.relocatable.then(|| symbols.addresses_by_name());
+    let mut found = Vec::new();
+    for symbol in &symbols.descriptors {
+        let descriptor =
+            Descriptor::parse(&data[symbol.file_offset..], symbol.address, layout.flags).and_then(
+                |descriptor| {
+                    let entry = match &unlinked {
+                        Some(functions) => *functions.get(&*symbol.kernel)?,
+                        None => descriptor.entry,
+                    };
+                    layout.code_holding(entry)?;
+                    Some(Descriptor { name: Some(symbol.kernel.clone()), entry, ..descriptor })
+                },
+            );
+        match descriptor {
+            Some(descriptor) => found.push(descriptor),
+            None => warnings.add(ErrorKind::Damaged("a kernel descriptor"), symbol.file_offset),
+        }
+    }
+    found
+}
+
+/// tinygrad writes no symbols, and one descriptor as the whole of `.rodata`.
+fn unnamed(data: &[u8], layout: &Layout) -> Option<Descriptor> {
+    let (_, section) = layout.section_named(data, ".rodata")?;
+    if section.range.len() != DESCRIPTOR_BYTES || section.has(elf::SHF_EXECINSTR) {
+        return None;
+    }
+    Descriptor::parse(&data[section.range.clone()], section.address, layout.flags)
+        .filter(|descriptor| layout.code_holding(descriptor.entry).is_some())
+}

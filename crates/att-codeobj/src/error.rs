@@ -1,0 +1,87 @@
+//! Errors and warnings.
+
+use crate::limits::MAX_WARNINGS;
+
+/// Something that could not be read, and where. Warnings have this type too.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("{kind} (at byte {offset})")]
+pub struct Error {
+    kind: ErrorKind,
+    offset: u64,
+}
+
+impl Error {
+    pub(crate) fn new(kind: ErrorKind, offset: usize) -> Self {
+        Self { kind, offset: offset as u64 }
+    }
+
+    /// Rebases an error in an embedded file on its container.
+    pub(crate) fn inside(self, container_offset: usize) -> Self {
+        Self { offset: self.offset.saturating_add(container_offset as u64), ..self }
+    }
+
+    /// The cause.
+    pub fn kind(&self) -> &ErrorKind {
+        &self.kind
+    }
+
+    /// The offset, in the bytes that were parsed, of the field or structure at fault.
+    pub fn offset(&self) -> u64 {
+        self.offset
+    }
+}
+
+/// The cause of an [`Error`]. The strings name a structure for people, and may change.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+pub enum ErrorKind {
+    /// There are no bytes at all.
+    #[error("the file is empty")]
+    Empty,
+    /// The signature of the named format is missing.
+    #[error("not {0}")]
+    WrongFormat(&'static str),
+    /// The ELF file is for the machine with this `e_machine` number.
+    #[error("an ELF file for machine {0}, not an AMDGPU code object")]
+    WrongMachine(u16),
+    /// The named variant of the format is recognised, but not read.
+    #[error("{0} is not supported")]
+    Unsupported(&'static str),
+    /// The named structure passes the end of the file, or of what holds it.
+    #[error("{0} is cut short")]
+    Truncated(&'static str),
+    /// The named structure makes no sense.
+    #[error("{0} is damaged")]
+    Damaged(&'static str),
+    /// The named structure is needed, but absent.
+    #[error("{0} is missing")]
+    Missing(&'static str),
+    /// One of the [`limits`](crate::limits) was passed.
+    #[error("more than {limit} {what}")]
+    Limit {
+        /// What is counted.
+        what: &'static str,
+        /// How many are allowed.
+        limit: usize,
+    },
+}
+
+/// The warnings about one part of a file, capped at [`MAX_WARNINGS`].
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Warnings(Vec<Error>);
+
+impl Warnings {
+    pub(crate) fn add(&mut self, kind: ErrorKind, offset: usize) {
+        self.push(Error::new(kind, offset));
+    }
+
+    pub(crate) fn push(&mut self, error: Error) {
+        if self.0.len() < MAX_WARNINGS && self.0.last() != Some(&error) {
+            self.0.push(error);
+        }
+    }
+
+    pub(crate) fn as_slice(&self) -> &[Error] {
+        &self.0
+    }
+}

@@ -1,0 +1,115 @@
+//! The `.rgp` captures that Mesa and tinygrad write: a trace for each shader engine, and the code.
+//!
+//! The streams have no load markers, so their PCs are absolute: look them up by
+//! [`LoadedCode::load_address`].
+//!
+//! ```
+//! use att_codeobj::rgp::Capture;
+//!
+//! fn list(file: Vec<u8>) -> Result<(), att_codeobj::Error> {
+//!     let capture = Capture::parse(file.into())?;
+//!     for stream in capture.streams() {
+//!         println!("engine {}: {} bytes", stream.engine(), stream.data().len());
+//!     }
+//!     Ok(())
+//! }
+//!
+//! let refusal = list(b"AMD_RDF \x03\0\0\0".to_vec()).unwrap_err();
+//! assert!(refusal.to_string().contains("RDF container"));
+//! ```
+
+mod chunk;
+mod code;
+mod stream;
+
+use bytes::Bytes;
+
+pub use self::code::LoadedCode;
+pub use self::stream::Stream;
+use crate::error::{Error, ErrorKind, Warnings};
+use crate::read::{u32_at, u64_at, until_nul};
+
+const MAGIC: &[u8] = b"B00P";
+const RDF_MAGICS: [&[u8]; 2] = [b"AMD_RDF ", b"RTA_DATA"];
+
+/// Whether `data` starts like an `.rgp` file, in either container. Eight bytes are enough.
+pub fn is_rgp(data: &[u8]) -> bool {
+    data.starts_with(MAGIC) || is_rdf(data)
+}
+
+fn is_rdf(data: &[u8]) -> bool {
+    RDF_MAGICS.iter().any(|magic| data.starts_with(magic))
+}
+
+/// The contents of an `.rgp` file. Streams and code objects are slices of it, not copies.
+#[derive(Clone, Debug)]
+pub struct Capture {
+    gpu_name: Option<Box<str>>,
+    realtime_hertz: Option<u64>,
+    streams: Vec<Stream>,
+    code_objects: Vec<LoadedCode>,
+    warnings: Warnings,
+}
+
+impl Capture {
+    /// Reads every chunk that decoding needs, also those behind a damaged one.
+    ///
+    /// # Errors
+    ///
+    /// If the bytes are no `.rgp` file, use the RDF container, or are so damaged that neither a
+    /// stream nor code can be found. Lesser damage is left to [`warnings`](Self::warnings).
+    pub fn parse(bytes: Bytes) -> Result<Self, Error> {
+        if !bytes.starts_with(MAGIC) {
+            let cause = match &*bytes {
+                [] => ErrorKind::Empty,
+                data if is_rdf(data) => {
+                    ErrorKind::Unsupported("an RGP capture in AMD's RDF container")
+                }
+                _ => ErrorKind::WrongFormat("an RGP capture"),
+            };
+            return Err(Error::new(cause, 0));
+        }
+        let mut warnings = Warnings::default();
+        let chunks = chunk::split(&bytes, &mut warnings);
+        let asic = chunks.iter().find(|chunk| chunk.kind == chunk::ASIC_INFO);
+        let asic = asic.map_or(&[][..], |chunk| &bytes[chunk.range.clone()]);
+        let streams = stream::read_all(&bytes, &chunks, u32_at(asic, 96), &mut warnings);
+        let code_objects = code::read_all(&bytes, &chunks, &mut warnings);
+        if let ([cause, ..], [], []) = (warnings.as_slice(), &*streams, &*code_objects) {
+            return Err(cause.clone());
+        }
+        let gpu_name = asic.get(152..408).map(until_nul).filter(|name| !name.is_empty());
+        Ok(Self {
+            gpu_name: gpu_name.map(|name| String::from_utf8_lossy(name).into()),
+            realtime_hertz: u64_at(asic, 424).filter(|&hertz| hertz != 0),
+            streams,
+            code_objects,
+            warnings,
+        })
+    }
+
+    /// The driver's name for the GPU, such as `NAVI31`.
+    pub fn gpu_name(&self) -> Option<&str> {
+        self.gpu_name.as_deref()
+    }
+
+    /// The frequency of the clock in the streams' realtime records, which they do not announce.
+    pub fn realtime_hertz(&self) -> Option<u64> {
+        self.realtime_hertz
+    }
+
+    /// One trace for each traced shader engine, in the file's order.
+    pub fn streams(&self) -> &[Stream] {
+        &self.streams
+    }
+
+    /// The embedded code objects: once for each address that one was loaded at.
+    pub fn code_objects(&self) -> &[LoadedCode] {
+        &self.code_objects
+    }
+
+    /// The damage that was read around.
+    pub fn warnings(&self) -> &[Error] {
+        self.warnings.as_slice()
+    }
+}
