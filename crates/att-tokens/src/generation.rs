@@ -31,6 +31,7 @@ impl Generation {
         let word = u64::from_le_bytes(*trace.first_chunk().ok_or(HeaderError::TooShort)?);
         match (word & 0x1fff, word >> 13 & 7, word >> 7 & 0x3f) {
             (0 | 0x11, 4..=6, _) => Ok(Self::Gfx9),
+            _ if word & 0x7f != 0x11 => Err(HeaderError::Unrecognized),
             (_, _, 1 | 2) => Ok(Self::Gfx10),
             (_, _, 3) => Ok(Self::Gfx11),
             (_, _, 4) => Ok(Self::Gfx12),

@@ -1,0 +1,122 @@
+//! The gfx9 block scanner.
+
+use std::boxed::Box;
+
+use super::{BLOCK_BYTES, Block, Engine};
+use crate::Generation::Gfx9;
+use crate::gfx9::clock::Resets;
+use crate::gfx9::{Kind, Misc, TICK};
+
+/// Tokens are made of 16-bit units.
+pub(super) const BLOCK_UNITS: usize = BLOCK_BYTES / 2;
+
+/// A hit has its token's unit in the low bits, and above them the ticks since the block began.
+pub(super) const HIT_UNIT_BITS: u32 = BLOCK_UNITS.ilog2();
+const _: () = assert!((BLOCK_UNITS as u64 * 255) << HIT_UNIT_BITS <= u32::MAX as u64);
+
+/// The spare entries let vector code write eight hits at once.
+pub(super) type Hits = [u32; BLOCK_UNITS + 8];
+
+/// What a search of one block found.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Found {
+    pub(super) hits: usize,
+    pub(super) ticks: u32,
+    /// The unit at which the first token after the block starts, or one that is cut off.
+    pub(super) next: usize,
+}
+
+/// A wanted token.
+#[derive(Clone, Copy, Debug)]
+pub struct Lexed {
+    /// Its bits, and above them those that follow it.
+    pub bits: u64,
+    pub time: i64,
+    pub byte_offset: u64,
+}
+
+/// Finds the tokens of some kinds, block by block. MISC tokens that only carry time are never found.
+#[derive(Debug)]
+pub struct Scanner {
+    engine: Engine,
+    wanted: u16,
+    timed: bool,
+    /// The offset of the next token.
+    next: u64,
+    time: i64,
+    resets: Resets,
+    hits: Box<Hits>,
+}
+
+impl Scanner {
+    /// A scanner that keeps the clock, and so also finds MISC and TIMESTAMP tokens. Its blocks need
+    /// a look-ahead of [`LOOK_AHEAD_BYTES`](crate::gfx9::LOOK_AHEAD_BYTES).
+    pub fn timed(engine: Engine, wanted: u32) -> Self {
+        let wanted = wanted | Kind::set(&[Kind::Misc, Kind::Timestamp]);
+        Self { timed: true, ..Self::untimed(engine, wanted, 8) }
+    }
+
+    /// A scanner whose first token is at byte `start`, and which gives every token the time 0.
+    pub fn untimed(engine: Engine, wanted: u32, start: u64) -> Self {
+        let (wanted, hits) = (wanted as u16, Box::new([0; _]));
+        Self { engine, wanted, timed: false, next: start, time: 0, resets: Resets::default(), hits }
+    }
+
+    /// The clock after the blocks so far.
+    pub fn time(&self) -> i64 {
+        self.time
+    }
+
+    /// Where the next token starts. After the last block, that is a token that is cut off, if any.
+    pub fn byte_offset(&self) -> u64 {
+        self.next
+    }
+
+    #[inline(always)]
+    pub fn scan(&mut self, block: Block<'_>, mut visit: impl FnMut(Lexed)) {
+        let Some(start) = self.next.checked_sub(block.offset) else { return };
+        let found = self.find(block, start as usize / 2);
+        let mut origin = self.time;
+        for &hit in &self.hits[..found.hits] {
+            let position = hit as usize % BLOCK_UNITS * 2;
+            let bits = block.padded[position..].first_chunk().map_or(0, |&b| u64::from_le_bytes(b));
+            let byte_offset = block.offset + position as u64;
+            let mut time = origin + TICK * i64::from(hit >> HIT_UNIT_BITS);
+            if matches!(Kind::of(bits), Kind::Misc | Kind::Timestamp) && self.timed {
+                std::hint::cold_path();
+                let corrected = self.resets.correct(time, byte_offset, &block.rest[position..]);
+                origin += corrected - time;
+                time = corrected;
+            }
+            visit(Lexed { bits, time, byte_offset });
+        }
+        self.time = origin + TICK * i64::from(found.ticks);
+        self.next = block.offset + 2 * found.next as u64;
+    }
+
+    #[inline(never)]
+    fn find(&mut self, block: Block<'_>, start: usize) -> Found {
+        #[cfg(target_arch = "x86_64")]
+        if let Some(avx2) = super::avx2::Avx2::of(self.engine)
+            && !block.is_near_end()
+        {
+            return avx2.find_gfx9(block.padded, start, self.wanted, self.timed, &mut self.hits);
+        }
+        let mut found = Found { hits: 0, ticks: 0, next: start };
+        while found.next < BLOCK_UNITS {
+            let position = 2 * found.next;
+            let bits = u16::from_le_bytes([block.padded[position], block.padded[position + 1]]);
+            let kind = Kind::of(bits.into());
+            if position + kind.size() > block.rest.len() {
+                break;
+            }
+            found.ticks += kind.delta().read(bits.into()) as u32 * u32::from(self.timed);
+            let only_time =
+                (kind == Kind::Misc) & (Misc::read(bits.into(), Gfx9).kind == Misc::TIME);
+            self.hits[found.hits] = found.ticks << HIT_UNIT_BITS | found.next as u32;
+            found.hits += usize::from((self.wanted >> kind as u8 & 1 == 1) & !only_time);
+            found.next += kind.size() / 2;
+        }
+        found
+    }
+}

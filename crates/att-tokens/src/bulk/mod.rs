@@ -1,0 +1,47 @@
+//! Block scanners: the fast lexers behind `att-decoder`. Not a stable interface.
+//!
+//! A [`Feed`] cuts a stream into blocks at fixed offsets. A scanner first finds where a block's
+//! tokens start, with vector code where the processor has it, and then hands over only the kinds
+//! that its caller wants. Property tests hold both against the plain lexers.
+
+#[cfg(target_arch = "x86_64")]
+#[allow(unsafe_code)]
+mod avx2;
+mod feed;
+pub mod gfx9;
+pub mod rdna;
+
+pub use feed::{BLOCK_BYTES, Block, Feed};
+
+/// Which code finds token starts.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Engine {
+    /// Set only if the processor has AVX2, BMI1, BMI2 and POPCNT.
+    avx2: bool,
+}
+
+impl Engine {
+    pub const PORTABLE: Self = Self { avx2: false };
+
+    /// The fastest that this processor runs.
+    pub fn detect() -> Self {
+        #[cfg(target_arch = "x86_64")]
+        let avx2 = std::is_x86_feature_detected!("avx2")
+            && std::is_x86_feature_detected!("bmi1")
+            && std::is_x86_feature_detected!("bmi2")
+            && std::is_x86_feature_detected!("popcnt");
+        #[cfg(not(target_arch = "x86_64"))]
+        let avx2 = false;
+        Self { avx2 }
+    }
+
+    /// Runs `work`. As far as it is inlined, it is compiled once more for this engine's processors.
+    #[inline(always)]
+    pub fn run<T>(self, work: impl FnOnce() -> T) -> T {
+        #[cfg(target_arch = "x86_64")]
+        if let Some(avx2) = avx2::Avx2::of(self) {
+            return avx2.run(work);
+        }
+        work()
+    }
+}

@@ -1,0 +1,98 @@
+//! What the meaning of a token depends on besides its own bits.
+
+use super::encoding::{EXTENSION, by_key};
+use super::{Inst, Kind, Timestamp, ValuInst};
+use crate::Generation;
+use crate::layout::Encoding;
+
+/// The clock stops here, centuries in, so that arithmetic on times cannot overflow.
+const LAST_STEP: i64 = 1 << 61;
+
+/// The five slots that a gfx1250 VALU_INST can name, the most recently active first.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct RecentSlots([u8; 5]);
+
+impl RecentSlots {
+    /// Reads as slot 31, but is not taken for it.
+    const EMPTY: u8 = 0xff;
+
+    /// The position in the list and the time delta that a token's high half byte stands for.
+    #[inline]
+    pub(crate) const fn choice(code: u8) -> (usize, u8) {
+        match code {
+            0..12 => (code as usize / 4, code % 4 + 1),
+            _ => (code as usize / 2 - 3, code % 2 + 1),
+        }
+    }
+
+    #[inline]
+    fn touch(&mut self, slot: u8) {
+        if self.0[0] != slot {
+            let position = self.0.iter().rposition(|&recent| recent == slot).unwrap_or(4);
+            self.0.copy_within(..position, 1);
+            self.0[0] = slot;
+        }
+    }
+}
+
+/// The state that passes from token to token.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct State {
+    pub(crate) time: i64,
+    /// Whether bytes with bit 0 set extend a WAVE_START_EXT.
+    pub(crate) extending: bool,
+    recent: RecentSlots,
+}
+
+impl State {
+    pub(crate) const START: Self =
+        Self { time: 0, extending: false, recent: RecentSlots([RecentSlots::EMPTY; 5]) };
+
+    /// The encoding of the token that starts with `key`.
+    #[inline]
+    pub(crate) fn encoding(&self, key: u8, generation: Generation) -> Encoding<Kind> {
+        if self.extending && key & 1 == 1 { EXTENSION } else { by_key(generation)[key as usize] }
+    }
+
+    /// Takes in a token, and returns the bits to read its fields from.
+    #[inline]
+    pub(crate) fn advance(
+        &mut self,
+        encoding: Encoding<Kind>,
+        bits: u128,
+        generation: Generation,
+    ) -> u128 {
+        self.time += encoding.delta.read(bits) as i64 + i64::from(encoding.delta_bias);
+        self.extending = match encoding.kind {
+            Kind::WaveStartExt => generation >= Generation::Gfx12,
+            Kind::Nop | Kind::Extension => self.extending,
+            _ => false,
+        };
+        match encoding.kind {
+            Kind::Timestamp => {
+                let cycles = Timestamp::read(bits, generation).cycles(generation) as i64;
+                self.time = self.time.max((self.time + cycles).min(LAST_STEP));
+                bits
+            }
+            kind if generation == Generation::Gfx1250 => self.follow_slots(kind, bits),
+            _ => bits,
+        }
+    }
+
+    /// Keeps gfx1250's recent slots, and spells out the one that a VALU_INST names.
+    #[inline]
+    pub(crate) fn follow_slots(&mut self, kind: Kind, bits: u128) -> u128 {
+        if kind == Kind::ValuInst {
+            let (position, delta) = RecentSlots::choice(bits as u8 >> 4);
+            let slot = self.recent.0[position];
+            self.recent.touch(slot);
+            self.time += i64::from(delta);
+            return ValuInst::default().slot(slot).place(Generation::Gfx1250);
+        }
+        let inst = Inst::read(bits, Generation::Gfx1250);
+        if kind == Kind::Inst && matches!(inst.op as u8, 10..=14) {
+            self.recent.touch(inst.slot);
+        }
+        bits
+    }
+}

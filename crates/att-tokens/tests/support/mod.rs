@@ -1,0 +1,5 @@
+use proptest::test_runner::{Config, RngSeed};
+
+pub(crate) fn seeded(cases: u32) -> Config {
+    Config { cases, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() }
+}
