@@ -19,6 +19,7 @@ mod metadata;
 mod read;
 pub mod rgp;
 mod symbols;
+mod table;
 
 pub use code_object::{CodeObject, CodeSection};
 pub use demangle::demangle;
@@ -26,3 +27,4 @@ pub use elf::is_elf;
 pub use error::{Error, ErrorKind};
 pub use kernel::Kernel;
 pub use symbols::Symbol;
+pub use table::AddressTable;

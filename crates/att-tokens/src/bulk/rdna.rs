@@ -98,6 +98,8 @@ pub struct Scanner {
     timed: bool,
     /// The position of the next token in the stream.
     next: u64,
+    /// The position of the last token that took the careful path.
+    last_careful: u64,
     state: State,
     /// The latest time of a token that takes part in reordering, wanted or not.
     latest: i64,
@@ -151,12 +153,33 @@ impl Scanner {
         let (step_table, steps, queue) = (StepTable { rows }, [0; _], [blank; _]);
         let tables = Box::new(Tables { quick, step_table, steps, queue });
         let state = State::START;
-        Self { engine, generation, wanted, timed, next: 0, state, latest: -1, queued: 0, tables }
+        Self {
+            engine,
+            generation,
+            wanted,
+            timed,
+            next: 0,
+            last_careful: 0,
+            state,
+            latest: -1,
+            queued: 0,
+            tables,
+        }
     }
 
     /// The clock after the blocks so far.
     pub fn time(&self) -> i64 {
         self.state.time
+    }
+
+    /// A time before which no token is still to be passed on, other than a WAVE_READY by one cycle.
+    pub fn settled_time(&self) -> i64 {
+        self.tables.queue[..self.queued].first().map_or(self.state.time, |token| token.time)
+    }
+
+    /// After the last block, where the last token starts, even one that was dropped.
+    pub fn last_bit_offset(&self) -> u64 {
+        self.last_careful * 4
     }
 
     /// Where the next token starts. After the last block, any value but the stream's length means
@@ -284,6 +307,7 @@ impl Scanner {
     #[inline(always)]
     fn lex_carefully(&mut self, rest: &[u8], origin: u64, position: usize) -> Option<usize> {
         let generation = self.generation;
+        self.last_careful = origin + position as u64;
         let bits = load(rest, position / 2) >> (position % 2 * 4);
         let encoding = self.state.encoding(bits as u8, generation);
         let next = position + usize::from(encoding.length / 4);

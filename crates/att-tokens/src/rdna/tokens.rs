@@ -317,6 +317,11 @@ impl Header {
         })
     }
 
+    /// The cycles of a double-precision instruction.
+    pub fn double_cycles(&self) -> u32 {
+        1 << (self.double_rate % 16).saturating_sub(1)
+    }
+
     /// Reads the header at the start of a trace.
     ///
     /// # Errors

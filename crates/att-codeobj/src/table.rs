@@ -1,0 +1,110 @@
+//! Translating GPU addresses into places in code objects.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use att_records::Pc;
+
+#[derive(Clone, Copy, Debug, Default)]
+struct Span {
+    start: u64,
+    size: u64,
+    id: u64,
+}
+
+impl Span {
+    fn translate(&self, address: u64) -> Option<Pc> {
+        let offset = address.checked_sub(self.start).filter(|&offset| offset < self.size)?;
+        Some(Pc::new(self.id, offset))
+    }
+}
+
+/// Disjoint address ranges, each with the id of the code object that is loaded there.
+///
+/// A clone shares the ranges until either side changes them, and has a lookup cache of its own.
+#[derive(Clone, Debug, Default)]
+pub struct AddressTable {
+    by_start: Arc<BTreeMap<u64, Span>>,
+    last_hit: Span,
+}
+
+impl AddressTable {
+    /// How many ranges it holds.
+    pub fn len(&self) -> usize {
+        self.by_start.len()
+    }
+
+    /// Whether it holds none.
+    pub fn is_empty(&self) -> bool {
+        self.by_start.is_empty()
+    }
+
+    /// Adds a range, and removes whole every range that it overlaps. An empty one does nothing.
+    pub fn insert(&mut self, start: u64, size: u64, id: u64) {
+        let Some(extent) = size.checked_sub(1) else { return };
+        self.remove(start);
+        self.last_hit = Span::default();
+        let by_start = Arc::make_mut(&mut self.by_start);
+        by_start.extract_if(start..=start.saturating_add(extent), |_, _| true).for_each(drop);
+        by_start.insert(start, Span { start, size, id });
+    }
+
+    /// Removes the range that contains `address`, if there is one.
+    pub fn remove(&mut self, address: u64) {
+        if let Some(span) = self.find(address) {
+            self.last_hit = Span::default();
+            Arc::make_mut(&mut self.by_start).remove(&span.start);
+        }
+    }
+
+    /// The place of `address` in its code object, or the address itself with id 0.
+    #[inline]
+    pub fn translate(&mut self, address: u64) -> Pc {
+        if let Some(pc) = self.last_hit.translate(address) {
+            return pc;
+        }
+        self.last_hit = self.find(address).unwrap_or(self.last_hit);
+        self.last_hit.translate(address).unwrap_or(Pc::new(0, address))
+    }
+
+    /// Whether both still share their ranges.
+    pub fn is_shared_with(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.by_start, &other.by_start)
+    }
+
+    fn find(&self, address: u64) -> Option<Span> {
+        let (_, span) = self.by_start.range(..=address).next_back()?;
+        span.translate(address).map(|_| *span)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_range_pushes_out_all_that_it_overlaps() {
+        let mut table = AddressTable::default();
+        for (start, id) in [(0x100, 1), (0x200, 2), (0x300, 3), (0x400, 4)] {
+            table.insert(start, 0x100, id);
+        }
+        assert_eq!(table.translate(0x104), Pc::new(1, 4));
+        table.insert(0x1ff, 0x102, 5);
+        assert_eq!(table.translate(0x104), Pc::new(0, 0x104));
+        assert_eq!(table.translate(0x300), Pc::new(5, 0x101));
+        assert_eq!(table.translate(0x301), Pc::new(0, 0x301));
+        assert_eq!(table.translate(0x400), Pc::new(4, 0));
+    }
+
+    #[test]
+    fn a_write_forks_a_clone() {
+        let mut table = AddressTable::default();
+        table.insert(u64::MAX - 1, 16, 1);
+        let mut snapshot = table.clone();
+        table.remove(0);
+        assert!(snapshot.is_shared_with(&table));
+        table.remove(u64::MAX);
+        assert_eq!(table.translate(u64::MAX), Pc::new(0, u64::MAX));
+        assert_eq!(snapshot.translate(u64::MAX), Pc::new(1, 1));
+    }
+}

@@ -1,0 +1,14 @@
+//! Rebuilds waves and the other records from the thread traces of Vega and MI100 to MI350.
+//!
+//! This crate is part of `att-decoder` and has no stable interface of its own.
+
+mod counters;
+mod machine;
+mod ops;
+mod registers;
+mod wave;
+
+pub use counters::MAX_COUNTER_SAMPLES;
+pub use machine::machine;
+pub use registers::{Effect, REGISTER_TOKENS, apply_register_token, granules};
+pub use wave::MAX_UNTYPED;

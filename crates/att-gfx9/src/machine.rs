@@ -1,0 +1,302 @@
+//! The gfx9 wave machine: what each token does.
+
+use att_machine::{Item, Location, Machine, Outbox, Resident, Stream, Track};
+use att_records::Generation::Gfx9;
+use att_records::{
+    CounterSample, DiagnosticKind, EventKind, ShaderData, StreamInfo, StreamSummary, Wants,
+    WaveInfo, raw, record,
+};
+use att_regs::{Pipe, Report, Stamp};
+use att_tokens::bulk::gfx9::{Lexed, Scanner};
+use att_tokens::bulk::{Block, Engine};
+use att_tokens::gfx9::{
+    Header, Inst, InstPc, InstUserdata, Issue, Kind, LOOK_AHEAD_BYTES, Misc, Payload, Perf,
+    WaveEnd, WaveStart,
+};
+
+use crate::counters::Counters;
+use crate::registers::{Effect, REGISTER_TOKENS, apply_register_token, granules};
+use crate::wave::{Mode, Wave};
+
+const SLOTS_PER_SIMD: u8 = 10;
+
+/// A WAVE_START with more lanes than this marks a context switch.
+const MAX_LANES: u8 = 64;
+
+/// A machine for the stream that starts with `header`.
+pub fn machine(header: Header, wants: Wants, engine: Engine) -> Box<dyn Machine> {
+    let mut info = raw::stream_info(Gfx9);
+    (info.traced_cu, info.double_buffered) = (header.cu, header.double_buffered);
+    // INST tokens decide whether a WAVE_END counts, so even occupancy needs them.
+    let mut wanted = REGISTER_TOKENS | Kind::set(&[Kind::WaveStart, Kind::WaveEnd, Kind::Inst]);
+    for (records, kinds) in [
+        (Wants::TIMINGS, &[Kind::Issue, Kind::InstPc][..]),
+        (Wants::COUNTERS, &[Kind::Perf]),
+        (Wants::SHADER_DATA, &[Kind::InstUserdata]),
+    ] {
+        wanted |= if wants.contains(records) { Kind::set(kinds) } else { 0 };
+    }
+    let state = State {
+        header,
+        stream: Stream::new(info, wants),
+        slots: std::array::from_fn(|_| None),
+        phase: 15,
+        counters: Counters::default(),
+    };
+    Box::new(Gfx9Machine { engine, scanner: Scanner::timed(engine, wanted), state })
+}
+
+struct Gfx9Machine {
+    engine: Engine,
+    scanner: Scanner,
+    state: State,
+}
+
+struct State {
+    header: Header,
+    stream: Stream,
+    /// The traced compute unit's waves, by [`slot_index`].
+    slots: [Option<Box<Wave>>; 64],
+    phase: u8,
+    counters: Counters,
+}
+
+#[inline(always)]
+fn slot_index(simd: u8, slot: u8) -> usize {
+    usize::from(simd % 4) * 16 + usize::from(slot % 16)
+}
+
+impl Machine for Gfx9Machine {
+    fn info(&self) -> StreamInfo {
+        self.state.stream.info
+    }
+
+    fn look_ahead(&self) -> usize {
+        LOOK_AHEAD_BYTES
+    }
+
+    fn block(&mut self, block: Block<'_>) {
+        let Self { engine, scanner, state } = self;
+        if state.stream.wants.contains(Wants::TIMINGS) {
+            engine.run(
+                #[inline(always)]
+                || {
+                    scanner.scan(
+                        block,
+                        #[inline(always)]
+                        |token| state.take::<true>(token),
+                    )
+                },
+            );
+        } else {
+            scanner.scan(
+                block,
+                #[inline(always)]
+                |token| state.take::<false>(token),
+            );
+        }
+        let mut horizon = scanner.time();
+        for wave in state.slots.iter_mut().flatten() {
+            wave.checkpoint(&mut state.stream);
+            horizon = horizon.min(wave.track.horizon());
+        }
+        state.stream.horizon = horizon;
+        state.stream.bound_occupancy();
+    }
+
+    fn finish(&mut self, length: u64) -> StreamSummary {
+        let State { stream, slots, counters, .. } = &mut self.state;
+        stream.flush_batches();
+        let running = slots.iter().flatten().count() as u64;
+        slots.iter_mut().filter_map(Option::take).for_each(|mut wave| wave.track.finish(stream));
+        let cut_at = Some(self.scanner.byte_offset()).filter(|&offset| offset < length);
+        stream.close(length, cut_at, self.scanner.time(), running);
+        counters.finish(stream);
+        stream.summary
+    }
+
+    fn outbox(&mut self) -> &mut Outbox {
+        &mut self.state.stream.outbox
+    }
+}
+
+impl State {
+    #[inline(always)]
+    fn take<const TIMINGS: bool>(&mut self, token: Lexed) {
+        match Kind::of(token.bits) {
+            Kind::Inst => {
+                let inst = Inst::read(token.bits.into(), Gfx9);
+                match &mut self.slots[slot_index(inst.simd, inst.slot)] {
+                    Some(wave) if TIMINGS && wave.mode == Mode::Normal => {
+                        wave.give_type(inst.op, token.time, inst.simd, &mut self.phase);
+                    }
+                    Some(wave) => wave.follow_mode(inst.op, token.time),
+                    None => self.take_rare(token),
+                }
+            }
+            Kind::Issue if TIMINGS => {
+                let Issue { simd, mut statuses, .. } = Issue::read(token.bits.into(), Gfx9);
+                while statuses != 0 {
+                    let shift = statuses.trailing_zeros() & !1;
+                    if let Some(wave) = &mut self.slots[slot_index(simd, shift as u8 / 2)]
+                        && wave.mode == Mode::Normal
+                    {
+                        wave.issue(statuses >> shift & 3, token.time);
+                    }
+                    statuses &= !(3 << shift);
+                }
+            }
+            _ => self.take_rare(token),
+        }
+    }
+
+    #[inline(never)]
+    fn take_rare(&mut self, token: Lexed) {
+        let stamp =
+            Stamp { time: token.time, bit_offset: token.byte_offset * 8, ..Stamp::default() };
+        match Payload::read(Kind::of(token.bits), token.bits.into(), Gfx9) {
+            Payload::WaveStart(WaveStart { slot, .. })
+            | Payload::WaveEnd(WaveEnd { slot, .. })
+            | Payload::Inst(Inst { slot, .. })
+            | Payload::InstPc(InstPc { slot, .. })
+            | Payload::InstUserdata(InstUserdata { slot, .. })
+                if slot >= SLOTS_PER_SIMD =>
+            {
+                self.stream.diagnose(DiagnosticKind::InvalidToken, token.byte_offset);
+            }
+            Payload::Misc(misc) => self.misc(misc, stamp),
+            Payload::WaveStart(start) => self.wave_start(start, token),
+            Payload::WaveEnd(end) => self.wave_end(end, token.time),
+            // The first sign of a wave that was running when the trace began.
+            Payload::Inst(Inst { simd, slot, .. }) => {
+                self.begin(record!(WaveInfo { simd, slot }), token)
+            }
+            Payload::InstPc(jump) => {
+                if let Some(wave) = &mut self.slots[slot_index(jump.simd, jump.slot)]
+                    && wave.mode == Mode::Normal
+                {
+                    wave.track.supply_pc(self.stream.registers.translate(jump.pc * 4));
+                }
+            }
+            Payload::InstUserdata(InstUserdata { cu, simd, slot, data, .. }) => {
+                let (time, value) = (token.time, data.into());
+                self.stream.shader_data(record!(ShaderData { time, value, cu, simd, slot }));
+            }
+            Payload::Perf(perf @ Perf { shader_array: false, cu, bank, .. }) => {
+                let sample = record!(CounterSample {
+                    time: token.time - 4 * i64::from(cu),
+                    cu,
+                    bank,
+                    values: [perf.counter0, perf.counter1, perf.counter2, perf.counter3],
+                });
+                self.counters.sample(&mut self.stream, sample, token.byte_offset);
+            }
+            Payload::Reg(_) | Payload::RegCs(_) | Payload::RegCsPriv(_) => self.register(token),
+            _ => {}
+        }
+    }
+
+    fn misc(&mut self, misc: Misc, stamp: Stamp) {
+        let waves = self.slots.iter_mut().flatten();
+        let kind = match misc.kind {
+            Misc::PACKET_LOST => {
+                self.stream.lose_packets(stamp, waves.map(|wave| &mut wave.track));
+                EventKind::PacketLoss
+            }
+            Misc::SAVE_CONTEXT => {
+                waves.for_each(|wave| wave.mode = Mode::SaveRequested);
+                EventKind::SaveContext
+            }
+            Misc::STALL_BEGIN => EventKind::TraceStallBegin,
+            Misc::STALL_END => EventKind::TraceStallEnd,
+            _ => return,
+        };
+        self.stream.event(stamp, kind);
+    }
+
+    fn register(&mut self, token: Lexed) {
+        match apply_register_token(&mut self.stream.registers, token) {
+            Some(Effect::Dispatch(stamp)) => self.stream.dispatch(stamp, granules(self.header)),
+            Some(Effect::PartialFlush(stamp)) => {
+                self.stream.event(stamp, EventKind::CsPartialFlush)
+            }
+            Some(Effect::Reports(reports)) => {
+                reports.into_iter().for_each(|report| self.report(report, token.byte_offset));
+            }
+            None => {}
+        }
+    }
+
+    fn report(&mut self, report: Report, byte_offset: u64) {
+        match report {
+            Report::CounterInterval(cycles, stamp) => {
+                self.counters.announce(&mut self.stream, cycles, stamp.bit_offset / 8);
+            }
+            Report::CodeObject(mut event) => {
+                event.per_pipe = true;
+                self.stream.send(Item::Event(event));
+            }
+            other => self.stream.report(other, byte_offset),
+        }
+    }
+
+    fn is_traced(&self, cu: u8, shader_array: bool) -> bool {
+        cu == self.header.cu && !shader_array
+    }
+
+    fn begin(&mut self, mut info: WaveInfo, token: Lexed) {
+        (info.cu, info.begin) = (self.header.cu, token.time);
+        self.slots[slot_index(info.simd, info.slot)].get_or_insert_with(|| {
+            Box::new(Wave::new(Track::begin(&mut self.stream, info, token.byte_offset)))
+        });
+    }
+
+    fn wave_start(&mut self, start: WaveStart, token: Lexed) {
+        let WaveStart { cu, simd, slot, me, pipe, count: lanes, .. } = start;
+        let is_traced = self.is_traced(cu, start.shader_array);
+        if is_traced && lanes > MAX_LANES {
+            if let Some(wave) = &mut self.slots[slot_index(simd, slot)] {
+                wave.switch_context(token.time);
+            }
+            return;
+        }
+        let entry = self.stream.registers.entry(Pipe { me, pipe });
+        let dispatch = self.stream.registers.latest_dispatch(Pipe { me, pipe });
+        let workgroup = Some(start.workgroup);
+        if is_traced {
+            let info =
+                record!(WaveInfo { dispatch, entry, simd, slot, me, pipe, workgroup, lanes });
+            self.begin(info, token);
+        }
+        self.stream.count_launch(cu);
+        let (location, resident) = (Location { cu, simd, slot }, Resident { pc: entry, dispatch });
+        if self.stream.running.at(location).replace(resident).is_none() {
+            let mut record = location.start(token.time, resident);
+            (record.me, record.pipe, record.workgroup) = (me, pipe, workgroup);
+            self.stream.occupancy(record);
+        }
+    }
+
+    fn wave_end(&mut self, end: WaveEnd, time: i64) {
+        let WaveEnd { cu, simd, slot, .. } = end;
+        if self.is_traced(cu, end.shader_array) {
+            let ending =
+                self.slots[slot_index(simd, slot)].take_if(|wave| wave.mode == Mode::Normal);
+            let Some(mut wave) = ending else { return };
+            wave.end(time);
+            wave.track.finish(&mut self.stream);
+        }
+        let location = Location { cu, simd, slot };
+        let mut record = match self.stream.running.at(location).take() {
+            Some(resident) => location.end(time, resident),
+            None if self.stream.summary.packet_losses == 0 => {
+                self.stream.missed_start(location);
+                location.end(0, Resident::default())
+            }
+            None => return,
+        };
+        (record.pc, record.workgroup) = (self.stream.registers.resolve_late(record.pc), Some(0));
+        self.stream.occupancy(record);
+        self.stream.offer_occupancy(self.header.double_buffered);
+    }
+}

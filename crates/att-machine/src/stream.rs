@@ -1,0 +1,207 @@
+//! The part of a machine's state that is the same for every generation.
+
+use att_records::raw::{self, Buffers, RawPiece};
+use att_records::{
+    DiagnosticKind, EventKind, Limit, Notice, Occupancy, Realtime, ShaderData, StreamInfo,
+    StreamSummary, Wants,
+};
+use att_regs::{Granules, Registers, Report, Stamp};
+
+use crate::{BATCH, Item, Location, LocationMap, Outbox, Resident, Track};
+
+/// How many occupancy records a sink that gathers whole waves gets in their final order.
+const GATHERED_OCCUPANCY: usize = 1 << 23;
+
+/// The registers, the pending batches and the totals of one stream.
+#[derive(Debug)]
+pub struct Stream {
+    /// What the first header says.
+    pub info: StreamInfo,
+    /// What the sink asks for.
+    pub wants: Wants,
+    /// The state of the registers.
+    pub registers: Registers,
+    /// The waves that are believed to be resident.
+    pub running: LocationMap,
+    /// The output so far.
+    pub outbox: Outbox,
+    /// The pending readings of the constant-rate clock.
+    pub realtime: Vec<Realtime>,
+    /// The totals so far.
+    pub summary: StreamSummary,
+    /// No instruction that has not been sent begins earlier.
+    pub horizon: i64,
+    occupancy: Vec<Occupancy>,
+    missed_starts: Vec<Occupancy>,
+    shader_data: Vec<ShaderData>,
+    realtime_frequency: u64,
+    active_cus: [bool; 256],
+}
+
+impl Stream {
+    /// The state before the first token.
+    pub fn new(info: StreamInfo, wants: Wants) -> Self {
+        Self {
+            info,
+            wants,
+            registers: Registers::default(),
+            running: LocationMap::default(),
+            outbox: Outbox::default(),
+            realtime: Vec::new(),
+            summary: StreamSummary::default(),
+            horizon: i64::MIN,
+            occupancy: Vec::new(),
+            missed_starts: Vec::new(),
+            shader_data: Vec::new(),
+            realtime_frequency: 0,
+            active_cus: [false; 256],
+        }
+    }
+
+    /// Sends an item.
+    pub fn send(&mut self, item: Item) {
+        self.outbox.items.push(item);
+    }
+
+    /// Sends a diagnostic.
+    #[cold]
+    pub fn diagnose(&mut self, kind: DiagnosticKind, byte_offset: u64) {
+        self.send(Item::Diagnostic(raw::diagnostic(kind, byte_offset)));
+    }
+
+    /// Says that a cap was reached.
+    pub fn limit_reached(&mut self, limit: Limit, byte_offset: u64) {
+        self.diagnose(DiagnosticKind::LimitReached(limit), byte_offset);
+    }
+
+    /// Sends an event without flags or payload.
+    pub fn event(&mut self, stamp: Stamp, kind: EventKind) {
+        self.send(Item::Event(stamp.event(kind)));
+    }
+
+    /// Sends a dispatch on the stamp's pipe.
+    pub fn dispatch(&mut self, stamp: Stamp, granules: Granules) {
+        let dispatch = self.registers.dispatch(stamp, granules);
+        self.summary.dispatches += 1;
+        self.send(Item::Dispatch(dispatch));
+    }
+
+    /// Notes that the hardware dropped tokens while `tracks` were running.
+    pub fn lose_packets<'a>(&mut self, stamp: Stamp, tracks: impl Iterator<Item = &'a mut Track>) {
+        self.summary.packet_losses += 1;
+        self.diagnose(raw::packet_loss(stamp.time), stamp.bit_offset / 8);
+        for track in tracks.filter(|track| !track.info.complete) {
+            let count = track.count();
+            track.circumstances.lost_from.get_or_insert(count);
+        }
+    }
+
+    /// Acts on what the profiler has said. Counter intervals are left to the caller.
+    pub fn report(&mut self, report: Report, byte_offset: u64) {
+        match report {
+            Report::CodeObject(event) => self.send(Item::Event(event)),
+            Report::Frequency(hertz) => self.realtime_frequency = hertz,
+            Report::Realtime(reading) if self.wants.contains(Wants::REALTIME) => {
+                self.outbox.gather(&mut self.realtime, reading, Item::Realtime);
+            }
+            Report::Limit(limit) => self.limit_reached(limit, byte_offset),
+            Report::Realtime(_) | Report::CounterInterval(..) => {}
+        }
+    }
+
+    /// Queues a value that a wave wrote.
+    pub fn shader_data(&mut self, record: ShaderData) {
+        self.outbox.gather(&mut self.shader_data, record, Item::ShaderData);
+    }
+
+    /// Counts a launch on `cu`.
+    #[inline]
+    pub fn count_launch(&mut self, cu: u8) {
+        self.summary.launches += 1;
+        self.active_cus[usize::from(cu)] = true;
+    }
+
+    /// Queues the start or end of a wave.
+    #[inline]
+    pub fn occupancy(&mut self, record: Occupancy) {
+        if self.wants.contains(Wants::OCCUPANCY) {
+            self.occupancy.push(record);
+        }
+    }
+
+    /// Makes up the start of a wave that was running when the trace began. It heads its batch.
+    pub fn missed_start(&mut self, location: Location) {
+        if self.wants.contains(Wants::OCCUPANCY) {
+            let mut record = location.start(0, Resident::default());
+            record.is_missed_start = true;
+            record.workgroup = (self.info.generation.major() == 9).then_some(0);
+            self.missed_starts.push(record);
+        }
+    }
+
+    /// Sends the queued occupancy if the capture is double-buffered and a batch is full.
+    #[inline]
+    pub fn offer_occupancy(&mut self, double_buffered: bool) {
+        if double_buffered && self.occupancy.len() + self.missed_starts.len() >= BATCH {
+            self.flush_occupancy();
+        }
+    }
+
+    /// Bounds the queued occupancy. It is called between blocks.
+    pub fn bound_occupancy(&mut self) {
+        let gathers = self.wants.contains(Wants::WHOLE_WAVES);
+        if self.occupancy.len() >= if gathers { GATHERED_OCCUPANCY } else { BATCH } {
+            self.flush_occupancy();
+        }
+    }
+
+    fn flush_occupancy(&mut self) {
+        self.occupancy.splice(..0, self.missed_starts.drain(..).rev());
+        for record in &mut self.occupancy {
+            record.pc = self.registers.resolve_late(record.pc);
+        }
+        self.outbox.flush(&mut self.occupancy, Item::Occupancy);
+    }
+
+    /// Sends the pending batches, at the end of the stream.
+    pub fn flush_batches(&mut self) {
+        self.flush_occupancy();
+        self.outbox.flush(&mut self.realtime, Item::Realtime);
+        self.outbox.flush(&mut self.shader_data, Item::ShaderData);
+    }
+
+    /// Sends a run of a wave, with its anchors resolved as far as they can be.
+    pub(crate) fn send_piece(&mut self, track: &Track, mut buffers: Buffers, last: bool) {
+        for anchor in &mut buffers.anchors {
+            anchor.pc = self.registers.resolve_late(anchor.pc);
+        }
+        let mut info = track.info;
+        info.entry = self.registers.resolve_late(info.entry);
+        let (circumstances, horizon) = (track.circumstances, self.horizon);
+        self.send(Item::Wave(RawPiece { info, circumstances, buffers, last, horizon }));
+    }
+
+    /// Sends the closing records, after the last wave.
+    ///
+    /// `cut_at` is the offset of a token that the stream ends in, and `running` counts the traced
+    /// waves that were in their slots at `time`.
+    pub fn close(&mut self, length: u64, cut_at: Option<u64>, time: i64, running: u64) {
+        (self.summary.bytes, self.summary.end_time) = (length, time);
+        if let Some(offset) = cut_at {
+            self.diagnose(DiagnosticKind::PartialToken, offset);
+        }
+        if running > 0 {
+            self.diagnose(raw::unfinished_waves(running, time), length);
+        }
+        if self.summary.waves == 0 {
+            let active = (0..=u8::MAX).filter(|&cu| self.active_cus[usize::from(cu)]).collect();
+            self.diagnose(raw::no_traced_waves(self.info.traced_cu, active), 0);
+        }
+        if self.summary.packet_losses > 0 {
+            self.send(Item::Notice(Notice::DataLost));
+        }
+        if self.realtime_frequency != 0 {
+            self.send(Item::RealtimeFrequency(self.realtime_frequency));
+        }
+    }
+}

@@ -1,0 +1,181 @@
+//! The wave machine's loop, and the tokens of instructions.
+
+use std::hint::select_unpredictable;
+use std::marker::PhantomData;
+
+use att_machine::{Item, LocationMap, Machine, Outbox, Stream};
+use att_records::{Category, Generation, OtherSimd, StreamInfo, StreamSummary, Wants, raw, record};
+use att_regs::Stamp;
+use att_tokens::bulk::rdna::{Lexed, Scanner};
+use att_tokens::bulk::{Block, Engine};
+use att_tokens::rdna::{Header, ImmOne, Immediate, Inst, Kind, ValuInst, WaveReady};
+
+use crate::events::compute_unit;
+use crate::slots::Slots;
+use crate::{Action, Op, PacketModel};
+
+const OP_CODES: usize = 512;
+
+/// Where the table of ops has the meaning of a VALU_INST token.
+const SHORT_VALU: usize = OP_CODES;
+
+/// A machine for the stream that starts with `header`.
+pub fn machine<M: PacketModel>(header: Header, wants: Wants, engine: Engine) -> Box<dyn Machine> {
+    let mut info = raw::stream_info(M::GENERATION);
+    info.traced_cu = compute_unit(header.shader_array, header.wgp);
+    (info.traced_simd, info.double_buffered) = (Some(header.simd), header.double_buffered);
+    let mut unwanted = 0;
+    if !wants.contains(Wants::TIMINGS) {
+        use Kind::{ImmOne, Immediate, NewPc, ValuInst, WaveReady};
+        unwanted |= Kind::set(&[ValuInst, ImmOne, Immediate, WaveReady, NewPc]);
+        unwanted |= if wants.contains(Wants::OTHER_SIMD) { 0 } else { Kind::set(&[Kind::Inst]) };
+    }
+    if !wants.contains(Wants::SHADER_DATA) {
+        unwanted |= Kind::set(&[Kind::ShaderData, Kind::ShaderDataShort]);
+    }
+    let state = State::<M> {
+        stream: Stream::new(info, wants),
+        header,
+        ops: op_table::<M>(header),
+        slots: Slots::default(),
+        saved: LocationMap::default(),
+        cluster: 0,
+        cluster_ends: false,
+        loss_pending: false,
+        other_simd: Vec::new(),
+        model: PhantomData,
+    };
+    Box::new(RdnaMachine {
+        engine,
+        scanner: Scanner::timed(engine, M::GENERATION, !unwanted),
+        state,
+    })
+}
+
+pub(crate) fn op_table<M: PacketModel>(header: Header) -> [Op; OP_CODES + 1] {
+    std::array::from_fn(|code| match code {
+        SHORT_VALU => Op::issue(Category::Valu, 1),
+        code => M::op(code as u32, header),
+    })
+}
+
+struct RdnaMachine<M> {
+    engine: Engine,
+    scanner: Scanner,
+    state: State<M>,
+}
+
+pub(crate) struct State<M> {
+    pub(crate) stream: Stream,
+    /// The latest header.
+    pub(crate) header: Header,
+    pub(crate) ops: [Op; OP_CODES + 1],
+    pub(crate) slots: Slots,
+    /// The waves whose context has been saved.
+    pub(crate) saved: LocationMap,
+    /// The cluster of the next launch, and whether that is its last.
+    pub(crate) cluster: u8,
+    pub(crate) cluster_ends: bool,
+    /// Packets have been lost, and no event has said so yet.
+    pub(crate) loss_pending: bool,
+    other_simd: Vec<OtherSimd>,
+    model: PhantomData<fn() -> M>,
+}
+
+impl<M: PacketModel> Machine for RdnaMachine<M> {
+    fn info(&self) -> StreamInfo {
+        self.state.stream.info
+    }
+
+    fn look_ahead(&self) -> usize {
+        0
+    }
+
+    fn block(&mut self, block: Block<'_>) {
+        let Self { engine, scanner, state } = self;
+        scanner.scan(block, |tokens| {
+            engine.run(
+                #[inline(always)]
+                || state.take_all(tokens),
+            )
+        });
+        state.slots.checkpoint(&mut state.stream, scanner.settled_time());
+        state.stream.bound_occupancy();
+    }
+
+    fn finish(&mut self, length: u64) -> StreamSummary {
+        let Self { scanner, state, .. } = self;
+        state.take_all(scanner.finish());
+        if M::GENERATION >= Generation::Gfx12 {
+            state.pause(Stamp { bit_offset: length * 8, ..Stamp::default() });
+        }
+        let stream = &mut state.stream;
+        stream.flush_batches();
+        stream.outbox.flush(&mut state.other_simd, Item::OtherSimd);
+        let running = state.slots.finish(stream);
+        let cut_at = (scanner.bit_offset() != length * 8).then(|| scanner.last_bit_offset() / 8);
+        stream.close(length, cut_at, scanner.time(), running);
+        stream.summary
+    }
+
+    fn outbox(&mut self) -> &mut Outbox {
+        &mut self.state.stream.outbox
+    }
+}
+
+impl<M: PacketModel> State<M> {
+    #[inline(always)]
+    fn take_all(&mut self, tokens: &[Lexed]) {
+        let generation = M::GENERATION;
+        for token in tokens {
+            let (bits, time) = (u128::from(token.window), token.time);
+            // Kinds that do much the same share a path, which leaves fewer branches to guess.
+            match token.kind {
+                Kind::Inst | Kind::ValuInst => {
+                    let (inst, short) =
+                        (Inst::read(bits, generation), token.kind == Kind::ValuInst);
+                    let slot = select_unpredictable(
+                        short,
+                        ValuInst::read(bits, generation).slot,
+                        inst.slot,
+                    );
+                    let op = self.ops[select_unpredictable(short, SHORT_VALU, inst.op.into())];
+                    if op.action == Action::OtherSimd {
+                        self.other_simd(op, time);
+                    } else if let Some(wave) = self.slots.top(slot) {
+                        wave.inst(op, short, time);
+                    }
+                }
+                Kind::WaveReady => {
+                    let slots = WaveReady::read(bits, generation).slots;
+                    self.slots.each(
+                        slots.into(),
+                        #[inline(always)]
+                        |wave| wave.ready(time),
+                    );
+                }
+                Kind::ImmOne | Kind::Immediate => {
+                    let one = 1 << ImmOne::read(bits, generation).slot;
+                    let several = Immediate::read(bits, generation).slots.into();
+                    let slots = select_unpredictable(token.kind == Kind::ImmOne, one, several);
+                    self.slots.each(
+                        slots,
+                        #[inline(always)]
+                        |wave| wave.immediate(time),
+                    );
+                }
+                _ => self.take_rare(token),
+            }
+        }
+    }
+
+    #[inline(always)]
+    fn other_simd(&mut self, op: Op, time: i64) {
+        if self.stream.wants.contains(Wants::OTHER_SIMD) {
+            let cu = compute_unit(self.header.shader_array, self.header.wgp);
+            let record =
+                record!(OtherSimd { time, cycles: op.cycles as u16, cu, category: op.category });
+            self.stream.outbox.gather(&mut self.other_simd, record, Item::OtherSimd);
+        }
+    }
+}

@@ -1,0 +1,61 @@
+//! What the tokens of the command processor do, in a full decode and in a quick scan alike.
+
+use att_records::{Event, EventKind, Generation};
+use att_regs::{Pipe, Registers, Reports, Stamp, USERDATA2};
+use att_tokens::bulk::rdna::Lexed;
+use att_tokens::rdna::{Kind, Payload};
+
+const DISPATCH_INITIATOR: u8 = 2;
+
+/// The kinds of token that [`apply_register_token`] takes.
+pub const REGISTER_TOKENS: u32 = Kind::set(&[Kind::Reg, Kind::RegInit, Kind::Event]);
+
+/// What follows from such a token besides a register's new value.
+#[derive(Debug)]
+pub enum Effect {
+    /// A kernel is launched.
+    Dispatch(Stamp),
+    /// Something happened to a pipe.
+    Event(Event),
+    /// The profiler says these things, if any.
+    Reports(Reports),
+}
+
+/// Applies one of the [`REGISTER_TOKENS`].
+pub fn apply_register_token(
+    registers: &mut Registers,
+    token: &Lexed,
+    generation: Generation,
+) -> Option<Effect> {
+    let stamp = |me: u8, pipe: u8| Stamp {
+        time: token.time,
+        bit_offset: token.bit_offset(),
+        pipe: Pipe { me, pipe },
+    };
+    match Payload::read(token.kind, token.bits(generation), generation) {
+        Payload::Reg(write) => {
+            let stamp = stamp(write.me, write.pipe);
+            if write.compute {
+                registers.write_compute(stamp.pipe, write.address, write.data);
+            }
+            let is_user_data = !write.compute || generation == Generation::Gfx10;
+            (is_user_data && write.address == USERDATA2)
+                .then(|| Effect::Reports(registers.write_channel(stamp, write.data)))
+        }
+        Payload::RegInit(write) if write.initiator == DISPATCH_INITIATOR && write.data & 1 == 1 => {
+            Some(Effect::Dispatch(stamp(write.me, write.pipe)))
+        }
+        Payload::Event(token) => {
+            let mut event = stamp(token.me, token.pipe).event(match token.id {
+                0x04 | 0x06 | 0x14 | 0x16 => EventKind::CacheFlush,
+                0x07 => EventKind::CsPartialFlush,
+                0x28 => EventKind::BottomOfPipe,
+                0x36 => EventKind::TraceFlush,
+                _ => return None,
+            });
+            (event.per_pipe, event.bottom_of_pipe) = (true, token.bottom_of_pipe);
+            Some(Effect::Event(event))
+        }
+        _ => None,
+    }
+}
