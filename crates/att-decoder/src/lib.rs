@@ -1,7 +1,50 @@
-//! Decodes AMD GPU thread traces into waves, occupancy, events and instruction timings.
+//! Decodes AMD GPU thread traces (ATT, also called SQTT) into waves, occupancy, events and
+//! per-instruction timings. It needs neither ROCm nor LLVM.
+//!
+//! ```
+//! use att_decoder::{Capture, Sink, WavePiece};
+//!
+//! #[derive(Default)]
+//! struct Stalls(u64);
+//!
+//! impl Sink for Stalls {
+//!     fn wave(&mut self, piece: &WavePiece<'_>) {
+//!         self.0 += piece.instructions().map(|inst| u64::from(inst.stall)).sum::<u64>();
+//!     }
+//! }
+//!
+//! # let folder = concat!(env!("CARGO_MANIFEST_DIR"), "/../../samples/gemm");
+//! let mut stalls = Stalls::default();
+//! for trace in Capture::open(folder)?.traces() {
+//!     trace.decode(&mut stalls)?;
+//! }
+//! assert!(stalls.0 > 0);
+//! # Ok::<(), att_decoder::Error>(())
+//! ```
+//!
+//! |To|Use|
+//! |---|---|
+//! |decode a folder, a trace file or an `.rgp` file|[`Capture`]|
+//! |decode bytes as they arrive|[`Decoder`]|
+//! |take records|[`Sink`], or [`Records`] to keep them all|
+//! |supply and read code|[`Code`], or an [`InstructionSource`] of your own|
+//! |find dispatches without decoding waves|[`Scanner`], or [`ChunkScanner`] in a live profiler|
+//! |keep only some dispatches|[`Cut`]|
+//! |look at tokens|[`tokens`]|
+//!
+//! No input makes it panic, hang or grow without bound: see [`limits`]. Damage arrives as a
+//! [`Diagnostic`], beside everything that could still be decoded.
 
+mod capture;
+mod code;
 mod collect;
+mod error;
+pub mod limits;
+mod scan;
+mod stream;
 
+pub use att_codeobj::{CodeObject, Kernel, Symbol};
+pub use att_isa as isa;
 pub use att_records::{
     Category, CounterSample, Diagnostic, DiagnosticKind, Dispatch, Distrust, Event, EventKind,
     Generation, Instruction, Limit, Notice, Occupancy, OtherSimd, Pc, Realtime, Severity,
@@ -10,4 +53,9 @@ pub use att_records::{
 };
 pub use att_stitch::{InstructionSource, Line, LineClass, NoCode};
 pub use att_tokens as tokens;
+pub use capture::{Capture, Placement, Trace};
+pub use code::{Code, Listing};
 pub use collect::{Records, Wave};
+pub use error::{Error, ErrorKind};
+pub use scan::{ChunkError, ChunkScanner, Continuity, Cut, Scanner};
+pub use stream::{Decoder, Threads};

@@ -1,6 +1,6 @@
 //! What stitching needs to know about the code.
 
-use att_records::{Generation, Pc};
+use att_records::{Category, Generation, Pc};
 
 /// Supplies the instructions that waves ran.
 ///
@@ -135,5 +135,46 @@ impl Line {
     /// A branch's target, in bytes from its own address.
     pub fn branch_offset(&self) -> Option<i64> {
         (self.class == LineClass::Branch).then_some(self.branch_offset)
+    }
+}
+
+impl Line {
+    /// The category that goes by the same name as its class.
+    pub(crate) fn namesake(&self) -> Option<Category> {
+        let has_own_class =
+            matches!(self.special, Special::ScaledMfma | Special::Mov64 | Special::Barrier9);
+        let category = match self.class {
+            LineClass::Valu => Category::Valu,
+            LineClass::Salu => Category::Salu,
+            LineClass::Smem => Category::Smem,
+            LineClass::Vmem => Category::Vmem,
+            LineClass::Flat => Category::Flat,
+            LineClass::Lds => Category::Lds,
+            LineClass::Bvh => Category::Bvh,
+            LineClass::Immediate => Category::Immediate,
+            LineClass::Branch | LineClass::Skip | LineClass::Unknown => return None,
+        };
+        (!has_own_class).then_some(category)
+    }
+
+    /// Whether a record of `category` is what this line normally leaves.
+    pub(crate) fn matches(&self, category: Category) -> bool {
+        match (self.namesake(), category) {
+            (Some(Category::Immediate), Category::Message)
+            | (Some(Category::Vmem), Category::Flat) => true,
+            (_, Category::Jump | Category::Next) => self.class == LineClass::Branch,
+            (_, Category::Salu) if self.special == Special::ScalarEither => true,
+            (namesake, _) => namesake == Some(category),
+        }
+    }
+
+    /// Whether it can be reported as an immediate from gfx10 on, as when it has nothing to do.
+    pub(crate) fn is_elidable(&self) -> bool {
+        !matches!(self.namesake(), None | Some(Category::Salu | Category::Bvh))
+    }
+
+    /// Whether it never leaves a record.
+    pub(crate) fn is_silent(&self) -> bool {
+        matches!(self.class, LineClass::Skip | LineClass::Unknown) && self.special != Special::Blank
     }
 }

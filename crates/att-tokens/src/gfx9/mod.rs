@@ -19,6 +19,5 @@ mod writer;
 
 pub use clock::LOOK_AHEAD_BYTES;
 pub use lexer::Lexer;
-pub(crate) use tokens::TICK;
 pub use tokens::*;
 pub use writer::Writer;

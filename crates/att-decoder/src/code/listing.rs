@@ -1,0 +1,78 @@
+//! Instruction text in place of code objects.
+
+use std::collections::HashMap;
+use std::path::Path;
+
+use crate::capture::file;
+use crate::{Error, ErrorKind, Generation, InstructionSource, Line, Pc};
+
+/// Instructions as text, one a line, with four columns between tabs: the decimal id of the code
+/// object, the hexadecimal address, the size in bytes, and the text in LLVM's syntax.
+///
+/// ```
+/// use att_decoder::{Listing, Pc};
+///
+/// let listing = Listing::parse(b"2\t1700\t4\ts_endpgm\n")?;
+/// assert_eq!(listing.get(Pc::new(2, 0x1700)), Some(("s_endpgm", 4)));
+/// # Ok::<(), att_decoder::Error>(())
+/// ```
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Listing {
+    lines: HashMap<Pc, (Box<str>, u64)>,
+}
+
+impl Listing {
+    /// Reads a listing. Blank lines and those that start with `#` are passed over.
+    ///
+    /// # Errors
+    ///
+    /// Fails at the first other line that lacks the four columns.
+    pub fn parse(text: &[u8]) -> Result<Self, Error> {
+        let mut lines = HashMap::new();
+        for (line, byte_offset, row) in file::lines(text) {
+            if !row.starts_with('#') {
+                let expected = "a code object id, a hexadecimal address, a size and an instruction";
+                let (pc, entry) =
+                    parse_row(&row).ok_or(ErrorKind::Syntax { line, byte_offset, expected })?;
+                lines.insert(pc, entry);
+            }
+        }
+        Ok(Self { lines })
+    }
+
+    /// Reads the listing in a file.
+    ///
+    /// # Errors
+    ///
+    /// Fails if the file cannot be read or [parsed](Self::parse).
+    pub fn open(path: impl AsRef<Path>) -> Result<Self, Error> {
+        let path = path.as_ref();
+        file::read_text(path).and_then(|text| Self::parse(&text)).map_err(|e| Error::at(path, e))
+    }
+
+    /// The text and size of the instruction at `pc`.
+    pub fn get(&self, pc: Pc) -> Option<(&str, u64)> {
+        self.lines.get(&pc).map(|(text, size)| (&**text, *size))
+    }
+
+    pub(super) fn classify(&self, pc: Pc, generation: Generation) -> Option<Line> {
+        self.get(pc).and_then(|(text, size)| Line::from_text(text, size, generation))
+    }
+}
+
+impl InstructionSource for Listing {
+    fn line(&mut self, pc: Pc, generation: Generation) -> Option<Line> {
+        self.classify(pc, generation)
+    }
+}
+
+fn parse_row(mut row: &str) -> Option<(Pc, (Box<str>, u64))> {
+    let mut column = || {
+        let (first, rest) = row.split_once(char::is_whitespace)?;
+        row = rest.trim_start();
+        Some(first)
+    };
+    let (id, address, size) = (column()?.parse().ok()?, column()?, column()?.parse().ok()?);
+    let address = u64::from_str_radix(address.trim_start_matches("0x"), 16).ok()?;
+    Some((Pc::new(id, address), (row.into(), size)))
+}

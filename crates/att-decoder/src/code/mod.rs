@@ -1,0 +1,189 @@
+//! The code that a trace ran.
+
+mod listing;
+pub(crate) mod slot;
+
+use std::collections::BTreeMap;
+use std::path::Path;
+use std::sync::Arc;
+
+use att_isa::{Class, Target};
+
+use crate::{
+    CodeObject, Error, Generation, InstructionSource, Kernel, Line, LineClass, Pc, Symbol,
+};
+pub use listing::Listing;
+use slot::Slot;
+
+/// Code objects by id and by load address: the usual [`InstructionSource`], and the way from a
+/// [`Pc`] to text, symbols and source lines.
+///
+/// A clone is cheap, can go to another thread, and shares the objects and all that has been read of
+/// them. Loading and unloading change only the clone that they are called on.
+#[derive(Clone, Debug, Default)]
+pub struct Code {
+    by_id: Arc<BTreeMap<u64, Arc<Slot>>>,
+    by_address: Arc<BTreeMap<u64, Arc<Slot>>>,
+    listing: Option<Arc<Listing>>,
+    generation: Option<Generation>,
+}
+
+impl Code {
+    /// No code at all.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Makes `object` the one that the trace's load markers call `id`.
+    pub fn load(&mut self, id: u64, object: impl Into<Arc<CodeObject>>) {
+        self.put(id, Slot::loaded(object.into(), None));
+    }
+
+    /// Puts `object` at a GPU address, for traces without load markers. PCs stay absolute.
+    pub fn load_at(&mut self, address: u64, object: impl Into<Arc<CodeObject>>) {
+        self.put_at(address, Slot::loaded(object.into(), None));
+    }
+
+    /// Removes the object with this id, and returns whether there was one.
+    pub fn unload(&mut self, id: u64) -> bool {
+        Arc::make_mut(&mut self.by_id).remove(&id).is_some()
+    }
+
+    /// Removes the object that was put at this address, and returns whether there was one.
+    pub fn unload_at(&mut self, address: u64) -> bool {
+        Arc::make_mut(&mut self.by_address).remove(&(address & ADDRESS_MASK)).is_some()
+    }
+
+    /// Takes instructions from `listing` rather than from the code objects.
+    pub fn set_listing(&mut self, listing: impl Into<Arc<Listing>>) {
+        self.listing = Some(listing.into());
+    }
+
+    /// Says which GPUs the code is for. Only the text of an object with a blank header needs it.
+    pub fn set_generation(&mut self, generation: Generation) {
+        self.generation = Some(generation);
+    }
+
+    pub(crate) fn put(&mut self, id: u64, slot: Arc<Slot>) {
+        Arc::make_mut(&mut self.by_id).insert(id, slot);
+    }
+
+    pub(crate) fn put_at(&mut self, address: u64, slot: Arc<Slot>) {
+        Arc::make_mut(&mut self.by_address).insert(address & ADDRESS_MASK, slot);
+    }
+
+    /// The slot for `pc`, and the ELF virtual address there.
+    fn slot(&self, pc: Pc) -> Option<(&Slot, u64)> {
+        if pc.code_object != 0 {
+            return Some((self.by_id.get(&pc.code_object)?, pc.address));
+        }
+        let (base, slot) = self.by_address.range(..=pc.address).next_back().or_else(|| {
+            // An id of 0 in a marker leaves offsets that look like addresses.
+            self.by_id.get_key_value(&0)
+        })?;
+        Some((slot, pc.address - base))
+    }
+
+    /// The code object that `pc` is in, and the ELF virtual address within it.
+    pub fn locate(&self, pc: Pc) -> Option<(&CodeObject, u64)> {
+        let (slot, address) = self.slot(pc)?;
+        let object = slot.object(self.generation)?;
+        (address < object.load_size()).then_some((object, address))
+    }
+
+    /// The file of the code object that `pc` is in, if it came from one.
+    pub fn path(&self, pc: Pc) -> Option<&Path> {
+        self.slot(pc)?.0.path.as_deref()
+    }
+
+    /// The chip that the code at `pc` is for, with the wave size of its kernel.
+    pub fn target(&self, pc: Pc) -> Option<Target> {
+        let target = self.slot(pc)?.0.target(self.generation)?;
+        let (object, address) = self.locate(pc)?;
+        let kernels = if target.major() == 9 { &[] } else { object.kernels() };
+        // A device function has the wave size of the kernels beside it.
+        let before = kernels.partition_point(|kernel| kernel.entry() <= address);
+        let size = kernels.get(before.saturating_sub(1)).and_then(Kernel::wave_size);
+        Some(target.with_wave64(size == Some(64)))
+    }
+
+    /// The machine instruction at `pc`. A [`Listing`] gives none.
+    pub fn instruction(&self, pc: Pc) -> Option<att_isa::Instruction> {
+        let (object, address) = self.locate(pc)?;
+        att_isa::decode(self.target(pc)?, object.code_at(address)?)
+    }
+
+    /// The text and size in bytes of the instruction at `pc`.
+    pub fn text(&self, pc: Pc) -> Option<(String, u64)> {
+        match &self.listing {
+            Some(listing) => listing.get(pc).map(|(text, size)| (text.to_owned(), size.max(4))),
+            None => self.instruction(pc).map(|found| (found.to_string(), found.size() as u64)),
+        }
+    }
+
+    /// The function that `pc` is in, and the PC of its first instruction.
+    pub fn function(&self, pc: Pc) -> Option<(&Symbol, Pc)> {
+        let (object, address) = self.locate(pc)?;
+        let symbol = object.function_at(address)?;
+        Some((symbol, Pc::new(pc.code_object, pc.address - (address - symbol.address()))))
+    }
+
+    /// The kernel that begins at `entry`.
+    pub fn kernel(&self, entry: Pc) -> Option<&Kernel> {
+        let (object, address) = self.locate(entry)?;
+        object.kernel_at(address)
+    }
+
+    /// What has gone wrong in the code objects that were needed so far: one line for each file that
+    /// could not be read, and for each flaw that was read around.
+    pub fn warnings(&self) -> Vec<String> {
+        let mut warnings = Vec::new();
+        for slot in self.by_id.values().chain(self.by_address.values()) {
+            warnings.extend(slot.error().map(Error::to_string));
+            let name = slot.path.as_deref().unwrap_or(Path::new("code object")).display();
+            let flaws = slot.object_if_read().into_iter().flat_map(CodeObject::warnings);
+            warnings.extend(flaws.map(|flaw| format!("{name}: {flaw}")));
+        }
+        warnings.sort();
+        warnings.dedup();
+        warnings
+    }
+}
+
+/// Traced addresses have 48 bits, and drivers report some with their sign extended.
+const ADDRESS_MASK: u64 = (1 << 48) - 1;
+
+impl InstructionSource for Code {
+    fn line(&mut self, pc: Pc, generation: Generation) -> Option<Line> {
+        if let Some(listing) = &self.listing {
+            return listing.classify(pc, generation);
+        }
+        self.generation = Some(generation);
+        // The wave size changes only the text, so no symbol or descriptor has to be read.
+        let (slot, address) = self.slot(pc)?;
+        let bytes = slot.object(self.generation)?.code_at(address)?;
+        let found = att_isa::decode(slot.target(self.generation)?, bytes)?;
+        let line =
+            Line::new(line_class(found.class()), found.mnemonic(), found.size() as u64, generation);
+        match found.class() {
+            Class::Branch => Some(line.with_branch_offset(found.branch_offset()?)),
+            _ => Some(line),
+        }
+    }
+}
+
+fn line_class(class: Class) -> LineClass {
+    match class {
+        Class::Valu => LineClass::Valu,
+        Class::Salu => LineClass::Salu,
+        Class::Smem => LineClass::Smem,
+        Class::Vmem => LineClass::Vmem,
+        Class::Flat => LineClass::Flat,
+        Class::Lds => LineClass::Lds,
+        Class::Bvh => LineClass::Bvh,
+        Class::Branch => LineClass::Branch,
+        Class::Immediate => LineClass::Immediate,
+        Class::Skip => LineClass::Skip,
+        _ => LineClass::Unknown,
+    }
+}

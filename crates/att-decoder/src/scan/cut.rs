@@ -1,0 +1,281 @@
+//! Standalone traces of part of a stream.
+
+use std::io::{self, Read, Write};
+use std::ops::Range;
+
+use att_machine::{Location, LocationMap, Resident};
+use att_regs::{Pipe, Registers};
+use att_tokens::{gfx9, rdna};
+
+use super::finder::{Format, Found, Hit, Interest, StreamFinder};
+use crate::limits::MAX_CUTS;
+use crate::{Dispatch, Error, Generation};
+
+/// A stretch of a stream between token boundaries, and the state that makes it a trace of its own.
+///
+/// It decodes to the same waves as that stretch of the stream, with a clock that starts anew. Waves
+/// that began earlier lose their PCs, and the rate of the constant-rate clock and the interval of
+/// counters are not kept. On gfx9 single timings can move by a few cycles.
+///
+/// ```
+/// use att_decoder::Cut;
+///
+/// # let stream = std::fs::read(concat!(env!("CARGO_MANIFEST_DIR"),
+/// #     "/../../samples/gemm/1_1_shader_engine_0_1.att"))?;
+/// let cut = &Cut::of_dispatches(&stream[..], |dispatch| dispatch.index == 0)?[0];
+/// let mut trace = Vec::new();
+/// cut.write(&stream[cut.byte_range().start as usize..], &mut trace)?;
+/// # Ok::<(), att_decoder::Error>(())
+/// ```
+#[derive(Clone, Debug)]
+pub struct Cut {
+    bits: Range<u64>,
+    dispatches: Range<u32>,
+    state: State,
+}
+
+/// What the tokens before a cut have left.
+#[derive(Clone, Debug)]
+struct State {
+    format: Format,
+    registers: Registers,
+    /// The slots that a gfx1250 VALU_INST can name, the most recent last.
+    recent_slots: Vec<u8>,
+}
+
+/// What a token means for where a cut ends.
+enum Step {
+    Dispatch(Dispatch),
+    Launch(Location, Pipe),
+    End(Location),
+    Other,
+}
+
+impl State {
+    fn new(format: &Format) -> Self {
+        Self { format: *format, registers: Registers::default(), recent_slots: Vec::new() }
+    }
+
+    fn take(&mut self, hit: Hit) -> Step {
+        if let Some(Found::Dispatch(dispatch)) = self.format.apply(&mut self.registers, hit) {
+            return Step::Dispatch(dispatch);
+        }
+        match hit {
+            Hit::Gfx9(token) => {
+                let at = |array: bool, cu, simd, slot| Location {
+                    cu: u8::from(array) << 7 | cu,
+                    simd,
+                    slot,
+                };
+                match gfx9::Payload::read(
+                    gfx9::Kind::of(token.bits),
+                    token.bits.into(),
+                    Generation::Gfx9,
+                ) {
+                    gfx9::Payload::WaveStart(w) => Step::Launch(
+                        at(w.shader_array, w.cu, w.simd, w.slot),
+                        Pipe { me: w.me, pipe: w.pipe },
+                    ),
+                    gfx9::Payload::WaveEnd(w) => {
+                        Step::End(at(w.shader_array, w.cu, w.simd, w.slot))
+                    }
+                    _ => Step::Other,
+                }
+            }
+            Hit::Rdna(token) => self.take_rdna(token.kind, token.bits(self.format.generation)),
+        }
+    }
+
+    fn take_rdna(&mut self, kind: rdna::Kind, bits: u128) -> Step {
+        let generation = self.format.generation;
+        let at =
+            |array: bool, wgp, simd, slot| Location { cu: u8::from(array) << 7 | wgp, simd, slot };
+        match rdna::Payload::read(kind, bits, generation) {
+            rdna::Payload::WaveStart(_) | rdna::Payload::WaveStartExt(_) => {
+                let w = rdna::WaveStart::read(bits, generation);
+                return Step::Launch(
+                    at(w.shader_array, w.wgp, w.simd, w.slot),
+                    Pipe { me: w.me, pipe: w.pipe },
+                );
+            }
+            rdna::Payload::WaveEnd(w) => {
+                return Step::End(at(w.shader_array, w.wgp, w.simd, w.slot));
+            }
+            rdna::Payload::Header(_) => {
+                let header = (bits as u64).to_le_bytes();
+                if Generation::detect(&header) == Ok(generation) {
+                    self.format.header = header;
+                }
+            }
+            rdna::Payload::ValuInst(inst) => self.touch(inst.slot),
+            rdna::Payload::Inst(inst) if matches!(inst.op as u8, 10..=14) => self.touch(inst.slot),
+            _ => {}
+        }
+        Step::Other
+    }
+
+    fn touch(&mut self, slot: u8) {
+        if self.format.generation == Generation::Gfx1250 {
+            self.recent_slots.retain(|&recent| recent != slot);
+            self.recent_slots.push(slot);
+            self.recent_slots.drain(..self.recent_slots.len().saturating_sub(5));
+        }
+    }
+}
+
+/// Follows the waves of the chosen dispatches. The last cut is open while its end is [`OPEN`].
+#[derive(Default)]
+struct Planner {
+    cuts: Vec<Cut>,
+    /// By micro engine and pipe, the latest dispatch if it is chosen.
+    chosen: [[Option<u32>; 4]; 2],
+    running: LocationMap,
+    running_count: usize,
+}
+
+const OPEN: u64 = u64::MAX;
+
+impl Planner {
+    fn chosen(&mut self, me: u8, pipe: u8) -> &mut Option<u32> {
+        &mut self.chosen[usize::from(me & 1)][usize::from(pipe & 3)]
+    }
+
+    fn dispatch(&mut self, dispatch: &Dispatch, is_chosen: bool, state: &State) {
+        let (index, start) = (dispatch.index, dispatch.bit_offset);
+        *self.chosen(dispatch.me, dispatch.pipe) = is_chosen.then_some(index);
+        let is_full = self.cuts.len() == MAX_CUTS;
+        match self.cuts.last_mut() {
+            _ if !is_chosen => self.close(start),
+            Some(last) if last.bits.end == OPEN || is_full => {
+                (last.bits.end, last.dispatches.end) = (OPEN, index.saturating_add(1));
+            }
+            _ => {
+                let dispatches = index..index.saturating_add(1);
+                self.cuts.push(Cut { bits: start..OPEN, dispatches, state: state.clone() });
+            }
+        }
+    }
+
+    fn launch(&mut self, location: Location, pipe: Pipe, bit_offset: u64) {
+        self.end(location);
+        let Some(dispatch) = *self.chosen(pipe.me, pipe.pipe) else {
+            return self.close(bit_offset);
+        };
+        *self.running.at(location) = Some(Resident::default());
+        self.running_count += 1;
+        // The dispatch's cut goes on after all, and takes in any that have begun since.
+        let own = self.cuts.partition_point(|cut| cut.dispatches.start <= dispatch);
+        let later = self.cuts.drain(own..).next_back();
+        if let Some(cut) = self.cuts.last_mut() {
+            cut.bits.end = OPEN;
+            cut.dispatches.end = later.map_or(cut.dispatches.end, |later| later.dispatches.end);
+        }
+    }
+
+    fn end(&mut self, location: Location) {
+        self.running_count -= usize::from(self.running.at(location).take().is_some());
+    }
+
+    /// Other work begins here, which ends the cut unless its own waves still run.
+    fn close(&mut self, bit_offset: u64) {
+        if let Some(last) = self.cuts.last_mut().filter(|_| self.running_count == 0) {
+            last.bits.end = last.bits.end.min(bit_offset);
+        }
+    }
+}
+
+impl Cut {
+    /// Reads a stream and plans cuts, in order, for the dispatches that `choose` accepts.
+    ///
+    /// A cut runs from a dispatch until its waves have ended and other work begins. Chosen
+    /// dispatches that follow each other share one, and it also holds what overlaps them.
+    ///
+    /// # Errors
+    ///
+    /// Fails if the stream cannot be read or is no trace.
+    pub fn of_dispatches(
+        mut stream: impl Read,
+        mut choose: impl FnMut(&Dispatch) -> bool,
+    ) -> Result<Vec<Self>, Error> {
+        let (mut planner, mut state) = (Planner::default(), None);
+        let length = StreamFinder::new(Interest::Waves).read(&mut stream, &mut |format, hit| {
+            let state = state.get_or_insert_with(|| State::new(format));
+            match state.take(hit) {
+                Step::Dispatch(dispatch) => planner.dispatch(&dispatch, choose(&dispatch), state),
+                Step::Launch(location, pipe) => planner.launch(location, pipe, hit.bit_offset()),
+                Step::End(location) => planner.end(location),
+                Step::Other => {}
+            }
+        })?;
+        planner.cuts.iter_mut().for_each(|cut| cut.bits.end = cut.bits.end.min(length * 8));
+        Ok(planner.cuts)
+    }
+
+    /// Reads a stream and plans a cut of the tokens that start within a range of its bytes, if there
+    /// are any.
+    ///
+    /// # Errors
+    ///
+    /// Fails if the stream cannot be read or is no trace.
+    pub fn of_bytes(mut stream: impl Read, bytes: Range<u64>) -> Result<Option<Self>, Error> {
+        let (mut cut, mut state, mut dispatches) = (None::<Self>, None, 0u32);
+        let length =
+            StreamFinder::new(Interest::Boundaries).read(&mut stream, &mut |format, hit| {
+                let (state, offset) =
+                    (state.get_or_insert_with(|| State::new(format)), hit.bit_offset());
+                let is_within = (bytes.start.max(8)..bytes.end).contains(&(offset / 8));
+                if is_within && cut.is_none() {
+                    cut = Some(Self {
+                        bits: offset..OPEN,
+                        dispatches: dispatches..dispatches,
+                        state: state.clone(),
+                    });
+                }
+                dispatches =
+                    dispatches.saturating_add(matches!(state.take(hit), Step::Dispatch(_)).into());
+                match &mut cut {
+                    Some(cut) if is_within => cut.dispatches.end = dispatches,
+                    Some(cut) => cut.bits.end = cut.bits.end.min(offset),
+                    None => {}
+                }
+            })?;
+        Ok(cut.map(|cut| Self { bits: cut.bits.start..cut.bits.end.min(length * 8), ..cut }))
+    }
+
+    /// The bytes of the stream that it needs. It may use only half of the first and of the last.
+    pub fn byte_range(&self) -> Range<u64> {
+        self.bits.start / 8..self.bits.end.div_ceil(8)
+    }
+
+    /// The [`index`](Dispatch::index) of each dispatch from the first chosen one to the last.
+    pub fn dispatches(&self) -> Range<u32> {
+        self.dispatches.clone()
+    }
+
+    /// Writes the standalone trace. `bytes` must stand at the start of
+    /// [`byte_range`](Self::byte_range), and is left at its end.
+    ///
+    /// # Errors
+    ///
+    /// Fails if reading or writing does, or if `bytes` ends early.
+    pub fn write(&self, mut bytes: impl Read, mut output: impl Write) -> io::Result<()> {
+        let State { format, registers, recent_slots } = &self.state;
+        output.write_all(&format.preamble(registers, recent_slots))?;
+        let Range { mut start, end } = self.byte_range();
+        let mut buffer = vec![0; 1 << 16];
+        while start < end {
+            let piece = &mut buffer[..(end - start).min(1 << 16) as usize];
+            bytes.read_exact(piece)?;
+            // Half a byte that belongs to a token outside becomes padding.
+            if start * 8 < self.bits.start {
+                piece[0] &= 0xf0;
+            }
+            start += piece.len() as u64;
+            if start * 8 > self.bits.end {
+                piece[piece.len() - 1] &= 0x0f;
+            }
+            output.write_all(piece)?;
+        }
+        output.flush()
+    }
+}

@@ -1,0 +1,250 @@
+//! Finding and applying a few kinds of token, the same way on every generation.
+
+use att_regs::{Granules, Pipe, Registers, Write};
+use att_tokens::bulk::{self, Block, Engine, Feed};
+use att_tokens::{gfx9, rdna};
+
+use crate::stream::Opening;
+use crate::{Dispatch, Error, Event, EventKind, Generation};
+
+/// What a stream's first eight bytes settle.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) struct Format {
+    pub(super) generation: Generation,
+    pub(super) header: [u8; 8],
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(super) enum Hit {
+    Gfx9(bulk::gfx9::Lexed),
+    Rdna(bulk::rdna::Lexed),
+}
+
+impl Hit {
+    pub(super) fn bit_offset(&self) -> u64 {
+        match self {
+            Self::Gfx9(token) => token.byte_offset * 8,
+            Self::Rdna(token) => token.bit_offset(),
+        }
+    }
+}
+
+pub(super) enum Found {
+    Dispatch(Dispatch),
+    Event(Event),
+}
+
+impl Found {
+    pub(super) fn deliver(self, sink: &mut dyn crate::Sink) {
+        match self {
+            Self::Dispatch(dispatch) => sink.dispatch(&dispatch),
+            Self::Event(event) => sink.event(&event),
+        }
+    }
+}
+
+impl Format {
+    /// Takes a token of any kind into `registers`.
+    pub(super) fn apply(&self, registers: &mut Registers, hit: Hit) -> Option<Found> {
+        let header = u64::from_le_bytes(self.header).into();
+        let (stamp, granules) = match hit {
+            Hit::Gfx9(token) if att_gfx9::REGISTER_TOKENS >> (token.bits & 15) & 1 == 0 => {
+                return None;
+            }
+            Hit::Gfx9(token) => match att_gfx9::apply_register_token(registers, token)? {
+                att_gfx9::Effect::Dispatch(stamp) => {
+                    (stamp, att_gfx9::granules(gfx9::Header::read(header, self.generation)))
+                }
+                att_gfx9::Effect::PartialFlush(stamp) => {
+                    return Some(Found::Event(stamp.event(EventKind::CsPartialFlush)));
+                }
+                att_gfx9::Effect::Reports(_) => return None,
+            },
+            Hit::Rdna(token) => {
+                let token = bulk::rdna::Lexed { time: 0, ..token };
+                match att_rdna::apply_register_token(registers, &token, self.generation)? {
+                    att_rdna::Effect::Dispatch(stamp) => (
+                        stamp,
+                        Granules::of_version(rdna::Header::read(header, self.generation).version),
+                    ),
+                    att_rdna::Effect::Event(event) => return Some(Found::Event(event)),
+                    att_rdna::Effect::Reports(_) => return None,
+                }
+            }
+        };
+        Some(Found::Dispatch(registers.dispatch(stamp, granules)))
+    }
+
+    /// The header, and tokens that take no time and recreate `registers`. `recent_slots` are those
+    /// that a gfx1250 VALU_INST can name, the most recent last.
+    pub(super) fn preamble(&self, registers: &Registers, recent_slots: &[u8]) -> Vec<u8> {
+        let writes = registers.preamble().into_iter().map(|write| match write {
+            Write::Compute(pipe, address, data) => (true, pipe, address, data),
+            Write::Channel(word) => (false, Pipe::default(), att_regs::USERDATA2, word),
+        });
+        // Every field fits its token, so no write fails.
+        let bytes = if self.generation == Generation::Gfx9 {
+            gfx9::Writer::new(Vec::new(), gfx9::Header::default().version(4)).and_then(
+                |mut writer| {
+                    for (is_compute, Pipe { me, pipe }, address, data) in writes {
+                        let compute =
+                            gfx9::RegCsPriv::default().me(1 - me).pipe(pipe).address(address as u8);
+                        let plain =
+                            gfx9::Reg::default().me(1).class(3).write(true).address(address);
+                        match is_compute {
+                            true => writer.write(0, compute.data(data))?,
+                            false => writer.write(0, plain.data(data))?,
+                        }
+                    }
+                    Ok(writer.finish())
+                },
+            )
+        } else {
+            rdna::Writer::new(Vec::new(), rdna::Header::for_generation(self.generation)).and_then(
+                |mut writer| {
+                    for (is_compute, Pipe { me, pipe }, address, data) in writes {
+                        let write = rdna::Reg::default().compute(is_compute).me(me).pipe(pipe);
+                        writer.write(0, write.address(address).data(data))?;
+                    }
+                    for &slot in recent_slots {
+                        writer.write(0, rdna::Inst::default().op(10).slot(slot))?;
+                    }
+                    Ok(writer.finish())
+                },
+            )
+        };
+        self.header.into_iter().chain(bytes.unwrap_or_default().into_iter().skip(8)).collect()
+    }
+}
+
+/// Which tokens to find.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Interest {
+    Registers,
+    /// Those, and what a cut between dispatches depends on.
+    Waves,
+    /// Every token at which a cut can begin.
+    Boundaries,
+}
+
+#[derive(Debug)]
+enum Scanner {
+    Gfx9(bulk::gfx9::Scanner),
+    Rdna(bulk::rdna::Scanner),
+}
+
+impl Scanner {
+    fn scan(&mut self, block: Block<'_>, visit: &mut dyn FnMut(Hit)) {
+        match self {
+            Self::Gfx9(scanner) => scanner.scan(block, |token| visit(Hit::Gfx9(token))),
+            Self::Rdna(scanner) => scanner.scan(block, |tokens| {
+                tokens.iter().for_each(|&token| visit(Hit::Rdna(token)));
+            }),
+        }
+    }
+}
+
+/// Finds tokens in bytes that begin on a token boundary.
+#[derive(Debug)]
+pub(super) struct Finder {
+    scanner: Scanner,
+    feed: Feed,
+}
+
+impl Finder {
+    pub(super) fn new(generation: Generation, has_header: bool, interest: Interest) -> Self {
+        use rdna::Kind::{
+            Header, Inst, Timestamp, ValuInst, WaveEnd, WaveReady, WaveStart, WaveStartExt,
+        };
+        let engine = Engine::detect();
+        let scanner = if generation == Generation::Gfx9 {
+            let wanted = match interest {
+                Interest::Registers => 0,
+                Interest::Waves => gfx9::Kind::set(&[gfx9::Kind::WaveStart, gfx9::Kind::WaveEnd]),
+                Interest::Boundaries => u32::MAX,
+            };
+            let start = if has_header { 8 } else { 0 };
+            Scanner::Gfx9(bulk::gfx9::Scanner::untimed(
+                engine,
+                wanted | att_gfx9::REGISTER_TOKENS,
+                start,
+            ))
+        } else {
+            let waves = rdna::Kind::set(&[Header, WaveStart, WaveStartExt, WaveEnd]);
+            // Only a timed scanner follows gfx1250's recent slots. The two kinds left out are those
+            // that it would take out of order.
+            let (wanted, timed) = match interest {
+                Interest::Registers => (0, false),
+                Interest::Waves if generation != Generation::Gfx1250 => (waves, false),
+                Interest::Waves => (waves | rdna::Kind::set(&[Inst, ValuInst]), true),
+                Interest::Boundaries => (!rdna::Kind::set(&[WaveReady, Timestamp]), true),
+            };
+            let new = if timed { bulk::rdna::Scanner::timed } else { bulk::rdna::Scanner::untimed };
+            Scanner::Rdna(new(engine, generation, wanted | att_rdna::REGISTER_TOKENS))
+        };
+        Self { scanner, feed: Feed::new(0) }
+    }
+
+    pub(super) fn push(&mut self, piece: &[u8], visit: &mut dyn FnMut(Hit)) {
+        self.feed.push(piece, |block| self.scanner.scan(block, visit));
+    }
+
+    /// Returns how many bytes there were.
+    pub(super) fn finish(mut self, visit: &mut dyn FnMut(Hit)) -> u64 {
+        let length = self.feed.length();
+        self.feed.finish(|block| self.scanner.scan(block, visit));
+        if let Scanner::Rdna(scanner) = &mut self.scanner {
+            scanner.finish().iter().for_each(|&token| visit(Hit::Rdna(token)));
+        }
+        length
+    }
+}
+
+/// A [`Finder`] for a whole stream, which first has to see the header.
+#[derive(Debug)]
+pub(super) struct StreamFinder {
+    interest: Interest,
+    opening: Opening,
+    running: Option<(Format, Finder)>,
+}
+
+impl StreamFinder {
+    pub(super) fn new(interest: Interest) -> Self {
+        Self { interest, opening: Opening::default(), running: None }
+    }
+
+    pub(super) fn push(
+        &mut self,
+        mut piece: &[u8],
+        visit: &mut dyn FnMut(&Format, Hit),
+    ) -> Result<(), Error> {
+        if self.running.is_none()
+            && let Some((generation, header)) = self.opening.take(&mut piece)
+        {
+            let mut finder = Finder::new(generation, true, self.interest);
+            finder.push(&header, &mut |_| {});
+            self.running = Some((Format { generation, header }, finder));
+        }
+        if let Some((format, finder)) = &mut self.running {
+            finder.push(piece, &mut |hit| visit(format, hit));
+        }
+        self.opening.refusal().map_or(Ok(()), |refusal| Err(refusal.into()))
+    }
+
+    /// Returns the stream's length.
+    pub(super) fn finish(self, visit: &mut dyn FnMut(&Format, Hit)) -> Result<u64, Error> {
+        let (format, finder) = self.running.ok_or_else(|| self.opening.final_refusal())?;
+        Ok(finder.finish(&mut |hit| visit(&format, hit)))
+    }
+
+    pub(super) fn read(
+        mut self,
+        reader: &mut dyn std::io::Read,
+        visit: &mut dyn FnMut(&Format, Hit),
+    ) -> Result<u64, Error> {
+        let read = crate::stream::read_pieces(reader, |piece| self.push(piece, visit).is_ok());
+        let length = self.finish(visit);
+        read?;
+        length
+    }
+}

@@ -1,0 +1,175 @@
+//! Decoding one stream: a front that makes records from bytes, and a back that delivers them.
+
+mod back;
+mod front;
+mod header;
+mod pipeline;
+
+use std::fmt;
+use std::io::{self, Read};
+
+use att_records::raw::Buffers;
+
+use crate::{Code, Error, InstructionSource, Sink, StreamSummary};
+use back::Back;
+use front::Front;
+
+pub(crate) use header::Opening;
+
+/// How much is read at a time: enough to make the call cheap, and little enough to stay in cache.
+const READ_BYTES: usize = 256 << 10;
+
+/// How many threads decode one stream. The records are the same either way.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Threads {
+    /// The caller's alone.
+    #[default]
+    One,
+    /// The caller's, which reads and runs the sink, and one more for the length of the call.
+    Two,
+}
+
+/// Decodes streams that are pushed to it in pieces of any size. A stream is the trace of one shader
+/// engine, such as an `.att` file holds.
+///
+/// Memory follows the waves in flight, and the records do not depend on how the bytes were split.
+/// Give the same sink to every call for one stream.
+///
+/// ```
+/// use att_decoder::{Decoder, NoCode, Records};
+///
+/// # let trace = std::fs::read(concat!(env!("CARGO_MANIFEST_DIR"),
+/// #     "/../../samples/gemm/1_1_shader_engine_0_1.att"))?;
+/// let (mut decoder, mut records) = (Decoder::new(NoCode), Records::default());
+/// for piece in trace.chunks(4096) {
+///     decoder.push(piece, &mut records)?;
+/// }
+/// let summary = decoder.finish(&mut records)?;
+/// assert_eq!(summary.waves, records.waves.len() as u64);
+/// # Ok::<(), att_decoder::Error>(())
+/// ```
+pub struct Decoder<S = Code> {
+    source: S,
+    stream: Option<(Front, Back)>,
+    /// Kept from stream to stream, to spare the allocator.
+    spare: Vec<Buffers>,
+}
+
+impl<S: InstructionSource> Decoder<S> {
+    /// A decoder that looks instructions up in `source`.
+    pub fn new(source: S) -> Self {
+        Self { source, stream: None, spare: Vec::new() }
+    }
+
+    /// The source of instructions.
+    pub fn source(&self) -> &S {
+        &self.source
+    }
+
+    /// The source of instructions, to change it. A stream under way keeps what it has looked up.
+    pub fn source_mut(&mut self) -> &mut S {
+        &mut self.source
+    }
+
+    /// Takes the next piece of a stream. Its records reach `sink` now or in a later call.
+    ///
+    /// # Errors
+    ///
+    /// Fails as soon as the stream is known to be no trace. [`finish`](Self::finish) then readies
+    /// the decoder for another.
+    pub fn push(&mut self, piece: &[u8], sink: &mut dyn Sink) -> Result<(), Error> {
+        let (front, back) = self.stream.get_or_insert_with(|| {
+            (Front::new(sink.wants(), std::mem::take(&mut self.spare)), Back::new(sink.wants()))
+        });
+        front.push(piece, &mut |info, outbox| back.deliver(info, outbox, &mut self.source, sink));
+        front.refusal().map_or(Ok(()), |refusal| Err(back.refuse(refusal, sink)))
+    }
+
+    /// Ends the stream, delivers what was still held, and readies the decoder for another.
+    ///
+    /// # Errors
+    ///
+    /// Fails if the stream was empty or no trace.
+    pub fn finish(&mut self, sink: &mut dyn Sink) -> Result<StreamSummary, Error> {
+        let fresh = || (Front::new(sink.wants(), Vec::new()), Back::new(sink.wants()));
+        let (front, mut back) = self.stream.take().unwrap_or_else(fresh);
+        let mut deliver = |info, outbox: &mut _| back.deliver(info, outbox, &mut self.source, sink);
+        let outcome = front.finish(&mut deliver, &mut self.spare);
+        back.close(outcome, sink)
+    }
+
+    /// Decodes a whole stream, or the rest of one.
+    ///
+    /// # Errors
+    ///
+    /// Fails if the stream is empty or no trace.
+    pub fn decode(&mut self, stream: &[u8], sink: &mut dyn Sink) -> Result<StreamSummary, Error> {
+        // `finish` repeats any refusal.
+        let _ = self.push(stream, sink);
+        self.finish(sink)
+    }
+
+    /// Decodes all that `reader` has, as a whole stream or the rest of one.
+    ///
+    /// # Errors
+    ///
+    /// Fails if the stream is empty or no trace, or if reading fails. What was read until then is
+    /// decoded all the same.
+    pub fn read(
+        &mut self,
+        mut reader: impl Read,
+        threads: Threads,
+        sink: &mut dyn Sink,
+    ) -> Result<StreamSummary, Error> {
+        if threads == Threads::Two && self.stream.is_none() {
+            return pipeline::run(&mut reader, &mut self.source, sink);
+        }
+        let read = read_pieces(&mut reader, |piece| self.push(piece, sink).is_ok());
+        let summary = self.finish(sink);
+        read?;
+        summary
+    }
+}
+
+impl<S: InstructionSource + Default> Default for Decoder<S> {
+    fn default() -> Self {
+        Self::new(S::default())
+    }
+}
+
+impl<S> fmt::Debug for Decoder<S> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Decoder").field("in_stream", &self.stream.is_some()).finish_non_exhaustive()
+    }
+}
+
+/// Hands `take` one piece after another, until the end or until it returns false.
+pub(crate) fn read_pieces(
+    reader: &mut dyn Read,
+    mut take: impl FnMut(&[u8]) -> bool,
+) -> io::Result<()> {
+    let mut piece = Vec::with_capacity(READ_BYTES);
+    loop {
+        let read = read_piece(reader, &mut piece);
+        if !take(&piece) || read? < READ_BYTES {
+            return Ok(());
+        }
+    }
+}
+
+/// Replaces the contents of `piece`. It keeps what was read before an error.
+fn read_piece(reader: &mut dyn Read, piece: &mut Vec<u8>) -> io::Result<usize> {
+    piece.resize(READ_BYTES, 0);
+    let (mut length, mut outcome) = (0, Ok(()));
+    while length < READ_BYTES && outcome.is_ok() {
+        match reader.read(&mut piece[length..]) {
+            Ok(0) => break,
+            Ok(count) => length += count,
+            Err(error) if error.kind() == io::ErrorKind::Interrupted => {}
+            Err(error) => outcome = Err(error),
+        }
+    }
+    piece.truncate(length);
+    outcome.map(|()| length)
+}

@@ -1,0 +1,116 @@
+//! Making up the barrier waits that gfx12 hardware leaves out.
+
+use std::collections::VecDeque;
+
+use att_records::raw::{self, Timing};
+use att_records::{Category, StateSpan, WaveState};
+
+/// How many waits are kept until the span of the timeline that they fall in has ended.
+const MAX_PENDING_WAITS: usize = 1 << 16;
+
+/// A wait at `site` belongs before the record at `position`.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Gap {
+    pub(crate) position: usize,
+    pub(crate) site: u32,
+}
+
+/// Records with waits inserted. The vectors are reused from piece to piece.
+#[derive(Debug, Default)]
+pub(crate) struct Filled {
+    pub(crate) timings: Vec<Timing>,
+    pub(crate) sites: Vec<u32>,
+}
+
+impl Filled {
+    /// Copies records and puts a wait in each gap, also telling `timeline` of it.
+    pub(crate) fn fill(
+        &mut self,
+        (timings, sites): (&[Timing], &[u32]),
+        gaps: &[Gap],
+        previous_end: Option<i64>,
+        timeline: &mut Timeline,
+    ) {
+        self.timings.clear();
+        self.sites.clear();
+        let mut copied = 0;
+        for &Gap { position, site } in gaps {
+            let begin = timings[..position].last().map(Timing::end).or(previous_end);
+            let Some(begin) = begin.filter(|_| position >= copied) else { continue };
+            let mut next = timings[position];
+            if next.time == begin && next.duration > 1 {
+                (next.time, next.duration) = (begin + 1, next.duration - 1);
+            }
+            self.timings.extend_from_slice(&timings[copied..position]);
+            self.sites.extend_from_slice(&sites[copied..position]);
+            self.timings
+                .extend([Timing::new(Category::Immediate, begin, next.time - begin, 0), next]);
+            self.sites.extend([site, sites[position]]);
+            timeline.add_wait(begin, next.time);
+            copied = position + 1;
+        }
+        self.timings.extend_from_slice(&timings[copied..]);
+        self.sites.extend_from_slice(&sites[copied..]);
+    }
+}
+
+/// The spans of a wave that a wait may still split.
+#[derive(Debug, Default)]
+pub(crate) struct Timeline {
+    /// When the first of `spans` begins.
+    start: i64,
+    spans: VecDeque<StateSpan>,
+    waits: VecDeque<(i64, i64)>,
+}
+
+impl Timeline {
+    pub(crate) fn new(start: i64) -> Self {
+        Self { start, ..Self::default() }
+    }
+
+    fn add_wait(&mut self, begin: i64, end: i64) {
+        if self.waits.len() == MAX_PENDING_WAITS {
+            self.waits.pop_front();
+        }
+        self.waits.push_back((begin, end));
+    }
+
+    /// Takes the wave's next `spans`, and leaves in their place those that are settled.
+    ///
+    /// No later wait begins before `horizon`. With `None` the wave has ended.
+    pub(crate) fn settle(&mut self, spans: &mut Vec<StateSpan>, horizon: Option<i64>) {
+        self.spans.extend(spans.drain(..));
+        while let Some(&(begin, end)) = self.waits.front() {
+            self.release_until(begin, spans);
+            let Some(span) = self.spans.front_mut() else { break };
+            let span_end = self.start + i64::from(span.duration);
+            if span_end <= begin && horizon.is_some() {
+                break;
+            }
+            if self.start <= begin && span_end >= end {
+                let before = raw::span(span.state, begin - self.start);
+                spans.extend([before, raw::span(WaveState::Wait, end - begin)]);
+                (*span, self.start) = (raw::span(span.state, span_end - end), end);
+            }
+            self.waits.pop_front();
+        }
+        match horizon {
+            Some(horizon) if self.spans.len() < MAX_PENDING_WAITS => {
+                self.release_until(horizon, spans)
+            }
+            Some(_) => self.release_until(i64::MAX, spans),
+            None => spans.extend(self.spans.drain(..)),
+        }
+    }
+
+    /// Moves out the spans that end by `time`, but never the last.
+    fn release_until(&mut self, time: i64, settled: &mut Vec<StateSpan>) {
+        while self.spans.len() > 1
+            && let Some(span) =
+                self.spans.pop_front_if(|span| self.start + i64::from(span.duration) <= time)
+        {
+            self.start += i64::from(span.duration);
+            settled.push(span);
+        }
+    }
+}

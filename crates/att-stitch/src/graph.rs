@@ -1,0 +1,205 @@
+//! The code as a dense table of edges, which fills as waves first take them.
+
+use std::collections::HashMap;
+
+use att_records::{Category, Generation, Pc};
+
+use crate::line::Special;
+use crate::{InstructionSource, Line, LineClass};
+
+/// How many distinct places one stream can look up. Instructions beyond that stay unplaced.
+pub const MAX_SITES: usize = 1 << 21;
+
+/// The site that stands for no place.
+pub(crate) const NOWHERE: u32 = 0;
+
+/// Marks an entry that has not been worked out yet.
+const UNKNOWN: u32 = u32::MAX;
+
+/// A way out of a site: twice the site, plus one for a taken branch.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) struct Edge(u32);
+
+impl Edge {
+    /// Leads nowhere.
+    pub(crate) const NONE: Self = Self(0);
+
+    #[inline(always)]
+    pub(crate) fn from(site: u32, taken: bool) -> Self {
+        Self(site * 2 + u32::from(taken))
+    }
+}
+
+/// Where an edge leads, past any lines that leave no record.
+#[derive(Clone, Copy, Debug)]
+#[repr(align(8))]
+pub(crate) struct Link {
+    pub(crate) site: u32,
+    /// The categories, one bit each, that match there with nothing else to do.
+    pub(crate) accepts: u32,
+}
+
+#[derive(Clone, Copy, Debug)]
+struct Node {
+    line: Option<Line>,
+    successor: u32,
+    /// The first site from here on that is not of class [`LineClass::Skip`].
+    past_skips: u32,
+    /// How many lines of class [`LineClass::Immediate`] come in a row from here, or 0.
+    immediate_run: u8,
+}
+
+#[derive(Debug)]
+pub(crate) struct Graph {
+    generation: Generation,
+    sites: HashMap<Pc, u32>,
+    pub(crate) pcs: Vec<Pc>,
+    nodes: Vec<Node>,
+    links: Vec<Link>,
+    pub(crate) is_full: bool,
+}
+
+impl Graph {
+    pub(crate) fn new(generation: Generation) -> Self {
+        let nowhere =
+            Node { line: None, successor: NOWHERE, past_skips: NOWHERE, immediate_run: 0 };
+        Self {
+            generation,
+            sites: HashMap::new(),
+            pcs: vec![Pc::NULL],
+            nodes: vec![nowhere],
+            links: vec![Link { site: NOWHERE, accepts: 0 }; 2],
+            is_full: false,
+        }
+    }
+
+    /// The site of `pc`, whether or not there is code.
+    pub(crate) fn site(&mut self, pc: Pc, source: &mut dyn InstructionSource) -> u32 {
+        if self.pcs.len() >= MAX_SITES {
+            let known = self.sites.get(&pc).copied();
+            self.is_full |= known.is_none();
+            return known.unwrap_or(NOWHERE);
+        }
+        *self.sites.entry(pc).or_insert_with(|| {
+            let line = source.line(pc, self.generation);
+            self.nodes.push(Node {
+                line,
+                successor: UNKNOWN,
+                past_skips: UNKNOWN,
+                immediate_run: 0,
+            });
+            self.links.extend([Link { site: UNKNOWN, accepts: 0 }; 2]);
+            self.pcs.push(pc);
+            self.pcs.len() as u32 - 1
+        })
+    }
+
+    #[inline]
+    pub(crate) fn line(&self, site: u32) -> Option<Line> {
+        self.nodes[site as usize].line
+    }
+
+    pub(crate) fn pc(&self, site: u32) -> Pc {
+        self.pcs[site as usize]
+    }
+
+    pub(crate) fn successor(&mut self, site: u32, source: &mut dyn InstructionSource) -> u32 {
+        let Node { line, mut successor, .. } = self.nodes[site as usize];
+        if successor == UNKNOWN {
+            let next = line.map(|line| self.pc(site).offset(line.size as i64));
+            successor = next.map_or(NOWHERE, |pc| self.site(pc, source));
+            self.nodes[site as usize].successor = successor;
+        }
+        successor
+    }
+
+    /// The link of `edge` as far as it is known. One that is not known yet accepts nothing.
+    #[inline(always)]
+    pub(crate) fn link(&self, edge: Edge) -> Link {
+        self.links[edge.0 as usize]
+    }
+
+    /// The first site along `edge` that can leave a record or has no code.
+    #[inline]
+    pub(crate) fn follow(&mut self, edge: Edge, source: &mut dyn InstructionSource) -> u32 {
+        match self.link(edge).site {
+            UNKNOWN => self.work_out(edge, source),
+            site => site,
+        }
+    }
+
+    fn work_out(&mut self, first: Edge, source: &mut dyn InstructionSource) -> u32 {
+        let (mut edge, mut passed) = (first, Vec::new());
+        let site = loop {
+            let from = edge.0 / 2;
+            let target = self.line(from).and_then(|line| line.branch_offset());
+            let site = match target.filter(|_| edge.0 % 2 == 1) {
+                Some(offset) => self.site(self.pc(from).offset(offset), source),
+                None => self.successor(from, source),
+            };
+            if !self.line(site).is_some_and(|line| line.is_silent()) {
+                break site;
+            }
+            edge = Edge::from(site, false);
+            if self.link(edge).site != UNKNOWN {
+                break self.link(edge).site;
+            }
+            // Sizes that wrap around can close a circle, which then leads nowhere.
+            self.links[edge.0 as usize].site = NOWHERE;
+            passed.push(edge);
+        };
+        let link = Link { site, accepts: self.line(site).map_or(0, plain_matches) };
+        passed.iter().chain([&first]).for_each(|edge| self.links[edge.0 as usize] = link);
+        site
+    }
+
+    /// The first site from `site` on that is not of class [`LineClass::Skip`].
+    pub(crate) fn past_skips(&mut self, mut site: u32, source: &mut dyn InstructionSource) -> u32 {
+        let mut passed = Vec::new();
+        while self.line(site).is_some_and(|line| line.class == LineClass::Skip) {
+            let known = &mut self.nodes[site as usize].past_skips;
+            if *known != UNKNOWN {
+                site = *known;
+                break;
+            }
+            *known = NOWHERE;
+            passed.push(site);
+            site = self.successor(site, source);
+        }
+        passed.iter().for_each(|&skip| self.nodes[skip as usize].past_skips = site);
+        site
+    }
+
+    /// How many lines that need no execution unit come in a row from `first`, up to `most`.
+    pub(crate) fn immediate_run(
+        &mut self,
+        first: u32,
+        most: u8,
+        source: &mut dyn InstructionSource,
+    ) -> usize {
+        let (mut site, mut run) = (first, self.nodes[first as usize].immediate_run);
+        if run == 0 {
+            while let Some(line) = self.line(site).filter(|line| line.class == LineClass::Immediate)
+            {
+                run += 1;
+                if run == most || line.special == Special::EndProgram {
+                    break;
+                }
+                site = self.follow(Edge::from(site, false), source);
+            }
+            self.nodes[first as usize].immediate_run = run;
+        }
+        run.into()
+    }
+}
+
+/// The categories that `line` matches with no edit to the record, one bit each.
+fn plain_matches(line: Line) -> u32 {
+    match line.special {
+        Special::None | Special::WaitCount | Special::EndProgram | Special::ScalarEither => {
+            let categories = Category::ALL.iter().filter(|&&category| line.matches(category));
+            categories.fold(0, |set, category| set | 1 << category.code())
+        }
+        _ => 0,
+    }
+}

@@ -1,0 +1,351 @@
+//! Walking the code in step with one wave's records.
+
+use std::collections::VecDeque;
+
+use att_records::raw::{Anchor, Timing};
+use att_records::{Category, Generation, Pc, WaveInfo};
+
+use crate::barrier::Gap;
+use crate::graph::{Edge, Graph, NOWHERE};
+use crate::line::Special;
+use crate::{InstructionSource, Line, LineClass};
+
+/// How many lines in a row may fail to match before the walk gives up.
+const MAX_MISSES: u32 = 1000;
+
+/// How many records after a barrier wait are counted, and so the most that a step looks ahead.
+const LOOK_AHEAD: u8 = 128;
+
+/// How many records wait to learn whether an anchor follows a jump into the unknown.
+const MAX_UNDECIDED: usize = 1 << 15;
+
+/// Where and how records and code first fell out of step.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Mismatch {
+    pub(crate) index: u64,
+    pub(crate) pc: Pc,
+    pub(crate) category: Category,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+enum Mode {
+    #[default]
+    Walking,
+    /// In unknown code, until the next anchor.
+    Adrift,
+    Stopped,
+}
+
+/// How far the walk through one wave has come.
+#[derive(Debug, Default)]
+pub(crate) struct Progress {
+    mode: Mode,
+    expected: Edge,
+    misses: u32,
+    /// Each line that was reported as an immediate lets one `s_waitcnt` take any record.
+    credits: u64,
+    /// The index of the first record that has not been walked.
+    pub(crate) index: u64,
+    pub(crate) anchors: VecDeque<Anchor>,
+    /// The end of the record before the first that is still held.
+    pub(crate) previous_end: Option<i64>,
+    pub(crate) mismatch: Option<Mismatch>,
+    /// The index from which the walk carried on as if a jump had not happened.
+    pub(crate) lost_jump: Option<u64>,
+}
+
+impl Progress {
+    /// Whether the walk came out exactly at the end of a wave of `count` records.
+    pub(crate) fn reached(&self, count: u64) -> bool {
+        self.mode == Mode::Walking && self.index == count
+    }
+}
+
+/// What a walk finds besides sites.
+#[derive(Debug, Default)]
+pub(crate) struct Findings {
+    pub(crate) gaps: Vec<Gap>,
+    /// Places that a wave went to and that have no code.
+    pub(crate) missing: Vec<Pc>,
+    pub(crate) has_context: bool,
+}
+
+/// One stretch of a walk, over the records that are at hand.
+pub(crate) struct Walk<'a> {
+    pub(crate) graph: &'a mut Graph,
+    pub(crate) source: &'a mut dyn InstructionSource,
+    pub(crate) progress: &'a mut Progress,
+    pub(crate) findings: &'a mut Findings,
+    pub(crate) generation: Generation,
+    pub(crate) info: &'a WaveInfo,
+    pub(crate) barrier_waits_excluded: bool,
+    /// Whether the wave has no further records.
+    pub(crate) last: bool,
+    /// The index of the first of `timings`, and the walk's position in them.
+    pub(crate) base: u64,
+    pub(crate) position: usize,
+    pub(crate) timings: &'a mut [Timing],
+    pub(crate) sites: &'a mut [u32],
+}
+
+/// What the anchors say about the record at the walk's position.
+enum Anchoring {
+    None,
+    At(u32),
+    /// The walk has moved on, or is adrift.
+    Moved,
+    /// It takes the wave's later anchors to tell.
+    Undecided,
+}
+
+impl Walk<'_> {
+    /// Walks as far as it can, and returns how many records are settled.
+    pub(crate) fn run(mut self) -> usize {
+        let count = self.timings.len();
+        let end = if self.last { count } else { count.saturating_sub(LOOK_AHEAD.into()) };
+        while self.position < end && self.progress.mode != Mode::Stopped {
+            let next_anchor = self.progress.anchors.front().map(|anchor| self.position_of(anchor));
+            if self.progress.mode == Mode::Adrift {
+                self.position = self.position.max(next_anchor.unwrap_or(end));
+                self.progress.mode = next_anchor.map_or(Mode::Adrift, |_| Mode::Walking);
+                continue;
+            }
+            self.match_plainly(next_anchor.map_or(end, |anchor| anchor.min(end)));
+            if self.position == end {
+                break;
+            }
+            match self.apply_anchors() {
+                Anchoring::Undecided => break,
+                Anchoring::Moved => {}
+                Anchoring::At(site) => self.step_anchored(site),
+                Anchoring::None => self.step(),
+            }
+        }
+        self.progress.index = self.index();
+        if self.progress.mode == Mode::Stopped {
+            self.progress.anchors.clear();
+            return count;
+        }
+        self.position.min(count)
+    }
+
+    fn index(&self) -> u64 {
+        self.base + self.position as u64
+    }
+
+    fn position_of(&self, anchor: &Anchor) -> usize {
+        anchor.index.saturating_sub(self.base) as usize
+    }
+
+    /// The loop that nearly every record goes through.
+    #[inline(always)]
+    fn match_plainly(&mut self, end: usize) {
+        let (start, mut edge) = (self.position.min(end), self.progress.expected);
+        let mut matched = 0;
+        for (timing, site) in self.timings[start..end].iter().zip(&mut self.sites[start..end]) {
+            let link = self.graph.link(edge);
+            if link.accepts >> timing.category_code() & 1 == 0 {
+                break;
+            }
+            *site = link.site;
+            edge = Edge::from(link.site, timing.is(Category::Jump));
+            matched += 1;
+        }
+        if matched > 0 {
+            (self.progress.expected, self.progress.misses) = (edge, 0);
+            self.position += matched;
+        }
+    }
+
+    fn apply_anchors(&mut self) -> Anchoring {
+        let (index, mut anchored, mut used) = (self.index(), NOWHERE, 0);
+        while let Some(&anchor) = self.progress.anchors.get(used).filter(|a| a.index <= index) {
+            used += 1;
+            if anchor.index < index {
+                continue;
+            }
+            if !anchor.pc.is_null() {
+                let site = self.graph.site(anchor.pc, self.source);
+                if self.graph.line(site).is_some() {
+                    anchored = site;
+                    continue;
+                }
+                self.findings.missing.push(anchor.pc);
+            }
+            let can_go_on = self.progress.expected != Edge::NONE || anchored != NOWHERE;
+            match self.progress.anchors.get(used) {
+                Some(next) if next.index <= index => continue,
+                None if can_go_on && self.last => {
+                    self.progress.lost_jump = Some(index);
+                    continue;
+                }
+                None if can_go_on && self.timings.len() - self.position < MAX_UNDECIDED => {
+                    return Anchoring::Undecided;
+                }
+                _ => {}
+            }
+            self.progress.anchors.drain(..used);
+            self.sites[self.position] = anchored;
+            self.progress.mode = Mode::Adrift;
+            return Anchoring::Moved;
+        }
+        self.progress.anchors.drain(..used);
+        if anchored == NOWHERE { Anchoring::None } else { Anchoring::At(anchored) }
+    }
+
+    /// An anchored record is believed, whatever its category.
+    fn step_anchored(&mut self, site: u32) {
+        let timing = self.timings[self.position];
+        if timing.is(Category::Context) {
+            self.findings.has_context = true;
+            return self.place(site);
+        }
+        let site = self.graph.past_skips(site, self.source);
+        let line = self.graph.line(site);
+        let is_branch = line.is_some_and(|line| line.class == LineClass::Branch);
+        self.progress.expected = Edge::from(site, is_branch && timing.is(Category::Jump));
+        self.place(site);
+        if line.is_some_and(|line| line.special == Special::Barrier9) {
+            self.place(site);
+        }
+    }
+
+    fn place(&mut self, site: u32) {
+        if let Some(slot) = self.sites.get_mut(self.position) {
+            *slot = site;
+        }
+        self.position += 1;
+    }
+
+    fn step(&mut self) {
+        let category = self.timings[self.position].category();
+        if category == Category::Context {
+            self.findings.has_context = true;
+            return self.place(NOWHERE);
+        }
+        let site = self.expected_site();
+        match self.graph.line(site) {
+            Some(line) if line.special != Special::Blank && category != Category::Untyped => {
+                self.compare(site, line, category);
+            }
+            line => {
+                self.findings
+                    .missing
+                    .extend((line.is_none() && site != NOWHERE).then(|| self.graph.pc(site)));
+                self.progress.mode = Mode::Stopped;
+            }
+        }
+    }
+
+    fn expected_site(&mut self) -> u32 {
+        // Some callers present one program at address 0, for waves that have no anchor.
+        if self.index() == 0
+            && self.progress.expected == Edge::NONE
+            && self.generation.major() == 12
+        {
+            let origin = self.graph.site(Pc::NULL, self.source);
+            match self.graph.line(origin) {
+                Some(line) if line.is_silent() => {
+                    self.progress.expected = Edge::from(origin, false)
+                }
+                Some(_) => return origin,
+                None => {}
+            }
+        }
+        self.graph.follow(self.progress.expected, self.source)
+    }
+
+    fn compare(&mut self, site: u32, line: Line, category: Category) {
+        let (before, is_gfx9) = (self.progress.expected, self.generation == Generation::Gfx9);
+        self.progress.expected = Edge::from(site, false);
+        match (line.special, category) {
+            (Special::BarrierWait, _) if self.is_silent_wait(site) => {
+                return self.findings.gaps.push(Gap { position: self.position, site });
+            }
+            _ if line.matches(category) => {
+                self.progress.expected = Edge::from(site, category == Category::Jump);
+            }
+            _ if line.class == LineClass::Branch => return self.stop(site, category),
+            (Special::Mov64, Category::Valu) => {
+                let timing = &mut self.timings[self.position];
+                timing.duration = timing.duration.max(timing.stall() as i32 + 2);
+            }
+            (Special::ScaledMfma, Category::Valu) => self.widen_scaled_mfma(),
+            (Special::Barrier9, Category::Message) => {
+                self.place(site);
+                let is_release = self.category_ahead(0) == Some(Category::Immediate);
+                self.progress.misses = 0;
+                return self.place(if is_release { site } else { NOWHERE });
+            }
+            (Special::Barrier9, Category::Immediate) => {}
+            (Special::Barrier9, _) => return self.miss(site, category),
+            _ if is_gfx9 && self.is_swapped(site, line, category) => {
+                self.timings.swap(self.position, self.position + 1);
+                self.progress.expected = before;
+                return;
+            }
+            (_, Category::Immediate) if !is_gfx9 && line.is_elidable() => {
+                self.progress.credits += 1
+            }
+            (Special::WaitCount, _) if self.progress.credits > 0 => self.progress.credits -= 1,
+            _ if line.must_match => return self.stop(site, category),
+            _ => return self.miss(site, category),
+        }
+        self.progress.misses = 0;
+        self.place(site);
+    }
+
+    fn category_ahead(&self, distance: usize) -> Option<Category> {
+        self.timings.get(self.position + distance).map(Timing::category)
+    }
+
+    /// Whether this record and the next are in the opposite order to their lines.
+    fn is_swapped(&mut self, site: u32, line: Line, category: Category) -> bool {
+        if line.namesake().is_none_or(|namesake| self.category_ahead(1) != Some(namesake)) {
+            return false;
+        }
+        let successor = self.graph.successor(site, self.source);
+        self.graph.line(successor).and_then(|line| line.namesake()) == Some(category)
+    }
+
+    /// A barrier wait left no token if the lines here that need no unit outnumber their records.
+    fn is_silent_wait(&mut self, site: u32) -> bool {
+        self.barrier_waits_excluded && {
+            let lines = self.graph.immediate_run(site, LOOK_AHEAD, self.source);
+            !(0..lines).all(|distance| {
+                matches!(
+                    self.category_ahead(distance),
+                    Some(Category::Immediate | Category::Message)
+                )
+            })
+        }
+    }
+
+    /// The scales are loaded in an issue slot of their own, on whichever side has room.
+    fn widen_scaled_mfma(&mut self) {
+        let before = self.timings[..self.position].last().map(Timing::end);
+        let before = before.or(self.progress.previous_end).unwrap_or(self.info.begin);
+        let after = self.timings.get(self.position + 1).map_or(self.info.end, |next| next.time);
+        let timing = &mut self.timings[self.position];
+        let (earlier, later) = match timing.time > before {
+            true => (4, timing.end() < after),
+            false => (0, timing.end() + 4 <= after),
+        };
+        timing.time -= i64::from(earlier);
+        timing.duration = timing.duration.wrapping_add(earlier + 4 * i32::from(later));
+    }
+
+    fn miss(&mut self, site: u32, category: Category) {
+        let (index, pc) = (self.index(), self.graph.pc(site));
+        self.progress.mismatch.get_or_insert(Mismatch { index, pc, category });
+        self.progress.misses += 1;
+        if self.progress.misses >= MAX_MISSES {
+            self.progress.mode = Mode::Stopped;
+        }
+    }
+
+    fn stop(&mut self, site: u32, category: Category) {
+        self.miss(site, category);
+        self.progress.mode = Mode::Stopped;
+    }
+}
