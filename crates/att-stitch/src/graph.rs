@@ -1,6 +1,6 @@
 //! The code as a dense table of edges, which fills as waves first take them.
 
-use std::collections::HashMap;
+use foldhash::HashMap;
 
 use att_records::{Category, Generation, Pc};
 
@@ -65,7 +65,7 @@ impl Graph {
             Node { line: None, successor: NOWHERE, past_skips: NOWHERE, immediate_run: 0 };
         Self {
             generation,
-            sites: HashMap::new(),
+            sites: HashMap::default(),
             pcs: vec![Pc::NULL],
             nodes: vec![nowhere],
             links: vec![Link { site: NOWHERE, accepts: 0 }; 2],

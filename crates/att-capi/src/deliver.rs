@@ -1,0 +1,238 @@
+//! Converting records to their C layout, and handing them to the trace callback.
+
+use std::ffi::c_void;
+use std::{mem, ptr};
+
+use att_decoder::{self as att, Generation, Notice, Sink, Wants};
+use att_records::raw::PieceParts;
+
+use crate::Bound;
+use crate::types::*;
+
+pub(crate) struct Delivery {
+    callback: Option<Bound<TraceFunction>>,
+    /// A scan gives offsets, and stops at the callback's first failure.
+    is_scan: bool,
+    status: Status,
+    generation: Option<Generation>,
+    /// What is sent at most once in a call.
+    sent_notices: Vec<Notice>,
+    sent_frequency: bool,
+    /// rocprofv3 keeps only the last batch of counters, so a buffer's must come as one.
+    counters: Vec<PerfEvent>,
+    instructions: Vec<Inst>,
+    timeline: Vec<WaveState>,
+}
+
+impl From<att::Pc> for Pc {
+    #[inline]
+    fn from(pc: att::Pc) -> Self {
+        Self { address: pc.address, code_object_id: pc.code_object }
+    }
+}
+
+impl Delivery {
+    pub(crate) fn for_scan(callback: Option<Bound<TraceFunction>>) -> Self {
+        Self {
+            callback,
+            is_scan: true,
+            status: Status::SUCCESS,
+            generation: None,
+            sent_notices: Vec::new(),
+            sent_frequency: false,
+            counters: Vec::new(),
+            instructions: Vec::new(),
+            timeline: Vec::new(),
+        }
+    }
+
+    pub(crate) fn for_parse(callback: Bound<TraceFunction>) -> Self {
+        Self { is_scan: false, ..Self::for_scan(Some(callback)) }
+    }
+
+    pub(crate) fn outcome(&self) -> Result<(), Status> {
+        if self.status == Status::SUCCESS { Ok(()) } else { Err(self.status) }
+    }
+
+    fn call(&mut self, kind: RecordType, records: *mut c_void, count: usize) {
+        if let Some(Bound(callback, userdata)) = self.callback
+            && (!self.is_scan || self.status == Status::SUCCESS)
+        {
+            // SAFETY: the callback is the caller's to vouch for, and the records outlive the call.
+            self.status = unsafe { callback(kind, records, count as u64, userdata) };
+        }
+    }
+
+    fn send<T>(&mut self, kind: RecordType, records: &mut [T]) {
+        self.call(kind, records.as_mut_ptr().cast(), records.len());
+    }
+
+    fn send_each<T, C>(&mut self, kind: RecordType, batch: &[T], convert: impl Fn(&T) -> C) {
+        self.send(kind, &mut batch.iter().map(convert).collect::<Vec<C>>());
+    }
+
+    fn byte_offset(&self, bit_offset: u64) -> u64 {
+        if self.is_scan { bit_offset / 8 } else { 0 }
+    }
+}
+
+impl Sink for Delivery {
+    fn wants(&self) -> Wants {
+        Wants::ALL | Wants::WHOLE_WAVES
+    }
+
+    fn begin(&mut self, stream: &att::StreamInfo) {
+        if self.generation.replace(stream.generation).is_none() {
+            self.call(
+                RecordType::GFXIP,
+                ptr::without_provenance_mut(stream.generation.major().into()),
+                0,
+            );
+        }
+    }
+
+    fn dispatch(&mut self, dispatch: &att::Dispatch) {
+        let record = Dispatch {
+            size: size_of::<Dispatch>() as u64,
+            time: dispatch.time,
+            me_id: dispatch.me,
+            pipe_id: dispatch.pipe,
+            user_sgprs: dispatch.user_sgprs,
+            flags: dispatch.flags as i32,
+            vgprs: dispatch.vgprs,
+            sgprs: dispatch.sgprs,
+            lds_size: dispatch.lds_bytes,
+            thread_dim: dispatch.threads,
+            dispatch_pkt_addr: 0,
+            byte_offset: self.byte_offset(dispatch.bit_offset),
+            entry_point: dispatch.entry.into(),
+        };
+        self.send(RecordType::DISPATCH, &mut [record]);
+    }
+
+    fn event(&mut self, event: &att::Event) {
+        let record = Event {
+            size: size_of::<Event>() as u64,
+            time: event.time,
+            kind: EventType(event.kind.code().into()),
+            me_id: event.me,
+            pipe_id: event.pipe,
+            flags: event.flags(),
+            payload: event.payload,
+            byte_offset: self.byte_offset(event.bit_offset),
+        };
+        self.send(RecordType::EVENT, &mut [record]);
+    }
+
+    fn wave(&mut self, piece: &att::WavePiece<'_>) {
+        let PieceParts { info, timings, sites, pcs, timeline, .. } = PieceParts::of(piece);
+        self.instructions.clear();
+        self.instructions.extend(timings.iter().zip(sites).map(|(timing, &site)| Inst {
+            category_and_stall: timing.category_and_stall,
+            duration: timing.duration,
+            time: timing.time,
+            pc: pcs[site as usize].into(),
+        }));
+        self.timeline.clear();
+        self.timeline.extend(
+            timeline
+                .iter()
+                .map(|span| WaveState { kind: span.state.code().into(), duration: span.duration }),
+        );
+        let is_gfx9 = self.generation == Some(Generation::Gfx9);
+        let record = Wave {
+            cu: info.cu,
+            simd: info.simd,
+            wave_id: info.slot,
+            contexts: info.contexts,
+            dispatcher: info.me << 4 | info.pipe,
+            // On gfx9 this field has always held the lanes.
+            workgroup_id: if is_gfx9 { info.lanes } else { info.workgroup.unwrap_or(0) },
+            cluster_id: info.cluster,
+            reserved: 0,
+            size: size_of::<Wave>() as u64,
+            begin_time: info.begin,
+            end_time: info.end,
+            timeline_size: timeline.len() as u64,
+            instructions_size: timings.len() as u64,
+            timeline_array: self.timeline.as_mut_ptr(),
+            instructions_array: self.instructions.as_mut_ptr(),
+        };
+        self.send(RecordType::WAVE, &mut [record]);
+    }
+
+    fn occupancy(&mut self, batch: &[att::Occupancy]) {
+        self.send_each(RecordType::OCCUPANCY, batch, |record| Occupancy {
+            pc: record.pc.into(),
+            time: record.time as u64,
+            reserved: 0,
+            cu: record.cu,
+            simd: record.simd,
+            wave_id: record.slot,
+            bits: u32::from(record.is_start)
+                | u32::from(record.me) << 1
+                | u32::from(record.pipe) << 4
+                | record.workgroup.map_or(0, |workgroup| 1 << 8 | u32::from(workgroup) << 9)
+                | u32::from(record.cluster) << 16,
+        });
+    }
+
+    fn counters(&mut self, batch: &[att::CounterSample]) {
+        self.counters.extend(batch.iter().map(|sample| PerfEvent {
+            time: sample.time,
+            events: sample.values,
+            cu: sample.cu,
+            bank: sample.bank,
+        }));
+    }
+
+    fn shader_data(&mut self, batch: &[att::ShaderData]) {
+        self.send_each(RecordType::SHADERDATA, batch, |record| ShaderData {
+            time: record.time,
+            value: record.value,
+            cu: record.cu,
+            simd: record.simd,
+            wave_id: record.slot,
+            flags: record.flags(),
+            reserved: 0,
+        });
+    }
+
+    fn other_simd(&mut self, batch: &[att::OtherSimd]) {
+        self.send_each(RecordType::INST_OTHER_SIMD, batch, |record| OtherSimd {
+            size: size_of::<OtherSimd>() as u64,
+            time: record.time,
+            cycles: record.cycles,
+            wgp: record.cu,
+            category: record.category.code(),
+        });
+    }
+
+    fn realtime(&mut self, batch: &[att::Realtime]) {
+        self.send_each(RecordType::REALTIME, batch, |record| Realtime {
+            shader_clock: record.time,
+            realtime_clock: record.ticks,
+            reserved: 0,
+        });
+    }
+
+    fn realtime_frequency(&mut self, hertz: u64) {
+        if !mem::replace(&mut self.sent_frequency, true) {
+            self.send(RecordType::RT_FREQUENCY, &mut [hertz]);
+        }
+    }
+
+    fn notice(&mut self, notice: Notice) {
+        if !self.sent_notices.contains(&notice) {
+            self.sent_notices.extend((notice != Notice::DataLost).then_some(notice));
+            self.send(RecordType::INFO, &mut [Info(notice.code().into())]);
+        }
+    }
+
+    fn end(&mut self, _: &att::StreamSummary) {
+        let mut counters = mem::take(&mut self.counters);
+        if !counters.is_empty() {
+            self.send(RecordType::PERFEVENT, &mut counters);
+        }
+    }
+}
