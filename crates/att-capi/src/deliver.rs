@@ -20,8 +20,20 @@ pub(crate) struct Delivery {
     sent_frequency: bool,
     /// rocprofv3 keeps only the last batch of counters, so a buffer's must come as one.
     counters: Vec<PerfEvent>,
+    pub(crate) arrays: WaveArrays,
+}
+
+/// The arrays that a wave record points to.
+#[derive(Default)]
+pub(crate) struct WaveArrays {
     instructions: Vec<Inst>,
     timeline: Vec<WaveState>,
+}
+
+impl WaveArrays {
+    pub(crate) fn bytes(&self) -> usize {
+        self.instructions.capacity() * size_of::<Inst>()
+    }
 }
 
 impl From<att::Pc> for Pc {
@@ -41,13 +53,12 @@ impl Delivery {
             sent_notices: Vec::new(),
             sent_frequency: false,
             counters: Vec::new(),
-            instructions: Vec::new(),
-            timeline: Vec::new(),
+            arrays: WaveArrays::default(),
         }
     }
 
-    pub(crate) fn for_parse(callback: Bound<TraceFunction>) -> Self {
-        Self { is_scan: false, ..Self::for_scan(Some(callback)) }
+    pub(crate) fn for_parse(callback: Bound<TraceFunction>, arrays: WaveArrays) -> Self {
+        Self { is_scan: false, arrays, ..Self::for_scan(Some(callback)) }
     }
 
     pub(crate) fn outcome(&self) -> Result<(), Status> {
@@ -126,15 +137,15 @@ impl Sink for Delivery {
 
     fn wave(&mut self, piece: &att::WavePiece<'_>) {
         let PieceParts { info, timings, sites, pcs, timeline, .. } = PieceParts::of(piece);
-        self.instructions.clear();
-        self.instructions.extend(timings.iter().zip(sites).map(|(timing, &site)| Inst {
+        self.arrays.instructions.clear();
+        self.arrays.instructions.extend(timings.iter().zip(sites).map(|(timing, &site)| Inst {
             category_and_stall: timing.category_and_stall,
             duration: timing.duration,
             time: timing.time,
             pc: pcs[site as usize].into(),
         }));
-        self.timeline.clear();
-        self.timeline.extend(
+        self.arrays.timeline.clear();
+        self.arrays.timeline.extend(
             timeline
                 .iter()
                 .map(|span| WaveState { kind: span.state.code().into(), duration: span.duration }),
@@ -155,8 +166,8 @@ impl Sink for Delivery {
             end_time: info.end,
             timeline_size: timeline.len() as u64,
             instructions_size: timings.len() as u64,
-            timeline_array: self.timeline.as_mut_ptr(),
-            instructions_array: self.instructions.as_mut_ptr(),
+            timeline_array: self.arrays.timeline.as_mut_ptr(),
+            instructions_array: self.arrays.instructions.as_mut_ptr(),
         };
         self.send(RecordType::WAVE, &mut [record]);
     }

@@ -1,11 +1,27 @@
 //! One parse call: a sequence of buffers, each a stream of its own.
 
+use std::cell::Cell;
 use std::ptr;
 
-use att_decoder::{Decoder, InstructionSource};
+use att_decoder::{Decoder, InstructionSource, NoCode};
 
-use crate::deliver::Delivery;
+use crate::deliver::{Delivery, WaveArrays};
 use crate::{Bound, SeDataFunction, Status, TraceFunction, bytes};
+
+/// Memory is kept only after calls of this size, for which getting it is much of the work.
+const MAX_WARM_BUFFER_BYTES: usize = 16 << 20;
+const MAX_WARM_WAVE_BYTES: usize = 2 << 20;
+
+/// The emptied buffers of a thread's last call. Profilers make one call for each file.
+#[derive(Default)]
+struct Warm {
+    decoder: Decoder<NoCode>,
+    arrays: WaveArrays,
+}
+
+thread_local! {
+    static WARM: Cell<Warm> = Cell::default();
+}
 
 pub(crate) enum Buffers<'a> {
     One(&'a [u8]),
@@ -17,10 +33,26 @@ pub(crate) fn all(
     source: impl InstructionSource,
     records: Bound<TraceFunction>,
 ) -> Result<(), Status> {
-    let (mut decoder, mut delivery) = (Decoder::new(source), Delivery::for_parse(records));
-    let mut decode = |buffer: &[u8]| {
+    // A call from within a callback, or from a thread that is ending, finds nothing and starts anew.
+    let Warm { decoder, arrays } = WARM.try_with(Cell::take).unwrap_or_default();
+    let (mut decoder, mut delivery) =
+        (decoder.with_source(source), Delivery::for_parse(records, arrays));
+    let mut largest = 0;
+    let outcome = each_buffer(buffers, |buffer| {
+        largest = largest.max(buffer.len());
         decoder.decode(buffer, &mut delivery).map(drop).or(Err(Status::ERROR_INVALID_SHADER_DATA))
-    };
+    });
+    if largest <= MAX_WARM_BUFFER_BYTES && delivery.arrays.bytes() <= MAX_WARM_WAVE_BYTES {
+        let warm = Warm { decoder: decoder.with_source(NoCode), arrays: delivery.arrays };
+        let _ = WARM.try_with(|kept| kept.set(warm));
+    }
+    outcome
+}
+
+fn each_buffer(
+    buffers: Buffers<'_>,
+    mut decode: impl FnMut(&[u8]) -> Result<(), Status>,
+) -> Result<(), Status> {
     let Bound(next, userdata) = match buffers {
         Buffers::One([]) => return Ok(()),
         Buffers::One(buffer) => return decode(buffer),

@@ -7,7 +7,7 @@ use att_records::{
     WaveInfo, raw, record,
 };
 use att_regs::{Pipe, Report, Stamp};
-use att_tokens::bulk::gfx9::{Lexed, Scanner};
+use att_tokens::bulk::gfx9::{Lexed, Scanner, Visitor};
 use att_tokens::bulk::{Block, Engine};
 use att_tokens::gfx9::{
     Header, Inst, InstPc, InstUserdata, Issue, Kind, LOOK_AHEAD_BYTES, Misc, Payload, Perf,
@@ -43,11 +43,10 @@ pub fn machine(header: Header, wants: Wants, engine: Engine) -> Box<dyn Machine>
         phase: 15,
         counters: Counters::default(),
     };
-    Box::new(Gfx9Machine { engine, scanner: Scanner::timed(engine, wanted), state })
+    Box::new(Gfx9Machine { scanner: Scanner::timed(engine, wanted), state })
 }
 
 struct Gfx9Machine {
-    engine: Engine,
     scanner: Scanner,
     state: State,
 }
@@ -76,24 +75,10 @@ impl Machine for Gfx9Machine {
     }
 
     fn block(&mut self, block: Block<'_>) {
-        let Self { engine, scanner, state } = self;
-        if state.stream.wants.contains(Wants::TIMINGS) {
-            engine.run(
-                #[inline(always)]
-                || {
-                    scanner.scan(
-                        block,
-                        #[inline(always)]
-                        |token| state.take::<true>(token),
-                    )
-                },
-            );
-        } else {
-            scanner.scan(
-                block,
-                #[inline(always)]
-                |token| state.take::<false>(token),
-            );
+        let Self { scanner, state } = self;
+        match state.stream.wants.contains(Wants::TIMINGS) {
+            true => scanner.scan(block, &mut Taker::<true>(state)),
+            false => scanner.scan(block, &mut Taker::<false>(state)),
         }
         let mut horizon = scanner.time();
         for wave in state.slots.iter_mut().flatten() {
@@ -108,7 +93,10 @@ impl Machine for Gfx9Machine {
         let State { stream, slots, counters, .. } = &mut self.state;
         stream.flush_batches();
         let running = slots.iter().flatten().count() as u64;
-        slots.iter_mut().filter_map(Option::take).for_each(|mut wave| wave.track.finish(stream));
+        slots.iter_mut().filter_map(Option::take).for_each(|mut wave| {
+            wave.catch_up();
+            wave.track.finish(stream);
+        });
         let cut_at = Some(self.scanner.byte_offset()).filter(|&offset| offset < length);
         stream.close(length, cut_at, self.scanner.time(), running);
         counters.finish(stream);
@@ -120,37 +108,48 @@ impl Machine for Gfx9Machine {
     }
 }
 
-impl State {
+/// Hands tokens to the state, with or without keeping instructions.
+struct Taker<'a, const TIMINGS: bool>(&'a mut State);
+
+impl<const TIMINGS: bool> Visitor for Taker<'_, TIMINGS> {
     #[inline(always)]
-    fn take<const TIMINGS: bool>(&mut self, token: Lexed) {
-        match Kind::of(token.bits) {
-            Kind::Inst => {
-                let inst = Inst::read(token.bits.into(), Gfx9);
-                match &mut self.slots[slot_index(inst.simd, inst.slot)] {
-                    Some(wave) if TIMINGS && wave.mode == Mode::Normal => {
-                        wave.give_type(inst.op, token.time, inst.simd, &mut self.phase);
-                    }
-                    Some(wave) => wave.follow_mode(inst.op, token.time),
-                    None => self.take_rare(token),
+    fn take_quickly(&mut self, bits: u32, time: i64) -> bool {
+        let State { slots, phase, .. } = self.0;
+        if bits % 16 == Kind::Inst as u32 {
+            let inst = Inst::read(bits.into(), Gfx9);
+            match &mut slots[slot_index(inst.simd, inst.slot)] {
+                Some(wave) if TIMINGS && wave.mode == Mode::Normal => {
+                    wave.give_type(inst.op, time, inst.simd, phase);
                 }
+                Some(wave) => wave.follow_mode(inst.op, time),
+                None => return false,
             }
-            Kind::Issue if TIMINGS => {
-                let Issue { simd, mut statuses, .. } = Issue::read(token.bits.into(), Gfx9);
-                while statuses != 0 {
-                    let shift = statuses.trailing_zeros() & !1;
-                    if let Some(wave) = &mut self.slots[slot_index(simd, shift as u8 / 2)]
-                        && wave.mode == Mode::Normal
-                    {
-                        wave.issue(statuses >> shift & 3, token.time);
-                    }
-                    statuses &= !(3 << shift);
+        } else if TIMINGS && bits % 16 == Kind::Issue as u32 {
+            let Issue { simd, mut statuses, .. } = Issue::read(bits.into(), Gfx9);
+            while statuses != 0 {
+                let shift = statuses.trailing_zeros() & !1;
+                if let Some(wave) = &mut slots[slot_index(simd, shift as u8 / 2)]
+                    && wave.mode == Mode::Normal
+                {
+                    wave.issue(statuses >> shift & 3, time);
                 }
+                statuses &= !(3 << shift);
             }
-            _ => self.take_rare(token),
+        } else {
+            return false;
         }
+        true
     }
 
     #[inline(never)]
+    fn take(&mut self, token: Lexed) {
+        if !self.take_quickly(token.bits as u32, token.time) {
+            self.0.take_rare(token);
+        }
+    }
+}
+
+impl State {
     fn take_rare(&mut self, token: Lexed) {
         let stamp =
             Stamp { time: token.time, bit_offset: token.byte_offset * 8, ..Stamp::default() };
@@ -164,7 +163,10 @@ impl State {
             {
                 self.stream.diagnose(DiagnosticKind::InvalidToken, token.byte_offset);
             }
-            Payload::Misc(misc) => self.misc(misc, stamp),
+            Payload::Misc(misc) => {
+                self.slots.iter_mut().flatten().for_each(|wave| wave.catch_up());
+                self.misc(misc, stamp);
+            }
             Payload::WaveStart(start) => self.wave_start(start, token),
             Payload::WaveEnd(end) => self.wave_end(end, token.time),
             // The first sign of a wave that was running when the trace began.

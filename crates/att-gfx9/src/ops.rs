@@ -7,11 +7,12 @@ pub(crate) const JUMP_TO_PC: u8 = 7;
 pub(crate) const TRAP: u8 = 29;
 
 #[derive(Clone, Copy, Debug)]
+#[repr(align(8))]
 pub(crate) struct Op {
     /// `None` for a token that takes its issue back.
     pub(crate) category: Category,
-    /// How late its INST token normally is, in quarters of an issue round.
-    pub(crate) lag: u8,
+    /// By how many cycles its INST token normally follows the issue, in each of the four phases.
+    pub(crate) lags: [u8; 4],
     /// Whether it needs more than a category and a duration.
     pub(crate) is_special: bool,
 }
@@ -42,7 +43,7 @@ const fn describe(op: u8) -> Op {
         _ => (Category::None, 0),
     };
     let is_special = matches!(op, JUMP_TO_PC | TRAP) || matches!(category, Category::None);
-    Op { category, lag, is_special }
+    Op { category, lags: [lag & !3, (lag + 1) & !3, (lag + 2) & !3, (lag + 3) & !3], is_special }
 }
 
 /// The type of memory instruction that a replay repeats.

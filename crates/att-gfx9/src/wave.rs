@@ -1,9 +1,10 @@
 //! One traced wave: pairing its ISSUE and INST tokens into instructions.
 
 use std::hint::{cold_path, select_unpredictable};
+use std::mem;
 
 use att_machine::{Stream, Track};
-use att_records::raw::{self, Timing};
+use att_records::raw::Timing;
 use att_records::{Category, Limit, Pc, WaveState};
 use att_tokens::gfx9::Issue;
 
@@ -17,6 +18,7 @@ const ROUND: i64 = 4;
 
 /// Only the last stall before an issue counts, so older ones can be overwritten.
 const STALLS: usize = 16;
+const NEVER: i64 = i64::MAX;
 
 /// Outside `Normal`, the tokens of a slot belong to the trap handler.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -34,14 +36,20 @@ pub(crate) struct Wave {
     state: WaveState,
     /// The timeline accounts for the time up to here.
     mark: i64,
+    /// The first and the last issue that the timeline does not show yet. Issues in a row add up to
+    /// one span, so it is enough to catch up when something else happens.
+    first_issue: i64,
+    last_issue: i64,
     /// No instruction before this position waits for its type.
     typed: usize,
-    /// A ring of the times at which stalls began.
+    /// The end of the instruction before that position, or [`NEVER`] if it has to be looked up.
+    previous_end: i64,
+    /// A ring of the times at which stalls began. The entry after the last holds [`NEVER`].
     stalls: [i64; STALLS],
     stalls_taken: usize,
     stalls_added: usize,
-    /// For each type, one more than the index of its latest instruction.
-    latest: [u64; 32],
+    /// For each type, the position of its latest instruction, or one far beyond the last.
+    latest: [usize; 32],
 }
 
 impl Wave {
@@ -51,43 +59,79 @@ impl Wave {
             track,
             mode: Mode::Normal,
             state: WaveState::Idle,
+            first_issue: NEVER,
+            last_issue: 0,
             typed: 0,
-            stalls: [0; STALLS],
+            previous_end: 0,
+            stalls: [NEVER; STALLS],
             stalls_taken: 0,
             stalls_added: 0,
-            latest: [0; 32],
+            latest: [usize::MAX; 32],
         }
     }
 
     /// Takes this slot's status from an ISSUE token.
     #[inline(always)]
     pub(crate) fn issue(&mut self, status: u32, time: i64) {
-        match status {
-            Issue::INST => {
-                self.track.buffers.timings.push(Timing::new(Category::Untyped, time, 0, 0));
-                self.switch(WaveState::Exec, time);
-            }
-            Issue::STALL => {
-                self.stalls[self.stalls_added % STALLS] = time;
-                self.stalls_added += 1;
-                self.stalls_taken += usize::from(self.stalls_added - self.stalls_taken > STALLS);
-                self.switch(WaveState::Stall, time);
-            }
-            _ => self.immediate(time),
+        if status == Issue::INST {
+            (self.first_issue, self.last_issue) = (self.first_issue.min(time), time);
+            self.track.buffers.timings.push(Timing::new(Category::Untyped, time, 0, 0));
+        } else if status == Issue::STALL {
+            self.stall(time);
+        } else {
+            self.immediate(time);
         }
+    }
+
+    /// Brings the timeline up to the last issue. It must be called before the clock steps back.
+    #[inline(always)]
+    pub(crate) fn catch_up(&mut self) {
+        if self.first_issue != NEVER {
+            self.switch(WaveState::Exec, self.first_issue);
+            self.first_issue = NEVER;
+            self.switch(WaveState::Exec, self.last_issue);
+        }
+    }
+
+    /// The same, followed by a switch to `state` at `time`.
+    #[inline(always)]
+    fn catch_up_and_switch(&mut self, state: WaveState, mut time: i64) {
+        if self.first_issue != NEVER {
+            self.switch(WaveState::Exec, self.first_issue);
+            (self.first_issue, time) = (NEVER, time.max(self.last_issue));
+        }
+        self.switch(state, time);
     }
 
     #[inline(always)]
     fn switch(&mut self, state: WaveState, time: i64) {
         if time > self.mark {
-            self.track.credit(self.state, time - self.mark);
+            let Track { span, buffers, .. } = &mut self.track;
+            span.credit(&mut buffers.timeline, self.state, time - self.mark);
             self.mark = time;
         }
         self.state = state;
     }
 
-    /// An immediate absorbs all the time since the instruction before it ended.
+    #[inline(never)]
+    fn stall(&mut self, time: i64) {
+        self.stalls[self.stalls_added % STALLS] = time;
+        self.stalls_added += 1;
+        self.stalls[self.stalls_added % STALLS] = NEVER;
+        self.stalls_taken += usize::from(self.stalls_added - self.stalls_taken == STALLS);
+        self.catch_up_and_switch(WaveState::Stall, time);
+    }
+
+    /// Adds a span that is not merged with the one before.
     #[inline(always)]
+    fn add_span(&mut self, state: WaveState, cycles: i64) {
+        let Track { span, buffers, .. } = &mut self.track;
+        span.close(&mut buffers.timeline);
+        span.credit(&mut buffers.timeline, state, cycles);
+    }
+
+    /// An immediate absorbs all the time since the instruction before it ended.
+    #[inline(never)]
     fn immediate(&mut self, time: i64) {
         let timings = &mut self.track.buffers.timings;
         let begin = match timings.last_mut() {
@@ -98,18 +142,20 @@ impl Wave {
             _ => time,
         };
         let cycles = time + ROUND - begin;
-        self.typed += usize::from(self.typed == timings.len());
-        timings.push(Timing::new(Category::Immediate, begin, cycles, cycles));
-        self.switch(WaveState::Exec, begin);
-        self.track.buffers.timeline.push(raw::span(WaveState::Wait, cycles));
+        let immediate = Timing::new(Category::Immediate, begin, cycles, cycles);
+        if self.typed == timings.len() {
+            (self.typed, self.previous_end) = (self.typed + 1, immediate.end());
+        }
+        timings.push(immediate);
+        self.catch_up_and_switch(WaveState::Exec, begin);
+        self.add_span(WaveState::Wait, cycles);
         self.mark = time + ROUND;
     }
 
-    /// The position of the oldest instruction that waits for its type.
-    #[inline(always)]
-    fn oldest_untyped(&mut self) -> Option<usize> {
+    /// Moves on to the oldest instruction that waits for its type, if there is one.
+    fn find_untyped(&mut self) -> Option<usize> {
         while !self.track.buffers.timings.get(self.typed)?.is(Category::Untyped) {
-            self.typed += 1;
+            (self.typed, self.previous_end) = (self.typed + 1, NEVER);
         }
         Some(self.typed)
     }
@@ -117,59 +163,76 @@ impl Wave {
     /// Takes an INST token. `phase` is the stream's count of overlaps, which shifts the lag.
     #[inline(always)]
     pub(crate) fn give_type(&mut self, op: u8, time: i64, simd: u8, phase: &mut u8) {
-        let Some(position) = self.oldest_untyped() else { return };
+        let meaning = &OPS[usize::from(op) % 32];
+        let is_plain = matches!(
+            self.track.buffers.timings.get(self.typed..),
+            Some([oldest] | [oldest, _])
+                if oldest.is(Category::Untyped) && oldest.time >= self.previous_end
+        );
+        if (!is_plain || meaning.is_special) && !self.prepare(op, time, phase) {
+            return;
+        }
+        let position = self.typed;
+        let Some(issued) = self.track.buffers.timings.get(position).map(|oldest| oldest.time)
+        else {
+            return;
+        };
+        let lag = meaning.lags[usize::from(phase.wrapping_add(simd) % 4)];
+        let end = issued.max(time - i64::from(lag)) + ROUND;
+        let (stalled, since) = self.take_stalls_before(issued);
+        let begin = select_unpredictable(stalled, since.max(self.previous_end), issued);
+        let timing =
+            Timing::new(meaning.category, begin, (end - begin).max(ROUND), (issued - begin).max(0));
+        self.track.buffers.timings[position] = timing;
+        self.latest[usize::from(op) % 32] = position;
+        (self.typed, self.previous_end) = (position + 1, timing.end());
+    }
+
+    /// Deals with overlaps and special types. Returns whether an instruction is left to be timed.
+    #[cold]
+    #[inline(never)]
+    fn prepare(&mut self, op: u8, time: i64, phase: &mut u8) -> bool {
+        let Some(position) = self.find_untyped() else { return false };
         let timings = &mut self.track.buffers.timings[..];
         let issued = timings[position].time;
         if let [.., before_last, _] = timings {
             *phase = phase.wrapping_add((issued < before_last.end()).into());
         }
-        let mut previous_end = 0;
-        if let Some(previous) = timings[..position].last_mut() {
+        self.previous_end = timings[..position].last_mut().map_or(0, |previous| {
             trim(previous, issued);
-            previous_end = previous.end();
-        }
-        self.latest[usize::from(op) % 32] = self.track.sent + position as u64 + 1;
-        let meaning = OPS[usize::from(op) % 32];
-        if meaning.is_special {
-            cold_path();
-            if meaning.category == Category::None {
-                return self.take_back(position, op, time);
-            }
+            previous.end()
+        });
+        if OPS[usize::from(op) % 32].category == Category::None {
+            self.take_back(position, op, time);
+            return false;
+        } else if matches!(op, JUMP_TO_PC | TRAP) {
             self.leave_program(position, op);
         }
-        let lag = i64::from((phase.wrapping_add(simd) % 4 + meaning.lag) & !3);
-        let end = (issued + ROUND).max(time + ROUND - lag);
-        let (stalled, since) = self.take_stalls_before(issued);
-        let begin = select_unpredictable(stalled, since.max(previous_end), issued);
-        self.track.buffers.timings[position] =
-            Timing::new(meaning.category, begin, (end - begin).max(ROUND), (issued - begin).max(0));
-        self.typed = position + 1;
+        true
     }
 
     /// Whether any stall began before `time`, and when the last of them did.
     #[inline(always)]
     fn take_stalls_before(&mut self, time: i64) -> (bool, i64) {
-        let is_due = |wave: &Self| {
-            (wave.stalls_taken != wave.stalls_added)
-                & (wave.stalls[wave.stalls_taken % STALLS] < time)
-        };
         // The first is taken without a branch, since there is rarely a second.
-        let stalled = is_due(self);
+        let mut since = self.stalls[self.stalls_taken % STALLS];
+        let stalled = since < time;
         self.stalls_taken += usize::from(stalled);
-        while is_due(self) {
+        while self.stalls[self.stalls_taken % STALLS] < time {
+            cold_path();
+            since = self.stalls[self.stalls_taken % STALLS];
             self.stalls_taken += 1;
         }
-        (stalled, self.stalls[self.stalls_taken.wrapping_sub(1) % STALLS])
+        (stalled, since)
     }
 
     /// Removes an issue that was a replay or no instruction. A replay lengthens its original.
     fn take_back(&mut self, position: usize, op: u8, time: i64) {
         let Track { buffers, sent, .. } = &mut self.track;
-        let latest = replayed_op(op).map(|op| std::mem::take(&mut self.latest[usize::from(op)]));
-        if let Some(original) = latest.and_then(|latest| latest.checked_sub(*sent + 1))
-            && original + 1 < position as u64
-        {
-            let original = &mut buffers.timings[original as usize];
+        let latest =
+            replayed_op(op).map(|op| mem::replace(&mut self.latest[usize::from(op)], usize::MAX));
+        if let Some(original) = latest.filter(|&original| original < position.saturating_sub(1)) {
+            let original = &mut buffers.timings[original];
             let extra = (time + ROUND - original.end()).max(0);
             original.duration = original.duration.wrapping_add(extra as i32);
             original.set_stall(i64::from(original.stall()) + extra);
@@ -200,12 +263,20 @@ impl Wave {
     }
 
     /// Takes an INST token outside [`Mode::Normal`], or when no instructions are kept.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn follow_mode(&mut self, op: u8, time: i64) {
+        if 1u32 << (op % 32) & (1 << TRAP | 1 << JUMP_TO_PC) != 0 {
+            self.change_mode(op, time);
+        }
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn change_mode(&mut self, op: u8, time: i64) {
         match (self.mode, op) {
             (Mode::Normal, TRAP) => self.enter_trap(),
             (Mode::AwaitingPc, JUMP_TO_PC) => {
-                self.mode = Mode::Normal;
+                (self.mode, self.previous_end) = (Mode::Normal, NEVER);
                 self.track.anchor(self.track.count(), Pc::NULL);
                 let last = self.track.buffers.timings.last_mut();
                 if let Some(away) = last.filter(|last| last.is(Category::Context)) {
@@ -231,22 +302,29 @@ impl Wave {
     }
 
     pub(crate) fn end(&mut self, time: i64) {
-        let Track { buffers, info, .. } = &mut self.track;
+        self.catch_up();
+        let Track { span, buffers, info, .. } = &mut self.track;
         (info.end, info.complete) = (time + ROUND, true);
+        span.close(&mut buffers.timeline);
         if !buffers.timings.is_empty() && !buffers.timeline.is_empty() && info.end > self.mark {
-            buffers.timeline.push(raw::span(self.state, info.end - self.mark));
+            self.add_span(self.state, time + ROUND - self.mark);
         }
     }
 
     /// Bounds what the wave holds. It is called between blocks.
     pub(crate) fn checkpoint(&mut self, stream: &mut Stream) {
-        self.oldest_untyped();
+        self.find_untyped();
         let length = self.track.buffers.timings.len();
         if length - self.typed > MAX_UNTYPED {
-            self.typed = length;
+            (self.typed, self.previous_end) = (length, NEVER);
             stream.limit_reached(Limit::UntypedInstructions, self.track.circumstances.byte_offset);
         }
-        self.typed -= self.track.offer_piece(stream, self.typed);
+        let sent = self.track.offer_piece(stream, self.typed);
+        if sent > 0 {
+            self.typed -= sent;
+            self.latest =
+                self.latest.map(|position| position.checked_sub(sent).unwrap_or(usize::MAX));
+        }
     }
 }
 

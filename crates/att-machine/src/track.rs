@@ -1,9 +1,9 @@
 //! The records of a wave in flight, and when they leave.
 
-use att_records::raw::{self, Anchor, Buffers, Circumstances};
-use att_records::{Limit, Pc, Wants, WaveInfo, WaveState};
+use att_records::raw::{Anchor, Buffers, Circumstances};
+use att_records::{Limit, Pc, Wants, WaveInfo};
 
-use crate::Stream;
+use crate::{OpenSpan, Stream};
 
 /// A wave sends a piece once it has this many records besides its margin.
 pub const PIECE_RECORDS: usize = 2048;
@@ -22,6 +22,8 @@ pub const MAX_WHOLE_WAVE_RECORDS: usize = 1 << 26;
 pub struct Track {
     /// The records.
     pub buffers: Buffers,
+    /// The end of the timeline.
+    pub span: OpenSpan,
     /// How many instructions have been sent.
     pub sent: u64,
     /// Where and when the wave runs.
@@ -38,6 +40,7 @@ impl Track {
         stream.summary.waves += 1;
         let mut track = Self {
             buffers: stream.outbox.spare.pop().unwrap_or_default(),
+            span: OpenSpan::default(),
             sent: 0,
             info,
             circumstances: Circumstances { byte_offset, ..Circumstances::default() },
@@ -53,17 +56,6 @@ impl Track {
     #[inline]
     pub fn count(&self) -> u64 {
         self.sent + self.buffers.timings.len() as u64
-    }
-
-    /// Adds a positive number of cycles to the timeline, lengthening its last span if it can.
-    #[inline(always)]
-    pub fn credit(&mut self, state: WaveState, cycles: i64) {
-        match self.buffers.timeline.last_mut() {
-            Some(last) if last.state == state => {
-                last.duration = last.duration.wrapping_add(cycles as i32);
-            }
-            _ => self.buffers.timeline.push(raw::span(state, cycles)),
-        }
     }
 
     /// Says that the instruction with this index is at `pc`. With the null PC, a token is to come.
@@ -129,6 +121,7 @@ impl Track {
     pub fn finish(&mut self, stream: &mut Stream) {
         stream.summary.unfinished_waves += u64::from(!self.info.complete);
         if stream.wants.contains(Wants::TIMINGS) {
+            self.span.close(&mut self.buffers.timeline);
             let buffers = std::mem::take(&mut self.buffers);
             stream.send_piece(self, buffers, true);
         }

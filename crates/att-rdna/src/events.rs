@@ -215,6 +215,9 @@ impl<M: PacketModel> State<M> {
         if misc.cluster_first || misc.cluster_last {
             (self.cluster, self.cluster_ends) = (misc.cluster, misc.cluster_last);
         }
+        if misc == Misc::default() {
+            return;
+        }
         let flags = [
             (misc.packet_loss, EventKind::PacketLoss),
             (misc.save_context, EventKind::SaveContext),

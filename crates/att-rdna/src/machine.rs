@@ -139,9 +139,9 @@ impl<M: PacketModel> State<M> {
                         ValuInst::read(bits, generation).slot,
                         inst.slot,
                     );
-                    let op = self.ops[select_unpredictable(short, SHORT_VALU, inst.op.into())];
+                    let op = &self.ops[select_unpredictable(short, SHORT_VALU, inst.op.into())];
                     if op.action == Action::OtherSimd {
-                        self.other_simd(op, time);
+                        self.other_simd(*op, time);
                     } else if let Some(wave) = self.slots.top(slot) {
                         wave.inst(op, short, time);
                     }

@@ -45,6 +45,7 @@ pub enum Action {
 
 /// The meaning of an op code.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[repr(align(8))]
 pub struct Op {
     pub(crate) action: Action,
     pub(crate) category: Category,

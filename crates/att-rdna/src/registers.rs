@@ -22,6 +22,7 @@ pub enum Effect {
 }
 
 /// Applies one of the [`REGISTER_TOKENS`].
+#[inline(always)]
 pub fn apply_register_token(
     registers: &mut Registers,
     token: &Lexed,

@@ -45,7 +45,7 @@ impl Slots {
     pub(crate) fn send_finished(&mut self, slot: u8, stream: &mut Stream) {
         let slot = usize::from(slot) % 32;
         while let Some(mut wave) = self.tops[slot].take_if(|wave| wave.track.info.complete) {
-            wave.track.finish(stream);
+            wave.finish(stream);
             self.tops[slot] = self.beneath[slot].pop();
         }
     }
@@ -56,12 +56,12 @@ impl Slots {
         let Some(mut replaced) = self.tops[slot].replace(Box::new(wave)) else { return };
         // It gets no more tokens, so it waits only for its place in the order of whole waves.
         if !stream.wants.contains(Wants::WHOLE_WAVES) {
-            return replaced.track.finish(stream);
+            return replaced.finish(stream);
         }
         self.beneath[slot].push(replaced);
         if self.beneath[slot].len() > MAX_WAVES_PER_SLOT {
             stream.limit_reached(Limit::WavesPerSlot, byte_offset);
-            self.beneath[slot].remove(0).track.finish(stream);
+            self.beneath[slot].remove(0).finish(stream);
         }
     }
 
@@ -74,7 +74,7 @@ impl Slots {
             let Some(wave) = top else { continue };
             wave.blocks_since_end += u32::from(wave.track.info.complete && !gathers);
             if wave.blocks_since_end > GRACE_BLOCKS {
-                wave.track.finish(stream);
+                wave.finish(stream);
                 *top = None;
             } else {
                 wave.track.offer_piece(stream, wave.track.buffers.timings.len());
@@ -89,7 +89,7 @@ impl Slots {
     pub(crate) fn finish(&mut self, stream: &mut Stream) -> u64 {
         let running = self.tops().filter(|wave| !wave.track.info.complete).count() as u64;
         for (beneath, top) in self.beneath.iter_mut().zip(&mut self.tops) {
-            beneath.drain(..).chain(top.take()).for_each(|mut wave| wave.track.finish(stream));
+            beneath.drain(..).chain(top.take()).for_each(|mut wave| wave.finish(stream));
         }
         running
     }

@@ -2,8 +2,8 @@
 
 use std::hint::select_unpredictable;
 
-use att_machine::Track;
-use att_records::raw::Timing;
+use att_machine::{Stream, Track};
+use att_records::raw::{self, Timing};
 use att_records::{Category, Pc, WaveState};
 
 use crate::{Action, Op};
@@ -17,6 +17,8 @@ const AT_BARRIER: u8 = 2;
 const SCALED: u8 = 4;
 /// An instruction has been taken back and has not issued again.
 const REPLAYING: u8 = 8;
+/// The wave is in another state than [`WaveState::Exec`].
+const NOT_EXECUTING: u8 = 16;
 
 #[derive(Debug)]
 pub(crate) struct Wave {
@@ -25,6 +27,8 @@ pub(crate) struct Wave {
     state: WaveState,
     /// The timeline accounts for the time up to here, and `state` holds from here on.
     mark: i64,
+    /// The latest issue while executing. The timeline catches up when something else happens.
+    last_issue: i64,
     /// When a replayed instruction last issued. Stalls up to then are part of it.
     replayed_at: i64,
     /// How many blocks have passed since the wave ended.
@@ -34,7 +38,15 @@ pub(crate) struct Wave {
 impl Wave {
     pub(crate) fn new(track: Track) -> Self {
         let (mark, state) = (track.info.begin, WaveState::Idle);
-        Self { track, conditions: 0, state, mark, replayed_at: -1, blocks_since_end: 0 }
+        Self {
+            track,
+            conditions: NOT_EXECUTING,
+            state,
+            mark,
+            last_issue: mark,
+            replayed_at: -1,
+            blocks_since_end: 0,
+        }
     }
 
     #[inline(always)]
@@ -44,11 +56,25 @@ impl Wave {
 
     #[inline(always)]
     fn switch(&mut self, state: WaveState, time: i64) {
+        let time = time.max(self.last_issue);
         if time > self.mark {
-            self.track.credit(self.state, time - self.mark);
+            let Track { span, buffers, .. } = &mut self.track;
+            span.credit(&mut buffers.timeline, self.state, time - self.mark);
             self.mark = time;
         }
+        self.enter(state);
+    }
+
+    #[inline(always)]
+    fn enter(&mut self, state: WaveState) {
         self.state = state;
+        self.conditions &= !NOT_EXECUTING;
+        self.conditions |= if state == WaveState::Exec { 0 } else { NOT_EXECUTING };
+    }
+
+    /// Brings the timeline up to the latest issue.
+    fn catch_up(&mut self) {
+        self.switch(self.state, self.last_issue);
     }
 
     /// Closes an open barrier at `time`, and returns whether the wave's own code is running.
@@ -94,8 +120,12 @@ impl Wave {
 
     /// Takes an INST token, or a VALU_INST token if it is `short`.
     #[inline(always)]
-    pub(crate) fn inst(&mut self, op: Op, short: bool, time: i64) {
+    pub(crate) fn inst(&mut self, op: &Op, short: bool, time: i64) {
         if self.conditions == 0 && op.action == Action::Issue {
+            self.track.info.end = select_unpredictable(short, self.track.info.end, time);
+            self.last_issue = time;
+            self.track.buffers.timings.push(Timing::new(op.category, time, op.cycles.into(), 0));
+        } else if self.conditions == NOT_EXECUTING && op.action == Action::Issue {
             self.track.info.end = select_unpredictable(short, self.track.info.end, time);
             self.issue(op.category, op.cycles.into(), time);
         } else if !short {
@@ -106,7 +136,7 @@ impl Wave {
     }
 
     #[inline(never)]
-    fn unusual_inst(&mut self, op: Op, time: i64) {
+    fn unusual_inst(&mut self, op: &Op, time: i64) {
         match op.action {
             Action::ScalePrefix => return self.conditions |= SCALED,
             Action::Replay => return self.replay(),
@@ -167,6 +197,8 @@ impl Wave {
     /// Takes back the last memory instruction and the waits after it. The stall that it will have
     /// when it issues again reaches back to its first attempt.
     fn replay(&mut self) {
+        self.catch_up();
+        self.last_issue = i64::MIN;
         let timings = &mut self.track.buffers.timings;
         while timings.pop_if(|last| last.is(Category::Immediate)).is_some() {}
         if let Some(&last) = timings.last() {
@@ -175,21 +207,20 @@ impl Wave {
             }
             self.rewind_timeline(last.time - 1);
         }
-        self.state = WaveState::Stall;
+        self.enter(WaveState::Stall);
         self.conditions |= REPLAYING;
     }
 
     fn rewind_timeline(&mut self, time: i64) {
-        let timeline = &mut self.track.buffers.timeline;
-        while let Some(last) = timeline.last_mut() {
-            let start = self.mark - i64::from(last.duration);
-            if start <= time {
-                last.duration = (time - start) as i32;
+        let Track { span, buffers, .. } = &mut self.track;
+        span.close(&mut buffers.timeline);
+        while let Some(last) = buffers.timeline.pop() {
+            self.mark -= i64::from(last.duration);
+            if self.mark <= time {
+                span.reopen(raw::span(last.state, time - self.mark));
                 self.mark = time;
                 return;
             }
-            timeline.pop();
-            self.mark = start;
         }
     }
 
@@ -218,6 +249,12 @@ impl Wave {
         self.suspend();
         self.stretch_absence(time);
         self.track.info.contexts = self.track.info.contexts.wrapping_add(1);
+    }
+
+    /// Sends the wave's last piece.
+    pub(crate) fn finish(&mut self, stream: &mut Stream) {
+        self.catch_up();
+        self.track.finish(stream);
     }
 
     pub(crate) fn end(&mut self, time: i64) {

@@ -79,7 +79,12 @@ impl Timeline {
     ///
     /// No later wait begins before `horizon`. With `None` the wave has ended.
     pub(crate) fn settle(&mut self, spans: &mut Vec<StateSpan>, horizon: Option<i64>) {
-        self.spans.extend(spans.drain(..));
+        if horizon.is_none() && self.waits.is_empty() {
+            spans.splice(..0, self.spans.drain(..));
+            return;
+        }
+        self.spans.extend(spans.iter());
+        spans.clear();
         while let Some(&(begin, end)) = self.waits.front() {
             self.release_until(begin, spans);
             let Some(span) = self.spans.front_mut() else { break };

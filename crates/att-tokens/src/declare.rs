@@ -139,7 +139,7 @@ macro_rules! payloads {
             }
 
             #[doc(hidden)]
-            #[inline]
+            #[inline(always)]
             pub fn read(kind: Kind, token: u128, generation: $crate::Generation) -> Self {
                 match kind {
                     $(Kind::$name => Self::$name($name::read(token, generation)),)*

@@ -76,7 +76,7 @@ proptest! {
             };
             let mut found = Vec::new();
             feed(&trace, piece, gfx9::LOOK_AHEAD_BYTES, |block| {
-                scanner.scan(block, |t| {
+                scanner.scan(block, &mut |t: bulk::gfx9::Lexed| {
                     let kind = gfx9::Kind::of(t.bits);
                     let payload = gfx9::Payload::read(kind, t.bits.into(), Generation::Gfx9);
                     found.push((t.byte_offset * 8, t.time, payload));

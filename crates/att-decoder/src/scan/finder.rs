@@ -136,7 +136,7 @@ enum Scanner {
 impl Scanner {
     fn scan(&mut self, block: Block<'_>, visit: &mut dyn FnMut(Hit)) {
         match self {
-            Self::Gfx9(scanner) => scanner.scan(block, |token| visit(Hit::Gfx9(token))),
+            Self::Gfx9(scanner) => scanner.scan(block, &mut |token| visit(Hit::Gfx9(token))),
             Self::Rdna(scanner) => scanner.scan(block, |tokens| {
                 tokens.iter().for_each(|&token| visit(Hit::Rdna(token)));
             }),

@@ -72,6 +72,11 @@ impl<S: InstructionSource> Decoder<S> {
         &mut self.source
     }
 
+    /// The same decoder, with the memory that it has warmed up, for another source.
+    pub fn with_source<T: InstructionSource>(self, source: T) -> Decoder<T> {
+        Decoder { source, stream: self.stream, spare: self.spare }
+    }
+
     /// Takes the next piece of a stream. Its records reach `sink` now or in a later call.
     ///
     /// # Errors

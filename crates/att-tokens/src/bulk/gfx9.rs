@@ -2,10 +2,12 @@
 
 use std::boxed::Box;
 
+use super::feed::Padded;
 use super::{BLOCK_BYTES, Block, Engine};
 use crate::Generation::Gfx9;
 use crate::gfx9::clock::Resets;
 use crate::gfx9::{Kind, Misc, TICK};
+use crate::token::load;
 
 /// Tokens are made of 16-bit units.
 pub(super) const BLOCK_UNITS: usize = BLOCK_BYTES / 2;
@@ -33,6 +35,51 @@ pub struct Lexed {
     pub bits: u64,
     pub time: i64,
     pub byte_offset: u64,
+}
+
+/// Takes the tokens that a scanner finds.
+pub trait Visitor {
+    /// Takes a token by its first 32 bits, or returns false. It must refuse MISC and TIMESTAMP.
+    #[inline(always)]
+    fn take_quickly(&mut self, _bits: u32, _time: i64) -> bool {
+        false
+    }
+
+    /// Takes a token that was refused, or not offered.
+    fn take(&mut self, token: Lexed);
+}
+
+impl<F: FnMut(Lexed)> Visitor for F {
+    fn take(&mut self, token: Lexed) {
+        self(token);
+    }
+}
+
+#[inline(always)]
+fn position_of(hit: u32) -> usize {
+    hit as usize % BLOCK_UNITS * 2
+}
+
+/// Offers tokens until one is refused, and returns the hits from that one on.
+#[inline(always)]
+fn offer<'a>(
+    block: &Padded,
+    mut hits: &'a [u32],
+    origin: i64,
+    visitor: &mut impl Visitor,
+) -> &'a [u32] {
+    let bits_of =
+        |hit| block[position_of(hit)..].first_chunk().map_or(0, |&bytes| u32::from_le_bytes(bytes));
+    // A token is loaded one turn ahead, so that a wrong guess about its kind is soon found out.
+    let mut bits = hits.first().map_or(0, |&hit| bits_of(hit));
+    while let [hit, next, ..] = *hits {
+        let next_bits = bits_of(next);
+        if !visitor.take_quickly(bits, origin + TICK * i64::from(hit >> HIT_UNIT_BITS)) {
+            break;
+        }
+        (bits, hits) = (next_bits, &hits[1..]);
+    }
+    hits
 }
 
 /// Finds the tokens of some kinds, block by block. MISC tokens that only carry time are never found.
@@ -73,22 +120,25 @@ impl Scanner {
     }
 
     #[inline(always)]
-    pub fn scan(&mut self, block: Block<'_>, mut visit: impl FnMut(Lexed)) {
+    pub fn scan(&mut self, block: Block<'_>, visitor: &mut impl Visitor) {
         let Some(start) = self.next.checked_sub(block.offset) else { return };
         let found = self.find(block, start as usize / 2);
-        let mut origin = self.time;
-        for &hit in &self.hits[..found.hits] {
-            let position = hit as usize % BLOCK_UNITS * 2;
-            let bits = block.padded[position..].first_chunk().map_or(0, |&b| u64::from_le_bytes(b));
-            let byte_offset = block.offset + position as u64;
+        let (mut origin, mut hits) = (self.time, &self.hits[..found.hits]);
+        while let [hit, rest @ ..] = self.engine.run(
+            #[inline(always)]
+            || offer(block.padded, hits, origin, visitor),
+        ) {
+            let position = position_of(*hit);
+            let (bits, byte_offset) =
+                (load(block.padded, position) as u64, block.offset + position as u64);
             let mut time = origin + TICK * i64::from(hit >> HIT_UNIT_BITS);
             if matches!(Kind::of(bits), Kind::Misc | Kind::Timestamp) && self.timed {
-                std::hint::cold_path();
                 let corrected = self.resets.correct(time, byte_offset, &block.rest[position..]);
                 origin += corrected - time;
                 time = corrected;
             }
-            visit(Lexed { bits, time, byte_offset });
+            visitor.take(Lexed { bits, time, byte_offset });
+            hits = rest;
         }
         self.time = origin + TICK * i64::from(found.ticks);
         self.next = block.offset + 2 * found.next as u64;

@@ -4,6 +4,7 @@
 //! would be at every position. That leaves one load and one addition between a token and the next.
 
 use std::boxed::Box;
+use std::hint::select_unpredictable;
 
 use super::{BLOCK_BYTES, Block, Engine};
 use crate::Generation;
@@ -28,8 +29,12 @@ const REORDER_DEPTH: usize = 64;
 /// Room for a slice of the shortest tokens after those held back.
 const QUEUE_LENGTH: usize = (SLICE_NIBBLES + REORDER_DEPTH + 1).next_power_of_two();
 
-/// The longest token that an unaligned 64-bit load is sure to hold.
-const WINDOW_BITS: u8 = 60;
+/// Room for a slice of WAVE_READY tokens.
+const EARLY_LENGTH: usize = (SLICE_NIBBLES / 6 + 1).next_power_of_two();
+
+/// A slice, and the same bytes once more from its second nibble on. Either way a token's first 64
+/// bits are one load.
+type Windows = [[u8; 2 * SLICE_BYTES]; 2];
 
 /// Tokens that never reach a caller, and take no part in reordering.
 const SILENT: u32 = Kind::set(&[
@@ -66,17 +71,28 @@ impl Lexed {
 
 /// What the quick path needs to know about a token, by its first eight bits.
 #[derive(Clone, Copy, Debug)]
-#[repr(align(8))]
+#[repr(align(16))]
 struct Quick {
-    delta_mask: u16,
+    delta_mask: u32,
+    delta_bias: u32,
     delta_shift: u8,
-    delta_bias: u8,
     kind: Kind,
     wanted: bool,
     /// Whether it takes part in reordering.
     ordered: bool,
     /// Whether it is dated one cycle before the clock.
     early: bool,
+    /// Whether it is both early and wanted.
+    overtakes: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum Mode {
+    Untimed,
+    InOrder,
+    Reordering,
+    /// Reordering, where tokens that are not wanted still end a cycle.
+    ReorderingSome,
 }
 
 /// The steps by a token's first eight bits, arranged for lookups of sixteen entries.
@@ -95,7 +111,7 @@ pub struct Scanner {
     engine: Engine,
     generation: Generation,
     wanted: u32,
-    timed: bool,
+    mode: Mode,
     /// The position of the next token in the stream.
     next: u64,
     /// The position of the last token that took the careful path.
@@ -112,6 +128,9 @@ struct Tables {
     quick: [Quick; 256],
     step_table: StepTable,
     steps: Steps,
+    windows: Windows,
+    /// The places in the queue of the tokens that have yet to overtake their cycle.
+    early: [u16; EARLY_LENGTH],
     queue: [Lexed; QUEUE_LENGTH],
 }
 
@@ -130,13 +149,14 @@ impl Scanner {
         let is_in = |set: u32, kind: Kind| set >> kind as u32 & 1 == 1;
         let reorders = generation < Generation::Gfx12;
         let quick = by_key(generation).map(|encoding| Quick {
-            delta_mask: encoding.delta.max() as u16,
+            delta_mask: encoding.delta.max() as u32,
             delta_shift: encoding.delta.low,
-            delta_bias: encoding.delta_bias,
+            delta_bias: encoding.delta_bias.into(),
             kind: encoding.kind,
             wanted: is_in(wanted & !SILENT, encoding.kind),
             ordered: reorders && !is_in(SILENT, encoding.kind),
             early: reorders && encoding.kind == Kind::WaveReady,
+            overtakes: reorders && is_in(wanted & Kind::set(&[Kind::WaveReady]), encoding.kind),
         });
         let step = |key: usize| {
             let encoding = by_key(generation)[key];
@@ -144,20 +164,32 @@ impl Scanner {
                 Kind::WaveStartExt if !reorders => true,
                 kind if !timed => is_in(wanted, kind),
                 Kind::Inst | Kind::ValuInst => generation == Generation::Gfx1250,
-                kind => kind == Kind::Timestamp || encoding.length > WINDOW_BITS,
+                kind => kind == Kind::Timestamp || encoding.length > 64,
             };
             if careful { 0 } else { encoding.length / 4 }
         };
         let rows = std::array::from_fn(|low| std::array::from_fn(|high| step(high << 4 | low)));
         let blank = Lexed { window: 0, time: 0, nibble: 0, kind: Kind::Nop };
         let (step_table, steps, queue) = (StepTable { rows }, [0; _], [blank; _]);
-        let tables = Box::new(Tables { quick, step_table, steps, queue });
+        let tables = Box::new(Tables {
+            quick,
+            step_table,
+            steps,
+            windows: [[0; _]; _],
+            early: [0; _],
+            queue,
+        });
         let state = State::START;
         Self {
             engine,
             generation,
             wanted,
-            timed,
+            mode: match (timed, reorders) {
+                (false, _) => Mode::Untimed,
+                (_, false) => Mode::InOrder,
+                _ if wanted | SILENT == u32::MAX => Mode::Reordering,
+                _ => Mode::ReorderingSome,
+            },
             next: 0,
             last_careful: 0,
             state,
@@ -224,33 +256,35 @@ impl Scanner {
         // The careful path takes the last tokens, one of which may be cut off.
         let quick_end = end.min((2 * rest.len()).saturating_sub(64));
         let mut position = position as usize;
-        self.engine.run(
-            #[inline(always)]
-            || {
-                while position < end {
-                    position = match (self.state.extending, self.timed, self.generation) {
-                        (true, ..) => position,
-                        (_, false, _) => self.skip(position, quick_end),
-                        (_, _, Generation::Gfx10 | Generation::Gfx11) => {
-                            self.lex_quickly::<true>(slice, origin, position, quick_end)
-                        }
-                        _ => self.lex_quickly::<false>(slice, origin, position, quick_end),
-                    };
-                    if position < end {
-                        let Some(next) = self.lex_carefully(rest, origin, position) else { break };
-                        position = next;
-                    }
-                }
-            },
-        );
+        let lex_quickly = match self.mode {
+            Mode::Untimed => Self::skip,
+            Mode::InOrder => Self::lex_quickly::<false, false>,
+            Mode::Reordering => Self::lex_quickly::<true, false>,
+            Mode::ReorderingSome => Self::lex_quickly::<true, true>,
+        };
+        while position < end {
+            if !self.state.extending {
+                position = lex_quickly(self, origin, position, quick_end);
+            }
+            if position < end {
+                let Some(next) = self.lex_carefully(rest, origin, position) else { break };
+                position = next;
+            }
+        }
         self.next = origin + position as u64;
     }
 
     fn find_steps(&mut self, slice: &Slice) {
-        let Tables { step_table, steps, .. } = &mut *self.tables;
+        let Tables { step_table, steps, windows: [even, odd], .. } = &mut *self.tables;
+        if self.mode != Mode::Untimed {
+            even[..slice.len()].copy_from_slice(slice);
+            for (shifted, (low, high)) in odd.iter_mut().zip(slice.iter().zip(&slice[1..])) {
+                *shifted = low >> 4 | high << 4;
+            }
+        }
         #[cfg(target_arch = "x86_64")]
         if let Some(avx2) = super::avx2::Avx2::of(self.engine) {
-            return avx2.find_rdna_steps(slice, step_table, !self.timed, steps);
+            return avx2.find_rdna_steps(slice, step_table, self.mode == Mode::Untimed, steps);
         }
         for (pair, bytes) in steps.as_chunks_mut::<2>().0.iter_mut().zip(slice.windows(2)) {
             let [first, second, third] =
@@ -260,8 +294,7 @@ impl Scanner {
     }
 
     /// Goes on to `end` or to a token for the careful path.
-    #[inline(always)]
-    fn skip(&self, mut position: usize, end: usize) -> usize {
+    fn skip(&mut self, _origin: u64, mut position: usize, end: usize) -> usize {
         let steps = &self.tables.steps[..end];
         while let Some(&step @ 1..) = steps.get(position) {
             position += usize::from(step);
@@ -270,43 +303,78 @@ impl Scanner {
     }
 
     /// The same, while keeping time and queueing tokens with no branch on their kind.
-    #[inline(always)]
-    fn lex_quickly<const REORDERS: bool>(
+    fn lex_quickly<const REORDERS: bool, const FOLLOWS_UNWANTED: bool>(
         &mut self,
-        slice: &Slice,
         origin: u64,
         mut position: usize,
         end: usize,
     ) -> usize {
-        let Tables { quick, steps, queue, .. } = &mut *self.tables;
-        let (mut clock, mut latest, mut queued) = (self.state.time, self.latest, self.queued);
-        let steps = &steps[..end.min(SLICE_NIBBLES)];
-        while let Some(&step @ 1..) = steps.get(position) {
-            let bytes = slice[position / 2..].first_chunk().copied().unwrap_or_default();
-            let window = u64::from_le_bytes(bytes) >> (position % 2 * 4);
-            let token = &quick[usize::from(window as u8)];
-            let delta = window.wrapping_shr(token.delta_shift.into()) & u64::from(token.delta_mask);
-            clock += delta as i64 + i64::from(token.delta_bias);
-            let time = clock - i64::from(REORDERS && token.early);
-            let (nibble, kind) = (origin + position as u64, token.kind);
-            queue[queued % QUEUE_LENGTH] = Lexed { window, time, nibble, kind };
-            if REORDERS {
-                if time < latest && token.wanted {
-                    overtake(&mut queue[..=queued], latest);
+        let (start, tables) =
+            ((position, self.state.time, self.latest, self.queued), &mut *self.tables);
+        let early_count;
+        (position, self.state.time, self.latest, self.queued, early_count) = self.engine.run(
+            #[inline(always)]
+            move || {
+                let ((mut position, mut clock, mut latest, mut queued), mut early_count) =
+                    (start, 0);
+                let Tables { quick, steps, windows, early, queue, .. } = tables;
+                let steps = &steps[..end.min(SLICE_NIBBLES)];
+                while let Some(&step @ 1..) = steps.get(position) {
+                    let bytes = windows[position % 2][position / 2..].first_chunk();
+                    let window = bytes.map_or(0, |&bytes| u64::from_le_bytes(bytes));
+                    let token = &quick[usize::from(window as u8)];
+                    let delta = (window as u32).wrapping_shr(token.delta_shift.into());
+                    clock += i64::from((delta & token.delta_mask) + token.delta_bias);
+                    let (nibble, kind) = (origin + position as u64, token.kind);
+                    queue[queued % QUEUE_LENGTH] = Lexed { window, time: clock, nibble, kind };
+                    if REORDERS {
+                        early[early_count % EARLY_LENGTH] = queued as u16;
+                        early_count += usize::from(token.overtakes);
+                    }
+                    if FOLLOWS_UNWANTED {
+                        let time = clock - i64::from(token.early);
+                        latest = latest.max(select_unpredictable(token.ordered, time, 0));
+                    }
+                    queued += usize::from(token.wanted);
+                    position += usize::from(step);
                 }
-                latest = latest.max(std::hint::select_unpredictable(token.ordered, time, 0));
-            }
-            queued += usize::from(token.wanted);
-            position += usize::from(step);
+                (position, clock, latest, queued, early_count)
+            },
+        );
+        let Tables { early, queue, .. } = &mut *self.tables;
+        for &place in &early[..early_count] {
+            let queue = &mut queue[..=usize::from(place)];
+            queue[usize::from(place)].time -= 1;
+            overtake(queue, queue[usize::from(place)].time + 1);
         }
-        (self.state.time, self.latest, self.queued) = (clock, latest, queued);
+        if REORDERS
+            && let Some(last) =
+                queue[..self.queued].last().filter(|last| last.kind != Kind::Timestamp)
+        {
+            self.latest = self.latest.max(last.time);
+        }
         position
     }
 
     /// Takes one token of any kind, and returns the position after it unless it is dropped.
-    #[inline(always)]
     fn lex_carefully(&mut self, rest: &[u8], origin: u64, position: usize) -> Option<usize> {
-        let generation = self.generation;
+        // Each arm is compiled with its own layouts.
+        match self.generation {
+            Generation::Gfx11 => self.lex_as(Generation::Gfx11, rest, origin, position),
+            Generation::Gfx12 => self.lex_as(Generation::Gfx12, rest, origin, position),
+            Generation::Gfx1250 => self.lex_as(Generation::Gfx1250, rest, origin, position),
+            _ => self.lex_as(Generation::Gfx10, rest, origin, position),
+        }
+    }
+
+    #[inline(always)]
+    fn lex_as(
+        &mut self,
+        generation: Generation,
+        rest: &[u8],
+        origin: u64,
+        position: usize,
+    ) -> Option<usize> {
         self.last_careful = origin + position as u64;
         let bits = load(rest, position / 2) >> (position % 2 * 4);
         let encoding = self.state.encoding(bits as u8, generation);
@@ -341,7 +409,7 @@ impl Scanner {
     }
 
     fn reorders(&self) -> bool {
-        self.timed && self.generation < Generation::Gfx12
+        matches!(self.mode, Mode::Reordering | Mode::ReorderingSome)
     }
 
     /// Where the queued tokens of cycle `time` begin, if they can be overtaken.

@@ -55,7 +55,7 @@ impl State {
     }
 
     /// Takes in a token, and returns the bits to read its fields from.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn advance(
         &mut self,
         encoding: Encoding<Kind>,

@@ -1,0 +1,37 @@
+//! The last span of a wave's timeline, which can still grow.
+
+use att_records::{StateSpan, WaveState, raw};
+
+/// The span after those that are closed. With no cycles, there is none.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct OpenSpan {
+    state: WaveState,
+    cycles: i64,
+}
+
+impl OpenSpan {
+    /// Adds a positive number of cycles to the timeline, to this span if it has that state.
+    #[inline(always)]
+    pub fn credit(&mut self, closed: &mut Vec<StateSpan>, state: WaveState, cycles: i64) {
+        if state != self.state {
+            self.close(closed);
+            self.state = state;
+        }
+        self.cycles = self.cycles.wrapping_add(cycles);
+    }
+
+    /// Ends the span, so that the next is not merged with it.
+    #[inline(always)]
+    pub fn close(&mut self, closed: &mut Vec<StateSpan>) {
+        if self.cycles != 0 {
+            closed.push(raw::span(self.state, self.cycles));
+        }
+        self.cycles = 0;
+    }
+
+    /// Makes `span` the open one, even if it is empty.
+    pub fn reopen(&mut self, span: StateSpan) {
+        // Only the low 32 bits count.
+        *self = Self { state: span.state, cycles: i64::from(span.duration) + (1 << 32) };
+    }
+}
