@@ -20,6 +20,8 @@ pub(crate) struct Delivery {
     sent_frequency: bool,
     /// rocprofv3 keeps only the last batch of counters, so a buffer's must come as one.
     counters: Vec<PerfEvent>,
+    /// The PC of each site of the stream.
+    pcs: Vec<Pc>,
     pub(crate) arrays: WaveArrays,
 }
 
@@ -53,6 +55,7 @@ impl Delivery {
             sent_notices: Vec::new(),
             sent_frequency: false,
             counters: Vec::new(),
+            pcs: Vec::new(),
             arrays: WaveArrays::default(),
         }
     }
@@ -93,6 +96,7 @@ impl Sink for Delivery {
     }
 
     fn begin(&mut self, stream: &att::StreamInfo) {
+        self.pcs.clear();
         if self.generation.replace(stream.generation).is_none() {
             self.call(
                 RecordType::GFXIP,
@@ -138,12 +142,10 @@ impl Sink for Delivery {
     fn wave(&mut self, piece: &att::WavePiece<'_>) {
         let PieceParts { info, timings, sites, pcs, timeline, .. } = PieceParts::of(piece);
         self.arrays.instructions.clear();
-        self.arrays.instructions.extend(timings.iter().zip(sites).map(|(timing, &site)| Inst {
-            category_and_stall: timing.category_and_stall,
-            duration: timing.duration,
-            time: timing.time,
-            pc: pcs[site as usize].into(),
-        }));
+        self.pcs.extend(pcs[self.pcs.len()..].iter().map(|&pc| Pc::from(pc)));
+        let pcs = &self.pcs[..];
+        let expand = |(&timing, &site)| Inst { timing, pc: pcs[site as usize] };
+        self.arrays.instructions.extend(timings.iter().zip(sites).map(expand));
         self.arrays.timeline.clear();
         self.arrays.timeline.extend(
             timeline

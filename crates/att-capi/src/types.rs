@@ -158,10 +158,8 @@ pub struct WaveState {
 #[derive(Debug)]
 #[repr(C)]
 pub struct Inst {
-    /// C: uint32_t category : 8, stall : 24
-    pub(crate) category_and_stall: u32,
-    pub(crate) duration: i32,
-    pub(crate) time: i64,
+    /// C: uint32_t category : 8, stall : 24; int32_t duration; int64_t time
+    pub(crate) timing: att_records::raw::Timing,
     pub(crate) pc: Pc,
 }
 

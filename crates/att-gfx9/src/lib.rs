@@ -6,6 +6,7 @@ mod counters;
 mod machine;
 mod ops;
 mod registers;
+mod stalls;
 mod wave;
 
 pub use counters::MAX_COUNTER_SAMPLES;

@@ -62,7 +62,7 @@ struct State {
 
 #[inline(always)]
 fn slot_index(simd: u8, slot: u8) -> usize {
-    usize::from(simd % 4) * 16 + usize::from(slot % 16)
+    (usize::from(simd) << 4 | usize::from(slot)) % 64
 }
 
 impl Machine for Gfx9Machine {
@@ -108,6 +108,23 @@ impl Machine for Gfx9Machine {
     }
 }
 
+/// Visits the running wave of each slot whose even bit is set, with the number of that bit.
+#[inline(always)]
+fn each_wave(
+    slots: &mut [Option<Box<Wave>>; 16],
+    mut mask: u32,
+    mut visit: impl FnMut(&mut Wave, u32),
+) {
+    while mask != 0 {
+        if let Some(wave) = &mut slots[mask.trailing_zeros() as usize / 2]
+            && wave.mode == Mode::Normal
+        {
+            visit(wave, mask.trailing_zeros());
+        }
+        mask &= mask - 1;
+    }
+}
+
 /// Hands tokens to the state, with or without keeping instructions.
 struct Taker<'a, const TIMINGS: bool>(&'a mut State);
 
@@ -117,7 +134,8 @@ impl<const TIMINGS: bool> Visitor for Taker<'_, TIMINGS> {
         let State { slots, phase, .. } = self.0;
         if bits % 16 == Kind::Inst as u32 {
             let inst = Inst::read(bits.into(), Gfx9);
-            match &mut slots[slot_index(inst.simd, inst.slot)] {
+            // The slot and the SIMD lie side by side, as in `slot_index`.
+            match &mut slots[bits as usize >> 5 & 63] {
                 Some(wave) if TIMINGS && wave.mode == Mode::Normal => {
                     wave.give_type(inst.op, time, inst.simd, phase);
                 }
@@ -125,16 +143,15 @@ impl<const TIMINGS: bool> Visitor for Taker<'_, TIMINGS> {
                 None => return false,
             }
         } else if TIMINGS && bits % 16 == Kind::Issue as u32 {
-            let Issue { simd, mut statuses, .. } = Issue::read(bits.into(), Gfx9);
-            while statuses != 0 {
-                let shift = statuses.trailing_zeros() & !1;
-                if let Some(wave) = &mut slots[slot_index(simd, shift as u8 / 2)]
-                    && wave.mode == Mode::Normal
-                {
-                    wave.issue(statuses >> shift & 3, time);
-                }
-                statuses &= !(3 << shift);
-            }
+            let Issue { simd, statuses, .. } = Issue::read(bits.into(), Gfx9);
+            let slots = &mut slots.as_chunks_mut::<16>().0[usize::from(simd)];
+            // Of a slot's two bits, the low one marks a stall or an immediate.
+            let others = statuses & 0x5_5555;
+            each_wave(slots, statuses >> 1 & 0x5_5555 & !others, |wave, _| wave.issue(time));
+            each_wave(slots, others, |wave, shift| match statuses >> shift & 3 {
+                Issue::STALL => wave.stall(time),
+                _ => wave.immediate(time),
+            });
         } else {
             return false;
         }

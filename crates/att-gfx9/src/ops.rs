@@ -2,6 +2,9 @@
 
 use att_records::Category;
 
+/// The cycles of one issue round, and so of the shortest instruction.
+pub(crate) const ROUND: i64 = 4;
+
 /// An indirect jump, or the return from a trap.
 pub(crate) const JUMP_TO_PC: u8 = 7;
 pub(crate) const TRAP: u8 = 29;
@@ -12,9 +15,17 @@ pub(crate) struct Op {
     /// `None` for a token that takes its issue back.
     pub(crate) category: Category,
     /// By how many cycles its INST token normally follows the issue, in each of the four phases.
-    pub(crate) lags: [u8; 4],
+    lags: [u8; 4],
     /// Whether it needs more than a category and a duration.
     pub(crate) is_special: bool,
+}
+
+impl Op {
+    /// An instruction lasts one round, plus however late its INST token is.
+    #[inline(always)]
+    pub(crate) fn end(&self, issued: i64, typed: i64, phase: u8) -> i64 {
+        issued.max(typed - i64::from(self.lags[usize::from(phase % 4)])) + ROUND
+    }
 }
 
 pub(crate) static OPS: [Op; 32] = {

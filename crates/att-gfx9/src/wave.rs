@@ -1,24 +1,16 @@
 //! One traced wave: pairing its ISSUE and INST tokens into instructions.
 
-use std::hint::{cold_path, select_unpredictable};
 use std::mem;
 
 use att_machine::{Stream, Track};
 use att_records::raw::Timing;
 use att_records::{Category, Limit, Pc, WaveState};
-use att_tokens::gfx9::Issue;
 
-use crate::ops::{JUMP_TO_PC, OPS, TRAP, replayed_op};
+use crate::ops::{JUMP_TO_PC, OPS, ROUND, TRAP, replayed_op};
+use crate::stalls::{NEVER, Stalls};
 
 /// How far a wave may get past an instruction that waits for its type. Real ones get a few.
 pub const MAX_UNTYPED: usize = 4096;
-
-/// The cycles of one issue round, and so of the shortest instruction.
-const ROUND: i64 = 4;
-
-/// Only the last stall before an issue counts, so older ones can be overwritten.
-const STALLS: usize = 16;
-const NEVER: i64 = i64::MAX;
 
 /// Outside `Normal`, the tokens of a slot belong to the trap handler.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -44,10 +36,7 @@ pub(crate) struct Wave {
     typed: usize,
     /// The end of the instruction before that position, or [`NEVER`] if it has to be looked up.
     previous_end: i64,
-    /// A ring of the times at which stalls began. The entry after the last holds [`NEVER`].
-    stalls: [i64; STALLS],
-    stalls_taken: usize,
-    stalls_added: usize,
+    stalls: Stalls,
     /// For each type, the position of its latest instruction, or one far beyond the last.
     latest: [usize; 32],
 }
@@ -63,24 +52,16 @@ impl Wave {
             last_issue: 0,
             typed: 0,
             previous_end: 0,
-            stalls: [NEVER; STALLS],
-            stalls_taken: 0,
-            stalls_added: 0,
+            stalls: Stalls::default(),
             latest: [usize::MAX; 32],
         }
     }
 
-    /// Takes this slot's status from an ISSUE token.
+    /// Adds an instruction whose type is still to come.
     #[inline(always)]
-    pub(crate) fn issue(&mut self, status: u32, time: i64) {
-        if status == Issue::INST {
-            (self.first_issue, self.last_issue) = (self.first_issue.min(time), time);
-            self.track.buffers.timings.push(Timing::new(Category::Untyped, time, 0, 0));
-        } else if status == Issue::STALL {
-            self.stall(time);
-        } else {
-            self.immediate(time);
-        }
+    pub(crate) fn issue(&mut self, time: i64) {
+        (self.first_issue, self.last_issue) = (self.first_issue.min(time), time);
+        self.track.buffers.timings.push(Timing::new(Category::Untyped, time, 0, 0));
     }
 
     /// Brings the timeline up to the last issue. It must be called before the clock steps back.
@@ -114,11 +95,8 @@ impl Wave {
     }
 
     #[inline(never)]
-    fn stall(&mut self, time: i64) {
-        self.stalls[self.stalls_added % STALLS] = time;
-        self.stalls_added += 1;
-        self.stalls[self.stalls_added % STALLS] = NEVER;
-        self.stalls_taken += usize::from(self.stalls_added - self.stalls_taken == STALLS);
+    pub(crate) fn stall(&mut self, time: i64) {
+        self.stalls.add(time);
         self.catch_up_and_switch(WaveState::Stall, time);
     }
 
@@ -132,7 +110,7 @@ impl Wave {
 
     /// An immediate absorbs all the time since the instruction before it ended.
     #[inline(never)]
-    fn immediate(&mut self, time: i64) {
+    pub(crate) fn immediate(&mut self, time: i64) {
         let timings = &mut self.track.buffers.timings;
         let begin = match timings.last_mut() {
             Some(last) if !last.is(Category::Untyped) => {
@@ -163,36 +141,33 @@ impl Wave {
     /// Takes an INST token. `phase` is the stream's count of overlaps, which shifts the lag.
     #[inline(always)]
     pub(crate) fn give_type(&mut self, op: u8, time: i64, simd: u8, phase: &mut u8) {
-        let meaning = &OPS[usize::from(op) % 32];
-        let is_plain = matches!(
-            self.track.buffers.timings.get(self.typed..),
-            Some([oldest] | [oldest, _])
-                if oldest.is(Category::Untyped) && oldest.time >= self.previous_end
-        );
-        if (!is_plain || meaning.is_special) && !self.prepare(op, time, phase) {
-            return;
+        let (timings, position) = (&mut self.track.buffers.timings, self.typed);
+        let (meaning, length) = (&OPS[usize::from(op) % 32], timings.len());
+        match timings.get_mut(position) {
+            Some(oldest)
+                if oldest.is(Category::Untyped)
+                    && oldest.time >= self.previous_end
+                    && length - position <= 2
+                    && !meaning.is_special =>
+            {
+                let end = meaning.end(oldest.time, time, phase.wrapping_add(simd));
+                if self.stalls.next < oldest.time {
+                    *oldest =
+                        self.stalls.take(meaning.category, oldest.time, end, self.previous_end);
+                } else {
+                    *oldest = Timing::new(meaning.category, oldest.time, end - oldest.time, 0);
+                }
+                self.latest[usize::from(op) % 32] = position;
+                (self.typed, self.previous_end) = (position + 1, oldest.end());
+            }
+            _ => self.give_type_slowly(op, time, simd, phase),
         }
-        let position = self.typed;
-        let Some(issued) = self.track.buffers.timings.get(position).map(|oldest| oldest.time)
-        else {
-            return;
-        };
-        let lag = meaning.lags[usize::from(phase.wrapping_add(simd) % 4)];
-        let end = issued.max(time - i64::from(lag)) + ROUND;
-        let (stalled, since) = self.take_stalls_before(issued);
-        let begin = select_unpredictable(stalled, since.max(self.previous_end), issued);
-        let timing =
-            Timing::new(meaning.category, begin, (end - begin).max(ROUND), (issued - begin).max(0));
-        self.track.buffers.timings[position] = timing;
-        self.latest[usize::from(op) % 32] = position;
-        (self.typed, self.previous_end) = (position + 1, timing.end());
     }
 
-    /// Deals with overlaps and special types. Returns whether an instruction is left to be timed.
-    #[cold]
+    /// The same for overlaps and special types too.
     #[inline(never)]
-    fn prepare(&mut self, op: u8, time: i64, phase: &mut u8) -> bool {
-        let Some(position) = self.find_untyped() else { return false };
+    fn give_type_slowly(&mut self, op: u8, time: i64, simd: u8, phase: &mut u8) {
+        let Some(position) = self.find_untyped() else { return };
         let timings = &mut self.track.buffers.timings[..];
         let issued = timings[position].time;
         if let [.., before_last, _] = timings {
@@ -202,28 +177,17 @@ impl Wave {
             trim(previous, issued);
             previous.end()
         });
-        if OPS[usize::from(op) % 32].category == Category::None {
-            self.take_back(position, op, time);
-            return false;
-        } else if matches!(op, JUMP_TO_PC | TRAP) {
+        let meaning = &OPS[usize::from(op) % 32];
+        if meaning.category == Category::None {
+            return self.take_back(position, op, time);
+        }
+        let end = meaning.end(issued, time, phase.wrapping_add(simd));
+        timings[position] = self.stalls.take(meaning.category, issued, end, self.previous_end);
+        self.latest[usize::from(op) % 32] = position;
+        (self.typed, self.previous_end) = (position + 1, timings[position].end());
+        if meaning.is_special {
             self.leave_program(position, op);
         }
-        true
-    }
-
-    /// Whether any stall began before `time`, and when the last of them did.
-    #[inline(always)]
-    fn take_stalls_before(&mut self, time: i64) -> (bool, i64) {
-        // The first is taken without a branch, since there is rarely a second.
-        let mut since = self.stalls[self.stalls_taken % STALLS];
-        let stalled = since < time;
-        self.stalls_taken += usize::from(stalled);
-        while self.stalls[self.stalls_taken % STALLS] < time {
-            cold_path();
-            since = self.stalls[self.stalls_taken % STALLS];
-            self.stalls_taken += 1;
-        }
-        (stalled, since)
     }
 
     /// Removes an issue that was a replay or no instruction. A replay lengthens its original.

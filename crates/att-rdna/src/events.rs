@@ -39,9 +39,9 @@ impl<M: PacketModel> State<M> {
     #[inline(never)]
     pub(crate) fn take_rare(&mut self, token: &Lexed) {
         let (generation, time) = (M::GENERATION, token.time);
-        let bits = token.bits(generation);
+        let bits = token.bits();
         let stamp = Stamp { time, bit_offset: token.bit_offset(), ..Stamp::default() };
-        match Payload::read(token.kind, bits, generation) {
+        match Payload::read(token.kind(generation), bits, generation) {
             Payload::WaveStart(_) | Payload::WaveStartExt(_) => self.wave_start(token, stamp),
             Payload::WaveEnd(rdna::WaveEnd { shader_array, wgp, simd, slot, .. }) => {
                 self.wave_end(Location { cu: compute_unit(shader_array, wgp), simd, slot }, time);
@@ -57,14 +57,18 @@ impl<M: PacketModel> State<M> {
                 self.shader_data(data.privilege(short.privilege), true, time);
             }
             Payload::Reg(_) | Payload::RegInit(_) | Payload::Event(_) => self.register(token),
+            Payload::Misc(misc) if misc == Misc::default() => {}
             Payload::Misc(misc) => self.misc(misc, stamp),
             Payload::Timestamp(timestamp) => self.timestamp(timestamp, stamp),
-            Payload::Header(header) => {
-                if header != self.header {
-                    (self.header, self.ops) = (header, op_table::<M>(header));
-                }
-            }
+            Payload::Header(header) => self.set_header(header),
             _ => self.pause(stamp),
+        }
+    }
+
+    #[inline(never)]
+    fn set_header(&mut self, header: rdna::Header) {
+        if header != self.header {
+            (self.header, self.ops) = (header, op_table::<M>(header));
         }
     }
 
@@ -73,12 +77,13 @@ impl<M: PacketModel> State<M> {
         (location.cu, location.simd) == (cu, self.header.simd)
     }
 
+    #[inline(never)]
     fn wave_start(&mut self, token: &Lexed, stamp: Stamp) {
-        let bits = token.bits(M::GENERATION);
+        let bits = token.bits();
         let WaveStart { shader_array, wgp, simd, slot, me, pipe, count, .. } =
             WaveStart::read(bits, M::GENERATION);
         let extension = WaveStartExt::read(bits, M::GENERATION);
-        let names_workgroup = token.kind == Kind::WaveStartExt
+        let names_workgroup = token.kind(M::GENERATION) == Kind::WaveStartExt
             && M::GENERATION >= Generation::Gfx12
             && !extension.allocation;
         let start = Start {
@@ -130,6 +135,7 @@ impl<M: PacketModel> State<M> {
         }
     }
 
+    #[inline(never)]
     fn wave_end(&mut self, location: Location, time: i64) {
         let resident = self.stream.running.at(location).take();
         self.stream.occupancy(location.end(time, resident.unwrap_or_default()));
@@ -173,8 +179,10 @@ impl<M: PacketModel> State<M> {
         }
     }
 
+    #[inline(never)]
     fn shader_data(&mut self, token: rdna::ShaderData, immediate: bool, time: i64) {
-        if !(token.exec && M::GENERATION == Generation::Gfx11) {
+        let is_mask = token.exec && M::GENERATION == Generation::Gfx11;
+        if !is_mask && self.stream.wants.contains(Wants::SHADER_DATA) {
             self.stream.shader_data(record!(ShaderData {
                 time,
                 value: token.data.into(),
@@ -187,6 +195,7 @@ impl<M: PacketModel> State<M> {
         }
     }
 
+    #[inline(never)]
     fn register(&mut self, token: &Lexed) {
         match apply_register_token(&mut self.stream.registers, token, M::GENERATION) {
             Some(Effect::Dispatch(stamp)) => {
@@ -205,6 +214,7 @@ impl<M: PacketModel> State<M> {
         self.stream.lose_packets(stamp, self.slots.tops().map(|wave| &mut wave.track));
     }
 
+    #[inline(never)]
     fn misc(&mut self, misc: Misc, stamp: Stamp) {
         if misc.packet_loss {
             self.lose_packets(stamp);
@@ -214,9 +224,6 @@ impl<M: PacketModel> State<M> {
         }
         if misc.cluster_first || misc.cluster_last {
             (self.cluster, self.cluster_ends) = (misc.cluster, misc.cluster_last);
-        }
-        if misc == Misc::default() {
-            return;
         }
         let flags = [
             (misc.packet_loss, EventKind::PacketLoss),
@@ -233,6 +240,7 @@ impl<M: PacketModel> State<M> {
         }
     }
 
+    #[inline(never)]
     fn timestamp(&mut self, timestamp: Timestamp, stamp: Stamp) {
         if timestamp.reports_loss() {
             self.loss_pending = true;

@@ -30,9 +30,6 @@ pub fn machine<M: PacketModel>(header: Header, wants: Wants, engine: Engine) -> 
         unwanted |= Kind::set(&[ValuInst, ImmOne, Immediate, WaveReady, NewPc]);
         unwanted |= if wants.contains(Wants::OTHER_SIMD) { 0 } else { Kind::set(&[Kind::Inst]) };
     }
-    if !wants.contains(Wants::SHADER_DATA) {
-        unwanted |= Kind::set(&[Kind::ShaderData, Kind::ShaderDataShort]);
-    }
     let state = State::<M> {
         stream: Stream::new(info, wants),
         header,
@@ -45,11 +42,7 @@ pub fn machine<M: PacketModel>(header: Header, wants: Wants, engine: Engine) -> 
         other_simd: Vec::new(),
         model: PhantomData,
     };
-    Box::new(RdnaMachine {
-        engine,
-        scanner: Scanner::timed(engine, M::GENERATION, !unwanted),
-        state,
-    })
+    Box::new(RdnaMachine { scanner: Scanner::timed(engine, M::GENERATION, !unwanted), state })
 }
 
 pub(crate) fn op_table<M: PacketModel>(header: Header) -> [Op; OP_CODES + 1] {
@@ -60,7 +53,6 @@ pub(crate) fn op_table<M: PacketModel>(header: Header) -> [Op; OP_CODES + 1] {
 }
 
 struct RdnaMachine<M> {
-    engine: Engine,
     scanner: Scanner,
     state: State<M>,
 }
@@ -92,13 +84,8 @@ impl<M: PacketModel> Machine for RdnaMachine<M> {
     }
 
     fn block(&mut self, block: Block<'_>) {
-        let Self { engine, scanner, state } = self;
-        scanner.scan(block, |tokens| {
-            engine.run(
-                #[inline(always)]
-                || state.take_all(tokens),
-            )
-        });
+        let Self { scanner, state } = self;
+        scanner.scan(block, |tokens| state.take_all(tokens));
         state.slots.checkpoint(&mut state.stream, scanner.settled_time());
         state.stream.bound_occupancy();
     }
@@ -124,48 +111,50 @@ impl<M: PacketModel> Machine for RdnaMachine<M> {
 }
 
 impl<M: PacketModel> State<M> {
-    #[inline(always)]
+    #[inline(never)]
     fn take_all(&mut self, tokens: &[Lexed]) {
         let generation = M::GENERATION;
         for token in tokens {
-            let (bits, time) = (u128::from(token.window), token.time);
-            // Kinds that do much the same share a path, which leaves fewer branches to guess.
-            match token.kind {
-                Kind::Inst | Kind::ValuInst => {
-                    let (inst, short) =
-                        (Inst::read(bits, generation), token.kind == Kind::ValuInst);
-                    let slot = select_unpredictable(
-                        short,
-                        ValuInst::read(bits, generation).slot,
-                        inst.slot,
-                    );
-                    let op = &self.ops[select_unpredictable(short, SHORT_VALU, inst.op.into())];
-                    if op.action == Action::OtherSimd {
-                        self.other_simd(*op, time);
-                    } else if let Some(wave) = self.slots.top(slot) {
-                        wave.inst(op, short, time);
-                    }
-                }
-                Kind::WaveReady => {
-                    let slots = WaveReady::read(bits, generation).slots;
-                    self.slots.each(
-                        slots.into(),
-                        #[inline(always)]
-                        |wave| wave.ready(time),
-                    );
-                }
-                Kind::ImmOne | Kind::Immediate => {
-                    let one = 1 << ImmOne::read(bits, generation).slot;
-                    let several = Immediate::read(bits, generation).slots.into();
-                    let slots = select_unpredictable(token.kind == Kind::ImmOne, one, several);
-                    self.slots.each(
-                        slots,
-                        #[inline(always)]
-                        |wave| wave.immediate(time),
-                    );
-                }
-                _ => self.take_rare(token),
+            // INST and VALU_INST differ in their first bit. They share a path, so that there is no
+            // branch to guess between them.
+            if token.window & 6 != 2 {
+                self.take_other(token);
+                continue;
             }
+            let (bits, short) = (u128::from(token.window), token.window & 1 == 1);
+            let inst = Inst::read(bits, generation);
+            let slot =
+                select_unpredictable(short, ValuInst::read(bits, generation).slot, inst.slot);
+            let op = &self.ops[select_unpredictable(short, SHORT_VALU, inst.op.into())];
+            if !self.slots.top(slot).is_some_and(|wave| wave.plain_inst(op, short, token.time)) {
+                self.take_inst(*op, short, slot, token.time);
+            }
+        }
+    }
+
+    #[inline(never)]
+    fn take_inst(&mut self, op: Op, short: bool, slot: u8, time: i64) {
+        if op.action == Action::OtherSimd {
+            self.other_simd(op, time);
+        } else if let Some(wave) = self.slots.top(slot) {
+            wave.inst(&op, short, time);
+        }
+    }
+
+    #[inline(never)]
+    fn take_other(&mut self, token: &Lexed) {
+        let (generation, bits, time) = (M::GENERATION, u128::from(token.window), token.time);
+        match token.kind(generation) {
+            Kind::WaveReady => self
+                .slots
+                .each(WaveReady::read(bits, generation).slots.into(), |wave| wave.ready(time)),
+            kind @ (Kind::ImmOne | Kind::Immediate) => {
+                let one = 1 << ImmOne::read(bits, generation).slot;
+                let several = Immediate::read(bits, generation).slots.into();
+                let slots = select_unpredictable(kind == Kind::ImmOne, one, several);
+                self.slots.each(slots, |wave| wave.immediate(time));
+            }
+            _ => self.take_rare(token),
         }
     }
 

@@ -22,7 +22,7 @@ pub trait PacketModel: 'static {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Action {
     /// Adds an instruction.
-    Issue,
+    Issue = 0,
     /// Adds an instruction after which a NEW_PC token says where the wave is.
     IndirectJump,
     /// Reports a memory instruction of the neighbouring SIMD.

@@ -33,7 +33,7 @@ pub fn apply_register_token(
         bit_offset: token.bit_offset(),
         pipe: Pipe { me, pipe },
     };
-    match Payload::read(token.kind, token.bits(generation), generation) {
+    match Payload::read(token.kind(generation), token.bits(), generation) {
         Payload::Reg(write) => {
             let stamp = stamp(write.me, write.pipe);
             if write.compute {

@@ -118,14 +118,24 @@ impl Wave {
         self.switch(WaveState::Exec, time + 1);
     }
 
-    /// Takes an INST token, or a VALU_INST token if it is `short`.
+    /// Takes an INST token, or a VALU_INST token if it is `short`, in the case that nearly all are.
     #[inline(always)]
-    pub(crate) fn inst(&mut self, op: &Op, short: bool, time: i64) {
-        if self.conditions == 0 && op.action == Action::Issue {
+    pub(crate) fn plain_inst(&mut self, op: &Op, short: bool, time: i64) -> bool {
+        let timings = &mut self.track.buffers.timings;
+        let is_plain =
+            self.conditions | op.action as u8 == 0 && timings.len() != timings.capacity();
+        if is_plain {
+            timings.push(Timing::new(op.category, time, op.cycles.into(), 0));
             self.track.info.end = select_unpredictable(short, self.track.info.end, time);
             self.last_issue = time;
-            self.track.buffers.timings.push(Timing::new(op.category, time, op.cycles.into(), 0));
-        } else if self.conditions == NOT_EXECUTING && op.action == Action::Issue {
+        }
+        is_plain
+    }
+
+    /// Takes any such token.
+    #[inline(always)]
+    pub(crate) fn inst(&mut self, op: &Op, short: bool, time: i64) {
+        if !self.has(!NOT_EXECUTING) && op.action == Action::Issue {
             self.track.info.end = select_unpredictable(short, self.track.info.end, time);
             self.issue(op.category, op.cycles.into(), time);
         } else if !short {

@@ -30,10 +30,31 @@ impl Edge {
     }
 }
 
-/// Where an edge leads, past any lines that leave no record.
+/// What a scaled MFMA accepts in place of any category.
+pub(crate) const SCALED_MFMA: u32 = 1 << 31;
+
+/// The longest stretch of straight-line code that is looked up ahead of a wave.
+const MAX_RUN: usize = 256;
+
+/// What is known of an edge.
 #[derive(Clone, Copy, Debug)]
-#[repr(align(8))]
-pub(crate) struct Link {
+struct Link {
+    /// Where it leads, past any lines that leave no record.
+    site: u32,
+    /// The part of [`Graph::steps`] that begins there.
+    run_start: u32,
+    run_end: u32,
+}
+
+impl Link {
+    const fn to(site: u32) -> Self {
+        Self { site, run_start: UNKNOWN, run_end: UNKNOWN }
+    }
+}
+
+/// A line within straight-line code.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Step {
     pub(crate) site: u32,
     /// The categories, one bit each, that match there with nothing else to do.
     pub(crate) accepts: u32,
@@ -56,6 +77,8 @@ pub(crate) struct Graph {
     pub(crate) pcs: Vec<Pc>,
     nodes: Vec<Node>,
     links: Vec<Link>,
+    /// Runs of lines, end to end.
+    steps: Vec<Step>,
     pub(crate) is_full: bool,
 }
 
@@ -68,7 +91,8 @@ impl Graph {
             sites: HashMap::default(),
             pcs: vec![Pc::NULL],
             nodes: vec![nowhere],
-            links: vec![Link { site: NOWHERE, accepts: 0 }; 2],
+            links: vec![Link::to(NOWHERE); 2],
+            steps: Vec::new(),
             is_full: false,
         }
     }
@@ -88,7 +112,7 @@ impl Graph {
                 past_skips: UNKNOWN,
                 immediate_run: 0,
             });
-            self.links.extend([Link { site: UNKNOWN, accepts: 0 }; 2]);
+            self.links.extend([Link::to(UNKNOWN); 2]);
             self.pcs.push(pc);
             self.pcs.len() as u32 - 1
         })
@@ -113,10 +137,37 @@ impl Graph {
         successor
     }
 
-    /// The link of `edge` as far as it is known. One that is not known yet accepts nothing.
-    #[inline(always)]
-    pub(crate) fn link(&self, edge: Edge) -> Link {
+    fn link(&self, edge: Edge) -> Link {
         self.links[edge.0 as usize]
+    }
+
+    /// Lines that are sure to follow each other along `edge`. Only the last can be a branch.
+    #[inline(always)]
+    pub(crate) fn run(&mut self, edge: Edge, source: &mut dyn InstructionSource) -> &[Step] {
+        if self.link(edge).run_start == UNKNOWN {
+            self.lay_out_run(edge, source);
+        }
+        let Link { run_start, run_end, .. } = self.link(edge);
+        &self.steps[run_start as usize..run_end as usize]
+    }
+
+    #[cold]
+    fn lay_out_run(&mut self, mut edge: Edge, source: &mut dyn InstructionSource) {
+        let mut edges = Vec::new();
+        while self.link(edge).run_start == UNKNOWN && edges.len() < MAX_RUN {
+            let site = self.follow(edge, source);
+            self.links[edge.0 as usize].run_start = self.steps.len() as u32;
+            edges.push(edge);
+            let Some(line) = self.line(site) else { break };
+            self.steps.push(Step { site, accepts: plain_matches(line) });
+            if line.class == LineClass::Branch
+                || matches!(line.special, Special::EndProgram | Special::Blank)
+            {
+                break;
+            }
+            edge = Edge::from(site, false);
+        }
+        edges.iter().for_each(|edge| self.links[edge.0 as usize].run_end = self.steps.len() as u32);
     }
 
     /// The first site along `edge` that can leave a record or has no code.
@@ -148,8 +199,7 @@ impl Graph {
             self.links[edge.0 as usize].site = NOWHERE;
             passed.push(edge);
         };
-        let link = Link { site, accepts: self.line(site).map_or(0, plain_matches) };
-        passed.iter().chain([&first]).for_each(|edge| self.links[edge.0 as usize] = link);
+        passed.iter().chain([&first]).for_each(|edge| self.links[edge.0 as usize].site = site);
         site
     }
 
@@ -200,6 +250,7 @@ fn plain_matches(line: Line) -> u32 {
             let categories = Category::ALL.iter().filter(|&&category| line.matches(category));
             categories.fold(0, |set, category| set | 1 << category.code())
         }
+        Special::ScaledMfma => SCALED_MFMA,
         _ => 0,
     }
 }

@@ -4,24 +4,26 @@ use att_records::Generation;
 
 use crate::{Line, LineClass};
 
-/// Mnemonic prefixes, separated by `|`. A scalar instruction that has none of them is arithmetic.
-const PREFIXES: [(LineClass, &str); 7] = [
-    (LineClass::Skip, "s_delay|s_wait_alu|s_wait_dep|s_set_vgpr|buffer_nop"),
-    (
-        LineClass::Immediate,
-        "s_wait|s_barrier|s_clause|s_decperfl|s_incperfl|s_endpgm|s_icache_inv|s_inst_prefetch|\
-         s_monitor|s_nop|s_sendmsg|s_set_inst|s_sethalt|s_setkill|s_setprio |s_setvskip|s_sleep|\
-         s_trap|s_ttrace|s_version|s_wakeup",
-    ),
-    (
-        LineClass::Smem,
-        "s_atc|s_atomic|s_buffer|s_dcache|s_gl1_inv|s_load|s_memrealtime|s_memtime|s_prefetch|\
-         s_scratch|s_store",
-    ),
-    (LineClass::Bvh, "image_bvh"),
-    (LineClass::Vmem, "buffer_|tbuffer_|global_|scratch_|cluster_|tensor_|dds_|image_"),
-    (LineClass::Flat, "flat_"),
-    (LineClass::Lds, "ds_|lds_"),
+/// Mnemonic prefixes. A scalar instruction that has none of them is arithmetic.
+#[rustfmt::skip]
+const PREFIXES: [(LineClass, &[&str]); 7] = [
+    (LineClass::Skip, &["s_delay", "s_wait_alu", "s_wait_dep", "s_set_vgpr", "buffer_nop"]),
+    (LineClass::Immediate, &[
+        "s_wait", "s_barrier", "s_clause", "s_decperfl", "s_incperfl", "s_endpgm", "s_icache_inv",
+        "s_inst_prefetch", "s_monitor", "s_nop", "s_sendmsg", "s_set_inst", "s_sethalt",
+        "s_setkill", "s_setprio ", "s_setvskip", "s_sleep", "s_trap", "s_ttrace", "s_version",
+        "s_wakeup",
+    ]),
+    (LineClass::Smem, &[
+        "s_atc", "s_atomic", "s_buffer", "s_dcache", "s_gl1_inv", "s_load", "s_memrealtime",
+        "s_memtime", "s_prefetch", "s_scratch", "s_store",
+    ]),
+    (LineClass::Bvh, &["image_bvh"]),
+    (LineClass::Vmem, &[
+        "buffer_", "tbuffer_", "global_", "scratch_", "cluster_", "tensor_", "dds_", "image_",
+    ]),
+    (LineClass::Flat, &["flat_"]),
+    (LineClass::Lds, &["ds_", "lds_"]),
 ];
 
 impl Line {
@@ -50,8 +52,11 @@ fn classify(text: &str, mnemonic: &str, generation: Generation) -> LineClass {
     if generation.major() == 12 && text.starts_with("ds_bvh") {
         return LineClass::Bvh;
     }
-    let listed = |prefixes: &str| prefixes.split('|').any(|prefix| text.starts_with(prefix));
-    match PREFIXES.iter().find(|(_, prefixes)| listed(prefixes)) {
+    // Comparing one byte first is much faster.
+    let fits = |prefix: &str| {
+        prefix.as_bytes().get(2) == text.as_bytes().get(2) && text.starts_with(prefix)
+    };
+    match PREFIXES.iter().find(|(_, prefixes)| prefixes.iter().any(|prefix| fits(prefix))) {
         Some(&(class, _)) => class,
         None if text.starts_with("s_") => LineClass::Salu,
         None => LineClass::Unknown,

@@ -6,7 +6,7 @@ use att_records::raw::{Anchor, Timing};
 use att_records::{Category, Generation, Pc, WaveInfo};
 
 use crate::barrier::Gap;
-use crate::graph::{Edge, Graph, NOWHERE};
+use crate::graph::{Edge, Graph, NOWHERE, SCALED_MFMA};
 use crate::line::Special;
 use crate::{InstructionSource, Line, LineClass};
 
@@ -140,19 +140,34 @@ impl Walk<'_> {
     /// The loop that nearly every record goes through.
     #[inline(always)]
     fn match_plainly(&mut self, end: usize) {
-        let (start, mut edge) = (self.position.min(end), self.progress.expected);
-        let mut matched = 0;
-        for (timing, site) in self.timings[start..end].iter().zip(&mut self.sites[start..end]) {
-            let link = self.graph.link(edge);
-            if link.accepts >> timing.category_code() & 1 == 0 {
-                break;
+        while self.position < end {
+            let run = self.graph.run(self.progress.expected, self.source);
+            let length = run.len().min(end - self.position);
+            let (sites, mut matched) = (&mut self.sites[self.position..][..length], 0);
+            while matched < length {
+                let timings = &self.timings[self.position..][..length];
+                while matched < length
+                    && run[matched].accepts >> timings[matched].category_code() & 1 == 1
+                {
+                    sites[matched] = run[matched].site;
+                    matched += 1;
+                }
+                // Matrix kernels are full of these.
+                if matched == length
+                    || run[matched].accepts != SCALED_MFMA
+                    || !timings[matched].is(Category::Valu)
+                {
+                    break;
+                }
+                let before = self.progress.previous_end.unwrap_or(self.info.begin);
+                widen_scaled_mfma(self.timings, self.position + matched, before, self.info.end);
+                sites[matched] = run[matched].site;
+                matched += 1;
             }
-            *site = link.site;
-            edge = Edge::from(link.site, timing.is(Category::Jump));
-            matched += 1;
-        }
-        if matched > 0 {
-            (self.progress.expected, self.progress.misses) = (edge, 0);
+            let Some(last) = usize::checked_sub(matched, 1) else { return };
+            self.progress.expected =
+                Edge::from(run[last].site, self.timings[self.position + last].is(Category::Jump));
+            self.progress.misses = 0;
             self.position += matched;
         }
     }
@@ -270,7 +285,10 @@ impl Walk<'_> {
                 let timing = &mut self.timings[self.position];
                 timing.duration = timing.duration.max(timing.stall() as i32 + 2);
             }
-            (Special::ScaledMfma, Category::Valu) => self.widen_scaled_mfma(),
+            (Special::ScaledMfma, Category::Valu) => {
+                let before = self.progress.previous_end.unwrap_or(self.info.begin);
+                widen_scaled_mfma(self.timings, self.position, before, self.info.end);
+            }
             (Special::Barrier9, Category::Message) => {
                 self.place(site);
                 let is_release = self.category_ahead(0) == Some(Category::Immediate);
@@ -321,20 +339,6 @@ impl Walk<'_> {
         }
     }
 
-    /// The scales are loaded in an issue slot of their own, on whichever side has room.
-    fn widen_scaled_mfma(&mut self) {
-        let before = self.timings[..self.position].last().map(Timing::end);
-        let before = before.or(self.progress.previous_end).unwrap_or(self.info.begin);
-        let after = self.timings.get(self.position + 1).map_or(self.info.end, |next| next.time);
-        let timing = &mut self.timings[self.position];
-        let (earlier, later) = match timing.time > before {
-            true => (4, timing.end() < after),
-            false => (0, timing.end() + 4 <= after),
-        };
-        timing.time -= i64::from(earlier);
-        timing.duration = timing.duration.wrapping_add(earlier + 4 * i32::from(later));
-    }
-
     fn miss(&mut self, site: u32, category: Category) {
         let (index, pc) = (self.index(), self.graph.pc(site));
         self.progress.mismatch.get_or_insert(Mismatch { index, pc, category });
@@ -348,4 +352,17 @@ impl Walk<'_> {
         self.miss(site, category);
         self.progress.mode = Mode::Stopped;
     }
+}
+
+/// A scaled MFMA loads its scales in an issue slot of their own, on whichever side has room.
+/// `before` and `after` stand in for neighbours that `timings` lacks.
+#[inline(always)]
+fn widen_scaled_mfma(timings: &mut [Timing], position: usize, before: i64, after: i64) {
+    let before = timings[..position].last().map_or(before, Timing::end);
+    let after = timings.get(position + 1).map_or(after, |next| next.time);
+    let timing = &mut timings[position];
+    let earlier = timing.time > before;
+    let later = timing.end() + if earlier { 1 } else { 4 } <= after;
+    timing.time -= 4 * i64::from(earlier);
+    timing.duration = timing.duration.wrapping_add(4 * (i32::from(earlier) + i32::from(later)));
 }

@@ -94,6 +94,7 @@ proptest! {
         body in body(),
         wanted in prop_oneof![Just(u32::MAX), any::<u32>()],
         timed: bool,
+        exact: bool,
         piece in 1..30_000usize,
     ) {
         let header = rdna::Header::for_generation(generation);
@@ -110,18 +111,24 @@ proptest! {
         lexer.by_ref().count();
         for engine in [Engine::PORTABLE, Engine::detect()] {
             let mut scanner = match timed {
-                true => bulk::rdna::Scanner::timed(engine, generation, wanted),
+                true if exact => bulk::rdna::Scanner::exact(engine, generation, wanted),
+ true => bulk::rdna::Scanner::timed(engine, generation, wanted),
                 false => bulk::rdna::Scanner::untimed(engine, generation, wanted),
             };
             let mut found = Vec::new();
             let mut take = |tokens: &[bulk::rdna::Lexed]| {
                 found.extend(tokens.iter().map(|t| {
-                    let payload = rdna::Payload::read(t.kind, t.bits(generation), generation);
+                    let payload = rdna::Payload::read(t.kind(generation), t.bits(), generation);
                     (t.bit_offset(), if timed { t.time } else { 0 }, payload)
                 }));
             };
             feed(&trace, piece, 0, |block| scanner.scan(block, &mut take));
             take(scanner.finish());
+            let mut expected = expected.clone();
+            if timed && !exact {
+                let all = found.iter_mut().chain(&mut expected);
+                all.filter(|t| t.2.kind() as u8 <= rdna::Kind::WaveReady as u8).for_each(|t| t.0 = 0);
+            }
             let first_difference = found.iter().zip(&expected).find(|(a, b)| a != b);
             prop_assert_eq!((first_difference, found.len()), (None, expected.len()), "{:?}", engine);
             prop_assert_eq!(scanner.bit_offset(), lexer.bit_offset());

@@ -82,7 +82,7 @@ impl State {
                     _ => Step::Other,
                 }
             }
-            Hit::Rdna(token) => self.take_rdna(token.kind, token.bits(self.format.generation)),
+            Hit::Rdna(token) => self.take_rdna(token.kind(self.format.generation), token.bits()),
         }
     }
 

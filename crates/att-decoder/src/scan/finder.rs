@@ -60,8 +60,8 @@ impl Format {
                 }
                 att_gfx9::Effect::Reports(_) => return None,
             },
-            Hit::Rdna(token) => {
-                let token = bulk::rdna::Lexed { time: 0, ..token };
+            Hit::Rdna(mut token) => {
+                token.time = 0;
                 match att_rdna::apply_register_token(registers, &token, self.generation)? {
                     att_rdna::Effect::Dispatch(stamp) => (
                         stamp,
@@ -179,7 +179,7 @@ impl Finder {
                 Interest::Waves => (waves | rdna::Kind::set(&[Inst, ValuInst]), true),
                 Interest::Boundaries => (!rdna::Kind::set(&[WaveReady, Timestamp]), true),
             };
-            let new = if timed { bulk::rdna::Scanner::timed } else { bulk::rdna::Scanner::untimed };
+            let new = if timed { bulk::rdna::Scanner::exact } else { bulk::rdna::Scanner::untimed };
             Scanner::Rdna(new(engine, generation, wanted | att_rdna::REGISTER_TOKENS))
         };
         Self { scanner, feed: Feed::new(0) }

@@ -2,7 +2,6 @@
 
 use std::boxed::Box;
 
-use super::feed::Padded;
 use super::{BLOCK_BYTES, Block, Engine};
 use crate::Generation::Gfx9;
 use crate::gfx9::clock::Resets;
@@ -12,12 +11,17 @@ use crate::token::load;
 /// Tokens are made of 16-bit units.
 pub(super) const BLOCK_UNITS: usize = BLOCK_BYTES / 2;
 
-/// A hit has its token's unit in the low bits, and above them the ticks since the block began.
+/// A hit's place has its token's unit in the low bits, and above them the ticks since the block began.
 pub(super) const HIT_UNIT_BITS: u32 = BLOCK_UNITS.ilog2();
 const _: () = assert!((BLOCK_UNITS as u64 * 255) << HIT_UNIT_BITS <= u32::MAX as u64);
 
-/// The spare entries let vector code write eight hits at once.
-pub(super) type Hits = [u32; BLOCK_UNITS + 8];
+/// The wanted tokens of a block. The spare entries let vector code write eight at once.
+#[derive(Debug)]
+pub(super) struct Hits {
+    pub(super) places: [u32; BLOCK_UNITS + 8],
+    /// Their first 32 bits. Only a timed search fills these.
+    pub(super) bits: [u32; BLOCK_UNITS + 8],
+}
 
 /// What a search of one block found.
 #[derive(Clone, Copy, Debug)]
@@ -55,31 +59,13 @@ impl<F: FnMut(Lexed)> Visitor for F {
     }
 }
 
+/// Offers tokens until one is refused, and returns how many were taken.
 #[inline(always)]
-fn position_of(hit: u32) -> usize {
-    hit as usize % BLOCK_UNITS * 2
-}
-
-/// Offers tokens until one is refused, and returns the hits from that one on.
-#[inline(always)]
-fn offer<'a>(
-    block: &Padded,
-    mut hits: &'a [u32],
-    origin: i64,
-    visitor: &mut impl Visitor,
-) -> &'a [u32] {
-    let bits_of =
-        |hit| block[position_of(hit)..].first_chunk().map_or(0, |&bytes| u32::from_le_bytes(bytes));
-    // A token is loaded one turn ahead, so that a wrong guess about its kind is soon found out.
-    let mut bits = hits.first().map_or(0, |&hit| bits_of(hit));
-    while let [hit, next, ..] = *hits {
-        let next_bits = bits_of(next);
-        if !visitor.take_quickly(bits, origin + TICK * i64::from(hit >> HIT_UNIT_BITS)) {
-            break;
-        }
-        (bits, hits) = (next_bits, &hits[1..]);
-    }
-    hits
+fn offer(places: &[u32], bits: &[u32], origin: i64, visitor: &mut impl Visitor) -> usize {
+    let taken = |&(&place, &bits): &(&u32, &u32)| {
+        visitor.take_quickly(bits, origin + TICK * i64::from(place >> HIT_UNIT_BITS))
+    };
+    places.iter().zip(bits).take_while(taken).count()
 }
 
 /// Finds the tokens of some kinds, block by block. MISC tokens that only carry time are never found.
@@ -105,7 +91,7 @@ impl Scanner {
 
     /// A scanner whose first token is at byte `start`, and which gives every token the time 0.
     pub fn untimed(engine: Engine, wanted: u32, start: u64) -> Self {
-        let (wanted, hits) = (wanted as u16, Box::new([0; _]));
+        let (wanted, hits) = (wanted as u16, Box::new(Hits { places: [0; _], bits: [0; _] }));
         Self { engine, wanted, timed: false, next: start, time: 0, resets: Resets::default(), hits }
     }
 
@@ -123,12 +109,19 @@ impl Scanner {
     pub fn scan(&mut self, block: Block<'_>, visitor: &mut impl Visitor) {
         let Some(start) = self.next.checked_sub(block.offset) else { return };
         let found = self.find(block, start as usize / 2);
-        let (mut origin, mut hits) = (self.time, &self.hits[..found.hits]);
-        while let [hit, rest @ ..] = self.engine.run(
-            #[inline(always)]
-            || offer(block.padded, hits, origin, visitor),
-        ) {
-            let position = position_of(*hit);
+        let (mut origin, mut taken) = (self.time, 0);
+        while taken < found.hits {
+            if self.timed {
+                let (places, bits) =
+                    (&self.hits.places[taken..found.hits], &self.hits.bits[taken..]);
+                let visitor = &mut *visitor;
+                taken += self.engine.run(
+                    #[inline(always)]
+                    move || offer(places, bits, origin, visitor),
+                );
+            }
+            let Some(&hit) = self.hits.places[..found.hits].get(taken) else { break };
+            let position = hit as usize % BLOCK_UNITS * 2;
             let (bits, byte_offset) =
                 (load(block.padded, position) as u64, block.offset + position as u64);
             let mut time = origin + TICK * i64::from(hit >> HIT_UNIT_BITS);
@@ -138,7 +131,7 @@ impl Scanner {
                 time = corrected;
             }
             visitor.take(Lexed { bits, time, byte_offset });
-            hits = rest;
+            taken += 1;
         }
         self.time = origin + TICK * i64::from(found.ticks);
         self.next = block.offset + 2 * found.next as u64;
@@ -155,7 +148,7 @@ impl Scanner {
         let mut found = Found { hits: 0, ticks: 0, next: start };
         while found.next < BLOCK_UNITS {
             let position = 2 * found.next;
-            let bits = u16::from_le_bytes([block.padded[position], block.padded[position + 1]]);
+            let bits = load(block.padded, position) as u32;
             let kind = Kind::of(bits.into());
             if position + kind.size() > block.rest.len() {
                 break;
@@ -163,7 +156,8 @@ impl Scanner {
             found.ticks += kind.delta().read(bits.into()) as u32 * u32::from(self.timed);
             let only_time =
                 (kind == Kind::Misc) & (Misc::read(bits.into(), Gfx9).kind == Misc::TIME);
-            self.hits[found.hits] = found.ticks << HIT_UNIT_BITS | found.next as u32;
+            self.hits.bits[found.hits] = bits;
+            self.hits.places[found.hits] = found.ticks << HIT_UNIT_BITS | found.next as u32;
             found.hits += usize::from((self.wanted >> kind as u8 & 1 == 1) & !only_time);
             found.next += kind.size() / 2;
         }

@@ -87,7 +87,7 @@ impl State {
             let slot = self.recent.0[position];
             self.recent.touch(slot);
             self.time += i64::from(delta);
-            return ValuInst::default().slot(slot).place(Generation::Gfx1250);
+            return bits & 7 | ValuInst::default().slot(slot).place(Generation::Gfx1250);
         }
         let inst = Inst::read(bits, Generation::Gfx1250);
         if kind == Kind::Inst && matches!(inst.op as u8, 10..=14) {

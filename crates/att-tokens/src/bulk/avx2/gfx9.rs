@@ -1,85 +1,11 @@
-//! The scanners' first stages in AVX2.
+//! The first stage of gfx9.
 
 use std::arch::x86_64::*;
-use std::vec::Vec;
 
-use super::Engine;
-use super::feed::Padded;
-use super::gfx9::{BLOCK_UNITS, Found, HIT_UNIT_BITS, Hits};
-use super::rdna::{SLICE_BYTES, Slice, StepTable, Steps};
+use super::{load, store, table};
+use crate::bulk::feed::Padded;
+use crate::bulk::gfx9::{BLOCK_UNITS, Found, HIT_UNIT_BITS, Hits};
 use crate::gfx9::Kind;
-
-/// Proof that the processor has the features that this module enables.
-#[derive(Clone, Copy, Debug)]
-pub(super) struct Avx2(());
-
-impl Avx2 {
-    #[inline(always)]
-    pub(super) fn of(engine: Engine) -> Option<Self> {
-        engine.avx2.then_some(Self(()))
-    }
-
-    #[inline(always)]
-    pub(super) fn run<T>(self, work: impl FnOnce() -> T) -> T {
-        #[inline(never)]
-        #[target_feature(enable = "avx2,bmi1,bmi2,popcnt")]
-        fn with_features<T>(work: impl FnOnce() -> T) -> T {
-            work()
-        }
-        // SAFETY: `self` exists only if `Engine::detect` found these features.
-        unsafe { with_features(work) }
-    }
-
-    pub(super) fn find_gfx9(
-        self,
-        block: &Padded,
-        start: usize,
-        wanted: u16,
-        timed: bool,
-        hits: &mut Hits,
-    ) -> Found {
-        let find = if timed { find_gfx9::<true> } else { find_gfx9::<false> };
-        // SAFETY: `self` exists only if `Engine::detect` found the features.
-        unsafe { find(block, start, wanted, hits) }
-    }
-
-    /// With `far`, a step passes over as many tokens as it can.
-    pub(super) fn find_rdna_steps(
-        self,
-        slice: &Slice,
-        table: &StepTable,
-        far: bool,
-        steps: &mut Steps,
-    ) {
-        let find = if far { find_rdna_steps::<true> } else { find_rdna_steps::<false> };
-        // SAFETY: `self` exists only if `Engine::detect` found the features.
-        unsafe { find(slice, table, steps) }
-    }
-}
-
-#[inline]
-#[target_feature(enable = "avx2")]
-fn load(bytes: &[u8]) -> __m256i {
-    let bytes = &bytes[..32];
-    // SAFETY: the slice has 32 bytes, and the load needs no alignment.
-    unsafe { _mm256_loadu_si256(bytes.as_ptr().cast()) }
-}
-
-/// `T` must be a plain integer.
-#[inline]
-#[target_feature(enable = "avx2")]
-fn store<T: Copy + Into<u64>>(to: &mut [T], vector: __m256i) {
-    let to = &mut to[..32 / size_of::<T>()];
-    // SAFETY: the slice has 32 bytes, any bits are a valid integer, and no alignment is needed.
-    unsafe { _mm256_storeu_si256(to.as_mut_ptr().cast(), vector) }
-}
-
-/// A table for `_mm256_shuffle_epi8`.
-#[inline]
-#[target_feature(enable = "avx2")]
-fn table(entry: impl Fn(usize) -> u8) -> __m256i {
-    load(&std::array::from_fn::<u8, 32, _>(|index| entry(index % 16)))
-}
 
 /// For each set of eight lanes, the indices of its members.
 static MEMBERS: [u64; 256] = {
@@ -94,17 +20,17 @@ static MEMBERS: [u64; 256] = {
 
 /// Works through groups of 64 units, with one bit for each in a mask.
 #[target_feature(enable = "avx2,bmi1,bmi2,popcnt")]
-fn find_gfx9<const TIMED: bool>(
+pub(super) fn find_hits<const TIMED: bool>(
     block: &Padded,
     start: usize,
     wanted: u16,
     hits: &mut Hits,
 ) -> Found {
     // The top three bits say whether a kind has two units, has more, and is wanted.
-    let traits = table(|kind| {
+    let traits = table(&std::array::from_fn(|kind| {
         let size = Kind::of(kind as u64).size();
         u8::from(size == 4) << 7 | u8::from(size > 4) << 6 | (wanted >> kind & 1) as u8 * 32
-    });
+    }));
     let (mut count, mut ticks, mut carried) = (0, 0, start as u32);
     for (index, group) in block[..2 * BLOCK_UNITS].as_chunks::<128>().0.iter().enumerate() {
         let units: [__m256i; 4] = std::array::from_fn(|part| load(&group[32 * part..]));
@@ -125,11 +51,17 @@ fn find_gfx9<const TIMED: bool>(
             found &= !only_time(units);
         }
         if TIMED {
-            ticks = write_timed_hits(units, starts, found, first_unit, ticks, &mut hits[count..]);
+            let room =
+                [&mut hits.places, &mut hits.bits].map(|list| list[count..].first_chunk_mut());
+            if let ([Some(places), Some(bits)], Some(group)) =
+                (room, block[128 * index..].first_chunk())
+            {
+                ticks = write_timed_hits(group, starts, found, first_unit, ticks, [places, bits]);
+            }
             count += found.count_ones() as usize;
         } else {
             while found != 0 {
-                hits[count] = first_unit + found.trailing_zeros();
+                hits.places[count] = first_unit + found.trailing_zeros();
                 count += 1;
                 found &= found - 1;
             }
@@ -192,21 +124,26 @@ fn token_starts(group: &[u8; 128], double: u64, long: u64, carried: &mut u32) ->
 
 /// Sums the deltas of a group's tokens, writes a hit for each one `found`, and returns the ticks.
 #[inline]
-#[target_feature(enable = "avx2,popcnt")]
+#[target_feature(enable = "avx2,bmi1,bmi2,popcnt")]
 fn write_timed_hits(
-    units: [__m256i; 4],
+    group: &[u8; 128 + 32],
     starts: u64,
     found: u64,
     first_unit: u32,
     mut ticks: u32,
-    hits: &mut [u32],
+    [places, bits]: [&mut [u32; 64 + 8]; 2],
 ) -> u32 {
     let lane_bits = _mm256_setr_epi16(
         1, 2, 4, 8, 16, 32, 64, 128, 256, 512, 1024, 2048, 4096, 8192, 16384, -32768,
     );
     let lanes = _mm256_setr_epi32(0, 1, 2, 3, 4, 5, 6, 7);
-    let mut count = 0;
-    for (part, units) in units.into_iter().enumerate() {
+    for part in 0..4 {
+        let (units, next) = (load(&group[32 * part..]), load(&group[32 * part + 2..]));
+        let (low, high) = (_mm256_unpacklo_epi16(units, next), _mm256_unpackhi_epi16(units, next));
+        let pairs = [
+            _mm256_permute2x128_si256::<0x20>(low, high),
+            _mm256_permute2x128_si256::<0x31>(low, high),
+        ];
         let starts = _mm256_and_si256(_mm256_set1_epi16((starts >> (16 * part)) as i16), lane_bits);
         let is_misc = _mm256_cmpeq_epi16(kinds_of(units), _mm256_setzero_si256());
         let width = _mm256_or_si256(_mm256_srli_epi16::<8>(is_misc), _mm256_set1_epi16(1));
@@ -219,60 +156,16 @@ fn write_timed_hits(
         for (half, sums) in halves.into_iter().enumerate() {
             let unit = 16 * part + 8 * half;
             let base = (ticks << HIT_UNIT_BITS) + first_unit + unit as u32;
-            let places = _mm256_add_epi32(_mm256_set1_epi32(base as i32), lanes);
+            let unit_places = _mm256_add_epi32(_mm256_set1_epi32(base as i32), lanes);
             let own = _mm256_slli_epi32::<{ HIT_UNIT_BITS as i32 }>(_mm256_cvtepu16_epi32(sums));
             let set = (found >> unit) as u8;
             let members = _mm256_cvtepu8_epi32(_mm_cvtsi64_si128(MEMBERS[usize::from(set)] as i64));
-            let packed = _mm256_permutevar8x32_epi32(_mm256_add_epi32(places, own), members);
-            store(&mut hits[count..], packed);
-            count += set.count_ones() as usize;
+            let packed = _mm256_permutevar8x32_epi32(_mm256_add_epi32(unit_places, own), members);
+            let count = (found & !(u64::MAX << unit)).count_ones() as usize;
+            store(&mut places[count..], packed);
+            store(&mut bits[count..], _mm256_permutevar8x32_epi32(pairs[half], members));
             ticks += _mm_extract_epi16::<7>(sums) as u32;
         }
     }
     ticks
-}
-
-#[target_feature(enable = "avx2,bmi1,bmi2,popcnt")]
-fn find_rdna_steps<const FAR: bool>(slice: &Slice, by_key: &StepTable, steps: &mut Steps) {
-    // Most first nibbles settle the length alone. The few others get a lookup of their own.
-    let by_first = table(|first| by_key.rows[first][0]);
-    let exceptions: Vec<(__m256i, __m256i)> = (0..16)
-        .filter(|&first| by_key.rows[first] != [by_key.rows[first][0]; 16])
-        .map(|first| (_mm256_set1_epi8(first as i8), table(|second| by_key.rows[first][second])))
-        .collect();
-    let nibble = _mm256_set1_epi8(15);
-    for offset in (0..SLICE_BYTES).step_by(32) {
-        // Unpacking works within halves, so the quarters are put in the order that undoes it.
-        let [bytes, later] = [offset, offset + 1]
-            .map(|offset| _mm256_permute4x64_epi64::<0b11_01_10_00>(load(&slice[offset..])));
-        let [low, high, next] = [bytes, _mm256_srli_epi16::<4>(bytes), later]
-            .map(|bits| _mm256_and_si256(bits, nibble));
-        let mut even = _mm256_shuffle_epi8(by_first, low);
-        let mut odd = _mm256_shuffle_epi8(by_first, high);
-        for &(first, row) in &exceptions {
-            let except = |steps, firsts, seconds| {
-                let applies = _mm256_cmpeq_epi8(firsts, first);
-                _mm256_blendv_epi8(steps, _mm256_shuffle_epi8(row, seconds), applies)
-            };
-            (even, odd) = (except(even, low, high), except(odd, high, next));
-        }
-        let halves = [_mm256_unpacklo_epi8(even, odd), _mm256_unpackhi_epi8(even, odd)];
-        for (half, near) in halves.into_iter().enumerate() {
-            store(&mut steps[2 * offset + 32 * half..], if FAR { lengthen(near) } else { near });
-        }
-    }
-}
-
-/// Joins up to eight steps within each sixteen positions. A step of 0 stops the chain.
-#[inline]
-#[target_feature(enable = "avx2")]
-fn lengthen(steps: __m256i) -> __m256i {
-    let positions = table(|position| position as u8);
-    let mut targets = _mm256_add_epi8(positions, steps);
-    for _ in 0..3 {
-        // A target past the sixteen gets its top bit set, looks up 0, and so stays.
-        let inside = _mm256_add_epi8(targets, _mm256_set1_epi8(0x70));
-        targets = _mm256_max_epu8(targets, _mm256_shuffle_epi8(targets, inside));
-    }
-    _mm256_sub_epi8(targets, positions)
 }

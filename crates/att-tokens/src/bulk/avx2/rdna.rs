@@ -1,0 +1,91 @@
+//! The first stage of gfx10 to gfx1250.
+
+use std::arch::x86_64::*;
+
+use super::{load, store, table};
+use crate::bulk::rdna::steps::{Moves, Rules, SLICE_BYTES, Slice};
+
+/// Works through 64 positions at a time. Without `TIMED` it fills only the steps.
+#[target_feature(enable = "avx2")]
+pub(super) fn find_moves<const TIMED: bool>(slice: &Slice, rules: &Rules, moves: &mut Moves) {
+    let usual_lengths = table(&rules.lengths.map(|row| row[0]));
+    let [biases, wanted] = [&rules.biases, &rules.wanted].map(|row| table(row));
+    let masks = rules.masks.each_ref().map(|row| table(row));
+    for offset in (0..SLICE_BYTES).step_by(32) {
+        // Unpacking works within halves, so the quarters are put in the order that undoes it.
+        let [bytes, later] = [offset, offset + 1]
+            .map(|offset| _mm256_permute4x64_epi64::<0b11_01_10_00>(load(&slice[offset..])));
+        let [low, high, next] = [low_nibbles(bytes), high_nibbles(bytes), low_nibbles(later)];
+        let firsts = [_mm256_unpacklo_epi8(low, high), _mm256_unpackhi_epi8(low, high)];
+        let seconds = [_mm256_unpacklo_epi8(high, next), _mm256_unpackhi_epi8(high, next)];
+        let [mut left, mut right] = firsts.map(|firsts| _mm256_shuffle_epi8(usual_lengths, firsts));
+        for &first in &rules.exceptions {
+            let (row, first) =
+                (table(&rules.lengths[usize::from(first % 16)]), _mm256_set1_epi8(first as i8));
+            let except = |lengths, half: usize| {
+                let applies = _mm256_cmpeq_epi8(firsts[half], first);
+                _mm256_blendv_epi8(lengths, _mm256_shuffle_epi8(row, seconds[half]), applies)
+            };
+            (left, right) = (except(left, 0), except(right, 1));
+        }
+        for (half, lengths) in [left, right].into_iter().enumerate() {
+            let [doubled, plain, halved] = masks.map(|masks| {
+                _mm256_and_si256(_mm256_shuffle_epi8(masks, firsts[half]), seconds[half])
+            });
+            // The halved part is even, so no bit crosses into the byte below.
+            let parts = [doubled, doubled, plain, _mm256_srli_epi16::<1>(halved)];
+            let bias = _mm256_shuffle_epi8(biases, firsts[half]);
+            let cycles = parts.into_iter().fold(bias, |sum, part| _mm256_add_epi8(sum, part));
+            let is_quick = _mm256_cmpgt_epi8(lengths, _mm256_setzero_si256());
+            let found = _mm256_and_si256(_mm256_shuffle_epi8(wanted, firsts[half]), is_quick);
+            let [steps, cycles, leads] = join::<TIMED>(lengths, cycles, found);
+            let position = 2 * offset + 32 * half;
+            store(&mut moves.steps[position..], steps);
+            if TIMED {
+                store(&mut moves.cycles[position..], cycles);
+                store(&mut moves.leads[position..], leads);
+            }
+        }
+    }
+}
+
+#[inline]
+#[target_feature(enable = "avx2")]
+fn low_nibbles(bytes: __m256i) -> __m256i {
+    _mm256_and_si256(bytes, _mm256_set1_epi8(15))
+}
+
+#[inline]
+#[target_feature(enable = "avx2")]
+fn high_nibbles(bytes: __m256i) -> __m256i {
+    low_nibbles(_mm256_srli_epi16::<4>(bytes))
+}
+
+/// Turns single tokens into moves within each sixteen positions, by doubling how many unwanted
+/// tokens a position has passed. Without `TIMED`, no token is `found`.
+#[inline]
+#[target_feature(enable = "avx2")]
+fn join<const TIMED: bool>(lengths: __m256i, cycles: __m256i, found: __m256i) -> [__m256i; 3] {
+    let positions = table(&std::array::from_fn(|position| position as u8));
+    // A target past the sixteen gets its top bit set, and so looks up 0.
+    let at = |values, targets| {
+        _mm256_shuffle_epi8(values, _mm256_add_epi8(targets, _mm256_set1_epi8(0x70)))
+    };
+    let is_found = _mm256_cmpgt_epi8(_mm256_setzero_si256(), found);
+    let passed = if TIMED { _mm256_andnot_si256(is_found, lengths) } else { lengths };
+    let mut targets = _mm256_add_epi8(positions, passed);
+    let mut elapsed = _mm256_and_si256(_mm256_cmpgt_epi8(passed, _mm256_setzero_si256()), cycles);
+    for _ in 0..if TIMED { 2 } else { 3 } {
+        elapsed = _mm256_add_epi8(elapsed, at(elapsed, targets));
+        targets = _mm256_max_epu8(targets, at(targets, targets));
+    }
+    let leads = _mm256_sub_epi8(targets, positions);
+    if !TIMED {
+        return [leads; 3];
+    }
+    [
+        _mm256_add_epi8(leads, at(_mm256_and_si256(is_found, lengths), targets)),
+        _mm256_add_epi8(elapsed, at(_mm256_and_si256(is_found, cycles), targets)),
+        _mm256_or_si256(leads, at(found, targets)),
+    ]
+}
