@@ -61,7 +61,7 @@ impl Wave {
     #[inline(always)]
     pub(crate) fn issue(&mut self, time: i64) {
         (self.first_issue, self.last_issue) = (self.first_issue.min(time), time);
-        self.track.buffers.timings.push(Timing::new(Category::Untyped, time, 0, 0));
+        self.track.push(Timing::new(Category::Untyped, time, 0, 0));
     }
 
     /// Brings the timeline up to the last issue. It must be called before the clock steps back.
@@ -151,14 +151,13 @@ impl Wave {
                     && !meaning.is_special =>
             {
                 let end = meaning.end(oldest.time, time, phase.wrapping_add(simd));
-                if self.stalls.next < oldest.time {
-                    *oldest =
-                        self.stalls.take(meaning.category, oldest.time, end, self.previous_end);
-                } else {
-                    *oldest = Timing::new(meaning.category, oldest.time, end - oldest.time, 0);
-                }
+                let timing = match self.stalls.next < oldest.time {
+                    true => self.stalls.take(meaning.category, oldest.time, end, self.previous_end),
+                    false => Timing::new(meaning.category, oldest.time, end - oldest.time, 0),
+                };
+                *oldest = timing;
                 self.latest[usize::from(op) % 32] = position;
-                (self.typed, self.previous_end) = (position + 1, oldest.end());
+                (self.typed, self.previous_end) = (position + 1, timing.end());
             }
             _ => self.give_type_slowly(op, time, simd, phase),
         }
@@ -258,7 +257,7 @@ impl Wave {
                 self.mode = Mode::Saved;
                 self.track.circumstances.trapped = true;
                 self.track.info.contexts = self.track.info.contexts.saturating_add(1);
-                self.track.buffers.timings.push(Timing::new(Category::Context, time, ROUND, 0));
+                self.track.push(Timing::new(Category::Context, time, ROUND, 0));
             }
             Mode::Saved => self.mode = Mode::AwaitingPc,
             Mode::Normal | Mode::AwaitingPc => {}

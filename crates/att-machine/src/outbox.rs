@@ -48,6 +48,9 @@ impl Outbox {
     /// Adds `record` to `batch`, and sends that once it is full.
     #[inline]
     pub fn gather<T>(&mut self, batch: &mut Vec<T>, record: T, item: fn(Vec<T>) -> Item) {
+        if batch.len() == BATCH / 64 {
+            batch.reserve_exact(BATCH - batch.len());
+        }
         batch.push(record);
         if batch.len() >= BATCH {
             self.flush(batch, item);

@@ -1,7 +1,8 @@
 //! The records of a wave in flight, and when they leave.
 
-use att_records::raw::{Anchor, Buffers, Circumstances};
+use att_records::raw::{Anchor, Buffers, Circumstances, Timing};
 use att_records::{Limit, Pc, Wants, WaveInfo};
+use att_tokens::bulk::prefetch;
 
 use crate::{OpenSpan, Stream};
 
@@ -56,6 +57,14 @@ impl Track {
     #[inline]
     pub fn count(&self) -> u64 {
         self.sent + self.buffers.timings.len() as u64
+    }
+
+    /// Adds an instruction.
+    #[inline(always)]
+    pub fn push(&mut self, timing: Timing) {
+        // Dozens of waves grow at once, which is more than the processor follows by itself.
+        prefetch(&self.buffers.timings, self.buffers.timings.len() + 8);
+        self.buffers.timings.push(timing);
     }
 
     /// Says that the instruction with this index is at `pc`. With the null PC, a token is to come.

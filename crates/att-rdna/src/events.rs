@@ -36,8 +36,18 @@ impl Start {
 }
 
 impl<M: PacketModel> State<M> {
-    #[inline(never)]
+    #[inline(always)]
     pub(crate) fn take_rare(&mut self, token: &Lexed) {
+        // These two are not so rare.
+        match token.kind(M::GENERATION) {
+            Kind::Misc if Misc::read(token.bits(), M::GENERATION) == Misc::default() => {}
+            Kind::Reg | Kind::RegInit | Kind::Event => self.register(token),
+            _ => self.take_rarer(token),
+        }
+    }
+
+    #[inline(never)]
+    fn take_rarer(&mut self, token: &Lexed) {
         let (generation, time) = (M::GENERATION, token.time);
         let bits = token.bits();
         let stamp = Stamp { time, bit_offset: token.bit_offset(), ..Stamp::default() };
@@ -56,8 +66,6 @@ impl<M: PacketModel> State<M> {
                 let data = rdna::ShaderData::read(bits, generation).data(short.data.into());
                 self.shader_data(data.privilege(short.privilege), true, time);
             }
-            Payload::Reg(_) | Payload::RegInit(_) | Payload::Event(_) => self.register(token),
-            Payload::Misc(misc) if misc == Misc::default() => {}
             Payload::Misc(misc) => self.misc(misc, stamp),
             Payload::Timestamp(timestamp) => self.timestamp(timestamp, stamp),
             Payload::Header(header) => self.set_header(header),

@@ -141,19 +141,21 @@ impl<M: PacketModel> State<M> {
         }
     }
 
-    #[inline(never)]
+    #[inline(always)]
     fn take_other(&mut self, token: &Lexed) {
         let (generation, bits, time) = (M::GENERATION, u128::from(token.window), token.time);
         match token.kind(generation) {
             Kind::WaveReady => self
                 .slots
                 .each(WaveReady::read(bits, generation).slots.into(), |wave| wave.ready(time)),
-            kind @ (Kind::ImmOne | Kind::Immediate) => {
-                let one = 1 << ImmOne::read(bits, generation).slot;
-                let several = Immediate::read(bits, generation).slots.into();
-                let slots = select_unpredictable(kind == Kind::ImmOne, one, several);
-                self.slots.each(slots, |wave| wave.immediate(time));
+            Kind::ImmOne => {
+                if let Some(wave) = self.slots.top(ImmOne::read(bits, generation).slot) {
+                    wave.immediate(time);
+                }
             }
+            Kind::Immediate => self
+                .slots
+                .each(Immediate::read(bits, generation).slots.into(), |wave| wave.immediate(time)),
             _ => self.take_rare(token),
         }
     }

@@ -103,7 +103,7 @@ impl Wave {
     fn issue(&mut self, category: Category, cycles: i64, time: i64) -> bool {
         let stalled = (self.state == WaveState::Stall) & (self.mark < time);
         let stall = select_unpredictable(stalled, time - self.mark, 0);
-        self.track.buffers.timings.push(Timing::new(category, time - stall, stall + cycles, stall));
+        self.track.push(Timing::new(category, time - stall, stall + cycles, stall));
         self.switch(WaveState::Exec, time);
         stalled
     }
@@ -121,11 +121,11 @@ impl Wave {
     /// Takes an INST token, or a VALU_INST token if it is `short`, in the case that nearly all are.
     #[inline(always)]
     pub(crate) fn plain_inst(&mut self, op: &Op, short: bool, time: i64) -> bool {
-        let timings = &mut self.track.buffers.timings;
+        let timings = &self.track.buffers.timings;
         let is_plain =
             self.conditions | op.action as u8 == 0 && timings.len() != timings.capacity();
         if is_plain {
-            timings.push(Timing::new(op.category, time, op.cycles.into(), 0));
+            self.track.push(Timing::new(op.category, time, op.cycles.into(), 0));
             self.track.info.end = select_unpredictable(short, self.track.info.end, time);
             self.last_issue = time;
         }
@@ -183,14 +183,14 @@ impl Wave {
         self.track.info.end = time;
     }
 
-    #[inline(always)]
+    #[inline(never)]
     pub(crate) fn immediate(&mut self, time: i64) {
         if self.wake(time) {
             self.wait_until(time);
         }
     }
 
-    #[inline(always)]
+    #[inline(never)]
     pub(crate) fn ready(&mut self, time: i64) {
         self.wake(time - 1);
         if !self.has(REPLAYING) && time > self.replayed_at {
@@ -240,7 +240,7 @@ impl Wave {
 
     fn enter_handler(&mut self, time: i64) {
         self.suspend();
-        self.track.buffers.timings.push(Timing::new(Category::Context, time, 1, 0));
+        self.track.push(Timing::new(Category::Context, time, 1, 0));
     }
 
     fn stretch_absence(&mut self, time: i64) {
@@ -275,7 +275,7 @@ impl Wave {
             && begin < time
             && !self.has(SUSPENDED)
         {
-            self.track.buffers.timings.push(Timing::new(Category::Message, begin, time - begin, 0));
+            self.track.push(Timing::new(Category::Message, begin, time - begin, 0));
         }
     }
 }

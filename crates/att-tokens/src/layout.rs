@@ -60,6 +60,7 @@ impl Field {
 
 /// One way to encode a kind of token.
 #[derive(Clone, Copy, Debug)]
+#[repr(align(8))]
 pub struct Encoding<K> {
     pub kind: K,
     /// The value of the token's first `prefix_width` bits.

@@ -45,3 +45,15 @@ impl Engine {
         work()
     }
 }
+
+/// Hints that the element at `index`, which need not exist, will soon be used.
+#[inline(always)]
+#[allow(unsafe_code, unused_unsafe, unused_variables)]
+pub fn prefetch<T>(list: &[T], index: usize) {
+    // SAFETY: every x86-64 processor has the instruction, and it accesses no memory.
+    #[cfg(target_arch = "x86_64")]
+    unsafe {
+        use std::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
+        _mm_prefetch::<_MM_HINT_T0>(list.as_ptr().wrapping_add(index).cast());
+    }
+}

@@ -3,7 +3,7 @@
 use super::encoding::{EXTENSION, by_key};
 use super::{Inst, Kind, Timestamp, ValuInst};
 use crate::Generation;
-use crate::layout::Encoding;
+use crate::layout::{Bits, Encoding};
 
 /// The clock stops here, centuries in, so that arithmetic on times cannot overflow.
 const LAST_STEP: i64 = 1 << 61;
@@ -62,7 +62,10 @@ impl State {
         bits: u128,
         generation: Generation,
     ) -> u128 {
-        self.time += encoding.delta.read(bits) as i64 + i64::from(encoding.delta_bias);
+        // Every delta lies within the first 16 bits, which spares wide shifts.
+        let Bits { low, width } = encoding.delta;
+        let delta = (bits as u32).wrapping_shr(low.into()) & !u32::MAX.wrapping_shl(width.into());
+        self.time += i64::from(delta) + i64::from(encoding.delta_bias);
         self.extending = match encoding.kind {
             Kind::WaveStartExt => generation >= Generation::Gfx12,
             Kind::Nop | Kind::Extension => self.extending,

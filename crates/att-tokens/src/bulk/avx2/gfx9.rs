@@ -5,6 +5,7 @@ use std::arch::x86_64::*;
 use super::{load, store, table};
 use crate::bulk::feed::Padded;
 use crate::bulk::gfx9::{BLOCK_UNITS, Found, HIT_UNIT_BITS, Hits};
+use crate::bulk::prefetch;
 use crate::gfx9::Kind;
 
 /// For each set of eight lanes, the indices of its members.
@@ -33,6 +34,8 @@ pub(super) fn find_hits<const TIMED: bool>(
     }));
     let (mut count, mut ticks, mut carried) = (0, 0, start as u32);
     for (index, group) in block[..2 * BLOCK_UNITS].as_chunks::<128>().0.iter().enumerate() {
+        prefetch(group, 2048);
+        prefetch(group, 2048 + 64);
         let units: [__m256i; 4] = std::array::from_fn(|part| load(&group[32 * part..]));
         let [mut double, mut long, mut of_wanted_kind] = [0; 3];
         for half in 0..2 {

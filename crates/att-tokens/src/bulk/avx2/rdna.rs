@@ -3,6 +3,7 @@
 use std::arch::x86_64::*;
 
 use super::{load, store, table};
+use crate::bulk::prefetch;
 use crate::bulk::rdna::steps::{Moves, Rules, SLICE_BYTES, Slice};
 
 /// Works through 64 positions at a time. Without `TIMED` it fills only the steps.
@@ -12,6 +13,7 @@ pub(super) fn find_moves<const TIMED: bool>(slice: &Slice, rules: &Rules, moves:
     let [biases, wanted] = [&rules.biases, &rules.wanted].map(|row| table(row));
     let masks = rules.masks.each_ref().map(|row| table(row));
     for offset in (0..SLICE_BYTES).step_by(32) {
+        prefetch(slice, offset + 2 * SLICE_BYTES);
         // Unpacking works within halves, so the quarters are put in the order that undoes it.
         let [bytes, later] = [offset, offset + 1]
             .map(|offset| _mm256_permute4x64_epi64::<0b11_01_10_00>(load(&slice[offset..])));

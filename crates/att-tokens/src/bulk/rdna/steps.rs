@@ -12,7 +12,7 @@ pub(in crate::bulk) const SLICE_BYTES: usize = 512;
 pub(in crate::bulk) const SLICE_NIBBLES: usize = 2 * SLICE_BYTES;
 
 /// A slice with the bytes that its last tokens and vector loads reach.
-pub(in crate::bulk) type Slice = [u8; SLICE_BYTES + 32];
+pub(in crate::bulk) type Slice = [u8; SLICE_BYTES + 72];
 
 /// Set in a lead that ends at a wanted token. The distance is less.
 pub(in crate::bulk) const FOUND: u8 = 0x80;
