@@ -6,6 +6,7 @@ use std::sync::OnceLock;
 
 use bytes::Bytes;
 
+use crate::dwarf::{DebugInfo, SourceFrame};
 use crate::elf::{CodeRange, Layout};
 use crate::error::{Error, Warnings};
 use crate::kernel::{self, Kernel};
@@ -24,6 +25,7 @@ pub struct CodeObject {
     symbols: OnceLock<Symbols>,
     entry_points: OnceLock<Vec<u64>>,
     kernels: OnceLock<Kernels>,
+    dwarf: OnceLock<DebugInfo>,
 }
 
 struct Kernels {
@@ -46,6 +48,7 @@ impl CodeObject {
             symbols: OnceLock::new(),
             entry_points: OnceLock::new(),
             kernels: OnceLock::new(),
+            dwarf: OnceLock::new(),
         })
     }
 
@@ -123,6 +126,12 @@ impl CodeObject {
         kernels.get(index).filter(|kernel| kernel.entry() == entry)
     }
 
+    /// The source line of the instruction at `address`, and then that of each call through which it
+    /// was inlined. Empty without debug information.
+    pub fn source(&self, address: u64) -> Vec<SourceFrame> {
+        self.dwarf.get_or_init(|| DebugInfo::parse(&self.bytes, &self.layout)).frames(address)
+    }
+
     /// The damage found in the parts that have been read so far, so ask after using them.
     /// Each part reports at most [`limits::MAX_WARNINGS`].
     pub fn warnings(&self) -> impl Iterator<Item = &Error> {
@@ -131,7 +140,11 @@ impl CodeObject {
             self.symbols.get().map(|symbols| &symbols.warnings),
             self.kernels.get().map(|kernels| &kernels.warnings),
         ];
-        parts.into_iter().flatten().flat_map(Warnings::as_slice)
+        parts
+            .into_iter()
+            .flatten()
+            .flat_map(Warnings::as_slice)
+            .chain(self.dwarf.get().and_then(DebugInfo::warning))
     }
 
     /// What an `.rgp` file's load events call this object, if it is a PAL pipeline.

@@ -44,7 +44,6 @@ pub(crate) struct Section {
     /// The part of the contents that the file holds.
     pub(crate) range: Range<usize>,
     pub(crate) link: u32,
-    #[allow(dead_code)]
     pub(crate) info: u32,
 }
 

@@ -11,6 +11,7 @@ pub mod bundle;
 mod code_object;
 mod demangle;
 mod descriptor;
+mod dwarf;
 mod elf;
 mod error;
 mod kernel;
@@ -23,6 +24,7 @@ mod table;
 
 pub use code_object::{CodeObject, CodeSection};
 pub use demangle::demangle;
+pub use dwarf::SourceFrame;
 pub use elf::is_elf;
 pub use error::{Error, ErrorKind};
 pub use kernel::Kernel;

@@ -30,3 +30,9 @@ pub const MAX_BUNDLE_ID_BYTES: usize = 1024;
 
 /// Length of a section's name as it is reported, in bytes.
 pub const MAX_SECTION_NAME_BYTES: usize = 1024;
+
+/// Bytes of debug sections in one code object, once decompressed.
+pub const MAX_DEBUG_BYTES: usize = 512 << 20;
+
+/// Depth of the tree of debug entries. Each level of inlining takes one or two.
+pub const MAX_DEBUG_DEPTH: usize = 512;

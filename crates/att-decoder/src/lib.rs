@@ -43,7 +43,7 @@ pub mod limits;
 mod scan;
 mod stream;
 
-pub use att_codeobj::{CodeObject, Kernel, Symbol};
+pub use att_codeobj::{CodeObject, Kernel, SourceFrame, Symbol};
 pub use att_isa as isa;
 pub use att_records::{
     Category, CounterSample, Diagnostic, DiagnosticKind, Dispatch, Distrust, Event, EventKind,

@@ -17,6 +17,17 @@ pub enum Severity {
     Damage,
 }
 
+impl Severity {
+    /// The name in lower case.
+    pub const fn name(self) -> &'static str {
+        match self {
+            Self::Note => "note",
+            Self::Warning => "warning",
+            Self::Damage => "damage",
+        }
+    }
+}
+
 /// Why some instructions of a wave cannot be trusted.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]

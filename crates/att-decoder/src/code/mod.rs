@@ -10,7 +10,8 @@ use std::sync::Arc;
 use att_isa::{Class, Target};
 
 use crate::{
-    CodeObject, Error, Generation, InstructionSource, Kernel, Line, LineClass, Pc, Symbol,
+    CodeObject, Error, Generation, InstructionSource, Kernel, Line, LineClass, Pc, SourceFrame,
+    Symbol,
 };
 pub use listing::Listing;
 use slot::Slot;
@@ -121,11 +122,24 @@ impl Code {
         }
     }
 
+    /// The size in bytes of the instruction at `pc`.
+    pub fn size(&self, pc: Pc) -> Option<u64> {
+        match &self.listing {
+            Some(listing) => listing.get(pc).map(|(_, size)| size.max(4)),
+            None => self.instruction(pc).map(|found| found.size() as u64),
+        }
+    }
+
     /// The function that `pc` is in, and the PC of its first instruction.
     pub fn function(&self, pc: Pc) -> Option<(&Symbol, Pc)> {
         let (object, address) = self.locate(pc)?;
         let symbol = object.function_at(address)?;
         Some((symbol, Pc::new(pc.code_object, pc.address - (address - symbol.address()))))
+    }
+
+    /// The source line of `pc`, and then that of each call through which it was inlined.
+    pub fn source(&self, pc: Pc) -> Vec<SourceFrame> {
+        self.locate(pc).map(|(object, address)| object.source(address)).unwrap_or_default()
     }
 
     /// The kernel that begins at `entry`.

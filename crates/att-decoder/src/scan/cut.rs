@@ -146,7 +146,8 @@ impl Planner {
         let is_full = self.cuts.len() == MAX_CUTS;
         match self.cuts.last_mut() {
             _ if !is_chosen => self.close(start),
-            Some(last) if last.bits.end == OPEN || is_full => {
+            // Two cuts must not share a byte, so that they can be written in one pass.
+            Some(last) if last.bits.end.saturating_add(4) >= start || is_full => {
                 (last.bits.end, last.dispatches.end) = (OPEN, index.saturating_add(1));
             }
             _ => {

@@ -1,0 +1,116 @@
+//! The commands, and the options that they share.
+
+use std::io::Write;
+use std::num::NonZero;
+use std::path::PathBuf;
+
+use att_decoder::Placement;
+use clap::{Args, Parser, Subcommand, ValueEnum};
+
+use crate::commands;
+use crate::outcome::Outcome;
+use crate::select::DispatchChoice;
+
+/// Decodes AMD GPU thread traces, such as `rocprofv3 --att` writes, without ROCm.
+#[derive(Debug, Parser)]
+#[command(name = "att", version, max_term_width = 100, after_help = EXIT_STATUS)]
+pub(crate) struct Arguments {
+    #[command(subcommand)]
+    pub(crate) command: Command,
+}
+
+const EXIT_STATUS: &str = "Exit status: 0 done; 1 an input is damaged or holds nothing to report; \
+    2 wrong call or unreadable input.";
+
+/// Declares the commands. Each has a module with `Options` and `run`.
+macro_rules! commands {
+    ($($(#[$meta:meta])* $name:ident => $module:ident,)*) => {
+        #[derive(Debug, Subcommand)]
+        pub(crate) enum Command {
+            $($(#[$meta])* $name(commands::$module::Options),)*
+        }
+
+        impl Command {
+            pub(crate) fn run(&self, output: &mut dyn Write) -> Outcome {
+                match self {
+                    $(Self::$name(options) => commands::$module::run(options, output),)*
+                }
+            }
+        }
+    };
+}
+
+commands! {
+    /// Show hits, latency, stall and idle cycles of the costliest instructions
+    Stats => stats,
+    /// Say whether a capture can be trusted, and what to do if not
+    Check => check,
+    /// List dispatches and pipeline events, without decoding waves
+    Scan => scan,
+    /// Write standalone traces of some dispatches or bytes
+    Cut => cut,
+    /// Print every record
+    Dump => dump,
+    /// Print every token
+    Tokens => tokens,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, ValueEnum)]
+pub(crate) enum Format {
+    #[default]
+    Text,
+    Json,
+}
+
+#[derive(Debug, Args)]
+pub(crate) struct Inputs {
+    /// A trace, an .rgp file, a folder to search downward, or - for standard input
+    #[arg(value_name = "INPUT", required = true)]
+    pub(crate) paths: Vec<PathBuf>,
+    #[command(flatten)]
+    pub(crate) options: InputOptions,
+}
+
+#[derive(Clone, Debug, Args)]
+#[command(next_help_heading = "Input options")]
+pub(crate) struct InputOptions {
+    /// An ELF file or offload bundle: FILE@ID for the code object with that id, FILE@0xBASE for one
+    /// loaded at that address, or FILE alone to infer which
+    #[arg(long = "code-object", value_name = "FILE[@PLACE]")]
+    pub(crate) code_objects: Vec<PathBuf>,
+    /// Take instructions from this listing instead of from code objects
+    #[arg(long, value_name = "FILE.tsv")]
+    pub(crate) isa: Option<PathBuf>,
+    /// Only these dispatches: the number in the file's name, the position in the file, or
+    /// NUMBER.POSITION
+    #[arg(long = "dispatch", value_name = "N", value_delimiter = ',')]
+    pub(crate) dispatches: Vec<DispatchChoice>,
+    /// Only kernels whose name contains this
+    #[arg(long = "kernel", value_name = "TEXT")]
+    pub(crate) kernels: Vec<String>,
+    /// Only these shader engines
+    #[arg(long = "se", value_name = "N", value_delimiter = ',')]
+    pub(crate) engines: Vec<u32>,
+    /// Threads to use [default: all cores]
+    #[arg(short, long, value_name = "N")]
+    pub(crate) jobs: Option<NonZero<usize>>,
+}
+
+/// A decimal number, or a hexadecimal one after `0x`.
+pub(crate) fn parse_number(text: &str) -> Result<u64, std::num::ParseIntError> {
+    match text.strip_prefix("0x").or(text.strip_prefix("0X")) {
+        Some(digits) => u64::from_str_radix(digits, 16),
+        None => text.parse(),
+    }
+}
+
+/// Splits `FILE@PLACE`. A file whose own name ends like that is taken as it is.
+pub(crate) fn split_placement(argument: &std::path::Path) -> (PathBuf, Option<Placement>) {
+    let name = argument.file_name().and_then(|name| name.to_str()).unwrap_or_default();
+    let placed = name.rsplit_once('@').filter(|_| !argument.exists()).and_then(|(name, place)| {
+        let is_address = place.to_ascii_lowercase().starts_with("0x");
+        let placement = if is_address { Placement::Address } else { Placement::Id };
+        Some((argument.with_file_name(name), Some(placement(parse_number(place).ok()?))))
+    });
+    placed.unwrap_or((argument.to_owned(), None))
+}

@@ -1,0 +1,8 @@
+//! One module for each command.
+
+pub(crate) mod check;
+pub(crate) mod cut;
+pub(crate) mod dump;
+pub(crate) mod scan;
+pub(crate) mod stats;
+pub(crate) mod tokens;
