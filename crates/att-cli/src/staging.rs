@@ -61,9 +61,9 @@ impl Destination {
         let _ = ctrlc::set_handler(|| {
             let unfinished = UNFINISHED.lock().unwrap_or_else(PoisonError::into_inner);
             // The command may still be adding files.
-            unfinished.iter().for_each(|folder| {
-                drop((0..100).find(|_| fs::remove_dir_all(folder).is_ok() || !folder.exists()))
-            });
+            if let Some(folder) = unfinished.as_ref() {
+                let _ = (0..100).find(|_| fs::remove_dir_all(folder).is_ok() || !folder.exists());
+            }
             std::process::exit(130);
         });
         let place = if target.is_dir() { target } else { parent };

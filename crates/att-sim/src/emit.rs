@@ -1,0 +1,221 @@
+//! The tokens that each generation leaves for what the scheduler does.
+
+use att_decoder::Generation;
+use att_decoder::tokens::{WriteError, gfx9, rdna};
+
+use crate::program::Action;
+use crate::{LOAD_ADDRESS, Launch};
+
+const USERDATA2: u16 = 0xc342;
+const USERDATA3: u16 = 0xc343;
+
+/// Shader cycles in one tick of the 100 MHz clock.
+const CYCLES_PER_TICK: i64 = 20;
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Seat {
+    pub(crate) simd: u8,
+    pub(crate) slot: u8,
+}
+
+pub(crate) enum Emitter {
+    Gfx9(gfx9::Writer<Vec<u8>>),
+    Rdna(rdna::Writer<Vec<u8>>, Generation),
+}
+
+type Emitted = Result<(), WriteError>;
+
+impl Emitter {
+    pub(crate) fn new(generation: Generation) -> Result<Self, WriteError> {
+        let mut emitter = match generation {
+            Generation::Gfx9 => Self::Gfx9(gfx9::Writer::new(
+                Vec::new(),
+                gfx9::Header::default().version(5).simd_mask(15),
+            )?),
+            _ => Self::Rdna(
+                rdna::Writer::new(Vec::new(), rdna::Header::for_generation(generation))?,
+                generation,
+            ),
+        };
+        // The enable word, the clock's rate, and a load marker for code object 1.
+        let [low, high] = [LOAD_ADDRESS as u32, (LOAD_ADDRESS >> 32) as u32];
+        for word in
+            [0x434f_5200, 0x186a_0006, 0x204, low, 0x304, high, 0x104, 1 << 24, 0x404, 0, 4, 6]
+        {
+            emitter.register(0, USERDATA2, word)?;
+        }
+        Ok(emitter)
+    }
+
+    pub(crate) fn bytes(&mut self) -> &mut Vec<u8> {
+        match self {
+            Self::Gfx9(writer) => writer.get_mut(),
+            Self::Rdna(writer, _) => writer.get_mut(),
+        }
+    }
+
+    pub(crate) fn finish(self) -> Vec<u8> {
+        match self {
+            Self::Gfx9(writer) => writer.finish(),
+            Self::Rdna(writer, _) => writer.finish(),
+        }
+    }
+
+    fn register(&mut self, time: i64, address: u16, data: u32) -> Emitted {
+        match (self, address) {
+            (Self::Gfx9(writer), ..0x80) => writer
+                .write_at(time, gfx9::RegCs::default().me(1).address(address as u8).data(data)),
+            (Self::Gfx9(writer), _) => writer
+                .write_at(time, gfx9::Reg::default().me(1).write(true).address(address).data(data)),
+            (Self::Rdna(writer, _), _) => writer.write_at(
+                time,
+                rdna::Reg::default().compute(address < 0x80).address(address).data(data),
+            ),
+        }
+    }
+
+    fn read_clock(&mut self, time: i64) -> Emitted {
+        let ticks = 1_000_000 + (time / CYCLES_PER_TICK) as u64;
+        match self {
+            Self::Rdna(writer, generation) => {
+                writer.write_at(time, rdna::Timestamp::reading(ticks, *generation))
+            }
+            Self::Gfx9(_) => [5, ticks as u32, (ticks >> 32) as u32, ticks as u32]
+                .into_iter()
+                .try_for_each(|word| self.register(time, USERDATA3, word)),
+        }
+    }
+
+    pub(crate) fn dispatch(&mut self, time: i64, launch: &Launch) -> Emitted {
+        let program = (LOAD_ADDRESS + launch.program.addresses[0]) >> 8;
+        let (lanes, scale) = match self {
+            Self::Gfx9(_) => (64, 1),
+            Self::Rdna(_, generation) => {
+                (32, if *generation == Generation::Gfx1250 { 2 } else { 1 })
+            }
+        };
+        let (vgprs, lds) =
+            (launch.vgprs.div_ceil(8 * scale) - 1, launch.lds_bytes.div_ceil(512 * scale));
+        let threads = lanes * launch.waves_per_group;
+        for (address, data) in [
+            (0x0c, program as u32),
+            (0x0d, (program >> 32) as u32),
+            (7, threads),
+            (8, 1),
+            (9, 1),
+            (0x12, vgprs | 1 << 7),
+            (0x13, lds << 15 | 12),
+        ] {
+            self.register(time, address, data)?;
+        }
+        self.read_clock(time)?;
+        match self {
+            Self::Gfx9(_) => self.register(time, 0, 1),
+            Self::Rdna(writer, _) => {
+                writer.write_at(time, rdna::RegInit::default().initiator(2).data(1))
+            }
+        }
+    }
+
+    pub(crate) fn flush(&mut self, time: i64) -> Emitted {
+        self.read_clock(time)?;
+        match self {
+            Self::Gfx9(_) => self.register(time, 0x7f, 7),
+            Self::Rdna(writer, _) => writer.write_at(time, rdna::Event::default().id(7)),
+        }
+    }
+
+    pub(crate) fn start(
+        &mut self,
+        time: i64,
+        cu: u8,
+        Seat { simd, slot }: Seat,
+        group: u32,
+    ) -> Emitted {
+        match self {
+            Self::Gfx9(writer) => writer.write_at(
+                time,
+                gfx9::WaveStart::default()
+                    .cu(cu)
+                    .simd(simd)
+                    .slot(slot)
+                    .count(64)
+                    .workgroup(group as u8 % 8),
+            ),
+            Self::Rdna(writer, _) => {
+                writer.write_at(time, rdna::WaveStart::default().wgp(cu).slot(slot).count(32))
+            }
+        }
+    }
+
+    pub(crate) fn end(&mut self, time: i64, cu: u8, Seat { simd, slot }: Seat) -> Emitted {
+        match self {
+            Self::Gfx9(writer) => {
+                writer.write_at(time, gfx9::WaveEnd::default().cu(cu).simd(simd).slot(slot))
+            }
+            Self::Rdna(writer, _) => {
+                writer.write_at(time, rdna::WaveEnd::default().wgp(cu).slot(slot))
+            }
+        }
+    }
+
+    fn status(writer: &mut gfx9::Writer<Vec<u8>>, time: i64, seat: Seat, status: u32) -> Emitted {
+        writer.write_at(
+            time,
+            gfx9::Issue::default().simd(seat.simd).statuses(status << (2 * seat.slot)),
+        )
+    }
+
+    pub(crate) fn stall(&mut self, time: i64, seat: Seat) -> Emitted {
+        match self {
+            Self::Gfx9(writer) => Self::status(writer, time, seat, gfx9::Issue::STALL),
+            Self::Rdna(writer, _) => {
+                writer.write_at(time, rdna::WaveReady::default().slots(1 << seat.slot))
+            }
+        }
+    }
+
+    pub(crate) fn immediate(&mut self, time: i64, seat: Seat) -> Emitted {
+        match self {
+            Self::Gfx9(writer) => Self::status(writer, time, seat, gfx9::Issue::IMMEDIATE),
+            Self::Rdna(writer, _) => writer.write_at(time, rdna::ImmOne::default().slot(seat.slot)),
+        }
+    }
+
+    pub(crate) fn issue(&mut self, time: i64, seat: Seat, action: Action, taken: bool) -> Emitted {
+        let (gfx9_op, rdna_op) = match action {
+            Action::ScalarLoad => (0, 1),
+            Action::Vector => (5, 10),
+            Action::Matrix => (28, 14),
+            Action::Lds => (6, 41),
+            Action::Load => (2, 47),
+            Action::Store => (3, 49),
+            Action::Branch { .. } => {
+                if taken {
+                    (12, 3)
+                } else {
+                    (13, 4)
+                }
+            }
+            Action::Signal => (15, 122),
+            Action::Barrier | Action::End => (15, 19),
+            _ => (1, 0),
+        };
+        match self {
+            Self::Gfx9(writer) => {
+                Self::status(writer, time, seat, gfx9::Issue::INST)?;
+                writer.write_at(
+                    time,
+                    gfx9::Inst::default().simd(seat.simd).slot(seat.slot).op(gfx9_op),
+                )
+            }
+            // gfx1250 cannot always use the short token.
+            Self::Rdna(writer, _) => match action == Action::Vector
+                && writer.write_at(time, rdna::ValuInst::default().slot(seat.slot)).is_ok()
+            {
+                true => Ok(()),
+                false => writer.write_at(time, rdna::Inst::default().slot(seat.slot).op(rdna_op)),
+            },
+        }
+    }
+}

@@ -1,0 +1,107 @@
+//! Turns a kernel into a synthetic thread trace, for tests, fuzzers, benchmarks and the sample.
+//!
+//! The tokens are well formed and the timing is plausible, but it models no real GPU.
+
+pub mod containers;
+mod emit;
+pub mod kernels;
+mod program;
+mod schedule;
+
+use std::io::{self, Write};
+
+use att_decoder::{Code, Generation, Listing};
+
+pub use program::Program;
+
+/// Where the one code object is loaded. Its id is 1.
+pub const LOAD_ADDRESS: u64 = 0x7f00_0000_0000;
+
+/// One dispatch.
+#[derive(Clone, Debug)]
+pub struct Launch {
+    /// The code.
+    pub program: Program,
+    /// How many waves run on the traced compute unit.
+    pub waves: u32,
+    /// How many of them share barriers.
+    pub waves_per_group: u32,
+    /// How many are resident at once. At most 16, and a multiple of `waves_per_group`.
+    pub resident: u32,
+    /// How often each loop runs.
+    pub trips: u32,
+    /// Cycles that a load from memory takes, give or take a quarter.
+    pub load_latency: u32,
+    /// Every wave whose number leaves 0 when divided by the first has loads that many times slower.
+    pub slow_waves: Option<(u32, u32)>,
+    /// What the dispatch's registers say.
+    pub lds_bytes: u32,
+    /// The same.
+    pub vgprs: u32,
+}
+
+impl Launch {
+    /// Eight waves in groups of four, with eight trips through each loop.
+    pub fn of(program: Program) -> Self {
+        Self {
+            program,
+            waves: 8,
+            waves_per_group: 4,
+            resident: 8,
+            trips: 8,
+            load_latency: 400,
+            slow_waves: None,
+            lds_bytes: 0,
+            vgprs: 32,
+        }
+    }
+}
+
+/// One shader engine's trace.
+#[derive(Clone, Debug)]
+pub struct Simulation {
+    /// The token format.
+    pub generation: Generation,
+    /// The dispatches, one after another. Their programs must not overlap unless they are the same.
+    pub launches: Vec<Launch>,
+    /// How many untraced compute units run the same waves.
+    pub other_cus: u8,
+    /// Chooses the jitter of latencies.
+    pub seed: u64,
+}
+
+/// The addresses that each wave executed, in order of launch. A gfx9 barrier stands there twice.
+pub type Truth = Vec<Vec<u64>>;
+
+impl Simulation {
+    /// A simulation of these dispatches.
+    pub fn new(generation: Generation, launches: impl Into<Vec<Launch>>) -> Self {
+        Self { generation, launches: launches.into(), other_cus: 1, seed: 1 }
+    }
+
+    /// Writes the trace as it is made.
+    pub fn write(&self, output: &mut dyn Write) -> io::Result<()> {
+        schedule::run(self, output, None)
+    }
+
+    /// The trace, and what was executed.
+    pub fn run(&self) -> (Vec<u8>, Truth) {
+        let (mut trace, mut truth) = (Vec::new(), Vec::new());
+        schedule::run(self, &mut trace, Some(&mut truth)).expect("a vector takes any bytes");
+        (trace, truth)
+    }
+
+    /// The programs as a listing for `--isa`.
+    pub fn listing(&self) -> String {
+        self.launches.iter().map(|launch| launch.program.listing()).collect()
+    }
+
+    /// The programs as code to decode with.
+    pub fn code(&self) -> Code {
+        let mut code = Code::new();
+        code.set_listing(
+            Listing::parse(self.listing().as_bytes()).expect("the listing is well formed"),
+        );
+        code
+    }
+}

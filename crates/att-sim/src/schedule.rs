@@ -1,0 +1,286 @@
+//! Running waves: who issues when.
+
+use std::collections::VecDeque;
+use std::io::{self, Write};
+
+use att_decoder::Generation;
+use att_decoder::tokens::WriteError;
+
+use crate::emit::{Emitter, Seat};
+use crate::program::Action;
+use crate::{Launch, Simulation, Truth};
+
+const NEVER: i64 = i64::MAX;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum Phase {
+    Ready,
+    Stalled,
+    /// Its wait or barrier is over when it is next due.
+    Released,
+    Ending,
+    Gone,
+}
+
+struct Wave {
+    number: u32,
+    truth: usize,
+    phase: Phase,
+    next: usize,
+    /// How often each branch has been reached since it last changed its way.
+    visits: Vec<u32>,
+    /// When the outstanding memory loads, and the LDS and scalar loads, complete.
+    loads: [VecDeque<i64>; 2],
+}
+
+struct Engine<'a> {
+    simulation: &'a Simulation,
+    emitter: Emitter,
+    truth: Option<&'a mut Truth>,
+    /// Cycles between a wave's issues.
+    round: i64,
+    time: i64,
+    random: u64,
+    waves: Vec<Wave>,
+    due: Vec<i64>,
+    /// By SIMD, when its vector, memory and LDS units are free.
+    free: [[i64; 3]; 4],
+}
+
+pub(crate) fn run(
+    simulation: &Simulation,
+    output: &mut dyn Write,
+    truth: Option<&mut Truth>,
+) -> io::Result<()> {
+    let emitter = Emitter::new(simulation.generation).map_err(io::Error::other)?;
+    let round = if simulation.generation == Generation::Gfx9 { 4 } else { 1 };
+    let (random, waves, due) = (simulation.seed, Vec::new(), Vec::new());
+    let mut engine = Engine {
+        simulation,
+        emitter,
+        truth,
+        round,
+        time: 0,
+        random,
+        waves,
+        due,
+        free: [[0; 3]; 4],
+    };
+    for launch in &simulation.launches {
+        engine.time += 1000;
+        engine.emitter.dispatch(engine.time, launch).map_err(io::Error::other)?;
+        let mut launched = 0;
+        while engine.step(launch, &mut launched).map_err(io::Error::other)? {
+            if engine.emitter.bytes().len() >= 1 << 20 {
+                output.write_all(engine.emitter.bytes())?;
+                engine.emitter.bytes().clear();
+            }
+        }
+        engine.emitter.flush(engine.time + 100).map_err(io::Error::other)?;
+    }
+    output.write_all(&engine.emitter.finish())?;
+    output.write_all(&[0; 32])
+}
+
+impl Engine<'_> {
+    fn seat(&self, index: usize) -> Seat {
+        let simds = if self.simulation.generation == Generation::Gfx9 { 4 } else { 1 };
+        Seat { simd: index as u8 % simds, slot: index as u8 / simds }
+    }
+
+    /// Does the next thing, and returns whether there was any.
+    fn step(&mut self, launch: &Launch, launched: &mut u32) -> Result<bool, WriteError> {
+        if *launched == 0 {
+            self.waves.clear();
+            self.due.clear();
+            for first in
+                (0..launch.resident.min(launch.waves)).step_by(launch.waves_per_group as usize)
+            {
+                self.launch_group(launch, first as usize, launched)?;
+            }
+        }
+        let earliest = self.due.iter().copied().enumerate().min_by_key(|&(_, due)| due);
+        let Some((index, due)) = earliest.filter(|&(_, due)| due != NEVER) else {
+            return Ok(false);
+        };
+        self.time = self.time.max(due);
+        if self.waves[index].phase != Phase::Ending {
+            self.execute(launch, index)?;
+            return Ok(true);
+        }
+        (self.waves[index].phase, self.due[index]) = (Phase::Gone, NEVER);
+        (0..=self.simulation.other_cus)
+            .try_for_each(|cu| self.emitter.end(self.time, cu, self.seat(index)))?;
+        let group = self.group_of(launch, index);
+        if self.waves[group.clone()].iter().all(|wave| wave.phase == Phase::Gone) {
+            self.launch_group(launch, group.start, launched)?;
+        }
+        Ok(true)
+    }
+
+    fn group_of(&self, launch: &Launch, index: usize) -> std::ops::Range<usize> {
+        let size = launch.waves_per_group as usize;
+        index / size * size..self.waves.len().min(index / size * size + size)
+    }
+
+    fn launch_group(
+        &mut self,
+        launch: &Launch,
+        first: usize,
+        launched: &mut u32,
+    ) -> Result<(), WriteError> {
+        for index in (first..).take(launch.waves_per_group.min(launch.waves - *launched) as usize) {
+            self.time += 4;
+            let (seat, group) = (self.seat(index), *launched / launch.waves_per_group);
+            (0..=self.simulation.other_cus)
+                .try_for_each(|cu| self.emitter.start(self.time, cu, seat, group))?;
+            let truth = self.truth.as_mut().map_or(0, |truth| {
+                truth.push(Vec::new());
+                truth.len() - 1
+            });
+            let visits = vec![0; launch.program.actions.len()];
+            let wave = Wave {
+                number: *launched,
+                truth,
+                phase: Phase::Ready,
+                next: 0,
+                visits,
+                loads: Default::default(),
+            };
+            self.waves.splice(index..self.waves.len().min(index + 1), [wave]);
+            self.due.splice(index..self.due.len().min(index + 1), [self.time + 40]);
+            *launched += 1;
+        }
+        Ok(())
+    }
+
+    /// `cycles` from now, give or take a quarter.
+    fn after_about(&mut self, cycles: u32) -> i64 {
+        self.random =
+            self.random.wrapping_mul(0x5851_f42d_4c95_7f2d).wrapping_add(0x1405_7b7e_f767_814f);
+        let cycles =
+            i64::from(cycles) * 3 / 4 + (self.random >> 33) as i64 % (i64::from(cycles) / 2 + 1);
+        self.time + cycles / self.round * self.round
+    }
+
+    /// Notes that a wave left a record for its next instruction.
+    fn record(&mut self, launch: &Launch, index: usize) {
+        let wave = &self.waves[index];
+        if let Some(truth) = &mut self.truth {
+            truth[wave.truth].push(launch.program.addresses[wave.next]);
+        }
+    }
+
+    fn advance(&mut self, index: usize, next: usize) {
+        (self.waves[index].next, self.waves[index].phase) = (next, Phase::Ready);
+        self.due[index] = self.time + self.round;
+    }
+
+    fn execute(&mut self, launch: &Launch, index: usize) -> Result<(), WriteError> {
+        let (seat, time, generation) = (self.seat(index), self.time, self.simulation.generation);
+        let Wave { next, phase, .. } = self.waves[index];
+        match (launch.program.actions[next], phase) {
+            (Action::Silent, _) => self.waves[index].next += 1,
+            (Action::Wait(_), Phase::Released) => {
+                self.emitter.immediate(time, seat)?;
+                self.record(launch, index);
+                self.advance(index, next + 1);
+            }
+            (Action::Wait(limits), _) => {
+                let wave = &mut self.waves[index];
+                let awaited =
+                    wave.loads.iter_mut().zip(limits).flat_map(|(loads, limit)| {
+                        loads.drain(..loads.len().saturating_sub(limit))
+                    });
+                (self.due[index], wave.phase) = (awaited.fold(time, i64::max), Phase::Released);
+            }
+            (Action::Barrier, Phase::Released) => {
+                match generation {
+                    Generation::Gfx9 => self.emitter.immediate(time, seat)?,
+                    Generation::Gfx10 | Generation::Gfx11 => {}
+                    _ => self.emitter.issue(time, seat, Action::Barrier, false)?,
+                }
+                self.record(launch, index);
+                self.advance(index, next + 1);
+            }
+            (Action::Barrier, _) => self.arrive(launch, index)?,
+            (Action::End, _) => {
+                if generation == Generation::Gfx9 {
+                    self.emitter.issue(time, seat, Action::End, false)?;
+                }
+                self.record(launch, index);
+                (self.waves[index].phase, self.due[index]) = (Phase::Ending, time + 8);
+            }
+            (action, _) => self.issue(launch, index, action)?,
+        }
+        Ok(())
+    }
+
+    fn arrive(&mut self, launch: &Launch, index: usize) -> Result<(), WriteError> {
+        if self.simulation.generation < Generation::Gfx12 {
+            self.emitter.issue(self.time, self.seat(index), Action::Barrier, false)?;
+        }
+        if self.simulation.generation == Generation::Gfx9 {
+            self.record(launch, index);
+        }
+        (self.waves[index].phase, self.due[index]) = (Phase::Released, NEVER);
+        let group = self.group_of(launch, index);
+        if self.due[group.clone()].iter().all(|&due| due == NEVER) {
+            let waiting = group.filter(|&index| self.waves[index].phase == Phase::Released);
+            waiting.for_each(|index| self.due[index] = self.time + 8);
+        }
+        Ok(())
+    }
+
+    fn issue(&mut self, launch: &Launch, index: usize, action: Action) -> Result<(), WriteError> {
+        let (seat, time) = (self.seat(index), self.time);
+        let unit = match action {
+            Action::Vector => Some((0, self.round)),
+            Action::Matrix => Some((0, 4 * self.round)),
+            Action::Load | Action::Store => Some((1, 8)),
+            Action::Lds => Some((2, 4)),
+            _ => None,
+        };
+        if let Some((unit, busy)) = unit {
+            let free = &mut self.free[usize::from(seat.simd)][unit];
+            if *free > time {
+                self.due[index] = *free;
+                let is_new = std::mem::replace(&mut self.waves[index].phase, Phase::Stalled)
+                    != Phase::Stalled;
+                return if is_new { self.emitter.stall(time, seat) } else { Ok(()) };
+            }
+            *free = time + busy;
+        }
+        let Wave { next, number, .. } = self.waves[index];
+        let slowdown = launch
+            .slow_waves
+            .filter(|(every, _)| number % every == 0)
+            .map_or(1, |(_, factor)| factor);
+        let load = match action {
+            Action::Load => Some((0, launch.load_latency * slowdown)),
+            Action::ScalarLoad => Some((1, 120)),
+            Action::Lds => Some((1, 48)),
+            _ => None,
+        };
+        if let Some((counter, latency)) = load {
+            let done = self.after_about(latency);
+            let loads = &mut self.waves[index].loads[counter];
+            loads.drain(..loads.len().saturating_sub(63));
+            loads.push_back(done);
+        }
+        let target = self.branch(launch, index, action);
+        self.emitter.issue(time, seat, action, target.is_some())?;
+        self.record(launch, index);
+        self.advance(index, target.unwrap_or(next + 1));
+        Ok(())
+    }
+
+    /// A backward branch is taken until its last trip, and a forward one only then.
+    fn branch(&mut self, launch: &Launch, index: usize, action: Action) -> Option<usize> {
+        let Action::Branch { target, always } = action else { return None };
+        let wave = &mut self.waves[index];
+        wave.visits[wave.next] = (wave.visits[wave.next] + 1) % launch.trips;
+        let is_last_trip = wave.visits[wave.next] == 0;
+        (always || is_last_trip == (target > wave.next)).then_some(target)
+    }
+}

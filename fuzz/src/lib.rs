@@ -1,0 +1,4 @@
+//! What the fuzz targets do with their input. Each function panics on a finding.
+
+pub mod code;
+pub mod traces;

@@ -1,0 +1,136 @@
+//! The lexers, the decoder, stitching and the scanner.
+
+use std::sync::LazyLock;
+use std::time::Duration;
+
+use att_analysis::{Analysis, ByDispatch, Totals};
+use att_decoder::tokens::{gfx9, rdna};
+use att_decoder::{
+    ChunkScanner, Code, Cut, Decoder, Generation, InstructionSource, Line, Pc, Records, Scanner,
+};
+use att_sim::{Launch, Simulation, kernels};
+
+/// A trace with its code, for each generation.
+static SIMULATED: LazyLock<Vec<(Vec<u8>, Code)>> = LazyLock::new(|| {
+    let simulate = |&generation: &Generation| {
+        let launch = Launch { waves: 4, waves_per_group: 2, resident: 2, trips: 2, ..Launch::of(kernels::tiled_product(0x100, generation)) };
+        let simulation = Simulation::new(generation, [launch]);
+        (simulation.run().0, simulation.code())
+    };
+    Generation::ALL.iter().map(simulate).collect()
+});
+
+fn code_for(trace: &[u8]) -> Code {
+    SIMULATED[Generation::detect(trace).map_or(0, |generation| generation as usize)].1.clone()
+}
+
+/// Tokens lie in order, and a writer that accepts one writes the same again.
+pub fn lex(generation: Generation, data: &[u8]) {
+    let trace = [&SIMULATED[generation as usize].0[..8], data].concat();
+    let mut end = 0;
+    let mut follow = |offset: u64, length: u8| assert!(std::mem::replace(&mut end, offset + u64::from(length)) <= offset);
+    for token in gfx9::Lexer::new(&trace).into_iter().flatten() {
+        follow(token.bit_offset, token.bit_length);
+        let mut writer = gfx9::Writer::new(Vec::new(), gfx9::Header::default().version(4)).unwrap();
+        writer.write(4, token.payload).unwrap();
+        assert_eq!(gfx9::Lexer::new(&writer.finish()).unwrap().next().unwrap().payload, token.payload);
+    }
+    for token in rdna::Lexer::new(&trace).into_iter().flatten() {
+        follow(token.bit_offset, token.bit_length);
+        let mut writer = rdna::Writer::new(Vec::new(), rdna::Header::for_generation(generation)).unwrap();
+        if writer.write(0, token.payload).is_ok() {
+            assert_eq!(rdna::Lexer::new(&writer.finish()).unwrap().nth(1).unwrap().payload, token.payload);
+        }
+    }
+}
+
+fn decode_with(trace: &[u8], source: impl InstructionSource) {
+    let mut sinks = (Records::default(), ByDispatch::new(Totals::default));
+    let Ok(summary) = Decoder::new(source).decode(trace, &mut sinks) else { return };
+    assert_eq!(summary.waves, sinks.0.waves.len() as u64);
+    let profiles = sinks.1.into_parts().into_iter().map(|part| part.analysis.finish());
+    let hits: u64 = profiles.flat_map(|profile| profile.instructions.into_values()).map(|sums| sums.hits).sum();
+    let placed = sinks.0.waves.iter().flat_map(|wave| &wave.instructions).filter(|inst| inst.is_placed());
+    assert_eq!(hits, placed.count() as u64);
+}
+
+pub fn decode(data: &[u8]) {
+    decode_with(data, code_for(data));
+}
+
+/// The input is a generation, and then edits of three bytes: a place and a value.
+pub fn simulated(data: &[u8]) {
+    let [generation, edits @ ..] = data else { return };
+    let (mut trace, code) = SIMULATED[usize::from(*generation) % SIMULATED.len()].clone();
+    for &[low, high, value] in edits.as_chunks().0.iter().take(64) {
+        let place = usize::from(u16::from_le_bytes([low, high & 0x3f])) % trace.len();
+        match high >> 6 {
+            0 => trace.insert(place, value),
+            1 if trace.len() > 1 => drop(trace.remove(place)),
+            _ => trace[place] = value,
+        }
+    }
+    decode_with(&trace, code);
+}
+
+/// The trace's own last bytes choose the sizes of its pieces.
+pub fn split(data: &[u8]) {
+    // Repeating it crosses the seams between blocks.
+    let trace = data.repeat(20_000 / data.len().max(500));
+    let (mut whole, mut pieces) = (Records::default(), Records::default());
+    let mut decoder = Decoder::new(code_for(&trace));
+    let expected = decoder.decode(&trace, &mut whole).ok();
+    let mut rest = &trace[..];
+    for &size in data.iter().rev().take(24) {
+        let piece = rest.split_off(..rest.len().min(usize::from(size).pow(2) / 4)).unwrap();
+        let _ = decoder.push(piece, &mut pieces);
+    }
+    assert_eq!(decoder.decode(rest, &mut pieces).ok(), expected);
+    assert!(whole == pieces);
+}
+
+/// The scanners find the decoder's dispatches, and every cut is a trace.
+pub fn scan(data: &[u8]) {
+    let (mut decoded, mut scanned, mut chunked) = <(Records, Records, Records)>::default();
+    if Decoder::new(Code::new()).decode(data, &mut decoded).is_err() {
+        return;
+    }
+    Scanner::new().read(data, &mut scanned).unwrap();
+    let places = |records: &Records| Vec::from_iter(records.dispatches.iter().map(|d| (d.bit_offset, d.entry)));
+    assert_eq!(places(&scanned), places(&decoded));
+    let chunks = ChunkScanner::new().with_patience(Duration::ZERO);
+    chunks.scan(0, data, &mut chunked).unwrap();
+    assert!(chunked == scanned);
+    let middle = data.len() / 3..data.len() - 1;
+    let mut traces = Vec::from_iter(chunks.cut(0, data, middle.clone()));
+    let cuts = Cut::of_dispatches(data, |dispatch| dispatch.index % 2 == 0).unwrap();
+    for cut in cuts.iter().take(3).chain(&Cut::of_bytes(data, middle.start as u64..middle.end as u64).unwrap()) {
+        traces.push(Vec::new());
+        cut.write(&data[cut.byte_range().start as usize..], traces.last_mut().unwrap()).unwrap();
+    }
+    traces.iter().for_each(|trace| Scanner::new().read(&trace[..], &mut Records::default()).unwrap());
+}
+
+/// Each pair of bytes is an instruction and its operand or size.
+struct Arbitrary<'a>(&'a [[u8; 2]]);
+
+impl InstructionSource for Arbitrary<'_> {
+    fn line(&mut self, pc: Pc, generation: Generation) -> Option<Line> {
+        const MNEMONICS: [&str; 16] = [
+            "v_mov_b32", "v_mov_b64", "v_mfma_scale_f32", "s_mov_b32", "s_load_b32", "global_load_b32",
+            "ds_read_b32", "s_waitcnt", "s_barrier", "s_barrier_wait", "s_delay_alu", "exp", "s_branch",
+            "s_endpgm", "flat_store_b32", "",
+        ];
+        let [kind, operand] = *self.0.get(pc.address.checked_sub(0x100)? as usize / 4)?;
+        let size = if kind >= 0xf0 { i64::from(operand as i8) as u64 } else { 4 };
+        Line::from_text(&format!("{} {}", MNEMONICS[usize::from(kind % 16)], operand as i8), size, generation)
+    }
+}
+
+pub fn stitch(data: &[u8]) {
+    let [choice, code @ ..] = data else { return };
+    let mut trace = SIMULATED[usize::from(choice / 2) % SIMULATED.len()].0.clone();
+    // On gfx12 this bit says that barrier waits may be missing.
+    trace[7] |= choice % 2 << 3;
+    decode_with(&trace, Arbitrary(code.as_chunks().0));
+}

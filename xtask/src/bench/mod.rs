@@ -1,0 +1,104 @@
+//! `cargo xtask bench`. Every figure is a ratio of times from one run, each the best of several.
+
+mod peer;
+mod scaling;
+mod stages;
+
+use std::path::PathBuf;
+use std::time::{Duration, Instant};
+
+use anyhow::Result;
+use att_decoder::{Capture, Code, Generation, Listing};
+use att_sim::{Launch, Simulation, kernels};
+
+#[derive(Debug, clap::Args)]
+pub(crate) struct Options {
+    /// Compare with this library, which has the C interface of rocprof-trace-decoder
+    #[arg(long, value_name = "PATH")]
+    peer: Option<PathBuf>,
+    /// Also measure threads, time and memory of `att` on traces of up to 2 GB (Linux)
+    #[arg(long)]
+    scaling: bool,
+    /// Folders with a capture and an isa.tsv, whose largest trace is used [default: simulated ones]
+    cases: Vec<PathBuf>,
+}
+
+/// A short trace is repeated up to this size, so that starting does not count.
+const MIN_BYTES: usize = 2_500_000;
+
+struct Case {
+    name: String,
+    trace: Vec<u8>,
+    code: Code,
+}
+
+fn simulation(generation: Generation, waves: u32, trips: u32) -> Simulation {
+    let resident = waves.min(16);
+    Simulation::new(
+        generation,
+        [Launch {
+            waves,
+            trips,
+            resident,
+            ..Launch::of(kernels::tiled_product(0x100, generation))
+        }],
+    )
+}
+
+fn cases(folders: &[PathBuf]) -> Result<Vec<Case>> {
+    let mut cases = Vec::new();
+    for folder in folders {
+        let capture = Capture::open(folder)?;
+        let Some(largest) = capture.traces().iter().max_by_key(|trace| trace.size()) else {
+            continue;
+        };
+        let (mut trace, mut code) = (Vec::new(), Code::new());
+        largest.read_with(|stream| Ok(stream.read_to_end(&mut trace)?))?;
+        code.set_listing(Listing::open(folder.join("isa.tsv"))?);
+        // A gfx9 header cannot recur.
+        let copies = if largest.generation() == Some(Generation::Gfx9) {
+            1
+        } else {
+            MIN_BYTES.div_ceil(trace.len())
+        };
+        let name = folder.file_name().unwrap_or_default().to_string_lossy().into_owned();
+        cases.push(Case { name, trace: vec![trace; copies].join(&[0; 32][..]), code });
+    }
+    for generation in [Generation::Gfx9, Generation::Gfx11, Generation::Gfx12]
+        .into_iter()
+        .filter(|_| folders.is_empty())
+    {
+        let simulation = simulation(generation, 512, 32);
+        cases.push(Case {
+            name: format!("simulated {generation}"),
+            trace: simulation.run().0,
+            code: simulation.code(),
+        });
+    }
+    Ok(cases)
+}
+
+/// The best time of each contender. They take turns, so that a busy spell hits them all.
+fn race<const N: usize>(
+    rounds: u32,
+    mut contenders: [&mut dyn FnMut() -> Result<()>; N],
+) -> Result<[f64; N]> {
+    let mut best = [Duration::MAX; N];
+    for _ in 0..rounds {
+        for (contender, best) in contenders.iter_mut().zip(&mut best) {
+            let start = Instant::now();
+            contender()?;
+            *best = start.elapsed().min(*best);
+        }
+    }
+    Ok(best.map(|time| time.as_secs_f64()))
+}
+
+pub(crate) fn run(options: &Options) -> Result<()> {
+    let cases = cases(&options.cases)?;
+    if let Some(peer) = &options.peer {
+        peer::compare(peer, &cases)?;
+    }
+    stages::compare(&cases)?;
+    if options.scaling { scaling::measure() } else { Ok(()) }
+}

@@ -1,0 +1,109 @@
+//! How `att stats` scales with threads and with the size of a trace.
+
+use std::fs::{self, File};
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+use std::time::Duration;
+
+use anyhow::{Result, ensure};
+use att_decoder::Generation;
+
+use super::{race, simulation};
+
+struct Bench {
+    att: PathBuf,
+    folder: tempfile::TempDir,
+}
+
+impl Bench {
+    /// Simulates about `megabytes` of many short waves, or of four that last the whole trace.
+    fn trace(
+        &self,
+        generation: Generation,
+        has_long_waves: bool,
+        megabytes: u32,
+    ) -> Result<PathBuf> {
+        let shaped = |scale: u32| {
+            if has_long_waves {
+                simulation(generation, 4, scale)
+            } else {
+                simulation(generation, scale, 4)
+            }
+        };
+        let scale = u64::from(megabytes) * 1_000_000 * 4000 / shaped(4000).run().0.len() as u64;
+        let (simulation, path) =
+            (shaped(scale as u32), self.folder.path().join(format!("{megabytes}.att")));
+        simulation.write(&mut File::create(&path)?)?;
+        fs::write(self.folder.path().join("isa.tsv"), simulation.listing())?;
+        Ok(path)
+    }
+
+    fn stats(&self, input: &Path, jobs: u32) -> Command {
+        let mut command = Command::new(&self.att);
+        command.arg("stats").arg(input).arg("--isa").arg(self.folder.path().join("isa.tsv"));
+        command.args(["--jobs", &jobs.to_string()]).stdout(Stdio::null()).stderr(Stdio::null());
+        command
+    }
+
+    fn speedup(&self, input: &Path) -> Result<f64> {
+        let [one, two] = race(
+            7,
+            [&mut || crate::run(&mut self.stats(input, 1)), &mut || {
+                crate::run(&mut self.stats(input, 2))
+            }],
+        )?;
+        Ok(one / two)
+    }
+
+    /// The kernel's high-water mark of resident memory, which includes mapped pages.
+    fn peak_megabytes(&self, input: &Path) -> Result<f64> {
+        let (mut child, mut kilobytes) = (self.stats(input, 2).spawn()?, 0.0);
+        while child.try_wait()?.is_none() {
+            let status =
+                fs::read_to_string(format!("/proc/{}/status", child.id())).unwrap_or_default();
+            let mark = status.lines().find_map(|line| {
+                line.strip_prefix("VmHWM:")?.trim_end_matches("kB").trim().parse().ok()
+            });
+            kilobytes = mark.unwrap_or(kilobytes);
+            std::thread::sleep(Duration::from_millis(1));
+        }
+        ensure!(child.wait()?.success() && kilobytes > 0.0, "the run could not be measured");
+        Ok(kilobytes * 1024.0 / 1e6)
+    }
+}
+
+pub(super) fn measure() -> Result<()> {
+    let bench =
+        Bench { att: crate::build_release("att-cli")?.join("att"), folder: tempfile::tempdir()? };
+    println!("\n|Trace|Two threads, one stream|Two threads, four files|\n|---|---|---|");
+    for generation in [Generation::Gfx9, Generation::Gfx12] {
+        let (trace, files) =
+            (bench.trace(generation, false, 100)?, tempfile::tempdir_in(bench.folder.path())?);
+        (0..4).try_for_each(|engine| {
+            fs::hard_link(&trace, files.path().join(format!("se{engine}.att")))
+        })?;
+        println!(
+            "|{generation}|{:.2}|{:.2}|",
+            bench.speedup(&trace)?,
+            bench.speedup(files.path())?
+        );
+    }
+    println!("\n|Waves|200 MB|2 GB|Ratio|Peak memory at 2 GB|\n|---|---|---|---|---|");
+    for (name, has_long_waves) in [("many short", false), ("four long", true)] {
+        let (small, large) = (
+            bench.trace(Generation::Gfx9, has_long_waves, 200)?,
+            bench.trace(Generation::Gfx9, has_long_waves, 2000)?,
+        );
+        // The small trace runs ten times, so that both meet the same share of busy spells.
+        let ten_times = &mut || (0..10).try_for_each(|_| crate::run(&mut bench.stats(&small, 2)));
+        let [ten_short, long] =
+            race(2, [ten_times, &mut || crate::run(&mut bench.stats(&large, 2))])?;
+        println!(
+            "|{name}|{:.2} s|{long:.2} s|{:.1}|{:.0} MB|",
+            ten_short / 10.0,
+            10.0 * long / ten_short,
+            bench.peak_megabytes(&large)?
+        );
+    }
+    Ok(())
+}

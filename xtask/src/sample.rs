@@ -1,0 +1,32 @@
+//! Making the sample capture.
+
+use std::fs;
+use std::process::Command;
+
+use anyhow::{Context, Result};
+use att_decoder::{Code, CodeObject, Generation};
+use att_sim::{Launch, Program, Simulation};
+
+use crate::{Freshness, root, run};
+
+pub(crate) fn update(freshness: Freshness) -> Result<()> {
+    let scratch = tempfile::tempdir()?;
+    let [object, linked] = ["gemm.o", "gemm.hsaco"].map(|name| scratch.path().join(name));
+    let flags = "--target=amdgcn-amd-amdhsa -mcpu=gfx942 -nogpulib -std=c23 -O3 -g \
+        -fdebug-compilation-dir=. -fno-ident -c samples/gemm.c -o";
+    run(Command::new("clang-22").current_dir(root()).args(flags.split(' ')).arg(&object))?;
+    run(Command::new("ld.lld-22").arg("-shared").arg(&object).arg("-o").arg(&linked))?;
+
+    let (elf, mut code) = (fs::read(linked)?, Code::new());
+    let object = CodeObject::parse(elf.clone().into())?;
+    let kernel = object.kernels().first().context("the sample has no kernel")?.clone();
+    code.load(1, object);
+    let program = Program::of_function(&code, kernel.entry(), Generation::Gfx9)
+        .context("reading the kernel")?;
+    let (lds_bytes, vgprs) = (kernel.lds_bytes().unwrap_or(0), kernel.vgprs().unwrap_or(8));
+    let launch =
+        Launch { waves: 24, resident: 12, trips: 16, lds_bytes, vgprs, ..Launch::of(program) };
+    let simulation = Simulation { other_cus: 3, ..Simulation::new(Generation::Gfx9, [launch]) };
+    freshness.write("samples/gemm/1_gfx942_code_object_id_1.out", &elf)?;
+    freshness.write("samples/gemm/1_1_shader_engine_0_1.att", &simulation.run().0)
+}
