@@ -5,7 +5,8 @@ use att_decoder::isa::{self, Target};
 use att_decoder::{Capture, Code, CodeObject, Generation, InstructionSource, Listing, Pc, Records};
 
 pub fn instruction(data: &[u8]) {
-    let names = "gfx900 gfx906 gfx908 gfx90a gfx942 gfx950 gfx1010 gfx1030 gfx1100 gfx1150 gfx1200 gfx1250";
+    let names =
+        "gfx900 gfx906 gfx908 gfx90a gfx942 gfx950 gfx1010 gfx1030 gfx1100 gfx1150 gfx1200 gfx1250";
     for target in names.split(' ').map(|name| Target::from_name(name).unwrap()) {
         let mut rest = &data[..data.len().min(64)];
         while let Some(found) = isa::decode(target.with_wave64(rest.len() % 8 == 0), rest) {
@@ -16,7 +17,12 @@ pub fn instruction(data: &[u8]) {
 }
 
 fn read_all_of(object: CodeObject) {
-    let addresses: Vec<u64> = object.entry_points().iter().take(4).flat_map(|&entry| (0..12).map(move |n| entry.wrapping_add(n * 36))).collect();
+    let addresses: Vec<u64> = object
+        .entry_points()
+        .iter()
+        .take(4)
+        .flat_map(|&entry| (0..12).map(move |n| entry.wrapping_add(n * 36)))
+        .collect();
     object.functions().iter().for_each(|symbol| assert!(symbol.demangled().len() < 1 << 24));
     let mut code = Code::new();
     code.load(1, object);

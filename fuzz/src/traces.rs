@@ -13,7 +13,13 @@ use att_sim::{Launch, Simulation, kernels};
 /// A trace with its code, for each generation.
 static SIMULATED: LazyLock<Vec<(Vec<u8>, Code)>> = LazyLock::new(|| {
     let simulate = |&generation: &Generation| {
-        let launch = Launch { waves: 4, waves_per_group: 2, resident: 2, trips: 2, ..Launch::of(kernels::tiled_product(0x100, generation)) };
+        let launch = Launch {
+            waves: 4,
+            waves_per_group: 2,
+            resident: 2,
+            trips: 2,
+            ..Launch::of(kernels::tiled_product(0x100, generation))
+        };
         let simulation = Simulation::new(generation, [launch]);
         (simulation.run().0, simulation.code())
     };
@@ -28,18 +34,27 @@ fn code_for(trace: &[u8]) -> Code {
 pub fn lex(generation: Generation, data: &[u8]) {
     let trace = [&SIMULATED[generation as usize].0[..8], data].concat();
     let mut end = 0;
-    let mut follow = |offset: u64, length: u8| assert!(std::mem::replace(&mut end, offset + u64::from(length)) <= offset);
+    let mut follow = |offset: u64, length: u8| {
+        assert!(std::mem::replace(&mut end, offset + u64::from(length)) <= offset)
+    };
     for token in gfx9::Lexer::new(&trace).into_iter().flatten() {
         follow(token.bit_offset, token.bit_length);
         let mut writer = gfx9::Writer::new(Vec::new(), gfx9::Header::default().version(4)).unwrap();
         writer.write(4, token.payload).unwrap();
-        assert_eq!(gfx9::Lexer::new(&writer.finish()).unwrap().next().unwrap().payload, token.payload);
+        assert_eq!(
+            gfx9::Lexer::new(&writer.finish()).unwrap().next().unwrap().payload,
+            token.payload
+        );
     }
     for token in rdna::Lexer::new(&trace).into_iter().flatten() {
         follow(token.bit_offset, token.bit_length);
-        let mut writer = rdna::Writer::new(Vec::new(), rdna::Header::for_generation(generation)).unwrap();
+        let mut writer =
+            rdna::Writer::new(Vec::new(), rdna::Header::for_generation(generation)).unwrap();
         if writer.write(0, token.payload).is_ok() {
-            assert_eq!(rdna::Lexer::new(&writer.finish()).unwrap().nth(1).unwrap().payload, token.payload);
+            assert_eq!(
+                rdna::Lexer::new(&writer.finish()).unwrap().nth(1).unwrap().payload,
+                token.payload
+            );
         }
     }
 }
@@ -49,8 +64,10 @@ fn decode_with(trace: &[u8], source: impl InstructionSource) {
     let Ok(summary) = Decoder::new(source).decode(trace, &mut sinks) else { return };
     assert_eq!(summary.waves, sinks.0.waves.len() as u64);
     let profiles = sinks.1.into_parts().into_iter().map(|part| part.analysis.finish());
-    let hits: u64 = profiles.flat_map(|profile| profile.instructions.into_values()).map(|sums| sums.hits).sum();
-    let placed = sinks.0.waves.iter().flat_map(|wave| &wave.instructions).filter(|inst| inst.is_placed());
+    let hits: u64 =
+        profiles.flat_map(|profile| profile.instructions.into_values()).map(|sums| sums.hits).sum();
+    let placed =
+        sinks.0.waves.iter().flat_map(|wave| &wave.instructions).filter(|inst| inst.is_placed());
     assert_eq!(hits, placed.count() as u64);
 }
 
@@ -96,7 +113,9 @@ pub fn scan(data: &[u8]) {
         return;
     }
     Scanner::new().read(data, &mut scanned).unwrap();
-    let places = |records: &Records| Vec::from_iter(records.dispatches.iter().map(|d| (d.bit_offset, d.entry)));
+    let places = |records: &Records| {
+        Vec::from_iter(records.dispatches.iter().map(|d| (d.bit_offset, d.entry)))
+    };
     assert_eq!(places(&scanned), places(&decoded));
     let chunks = ChunkScanner::new().with_patience(Duration::ZERO);
     chunks.scan(0, data, &mut chunked).unwrap();
@@ -104,11 +123,17 @@ pub fn scan(data: &[u8]) {
     let middle = data.len() / 3..data.len() - 1;
     let mut traces = Vec::from_iter(chunks.cut(0, data, middle.clone()));
     let cuts = Cut::of_dispatches(data, |dispatch| dispatch.index % 2 == 0).unwrap();
-    for cut in cuts.iter().take(3).chain(&Cut::of_bytes(data, middle.start as u64..middle.end as u64).unwrap()) {
+    for cut in cuts
+        .iter()
+        .take(3)
+        .chain(&Cut::of_bytes(data, middle.start as u64..middle.end as u64).unwrap())
+    {
         traces.push(Vec::new());
         cut.write(&data[cut.byte_range().start as usize..], traces.last_mut().unwrap()).unwrap();
     }
-    traces.iter().for_each(|trace| Scanner::new().read(&trace[..], &mut Records::default()).unwrap());
+    traces
+        .iter()
+        .for_each(|trace| Scanner::new().read(&trace[..], &mut Records::default()).unwrap());
 }
 
 /// Each pair of bytes is an instruction and its operand or size.
@@ -117,13 +142,30 @@ struct Arbitrary<'a>(&'a [[u8; 2]]);
 impl InstructionSource for Arbitrary<'_> {
     fn line(&mut self, pc: Pc, generation: Generation) -> Option<Line> {
         const MNEMONICS: [&str; 16] = [
-            "v_mov_b32", "v_mov_b64", "v_mfma_scale_f32", "s_mov_b32", "s_load_b32", "global_load_b32",
-            "ds_read_b32", "s_waitcnt", "s_barrier", "s_barrier_wait", "s_delay_alu", "exp", "s_branch",
-            "s_endpgm", "flat_store_b32", "",
+            "v_mov_b32",
+            "v_mov_b64",
+            "v_mfma_scale_f32",
+            "s_mov_b32",
+            "s_load_b32",
+            "global_load_b32",
+            "ds_read_b32",
+            "s_waitcnt",
+            "s_barrier",
+            "s_barrier_wait",
+            "s_delay_alu",
+            "exp",
+            "s_branch",
+            "s_endpgm",
+            "flat_store_b32",
+            "",
         ];
         let [kind, operand] = *self.0.get(pc.address.checked_sub(0x100)? as usize / 4)?;
         let size = if kind >= 0xf0 { i64::from(operand as i8) as u64 } else { 4 };
-        Line::from_text(&format!("{} {}", MNEMONICS[usize::from(kind % 16)], operand as i8), size, generation)
+        Line::from_text(
+            &format!("{} {}", MNEMONICS[usize::from(kind % 16)], operand as i8),
+            size,
+            generation,
+        )
     }
 }
 

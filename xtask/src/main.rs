@@ -1,6 +1,7 @@
 //! `cargo xtask`: generators, benchmarks and other chores.
 
 mod bench;
+mod damage;
 mod fuzz;
 mod sample;
 mod token_tables;
@@ -23,6 +24,8 @@ enum Task {
     Sample(Freshness),
     /// Measure speed and memory
     Bench(bench::Options),
+    /// Run `att` on damaged copies of captures (Unix)
+    Damage(damage::Options),
     /// Run the fuzz targets
     Fuzz(fuzz::Options),
 }
@@ -77,6 +80,7 @@ fn main() -> Result<()> {
         Task::TokenTables(freshness) => token_tables::update(freshness),
         Task::Sample(freshness) => sample::update(freshness),
         Task::Bench(options) => bench::run(&options),
+        Task::Damage(options) => damage::run(&options),
         Task::Fuzz(options) => fuzz::run(&options),
     }
 }

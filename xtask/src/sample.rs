@@ -12,8 +12,8 @@ use crate::{Freshness, root, run};
 pub(crate) fn update(freshness: Freshness) -> Result<()> {
     let scratch = tempfile::tempdir()?;
     let [object, linked] = ["gemm.o", "gemm.hsaco"].map(|name| scratch.path().join(name));
-    let flags = "--target=amdgcn-amd-amdhsa -mcpu=gfx942 -nogpulib -std=c23 -O3 -g \
-        -fdebug-compilation-dir=. -fno-ident -c samples/gemm.c -o";
+    let flags = "--target=amdgcn-amd-amdhsa -mcpu=gfx942 -nogpulib -std=c++20 -O3 -g \
+        -fdebug-compilation-dir=. -fno-ident -c samples/gemm.cpp -o";
     run(Command::new("clang-22").current_dir(root()).args(flags.split(' ')).arg(&object))?;
     run(Command::new("ld.lld-22").arg("-shared").arg(&object).arg("-o").arg(&linked))?;
 

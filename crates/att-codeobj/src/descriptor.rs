@@ -65,7 +65,8 @@ impl Descriptor {
         let first_agpr = ((rsrc3 & 0x3f) + 1) * 4;
         Some(Self {
             name: None,
-            entry: address.wrapping_add(u64_at(bytes, 16)?),
+            // The hardware drops the low byte, and tinygrad relies on that.
+            entry: address.wrapping_add(u64_at(bytes, 16)?) & !0xff,
             lds_bytes: u32_at(bytes, 0)?,
             scratch_bytes: u32_at(bytes, 4)?,
             kernarg_bytes: u32_at(bytes, 8)?,

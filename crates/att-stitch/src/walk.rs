@@ -275,7 +275,11 @@ impl Walk<'_> {
         self.progress.expected = Edge::from(site, false);
         match (line.special, category) {
             (Special::BarrierWait, _) if self.is_silent_wait(site) => {
-                return self.findings.gaps.push(Gap { position: self.position, site });
+                // Of several waits in a row, only the first is made up.
+                if self.findings.gaps.last().is_none_or(|gap| gap.position != self.position) {
+                    self.findings.gaps.push(Gap { position: self.position, site });
+                }
+                return self.pass_over();
             }
             _ if line.matches(category) => {
                 self.progress.expected = Edge::from(site, category == Category::Jump);
@@ -342,6 +346,10 @@ impl Walk<'_> {
     fn miss(&mut self, site: u32, category: Category) {
         let (index, pc) = (self.index(), self.graph.pc(site));
         self.progress.mismatch.get_or_insert(Mismatch { index, pc, category });
+        self.pass_over();
+    }
+
+    fn pass_over(&mut self) {
         self.progress.misses += 1;
         if self.progress.misses >= MAX_MISSES {
             self.progress.mode = Mode::Stopped;

@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 
 use att_regs::Registers;
 
-use super::finder::{Finder, Format, Hit, Interest};
+use super::finder::{Context, Finder, Format, Hit, Interest};
 use crate::{Generation, Sink};
 
 /// How many register tokens are kept to be applied again when a late chunk does arrive.
@@ -170,7 +170,8 @@ impl ChunkScanner {
                 Some(_) => {}
             }
         }
-        Ok([&format.preamble(&registers, &[])[..], &[first_byte], &slice[1..]].concat())
+        Ok([&format.preamble(&registers, &Context::default())[..], &[first_byte], &slice[1..]]
+            .concat())
     }
 
     fn lock(&self) -> MutexGuard<'_, Ring> {

@@ -7,7 +7,7 @@ use att_machine::{Location, LocationMap, Resident};
 use att_regs::{Pipe, Registers};
 use att_tokens::{gfx9, rdna};
 
-use super::finder::{Format, Found, Hit, Interest, StreamFinder};
+use super::finder::{Context, Format, Found, Hit, Interest, StreamFinder};
 use crate::limits::MAX_CUTS;
 use crate::{Dispatch, Error, Generation};
 
@@ -39,8 +39,7 @@ pub struct Cut {
 struct State {
     format: Format,
     registers: Registers,
-    /// The slots that a gfx1250 VALU_INST can name, the most recent last.
-    recent_slots: Vec<u8>,
+    context: Context,
 }
 
 /// What a token means for where a cut ends.
@@ -53,7 +52,16 @@ enum Step {
 
 impl State {
     fn new(format: &Format) -> Self {
-        Self { format: *format, registers: Registers::default(), recent_slots: Vec::new() }
+        Self { format: *format, registers: Registers::default(), context: Context::default() }
+    }
+
+    /// The state for a cut that begins with `hit`.
+    fn before(&self, hit: Hit) -> Self {
+        let mut state = self.clone();
+        if let Hit::Gfx9(token) = hit {
+            state.context.timestamp = token.timestamp_before();
+        }
+        state
     }
 
     fn take(&mut self, hit: Hit) -> Step {
@@ -116,9 +124,9 @@ impl State {
 
     fn touch(&mut self, slot: u8) {
         if self.format.generation == Generation::Gfx1250 {
-            self.recent_slots.retain(|&recent| recent != slot);
-            self.recent_slots.push(slot);
-            self.recent_slots.drain(..self.recent_slots.len().saturating_sub(5));
+            self.context.recent_slots.retain(|&recent| recent != slot);
+            self.context.recent_slots.push(slot);
+            self.context.recent_slots.drain(..self.context.recent_slots.len().saturating_sub(5));
         }
     }
 }
@@ -140,7 +148,7 @@ impl Planner {
         &mut self.chosen[usize::from(me & 1)][usize::from(pipe & 3)]
     }
 
-    fn dispatch(&mut self, dispatch: &Dispatch, is_chosen: bool, state: &State) {
+    fn dispatch(&mut self, dispatch: &Dispatch, is_chosen: bool, state: impl FnOnce() -> State) {
         let (index, start) = (dispatch.index, dispatch.bit_offset);
         *self.chosen(dispatch.me, dispatch.pipe) = is_chosen.then_some(index);
         let is_full = self.cuts.len() == MAX_CUTS;
@@ -152,7 +160,7 @@ impl Planner {
             }
             _ => {
                 let dispatches = index..index.saturating_add(1);
-                self.cuts.push(Cut { bits: start..OPEN, dispatches, state: state.clone() });
+                self.cuts.push(Cut { bits: start..OPEN, dispatches, state: state() });
             }
         }
     }
@@ -202,7 +210,9 @@ impl Cut {
         let length = StreamFinder::new(Interest::Waves).read(&mut stream, &mut |format, hit| {
             let state = state.get_or_insert_with(|| State::new(format));
             match state.take(hit) {
-                Step::Dispatch(dispatch) => planner.dispatch(&dispatch, choose(&dispatch), state),
+                Step::Dispatch(dispatch) => {
+                    planner.dispatch(&dispatch, choose(&dispatch), || state.before(hit))
+                }
                 Step::Launch(location, pipe) => planner.launch(location, pipe, hit.bit_offset()),
                 Step::End(location) => planner.end(location),
                 Step::Other => {}
@@ -225,11 +235,13 @@ impl Cut {
                 let (state, offset) =
                     (state.get_or_insert_with(|| State::new(format)), hit.bit_offset());
                 let is_within = (bytes.start.max(8)..bytes.end).contains(&(offset / 8));
-                if is_within && cut.is_none() {
+                // The preamble sets the clock in place of a gfx9 MISC or TIMESTAMP token.
+                let sets_clock = matches!(hit, Hit::Gfx9(token) if token.bits % 16 < 2);
+                if is_within && !sets_clock && cut.is_none() {
                     cut = Some(Self {
                         bits: offset..OPEN,
                         dispatches: dispatches..dispatches,
-                        state: state.clone(),
+                        state: state.before(hit),
                     });
                 }
                 dispatches =
@@ -260,8 +272,8 @@ impl Cut {
     ///
     /// Fails if reading or writing does, or if `bytes` ends early.
     pub fn write(&self, mut bytes: impl Read, mut output: impl Write) -> io::Result<()> {
-        let State { format, registers, recent_slots } = &self.state;
-        output.write_all(&format.preamble(registers, recent_slots))?;
+        let State { format, registers, context } = &self.state;
+        output.write_all(&format.preamble(registers, context))?;
         let Range { mut start, end } = self.byte_range();
         let mut buffer = vec![0; 1 << 16];
         while start < end {

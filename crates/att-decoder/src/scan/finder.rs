@@ -29,6 +29,15 @@ impl Hit {
     }
 }
 
+/// What the meaning of later tokens depends on, besides the registers.
+#[derive(Clone, Debug, Default)]
+pub(super) struct Context {
+    /// The slots that a gfx1250 VALU_INST can name, the most recent last.
+    pub(super) recent_slots: Vec<u8>,
+    /// The hardware's own clock on gfx9.
+    pub(super) timestamp: Option<u64>,
+}
+
 pub(super) enum Found {
     Dispatch(Dispatch),
     Event(Event),
@@ -75,9 +84,8 @@ impl Format {
         Some(Found::Dispatch(registers.dispatch(stamp, granules)))
     }
 
-    /// The header, and tokens that take no time and recreate `registers`. `recent_slots` are those
-    /// that a gfx1250 VALU_INST can name, the most recent last.
-    pub(super) fn preamble(&self, registers: &Registers, recent_slots: &[u8]) -> Vec<u8> {
+    /// The header, and tokens that recreate `registers` and `context`.
+    pub(super) fn preamble(&self, registers: &Registers, context: &Context) -> Vec<u8> {
         let writes = registers.preamble().into_iter().map(|write| match write {
             Write::Compute(pipe, address, data) => (true, pipe, address, data),
             Write::Channel(word) => (false, Pipe::default(), att_regs::USERDATA2, word),
@@ -86,6 +94,12 @@ impl Format {
         let bytes = if self.generation == Generation::Gfx9 {
             gfx9::Writer::new(Vec::new(), gfx9::Header::default().version(4)).and_then(
                 |mut writer| {
+                    // A stream's first reset only learns the clock's origin, and misses the time
+                    // that it stands for. So the first must be one that stands for none.
+                    if let Some(value) = context.timestamp {
+                        writer.write(8, gfx9::Misc::default().kind(gfx9::Misc::TIME_RESET))?;
+                        writer.write(0, gfx9::Timestamp::default().value(value))?;
+                    }
                     for (is_compute, Pipe { me, pipe }, address, data) in writes {
                         let compute =
                             gfx9::RegCsPriv::default().me(1 - me).pipe(pipe).address(address as u8);
@@ -106,7 +120,7 @@ impl Format {
                         let write = rdna::Reg::default().compute(is_compute).me(me).pipe(pipe);
                         writer.write(0, write.address(address).data(data))?;
                     }
-                    for &slot in recent_slots {
+                    for &slot in &context.recent_slots {
                         writer.write(0, rdna::Inst::default().op(10).slot(slot))?;
                     }
                     Ok(writer.finish())
@@ -163,12 +177,13 @@ impl Finder {
                 Interest::Waves => gfx9::Kind::set(&[gfx9::Kind::WaveStart, gfx9::Kind::WaveEnd]),
                 Interest::Boundaries => u32::MAX,
             };
-            let start = if has_header { 8 } else { 0 };
-            Scanner::Gfx9(bulk::gfx9::Scanner::untimed(
-                engine,
-                wanted | att_gfx9::REGISTER_TOKENS,
-                start,
-            ))
+            let wanted = wanted | att_gfx9::REGISTER_TOKENS;
+            Scanner::Gfx9(match interest {
+                Interest::Registers => {
+                    bulk::gfx9::Scanner::untimed(engine, wanted, 8 * u64::from(has_header))
+                }
+                _ => bulk::gfx9::Scanner::timed(engine, wanted),
+            })
         } else {
             let waves = rdna::Kind::set(&[Header, WaveStart, WaveStartExt, WaveEnd]);
             // Only a timed scanner follows gfx1250's recent slots. The two kinds left out are those
@@ -182,7 +197,8 @@ impl Finder {
             let new = if timed { bulk::rdna::Scanner::exact } else { bulk::rdna::Scanner::untimed };
             Scanner::Rdna(new(engine, generation, wanted | att_rdna::REGISTER_TOKENS))
         };
-        Self { scanner, feed: Feed::new(0) }
+        let follows_resets = generation == Generation::Gfx9 && interest != Interest::Registers;
+        Self { scanner, feed: Feed::new(if follows_resets { gfx9::LOOK_AHEAD_BYTES } else { 0 }) }
     }
 
     pub(super) fn push(&mut self, piece: &[u8], visit: &mut dyn FnMut(Hit)) {

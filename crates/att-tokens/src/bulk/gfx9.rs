@@ -39,6 +39,18 @@ pub struct Lexed {
     pub bits: u64,
     pub time: i64,
     pub byte_offset: u64,
+    /// The TIMESTAMP value that stands for time 0, or 0 before the first.
+    base: i64,
+}
+
+impl Lexed {
+    /// What a TIMESTAMP just before it would say, once the stream has had one.
+    pub fn timestamp_before(&self) -> Option<u64> {
+        let delta = TICK * Kind::of(self.bits).delta().read(self.bits.into()) as i64;
+        u64::try_from(self.base + self.time - delta)
+            .ok()
+            .filter(|&value| self.base != 0 && value >> 48 == 0)
+    }
 }
 
 /// Takes the tokens that a scanner finds.
@@ -130,7 +142,7 @@ impl Scanner {
                 origin += corrected - time;
                 time = corrected;
             }
-            visitor.take(Lexed { bits, time, byte_offset });
+            visitor.take(Lexed { bits, time, byte_offset, base: self.resets.base });
             taken += 1;
         }
         self.time = origin + TICK * i64::from(found.ticks);

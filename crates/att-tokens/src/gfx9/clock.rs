@@ -12,7 +12,7 @@ pub const LOOK_AHEAD_BYTES: usize = 1 << 16;
 #[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct Resets {
     /// The TIMESTAMP value that stands for time 0, or 0 before the first.
-    base: i64,
+    pub(crate) base: i64,
     /// The offset of the token that the last reset has used up.
     claimed: u64,
 }

@@ -2,7 +2,7 @@
 
 use core::iter::FusedIterator;
 
-use super::state::State;
+use super::state::{State, survives_cut};
 use super::{Header, Kind, Payload};
 use crate::token::load;
 use crate::{Generation, HeaderError, Token};
@@ -10,7 +10,7 @@ use crate::{Generation, HeaderError, Token};
 /// Iterates over the tokens of a gfx10, gfx11, gfx12 or gfx1250 trace, leaving out padding.
 ///
 /// Tokens come in the order of the trace, the header first, and their times never decrease. A last
-/// token that is cut off is completed with zeros, except on gfx12, where it is dropped.
+/// token that is cut off is dropped, except that a TIMESTAMP is completed with zeros unless on gfx12.
 #[derive(Clone, Debug)]
 pub struct Lexer<'a> {
     trace: &'a [u8],
@@ -54,7 +54,7 @@ impl Iterator for Lexer<'_> {
             let bits = load(self.trace, (bit_offset / 8) as usize) >> (bit_offset % 8);
             let encoding = self.state.encoding(bits as u8, self.generation);
             let next = bit_offset + u64::from(encoding.length);
-            if next > end && self.generation == Generation::Gfx12 {
+            if next > end && !survives_cut(encoding.kind, self.generation) {
                 return None;
             }
             self.bit_offset = next;

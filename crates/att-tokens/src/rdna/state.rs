@@ -35,6 +35,13 @@ impl RecentSlots {
     }
 }
 
+/// Whether a token that the end of the trace cuts off is completed with zeros, rather than dropped.
+/// Real buffers end inside TIMESTAMP tokens. Any other would make something up.
+#[inline(always)]
+pub(crate) fn survives_cut(kind: Kind, generation: Generation) -> bool {
+    kind == Kind::Timestamp && generation != Generation::Gfx12
+}
+
 /// The state that passes from token to token.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct State {

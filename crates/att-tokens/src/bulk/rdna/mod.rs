@@ -10,7 +10,7 @@ use std::boxed::Box;
 use super::{BLOCK_BYTES, Block, Engine};
 use crate::Generation;
 use crate::rdna::encoding::by_key;
-use crate::rdna::state::State;
+use crate::rdna::state::{State, survives_cut};
 use crate::rdna::{Kind, Timestamp};
 use crate::token::load;
 use steps::{FOUND, Moves, Rules, SLICE_BYTES, SLICE_NIBBLES, Slice};
@@ -347,7 +347,7 @@ impl Scanner {
         let bits = load(rest, position / 2) >> (position % 2 * 4);
         let encoding = self.state.encoding(bits as u8, generation);
         let next = position + usize::from(encoding.length / 4);
-        if next > 2 * rest.len() && generation == Generation::Gfx12 {
+        if next > 2 * rest.len() && !survives_cut(encoding.kind, generation) {
             return None;
         }
         let bits = self.state.advance(encoding, bits, generation);

@@ -1,12 +1,13 @@
-// A small half-precision matrix product for gfx942. `cargo xtask sample` compiles and simulates it.
+// A small half-precision matrix product for gfx942, in C++ without any headers.
+// `cargo xtask sample` compiles and simulates it.
 
 #define global __attribute__((address_space(1)))
 #define local __attribute__((address_space(3)))
 typedef _Float16 half4 __attribute__((ext_vector_type(4)));
 typedef float float4 __attribute__((ext_vector_type(4)));
 
-static local half4 tile_a[256] [[clang::loader_uninitialized]];
-static local half4 tile_b[256] [[clang::loader_uninitialized]];
+[[clang::loader_uninitialized]] static local half4 tile_a[256];
+[[clang::loader_uninitialized]] static local half4 tile_b[256];
 
 static void sync_workgroup(void) {
   __builtin_amdgcn_fence(__ATOMIC_RELEASE, "workgroup");
@@ -21,7 +22,7 @@ static float4 multiply_tile(unsigned lane, float4 sum) {
   return sum;
 }
 
-__attribute__((amdgpu_kernel, amdgpu_flat_work_group_size(256, 256)))
+extern "C" __attribute__((device_kernel, amdgpu_flat_work_group_size(256, 256)))
 void gemm(global const half4 *a, global const half4 *b, global float4 *c, unsigned tiles) {
   unsigned thread = __builtin_amdgcn_workitem_id_x(), group = __builtin_amdgcn_workgroup_id_x();
   float4 sum = 0;

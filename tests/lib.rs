@@ -1,0 +1,73 @@
+//! Reading the corpus that `ATT_CORPUS` names.
+
+use std::fs::{self, File};
+use std::io;
+use std::path::{Path, PathBuf};
+
+use att_decoder::{Capture, Listing, Placement, Trace};
+
+/// One folder of the corpus.
+#[derive(Debug)]
+pub struct Case {
+    /// The folder.
+    pub folder: PathBuf,
+    traces: Vec<String>,
+    arguments: Vec<String>,
+}
+
+/// Every case. A relative `ATT_CORPUS` counts from the repository.
+pub fn cases() -> Vec<Case> {
+    let corpus = std::env::var_os("ATT_CORPUS").expect("ATT_CORPUS should name the corpus");
+    let corpus = Path::new(env!("CARGO_MANIFEST_DIR")).join("..").join(corpus);
+    let folders = ["hardware", "synthetic"]
+        .into_iter()
+        .flat_map(|kind| fs::read_dir(corpus.join(kind)).unwrap());
+    let mut cases: Vec<Case> = folders.map(|entry| Case::read(entry.unwrap().path())).collect();
+    cases.sort_by(|a, b| a.folder.cmp(&b.folder));
+    assert!(!cases.is_empty());
+    cases
+}
+
+impl Case {
+    fn read(folder: PathBuf) -> Self {
+        let description: serde_json::Value =
+            serde_json::from_slice(&fs::read(folder.join("case.json")).unwrap()).unwrap();
+        let [traces, arguments] =
+            ["traces", "args"].map(|key| serde_json::from_value(description[key].clone()).unwrap());
+        Self { folder, traces, arguments }
+    }
+
+    /// Its traces, with the code that its description names.
+    pub fn traces(&self) -> Vec<Trace> {
+        let mut capture = Capture::new();
+        self.traces.iter().for_each(|trace| capture.add(self.folder.join(trace)).unwrap());
+        for pair in self.arguments.chunks(2) {
+            if let Some((file, base)) = pair[1].split_once("@0x") {
+                let placement = Placement::Address(u64::from_str_radix(base, 16).unwrap());
+                capture.load_code_object(self.folder.join(file), Some(placement)).unwrap();
+            } else {
+                capture.set_listing(Listing::open(self.folder.join(&pair[1])).unwrap());
+            }
+        }
+        capture.traces().to_vec()
+    }
+
+    /// The expected record text of one of its traces.
+    pub fn expected(&self, trace: &Trace) -> String {
+        let name = trace.path().with_extension("txt.gz");
+        let file =
+            File::open(self.folder.join("expected").join(name.file_name().unwrap())).unwrap();
+        io::read_to_string(flate2::read::GzDecoder::new(file)).unwrap()
+    }
+
+    /// The files of its capture that have one of these extensions.
+    pub fn files(&self, extensions: &[&str]) -> Vec<PathBuf> {
+        let files =
+            fs::read_dir(self.folder.join("capture")).unwrap().map(|entry| entry.unwrap().path());
+        files
+            .filter(|file| {
+                extensions.iter().any(|&wanted| file.extension().is_some_and(|own| own == wanted))
+            })
+            .collect()
+    }
+}

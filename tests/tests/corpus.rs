@@ -1,0 +1,222 @@
+//! The decoder against the corpus's expected records.
+
+use std::collections::BTreeMap;
+use std::fs;
+
+use att_analysis::{Analysis, Totals};
+use att_decoder::{
+    Capture, Cut, Decoder, Generation, Occupancy, Pc, Records, Sink, Threads, Trace, Wants, Wave,
+    WavePiece,
+};
+use att_export::RecordText;
+use att_tests::cases;
+
+/// The lines of each kind in their order, except that waves are sorted.
+fn by_kind(text: &str) -> BTreeMap<&str, Vec<Vec<&str>>> {
+    let mut kinds: BTreeMap<&str, Vec<Vec<&str>>> = BTreeMap::new();
+    for line in text.lines() {
+        match line.split(' ').next().unwrap() {
+            "status" => {}
+            "inst" | "state" => kinds.get_mut("wave").unwrap().last_mut().unwrap().push(line),
+            kind => kinds.entry(kind).or_default().push(vec![line]),
+        }
+    }
+    kinds.entry("wave").or_default().sort();
+    kinds
+}
+
+fn records(trace: &Trace) -> Records {
+    let mut records = Records::default();
+    trace.decode(&mut records).unwrap();
+    records
+}
+
+/// Keeps waves and occupancy, but asks for something else than `Records` does.
+struct Asking(Wants, Records);
+
+impl Sink for Asking {
+    fn wants(&self) -> Wants {
+        self.0
+    }
+
+    fn wave(&mut self, piece: &WavePiece<'_>) {
+        self.1.wave(piece);
+    }
+
+    fn occupancy(&mut self, batch: &[Occupancy]) {
+        self.1.occupancy(batch);
+    }
+}
+
+/// Sites are numbered in order of discovery, which pieces change.
+fn without_sites(mut waves: Vec<Wave>) -> Vec<Wave> {
+    waves.sort_by_key(|wave| wave.info.id);
+    waves
+        .iter_mut()
+        .flat_map(|wave| &mut wave.instructions)
+        .for_each(|inst| inst.site = Default::default());
+    waves
+}
+
+#[test]
+#[cfg_attr(not(corpus), ignore = "needs ATT_CORPUS")]
+fn every_record_is_as_expected() {
+    for case in cases() {
+        for trace in case.traces() {
+            let mut text = RecordText::new(Vec::new());
+            trace.decode(&mut text).unwrap();
+            let text = String::from_utf8(text.finish().unwrap()).unwrap();
+            assert!(by_kind(&text) == by_kind(&case.expected(&trace)), "{}", trace.name());
+        }
+    }
+}
+
+#[test]
+#[cfg_attr(not(corpus), ignore = "needs ATT_CORPUS")]
+fn totals_are_those_of_the_expected_records() {
+    for case in cases() {
+        let (mut expected, mut end) = (BTreeMap::<Pc, [i64; 4]>::new(), 0);
+        for line in
+            case.traces().iter().map(|trace| case.expected(trace)).collect::<String>().lines()
+        {
+            let fields: Vec<&str> = line.split(' ').collect();
+            let number = |index: usize| fields[index].parse::<i64>().unwrap();
+            if fields[0] == "wave" {
+                end = number(4);
+            } else if fields[0] == "inst" && fields[5..] != ["0", "0"] {
+                let pc = Pc::new(number(5) as u64, u64::from_str_radix(fields[6], 16).unwrap());
+                let amounts = [1, number(4), number(3), (number(1) - end).max(0)];
+                expected
+                    .entry(pc)
+                    .or_default()
+                    .iter_mut()
+                    .zip(amounts)
+                    .for_each(|(sum, amount)| *sum += amount);
+                end = end.max(number(1) + number(4));
+            }
+        }
+        // As a user would: the folder alone, and a code object without its address.
+        let mut capture = Capture::open(case.folder.join("capture")).unwrap();
+        for file in case.files(&["hsaco"]) {
+            capture.load_code_object(file, None).unwrap();
+        }
+        let mut totals = Totals::default();
+        for trace in capture.traces() {
+            trace.decode(&mut totals).unwrap();
+        }
+        let sums = totals.finish().instructions.into_iter();
+        let found: BTreeMap<Pc, [i64; 4]> =
+            sums.map(|(pc, s)| (pc, [s.hits as i64, s.latency, s.stall, s.idle])).collect();
+        assert!(found == expected, "{}", case.folder.display());
+    }
+}
+
+#[test]
+#[cfg_attr(not(corpus), ignore = "needs ATT_CORPUS")]
+fn pieces_threads_and_wants_change_nothing() {
+    for trace in cases().iter().flat_map(|case| case.traces()) {
+        let (whole, mut pieces) = (records(&trace), Asking(Wants::ALL, Records::default()));
+        trace
+            .read_with(|bytes| {
+                Decoder::new(trace.code().clone()).read(bytes, Threads::Two, &mut pieces)
+            })
+            .unwrap();
+        assert!(without_sites(pieces.1.waves) == without_sites(whole.waves), "{}", trace.name());
+        let mut light = Asking(Wants::OCCUPANCY, Records::default());
+        trace.decode(&mut light).unwrap();
+        assert!(
+            light.1.occupancy == whole.occupancy && light.1.waves.is_empty(),
+            "{}",
+            trace.name()
+        );
+    }
+}
+
+#[test]
+#[cfg_attr(not(corpus), ignore = "needs ATT_CORPUS")]
+fn the_scan_finds_the_decoded_dispatches() {
+    for trace in cases().iter().flat_map(|case| case.traces()) {
+        let (mut decoded, mut scanned) = (records(&trace), Records::default());
+        trace.scan(&mut scanned).unwrap();
+        decoded.dispatches.iter_mut().for_each(|dispatch| dispatch.time = 0);
+        assert_eq!(scanned.dispatches, decoded.dispatches, "{}", trace.name());
+    }
+}
+
+#[test]
+#[cfg_attr(not(corpus), ignore = "needs ATT_CORPUS")]
+fn a_cut_holds_the_waves_of_its_dispatch() {
+    let (mut moved, mut all, mut furthest) = (0, 0, 0);
+    for trace in cases().iter().flat_map(|case| case.traces()) {
+        let (whole, bytes) = (records(&trace), fs::read(trace.path()).unwrap());
+        let waves = without_sites(whole.waves);
+        for index in whole.dispatches.iter().map(|dispatch| dispatch.index) {
+            let cut =
+                &Cut::of_dispatches(&bytes[..], |dispatch| dispatch.index == index).unwrap()[0];
+            let (mut standalone, mut decoded) = (Vec::new(), Records::default());
+            cut.write(&bytes[cut.byte_range().start as usize..], &mut standalone).unwrap();
+            Decoder::new(trace.code().clone()).decode(&standalone, &mut decoded).unwrap();
+            let is_own = |wave: &&Wave, index| {
+                wave.info.dispatch == Some(index) && !wave.info.entry.is_null()
+            };
+            let own: Vec<&Wave> = waves.iter().filter(|wave| is_own(wave, index)).collect();
+            let in_cut = without_sites(decoded.waves);
+            let in_cut: Vec<&Wave> = in_cut.iter().filter(|wave| is_own(wave, 0)).collect();
+            assert_eq!(in_cut.len(), own.len(), "{}", trace.name());
+            for (cut, own) in in_cut.iter().zip(own) {
+                let path = |wave: &Wave| {
+                    Vec::from_iter(wave.instructions.iter().map(|inst| (inst.pc, inst.category)))
+                };
+                assert!(path(cut) == path(own), "{} wave {}", trace.name(), own.info.id);
+                for (a, b) in cut.instructions.iter().zip(&own.instructions) {
+                    let shift = (a.time - cut.info.begin) - (b.time - own.info.begin);
+                    let distance = shift
+                        .abs()
+                        .max((a.duration - b.duration).abs().into())
+                        .max(a.stall.abs_diff(b.stall).into());
+                    let is_gfx9 = trace.generation() == Some(Generation::Gfx9);
+                    assert!(
+                        distance <= if is_gfx9 { 4 } else { 0 },
+                        "{}: {a:?} {b:?}",
+                        trace.name()
+                    );
+                    (moved, all, furthest) = (
+                        moved + u64::from(distance > 0),
+                        all + u64::from(is_gfx9),
+                        furthest.max(distance),
+                    );
+                }
+            }
+        }
+    }
+    println!("{moved} of {all} gfx9 timings moved, by up to {furthest} cycles");
+}
+
+#[test]
+#[cfg_attr(not(corpus), ignore = "needs ATT_CORPUS")]
+fn a_truncated_trace_keeps_the_waves_that_had_ended() {
+    for trace in cases().iter().flat_map(|case| case.traces()) {
+        let (waves, bytes) =
+            (without_sites(records(&trace).waves), fs::read(trace.path()).unwrap());
+        for length in
+            [bytes.len() / 2 + 9, bytes.len() * 7 / 8 + 9].map(|length| length.min(bytes.len()))
+        {
+            let mut cut = Records::default();
+            let summary =
+                Decoder::new(trace.code().clone()).decode(&bytes[..length], &mut cut).unwrap();
+            let kept = without_sites(cut.waves);
+            // The last tokens may lack their TIMESTAMP, or a wave its last PC token.
+            for wave in waves
+                .iter()
+                .filter(|wave| wave.info.complete && wave.info.end + 1100 < summary.end_time)
+            {
+                assert!(
+                    kept[wave.info.id as usize] == *wave,
+                    "{} wave {}",
+                    trace.name(),
+                    wave.info.id
+                );
+            }
+        }
+    }
+}
