@@ -165,9 +165,8 @@ impl Wave {
             }
             _ if !is_running => return,
             Action::Issue | Action::IndirectJump => {
-                if self.issue(op.category, i64::from(op.cycles) + early, time)
-                    && self.has(REPLAYING)
-                {
+                let stalled = self.issue(op.category, i64::from(op.cycles) + early, time);
+                if stalled && self.has(REPLAYING) {
                     self.conditions &= !REPLAYING;
                     self.replayed_at = time;
                 }

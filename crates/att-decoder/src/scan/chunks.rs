@@ -164,7 +164,7 @@ impl ChunkScanner {
         let mut first_byte = slice[0];
         for hit in find(format, index, &chunk[..chunk.len().min(start + 16)]) {
             match hit.bit_offset().checked_sub(start as u64 * 8) {
-                None => drop(format.apply(&mut registers, hit)),
+                None => format.apply_all(&mut registers, &[hit]),
                 // The half byte before a token belongs to another, and becomes padding.
                 Some(4) => first_byte &= 0xf0,
                 Some(_) => {}
@@ -206,7 +206,7 @@ impl ChunkScanner {
             .next_back()
             .map(|(_, state)| state.registers.clone());
         let mut registers = latest.unwrap_or_default();
-        hits.iter().for_each(|&hit| drop(format.apply(&mut registers, hit)));
+        format.apply_all(&mut registers, &hits);
         self.store(format, index, Snapshot { registers, continuity: Continuity::AfterGap }, hits);
     }
 
@@ -228,7 +228,7 @@ impl ChunkScanner {
             }
             ring.entries.insert(index, state.clone());
             let Some(hits) = ring.provisional.get(&index) else { break };
-            hits.iter().for_each(|&hit| drop(format.apply(&mut state.registers, hit)));
+            format.apply_all(&mut state.registers, hits);
             if is_whole(&state) {
                 ring.provisional.remove(&index);
             }

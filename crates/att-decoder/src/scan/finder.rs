@@ -84,6 +84,13 @@ impl Format {
         Some(Found::Dispatch(registers.dispatch(stamp, granules)))
     }
 
+    /// Takes tokens for their effect on `registers` alone.
+    pub(super) fn apply_all(&self, registers: &mut Registers, hits: &[Hit]) {
+        for &hit in hits {
+            self.apply(registers, hit);
+        }
+    }
+
     /// The header, and tokens that recreate `registers` and `context`.
     pub(super) fn preamble(&self, registers: &Registers, context: &Context) -> Vec<u8> {
         let writes = registers.preamble().into_iter().map(|write| match write {

@@ -30,7 +30,7 @@ pub(super) fn find_hits<const TIMED: bool>(
     // The top three bits say whether a kind has two units, has more, and is wanted.
     let traits = table(&std::array::from_fn(|kind| {
         let size = Kind::of(kind as u64).size();
-        u8::from(size == 4) << 7 | u8::from(size > 4) << 6 | (wanted >> kind & 1) as u8 * 32
+        u8::from(size == 4) << 7 | u8::from(size > 4) << 6 | u8::from(wanted >> kind & 1 == 1) << 5
     }));
     let (mut count, mut ticks, mut carried) = (0, 0, start as u32);
     for (index, group) in block[..2 * BLOCK_UNITS].as_chunks::<128>().0.iter().enumerate() {
