@@ -36,10 +36,10 @@ pub(super) fn find_hits<const TIMED: bool>(
     for (index, group) in block[..2 * BLOCK_UNITS].as_chunks::<128>().0.iter().enumerate() {
         prefetch(group, 2048);
         prefetch(group, 2048 + 64);
-        let units: [__m256i; 4] = std::array::from_fn(|part| load(&group[32 * part..]));
+        let units = [load(group), load(&group[32..]), load(&group[64..]), load(&group[96..])];
         let [mut double, mut long, mut of_wanted_kind] = [0; 3];
         for half in 0..2 {
-            let [low, high] = [units[2 * half], units[2 * half + 1]].map(|units| kinds_of(units));
+            let (low, high) = (kinds_of(units[2 * half]), kinds_of(units[2 * half + 1]));
             let kinds = _mm256_permute4x64_epi64::<0b11_01_10_00>(_mm256_packus_epi16(low, high));
             let traits = _mm256_shuffle_epi8(traits, kinds);
             let mask = |bits| u64::from(_mm256_movemask_epi8(bits) as u32) << (32 * half);
@@ -55,7 +55,7 @@ pub(super) fn find_hits<const TIMED: bool>(
         }
         if TIMED {
             let room =
-                [&mut hits.places, &mut hits.bits].map(|list| list[count..].first_chunk_mut());
+                [hits.places[count..].first_chunk_mut(), hits.bits[count..].first_chunk_mut()];
             if let ([Some(places), Some(bits)], Some(group)) =
                 (room, block[128 * index..].first_chunk())
             {
@@ -83,15 +83,18 @@ fn kinds_of(units: __m256i) -> __m256i {
 #[inline]
 #[target_feature(enable = "avx2")]
 fn only_time(units: [__m256i; 4]) -> u64 {
-    let [a, b, c, d] = units.map(|units| {
+    let matches = |units| {
         let kinds = _mm256_and_si256(units, _mm256_set1_epi16(0xe00f_u16 as i16));
         _mm256_cmpeq_epi16(kinds, _mm256_setzero_si256())
-    });
+    };
     let mask = |low, high| {
-        let bytes = _mm256_permute4x64_epi64::<0b11_01_10_00>(_mm256_packs_epi16(low, high));
+        let bytes = _mm256_permute4x64_epi64::<0b11_01_10_00>(_mm256_packs_epi16(
+            matches(low),
+            matches(high),
+        ));
         u64::from(_mm256_movemask_epi8(bytes) as u32)
     };
-    mask(a, b) | mask(c, d) << 32
+    mask(units[0], units[1]) | mask(units[2], units[3]) << 32
 }
 
 /// Which units start a token, given those that would start one of two units and of more.

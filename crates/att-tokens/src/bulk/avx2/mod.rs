@@ -1,4 +1,7 @@
 //! The scanners' first stages in AVX2.
+//!
+//! Their loops pass no closures to the standard library, whose functions lack the target features
+//! and would keep the vector code from being inlined.
 
 mod gfx9;
 mod rdna;

@@ -9,18 +9,19 @@ use crate::bulk::rdna::steps::{Moves, Rules, SLICE_BYTES, Slice};
 /// Works through 64 positions at a time. Without `TIMED` it fills only the steps.
 #[target_feature(enable = "avx2")]
 pub(super) fn find_moves<const TIMED: bool>(slice: &Slice, rules: &Rules, moves: &mut Moves) {
-    let usual_lengths = table(&rules.lengths.map(|row| row[0]));
-    let [biases, wanted] = [&rules.biases, &rules.wanted].map(|row| table(row));
-    let masks = rules.masks.each_ref().map(|row| table(row));
+    let (usual_lengths, biases, wanted) =
+        (table(&rules.usual_lengths), table(&rules.biases), table(&rules.wanted));
+    let masks = [table(&rules.masks[0]), table(&rules.masks[1]), table(&rules.masks[2])];
     for offset in (0..SLICE_BYTES).step_by(32) {
         prefetch(slice, offset + 2 * SLICE_BYTES);
         // Unpacking works within halves, so the quarters are put in the order that undoes it.
-        let [bytes, later] = [offset, offset + 1]
-            .map(|offset| _mm256_permute4x64_epi64::<0b11_01_10_00>(load(&slice[offset..])));
+        let in_order = |bytes| _mm256_permute4x64_epi64::<0b11_01_10_00>(load(bytes));
+        let (bytes, later) = (in_order(&slice[offset..]), in_order(&slice[offset + 1..]));
         let [low, high, next] = [low_nibbles(bytes), high_nibbles(bytes), low_nibbles(later)];
         let firsts = [_mm256_unpacklo_epi8(low, high), _mm256_unpackhi_epi8(low, high)];
         let seconds = [_mm256_unpacklo_epi8(high, next), _mm256_unpackhi_epi8(high, next)];
-        let [mut left, mut right] = firsts.map(|firsts| _mm256_shuffle_epi8(usual_lengths, firsts));
+        let mut left = _mm256_shuffle_epi8(usual_lengths, firsts[0]);
+        let mut right = _mm256_shuffle_epi8(usual_lengths, firsts[1]);
         for &first in &rules.exceptions {
             let (row, first) =
                 (table(&rules.lengths[usize::from(first % 16)]), _mm256_set1_epi8(first as i8));
@@ -31,13 +32,13 @@ pub(super) fn find_moves<const TIMED: bool>(slice: &Slice, rules: &Rules, moves:
             (left, right) = (except(left, 0), except(right, 1));
         }
         for (half, lengths) in [left, right].into_iter().enumerate() {
-            let [doubled, plain, halved] = masks.map(|masks| {
-                _mm256_and_si256(_mm256_shuffle_epi8(masks, firsts[half]), seconds[half])
-            });
+            let part =
+                |masks| _mm256_and_si256(_mm256_shuffle_epi8(masks, firsts[half]), seconds[half]);
+            let (doubled, plain, halved) = (part(masks[0]), part(masks[1]), part(masks[2]));
             // The halved part is even, so no bit crosses into the byte below.
-            let parts = [doubled, doubled, plain, _mm256_srli_epi16::<1>(halved)];
-            let bias = _mm256_shuffle_epi8(biases, firsts[half]);
-            let cycles = parts.into_iter().fold(bias, |sum, part| _mm256_add_epi8(sum, part));
+            let rest = _mm256_add_epi8(plain, _mm256_srli_epi16::<1>(halved));
+            let delta = _mm256_add_epi8(_mm256_add_epi8(doubled, doubled), rest);
+            let cycles = _mm256_add_epi8(delta, _mm256_shuffle_epi8(biases, firsts[half]));
             let is_quick = _mm256_cmpgt_epi8(lengths, _mm256_setzero_si256());
             let found = _mm256_and_si256(_mm256_shuffle_epi8(wanted, firsts[half]), is_quick);
             let [steps, cycles, leads] = join::<TIMED>(lengths, cycles, found);
@@ -68,7 +69,7 @@ fn high_nibbles(bytes: __m256i) -> __m256i {
 #[inline]
 #[target_feature(enable = "avx2")]
 fn join<const TIMED: bool>(lengths: __m256i, cycles: __m256i, found: __m256i) -> [__m256i; 3] {
-    let positions = table(&std::array::from_fn(|position| position as u8));
+    let positions = table(&[0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15]);
     // A target past the sixteen gets its top bit set, and so looks up 0.
     let at = |values, targets| {
         _mm256_shuffle_epi8(values, _mm256_add_epi8(targets, _mm256_set1_epi8(0x70)))

@@ -33,7 +33,8 @@ pub(in crate::bulk) struct Moves {
 pub(in crate::bulk) struct Rules {
     /// By the first nibble and then the second. 0 stands for the careful path.
     pub(in crate::bulk) lengths: [[u8; 16]; 16],
-    /// The first nibbles after which the length depends on the second.
+    /// The first of each row, and the first nibbles whose rows have others.
+    pub(in crate::bulk) usual_lengths: [u8; 16],
     pub(in crate::bulk) exceptions: Vec<u8>,
     /// By the first nibble. A delta is the sum of a bias and of the second nibble under three masks:
     /// doubled, as it is, and halved.
@@ -53,6 +54,7 @@ impl Rules {
         let wanted = from_fn(|first| u8::from(is_in(found, first, 0)) * FOUND);
         let mut rules = Self {
             lengths: [[0; 16]; 16],
+            usual_lengths: [0; 16],
             exceptions: Vec::new(),
             biases: [0; 16],
             masks: [[0; 16]; 3],
@@ -74,7 +76,8 @@ impl Rules {
                     is_in(if wanted[first] == 0 { skipped } else { found }, first, second);
                 if is_quick && (keeps_time || !timed) { token.length / 4 } else { 0 }
             });
-            if rules.lengths[first] != [rules.lengths[first][0]; 16] {
+            rules.usual_lengths[first] = rules.lengths[first][0];
+            if rules.lengths[first] != [rules.usual_lengths[first]; 16] {
                 rules.exceptions.push(first as u8);
             }
         }
