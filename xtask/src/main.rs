@@ -3,6 +3,7 @@
 mod bench;
 mod damage;
 mod fuzz;
+mod isa;
 mod sample;
 mod token_tables;
 
@@ -17,7 +18,9 @@ use clap::Parser;
 #[command(bin_name = "cargo xtask")]
 enum Task {
     /// Regenerate the opcode tables by probing llvm-mc-22
-    IsaTables(Freshness),
+    IsaTables(isa::TableOptions),
+    /// Compare the disassembler with llvm-mc-22 on every opcode
+    IsaSweep(isa::SweepOptions),
     /// Regenerate the token tables of docs/format.md
     TokenTables(Freshness),
     /// Regenerate samples/gemm with clang-22 and the simulator
@@ -76,7 +79,8 @@ fn build_release(package: &str) -> Result<PathBuf> {
 
 fn main() -> Result<()> {
     match Task::parse() {
-        Task::IsaTables(freshness) => att_isa_gen::generate(&root(), freshness.check),
+        Task::IsaTables(options) => isa::update_tables(&options),
+        Task::IsaSweep(options) => isa::sweep(&options),
         Task::TokenTables(freshness) => token_tables::update(freshness),
         Task::Sample(freshness) => sample::update(freshness),
         Task::Bench(options) => bench::run(&options),

@@ -49,6 +49,8 @@ commands! {
     Scan => scan,
     /// Write standalone traces of some dispatches or bytes
     Cut => cut,
+    /// Disassemble a code object, with labels and source lines
+    Disasm => disasm,
     /// Print every record
     Dump => dump,
     /// Print every token

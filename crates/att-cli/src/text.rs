@@ -70,14 +70,19 @@ pub(crate) fn short_source(frame: &SourceFrame) -> String {
     format!("{}:{}", frame.file.rsplit(['/', '\\']).next().unwrap_or_default(), frame.line)
 }
 
+/// An inline stack, innermost first.
+pub(crate) fn source_json(frames: &[SourceFrame]) -> Value {
+    let describe = |frame: &SourceFrame| json!({ "file": frame.file, "line": frame.line, "column": frame.column, "function": frame.function });
+    frames.iter().map(describe).collect()
+}
+
 /// The fields that every command gives an instruction.
 pub(crate) fn instruction_json(code: &Code, pc: Pc) -> Value {
-    let frame = |frame: &SourceFrame| json!({ "file": frame.file, "line": frame.line, "function": frame.function });
     json!({
         "code_object": pc.code_object,
         "address": pc.address,
         "instruction": code.text(pc).map(|(text, _)| text),
-        "source": code.source(pc).iter().map(frame).collect::<Value>(),
+        "source": source_json(&code.source(pc)),
     })
 }
 

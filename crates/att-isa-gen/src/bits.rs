@@ -6,7 +6,7 @@ use std::ops::{BitAnd, BitOr, BitXor, Not};
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(crate) struct Bits(pub(crate) [u32; 5]);
 
-/// Consecutive bits within one word: the lowest bit and the width.
+/// Consecutive bits: the lowest and the width. Only a literal spans two words.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(crate) struct Field(pub(crate) u8, pub(crate) u8);
 
@@ -15,8 +15,19 @@ impl Field {
         ((1u64 << self.1) - 1) as u32
     }
 
+    fn words(self) -> impl DoubleEndedIterator<Item = Self> {
+        (0..self.1.div_ceil(32))
+            .map(move |word| Self(self.0 + 32 * word, (self.1 - 32 * word).min(32)))
+    }
+
     pub(crate) fn mask(self) -> Bits {
-        self.is(u32::MAX)
+        Bits::NONE.with_wide(self, u64::MAX)
+    }
+
+    /// From the lowest of `bits` to the highest.
+    pub(crate) fn spanning(bits: Bits) -> Self {
+        let ends = bits.positions().next().zip(bits.positions().last());
+        ends.map_or(Self(0, 0), |(low, high)| Self(low, high - low + 1))
     }
 
     /// Bits that hold `value` in this field and zero elsewhere.
@@ -51,6 +62,24 @@ impl Bits {
         self
     }
 
+    pub(crate) fn get_wide(self, field: Field) -> u64 {
+        field.words().rev().fold(0, |value, word| value << 32 | u64::from(self.get(word)))
+    }
+
+    pub(crate) fn with_wide(self, field: Field, value: u64) -> Self {
+        field
+            .words()
+            .enumerate()
+            .fold(self, |bits, (index, word)| bits.with(word, (value >> (32 * index)) as u32))
+    }
+
+    /// The longest field that these bits fill.
+    pub(crate) fn longest_run(self) -> Field {
+        let positions: Vec<u8> = self.positions().collect();
+        let runs = positions.chunk_by(|&a, &b| a + 1 == b && b % 32 != 0);
+        runs.max_by_key(|run| run.len()).map_or(Field(0, 0), |run| Field(run[0], run.len() as u8))
+    }
+
     pub(crate) fn any(self) -> bool {
         self != Self::NONE
     }
@@ -60,7 +89,15 @@ impl Bits {
     }
 
     pub(crate) fn positions(self) -> impl Iterator<Item = u8> {
-        (0..160).filter(move |&position| self.get(Field(position, 1)) == 1)
+        let of_word = move |word: u8| {
+            let rests = std::iter::successors(Some(self.0[usize::from(word)]), |rest| {
+                Some(rest & rest.wrapping_sub(1))
+            });
+            rests
+                .take_while(|&rest| rest != 0)
+                .map(move |rest| 32 * word + rest.trailing_zeros() as u8)
+        };
+        (0..5).flat_map(of_word)
     }
 
     /// Every subset of these bits, counting upwards.

@@ -1,6 +1,5 @@
 //! Runs `llvm-mc` as a black box: machine code in, text and length out.
 
-use std::fmt::Write as _;
 use std::io::Write as _;
 use std::process::{Command, Stdio};
 
@@ -71,14 +70,42 @@ impl Llvm {
             .try_for_each(|part| self.survive_crashes(part, replies))
     }
 
+    /// A literal as a barrier's id or in gfx9's VOP3, or an SDWA selector of 7. Finding these out is slow.
+    fn is_known_to_crash(self, probe: &[u32]) -> bool {
+        match *probe {
+            [first, _, ref matrix @ ..]
+                if first >> 16 == 0xd3ac && self.is_known_to_crash(matrix) =>
+            {
+                true
+            }
+            [first, ..] if self.processor.starts_with("gfx12") => {
+                first >> 23 == 0x17d
+                    && matches!(first >> 8 & 0xff, 0x4e..=0x52 | 0x57)
+                    && first & 0xfe == 0xfe
+            }
+            [first, second, ..] if first >> 31 == 0 && first & 0x1ff == 0xf9 => {
+                let is_comparison = first >> 25 == 0x3e;
+                [8, 16, 24][usize::from(is_comparison)..].iter().any(|low| second >> low & 7 == 7)
+            }
+            [first, second, ..] if self.processor.starts_with("gfx9") && first >> 26 == 0x34 => {
+                // So does a constant where a format field sizes a matrix.
+                let sized = matches!(first >> 16, 0xd3ad | 0xd3ae) && second & 0x2_0100 != 0x2_0100;
+                sized || [0, 9, 18].iter().any(|low| second >> low & 0x1ff == 0xff)
+            }
+            _ => false,
+        }
+    }
+
     /// The program's output, or `None` if it crashed.
     fn run(self, probes: &[Probe]) -> Result<Option<String>> {
         // Brackets make LLVM drop the rest of a probe at the first word it rejects.
-        let mut input = String::new();
+        let (mut input, decimals) =
+            (String::new(), Vec::from_iter((0..256).map(|byte| format!("{byte} "))));
         for probe in probes {
+            let probe = if self.is_known_to_crash(probe) { &[][..] } else { probe };
             input.push('[');
             for byte in [SEPARATOR.0].iter().chain(probe).flat_map(|word| word.to_le_bytes()) {
-                write!(input, "{byte} ")?;
+                input.push_str(&decimals[usize::from(byte)]);
             }
             input.push_str("]\n");
         }

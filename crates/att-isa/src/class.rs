@@ -27,3 +27,46 @@ pub enum Class {
     /// An export, or a word that is no instruction.
     Unknown,
 }
+
+/// Prefixes of scalar mnemonics, without their `s_`. The first match applies.
+const SCALAR: [(Class, &str); 4] = [
+    (Class::Skip, "delay wait_alu set_vgpr"),
+    (Class::Salu, "setprio_inc"),
+    (
+        Class::Immediate,
+        "wait barrier clause decperflevel endpgm icache_inv incperflevel inst_prefetch monitor nop \
+         sendmsg set_inst sethalt setkill setprio setvskip sleep trap ttrace version wakeup",
+    ),
+    (
+        Class::Smem,
+        "atc atomic buffer dcache gl1_inv load memrealtime memtime prefetch scratch store",
+    ),
+];
+
+impl Class {
+    pub(crate) fn of(mnemonic: &str, target: crate::Target) -> Self {
+        match mnemonic.split_once('_').unwrap_or_default() {
+            ("v", _) => Self::Valu,
+            ("s", rest) if rest.contains("branch") => Self::Branch,
+            ("s", rest) => {
+                let is_listed =
+                    |prefixes: &str| prefixes.split(' ').any(|prefix| rest.starts_with(prefix));
+                SCALAR
+                    .iter()
+                    .find(|(_, prefixes)| is_listed(prefixes))
+                    .map_or(Self::Salu, |&(class, _)| class)
+            }
+            ("buffer", "nop") => Self::Skip,
+            ("image", rest) if rest.starts_with("bvh") => Self::Bvh,
+            ("ds", rest) if rest.starts_with("bvh") && target.major() >= 12 => Self::Bvh,
+            (
+                "buffer" | "tbuffer" | "global" | "scratch" | "cluster" | "tensor" | "dds"
+                | "image",
+                _,
+            ) => Self::Vmem,
+            ("flat", _) => Self::Flat,
+            ("ds" | "lds", _) => Self::Lds,
+            _ => Self::Unknown,
+        }
+    }
+}

@@ -1,18 +1,16 @@
-//! Decoding one instruction.
+//! Decoding and printing one instruction.
 
 use std::fmt;
 
-use crate::table::Form;
-use crate::target::InstructionSet;
+use crate::table::{Form, Words, two_words};
 use crate::{Class, Target};
 
-static UNKNOWN: Form = Form(0, 0, 1, 0, Class::Unknown, ".long");
-
-/// One decoded instruction.
+/// One decoded instruction. It prints in LLVM's syntax.
 #[derive(Clone, Copy, Debug)]
 pub struct Instruction {
-    form: &'static Form,
-    words: [u32; 5],
+    pub(crate) target: Target,
+    form: Option<&'static Form>,
+    pub(crate) words: Words,
     length: u8,
 }
 
@@ -23,41 +21,28 @@ pub struct Instruction {
 pub fn decode(target: Target, code: &[u8]) -> Option<Instruction> {
     let (available, _) = code.as_chunks::<4>();
     available.first()?;
-    let words = std::array::from_fn(|index| {
+    let mut words: Words = std::array::from_fn(|index| {
         available.get(index).map_or(0, |&word| u32::from_le_bytes(word))
     });
-    let (form, length) = find(target, &words)
-        .filter(|&(_, length)| usize::from(length) <= available.len())
-        .unwrap_or((&UNKNOWN, 1));
-    Some(Instruction { form, words, length })
-}
-
-fn find(target: Target, words: &[u32; 5]) -> Option<(&'static Form, u8)> {
-    let (layout, member) = target.tables();
-    let format = layout.encodings.iter().find(|format| (words[0] ^ format.3[0]) & format.0 == 0)?;
-    let key = words[0] & (format.0 | format.1);
-    let first = layout.forms.partition_point(|form| form.0 < key);
-    layout.forms[first..].iter().take_while(|form| form.0 == key).find_map(|form| {
-        let encoding = &layout.encodings[usize::from(form.1)];
-        let matches = form.3 & member != 0
-            && (0..3).all(|index| words[index] & encoding.2[index] == encoding.3[index]);
-        let literal = encoding.4.iter().map(|&(low, width)| {
-            match words[usize::from(low / 32)] >> (low % 32) & ((1 << width) - 1) {
-                255 => 1,
-                254 if target.set == InstructionSet::Gfx1250 => 2,
-                _ => 0,
-            }
+    let (family, member) = target.tables();
+    let found = family.find(&words, member).map(|form| {
+        let shape = family.shape(form.shape);
+        let pieces = shape.pieces.iter().map(|&piece| family.piece(piece));
+        let sources = pieces.filter(|piece| matches!(piece.value(&words), 254 | 255));
+        let literals = sources.filter_map(|piece| {
+            family.spelling(piece.spelling(&words)).literal(piece.value(&words))
         });
-        let plain_words = if encoding.3[0] >> 30 == 3 { 2 } else { 1 };
-        matches.then(|| {
-            (
-                form,
-                form.2
-                    .max(plain_words + literal.max().unwrap_or(0))
-                    .min(if encoding.4.is_empty() { form.2 } else { 5 }),
-            )
-        })
-    })
+        (
+            form,
+            literals
+                .map(|(literal_words, _)| shape.plain_words + literal_words)
+                .fold(shape.words, usize::max),
+        )
+    });
+    let found = found.filter(|&(_, length)| length <= available.len());
+    let length = found.map_or(1, |(_, length)| length);
+    words[length..].fill(0);
+    Some(Instruction { target, form: found.map(|(form, _)| form), words, length: length as u8 })
 }
 
 impl Instruction {
@@ -67,25 +52,45 @@ impl Instruction {
     }
 
     /// Its name as LLVM prints it, with any encoding suffix: `v_add_f32_e32`.
-    pub fn mnemonic(&self) -> &str {
-        self.form.5
+    pub fn mnemonic(&self) -> &'static str {
+        self.form.map_or(".long", |form| form.mnemonic)
     }
 
     /// What a thread trace reports when it issues.
     pub fn class(&self) -> Class {
-        self.form.4
+        Class::of(self.mnemonic(), self.target)
     }
 
     /// For a PC-relative branch, the bytes from this instruction's own address to the target.
     pub fn branch_offset(&self) -> Option<i64> {
-        let is_relative = self.class() == Class::Branch
-            && !matches!(self.mnemonic(), "s_cbranch_join" | "s_cbranch_g_fork");
+        let mnemonic = self.mnemonic();
+        let is_relative = (mnemonic == "s_branch" || mnemonic.starts_with("s_cbranch"))
+            && !matches!(mnemonic, "s_cbranch_join" | "s_cbranch_g_fork");
         is_relative.then(|| 4 + 4 * i64::from(self.words[0] as i16))
     }
 }
 
 impl fmt::Display for Instruction {
-    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        formatter.write_str(self.mnemonic())
+    fn fmt(&self, text: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Some(form) = self.form else { return write!(text, ".long {:#010x}", self.words[0]) };
+        let (family, _) = self.target.tables();
+        let shape = family.shape(form.shape);
+        text.write_str(form.mnemonic)?;
+        for piece in shape.pieces.iter().map(|&piece| family.piece(piece)) {
+            let (spelling, value) =
+                (family.spelling(piece.spelling(&self.words)), piece.value(&self.words));
+            match (piece.symbolic, spelling.literal(value)) {
+                (Some(rule), _) => rule.write(value, spelling, self.target.set, text)?,
+                (None, Some((_, literal))) => {
+                    let literal = family.spelling(literal);
+                    literal.write(
+                        two_words(&self.words, shape.plain_words) & literal.largest(),
+                        text,
+                    )?;
+                }
+                (None, None) => spelling.write(value, text)?,
+            }
+        }
+        Ok(())
     }
 }

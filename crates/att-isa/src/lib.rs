@@ -1,22 +1,37 @@
-//! Decodes AMDGPU machine code, from gfx9 to gfx1250, without LLVM or ROCm.
+//! Disassembles AMDGPU machine code, from gfx9 to gfx1250, without LLVM or ROCm.
 //!
 //! ```
 //! use att_isa::{Class, Target, decode};
 //!
 //! let target = Target::from_name("gfx942").unwrap();
 //! let branch = decode(target, &[0xfd, 0xff, 0x85, 0xbf]).unwrap();
-//! assert_eq!(branch.mnemonic(), "s_cbranch_scc1");
+//! assert_eq!(branch.to_string(), "s_cbranch_scc1 65533");
 //! assert_eq!(branch.class(), Class::Branch);
 //! assert_eq!(branch.branch_offset(), Some(-8));
 //! ```
 
 mod class;
-#[rustfmt::skip]
-mod generated;
+mod effects;
 mod instruction;
+mod spelling;
+mod symbolic;
 mod table;
 mod target;
 
 pub use class::Class;
+pub use effects::{Counter, Unit};
 pub use instruction::{Instruction, decode};
 pub use target::Target;
+
+/// What the generator of the tables shares with their reader. Not a stable interface.
+#[doc(hidden)]
+pub mod generator {
+    pub use crate::spelling::Style;
+    pub use crate::symbolic::Symbolic;
+
+    /// Every mnemonic of `target`, and its class.
+    pub fn classes(target: crate::Target) -> impl Iterator<Item = (&'static str, crate::Class)> {
+        let (family, member) = target.tables();
+        family.mnemonics(member).map(move |mnemonic| (mnemonic, crate::Class::of(mnemonic, target)))
+    }
+}

@@ -1,28 +1,187 @@
-//! The types of the generated tables.
+//! Reading the generated tables, each line on first use. `docs/disassembly.md` has their format.
 
-use crate::Class;
+use std::sync::{LazyLock, OnceLock};
 
-pub(crate) struct Layout {
-    pub(crate) encodings: &'static [Encoding],
-    pub(crate) forms: &'static [Form],
+use crate::spelling::Spelling;
+use crate::symbolic::Symbolic;
+
+/// The words of an instruction, and zeros after them.
+pub(crate) type Words = [u32; 6];
+
+pub(crate) static FAMILIES: [LazyLock<Family>; 5] = [
+    LazyLock::new(|| Family::index(include_str!("../tables/gfx9.txt"))),
+    LazyLock::new(|| Family::index(include_str!("../tables/gfx10.txt"))),
+    LazyLock::new(|| Family::index(include_str!("../tables/gfx11.txt"))),
+    LazyLock::new(|| Family::index(include_str!("../tables/gfx12.txt"))),
+    LazyLock::new(|| Family::index(include_str!("../tables/gfx1250.txt"))),
+];
+
+/// A line of a table, and what it says.
+pub(crate) struct Lazy<T>(&'static str, OnceLock<T>);
+
+impl<T> Lazy<T> {
+    fn get(&self, parse: impl FnOnce(&'static str) -> T) -> &T {
+        self.1.get_or_init(|| parse(self.0))
+    }
 }
 
-/// Prefix mask, opcode mask, variant mask and value, and the fields that can ask for a literal.
-pub(crate) struct Encoding(
-    pub(crate) u32,
-    pub(crate) u32,
-    pub(crate) [u32; 3],
-    pub(crate) [u32; 3],
-    pub(crate) &'static [(u8, u8)],
-);
+/// The instructions of processors that share their formats.
+#[derive(Default)]
+pub(crate) struct Family {
+    /// The mask and value of a format's prefix, and the mask of its opcode.
+    formats: Vec<[u32; 3]>,
+    /// By the bits of the first word that those masks leave, ascending.
+    keys: Vec<u32>,
+    opcodes: Vec<Lazy<Vec<Form>>>,
+    shapes: Vec<Lazy<Shape>>,
+    pieces: Vec<Lazy<Piece>>,
+    spellings: Vec<Lazy<Spelling>>,
+}
 
-/// Key, encoding, words, processors, class and mnemonic.
+/// One variant of an opcode.
 #[derive(Debug)]
-pub(crate) struct Form(
-    pub(crate) u32,
-    pub(crate) u8,
-    pub(crate) u8,
-    pub(crate) u16,
-    pub(crate) Class,
-    pub(crate) &'static str,
-);
+pub(crate) struct Form {
+    pub(crate) mnemonic: &'static str,
+    /// The processors and wave sizes that have it, one bit each.
+    members: u32,
+    pub(crate) shape: usize,
+}
+
+/// What forms have in common besides their opcode and name.
+pub(crate) struct Shape {
+    /// The length without a literal, and with one that it always has.
+    pub(crate) plain_words: usize,
+    pub(crate) words: usize,
+    /// The bits that must have a certain value.
+    fixed: Vec<(u32, u32)>,
+    pub(crate) pieces: Vec<usize>,
+}
+
+/// An operand or a modifier: a field, and how each setting of some other bits spells it.
+pub(crate) struct Piece {
+    low: usize,
+    width: u32,
+    selectors: Vec<usize>,
+    spellings: Vec<usize>,
+    pub(crate) symbolic: Option<Symbolic>,
+}
+
+/// The tables are generated and tested, so a number that is none cannot occur.
+pub(crate) fn number(text: &str, radix: u32) -> u64 {
+    u64::from_str_radix(text, radix).unwrap_or(0)
+}
+
+fn list(text: &str) -> Vec<usize> {
+    text.split(',').filter(|item| !item.is_empty()).map(|item| number(item, 10) as usize).collect()
+}
+
+fn columns<const N: usize>(line: &str) -> [&str; N] {
+    let mut columns = line.split(' ');
+    std::array::from_fn(|_| columns.next().unwrap_or_default())
+}
+
+impl Family {
+    fn index(text: &'static str) -> Self {
+        let mut family = Self::default();
+        for (kind, line) in text.lines().filter_map(|line| line.split_at_checked(2)) {
+            match kind {
+                "F " => family.formats.push(columns(line).map(|column| number(column, 16) as u32)),
+                "T " => family.spellings.push(Lazy(line, OnceLock::new())),
+                "P " => family.pieces.push(Lazy(line, OnceLock::new())),
+                "S " => family.shapes.push(Lazy(line, OnceLock::new())),
+                "O " => {
+                    let (key, forms) = line.split_once(' ').unwrap_or_default();
+                    family.keys.push(number(key, 16) as u32);
+                    family.opcodes.push(Lazy(forms, OnceLock::new()));
+                }
+                _ => {}
+            }
+        }
+        family
+    }
+
+    pub(crate) fn find(&self, words: &Words, member: u32) -> Option<&Form> {
+        let [prefix_mask, _, opcode_mask] =
+            self.formats.iter().find(|[mask, value, _]| words[0] & mask == *value)?;
+        let index = self.keys.binary_search(&(words[0] & (prefix_mask | opcode_mask))).ok()?;
+        self.forms(index).iter().find(|form| {
+            let fits = |(word, (mask, value)): (&u32, &(u32, u32))| word & mask == *value;
+            form.members & member != 0 && words.iter().zip(&self.shape(form.shape).fixed).all(fits)
+        })
+    }
+
+    fn forms(&self, index: usize) -> &[Form] {
+        self.opcodes[index].get(|line| {
+            let mut mnemonic = "";
+            let form = |word: &'static str| match word.split_once(':') {
+                Some((shape, members)) => Some(Form {
+                    mnemonic,
+                    members: number(members, 16) as u32,
+                    shape: number(shape, 10) as usize,
+                }),
+                None => {
+                    mnemonic = word;
+                    None
+                }
+            };
+            line.split(' ').filter_map(form).collect()
+        })
+    }
+
+    /// The mnemonics of a member, with repeats.
+    pub(crate) fn mnemonics(&self, member: u32) -> impl Iterator<Item = &'static str> {
+        let forms = (0..self.opcodes.len()).flat_map(|index| self.forms(index));
+        forms.filter(move |form| form.members & member != 0).map(|form| form.mnemonic)
+    }
+
+    pub(crate) fn shape(&self, index: usize) -> &Shape {
+        self.shapes[index].get(|line| {
+            let [plain_words, words, fixed, pieces] = columns(line);
+            let pair = |pair: &str| {
+                pair.split_once('=')
+                    .map(|(mask, value)| (number(mask, 16) as u32, number(value, 16) as u32))
+            };
+            Shape {
+                plain_words: number(plain_words, 10) as usize,
+                words: number(words, 10) as usize,
+                fixed: fixed.split(',').filter_map(pair).collect(),
+                pieces: list(pieces),
+            }
+        })
+    }
+
+    pub(crate) fn piece(&self, index: usize) -> &Piece {
+        self.pieces[index].get(|line| {
+            let [low, width, selectors, spellings, symbolic] = columns(line);
+            Piece {
+                low: number(low, 10) as usize,
+                width: number(width, 10) as u32,
+                selectors: list(selectors),
+                spellings: list(spellings),
+                symbolic: Symbolic::named(symbolic),
+            }
+        })
+    }
+
+    pub(crate) fn spelling(&self, index: usize) -> &Spelling {
+        self.spellings[index].get(Spelling::parse)
+    }
+}
+
+impl Piece {
+    pub(crate) fn value(&self, words: &Words) -> u64 {
+        two_words(words, self.low / 32) >> (self.low % 32) & u64::MAX.unbounded_shr(64 - self.width)
+    }
+
+    /// The index of the spelling that `words` select.
+    pub(crate) fn spelling(&self, words: &Words) -> usize {
+        let bit = |position: usize| (words[position / 32] >> (position % 32) & 1) as usize;
+        self.spellings
+            [self.selectors.iter().rev().fold(0, |choice, &position| choice << 1 | bit(position))]
+    }
+}
+
+pub(crate) fn two_words(words: &Words, first: usize) -> u64 {
+    let word = |index: usize| words.get(index).copied().map_or(0, u64::from);
+    word(first) | word(first + 1) << 32
+}

@@ -2,8 +2,7 @@
 
 use std::fmt;
 
-use crate::generated::{GFX9, GFX10, GFX11, GFX12, GFX1250};
-use crate::table::Layout;
+use crate::table::{FAMILIES, Family};
 
 /// Processors with the same instructions, as far as they print.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -127,16 +126,12 @@ impl Target {
         if self.major() == 9 || self.set == Gfx1250 { self } else { Self { wave64, ..self } }
     }
 
-    /// Its tables, and its bit in their forms' sets of processors.
-    pub(crate) fn tables(self) -> (&'static Layout, u16) {
-        let (layout, first) = match self.major() {
-            9 => (&GFX9, Gfx900),
-            10 => (&GFX10, Gfx1010),
-            11 => (&GFX11, Gfx1100),
-            _ if self.set == Gfx1200 => (&GFX12, Gfx1200),
-            _ => (&GFX1250, Gfx1250),
-        };
-        (layout, 1 << (self.set as u8 - first as u8))
+    /// Its tables, and its bit in their sets of members. Each processor has one for each wave size.
+    pub(crate) fn tables(self) -> (&'static Family, u32) {
+        let firsts = [Gfx900, Gfx1010, Gfx1100, Gfx1200, Gfx1250];
+        let family = firsts.partition_point(|&first| first <= self.set) - 1;
+        let processor = self.set as u8 - firsts[family] as u8;
+        (&FAMILIES[family], 1 << (2 * processor + u8::from(self.wave64 && self.major() > 9)))
     }
 }
 

@@ -2,6 +2,7 @@
 
 pub(crate) mod check;
 pub(crate) mod cut;
+pub(crate) mod disasm;
 pub(crate) mod dump;
 pub(crate) mod scan;
 pub(crate) mod stats;

@@ -117,11 +117,13 @@ fn images(layout: Layout) -> Vec<Encoding> {
         .map(|extra| {
             let mut variant = plain.when("MIMG", extra_words, extra.into());
             variant.words += extra;
-            variant
-                .registers(&bytes(64, 4 * extra))
-                .context(dimension.is(2))
-                .context(dimension.is(7))
-                .context(dimension.is(1))
+            // LLVM sizes the data only if the dimension fits the number of addresses.
+            let contexts = [1, 2, 3, 7]
+                .into_iter()
+                .flat_map(|kind| [0, 2].map(|more| dimension.is(kind) | channels.is(more)));
+            contexts
+                .chain([channels.is(2)])
+                .fold(variant.registers(&bytes(64, 4 * extra)), Encoding::context)
         })
         .collect()
 }

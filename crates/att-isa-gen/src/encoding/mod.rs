@@ -18,6 +18,16 @@ pub(crate) enum Layout {
 }
 
 impl Layout {
+    pub(crate) fn of(target: att_isa::Target) -> Self {
+        match target.major() {
+            9 => Self::Gfx9,
+            10 => Self::Gfx10,
+            11 => Self::Gfx11,
+            _ if target.name() == "gfx1250" => Self::Gfx1250,
+            _ => Self::Gfx12,
+        }
+    }
+
     /// Its formats. Where two overlap, the earlier takes the instruction.
     pub(crate) fn encodings(self) -> Vec<Encoding> {
         [scalar::encodings(self), vector::encodings(self), memory::encodings(self)].concat()
@@ -60,6 +70,8 @@ pub(crate) struct Encoding {
     pub(crate) fixed_literals: bool,
     /// Whether it only has opcodes that the plain format has too.
     pub(crate) is_variant: bool,
+    /// Whether all its text after the mnemonic is one operand.
+    pub(crate) is_one_operand: bool,
 }
 
 impl Encoding {

@@ -11,7 +11,10 @@ pub(super) fn encodings(layout: Layout) -> Vec<Encoding> {
             .registers(&[destination])
             .sources(&sources[..1]),
         Encoding::new("SOPC", 0xbf00_0000, 9, Field(16, 7), 1).sources(&sources),
-        Encoding::new("SOPP", 0xbf80_0000, 9, Field(16, 7), 1).numbers(&[immediate]),
+        Encoding {
+            is_one_operand: true,
+            ..Encoding::new("SOPP", 0xbf80_0000, 9, Field(16, 7), 1).numbers(&[immediate])
+        },
         Encoding::new("SOPK", 0xb000_0000, 4, Field(23, 5), 1)
             .registers(&[destination])
             .numbers(&[immediate])

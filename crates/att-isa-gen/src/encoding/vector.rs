@@ -37,6 +37,8 @@ pub(super) fn encodings(layout: Layout) -> Vec<Encoding> {
     let packed =
         three_sources(packed).bases(&[Bits::NONE, Bits::of(&[14, 59, 60]), Bits::of(&[14])]);
     let wide = three_sources(wide).registers(&[Field(8, 7)]).group(Field(59, 2).mask());
+    // Setting an op_sel bit that an opcode lacks hides the others.
+    let wide = if layout == Layout::Gfx11 { wide.numbers(&[Field(11, 4)]) } else { wide };
     // Comparisons that write only EXEC may insist on naming it.
     let wide = wide.bases(&[Bits::NONE, Bits::word(0x7e)]);
     all.extend(scaled(layout, &packed));
@@ -60,7 +62,6 @@ fn three_sources(encoding: Encoding) -> Encoding {
 fn extended(plain: &Encoding, name: &'static str, source: Field, marker: u32) -> Encoding {
     let mut variant = plain.when(name, source, marker).registers(&[Field(plain.words * 32, 8)]);
     variant.words += 1;
-    variant.sources.clear();
     variant.fixed_literals = false;
     variant.is_variant = true;
     variant
@@ -152,7 +153,7 @@ fn dual(layout: Layout) -> Vec<Encoding> {
     if layout == Layout::Gfx1250 {
         all.push(
             Encoding::new("VOPD3", 0xcf00_0000, 8, Field(12, 12), 3)
-                .sources(&sources)
+                .registers(&sources)
                 .registers(&bytes(48, 6))
                 .bases(&vector_sources),
         );

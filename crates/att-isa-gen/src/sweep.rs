@@ -1,0 +1,122 @@
+//! Holding `att-isa` against LLVM on every opcode, with random operands and modifiers.
+//!
+//! Most random words are no instruction. So each opcode takes a random walk: a step sets a few fields
+//! and bits at random, and stands if LLVM accepts the result. Nothing here reads the tables.
+
+use anyhow::{Context, Result};
+use att_isa::Target;
+
+use crate::bits::{Bits, Field};
+use crate::discover;
+use crate::encoding::{Encoding, Layout};
+use crate::llvm::{FILLER, Llvm, Probe};
+
+/// What a sweep of one processor and wave size found.
+#[derive(Debug, Default)]
+pub struct Sweep {
+    /// The variants of opcodes that it started from.
+    pub forms: usize,
+    /// The instructions that LLVM accepted.
+    pub instructions: usize,
+    /// How many of them have another length in `att-isa`.
+    pub wrong_lengths: usize,
+    /// Those that have another length or text: the words, LLVM's text and ours.
+    pub differences: Vec<(Vec<u32>, String, String)>,
+}
+
+struct Random(u64);
+
+impl Random {
+    fn next(&mut self) -> u32 {
+        self.0 = self.0.wrapping_mul(0x5851_f42d_4c95_7f2d).wrapping_add(0x1405_7b7e_f767_814f);
+        (self.0 >> 32) as u32
+    }
+
+    fn below(&mut self, bound: usize) -> usize {
+        self.next() as usize % bound
+    }
+}
+
+fn step(mut bits: Bits, encoding: &Encoding, random: &mut Random) -> Bits {
+    let fields: Vec<Field> = encoding.registers.iter().chain(&encoding.numbers).copied().collect();
+    let named = fields.iter().fold(encoding.identity(), |named, field| named | field.mask());
+    let flags: Vec<u8> = (Bits::all(encoding.words) & !named).positions().collect();
+    for _ in 0..=random.below(2) {
+        let field = fields[random.below(fields.len())];
+        bits = match random.below(8) {
+            0 if encoding.sources.contains(&field) => {
+                bits.with(field, 254 + u32::from(random.below(4) > 0))
+            }
+            1..=3 => bits.with(field, random.next() & !3),
+            _ => bits.with(field, random.next()),
+        };
+        // Where the format has no literal, LLVM takes words of the instruction itself for one.
+        if field.1 == 9
+            && encoding.words > 2
+            && encoding.sources.is_empty()
+            && bits.get(field) >> 1 == 0x7f
+        {
+            bits = bits.with(field, 0x100);
+        }
+    }
+    if !flags.is_empty() && random.below(3) > 0 {
+        bits = bits ^ Bits::of(&[flags[random.below(flags.len())]]);
+    }
+    bits
+}
+
+/// Takes `steps` steps from one in `stride` of the processor's forms.
+pub fn sweep(processor: &'static str, wave64: bool, steps: usize, stride: usize) -> Result<Sweep> {
+    let target = Target::from_name(processor).context("unknown processor")?.with_wave64(wave64);
+    let (llvm, encodings) = (Llvm { processor, wave64 }, Layout::of(target).encodings());
+    let mut walkers =
+        Vec::from_iter(discover::discover(llvm, &encodings)?.into_iter().step_by(stride));
+    let (mut random, mut sweep) = (Random(1), Sweep { forms: walkers.len(), ..Sweep::default() });
+    for _ in 0..steps {
+        let tried: Vec<Bits> = walkers
+            .iter()
+            .map(|walker| step(walker.base, &encodings[walker.encoding], &mut random))
+            .collect();
+        let plain = walkers
+            .iter()
+            .zip(&tried)
+            .map(|(walker, bits)| &bits.0[..encodings[walker.encoding].words.into()]);
+        // Fillers show the length, and then random words in their place show the literal.
+        let mut probes: Vec<Probe> = plain.map(|words| [words, &[FILLER; 3]].concat()).collect();
+        let lengths: Vec<Option<u8>> =
+            llvm.disassemble(&probes)?.into_iter().map(|reply| reply?.words).collect();
+        for (probe, length) in probes.iter_mut().zip(&lengths) {
+            let plain = probe.len() - 3;
+            probe[plain..].fill_with(|| {
+                [
+                    random.next(),
+                    random.next(),
+                    random.next() % 90,
+                    (random.next() % 20).wrapping_neg(),
+                ][random.below(4)]
+            });
+            probe.truncate(length.map_or(plain, usize::from));
+        }
+        for ((((walker, bits), probe), length), reply) in
+            walkers.iter_mut().zip(tried).zip(&probes).zip(lengths).zip(llvm.disassemble(&probes)?)
+        {
+            let Some((length, reply)) = length.zip(reply).filter(|(_, reply)| !reply.complains())
+            else {
+                continue;
+            };
+            let bytes: Vec<u8> =
+                probe.iter().chain(&[FILLER; 3]).flat_map(|word| word.to_le_bytes()).collect();
+            let ours = att_isa::decode(target, &bytes).context("there are four bytes")?;
+            let has_length = ours.size() == 4 * usize::from(length);
+            sweep.instructions += 1;
+            sweep.wrong_lengths += usize::from(!has_length);
+            if reply.mnemonic() == walker.mnemonic {
+                walker.base = bits;
+            }
+            if !has_length || ours.to_string() != reply.text {
+                sweep.differences.push((probe.clone(), reply.text, ours.to_string()));
+            }
+        }
+    }
+    Ok(sweep)
+}

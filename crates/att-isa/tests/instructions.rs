@@ -1,0 +1,90 @@
+//! Known instructions, without LLVM.
+
+use att_isa::{Class, Counter, Instruction, Target, Unit, decode};
+
+fn instruction(processor: &str, words: &[u32]) -> Instruction {
+    let bytes: Vec<u8> = words.iter().flat_map(|word| word.to_le_bytes()).collect();
+    decode(Target::from_name(processor).unwrap(), &bytes).unwrap()
+}
+
+#[test]
+fn text_and_length() {
+    for (processor, words, text) in [
+        ("gfx942", &[0xbf8c_0f70][..], "s_waitcnt vmcnt(0)"),
+        ("gfx950", &[0x2f02_cc04, 0xffff_fffb], "v_fmamk_f32 v129, s4, 0xfffffffb, v102"),
+        (
+            "gfx1030",
+            &[0x0600_00fa, 0x7440_00dc],
+            "v_add_f32_dpp v0, v220, -v0 quad_perm:[0,0,0,0] row_mask:0x7 bank_mask:0x4",
+        ),
+        (
+            "gfx1100",
+            &[0xdc7e_1194, 0xfb7c_f079],
+            "global_load_d16_i8 v251, v[121:122], off offset:-3692",
+        ),
+        (
+            "gfx1201",
+            &[0xbf87_0091],
+            "s_delay_alu instid0(VALU_DEP_1) | instskip(NEXT) | instid1(VALU_DEP_1)",
+        ),
+    ] {
+        let found = instruction(processor, &[words, &[0]].concat());
+        assert_eq!((found.to_string().as_str(), found.size()), (text, 4 * words.len()));
+    }
+}
+
+#[test]
+fn an_unknown_or_cut_word_is_one_long() {
+    for words in [&[0xffff_ffff, 0][..], &[0x2f02_cc04]] {
+        let found = instruction("gfx950", words);
+        assert_eq!(
+            (found.to_string(), found.size(), found.class()),
+            (format!(".long {:#010x}", words[0]), 4, Class::Unknown)
+        );
+    }
+    assert!(decode(Target::from_name("gfx950").unwrap(), &[0; 3]).is_none());
+}
+
+#[test]
+fn counters() {
+    let raises =
+        |processor, words: &[u32]| instruction(processor, words).raises().collect::<Vec<_>>();
+    // A store, a flat atomic that returns, and a scalar load.
+    assert_eq!(raises("gfx942", &[0xdc70_8000, 0x007f_0000]), [Counter::Load]);
+    assert_eq!(raises("gfx1100", &[0xdc6a_0000, 0x007c_0000]), [Counter::Store]);
+    assert_eq!(raises("gfx1200", &[0xec0f_007c, 0x0010_003e, 0]), [Counter::Load, Counter::Lds]);
+    assert_eq!(raises("gfx1200", &[0xf400_0000, 0xf800_0000]), [Counter::Scalar]);
+    assert_eq!(
+        instruction("gfx942", &[0xbf8c_4273]).waits(),
+        [(Counter::Load, 19), (Counter::Lgkm, 2)]
+    );
+    assert_eq!(instruction("gfx1100", &[0xbc7c_0003]).waits(), [(Counter::Store, 3)]);
+    assert_eq!(
+        instruction("gfx1200", &[0xbfc8_0102]).waits(),
+        [(Counter::Load, 1), (Counter::Lds, 2)]
+    );
+}
+
+#[test]
+fn matrix_cycles() {
+    for (processor, first, mnemonic, cycles) in [
+        ("gfx908", 0xd3c0, "v_mfma_f32_32x32x1f32", 64),
+        ("gfx90a", 0xd3cd, "v_mfma_f32_16x16x16f16", 32),
+        ("gfx942", 0xd3cd, "v_mfma_f32_16x16x16_f16", 16),
+        ("gfx942", 0xd3ca, "v_mfma_f32_4x4x4_16b_f16", 8),
+        ("gfx942", 0xd3ee, "v_mfma_f64_16x16x4_f64", 32),
+        ("gfx942", 0xd3e2, "v_smfmac_f32_16x16x32_f16", 16),
+        ("gfx950", 0xd3d4, "v_mfma_f32_16x16x32_f16", 16),
+        ("gfx950", 0xd3ad, "v_mfma_f32_16x16x128_f8f6f4", 32),
+        ("gfx1100", 0xcc40, "v_wmma_f32_16x16x16_f16", 32),
+        ("gfx1200", 0xcc40, "v_wmma_f32_16x16x16_f16", 16),
+    ] {
+        let op_sel_hi = if first == 0xcc40 { [0x4000, 0x1800_0000] } else { [0, 0] };
+        let found =
+            instruction(processor, &[first << 16 | op_sel_hi[0], 0x0402_0100 | op_sel_hi[1]]);
+        assert_eq!(
+            (found.mnemonic(), found.unit(), found.matrix_cycles()),
+            (mnemonic, Some(Unit::Matrix), Some(cycles))
+        );
+    }
+}
