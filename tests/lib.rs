@@ -1,5 +1,6 @@
 //! Reading the corpus that `ATT_CORPUS` names.
 
+use std::collections::BTreeMap;
 use std::fs::{self, File};
 use std::io;
 use std::path::{Path, PathBuf};
@@ -28,6 +29,20 @@ pub fn cases() -> Vec<Case> {
     cases
 }
 
+/// The lines of each kind in their order, except that waves are sorted.
+pub fn by_kind(text: &str) -> BTreeMap<&str, Vec<Vec<&str>>> {
+    let mut kinds: BTreeMap<&str, Vec<Vec<&str>>> = BTreeMap::new();
+    for line in text.lines() {
+        match line.split(' ').next().unwrap() {
+            "status" => {}
+            "inst" | "state" => kinds.get_mut("wave").unwrap().last_mut().unwrap().push(line),
+            kind => kinds.entry(kind).or_default().push(vec![line]),
+        }
+    }
+    kinds.entry("wave").or_default().sort();
+    kinds
+}
+
 impl Case {
     fn read(folder: PathBuf) -> Self {
         let description: serde_json::Value =
@@ -50,6 +65,19 @@ impl Case {
             }
         }
         capture.traces().to_vec()
+    }
+
+    /// The id, load address (or 0) and file of each code object, unless the case takes a listing.
+    pub fn code_objects(&self) -> Option<Vec<(u64, u64, PathBuf)>> {
+        let placed = (1..).zip(self.arguments.chunks(2)).map(|(id, pair)| {
+            let (file, base) = pair[1].split_once("@0x")?;
+            Some((id, u64::from_str_radix(base, 16).unwrap(), self.folder.join(file)))
+        });
+        let numbered = self.files(&["out"]).into_iter().filter_map(|file| {
+            let id = file.file_stem()?.to_str()?.rsplit_once("_id_")?.1.parse().ok()?;
+            Some(Some((id, 0, file)))
+        });
+        placed.chain(numbered).collect()
     }
 
     /// The expected record text of one of its traces.

@@ -9,21 +9,7 @@ use att_decoder::{
     WavePiece,
 };
 use att_export::RecordText;
-use att_tests::cases;
-
-/// The lines of each kind in their order, except that waves are sorted.
-fn by_kind(text: &str) -> BTreeMap<&str, Vec<Vec<&str>>> {
-    let mut kinds: BTreeMap<&str, Vec<Vec<&str>>> = BTreeMap::new();
-    for line in text.lines() {
-        match line.split(' ').next().unwrap() {
-            "status" => {}
-            "inst" | "state" => kinds.get_mut("wave").unwrap().last_mut().unwrap().push(line),
-            kind => kinds.entry(kind).or_default().push(vec![line]),
-        }
-    }
-    kinds.entry("wave").or_default().sort();
-    kinds
-}
+use att_tests::{by_kind, cases};
 
 fn records(trace: &Trace) -> Records {
     let mut records = Records::default();

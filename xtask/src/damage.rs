@@ -76,7 +76,7 @@ fn damaged_copy(capture: &Path, folder: &Path, random: &mut Random) -> Result<Ve
 }
 
 pub(crate) fn run(options: &Options) -> Result<()> {
-    let att = crate::build_release("att-cli")?.join("att");
+    let att = crate::build("att-cli", "release")?.join("att");
     let (mut random, mut statuses, mut failures) = (Random(options.seed), [0; 3], 0);
     for capture in options.captures.iter().cycle().take(options.copies) {
         let folder = tempfile::tempdir()?;

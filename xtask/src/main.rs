@@ -1,6 +1,7 @@
 //! `cargo xtask`: generators, benchmarks and other chores.
 
 mod bench;
+mod c;
 mod damage;
 mod fuzz;
 mod isa;
@@ -25,6 +26,12 @@ enum Task {
     TokenTables(Freshness),
     /// Regenerate samples/gemm with clang-22 and the simulator
     Sample(Freshness),
+    /// Regenerate the C headers in include/
+    Headers(Freshness),
+    /// Lay out the C libraries with their headers and pkg-config and CMake files
+    Dist(c::dist::Options),
+    /// Build the C programs of tests/c with CMake, and run them under valgrind
+    CClients,
     /// Measure speed and memory
     Bench(bench::Options),
     /// Run `att` on damaged copies of captures (Unix)
@@ -69,12 +76,14 @@ fn cargo() -> Command {
     cargo
 }
 
-/// Builds a package for release, and returns the folder with the result.
-fn build_release(package: &str) -> Result<PathBuf> {
-    let target = std::env::var_os("CARGO_TARGET_DIR")
-        .map_or(root().join("target"), |folder| root().join(folder));
-    run(cargo().args(["build", "--release", "--package", package]))?;
-    Ok(target.join("release"))
+fn target_folder() -> PathBuf {
+    root().join(std::env::var_os("CARGO_TARGET_DIR").unwrap_or("target".into()))
+}
+
+/// Builds a package, and returns the folder with the result.
+fn build(package: &str, profile: &str) -> Result<PathBuf> {
+    run(cargo().args(["build", "--quiet", "--profile", profile, "--package", package]))?;
+    Ok(target_folder().join(if profile == "dev" { "debug" } else { profile }))
 }
 
 fn main() -> Result<()> {
@@ -83,6 +92,9 @@ fn main() -> Result<()> {
         Task::IsaSweep(options) => isa::sweep(&options),
         Task::TokenTables(freshness) => token_tables::update(freshness),
         Task::Sample(freshness) => sample::update(freshness),
+        Task::Headers(freshness) => c::update_headers(freshness),
+        Task::Dist(options) => c::dist::run(&options),
+        Task::CClients => c::clients::run(),
         Task::Bench(options) => bench::run(&options),
         Task::Damage(options) => damage::run(&options),
         Task::Fuzz(options) => fuzz::run(&options),

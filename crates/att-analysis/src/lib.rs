@@ -20,6 +20,7 @@
 //! for each dispatch of a stream.
 
 mod by_dispatch;
+pub mod markers;
 mod site_table;
 mod totals;
 

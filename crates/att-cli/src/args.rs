@@ -45,6 +45,10 @@ commands! {
     Stats => stats,
     /// Say whether a capture can be trusted, and what to do if not
     Check => check,
+    /// Show the time in the scopes of in-kernel markers
+    Markers => markers,
+    /// Write a capture in the format of another tool
+    Export => export,
     /// List dispatches and pipeline events, without decoding waves
     Scan => scan,
     /// Write standalone traces of some dispatches or bytes

@@ -2,6 +2,7 @@
 
 mod args;
 mod commands;
+mod counter_names;
 mod gather;
 mod health;
 mod input;

@@ -7,7 +7,7 @@ use att_decoder::{Code, Pc, SourceFrame};
 use serde_json::{Value, json};
 
 /// The version of the JSON fields. Adding fields does not change it.
-const SCHEMA: u32 = 1;
+pub(crate) const SCHEMA: u32 = 1;
 
 /// `text` without anything that a terminal would act on. Names come from untrusted files.
 pub(crate) fn plain(text: &str) -> Cow<'_, str> {

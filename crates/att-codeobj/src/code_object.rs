@@ -78,6 +78,11 @@ impl CodeObject {
         self.layout.code.iter().map(|code| CodeSection { object: self, code })
     }
 
+    /// The contents of the first section with this name, as far as the file holds them.
+    pub fn section(&self, name: &str) -> Option<&[u8]> {
+        Some(&self.bytes[self.layout.section_named(&self.bytes, name)?.1.range.clone()])
+    }
+
     /// The function symbols, by address.
     pub fn functions(&self) -> &[Symbol] {
         &self.symbols().functions

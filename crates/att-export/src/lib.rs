@@ -1,10 +1,45 @@
 //! Writes thread traces in the formats of other tools, while they are decoded.
+//!
+//! |For|Use|
+//! |---|---|
+//! |ROCprof Compute Viewer|[`ViewerFolder`], [`write_stats_csv`]|
+//! |Perfetto|[`Perfetto`], with a [`Clock`] for real time|
+//! |DuckDB, Polars or Spark|`ParquetTables`, with the feature `parquet`|
+//! |scripts|[`JsonLines`], [`RecordText`]|
+//! |flame graphs|[`write_folded_source`], [`write_folded_markers`]|
+//!
+//! A sink cannot fail, so each keeps its first error for `finish`.
+//!
+//! ```
+//! use att_decoder::Capture;
+//! use att_export::Perfetto;
+//!
+//! # let folder = concat!(env!("CARGO_MANIFEST_DIR"), "/../../samples/gemm");
+//! let mut timeline = Perfetto::new(Vec::new());
+//! for trace in Capture::open(folder)?.traces() {
+//!     trace.decode(&mut timeline.stream(trace.name(), trace.code(), None))?;
+//! }
+//! assert!(!timeline.finish()?.is_empty());
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
 
+mod clock;
+mod folded;
 mod jsonl;
 mod listing;
 mod output;
+#[cfg(feature = "parquet")]
+mod parquet;
+mod perfetto;
 mod record_text;
+mod viewer;
 
+#[cfg(feature = "parquet")]
+pub use self::parquet::ParquetTables;
+pub use clock::{Clock, Timebase};
+pub use folded::{write_folded_markers, write_folded_source};
 pub use jsonl::JsonLines;
 pub use listing::write_stats_csv;
+pub use perfetto::Perfetto;
 pub use record_text::RecordText;
+pub use viewer::ViewerFolder;

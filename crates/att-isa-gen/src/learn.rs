@@ -25,8 +25,8 @@ const MAX_SELECTORS: u32 = 11;
 const MANY_SELECTORS: u32 = 5;
 
 /// Registers of each kind, odd and even; special registers; and constants.
-const SAMPLES: [u64; 14] =
-    [1, 4, 8, 0x68, 0x6a, 0x7c, 0x7d, 0x84, 0xeb, 0xf0, 0xf8, 0x104, 0x151, 0x183];
+const SAMPLES: [u64; 15] =
+    [1, 4, 8, 0x68, 0x6a, 0x7c, 0x7d, 0x7e, 0x84, 0xeb, 0xf0, 0xf8, 0x104, 0x151, 0x183];
 
 /// Literals that tell 16-bit types from each other and from wider ones.
 const SAMPLE_LITERALS: [u64; 5] = [3, 0xa5b5_edcb, 0x3c00, 0x3f80, 0xffff_ffff];
@@ -38,6 +38,9 @@ const DIALECT_PROBES: [&[u32]; 2] = [&[0x7e00_02fa, 0x0001_5100], &[0x7e00_0268]
 /// One question about a part: its selectors, its field, and the literal that the field asks for.
 type Point = (Bits, u64, Option<u64>);
 
+/// The questions that list a part in full.
+type Listed<'a> = (&'a Pupil<'a>, &'a Part, Vec<Point>);
+
 /// What the processors of one family have taught so far.
 pub(crate) struct Learner<'a> {
     pub(crate) layout: Layout,
@@ -47,8 +50,8 @@ pub(crate) struct Learner<'a> {
     shapes: HashMap<u64, usize>,
     /// By signature: a spelling for each setting of the selectors.
     spellings: HashMap<u64, Vec<usize>>,
-    /// By encoding, the names of modifiers of which the first stands before the second.
-    order: HashMap<(usize, String, String), bool>,
+    /// By [`Pupil::order_class`], the names of modifiers of which the first stands before the second.
+    order: HashMap<((usize, bool), String, String), bool>,
 }
 
 /// An opcode whose shape is being learnt.
@@ -79,6 +82,14 @@ fn ask(llvm: Llvm, groups: impl Iterator<Item = Vec<Probe>>) -> Result<Vec<Vec<O
 }
 
 impl Pupil<'_> {
+    /// Opcodes of a format order their modifiers alike, but for these few.
+    fn order_class(&self) -> (usize, bool) {
+        (
+            self.opcode.encoding,
+            ["_lds_", "v_interp"].iter().any(|part| self.opcode.mnemonic.contains(part)),
+        )
+    }
+
     fn probe(&self, part: &Part, (selected, value, literal): Point) -> Probe {
         let bits = (self.opcode.base & !part.selectors | selected).with_wide(part.field, value);
         let mut words = bits.0[..self.opcode.words.into()].to_vec();
@@ -117,7 +128,7 @@ impl Pupil<'_> {
             (self.opcode.base & part.selectors, self.opcode.base.get_wide(part.field));
         let values: BTreeSet<u64> = match part.field.1 {
             ..=5 => (0..1 << part.field.1).collect(),
-            ..=MAX_LISTED_BITS => {
+            6..=MAX_LISTED_BITS => {
                 SAMPLES.iter().map(|sample| sample % (1 << part.field.1)).collect()
             }
             width => {
@@ -245,7 +256,7 @@ impl<'a> Learner<'a> {
             for ((_, (first, first_name)), (bits, (second, second_name))) in
                 shown().flat_map(|a| shown().map(move |b| (a, b)))
             {
-                let key = (pupil.opcode.encoding, first_name.clone(), second_name.clone());
+                let key = (pupil.order_class(), first_name.clone(), second_name.clone());
                 let count = tries.entry(key.clone()).or_default();
                 *count += 1;
                 // Not every opcode accepts every pair.
@@ -274,10 +285,11 @@ impl<'a> Learner<'a> {
             }
         }
         for pupil in pupils {
+            let class = pupil.order_class();
             let parts = &mut pupil.structure.parts;
             let precedes = |a: &Part, b: &Part| match (&a.shown, &b.shown) {
                 (Some((_, a)), Some((_, b))) => {
-                    self.order.get(&(pupil.opcode.encoding, a.clone(), b.clone())) == Some(&true)
+                    self.order.get(&(class, a.clone(), b.clone())) == Some(&true)
                 }
                 _ => false,
             };
@@ -334,10 +346,7 @@ impl<'a> Learner<'a> {
             llvm,
             listed.iter().map(|(pupil, part, points)| probes(pupil, part, points.clone())),
         )?;
-        let spell = |((pupil, part, points), texts): (
-            (&Pupil<'_>, &Part, Vec<Point>),
-            Vec<Option<String>>,
-        )| {
+        let spell = |((pupil, part, points), texts): (Listed<'_>, Vec<Option<String>>)| {
             let answered = points.into_iter().zip(pupil.read(part, &texts));
             self.spell(
                 part,

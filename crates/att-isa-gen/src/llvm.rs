@@ -78,6 +78,12 @@ impl Llvm {
             {
                 true
             }
+            [first, _, ref matrix @ ..] if matches!(first >> 16, 0xcc35 | 0xcc3a) => {
+                self.is_known_to_crash(matrix)
+            }
+            [first, second, ..] if self.processor == "gfx1250" && first >> 16 == 0xcc33 => {
+                second & 0x2_0100 != 0x2_0100
+            }
             [first, ..] if self.processor.starts_with("gfx12") => {
                 first >> 23 == 0x17d
                     && matches!(first >> 8 & 0xff, 0x4e..=0x52 | 0x57)

@@ -5,6 +5,9 @@ use att_isa::generator::Style;
 /// Values in ascending order, each with its text.
 pub(crate) type Entries = Vec<(u64, String)>;
 
+/// An operand of 32 bits can have a longer literal, and then ignores its high half. This stands for any.
+const IGNORED_HALF: u64 = 0x2468_ace1;
+
 /// The text around a text's decimal numbers, and those numbers.
 fn numbers(text: &str) -> (Vec<&str>, Vec<i64>) {
     let (mut around, mut numbers, mut rest) = (Vec::new(), Vec::new(), text);
@@ -100,22 +103,13 @@ pub(crate) fn generalise(entries: &Entries, width: u32) -> Vec<String> {
         style.write(value, &mut text).map_or(String::new(), |()| text)
     };
     let largest = u64::MAX >> (64 - width);
-    // An operand of 32 bits can have a longer literal, and then ignores the rest.
-    let text_of = |value: u64| entries.iter().find(|(own, _)| *own == value).map(|(_, text)| text);
-    if width > 32
-        && irregular_values(width).all(|value| text_of(value) == text_of(value & 0xffff_ffff))
-    {
-        return generalise(
-            &entries.iter().filter(|(value, _)| value >> 32 == 0).cloned().collect(),
-            32,
-        );
-    }
     let halves = if width > 32 {
         vec![(0, u32::MAX.into()), (1 << 32, largest)]
     } else {
         vec![(0, largest)]
     };
-    let (mut exceptions, mut rules) = (Entries::new(), Vec::new());
+    let (mut exceptions, mut low_exceptions, mut rules) =
+        (Entries::new(), Entries::new(), Vec::new());
     for (first, last) in halves {
         let within: Vec<&(u64, String)> =
             entries.iter().filter(|(value, _)| (first..=last).contains(value)).collect();
@@ -136,15 +130,19 @@ pub(crate) fn generalise(entries: &Entries, width: u32) -> Vec<String> {
                 .then(|| (format!("{before}{{{}{}}}{after}", style.0, style.1), follows))
         };
         let rule = styles.filter_map(fits).next();
-        exceptions.extend(
-            within
-                .into_iter()
-                .filter(|entry| rule.as_ref().is_none_or(|(_, follows)| !follows(entry)))
-                .cloned(),
-        );
+        for (value, text) in within
+            .into_iter()
+            .filter(|entry| rule.as_ref().is_none_or(|(_, follows)| !follows(entry)))
+        {
+            match value >> 32 {
+                IGNORED_HALF => low_exceptions.push((value & 0xffff_ffff, text.clone())),
+                _ => exceptions.push((*value, text.clone())),
+            }
+        }
         rules.extend(rule.map(|(template, _)| format!("{first:x}-{last:x}={template}")));
     }
-    [compress(&exceptions, false), rules].concat()
+    let by_low_half = compress(&low_exceptions, false).into_iter().map(|run| format!("&{run}"));
+    [compress(&exceptions, false), by_low_half.collect(), rules].concat()
 }
 
 /// Values that no rule treats specially, with and without each sign bit.
@@ -174,9 +172,9 @@ pub(crate) fn special_values(width: u32) -> impl Iterator<Item = u64> {
         .map(|number| number as u64)
         .chain(0xfff0..=0xffff)
         .chain(0xffff_fff0..=0xffff_ffff);
-    integers
-        .chain(words)
-        .chain(halves)
+    let narrow = integers.chain(words).chain(halves);
+    (narrow.clone().map(|value| value & 0xffff_ffff | IGNORED_HALF << 32))
+        .chain(narrow)
         .chain(doubles)
         .map(move |value| value & u64::MAX >> (64 - width))
 }

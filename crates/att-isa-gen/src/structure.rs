@@ -7,7 +7,7 @@ use att_isa::generator::Symbolic;
 use crate::bits::{Bits, Field};
 use crate::discover::Opcode;
 use crate::encoding::Encoding;
-use crate::tokens::{Parsed, Slot, name};
+use crate::tokens::{MAX_ELEMENTS, Parsed, Slot, name};
 
 /// A modifier's declared field is taken whole up to this width. A wider one can hold several.
 const MAX_JOINED_BITS: u8 = 9;
@@ -163,6 +163,7 @@ fn note_modifiers(
 /// Splits the bits that a slot depends on into a field and selectors. `seen` is text from the slot.
 fn part(slot: Slot, mut bits: Bits, seen: &str, opcode: &Opcode, encoding: &Encoding) -> Part {
     let is_operand = matches!(slot, Slot::Operand(..));
+    let is_bracket = matches!(slot, Slot::Operand(_, MAX_ELEMENTS));
     let symbolic =
         Symbolic::ALL.iter().find(|(_, mark)| seen.contains(mark)).map(|&(rule, _)| rule);
     let overlap = |field: &&Field| (field.mask() & bits).count();
@@ -186,7 +187,8 @@ fn part(slot: Slot, mut bits: Bits, seen: &str, opcode: &Opcode, encoding: &Enco
         (None, None) => bits.longest_run(),
     };
     for &group in encoding.groups.iter().filter(|_| is_operand) {
-        bits = bits | if (group & bits & !field.mask()).any() { group } else { Bits::NONE };
+        let selectors = if is_bracket { bits } else { bits & !field.mask() };
+        bits = bits | if (group & selectors).any() { group } else { Bits::NONE };
     }
     Part {
         slot,

@@ -50,12 +50,13 @@ fn step(mut bits: Bits, encoding: &Encoding, random: &mut Random) -> Bits {
             1..=3 => bits.with(field, random.next() & !3),
             _ => bits.with(field, random.next()),
         };
-        // Where the format has no literal, LLVM takes words of the instruction itself for one.
-        if field.1 == 9
-            && encoding.words > 2
-            && encoding.sources.is_empty()
-            && bits.get(field) >> 1 == 0x7f
-        {
+        // Where the format has no such literal, LLVM takes words of the instruction itself for one.
+        let lacks_literal = match bits.get(field) {
+            254 => encoding.words > 2,
+            255 => encoding.words > 2 && encoding.sources.is_empty(),
+            _ => false,
+        };
+        if field.1 == 9 && lacks_literal {
             bits = bits.with(field, 0x100);
         }
     }
@@ -104,6 +105,10 @@ pub fn sweep(processor: &'static str, wave64: bool, steps: usize, stride: usize)
             else {
                 continue;
             };
+            // The step has strayed into DPP, which has walkers of its own and no room for a literal.
+            if reply.mnemonic().ends_with("_dpp") && reply.mnemonic() != walker.mnemonic {
+                continue;
+            }
             let bytes: Vec<u8> =
                 probe.iter().chain(&[FILLER; 3]).flat_map(|word| word.to_le_bytes()).collect();
             let ours = att_isa::decode(target, &bytes).context("there are four bytes")?;
@@ -114,7 +119,9 @@ pub fn sweep(processor: &'static str, wave64: bool, steps: usize, stride: usize)
                 walker.base = bits;
             }
             if !has_length || ours.to_string() != reply.text {
-                sweep.differences.push((probe.clone(), reply.text, ours.to_string()));
+                let note =
+                    if has_length { String::new() } else { format!(" ({} bytes)", ours.size()) };
+                sweep.differences.push((probe.clone(), reply.text, format!("{ours}{note}")));
             }
         }
     }

@@ -9,7 +9,7 @@ pub(crate) struct Parsed<'a> {
 }
 
 /// The most addresses in the list of an image instruction.
-const MAX_ELEMENTS: usize = 13;
+pub(crate) const MAX_ELEMENTS: usize = 13;
 
 /// Where a piece of text stands.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -99,8 +99,8 @@ fn is_list(operand: &str) -> bool {
 }
 
 fn is_modifier(part: &str) -> bool {
-    const FLAGS: [&str; 10] =
-        ["gds", "glc", "slc", "dlc", "scc", "sc0", "sc1", "nt", "nv", "clamp"];
+    const FLAGS: [&str; 11] =
+        ["gds", "glc", "slc", "dlc", "scc", "sc0", "sc1", "nt", "nv", "clamp", "scale_offset"];
     FLAGS.contains(&part.trim_start())
         || name(part).len() < part.len() && !name(part).contains(['[', '('])
 }

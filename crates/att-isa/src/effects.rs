@@ -232,7 +232,7 @@ impl Instruction {
             (Set::Gfx950, "f8f6f4") => {
                 let word = self.words[self.size() / 4 - 2..].first_chunk::<2>()?;
                 // Formats from 2 on have six or four bits.
-                if word[0] >> 8 & 7 >= 2 && word[1] >> 29 >= 2 { 4096 } else { 2048 }
+                if word[0] >> 8 & 7 >= 2 && word[1] >> 29 >= 2 { 2048 } else { 1024 }
             }
             (Set::Gfx942 | Set::Gfx950, _) => 512 * doubled(512),
             (Set::Gfx1100 | Set::Gfx1150, "iu4") => 256,

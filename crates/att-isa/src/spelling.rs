@@ -14,6 +14,8 @@ struct Run {
     last: u64,
     /// Whether it holds only every other value.
     alternates: bool,
+    /// Whether it holds values of more than 32 bits, by their low half.
+    by_low_half: bool,
     /// So many low bits do not count.
     shift: u32,
     parts: Vec<Part>,
@@ -70,9 +72,20 @@ impl Part {
 }
 
 impl Run {
+    fn holds(&self, value: u64) -> bool {
+        (self.first..=self.last).contains(&self.counted(value))
+            && !(self.alternates && (value ^ self.first) & 1 == 1)
+            && !(self.by_low_half && value >> 32 == 0)
+    }
+
+    fn counted(&self, value: u64) -> u64 {
+        if self.by_low_half { value & 0xffff_ffff } else { value }
+    }
+
     fn parse(run: &'static str) -> Option<Self> {
         let (range, template) = run.split_once('=')?;
         let (alternates, range) = (range.starts_with('%'), range.trim_start_matches('%'));
+        let (by_low_half, range) = (range.starts_with('&'), range.trim_start_matches('&'));
         let (range, shift) = range.split_once('/').unwrap_or((range, "0"));
         let (first, last) = range.split_once('-').unwrap_or((range, range));
         let parts = template.split(['{', '}']).enumerate().filter(|(_, part)| !part.is_empty());
@@ -82,6 +95,7 @@ impl Run {
             first: number(first, 16),
             last: number(last, 16),
             alternates,
+            by_low_half,
             shift: number(shift, 10) as u32,
             parts: parts.collect(),
         })
@@ -94,10 +108,7 @@ impl Spelling {
     }
 
     fn run(&self, value: u64) -> Option<&Run> {
-        self.0.iter().find(|run| {
-            (run.first..=run.last).contains(&value)
-                && !(run.alternates && (value ^ run.first) & 1 == 1)
-        })
+        self.0.iter().find(|run| run.holds(value))
     }
 
     /// The largest value. That of a literal is a mask of the bits that count.
@@ -119,7 +130,7 @@ impl Spelling {
         run.parts.iter().try_for_each(|part| match *part {
             Part::Text(part) => text.write_str(part),
             Part::Count { start, step } => {
-                let steps = (value >> run.shift) - (run.first >> run.shift);
+                let steps = (run.counted(value) >> run.shift) - (run.first >> run.shift);
                 write!(text, "{}", start + step * steps as i64)
             }
             Part::Value(style) => style.write(value, text),

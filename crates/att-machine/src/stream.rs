@@ -111,6 +111,9 @@ impl Stream {
 
     /// Queues a value that a wave wrote.
     pub fn shader_data(&mut self, record: ShaderData) {
+        if self.shader_data.len() == BATCH - 1 && !self.wants.contains(Wants::WHOLE_WAVES) {
+            self.flush_occupancy();
+        }
         self.outbox.gather(&mut self.shader_data, record, Item::ShaderData);
     }
 
@@ -161,6 +164,10 @@ impl Stream {
             record.pc = self.registers.resolve_late(record.pc);
         }
         self.outbox.flush(&mut self.occupancy, Item::Occupancy);
+        // The two keep step, so that a sink can tell which wave wrote a value.
+        if !self.wants.contains(Wants::WHOLE_WAVES) {
+            self.outbox.flush(&mut self.shader_data, Item::ShaderData);
+        }
     }
 
     /// Sends the pending batches, at the end of the stream.

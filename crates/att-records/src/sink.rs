@@ -118,7 +118,8 @@ sink! {
     fn occupancy(batch: &[Occupancy]);
     /// Performance counters were sampled.
     fn counters(batch: &[CounterSample]);
-    /// Waves wrote values into the trace.
+    /// Waves wrote values into the trace. Unless [whole waves](Wants::WHOLE_WAVES) are wanted, a value
+    /// comes after the start of its wave, and before the next batch of occupancy.
     fn shader_data(batch: &[ShaderData]);
     /// The neighbouring SIMD issued memory instructions.
     fn other_simd(batch: &[OtherSimd]);

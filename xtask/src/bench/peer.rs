@@ -128,7 +128,7 @@ fn parse(library: &Library, mut call: Call<'_>) -> Result<Answer> {
 }
 
 pub(super) fn compare(peer: &Path, cases: &[Case]) -> Result<()> {
-    let ours = crate::build_release("att-capi")?
+    let ours = crate::build("att-capi", "release")?
         .join(format!("{DLL_PREFIX}rocprof_trace_decoder{DLL_SUFFIX}"));
     // SAFETY: loading runs a library's initialisers, which is what the user has asked for.
     let (ours, theirs) = unsafe { (Library::new(ours)?, Library::new(peer.canonicalize()?)?) };

@@ -73,8 +73,10 @@ impl Bench {
 }
 
 pub(super) fn measure() -> Result<()> {
-    let bench =
-        Bench { att: crate::build_release("att-cli")?.join("att"), folder: tempfile::tempdir()? };
+    let bench = Bench {
+        att: crate::build("att-cli", "release")?.join("att"),
+        folder: tempfile::tempdir()?,
+    };
     println!("\n|Trace|Two threads, one stream|Two threads, four files|\n|---|---|---|");
     for generation in [Generation::Gfx9, Generation::Gfx12] {
         let (trace, files) =

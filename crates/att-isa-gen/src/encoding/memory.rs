@@ -44,7 +44,8 @@ fn buffers(layout: Layout) -> [Encoding; 2] {
     };
     pair.map(|encoding| {
         encoding
-            .registers(&[Field(32, 8), Field(40, 8), Field(48, 5), Field(56, 8)])
+            .registers(&[Field(32, 8), Field(40, 8), Field(48, 5)])
+            .sources(&[Field(56, 8)])
             .numbers(&[Field(0, 12)])
             .group(Bits::of(&addressing))
             .context(Bits::of(&addressing[..1]))
@@ -104,7 +105,10 @@ fn images(layout: Layout) -> Vec<Encoding> {
     let (plain, extra_words, dimension, short_address, data) = match layout {
         Layout::Gfx9 => {
             return vec![
-                image(7, 53).opcode_bits(&[0]).group(channels.mask() | Bits::of(&[16, 63])),
+                image(7, 53)
+                    .opcode_bits(&[0])
+                    .group(channels.mask() | Bits::of(&[16, 63]))
+                    .context(channels.is(2)),
             ];
         }
         Layout::Gfx10 => (image(7, 53).opcode_bits(&[0]), Field(1, 2), Field(3, 3), 62, [16, 63]),
@@ -117,28 +121,35 @@ fn images(layout: Layout) -> Vec<Encoding> {
         .map(|extra| {
             let mut variant = plain.when("MIMG", extra_words, extra.into());
             variant.words += extra;
-            // LLVM sizes the data only if the dimension fits the number of addresses.
-            let contexts = [1, 2, 3, 7]
-                .into_iter()
-                .flat_map(|kind| [0, 2].map(|more| dimension.is(kind) | channels.is(more)));
-            contexts
-                .chain([channels.is(2)])
-                .fold(variant.registers(&bytes(64, 4 * extra)), Encoding::context)
+            let contexts = image_contexts(dimension, channels, short_address, data);
+            contexts.fold(variant.registers(&bytes(64, 4 * extra)), Encoding::context)
         })
         .collect()
+}
+
+/// LLVM sizes data and addresses together or not at all, so each shows what the other depends on only
+/// where both fit the opcode, or nearly.
+fn image_contexts(
+    dimension: Field,
+    channels: Field,
+    short_address: u8,
+    data: [u8; 2],
+) -> impl Iterator<Item = Bits> {
+    let changes =
+        [channels.is(2), channels.is(2) | Bits::of(&[short_address]), Bits::of(&data[..1])];
+    [0, 1, 2, 7].into_iter().flat_map(move |kind| changes.map(|change| dimension.is(kind) | change))
 }
 
 fn wide_images(layout: Layout) -> Vec<Encoding> {
     let (channels, dimension) = (Field(22, 4), Field(0, 3));
     let image = |name, prefix, last, fail_status| {
-        Encoding::new(name, prefix, 6, Field(14, 8), 3)
+        image_contexts(dimension, channels, 6, [5, fail_status])
+            .fold(Encoding::new(name, prefix, 6, Field(14, 8), 3), Encoding::context)
             .registers(&[Field(32, 8), Field(41, 7), last])
             .registers(&bytes(64, 4))
             .group(cache_policy())
             .group(channels.mask() | Bits::of(&[5, fail_status]))
             .group(dimension.mask() | Bits::of(&[6]))
-            .context(dimension.is(2))
-            .context(dimension.is(7))
             .bases(&[channels.is(1), channels.is(3), channels.is(15) | Bits::of(&[4])])
     };
     if layout == Layout::Gfx1250 {

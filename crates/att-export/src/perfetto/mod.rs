@@ -1,0 +1,287 @@
+//! Perfetto's native trace format.
+
+mod proto;
+mod tracks;
+
+use std::cell::RefCell;
+use std::collections::{BTreeMap, HashMap};
+use std::io::{self, Write};
+
+use att_analysis::markers::{Marker, MarkerEnd, Markers};
+use att_decoder::{
+    Code, CounterSample, Dispatch, Event, Instruction, Occupancy, Pc, Sink, StreamSummary, Wants,
+    WavePiece, WaveState,
+};
+
+use crate::Timebase;
+use tracks::{Seat, Track, Tracks, number, text};
+
+/// How many dispatches can wait for their last wave.
+const MAX_OPEN_DISPATCHES: usize = 1 << 17;
+const MAX_DISPATCH_LANES: usize = 64;
+
+/// Writes a timeline for <https://ui.perfetto.dev>, with tracks by engine, CU, SIMD and slot.
+#[derive(Debug)]
+pub struct Perfetto<W> {
+    /// A stream's markers and its other records take turns with it.
+    tracks: RefCell<Tracks<W>>,
+    has_instructions: bool,
+}
+
+impl<W: Write> Perfetto<W> {
+    /// A timeline that is written to `writer`.
+    pub fn new(writer: W) -> Self {
+        Self { tracks: RefCell::new(Tracks::new(writer)), has_instructions: false }
+    }
+
+    /// Whether each executed instruction becomes a slice. That takes about 45 bytes for each.
+    #[must_use]
+    pub fn with_instructions(self, has_instructions: bool) -> Self {
+        Self { has_instructions, ..self }
+    }
+
+    /// Names the streamed counters, in order.
+    #[must_use]
+    pub fn with_counter_names(mut self, names: Vec<String>) -> Self {
+        self.tracks.get_mut().counter_names = names;
+        self
+    }
+
+    /// The sink for one stream. Without a timebase a cycle is shown as a nanosecond, and the name
+    /// of the stream's track says so.
+    pub fn stream<'a>(
+        &'a mut self,
+        name: &str,
+        code: &'a Code,
+        timebase: Option<Timebase>,
+    ) -> impl Sink + use<'a, W> {
+        self.tracks.get_mut().begin_stream(name, timebase);
+        let (tracks, has_instructions) = (&self.tracks, self.has_instructions);
+        let (dispatches, lanes, resident, cu_waves, waves, site_names, kernel) = Default::default();
+        let stream = Stream {
+            tracks,
+            code,
+            has_instructions,
+            dispatches,
+            lanes,
+            resident,
+            cu_waves,
+            waves,
+            site_names,
+            kernel,
+        };
+        (
+            stream,
+            Markers::new(code.clone(), move |marker| put_marker(&mut tracks.borrow_mut(), marker)),
+        )
+    }
+
+    /// Flushes and returns the writer.
+    ///
+    /// # Errors
+    ///
+    /// Gives the first error of writing.
+    pub fn finish(self) -> io::Result<W> {
+        self.tracks.into_inner().output.finish()
+    }
+}
+
+fn put_marker<W: Write>(tracks: &mut Tracks<W>, marker: &Marker<'_>) {
+    let (writer, scope) = (marker.writer, marker.scope);
+    let track = Track::Markers([writer.cu, writer.simd, writer.slot], marker.parents.len() as u16);
+    let mut notes = Vec::new();
+    if !matches!(marker.ending, MarkerEnd::Closed | MarkerEnd::Point) {
+        notes.push(text("ending", marker.ending.name().into()));
+    }
+    if !scope.payload.is_empty() {
+        notes.push(text("payload", format!("{:x?}", scope.payload)));
+    }
+    match marker.ending {
+        MarkerEnd::Point => tracks.instant(track, scope.begin, &scope.name.label(), notes),
+        MarkerEnd::Unopened => tracks.instant(track, scope.begin, "exit without a scope", notes),
+        _ => tracks.slice(track, [scope.begin, marker.end], &scope.name.label(), notes),
+    }
+}
+
+/// What a wave's next piece goes on from.
+#[derive(Default)]
+struct Progress {
+    state_time: i64,
+    /// The end of the instruction whose slice is open.
+    open_until: Option<i64>,
+    instruction_time: i64,
+}
+
+struct Stream<'a, W> {
+    tracks: &'a RefCell<Tracks<W>>,
+    code: &'a Code,
+    has_instructions: bool,
+    /// Each with the time of its latest wave.
+    dispatches: BTreeMap<u32, (Dispatch, i64)>,
+    /// When each lane of dispatches is free.
+    lanes: Vec<i64>,
+    /// When the wave in each taken slot began.
+    resident: BTreeMap<Seat, i64>,
+    cu_waves: HashMap<u8, i64>,
+    waves: HashMap<u64, Progress>,
+    site_names: Vec<u64>,
+    /// The latest entry point and its name.
+    kernel: Option<(Pc, u64)>,
+}
+
+impl<W: Write> Stream<'_, W> {
+    fn kernel_name(&self, entry: Pc) -> String {
+        match self.code.function(entry) {
+            Some((symbol, _)) => symbol.demangled().to_owned(),
+            None if entry.is_null() => "unknown kernel".to_owned(),
+            None => format!("kernel at {entry}"),
+        }
+    }
+
+    fn close_oldest_dispatch(&mut self) {
+        let Some((_, (dispatch, end))) = self.dispatches.pop_first() else { return };
+        let lane = self.lanes.iter().position(|&free| free <= dispatch.time);
+        let lane = lane.unwrap_or(self.lanes.len().min(MAX_DISPATCH_LANES));
+        self.lanes.resize(self.lanes.len().max(lane + 1), 0);
+        self.lanes[lane] = end;
+        let notes = [
+            ("dispatch", dispatch.index),
+            ("vgprs", dispatch.vgprs),
+            ("lds_bytes", dispatch.lds_bytes),
+        ];
+        let notes = notes.map(|(name, value)| number(name, value.into())).into();
+        let name = self.kernel_name(dispatch.entry);
+        self.tracks.borrow_mut().slice(
+            Track::Dispatches(lane as u16),
+            [dispatch.time, end],
+            &name,
+            notes,
+        );
+    }
+
+    fn site_name(&mut self, instruction: &Instruction, tracks: &mut Tracks<W>) -> u64 {
+        if !instruction.is_placed() {
+            return tracks.name(instruction.category.name());
+        }
+        let name = &mut self.site_names[instruction.site.index()];
+        if *name == 0 {
+            let text = self.code.text(instruction.pc).unwrap_or_default().0;
+            *name = tracks.name(&format!("{text} ({:x})", instruction.pc.address));
+        }
+        *name
+    }
+
+    /// Later generations overlap a wave's instructions, so a slice ends where the next begins.
+    fn put_instructions(&mut self, piece: &WavePiece<'_>, seat: Seat, progress: &mut Progress) {
+        let tracks = &mut *self.tracks.borrow_mut();
+        let track = tracks.uuid(Track::Instructions(seat));
+        self.site_names.resize(piece.pcs().len(), 0);
+        for instruction in piece.instructions() {
+            let (name, time) = (
+                self.site_name(&instruction, tracks),
+                instruction.time.max(progress.instruction_time),
+            );
+            progress.open_until.inspect(|&end| tracks.end(track, end.min(time)));
+            tracks.begin(track, time, name, Vec::new());
+            (progress.instruction_time, progress.open_until) =
+                (time, Some(instruction.end().max(time)));
+        }
+        progress.open_until.filter(|_| piece.is_last()).inspect(|&end| tracks.end(track, end));
+    }
+}
+
+impl<W: Write> Sink for Stream<'_, W> {
+    fn wants(&self) -> Wants {
+        Wants::WAVES | Wants::OCCUPANCY | Wants::COUNTERS
+    }
+
+    fn dispatch(&mut self, dispatch: &Dispatch) {
+        if self.dispatches.len() == MAX_OPEN_DISPATCHES {
+            self.close_oldest_dispatch();
+        }
+        self.dispatches.insert(dispatch.index, (*dispatch, dispatch.time));
+    }
+
+    fn event(&mut self, event: &Event) {
+        let notes = vec![number("payload", event.payload as i64)];
+        self.tracks.borrow_mut().instant(Track::Events, event.time, event.kind.name(), notes);
+    }
+
+    fn wave(&mut self, piece: &WavePiece<'_>) {
+        let info = piece.info();
+        let (seat, fresh) = (
+            [info.cu, info.simd, info.slot],
+            Progress { state_time: info.begin, ..Progress::default() },
+        );
+        let mut progress = self.waves.remove(&info.id).unwrap_or(fresh);
+        if self.has_instructions {
+            self.put_instructions(piece, seat, &mut progress);
+        }
+        let tracks = &mut *self.tracks.borrow_mut();
+        let track = tracks.uuid(Track::States(seat));
+        let names = Vec::from_iter(WaveState::ALL.iter().map(|state| tracks.name(state.name())));
+        for span in piece.timeline().iter().filter(|span| span.duration > 0) {
+            tracks.begin(
+                track,
+                progress.state_time,
+                names[usize::from(span.state.code())],
+                Vec::new(),
+            );
+            progress.state_time += i64::from(span.duration);
+            tracks.end(track, progress.state_time);
+        }
+        if !piece.is_last() {
+            self.waves.insert(info.id, progress);
+        }
+    }
+
+    fn occupancy(&mut self, batch: &[Occupancy]) {
+        let tracks = &mut *self.tracks.borrow_mut();
+        for record in batch {
+            let (seat, time) = ([record.cu, record.simd, record.slot], record.time);
+            let (track, before) = (tracks.uuid(Track::Waves(seat)), self.resident.len() as i64);
+            self.resident.remove(&seat).inspect(|&begin| tracks.end(track, time.max(begin)));
+            if record.is_start {
+                let known = self.kernel.filter(|&(entry, _)| entry == record.pc);
+                let name = known
+                    .map_or_else(|| tracks.name(&self.kernel_name(record.pc)), |(_, name)| name);
+                self.kernel = Some((record.pc, name));
+                tracks.begin(track, time, name, Vec::new());
+                self.resident.insert(seat, time);
+            }
+            if let Some((dispatch, end)) =
+                record.dispatch.and_then(|index| self.dispatches.get_mut(&index))
+            {
+                *end = time.max(*end);
+                // Occupancy profits from load markers that came after the dispatch.
+                if dispatch.entry.code_object == 0 && !record.pc.is_null() {
+                    dispatch.entry = record.pc;
+                }
+            }
+            let on_cu = self.cu_waves.entry(record.cu).or_default();
+            *on_cu += self.resident.len() as i64 - before;
+            tracks.count(Track::CuWaves(record.cu), time, *on_cu);
+            tracks.count(Track::EngineWaves, time, self.resident.len() as i64);
+        }
+    }
+
+    fn counters(&mut self, batch: &[CounterSample]) {
+        let mut tracks = self.tracks.borrow_mut();
+        for sample in batch {
+            for (index, value) in (sample.bank % 4 * 4..).zip(sample.values) {
+                tracks.count(Track::Counter(sample.cu, index), sample.time, value.into());
+            }
+        }
+    }
+
+    fn end(&mut self, summary: &StreamSummary) {
+        while !self.dispatches.is_empty() {
+            self.close_oldest_dispatch();
+        }
+        let mut tracks = self.tracks.borrow_mut();
+        for (seat, begin) in std::mem::take(&mut self.resident) {
+            let track = tracks.uuid(Track::Waves(seat));
+            tracks.end(track, summary.end_time.max(begin));
+        }
+    }
+}

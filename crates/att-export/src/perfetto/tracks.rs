@@ -1,0 +1,227 @@
+//! The tree of tracks, and the packets that put things on them.
+
+use std::collections::HashMap;
+use std::io::Write;
+
+use super::proto::{self, DebugAnnotation, TracePacket, TrackEvent};
+use crate::Timebase;
+use crate::output::Output;
+
+/// How many names are remembered, so that they are written only once.
+const MAX_NAMES: usize = 1 << 16;
+
+/// Compute unit, SIMD and slot.
+pub(super) type Seat = [u8; 3];
+
+/// A track of the current stream.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(super) enum Track {
+    Engine,
+    /// Dispatches that overlap take further lanes.
+    Dispatches(u16),
+    Events,
+    EngineWaves,
+    Cu(u8),
+    CuWaves(u8),
+    Counter(u8, u8),
+    Simd(u8, u8),
+    Slot(Seat),
+    Waves(Seat),
+    States(Seat),
+    /// One for each depth, since a reader cannot nest scopes that begin together.
+    Markers(Seat, u16),
+    Instructions(Seat),
+}
+
+#[derive(Debug)]
+pub(super) struct Tracks<W> {
+    pub(super) output: Output<W>,
+    pub(super) counter_names: Vec<String>,
+    title: String,
+    timebase: Option<Timebase>,
+    uuids: HashMap<Track, u64>,
+    names: HashMap<String, u64>,
+    last_id: u64,
+}
+
+pub(super) fn number(name: &str, value: i64) -> DebugAnnotation {
+    DebugAnnotation { int_value: Some(value), string_value: None, name: name.into() }
+}
+
+pub(super) fn text(name: &str, value: String) -> DebugAnnotation {
+    DebugAnnotation { int_value: None, string_value: Some(value), name: name.into() }
+}
+
+impl<W: Write> Tracks<W> {
+    pub(super) fn new(writer: W) -> Self {
+        let (counter_names, title, timebase, uuids, names) = Default::default();
+        let mut tracks = Self {
+            output: Output::new(writer),
+            counter_names,
+            title,
+            timebase,
+            uuids,
+            names,
+            last_id: 0,
+        };
+        tracks.write(TracePacket {
+            sequence_flags: proto::INCREMENTAL_STATE_CLEARED,
+            ..Default::default()
+        });
+        tracks
+    }
+
+    pub(super) fn begin_stream(&mut self, name: &str, timebase: Option<Timebase>) {
+        let unit = if timebase.is_some() { "" } else { " (in cycles: 1 ns stands for 1 cycle)" };
+        (self.title, self.timebase) = (format!("{name}{unit}"), timebase);
+        self.uuids.clear();
+    }
+
+    fn write(&mut self, packet: TracePacket) {
+        let packet = TracePacket { trusted_packet_sequence_id: 1, ..packet };
+        prost::encoding::message::encode(proto::PACKET_TAG, &packet, &mut self.output.bytes);
+        self.output.end("");
+    }
+
+    /// Its parent, name and rank among its siblings.
+    fn describe(&self, track: Track) -> (Option<Track>, String, i32) {
+        let rank = |first: i32, number: u8| first + i32::from(number);
+        let (parent, name, rank) = match track {
+            Track::Engine => return (None, self.title.clone(), 0),
+            Track::Dispatches(_) => (Track::Engine, "dispatches".into(), 0),
+            Track::Events => (Track::Engine, "events".into(), 1),
+            Track::EngineWaves => (Track::Engine, "resident waves".into(), 2),
+            Track::Cu(cu) => (Track::Engine, format!("CU {cu}"), rank(3, cu)),
+            Track::CuWaves(cu) => (Track::Cu(cu), "resident waves".into(), 0),
+            Track::Counter(cu, index) => {
+                let name = self.counter_names.get(usize::from(index)).cloned();
+                (Track::Cu(cu), name.unwrap_or(format!("counter {index}")), rank(1, index))
+            }
+            Track::Simd(cu, simd) => (Track::Cu(cu), format!("SIMD {simd}"), rank(300, simd)),
+            Track::Slot([cu, simd, slot]) => {
+                (Track::Simd(cu, simd), format!("slot {slot}"), slot.into())
+            }
+            Track::Waves(seat) => (Track::Slot(seat), "wave".into(), 0),
+            Track::States(seat) => (Track::Slot(seat), "state".into(), 1),
+            Track::Instructions(seat) => (Track::Slot(seat), "instruction".into(), 2),
+            Track::Markers(seat, depth) => {
+                (Track::Slot(seat), format!("markers {depth}"), 3 + i32::from(depth))
+            }
+        };
+        (Some(parent), name, rank)
+    }
+
+    /// Declares the track if it is new.
+    pub(super) fn uuid(&mut self, track: Track) -> u64 {
+        if let Some(&uuid) = self.uuids.get(&track) {
+            return uuid;
+        }
+        let (parent, name, sibling_order_rank) = self.describe(track);
+        let parent_uuid = parent.map_or(0, |parent| self.uuid(parent));
+        self.last_id += 1;
+        let is_counter =
+            matches!(track, Track::EngineWaves | Track::CuWaves(_) | Track::Counter(..));
+        let descriptor = proto::TrackDescriptor {
+            uuid: self.last_id,
+            name,
+            parent_uuid,
+            counter: is_counter.then_some(()),
+            child_ordering: proto::EXPLICIT_ORDER,
+            sibling_order_rank,
+        };
+        self.write(TracePacket { track_descriptor: Some(descriptor), ..Default::default() });
+        self.uuids.insert(track, self.last_id);
+        self.last_id
+    }
+
+    /// Declares the name if it is new.
+    pub(super) fn name(&mut self, name: &str) -> u64 {
+        if let Some(&iid) = self.names.get(name) {
+            return iid;
+        } else if self.names.len() == MAX_NAMES {
+            self.names.clear();
+        }
+        self.last_id += 1;
+        let event_names = vec![proto::EventName { iid: self.last_id, name: name.into() }];
+        self.write(TracePacket {
+            interned_data: Some(proto::InternedData { event_names }),
+            sequence_flags: proto::NEEDS_INCREMENTAL_STATE,
+            ..Default::default()
+        });
+        self.names.insert(name.into(), self.last_id);
+        self.last_id
+    }
+
+    fn put(&mut self, cycles: i64, event: TrackEvent) {
+        let time = self.timebase.map_or(cycles.into(), |timebase| timebase.nanoseconds(cycles));
+        self.write(TracePacket {
+            timestamp: Some(time.clamp(0, i64::MAX.into()) as u64),
+            sequence_flags: if event.name_iid == 0 { 0 } else { proto::NEEDS_INCREMENTAL_STATE },
+            track_event: Some(event),
+            ..Default::default()
+        });
+    }
+
+    pub(super) fn begin(
+        &mut self,
+        track_uuid: u64,
+        time: i64,
+        name_iid: u64,
+        debug_annotations: Vec<DebugAnnotation>,
+    ) {
+        self.put(
+            time,
+            TrackEvent {
+                kind: proto::SLICE_BEGIN,
+                track_uuid,
+                name_iid,
+                debug_annotations,
+                counter_value: None,
+            },
+        );
+    }
+
+    pub(super) fn end(&mut self, track_uuid: u64, time: i64) {
+        self.put(time, TrackEvent { kind: proto::SLICE_END, track_uuid, ..Default::default() });
+    }
+
+    pub(super) fn slice(
+        &mut self,
+        track: Track,
+        [begin, end]: [i64; 2],
+        name: &str,
+        notes: Vec<DebugAnnotation>,
+    ) {
+        let (uuid, name) = (self.uuid(track), self.name(name));
+        self.begin(uuid, begin, name, notes);
+        self.end(uuid, end.max(begin));
+    }
+
+    pub(super) fn instant(
+        &mut self,
+        track: Track,
+        time: i64,
+        name: &str,
+        debug_annotations: Vec<DebugAnnotation>,
+    ) {
+        let (track_uuid, name_iid) = (self.uuid(track), self.name(name));
+        self.put(
+            time,
+            TrackEvent {
+                kind: proto::INSTANT,
+                track_uuid,
+                name_iid,
+                debug_annotations,
+                counter_value: None,
+            },
+        );
+    }
+
+    pub(super) fn count(&mut self, track: Track, time: i64, value: i64) {
+        let (track_uuid, counter_value) = (self.uuid(track), Some(value));
+        self.put(
+            time,
+            TrackEvent { kind: proto::COUNTER, track_uuid, counter_value, ..Default::default() },
+        );
+    }
+}

@@ -1,0 +1,144 @@
+//! `code.json`, and the copies of source files.
+
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
+use std::fs::{self, File};
+use std::io::{self, Read, Write};
+use std::path::{Component, Path};
+use std::sync::Arc;
+
+use att_analysis::Sums;
+use att_analysis::markers::{FunctionMap, MarkerKind};
+use att_decoder::{Code, Pc};
+use serde_json::{Value, json};
+
+use super::VERSION;
+use super::spool::{List, write_object};
+use crate::listing::{function_rows, source_text};
+
+const MAX_SOURCE_BYTES: u64 = 16 << 20;
+const MAX_SOURCE_FILES: usize = 4096;
+
+/// The rows of the listing. A function is numbered when it is first entered.
+#[derive(Debug, Default)]
+pub(super) struct Rows {
+    /// Each with whether it is a label.
+    rows: Vec<(Pc, bool)>,
+    lines: HashMap<Pc, u32>,
+    functions: HashSet<Pc>,
+    pub(super) maps: BTreeMap<u64, Arc<FunctionMap>>,
+}
+
+impl Rows {
+    pub(super) fn line(&mut self, pc: Pc, code: &Code) -> u32 {
+        if let Some((_, start)) = code.function(pc).filter(|_| pc.code_object != 0)
+            && self.functions.insert(start)
+        {
+            self.rows.push((start, true));
+            function_rows(code, pc).into_iter().for_each(|pc| _ = self.number(pc));
+        }
+        self.number(pc)
+    }
+
+    fn number(&mut self, pc: Pc) -> u32 {
+        // Line 0 stands for instructions that could not be placed.
+        if self.rows.is_empty() {
+            self.rows.push((Pc::NULL, true));
+        }
+        *self.lines.entry(pc).or_insert_with(|| {
+            self.rows.push((pc, false));
+            self.rows.len() as u32 - 1
+        })
+    }
+
+    /// Returns the source files that the rows name.
+    pub(super) fn write(
+        &self,
+        totals: &BTreeMap<Pc, Sums>,
+        code: &Code,
+        folder: &Path,
+    ) -> io::Result<BTreeSet<String>> {
+        let (mut rows, mut files) = (List::default(), BTreeSet::new());
+        for (line, &(pc, is_label)) in self.rows.iter().enumerate() {
+            let (text, source, sums) = match code.function(pc).filter(|_| is_label) {
+                Some((symbol, _)) => {
+                    let demangled = Some(symbol.demangled()).filter(|&name| name != symbol.name());
+                    (format!("; {}", symbol.name()), demangled.unwrap_or_default().to_owned(), None)
+                }
+                None if is_label => ("; _unplaced".to_owned(), String::new(), None),
+                None => {
+                    files.extend(code.source(pc).into_iter().map(|frame| frame.file));
+                    (code.text(pc).unwrap_or_default().0, source_text(code, pc), totals.get(&pc))
+                }
+            };
+            let Sums { hits, latency, stall, idle, .. } = sums.copied().unwrap_or_default();
+            serde_json::to_writer(
+                rows.next(),
+                &(text, 0, line, source, pc.code_object, pc.address, hits, latency, stall, idle),
+            )?;
+            rows.bound(folder)?;
+        }
+        let header = "ISA, _, LineNumber, Source, Codeobj, Vaddr, Hit, Latency, Stall, Idle";
+        let mut fields = json!({ "header": header, "version": VERSION });
+        self.describe_markers(&mut fields);
+        write_object(&folder.join("code.json"), &fields, [("code", "[]", rows)])?;
+        Ok(files)
+    }
+
+    fn describe_markers(&self, fields: &mut Value) {
+        let (mut names, mut layouts, mut payloads) = (Vec::new(), Vec::new(), Vec::new());
+        for (id, map) in &self.maps {
+            layouts.extend(map.packed_clock().map(|(bits, shift)| json!([id, bits, shift])));
+            for name in map.names() {
+                let letter = match name.kind {
+                    MarkerKind::Function => "F",
+                    MarkerKind::User => "U",
+                    MarkerKind::Kernel => "K",
+                    _ => "P",
+                };
+                names.push(json!([id, name.id, letter, name.name, name.location, 0]));
+                payloads.extend(
+                    (name.payload_words > 0).then(|| json!([id, name.id, name.payload_words])),
+                );
+            }
+        }
+        for (key, rows) in [
+            ("sqtt_funcmap", names),
+            ("sqtt_funcmap_layout", layouts),
+            ("sqtt_funcmap_payloads", payloads),
+        ] {
+            if !rows.is_empty() {
+                fields[key] = rows.into();
+            }
+        }
+    }
+}
+
+/// The contents of a regular text file of a sensible size. The path comes from an untrusted ELF.
+fn read_source(path: &Path) -> Option<Vec<u8>> {
+    let size = fs::metadata(path).ok().filter(fs::Metadata::is_file)?.len();
+    let mut bytes = Vec::new();
+    (1..=MAX_SOURCE_BYTES).contains(&size).then_some(())?;
+    File::open(path).ok()?.take(size).read_to_end(&mut bytes).ok()?;
+    (!bytes.contains(&0)).then_some(bytes)
+}
+
+pub(super) fn copy_sources(files: &BTreeSet<String>, folder: &Path) -> io::Result<()> {
+    let mut tree = Value::Null;
+    let found = files.iter().map(Path::new).filter_map(|path| Some((path, read_source(path)?)));
+    for (number, (path, bytes)) in found.take(MAX_SOURCE_FILES).enumerate() {
+        let name = format!("source_{number}_{}", path.file_name().unwrap_or_default().display());
+        File::create_new(folder.join(&name))?.write_all(&bytes)?;
+        let mut node = &mut tree;
+        for component in path.components() {
+            let key = if component == Component::RootDir {
+                "/".into()
+            } else {
+                component.as_os_str().to_string_lossy()
+            };
+            *node = if node.is_object() { node.take() } else { json!({}) };
+            node = &mut node[&*key];
+        }
+        *node = name.into();
+    }
+    if tree.is_null() { Ok(()) } else { write_object(&folder.join("snapshots.json"), &tree, []) }
+}

@@ -1,0 +1,144 @@
+//! `wstates<k>.json`: how many waves are in each state over time. It takes a sort, on disk if need be.
+
+use std::cmp::Reverse;
+use std::collections::BinaryHeap;
+use std::fs::File;
+use std::io::{self, BufWriter, Read, Seek, SeekFrom, Write};
+use std::ops::Range;
+use std::path::Path;
+
+use att_decoder::{StateSpan, WaveState};
+use serde_json::json;
+
+use super::spool::{List, write_object};
+
+/// How many changes are sorted in memory.
+const RUN_CHANGES: usize = if cfg!(test) { 8 } else { 4 << 20 };
+const READ_BYTES: u64 = 32 << 10;
+
+/// Each change is a time, a state in three bits, and a bit that is set where a span begins.
+#[derive(Debug, Default)]
+pub(super) struct Changes {
+    held: Vec<i64>,
+    file: Option<File>,
+    runs: Vec<Range<u64>>,
+}
+
+/// What is left of a sorted run: in the file, and before that in memory, last first.
+struct Run(Range<u64>, Vec<i64>);
+
+impl Run {
+    fn next(&mut self, file: &mut Option<File>) -> io::Result<Option<i64>> {
+        if let Some(file) = file.as_mut().filter(|_| self.1.is_empty() && !self.0.is_empty()) {
+            let mut bytes = vec![0; READ_BYTES.min(self.0.end - self.0.start) as usize];
+            file.seek(SeekFrom::Start(self.0.start))?;
+            file.read_exact(&mut bytes)?;
+            self.0.start += bytes.len() as u64;
+            self.1.extend(bytes.as_chunks().0.iter().rev().map(|&word| i64::from_le_bytes(word)));
+        }
+        Ok(self.1.pop())
+    }
+}
+
+impl Changes {
+    /// Adds spans that lie end to end from `time`, and moves that on.
+    pub(super) fn add(
+        &mut self,
+        time: &mut i64,
+        spans: &[StateSpan],
+        folder: &Path,
+    ) -> io::Result<()> {
+        for span in spans {
+            let (state, end) =
+                (i64::from(span.state.code()) << 1, time.wrapping_add(span.duration.into()));
+            self.held.extend([*time << 4 | state | 1, end << 4 | state]);
+            *time = end;
+            if self.held.len() >= RUN_CHANGES {
+                self.spill(folder)?;
+            }
+        }
+        Ok(())
+    }
+
+    fn spill(&mut self, folder: &Path) -> io::Result<()> {
+        let file = self.file.take().map_or_else(|| tempfile::tempfile_in(folder), Ok)?;
+        let mut file = BufWriter::new(self.file.insert(file));
+        let start = self.runs.last().map_or(0, |run| run.end);
+        self.runs.push(start..start + 8 * self.held.len() as u64);
+        self.held.sort_unstable();
+        self.held.drain(..).try_for_each(|change| file.write_all(&change.to_le_bytes()))?;
+        file.flush()
+    }
+
+    pub(super) fn write(mut self, folder: &Path) -> io::Result<()> {
+        self.held.sort_unstable_by_key(|&change| Reverse(change));
+        let spilled = self.runs.into_iter().map(|range| Run(range, Vec::new()));
+        let mut runs: Vec<Run> = spilled.chain([Run(0..0, self.held)]).collect();
+        let mut heads = BinaryHeap::new();
+        for (index, run) in runs.iter_mut().enumerate() {
+            heads.extend(run.next(&mut self.file)?.map(|change| Reverse((change, index))));
+        }
+        let mut curves: [Curve; 8] = Default::default();
+        while let Some(Reverse((change, index))) = heads.pop() {
+            curves[(change >> 1 & 7) as usize].change(change >> 4, (change & 1) * 2 - 1, folder)?;
+            heads.extend(runs[index].next(&mut self.file)?.map(|change| Reverse((change, index))));
+        }
+        for (state, mut curve) in
+            WaveState::ALL.iter().zip(curves).filter(|(_, curve)| curve.time.is_some())
+        {
+            curve.settle(folder)?;
+            let name = format!("wstates{}.json", state.code());
+            let lists = [("state", "[]", curve.counts), ("time", "[]", curve.times)];
+            write_object(&folder.join(&name), &json!({ "name": name }), lists)?;
+        }
+        Ok(())
+    }
+}
+
+#[derive(Default)]
+struct Curve {
+    times: List,
+    counts: List,
+    time: Option<i64>,
+    count: i64,
+}
+
+impl Curve {
+    fn change(&mut self, time: i64, step: i64, folder: &Path) -> io::Result<()> {
+        if self.time != Some(time) {
+            self.settle(folder)?;
+        }
+        (self.time, self.count) = (Some(time), self.count + step);
+        Ok(())
+    }
+
+    fn settle(&mut self, folder: &Path) -> io::Result<()> {
+        let Some(time) = self.time else { return Ok(()) };
+        for (list, number) in [(&mut self.times, time), (&mut self.counts, self.count)] {
+            list.next().extend_from_slice(itoa::Buffer::new().format(number).as_bytes());
+            list.bound(folder)?;
+        }
+        Ok(())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn runs_on_disk_merge_in_order() {
+        let (folder, mut changes) = (tempfile::tempdir().unwrap(), Changes::default());
+        let mut span = StateSpan::default();
+        (span.state, span.duration) = (WaveState::Wait, 10);
+        for mut begin in [40, 0, 30, 10, 20, 0, 5, 90, 40] {
+            changes.add(&mut begin, &[span], folder.path()).unwrap();
+        }
+        assert_eq!(changes.runs.len(), 2);
+        changes.write(folder.path()).unwrap();
+        assert_eq!(
+            std::fs::read_to_string(folder.path().join("wstates3.json")).unwrap(),
+            r#"{"name":"wstates3.json","state":[2,3,2,1,1,1,2,0,1,0],"time":[0,5,10,15,20,30,40,50,90,100]}"#
+        );
+    }
+}

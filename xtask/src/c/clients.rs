@@ -1,0 +1,67 @@
+//! Building the programs of `tests/c` against the laid-out libraries, and running them.
+
+use std::path::Path;
+use std::process::Command;
+
+use anyhow::{Result, ensure};
+use att_tests::{by_kind, cases};
+
+use crate::{root, run as run_command};
+
+pub(crate) fn run() -> Result<()> {
+    let folder = tempfile::tempdir()?;
+    let (prefix, programs) = (folder.path().join("dist"), folder.path().join("build"));
+    super::dist::lay_out(&prefix, "dev")?;
+    let mut configure = Command::new("cmake");
+    configure.arg("-S").arg(root().join("tests/c")).arg("-B").arg(&programs);
+    run_command(
+        configure
+            .arg(format!("-DCMAKE_PREFIX_PATH={}", prefix.display()))
+            .arg("--log-level=WARNING"),
+    )?;
+    run_command(Command::new("cmake").arg("--build").arg(&programs).args(["--", "--quiet"]))?;
+    for client in ["decoder", "user"] {
+        let mut valgrind = Command::new("valgrind");
+        valgrind
+            .args(["--quiet", "--error-exitcode=1", "--leak-check=full"])
+            .arg(programs.join(client));
+        let sample = ["1_1_shader_engine_0_1.att", "1_gfx942_code_object_id_1.out"];
+        run_command(valgrind.args(sample.map(|file| root().join("samples/gemm").join(file))))?;
+    }
+    if std::env::var_os("ATT_CORPUS").is_some() {
+        return compare_with_corpus(&programs.join("dump"));
+    }
+    println!("the handle interface on the corpus: ignored, needs ATT_CORPUS");
+    Ok(())
+}
+
+/// The handle interface with built-in disassembly, on every trace that has code objects.
+fn compare_with_corpus(dump: &Path) -> Result<()> {
+    let (mut compared, scratch) = (0, tempfile::tempdir()?);
+    for case in cases() {
+        let Some(objects) = case.code_objects() else { continue };
+        for trace in case.traces() {
+            // The C interface takes streams, so one from an .rgp file is taken out of it.
+            let stream = scratch.path().join("stream");
+            trace.read_with(|bytes| {
+                Ok(std::io::copy(bytes, &mut std::fs::File::create(&stream)?)?)
+            })?;
+            let mut command = Command::new(dump);
+            command.arg(&stream);
+            for (id, address, file) in &objects {
+                command.args([id.to_string(), address.to_string()]).arg(file);
+            }
+            let output = command.output()?;
+            let (text, expected) = (String::from_utf8(output.stdout)?, case.expected(&trace));
+            ensure!(
+                output.status.success() && by_kind(&text) == by_kind(&expected),
+                "{} differs",
+                trace.name()
+            );
+            compared += 1;
+        }
+    }
+    ensure!(compared > 0, "no case has code objects");
+    println!("the handle interface gives the expected records of {compared} traces");
+    Ok(())
+}
