@@ -4,8 +4,8 @@ use std::collections::{BTreeMap, HashMap, VecDeque};
 use std::fmt;
 
 use att_decoder::{
-    Diagnostic, DiagnosticKind, Dispatch, Occupancy, Pc, Severity, Sink, StreamInfo, StreamSummary,
-    Wants, WavePiece,
+    Diagnostic, DiagnosticKind, Dispatch, Occupancy, OtherSimd, Pc, Severity, Sink, StreamInfo,
+    StreamSummary, Wants, WavePiece,
 };
 
 use crate::Analysis;
@@ -75,6 +75,11 @@ impl<A: Analysis, F: Fn() -> A> ByDispatch<A, F> {
     }
 
     fn add(&mut self, dispatch: Option<Dispatch>) -> usize {
+        if let Some(old) =
+            self.parts.len().checked_sub(WARM + 1).filter(|old| !self.warm.contains(old))
+        {
+            self.parts[old].0.analysis.compact();
+        }
         let mut analysis = (self.new)();
         self.stream.inspect(|stream| analysis.begin(stream));
         let entry = dispatch.map_or(Pc::NULL, |dispatch| dispatch.entry);
@@ -165,6 +170,16 @@ impl<A: Analysis, F: Fn() -> A> Sink for ByDispatch<A, F> {
         for run in batch.chunk_by(|a, b| a.dispatch == b.dispatch) {
             let part = self.part_of(run[0].dispatch);
             self.parts[part].0.analysis.occupancy(run);
+        }
+    }
+
+    /// They belong to no dispatch, so all that may be running take them.
+    fn other_simd(&mut self, batch: &[OtherSimd]) {
+        let latest = self.parts.len().saturating_sub(WARM)..self.parts.len();
+        for part in
+            self.warm.iter().copied().filter(|part| !latest.contains(part)).chain(latest.clone())
+        {
+            self.parts[part].0.analysis.other_simd(batch);
         }
     }
 

@@ -15,17 +15,52 @@
 //! # Ok::<(), att_decoder::Error>(())
 //! ```
 //!
+//! |Sink|Says|
+//! |---|---|
+//! |[`Summary`]|why a kernel is slow, from all below but hidden latency and markers|
+//! |[`Totals`]|each instruction's hits, latency, stall and idle cycles|
+//! |[`HiddenLatency`]|how many of those cycles other waves' work hid|
+//! |[`Flow`]|which way branches went, the basic blocks and the loops|
+//! |[`Waits`]|where wave time goes, and what each wait and barrier waited for|
+//! |[`Waves`]|the same, with lifetimes, outliers and the use of each SIMD|
+//! |[`Residency`]|how many waves were resident|
+//! |[`markers`]|the time in the scopes of instrumented code|
+//!
 //! An analysis takes any number of streams of one process, one after another. To use several
 //! threads, give each its own and [merge](Analysis::merge) them. [`ByDispatch`] keeps one analysis
 //! for each dispatch of a stream.
 
+mod busy;
 mod by_dispatch;
+mod comparison;
+mod distribution;
+mod effects;
+mod findings;
+mod flow;
+mod hidden;
 pub mod markers;
+mod residency;
+mod resources;
 mod site_table;
+mod summary;
+mod time_split;
 mod totals;
+mod waits;
+mod waves;
 
 pub use by_dispatch::{ByDispatch, DispatchPart, MAX_SEPARATE_DISPATCHES};
+pub use comparison::Alignment;
+pub use distribution::Distribution;
+pub use findings::{Cause, Finding};
+pub use flow::{Flow, FlowGraph, FlowNode, Loop};
+pub use hidden::{Exposure, HiddenLatency};
+pub use residency::{Residency, ResidencyReport};
+pub use resources::{Limiter, Resources};
+pub use summary::{Overview, Summary};
+pub use time_split::{TimeClass, TimeSplit};
 pub use totals::{Profile, Sums, Totals};
+pub use waits::{BarrierSums, Source, WaitReport, WaitSums, Waits};
+pub use waves::{LongWave, SimdUse, WaveReport, Waves};
 
 /// A sink whose records add up to a result.
 pub trait Analysis: att_decoder::Sink + Send + Sized {
@@ -38,8 +73,8 @@ pub trait Analysis: att_decoder::Sink + Send + Sized {
     /// The result of all that was taken.
     fn finish(self) -> Self::Output;
 
-    /// Frees working memory. It may be called whenever no wave is half delivered, and changes no
-    /// result.
+    /// Frees working memory. It may be called whenever no wave is half delivered, after which waves
+    /// that come later are not related to those before, as at barriers.
     fn compact(&mut self) {}
 }
 

@@ -20,6 +20,11 @@ impl<T: AddAssign + Clone + Default + PartialEq> SiteTable<T> {
         &mut self.by_site
     }
 
+    /// The entries of the sites so far.
+    pub(crate) fn current(&mut self) -> &mut [T] {
+        &mut self.by_site
+    }
+
     /// Forgets the stream's sites. What was put at the unplaced site is dropped.
     pub(crate) fn settle(&mut self) {
         let entries =

@@ -41,6 +41,22 @@ macro_rules! commands {
 }
 
 commands! {
+    /// Say why each kernel is slow
+    Summary => summary,
+    /// Rank instructions, source lines, opcodes or blocks by their cycles
+    Hotspots => hotspots,
+    /// Print the executed code with hits, cycles and source lines
+    Annotate => annotate,
+    /// Show the loops, with their iterations and cycles
+    Loops => loops,
+    /// Show what each wait and barrier waited for
+    Waits => waits,
+    /// Show wave lifetimes, outliers and occupancy over time
+    Waves => waves,
+    /// Compare two captures
+    Diff => diff,
+    /// Write a self-contained HTML page with the summary, a timeline and the listing
+    Report => report,
     /// Show hits, latency, stall and idle cycles of the costliest instructions
     Stats => stats,
     /// Say whether a capture can be trusted, and what to do if not

@@ -3,12 +3,16 @@
 mod args;
 mod commands;
 mod counter_names;
+mod describe;
 mod gather;
 mod health;
 mod input;
 mod jobs;
+mod listing;
 mod outcome;
+mod present;
 mod select;
+mod sources;
 mod staging;
 mod text;
 

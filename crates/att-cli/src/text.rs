@@ -65,6 +65,24 @@ pub(crate) fn address(pc: Pc, entry: Pc) -> String {
     }
 }
 
+/// A number with one decimal and commas between thousands, or `unknown`.
+pub(crate) fn decimal(number: impl Into<Option<f64>>) -> String {
+    let Some(tenths) = number.into().map(|number| (number * 10.0).round() as i128) else {
+        return "unknown".to_owned();
+    };
+    format!(
+        "{}{}.{}",
+        if tenths < 0 { "-" } else { "" },
+        grouped(tenths.abs() / 10),
+        tenths.abs() % 10
+    )
+}
+
+/// A bar of `share` times `width` characters.
+pub(crate) fn bar(share: f64, width: usize) -> String {
+    "#".repeat((share.clamp(0.0, 1.0) * width as f64).round() as usize)
+}
+
 /// `file:line`, without the file's folder.
 pub(crate) fn short_source(frame: &SourceFrame) -> String {
     format!("{}:{}", frame.file.rsplit(['/', '\\']).next().unwrap_or_default(), frame.line)

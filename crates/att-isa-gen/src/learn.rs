@@ -31,9 +31,10 @@ const SAMPLES: [u64; 15] =
 /// Literals that tell 16-bit types from each other and from wider ones.
 const SAMPLE_LITERALS: [u64; 5] = [3, 0xa5b5_edcb, 0x3c00, 0x3f80, 0xffff_ffff];
 
-/// Moves with a row broadcast and from `xnack_mask`, on which processors differ although single
+/// Moves with a row broadcast and from `xnack_mask`, and a literal as a buffer's offset, on which processors differ although single
 /// flips would not show it.
-const DIALECT_PROBES: [&[u32]; 2] = [&[0x7e00_02fa, 0x0001_5100], &[0x7e00_0268]];
+const DIALECT_PROBES: [&[u32]; 3] =
+    [&[0xe050_0000, 0xff00_0000, 0x1234], &[0x7e00_02fa, 0x0001_5100], &[0x7e00_0268]];
 
 /// One question about a part: its selectors, its field, and the literal that the field asks for.
 type Point = (Bits, u64, Option<u64>);

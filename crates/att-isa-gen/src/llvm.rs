@@ -70,7 +70,7 @@ impl Llvm {
             .try_for_each(|part| self.survive_crashes(part, replies))
     }
 
-    /// A literal as a barrier's id or in gfx9's VOP3, or an SDWA selector of 7. Finding these out is slow.
+    /// A literal as a barrier's id or in gfx9's VOP3 or buffer formats, or an SDWA selector of 7. Finding these out is slow.
     fn is_known_to_crash(self, probe: &[u32]) -> bool {
         match *probe {
             [first, _, ref matrix @ ..]
@@ -88,6 +88,9 @@ impl Llvm {
                 first >> 23 == 0x17d
                     && matches!(first >> 8 & 0xff, 0x4e..=0x52 | 0x57)
                     && first & 0xfe == 0xfe
+            }
+            [first, second, ..] if matches!(first >> 26, 0x38 | 0x3a) && second >> 24 == 0xff => {
+                self.processor.starts_with("gfx9") && self.processor != "gfx950"
             }
             [first, second, ..] if first >> 31 == 0 && first & 0x1ff == 0xf9 => {
                 let is_comparison = first >> 25 == 0x3e;

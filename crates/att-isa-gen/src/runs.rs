@@ -135,6 +135,7 @@ pub(crate) fn generalise(entries: &Entries, width: u32) -> Vec<String> {
             .filter(|entry| rule.as_ref().is_none_or(|(_, follows)| !follows(entry)))
         {
             match value >> 32 {
+                IGNORED_HALF if text.contains(&format!("{IGNORED_HALF:x}")) => {}
                 IGNORED_HALF => low_exceptions.push((value & 0xffff_ffff, text.clone())),
                 _ => exceptions.push((*value, text.clone())),
             }

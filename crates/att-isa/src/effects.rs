@@ -1,8 +1,6 @@
 //! What an instruction occupies, starts and waits for.
 
-use crate::symbolic::wait_counts;
-use crate::target::InstructionSet as Set;
-use crate::{Class, Instruction};
+use crate::{Class, Instruction, Target, matrix};
 
 /// The part of a compute unit that runs an instruction.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -69,17 +67,59 @@ const SEPARATE_WAITS: [(&str, Counter); 12] = [
     ("tensorcnt", Counter::Tensor),
 ];
 
+/// What an instruction occupies, starts and waits for.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Effects {
+    /// What runs it, or `None` for what is no instruction.
+    pub unit: Option<Unit>,
+    /// The counters that it raises until it completes.
+    pub raises: Vec<Counter>,
+    /// The counters that it waits on, each with the count to which it must fall.
+    pub waits: Vec<(Counter, u32)>,
+    /// For how many cycles a matrix instruction holds the matrix unit, where that is known: from
+    /// gfx908 to gfx950, and on gfx11 and gfx12.
+    pub matrix_cycles: Option<u32>,
+}
+
+impl Effects {
+    /// Those of an instruction in LLVM's syntax.
+    pub fn of_text(text: &str, target: Target) -> Self {
+        let (mnemonic, operands) = text.split_once(' ').unwrap_or((text, ""));
+        let text = Text { mnemonic, operands, target };
+        Self {
+            unit: text.unit(),
+            raises: text.raises().collect(),
+            waits: text.waits(),
+            matrix_cycles: matrix::cycles(mnemonic, operands, target)
+                .filter(|_| text.unit() == Some(Unit::Matrix)),
+        }
+    }
+}
+
 impl Instruction {
-    /// What runs it, or `None` for a word that is no instruction.
-    pub fn unit(&self) -> Option<Unit> {
-        let starts = |prefix: &str| self.mnemonic().starts_with(prefix);
-        Some(match self.class() {
+    /// What it occupies, starts and waits for.
+    pub fn effects(&self) -> Effects {
+        Effects::of_text(&self.to_string(), self.target)
+    }
+}
+
+struct Text<'a> {
+    mnemonic: &'a str,
+    operands: &'a str,
+    target: Target,
+}
+
+impl Text<'_> {
+    fn unit(&self) -> Option<Unit> {
+        let starts = |prefix: &str| self.mnemonic.starts_with(prefix);
+        Some(match Class::of(self.mnemonic, self.target) {
             Class::Valu
                 if ["v_mfma_f", "v_mfma_i", "v_mfma_scale", "v_smfmac", "v_wmma", "v_swmmac"]
                     .into_iter()
                     .any(starts) =>
             {
-                if self.mnemonic().contains("ld_scale") {
+                if self.mnemonic.contains("ld_scale") {
                     Unit::Vector
                 } else {
                     Unit::Matrix
@@ -98,10 +138,9 @@ impl Instruction {
         })
     }
 
-    /// The counters that it raises until it completes.
-    pub fn raises(&self) -> impl Iterator<Item = Counter> + use<> {
+    fn raises(&self) -> impl Iterator<Item = Counter> + use<> {
         let (has, is_split) =
-            (|part: &str| self.mnemonic().contains(part), self.target.major() >= 12);
+            (|part: &str| self.mnemonic.contains(part), self.target.major() >= 12);
         let [lds, scalar] =
             if is_split { [Counter::Lds, Counter::Scalar] } else { [Counter::Lgkm; 2] };
         let first = match self.unit() {
@@ -115,13 +154,16 @@ impl Instruction {
                 .then_some(scalar),
         };
         // A flat address can lie in the local data share.
-        first.into_iter().chain((first.is_some() && self.class() == Class::Flat).then_some(lds))
+        first.into_iter().chain(
+            (first.is_some() && Class::of(self.mnemonic, self.target) == Class::Flat)
+                .then_some(lds),
+        )
     }
 
     fn memory_counter(&self) -> Option<Counter> {
-        let (has, major) = (|part: &str| self.mnemonic().contains(part), self.target.major());
+        let (has, major) = (|part: &str| self.mnemonic.contains(part), self.target.major());
         let returns = || {
-            let text = self.to_string();
+            let text = self.operands;
             text.contains(" glc") || text.contains("RETURN") || text.contains("_RT")
         };
         Some(match major {
@@ -142,9 +184,13 @@ impl Instruction {
         })
     }
 
-    /// The counters that it waits on, each with the count to which it must fall.
-    pub fn waits(&self) -> Vec<(Counter, u32)> {
-        let (mnemonic, operand) = (self.mnemonic(), self.words[0] & 0xffff);
+    fn waits(&self) -> Vec<(Counter, u32)> {
+        let (mnemonic, last) =
+            (self.mnemonic, self.operands.rsplit(' ').next().unwrap_or_default());
+        let operand = last
+            .strip_prefix("0x")
+            .map_or(last.parse(), |digits| u32::from_str_radix(digits, 16))
+            .unwrap_or(0);
         let named = |name: &str| {
             SEPARATE_WAITS.iter().find(|(own, _)| *own == name).map(|&(_, counter)| counter)
         };
@@ -154,10 +200,13 @@ impl Instruction {
             .unwrap_or_default();
         match (mnemonic, names.split_once('_')) {
             ("s_waitcnt", _) => {
-                let counts = wait_counts(operand.into(), self.target.set)
-                    .into_iter()
-                    .filter(|(_, count, most)| count < most);
-                counts.filter_map(|(name, count, _)| Some((named(name)?, count as u32))).collect()
+                let counts = self
+                    .operands
+                    .split(' ')
+                    .filter_map(|count| count.strip_suffix(')')?.split_once('('));
+                counts
+                    .filter_map(|(name, count)| Some((named(name)?, count.parse().ok()?)))
+                    .collect()
             }
             ("s_wait_idle", _) => {
                 let all: std::collections::BTreeSet<Counter> =
@@ -170,77 +219,5 @@ impl Instruction {
                 .collect(),
             _ => Vec::from_iter(named(names).map(|counter| (counter, operand))),
         }
-    }
-
-    /// For how many cycles a matrix instruction holds the matrix unit, where that is known: from
-    /// gfx908 to gfx950, and on gfx11 and gfx12.
-    pub fn matrix_cycles(&self) -> Option<u32> {
-        let name = Some(self.mnemonic()).filter(|_| self.unit() == Some(Unit::Matrix))?;
-        let (before, after) = name.split_once('x')?;
-        let (columns, rest) = after.split_once('x')?;
-        let digits = rest.find(|c: char| !c.is_ascii_digit())?;
-        let [m, n, k] = [before.rsplit('_').next()?, columns, &rest[..digits]]
-            .map(|size| size.parse::<u32>().ok());
-        let (m, n, k, input) = (m?, n?, k?, rest[digits..].trim_start_matches('_'));
-        let blocks = self.matrix_blocks(m, k, input);
-        let input = input
-            .split_once("b_")
-            .filter(|(count, _)| count.parse::<u32>().is_ok())
-            .map_or(input, |(_, input)| input);
-        let sparsity =
-            if name.starts_with("v_smfmac") || name.starts_with("v_swmmac") { 2 } else { 1 };
-        Some(
-            m * n * k * blocks
-                / sparsity
-                / self.products_per_cycle(input, m * k / sparsity, blocks)?,
-        )
-    }
-
-    /// Later chips name the number of independent blocks. Before, the shape implies it.
-    fn matrix_blocks(&self, m: u32, k: u32, input: &str) -> u32 {
-        if self.target.set > Set::Gfx90a {
-            return input.split_once("b_").and_then(|(count, _)| count.parse().ok()).unwrap_or(1);
-        }
-        let elements_per_lane = match input {
-            "f32" | "f64" => 1,
-            "bf16" => 2,
-            _ => 4,
-        };
-        (64 * elements_per_lane / (m * k)).max(1)
-    }
-
-    /// Multiplications of one SIMD in a cycle. `elements` is the size of one block of the first input.
-    fn products_per_cycle(&self, input: &str, elements: u32, blocks: u32) -> Option<u32> {
-        // gfx950 runs its new, deeper shapes at twice the rate.
-        let doubled = |narrow: u32| if elements * blocks > narrow { 2 } else { 1 };
-        Some(match (self.target.set, input.split('_').next()?) {
-            (Set::Gfx908 | Set::Gfx90a | Set::Gfx942 | Set::Gfx950, "f32") => 32,
-            (Set::Gfx90a | Set::Gfx942, "f64") if blocks > 1 => 16,
-            (Set::Gfx90a | Set::Gfx942, "f64") => 32,
-            (Set::Gfx950, "f64") => {
-                if blocks > 1 {
-                    8
-                } else {
-                    16
-                }
-            }
-            (Set::Gfx908 | Set::Gfx90a, "bf16") if input == "bf16" => 64,
-            (Set::Gfx908 | Set::Gfx90a, _) => 128,
-            (Set::Gfx942, "xf32") => 128,
-            (Set::Gfx942 | Set::Gfx950, _) if blocks > 1 => 128,
-            (Set::Gfx942 | Set::Gfx950, "f16" | "bf16") => 256 * doubled(256),
-            (Set::Gfx950, "f8f6f4") => {
-                let word = self.words[self.size() / 4 - 2..].first_chunk::<2>()?;
-                // Formats from 2 on have six or four bits.
-                if word[0] >> 8 & 7 >= 2 && word[1] >> 29 >= 2 { 2048 } else { 1024 }
-            }
-            (Set::Gfx942 | Set::Gfx950, _) => 512 * doubled(512),
-            (Set::Gfx1100 | Set::Gfx1150, "iu4") => 256,
-            (Set::Gfx1100 | Set::Gfx1150, _) => 128,
-            (Set::Gfx1200, "f16" | "bf16") => 256,
-            (Set::Gfx1200, "iu4") => 512 * doubled(256),
-            (Set::Gfx1200, _) => 512,
-            _ => return None,
-        })
     }
 }

@@ -32,12 +32,10 @@ pub fn decode(target: Target, code: &[u8]) -> Option<Instruction> {
         let literals = sources.filter_map(|piece| {
             family.spelling(piece.spelling(&words)).literal(piece.value(&words))
         });
-        (
-            form,
-            literals
-                .map(|(literal_words, _)| shape.plain_words + literal_words)
-                .fold(shape.words, usize::max),
-        )
+        // A literal that it always has serves every operand.
+        let longest =
+            literals.map(|(words, _)| words).max().filter(|_| shape.words == shape.plain_words);
+        (form, shape.words + longest.unwrap_or(0))
     });
     let found = found.filter(|&(_, length)| length <= available.len());
     let length = found.map_or(1, |(_, length)| length);
@@ -79,7 +77,12 @@ impl fmt::Display for Instruction {
         for piece in shape.pieces.iter().map(|&piece| family.piece(piece)) {
             let (spelling, value) =
                 (family.spelling(piece.spelling(&self.words)), piece.value(&self.words));
-            match (piece.symbolic, spelling.literal(value)) {
+            // There is one literal, so a long one serves an operand that asks for a short one too.
+            let is_long = usize::from(self.length) == shape.plain_words + 2;
+            let literal = spelling
+                .literal(value)
+                .map(|own| spelling.literal(254).filter(|_| is_long).unwrap_or(own));
+            match (piece.symbolic, literal) {
                 (Some(rule), _) => rule.write(value, spelling, self.target.set, text)?,
                 (None, Some((_, literal))) => {
                     let literal = family.spelling(literal);

@@ -13,13 +13,14 @@
 mod class;
 mod effects;
 mod instruction;
+mod matrix;
 mod spelling;
 mod symbolic;
 mod table;
 mod target;
 
 pub use class::Class;
-pub use effects::{Counter, Unit};
+pub use effects::{Counter, Effects, Unit};
 pub use instruction::{Instruction, decode};
 pub use target::Target;
 

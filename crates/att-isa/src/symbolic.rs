@@ -87,7 +87,7 @@ impl Symbolic {
 }
 
 /// The name, the count and the largest count of each counter in an `s_waitcnt`.
-pub(crate) fn wait_counts(value: u64, set: Set) -> [(&'static str, u64, u64); 3] {
+fn wait_counts(value: u64, set: Set) -> [(&'static str, u64, u64); 3] {
     let (vm, exp, lgkm, most) = match set {
         _ if set >= Set::Gfx1100 => (value >> 10, value, value >> 4, 63),
         _ => (

@@ -47,20 +47,19 @@ fn an_unknown_or_cut_word_is_one_long() {
 
 #[test]
 fn counters() {
-    let raises =
-        |processor, words: &[u32]| instruction(processor, words).raises().collect::<Vec<_>>();
+    let raises = |processor, words: &[u32]| instruction(processor, words).effects().raises;
     // A store, a flat atomic that returns, and a scalar load.
     assert_eq!(raises("gfx942", &[0xdc70_8000, 0x007f_0000]), [Counter::Load]);
     assert_eq!(raises("gfx1100", &[0xdc6a_0000, 0x007c_0000]), [Counter::Store]);
     assert_eq!(raises("gfx1200", &[0xec0f_007c, 0x0010_003e, 0]), [Counter::Load, Counter::Lds]);
     assert_eq!(raises("gfx1200", &[0xf400_0000, 0xf800_0000]), [Counter::Scalar]);
     assert_eq!(
-        instruction("gfx942", &[0xbf8c_4273]).waits(),
+        instruction("gfx942", &[0xbf8c_4273]).effects().waits,
         [(Counter::Load, 19), (Counter::Lgkm, 2)]
     );
-    assert_eq!(instruction("gfx1100", &[0xbc7c_0003]).waits(), [(Counter::Store, 3)]);
+    assert_eq!(instruction("gfx1100", &[0xbc7c_0003]).effects().waits, [(Counter::Store, 3)]);
     assert_eq!(
-        instruction("gfx1200", &[0xbfc8_0102]).waits(),
+        instruction("gfx1200", &[0xbfc8_0102]).effects().waits,
         [(Counter::Load, 1), (Counter::Lds, 2)]
     );
 }
@@ -83,7 +82,7 @@ fn matrix_cycles() {
         let found =
             instruction(processor, &[first << 16 | op_sel_hi[0], 0x0402_0100 | op_sel_hi[1]]);
         assert_eq!(
-            (found.mnemonic(), found.unit(), found.matrix_cycles()),
+            (found.mnemonic(), found.effects().unit, found.effects().matrix_cycles),
             (mnemonic, Some(Unit::Matrix), Some(cycles))
         );
     }

@@ -86,6 +86,10 @@ impl<M: PacketModel> Machine for RdnaMachine<M> {
     fn block(&mut self, block: Block<'_>) {
         let Self { scanner, state } = self;
         scanner.scan(block, |tokens| state.take_all(tokens));
+        // They must not lag behind the horizon that the next pieces will give.
+        if !state.stream.wants.contains(Wants::WHOLE_WAVES) {
+            state.stream.outbox.flush(&mut state.other_simd, Item::OtherSimd);
+        }
         state.slots.checkpoint(&mut state.stream, scanner.settled_time());
         state.stream.bound_occupancy();
     }

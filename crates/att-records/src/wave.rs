@@ -130,7 +130,8 @@ impl<'a> WavePiece<'a> {
     /// No later piece, of any wave, has an instruction that begins before this time.
     ///
     /// A sink that relates waves to each other can forget what lies further back. The bound holds
-    /// as long as the stream's clock does not step backwards.
+    /// as long as the stream's clock does not step backwards. Unless whole waves are wanted, it holds
+    /// for records of the [other SIMD](crate::OtherSimd) too.
     pub fn horizon(&self) -> i64 {
         self.parts.horizon
     }

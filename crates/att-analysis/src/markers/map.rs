@@ -133,7 +133,7 @@ impl FunctionMap {
         let (letter, rest) = row.split_once(':').ok_or("no colon")?;
         let with_id = || {
             let (id, rest) = rest.split_once(':').ok_or("no id")?;
-            Ok((number(id)?, rest))
+            number(id).map(|id| (id, rest))
         };
         match letter {
             "F" | "U" | "P" => {

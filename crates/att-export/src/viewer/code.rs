@@ -114,7 +114,8 @@ impl Rows {
 }
 
 /// The contents of a regular text file of a sensible size. The path comes from an untrusted ELF.
-fn read_source(path: &Path) -> Option<Vec<u8>> {
+#[doc(hidden)]
+pub fn read_source(path: &Path) -> Option<Vec<u8>> {
     let size = fs::metadata(path).ok().filter(fs::Metadata::is_file)?.len();
     let mut bytes = Vec::new();
     (1..=MAX_SOURCE_BYTES).contains(&size).then_some(())?;

@@ -17,6 +17,8 @@ use super::waves::{Shared, Waves};
 /// Events arrive nearly in order, so they are sorted among this many.
 const SORTED_EVENTS: usize = 1 << 13;
 
+const OTHER_SIMD_PER_FILE: usize = 1 << 16;
+
 #[derive(Default)]
 struct Lists {
     occupancy: List,
@@ -33,6 +35,7 @@ pub(super) struct Engine<'a> {
     waves: Waves,
     words: Words,
     lists: Lists,
+    other_simd: Vec<OtherSimd>,
     /// Each with its time, and whether it yields to a dispatch.
     unsorted: Vec<(i64, bool, String)>,
 }
@@ -41,7 +44,7 @@ impl<'a> Engine<'a> {
     pub(super) fn new(viewer: &'a mut ViewerFolder, number: u32) -> Self {
         let (words, (waves, lists, unsorted)) =
             (Words::new(viewer.code.clone()), Default::default());
-        Self { viewer, number, waves, words, lists, unsorted }
+        Self { viewer, number, waves, words, lists, other_simd: Vec::new(), unsorted }
     }
 
     /// Does nothing once something has failed.
@@ -95,7 +98,8 @@ impl<'a> Engine<'a> {
         write_object(&self.viewer.folder.join(name), &fields, [("records", "[]", records)])
     }
 
-    fn write_other_simd(&mut self, batch: &[OtherSimd]) -> io::Result<()> {
+    fn write_other_simd(&mut self) -> io::Result<()> {
+        let batch = take(&mut self.other_simd);
         let (Some(first), Some(last)) = (batch.first(), batch.last()) else { return Ok(()) };
         let (mut rows, files) = (List::default(), &mut self.lists.other_simd_files);
         batch.iter().for_each(|o| rows.row([o.time, o.cycles.into(), o.category.code().into()]));
@@ -114,6 +118,7 @@ impl<'a> Engine<'a> {
     /// Hands its lists to the files that all engines share.
     fn close(&mut self) -> io::Result<()> {
         self.settle_events(self.unsorted.len())?;
+        self.write_other_simd()?;
         self.words.end(&mut |_| {});
         let (own, key) = (take(&mut self.lists), self.number.to_string());
         let ViewerFolder { folder, engines, rows, .. } = &mut *self.viewer;
@@ -223,7 +228,14 @@ impl Sink for Engine<'_> {
     }
 
     fn other_simd(&mut self, batch: &[OtherSimd]) {
-        self.attempt(|this| this.write_other_simd(batch));
+        self.attempt(|this| {
+            this.other_simd.extend(batch);
+            if this.other_simd.len() < OTHER_SIMD_PER_FILE {
+                Ok(())
+            } else {
+                this.write_other_simd()
+            }
+        });
     }
 
     fn realtime(&mut self, batch: &[Realtime]) {

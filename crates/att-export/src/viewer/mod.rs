@@ -15,6 +15,7 @@ use att_analysis::{Analysis, Profile, Totals};
 use att_decoder::{Code, Pc, Sink};
 use serde_json::{Map, Value, json};
 
+pub use code::read_source;
 use spool::{List, write_object};
 
 const VERSION: &str = "3.1.0";

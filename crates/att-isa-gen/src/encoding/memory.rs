@@ -135,8 +135,12 @@ fn image_contexts(
     short_address: u8,
     data: [u8; 2],
 ) -> impl Iterator<Item = Bits> {
-    let changes =
-        [channels.is(2), channels.is(2) | Bits::of(&[short_address]), Bits::of(&data[..1])];
+    let changes = [
+        channels.is(2),
+        channels.is(2) | Bits::of(&[short_address]),
+        Bits::of(&data[..1]),
+        channels.is(6),
+    ];
     [0, 1, 2, 7].into_iter().flat_map(move |kind| changes.map(|change| dimension.is(kind) | change))
 }
 

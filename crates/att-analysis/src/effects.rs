@@ -1,0 +1,55 @@
+//! What the instruction at a PC does, whether it comes from a code object or from a listing.
+
+use att_decoder::isa::{Class, Effects, Target, Unit};
+use att_decoder::{Code, Generation, Pc};
+
+pub(crate) fn mnemonic(code: &Code, pc: Pc) -> std::borrow::Cow<'static, str> {
+    match code.instruction(pc) {
+        Some(found) => found.mnemonic().into(),
+        None => code
+            .text(pc)
+            .unwrap_or_default()
+            .0
+            .split(' ')
+            .next()
+            .unwrap_or_default()
+            .to_owned()
+            .into(),
+    }
+}
+
+pub(crate) fn effects(code: &Code, pc: Pc, generation: Generation) -> Effects {
+    let mut plain = Effects::default();
+    if let Some(found) = code.instruction(pc) {
+        // Most instructions are spared the printing.
+        let is_matrix = ["fma_", "fmac_", "mma"].iter().any(|part| found.mnemonic().contains(part));
+        plain.unit = Some(Unit::Vector);
+        return if found.class() == Class::Valu && !is_matrix { plain } else { found.effects() };
+    }
+    let Some((text, _)) = code.text(pc) else { return plain };
+    // A listing names no chip. Those that spell a matrix instruction alike mostly run it alike.
+    let chips: &[&str] = match generation {
+        Generation::Gfx9 if text.contains("_xf32") => &["gfx942"],
+        Generation::Gfx9 if text.split(' ').next().is_some_and(has_old_shape) => &["gfx90a"],
+        Generation::Gfx9 if text.contains("_f64") => &["gfx942", "gfx950"],
+        Generation::Gfx9 => &["gfx950"],
+        Generation::Gfx10 => &["gfx1030"],
+        Generation::Gfx11 => &["gfx1100"],
+        Generation::Gfx12 => &["gfx1200"],
+        _ => &["gfx1250"],
+    };
+    let each =
+        chips.iter().filter_map(|&chip| Some(Effects::of_text(&text, Target::from_name(chip)?)));
+    let agree = |mut one: Effects, other: Effects| {
+        one.matrix_cycles.take_if(|cycles| Some(*cycles) != other.matrix_cycles);
+        one
+    };
+    each.reduce(agree).unwrap_or(plain)
+}
+
+/// Whether the type follows the shape directly, as in `v_mfma_f32_32x32x8f16`.
+fn has_old_shape(mnemonic: &str) -> bool {
+    let shape =
+        mnemonic.split('_').find(|part| part.contains('x') && part.starts_with(char::is_numeric));
+    shape.is_some_and(|shape| shape.contains(['f', 'i']))
+}

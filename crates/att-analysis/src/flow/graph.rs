@@ -1,0 +1,100 @@
+//! The graph of executed instructions.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use att_decoder::Pc;
+
+use super::Loop;
+use crate::Distribution;
+
+/// How an instruction was reached from one other.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub(super) struct Arrivals {
+    pub(super) count: u64,
+    /// The cycles since the wave was last here.
+    pub(super) periods: Distribution,
+}
+
+/// Totals of one executed instruction.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct FlowNode {
+    /// Executions, by all waves. A gfx9 barrier counts once.
+    pub executions: u64,
+    /// For a branch, how many of them took it.
+    pub taken: u64,
+    /// The cycles from each to the wave's next instruction.
+    pub cycles: i64,
+    /// The waves that executed it.
+    pub waves: u64,
+    /// Their lifetimes, and the part before their first execution of it.
+    pub(super) wave_cycles: i64,
+    pub(super) cycles_before: i64,
+    pub(super) callee_cycles: i64,
+    /// By predecessor. [`Pc::NULL`] stands for the start of a wave or function.
+    pub(super) arrivals: BTreeMap<Pc, Arrivals>,
+}
+
+impl FlowNode {
+    pub(super) fn arrive(&mut self, from: Pc, arrivals: Arrivals) {
+        let known = self.arrivals.entry(from).or_default();
+        known.count += arrivals.count;
+        known.periods.merge(arrivals.periods);
+    }
+
+    pub(super) fn merge(&mut self, other: Self) {
+        self.executions += other.executions;
+        self.taken += other.taken;
+        self.waves += other.waves;
+        self.cycles = self.cycles.saturating_add(other.cycles);
+        self.wave_cycles = self.wave_cycles.saturating_add(other.wave_cycles);
+        self.cycles_before = self.cycles_before.saturating_add(other.cycles_before);
+        self.callee_cycles = self.callee_cycles.saturating_add(other.callee_cycles);
+        other.arrivals.into_iter().for_each(|(from, arrivals)| self.arrive(from, arrivals));
+    }
+}
+
+/// The result of [`Flow`](crate::Flow).
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct FlowGraph {
+    /// The waves that have instruction records.
+    pub waves: u64,
+    /// Their lifetimes.
+    pub cycles: i64,
+    /// The instructions that they executed.
+    pub nodes: BTreeMap<Pc, FlowNode>,
+    /// The loops, each followed by those within it. Siblings are in order of address.
+    pub loops: Vec<Loop>,
+}
+
+impl FlowGraph {
+    pub(super) fn merge(&mut self, other: Self) {
+        self.waves += other.waves;
+        self.cycles = self.cycles.saturating_add(other.cycles);
+        other
+            .nodes
+            .into_iter()
+            .for_each(|(pc, node)| self.nodes.entry(pc).or_default().merge(node));
+    }
+
+    /// The first instruction of each basic block: a run that every wave executed whole or not at all.
+    pub fn block_starts(&self) -> BTreeSet<Pc> {
+        let (mut starts, mut previous) = (BTreeSet::new(), None::<(Pc, &FlowNode)>);
+        for (&pc, node) in &self.nodes {
+            let goes_on = previous.is_some_and(|(from, before)| {
+                before.taken == 0
+                    && before.executions == node.executions
+                    && node.arrivals.keys().eq([&from])
+            });
+            starts.extend((!goes_on).then_some(pc));
+            previous = Some((pc, node));
+        }
+        starts
+    }
+
+    /// The loop that has the most cycles outside the loops within it.
+    pub fn hottest_loop(&self) -> Option<&Loop> {
+        self.loops.iter().rev().max_by_key(|found| found.self_cycles)
+    }
+}

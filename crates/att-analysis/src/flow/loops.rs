@@ -1,0 +1,140 @@
+//! Finding loops: a strongly connected part is one, and without the edges into its head the loops
+//! within it remain. That holds for rotated and irreducible loops too.
+
+use std::cmp::Reverse;
+
+use att_decoder::isa::Unit;
+use att_decoder::{Code, Generation, Pc};
+use petgraph::graph::{DiGraph, NodeIndex};
+
+use super::FlowGraph;
+use crate::Distribution;
+use crate::effects::effects;
+
+const MAX_DEPTH: usize = 16;
+
+/// A loop that waves went round. Its cycles are totals over all waves.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Loop {
+    /// Where it is mostly entered. In a rotated loop that is not its first address.
+    pub head: Pc,
+    /// Its executed instructions in order of address, with those of the loops within it.
+    pub body: Vec<Pc>,
+    /// How many loops are around it.
+    pub depth: usize,
+    /// The waves that entered it.
+    pub waves: u64,
+    /// How often they did.
+    pub entries: u64,
+    /// How often they executed its head.
+    pub iterations: u64,
+    /// The cycles from one execution of the head to the next, without leaving the loop.
+    pub period: Distribution,
+    /// The cycles in it, and in what it calls.
+    pub cycles: i64,
+    /// Those of them outside the loops within it.
+    pub self_cycles: i64,
+    /// The cycles of its waves before they first reached it.
+    pub prologue_cycles: i64,
+    /// Their cycles outside it from then on.
+    pub epilogue_cycles: i64,
+    /// How many of its instructions are matrix instructions.
+    pub matrix_instructions: u64,
+    /// The cycles for which they held the matrix unit, if that is known for all.
+    pub matrix_cycles: Option<u64>,
+}
+
+pub(super) fn find(graph: &FlowGraph, code: &Code, generation: Generation) -> Vec<Loop> {
+    let mut finder = Finder { graph, code, generation, loops: Vec::new() };
+    finder.within(&Vec::from_iter(graph.nodes.keys().copied()), None, 0);
+    finder.loops
+}
+
+struct Finder<'a> {
+    graph: &'a FlowGraph,
+    code: &'a Code,
+    generation: Generation,
+    loops: Vec<Loop>,
+}
+
+impl Finder<'_> {
+    /// Adds the loops among `pcs`, and returns their cycles.
+    fn within(&mut self, pcs: &[Pc], outer_head: Option<Pc>, depth: usize) -> i64 {
+        let mut edges = DiGraph::<Pc, ()>::new();
+        pcs.iter().for_each(|&pc| _ = edges.add_node(pc));
+        for (to, pc) in pcs.iter().enumerate().filter(|&(_, &pc)| Some(pc) != outer_head) {
+            for from in
+                self.graph.nodes[pc].arrivals.keys().filter_map(|from| pcs.binary_search(from).ok())
+            {
+                edges.add_edge(NodeIndex::new(from), NodeIndex::new(to), ());
+            }
+        }
+        let mut parts = petgraph::algo::kosaraju_scc(&edges);
+        parts.retain(|part| part.len() > 1 || edges.contains_edge(part[0], part[0]));
+        parts.iter_mut().for_each(|part| part.sort_unstable());
+        parts.sort_unstable();
+        let mut cycles: i64 = 0;
+        for part in parts {
+            let body: Vec<Pc> = part.into_iter().map(|node| edges[node]).collect();
+            let (found, index) = (self.describe(body.clone(), depth), self.loops.len());
+            let head = found.head;
+            cycles = cycles.saturating_add(found.cycles);
+            self.loops.push(found);
+            if depth < MAX_DEPTH {
+                self.loops[index].self_cycles -= self.within(&body, Some(head), depth + 1);
+            }
+        }
+        cycles
+    }
+
+    fn describe(&self, body: Vec<Pc>, depth: usize) -> Loop {
+        let nodes = &self.graph.nodes;
+        let is_inside = |pc: &Pc| body.binary_search(pc).is_ok();
+        let entries = |pc: &Pc| -> u64 {
+            nodes[pc]
+                .arrivals
+                .iter()
+                .filter(|(from, _)| !is_inside(from))
+                .map(|(_, way)| way.count)
+                .sum()
+        };
+        let head = *body.iter().max_by_key(|&pc| (entries(pc), Reverse(pc))).unwrap_or(&body[0]);
+        let (first, mut period) = (&nodes[&head], Distribution::default());
+        first
+            .arrivals
+            .iter()
+            .filter(|(from, _)| is_inside(from))
+            .for_each(|(_, way)| period.merge(way.periods.clone()));
+        let (mut cycles, mut matrix_instructions, mut matrix_cycles) = (0_i64, 0, Some(0));
+        for (&pc, node) in body.iter().map(|pc| (pc, &nodes[pc])) {
+            cycles = cycles.saturating_add(node.cycles).saturating_add(node.callee_cycles);
+            let found = effects(self.code, pc, self.generation);
+            if found.unit == Some(Unit::Matrix) {
+                matrix_instructions += 1;
+                matrix_cycles = matrix_cycles
+                    .zip(found.matrix_cycles)
+                    .map(|(sum, each)| sum + node.executions * u64::from(each));
+            }
+        }
+        Loop {
+            head,
+            depth,
+            waves: first.waves,
+            entries: body.iter().map(entries).sum(),
+            iterations: first.executions,
+            period,
+            cycles,
+            self_cycles: cycles,
+            prologue_cycles: first.cycles_before,
+            epilogue_cycles: first
+                .wave_cycles
+                .saturating_sub(first.cycles_before)
+                .saturating_sub(cycles)
+                .max(0),
+            matrix_instructions,
+            matrix_cycles,
+            body,
+        }
+    }
+}

@@ -1,0 +1,107 @@
+//! What each instruction means for the wait counters.
+
+use att_decoder::isa::{Counter, Unit};
+use att_decoder::{Category, Code, Generation, Instruction};
+
+use crate::TimeClass;
+use crate::effects::{effects, mnemonic};
+
+pub(super) const COUNTERS: usize = 10;
+
+/// What a memory instruction leaves outstanding.
+#[derive(Clone, Copy, Debug, Default)]
+pub(super) struct Raise {
+    /// A bit for each counter.
+    pub(super) counters: u16,
+    /// Whether it can complete before earlier ones, as scalar and flat accesses can.
+    pub(super) is_unordered: bool,
+    pub(super) is_lds: bool,
+}
+
+#[derive(Clone, Copy, Debug, Default)]
+pub(super) enum Role {
+    #[default]
+    Unseen,
+    Plain,
+    /// With its cycles, or 0 if they are not known.
+    Matrix(u32),
+    Raise(Raise),
+    /// The index of its limits.
+    Wait(u32),
+    Barrier,
+    /// Its stall is time that it asked for.
+    Pause,
+    /// So is all of it.
+    End,
+    Unplaced,
+}
+
+/// The counters that a wait names, each with the count to which it must fall.
+#[derive(Clone, Debug)]
+pub(super) struct Limits {
+    pub(super) counts: Vec<(usize, usize)>,
+    /// Its class when nothing is known to be outstanding.
+    pub(super) class: TimeClass,
+}
+
+#[derive(Clone, Debug, Default)]
+pub(super) struct Roles {
+    pub(super) by_site: Vec<Role>,
+    pub(super) limits: Vec<Limits>,
+}
+
+fn index(counter: Counter) -> usize {
+    counter as usize % COUNTERS
+}
+
+impl Roles {
+    #[cold]
+    pub(super) fn learn(
+        &mut self,
+        instruction: &Instruction,
+        code: &Code,
+        generation: Generation,
+    ) -> Role {
+        let role = match instruction.is_placed() {
+            true => self.classify(instruction, code, generation),
+            false => Role::Unplaced,
+        };
+        self.by_site[instruction.site.index()] = role;
+        role
+    }
+
+    fn classify(&mut self, instruction: &Instruction, code: &Code, generation: Generation) -> Role {
+        if matches!(instruction.category, Category::Salu | Category::Jump | Category::Next) {
+            return Role::Plain;
+        }
+        let found = effects(code, instruction.pc, generation);
+        if !found.raises.is_empty() {
+            return Role::Raise(Raise {
+                counters: found.raises.iter().fold(0, |bits, &counter| bits | 1 << index(counter)),
+                is_unordered: found.unit == Some(Unit::ScalarMemory) || found.raises.len() > 1,
+                is_lds: found.unit == Some(Unit::Lds),
+            });
+        } else if !found.waits.is_empty() {
+            let names =
+                |wanted: &[Counter]| found.waits.iter().any(|(own, _)| wanted.contains(own));
+            let class = match () {
+                () if names(&[Counter::Load, Counter::Store, Counter::Scalar]) => TimeClass::Memory,
+                () if names(&[Counter::Lds]) => TimeClass::Lds,
+                () => TimeClass::OtherWait,
+            };
+            let counts =
+                found.waits.iter().map(|&(counter, count)| (index(counter), count as usize));
+            self.limits.push(Limits { counts: counts.collect(), class });
+            return Role::Wait(self.limits.len() as u32 - 1);
+        }
+        match found.unit {
+            Some(Unit::Matrix) => Role::Matrix(found.matrix_cycles.unwrap_or(0)),
+            Some(Unit::Sequencer) => match &*mnemonic(code, instruction.pc) {
+                "s_barrier" | "s_barrier_wait" => Role::Barrier,
+                name if name.starts_with("s_endpgm") => Role::End,
+                _ => Role::Pause,
+            },
+            _ => Role::Plain,
+        }
+    }
+}

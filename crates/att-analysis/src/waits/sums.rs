@@ -1,0 +1,81 @@
+//! Charging a wait to what it waited for.
+
+use std::ops::AddAssign;
+
+use att_decoder::Pc;
+
+use super::queues::Access;
+use crate::Distribution;
+
+/// How many memory instructions one wait tells apart. Further ones count for the last.
+const MAX_SOURCES: usize = 512;
+
+/// A memory instruction that a wait waited for.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Source {
+    /// Where it is.
+    pub pc: Pc,
+    /// Its part of the wait's cycles. Those of one execution are shared evenly.
+    pub cycles: i64,
+    /// For each execution, the cycles from its issue to the end of the wait. That bounds its latency
+    /// from above, and equals it where it was the last to complete.
+    pub latency: Distribution,
+}
+
+/// Totals of one wait instruction.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct WaitSums {
+    /// Executions, by all waves.
+    pub executions: u64,
+    /// The cycles that they stalled.
+    pub cycles: i64,
+    /// Those of them in which it waited for the local data share alone.
+    pub lds_cycles: i64,
+    /// What it waited for, costliest first. Cycles with nothing known to be outstanding are in none.
+    pub sources: Vec<Source>,
+}
+
+impl WaitSums {
+    /// Loops repeat their order, so the search begins at `guess`.
+    #[inline]
+    fn find(&mut self, pc: Pc, guess: usize) -> usize {
+        if self.sources.get(guess).is_some_and(|source| source.pc == pc) {
+            return guess;
+        }
+        self.sources.iter().position(|source| source.pc == pc).unwrap_or_else(|| {
+            if self.sources.len() < MAX_SOURCES {
+                self.sources.push(Source { pc, cycles: 0, latency: Distribution::coarse() });
+            }
+            self.sources.len() - 1
+        })
+    }
+
+    #[inline]
+    pub(super) fn charge(&mut self, stall: u32, end: i64, released: &[Access], pcs: &[Pc]) {
+        self.executions += 1;
+        self.cycles += i64::from(stall);
+        let Some(each) = stall.checked_div(released.len() as u32) else { return };
+        let mut next = 0;
+        for access in released {
+            next = self.find(pcs[access.site.index()], next) + 1;
+            self.sources[next - 1].cycles += i64::from(each);
+            self.sources[next - 1].latency.add(end - access.issued);
+        }
+        self.sources[next - 1].cycles += i64::from(stall - each * released.len() as u32);
+    }
+}
+
+impl AddAssign for WaitSums {
+    fn add_assign(&mut self, other: Self) {
+        self.executions += other.executions;
+        self.cycles += other.cycles;
+        self.lds_cycles += other.lds_cycles;
+        for (guess, source) in other.sources.into_iter().enumerate() {
+            let index = self.find(source.pc, guess);
+            self.sources[index].cycles += source.cycles;
+            self.sources[index].latency.merge(source.latency);
+        }
+    }
+}
