@@ -60,3 +60,9 @@ pub fn listing(data: &[u8]) {
         }
     }
 }
+
+pub fn function_map(data: &[u8]) {
+    let map = att_analysis::markers::FunctionMap::parse(data);
+    assert!(map.names().all(|name| !name.label().is_empty()));
+    assert!(map.packed_clock().is_none_or(|(bits, shift)| bits > 0 && bits + shift <= 32));
+}

@@ -3,7 +3,8 @@
 use std::sync::LazyLock;
 use std::time::Duration;
 
-use att_analysis::{Analysis, ByDispatch, Totals};
+use att_analysis::markers::{MarkerTotals, Markers};
+use att_analysis::{Alignment, Analysis, ByDispatch, HiddenLatency, Summary, Totals};
 use att_decoder::tokens::{gfx9, rdna};
 use att_decoder::{
     ChunkScanner, Code, Cut, Decoder, Generation, InstructionSource, Line, Pc, Records, Scanner,
@@ -76,8 +77,8 @@ pub fn decode(data: &[u8]) {
 }
 
 /// The input is a generation, and then edits of three bytes: a place and a value.
-pub fn simulated(data: &[u8]) {
-    let [generation, edits @ ..] = data else { return };
+fn edited(data: &[u8]) -> (Vec<u8>, Code) {
+    let (generation, edits) = data.split_first().unwrap_or((&0, &[]));
     let (mut trace, code) = SIMULATED[usize::from(*generation) % SIMULATED.len()].clone();
     for &[low, high, value] in edits.as_chunks().0.iter().take(64) {
         let place = usize::from(u16::from_le_bytes([low, high & 0x3f])) % trace.len();
@@ -87,7 +88,27 @@ pub fn simulated(data: &[u8]) {
             _ => trace[place] = value,
         }
     }
+    (trace, code)
+}
+
+pub fn simulated(data: &[u8]) {
+    let (trace, code) = edited(data);
     decode_with(&trace, code);
+}
+
+/// Executions are counted alike everywhere, and no class of time is negative.
+pub fn analyses(data: &[u8]) {
+    let ((trace, code), mut marked) = (edited(data), MarkerTotals::default());
+    let mut parts = ByDispatch::new(|| (Summary::new(code.clone()), HiddenLatency::new(code.clone())));
+    let mut timeline = att_export::Perfetto::new(std::io::sink()).with_instructions(true);
+    let others = (Markers::new(code.clone(), |marker| marked.add(marker)), timeline.stream("", &code, None));
+    let _ = Decoder::new(code.clone()).decode(&trace, &mut (&mut parts, others));
+    for (overview, _) in parts.into_parts().into_iter().map(|part| part.analysis.finish()) {
+        let Alignment { instructions, .. } = Alignment::of([(&overview.flow, &code); 2]);
+        assert!(instructions.iter().all(|[one, other]| one == other));
+        assert!(overview.flow.nodes.iter().all(|(pc, node)| node.executions <= overview.profile.instructions[pc].hits));
+        assert!(att_analysis::TimeClass::ALL.iter().all(|&class| overview.waves.waits.time[class] >= 0));
+    }
 }
 
 /// The trace's own last bytes choose the sizes of its pieces.

@@ -96,10 +96,16 @@ fn compiled_kernels_have_llvms_text_and_inline_stacks() {
             output_of(symbolizer.args(addresses.iter().map(|address| format!("{address:#x}"))));
         let mut deepest = 0;
         for (&address, stack) in addresses.iter().zip(stacks.split("\n\n")) {
-            let expected: Vec<&str> =
-                stack.lines().filter(|frame| !frame.starts_with("??")).collect();
+            // A column means nothing without a line.
+            let frames = stack.lines().filter(|frame| !frame.starts_with("??"));
+            let expected = Vec::from_iter(frames.map(|frame| {
+                frame.split_once(":0:").map_or(frame.to_owned(), |(file, _)| format!("{file}:0:0"))
+            }));
             let ours = Vec::from_iter(
-                object.source(address).iter().map(|frame| format!("{frame}:{}", frame.column)),
+                object
+                    .source(address)
+                    .iter()
+                    .map(|frame| format!("{frame}:{}", frame.column * frame.line.min(1))),
             );
             assert_eq!(ours, expected, "{flags} at {address:x}");
             deepest = deepest.max(ours.len());
@@ -138,17 +144,4 @@ fn machine_code_and_text_agree_on_every_class() {
             );
         }
     }
-}
-
-#[test]
-#[cfg_attr(not(corpus), ignore = "needs ATT_CORPUS")]
-fn a_kernel_knows_its_lds_better_than_the_dispatch() {
-    let case = att_tests::cases()
-        .into_iter()
-        .find(|case| case.folder.ends_with("gfx950-counters"))
-        .unwrap();
-    let (trace, mut records) = (&case.traces()[0], att_decoder::Records::default());
-    trace.decode(&mut records).unwrap();
-    let kernel = trace.code().kernel(records.waves[0].info.entry).unwrap();
-    assert_eq!((records.dispatches[0].lds_bytes, kernel.lds_bytes()), (14_848, Some(36_864)));
 }

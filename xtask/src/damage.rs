@@ -9,7 +9,24 @@ use anyhow::{Result, ensure};
 /// 2 GiB of address space, and 5 seconds.
 const LIMITED: &str = r#"ulimit -v 2097152 && exec timeout -s KILL 5 "$@""#;
 
-const COMMANDS: [&str; 4] = ["stats --format csv", "check", "dump", "scan"];
+const COMMANDS: [&str; 16] = [
+    "stats --format csv",
+    "check",
+    "dump",
+    "scan",
+    "summary",
+    "hotspots --by line",
+    "annotate",
+    "loops",
+    "waits",
+    "waves",
+    "markers",
+    "report -o out",
+    "export --format viewer -o out",
+    "export --format perfetto --instructions -o out",
+    "export --format parquet -o out",
+    "export --format folded -o out",
+];
 
 #[derive(Debug, clap::Args)]
 pub(crate) struct Options {
@@ -84,7 +101,11 @@ pub(crate) fn run(options: &Options) -> Result<()> {
         let command = COMMANDS[random.below(COMMANDS.len())];
         let mut limited = Command::new("sh");
         limited.args(["-c", LIMITED, "sh"]).arg(&att).args(command.split(' ')).args(arguments);
-        let status = limited.stdout(Stdio::null()).stderr(Stdio::null()).status()?;
+        let status = limited
+            .current_dir(folder.path())
+            .stdout(Stdio::null())
+            .stderr(Stdio::null())
+            .status()?;
         match status.code().and_then(|code| statuses.get_mut(code as usize)) {
             Some(count) => *count += 1,
             None => {

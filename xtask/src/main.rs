@@ -1,5 +1,6 @@
 //! `cargo xtask`: generators, benchmarks and other chores.
 
+mod api;
 mod bench;
 mod c;
 mod damage;
@@ -26,6 +27,8 @@ enum Task {
     TokenTables(Freshness),
     /// Regenerate samples/gemm with clang-22 and the simulator
     Sample(Freshness),
+    /// Regenerate the snapshots of the public Rust API in api/
+    Api(Freshness),
     /// Regenerate the C headers in include/
     Headers(Freshness),
     /// Lay out the C libraries with their headers and pkg-config and CMake files
@@ -92,6 +95,7 @@ fn main() -> Result<()> {
         Task::IsaSweep(options) => isa::sweep(&options),
         Task::TokenTables(freshness) => token_tables::update(freshness),
         Task::Sample(freshness) => sample::update(freshness),
+        Task::Api(freshness) => api::update(freshness),
         Task::Headers(freshness) => c::update_headers(freshness),
         Task::Dist(options) => c::dist::run(&options),
         Task::CClients => c::clients::run(),

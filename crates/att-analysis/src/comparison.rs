@@ -1,9 +1,9 @@
 //! Pairing the instructions and loops of two builds of a kernel.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap, HashSet, VecDeque};
 
 use att_decoder::{Code, Pc};
-use imara_diff::{Algorithm, Diff, InternedInput};
+use imara_diff::{Algorithm, Diff, InternedInput, Token};
 
 use crate::effects::mnemonic;
 use crate::{FlowGraph, Loop};
@@ -12,35 +12,34 @@ use crate::{FlowGraph, Loop};
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Alignment {
-    /// The executed instructions of both, in order of address.
+    /// The executed instructions of both.
     pub instructions: Vec<[Option<Pc>; 2]>,
     /// Indices into their [`loops`](FlowGraph::loops).
     pub loops: Vec<[Option<usize>; 2]>,
 }
 
 impl Alignment {
-    /// Pairs instructions by their mnemonics and order, since addresses and registers move, and then
-    /// each loop with the one that shares most of them.
+    /// Pairs instructions by their mnemonics and order, since addresses and registers move; then those
+    /// left over by their mnemonics alone; and then each loop with the one that shares most of them.
     pub fn of(captures: [(&FlowGraph, &Code); 2]) -> Self {
         let mut input = InternedInput::default();
-        let [before, after] =
-            captures.map(|(graph, code)| graph.nodes.keys().map(|&pc| mnemonic(code, pc)));
+        let [before, after] = captures.map(|(graph, code)| keys(graph, code));
         input.update_before(before);
         input.update_after(after);
         let diff = Diff::compute(Algorithm::Myers, &input);
-        let [mut before, mut after] =
-            captures.map(|(graph, _)| (0..).zip(graph.nodes.keys().copied()).peekable());
-        let next = || match before.next_if(|&(index, _)| diff.is_removed(index)) {
-            Some((_, removed)) => Some([Some(removed), None]),
-            None => {
-                let (index, pc) = after.next()?;
-                Some([
-                    if diff.is_added(index) { None } else { before.next().map(|(_, pc)| pc) },
-                    Some(pc),
-                ])
-            }
+        let (mut kept, mut removed) = (VecDeque::new(), HashMap::<Token, VecDeque<Pc>>::new());
+        for ((index, &pc), &key) in (0..).zip(captures[0].0.nodes.keys()).zip(&input.before) {
+            if diff.is_removed(index) { removed.entry(key).or_default() } else { &mut kept }
+                .push_back(pc);
+        }
+        let pair = |((index, &pc), key): ((u32, &Pc), &Token)| match diff.is_added(index) {
+            true => [removed.get_mut(key).and_then(VecDeque::pop_front), Some(pc)],
+            false => [kept.pop_front(), Some(pc)],
         };
-        let instructions: Vec<[Option<Pc>; 2]> = std::iter::from_fn(next).collect();
+        let mut instructions =
+            Vec::from_iter((0..).zip(captures[1].0.nodes.keys()).zip(&input.after).map(pair));
+        instructions.extend(removed.into_values().flatten().map(|pc| [Some(pc), None]));
+        instructions.sort_unstable();
         let partners =
             instructions.iter().filter_map(|&[before, after]| before.zip(after)).collect();
         Self {
@@ -48,6 +47,18 @@ impl Alignment {
             instructions,
         }
     }
+}
+
+/// What has to be equal in partners: the mnemonic, a wait's counters, and whether it is in a loop.
+fn keys<'a>(graph: &'a FlowGraph, code: &'a Code) -> impl Iterator<Item = (String, bool)> + 'a {
+    let looped: HashSet<Pc> = graph.loops.iter().flat_map(|found| &found.body).copied().collect();
+    graph.nodes.keys().map(move |pc| match mnemonic(code, *pc) {
+        name if name == "s_waitcnt" => (
+            code.text(*pc).unwrap_or_default().0.replace(char::is_numeric, ""),
+            looped.contains(pc),
+        ),
+        name => (name.into_owned(), looped.contains(pc)),
+    })
 }
 
 fn pair_loops(

@@ -92,7 +92,7 @@ impl Distribution {
         let [least, most] = self.range;
         let Some(span) = most.checked_sub(least) else { return Vec::new() };
         // A range that is narrower than a bucket would show gaps that are not there.
-        let width = (span / bins.max(1) as u64 + 1).max(most >> (self.bits - 1));
+        let width = (span / bins.max(1) as u64 + 1).max(most >> self.bits);
         let range = |bin: u64| least + bin * width..(least + bin * width).saturating_add(width);
         let mut histogram: Vec<_> = (0..=span / width).map(|bin| (range(bin), 0)).collect();
         self.values()

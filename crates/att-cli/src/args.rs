@@ -75,6 +75,10 @@ commands! {
     Dump => dump,
     /// Print every token
     Tokens => tokens,
+    /// Print a completion script for a shell
+    Completions => completions,
+    /// Print the manual page
+    Man => man,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, ValueEnum)]

@@ -1,4 +1,4 @@
-//! The least that makes an `.rgp` file or an offload bundle.
+//! The least that makes an `.rgp` file, an offload bundle or a section.
 
 fn words(values: &[u32]) -> Vec<u8> {
     values.iter().flat_map(|value| value.to_le_bytes()).collect()
@@ -28,6 +28,32 @@ pub fn rgp(streams: &[&[u8]], elf: &[u8], load_address: u64) -> Vec<u8> {
         ));
     }
     file
+}
+
+/// `elf` with one more section.
+pub fn with_section(elf: &[u8], name: &str, contents: &[u8]) -> Vec<u8> {
+    let field = |at: usize, bytes: usize| {
+        elf[at..at + bytes].iter().rev().fold(0, |sum, &byte| sum << 8 | usize::from(byte))
+    };
+    let (table, count, names) = (field(40, 8), field(60, 2), 64 * field(62, 2));
+    let old_names = &elf[field(table + names + 24, 8)..][..field(table + names + 32, 8)];
+    let mut file = [elf, old_names, name.as_bytes(), &[0], contents].concat();
+    let (start, place) = (file.len() - contents.len(), |at: usize, size: usize| {
+        words(&[at as u32, 0, size as u32, 0])
+    });
+    let mut headers = elf[table..][..64 * count].to_vec();
+    headers.splice(names + 24..names + 40, place(elf.len(), start - elf.len()));
+    headers.extend(
+        [
+            words(&[old_names.len() as u32, 1, 0, 0, 0, 0]),
+            place(start, contents.len()),
+            vec![0; 24],
+        ]
+        .concat(),
+    );
+    file.splice(40..48, (file.len() as u64).to_le_bytes());
+    file.splice(60..62, (count as u16 + 1).to_le_bytes());
+    [file, headers].concat()
 }
 
 /// A clang offload bundle with a code object for each of these processors.

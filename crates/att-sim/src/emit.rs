@@ -182,6 +182,19 @@ impl Emitter {
         }
     }
 
+    pub(crate) fn mark(&mut self, time: i64, seat: Seat, word: u32) -> Emitted {
+        self.immediate(time, seat)?;
+        match self {
+            Self::Gfx9(writer) => writer.write_at(
+                time,
+                gfx9::InstUserdata::default().simd(seat.simd).slot(seat.slot).data(word),
+            ),
+            Self::Rdna(writer, _) => {
+                writer.write_at(time, rdna::ShaderData::default().slot(seat.slot).data(word))
+            }
+        }
+    }
+
     pub(crate) fn issue(&mut self, time: i64, seat: Seat, action: Action, taken: bool) -> Emitted {
         let (gfx9_op, rdna_op) = match action {
             Action::ScalarLoad => (0, 1),

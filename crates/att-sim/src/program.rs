@@ -20,6 +20,8 @@ pub(crate) enum Action {
     },
     /// Until at most so many memory and so many LDS or scalar loads are outstanding.
     Wait([usize; 2]),
+    /// Writes this word into the trace.
+    Mark(u32),
     Signal,
     Barrier,
     Silent,
@@ -111,6 +113,7 @@ fn action_of(text: &str, class: LineClass) -> Action {
     };
     match class {
         _ if text.starts_with("s_endpgm") => Action::End,
+        _ if text.starts_with("s_ttracedata_imm") => Action::Mark(limit(&["_imm"]) as u32),
         _ if text.starts_with("s_barrier_signal") => Action::Signal,
         _ if text.starts_with("s_barrier") => Action::Barrier,
         _ if text.starts_with("v_mfma") || text.starts_with("v_wmma") => Action::Matrix,

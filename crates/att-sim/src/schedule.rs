@@ -194,6 +194,11 @@ impl Engine<'_> {
                     });
                 (self.due[index], wave.phase) = (awaited.fold(time, i64::max), Phase::Released);
             }
+            (Action::Mark(word), _) => {
+                self.emitter.mark(time, seat, word)?;
+                self.record(launch, index);
+                self.advance(index, next + 1);
+            }
             (Action::Barrier, Phase::Released) => {
                 match generation {
                     Generation::Gfx9 => self.emitter.immediate(time, seat)?,

@@ -4,7 +4,8 @@ mod peer;
 mod scaling;
 mod stages;
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
 use std::time::{Duration, Instant};
 
 use anyhow::Result;
@@ -19,6 +20,12 @@ pub(crate) struct Options {
     /// Also measure threads, time and memory of `att` on traces of up to 2 GB (Linux)
     #[arg(long)]
     scaling: bool,
+    /// Measure only the memory of exports of 500 MB, which takes long and 25 GB of disk (Linux)
+    #[arg(long)]
+    exports: bool,
+    /// Only compare `att disasm` with llvm-objdump-22 on this code object
+    #[arg(long, value_name = "FILE")]
+    disasm: Option<PathBuf>,
     /// Folders with a capture and an isa.tsv, whose largest trace is used [default: simulated ones]
     cases: Vec<PathBuf>,
 }
@@ -94,7 +101,25 @@ fn race<const N: usize>(
     Ok(best.map(|time| time.as_secs_f64()))
 }
 
+fn compare_disassembly(object: &Path) -> Result<()> {
+    let att = crate::build("att-cli", "release")?.join("att");
+    let [mut ours, mut theirs] =
+        [(&*att, "disasm"), ("llvm-objdump-22".as_ref(), "-d")].map(|(program, argument)| {
+            move || {
+                crate::run(Command::new(program).arg(argument).arg(object).stdout(Stdio::null()))
+            }
+        });
+    let [ours, theirs] = race(5, [&mut ours, &mut theirs])?;
+    println!("att {ours:.3} s, llvm-objdump {theirs:.3} s, ratio {:.1}", theirs / ours);
+    Ok(())
+}
+
 pub(crate) fn run(options: &Options) -> Result<()> {
+    if let Some(object) = &options.disasm {
+        return compare_disassembly(object);
+    } else if options.exports {
+        return scaling::measure_exports();
+    }
     let cases = cases(&options.cases)?;
     if let Some(peer) = &options.peer {
         peer::compare(peer, &cases)?;

@@ -1,4 +1,4 @@
-//! How `att stats` scales with threads and with the size of a trace.
+//! How `att` scales with threads and with the size of a trace.
 
 use std::fs::{self, File};
 use std::path::{Path, PathBuf};
@@ -16,6 +16,13 @@ struct Bench {
 }
 
 impl Bench {
+    fn new() -> Result<Self> {
+        Ok(Self {
+            att: crate::build("att-cli", "release")?.join("att"),
+            folder: tempfile::tempdir()?,
+        })
+    }
+
     /// Simulates about `megabytes` of many short waves, or of four that last the whole trace.
     fn trace(
         &self,
@@ -39,8 +46,17 @@ impl Bench {
     }
 
     fn stats(&self, input: &Path, jobs: u32) -> Command {
+        self.command("stats", input, jobs)
+    }
+
+    fn command(&self, words: &str, input: &Path, jobs: u32) -> Command {
         let mut command = Command::new(&self.att);
-        command.arg("stats").arg(input).arg("--isa").arg(self.folder.path().join("isa.tsv"));
+        command
+            .current_dir(self.folder.path())
+            .args(words.split(' '))
+            .arg(input)
+            .arg("--isa")
+            .arg(self.folder.path().join("isa.tsv"));
         command.args(["--jobs", &jobs.to_string()]).stdout(Stdio::null()).stderr(Stdio::null());
         command
     }
@@ -56,8 +72,8 @@ impl Bench {
     }
 
     /// The kernel's high-water mark of resident memory, which includes mapped pages.
-    fn peak_megabytes(&self, input: &Path) -> Result<f64> {
-        let (mut child, mut kilobytes) = (self.stats(input, 2).spawn()?, 0.0);
+    fn peak_megabytes(&self, words: &str, input: &Path) -> Result<f64> {
+        let (mut child, mut kilobytes) = (self.command(words, input, 2).spawn()?, 0.0);
         while child.try_wait()?.is_none() {
             let status =
                 fs::read_to_string(format!("/proc/{}/status", child.id())).unwrap_or_default();
@@ -72,11 +88,28 @@ impl Bench {
     }
 }
 
+/// Peak memory on 500 MB. The outputs take up to 25 GB, one at a time.
+pub(super) fn measure_exports() -> Result<()> {
+    let bench = Bench::new()?;
+    let [short, long] = [(false, 500), (true, 501)]
+        .map(|(has_long_waves, size)| bench.trace(Generation::Gfx9, has_long_waves, size));
+    let (traces, output) = ([short?, long?], bench.folder.path().join("out"));
+    println!("\n|Command|Many short waves|Four long waves|\n|---|---|---|");
+    let exports = ["viewer", "perfetto", "parquet", "jsonl", "folded"]
+        .map(|format| format!("export --format {format}"));
+    for words in exports.iter().map(String::as_str).chain(["report"]) {
+        let peak = |trace: &PathBuf| {
+            let peak = bench.peak_megabytes(&format!("{words} --output out"), trace)?;
+            fs::remove_file(&output).or_else(|_| fs::remove_dir_all(&output))?;
+            anyhow::Ok(peak)
+        };
+        println!("|`{words}`|{:.0} MB|{:.0} MB|", peak(&traces[0])?, peak(&traces[1])?);
+    }
+    Ok(())
+}
+
 pub(super) fn measure() -> Result<()> {
-    let bench = Bench {
-        att: crate::build("att-cli", "release")?.join("att"),
-        folder: tempfile::tempdir()?,
-    };
+    let bench = Bench::new()?;
     println!("\n|Trace|Two threads, one stream|Two threads, four files|\n|---|---|---|");
     for generation in [Generation::Gfx9, Generation::Gfx12] {
         let (trace, files) =
@@ -90,7 +123,9 @@ pub(super) fn measure() -> Result<()> {
             bench.speedup(files.path())?
         );
     }
-    println!("\n|Waves|200 MB|2 GB|Ratio|Peak memory at 2 GB|\n|---|---|---|---|---|");
+    println!(
+        "\n|Waves|200 MB|2 GB|Ratio|Peak memory at 2 GB|The same of summary|Summary over stats|\n|---|---|---|---|---|---|---|"
+    );
     for (name, has_long_waves) in [("many short", false), ("four long", true)] {
         let (small, large) = (
             bench.trace(Generation::Gfx9, has_long_waves, 200)?,
@@ -100,11 +135,19 @@ pub(super) fn measure() -> Result<()> {
         let ten_times = &mut || (0..10).try_for_each(|_| crate::run(&mut bench.stats(&small, 2)));
         let [ten_short, long] =
             race(2, [ten_times, &mut || crate::run(&mut bench.stats(&large, 2))])?;
+        let [stats, summary] = race(
+            5,
+            [&mut || crate::run(&mut bench.stats(&small, 1)), &mut || {
+                crate::run(&mut bench.command("summary", &small, 1))
+            }],
+        )?;
         println!(
-            "|{name}|{:.2} s|{long:.2} s|{:.1}|{:.0} MB|",
+            "|{name}|{:.2} s|{long:.2} s|{:.1}|{:.0} MB|{:.0} MB|{:.2}|",
             ten_short / 10.0,
             10.0 * long / ten_short,
-            bench.peak_megabytes(&large)?
+            bench.peak_megabytes("stats", &large)?,
+            bench.peak_megabytes("summary", &large)?,
+            summary / stats
         );
     }
     Ok(())

@@ -156,12 +156,16 @@ impl Waits {
                     let (limits, sums) =
                         (&self.roles.limits[index as usize], &mut sums[i.site.index()]);
                     queues.wait(limits, &mut self.released);
-                    sums.charge(i.stall, issue, &self.released, piece.pcs());
                     let class = match self.released.iter().all(|access| access.is_lds) {
                         true if self.released.is_empty() => limits.class,
                         true => TimeClass::Lds,
                         false => TimeClass::Memory,
                     };
+                    // LDS answers many times sooner than memory, so beside that it is not to blame.
+                    if class == TimeClass::Memory {
+                        self.released.retain(|access| !access.is_lds);
+                    }
+                    sums.charge(i.stall, issue, &self.released, piece.pcs());
                     sums.lds_cycles += if class == TimeClass::Lds { i.stall.into() } else { 0 };
                     waited[class] += stall;
                 }

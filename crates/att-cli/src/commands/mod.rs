@@ -2,6 +2,7 @@
 
 pub(crate) mod annotate;
 pub(crate) mod check;
+pub(crate) mod completions;
 pub(crate) mod cut;
 pub(crate) mod diff;
 pub(crate) mod disasm;
@@ -9,6 +10,7 @@ pub(crate) mod dump;
 pub(crate) mod export;
 pub(crate) mod hotspots;
 pub(crate) mod loops;
+pub(crate) mod man;
 pub(crate) mod markers;
 pub(crate) mod report;
 pub(crate) mod scan;

@@ -26,6 +26,7 @@ enum Format {
 
 #[derive(Debug, Args)]
 pub(crate) struct Options {
+    /// What to print
     #[arg(long, value_enum, default_value_t)]
     format: Format,
     /// How many instructions the text shows for each dispatch

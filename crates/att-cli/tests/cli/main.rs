@@ -1,8 +1,12 @@
 //! The program, as a user runs it.
 
+mod analyses;
 mod check;
 mod commands;
 mod containers;
+mod exports;
+mod interface;
+mod report;
 
 use std::fs;
 use std::io::Write;
@@ -34,6 +38,12 @@ impl Ran {
     }
 
     #[track_caller]
+    fn succeeds(self) -> Self {
+        assert_eq!(self.status, 0, "{self:?}");
+        self
+    }
+
+    #[track_caller]
     fn fails(&self, status: i32, message: &str) {
         assert!(self.status == status && self.err.contains(message), "{self:?}");
     }
@@ -60,6 +70,38 @@ impl Sandbox {
             ("se0.att", &simulation.run().0),
             ("isa.tsv", simulation.listing().as_bytes()),
         ])
+    }
+
+    /// A capture whose waves write markers: three of `inner` in `outer`, and one of each flaw.
+    fn marked() -> Self {
+        let source = "mark 1\nmark 6\nloop:\nmark 10\nglobal_load_dword v0, v1, off\ns_waitcnt vmcnt(0)\nmark 1
+            s_cbranch_scc1 loop\nmark 12\nmark 5\nmark 39\nv_nop\ns_endpgm";
+        let program = kernels::portable(
+            0x1600,
+            &source.replace("mark", "s_ttracedata_imm"),
+            Generation::Gfx9,
+        );
+        let simulation =
+            Simulation::new(Generation::Gfx9, [Launch { trips: 3, ..Launch::of(program) }]);
+        let map = b"U:1:outer\nF:2:_Z5innerv@k.cpp:3\nP:3:<value>\nR:3:extra_payload_count=1\nK:gemm\nX:?\n";
+        let elf = att_sim::containers::with_section(ELF, ".sqtt_funcmap", map);
+        Self::with(&[
+            (TRACE_NAME, &simulation.run().0),
+            (ELF_NAME, &elf),
+            ("isa.tsv", simulation.listing().as_bytes()),
+        ])
+    }
+
+    fn read(&self, name: &str) -> String {
+        fs::read_to_string(self.path().join(name)).unwrap()
+    }
+
+    fn entries(&self, folder: &str) -> Vec<String> {
+        let entries = fs::read_dir(self.path().join(folder)).unwrap();
+        let mut names =
+            Vec::from_iter(entries.map(|entry| entry.unwrap().file_name().into_string().unwrap()));
+        names.sort();
+        names
     }
 
     fn path(&self) -> &Path {

@@ -141,7 +141,8 @@ fn image_contexts(
         Bits::of(&data[..1]),
         channels.is(6),
     ];
-    [0, 1, 2, 7].into_iter().flat_map(move |kind| changes.map(|change| dimension.is(kind) | change))
+    let each = [0, 1, 2, 7].map(|kind| changes.map(|change| dimension.is(kind) | change));
+    each.into_iter().flatten().chain([Bits::of(&[short_address, data[0]])])
 }
 
 fn wide_images(layout: Layout) -> Vec<Encoding> {

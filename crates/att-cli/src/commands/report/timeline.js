@@ -45,7 +45,7 @@ class Timeline {
   /** @param {object | undefined} engine @param {object} occupancy */
   show(engine, occupancy) {
     this.lanes = (engine?.lanes ?? []).map(lane => ({ ...lane, cells: unpack(lane.cells) }));
-    this.plots = [occupancy, ...(engine?.counters ?? []).map(plot => ({ ...plot, name: plot.name + ", per cycle" }))];
+    this.plots = [occupancy, ...(engine?.counters ?? []).map(plot => ({ ...plot, name: plot.name + ", per sample and CU", colour: "barrier" }))];
     this.cycles = Math.max(NARROWEST, engine?.cycles ?? 0, occupancy.step * occupancy.values.length);
     this.look(0, this.cycles);
   }
@@ -107,7 +107,7 @@ class Timeline {
       pen.fillStyle = this.colour("rule");
       pen.fillRect(x, 4, 1, height);
       pen.fillStyle = this.colour("muted");
-      pen.fillText(grouped(time), x + 4, 10);
+      if (x + 4 + pen.measureText(grouped(time)).width < GUTTER + this.width) pen.fillText(grouped(time), x + 4, 10);
     }
   }
 
@@ -144,13 +144,13 @@ class Timeline {
   /** @param {CanvasRenderingContext2D} pen @param {object} plot @param {number} top */
   drawPlot(pen, plot, top) {
     const most = Math.max(...plot.values, 1e-9), height = PLOT - 20;
-    pen.fillStyle = this.colour("lds");
+    pen.fillStyle = this.colour(plot.colour ?? "lds");
     plot.values.forEach((value, index) => {
       const [left, right] = [index, index + 1].map(edge => Math.round(Math.max(0, this.column(edge * plot.step))));
       pen.fillRect(GUTTER + left, top + PLOT - height * value / most, right - left, height * value / most);
     });
     pen.fillStyle = this.colour("muted");
     pen.fillText(plot.name, GUTTER + 4, top + 12);
-    pen.fillText(`peak ${most >= 100 ? grouped(most) : most.toFixed(2)}`, 0, top + PLOT - height + 4);
+    pen.fillText(`peak ${most >= 10 ? grouped(most) : most.toFixed(1)}`, 0, top + PLOT - height + 4);
   }
 }

@@ -74,8 +74,8 @@ pub(super) struct Timeline {
     pub(super) resolution: i64,
     lanes: BTreeMap<(u8, u8), Lane>,
     times: HashMap<u64, i64>,
-    /// Counts of all compute units, by their time less `counter_shift` bits.
-    counters: BTreeMap<i64, [u64; COUNTERS]>,
+    /// For each counter the sum and number of its samples, by their time less `counter_shift` bits.
+    counters: BTreeMap<i64, [[u64; 2]; COUNTERS]>,
     counter_shift: u32,
 }
 
@@ -128,18 +128,27 @@ impl Timeline {
         )
     }
 
-    /// The step in cycles, and the count per cycle in each.
+    /// The step in cycles, and the mean of the samples in each. A step without any repeats the last.
     fn counter(&self, index: usize, origin: i64, end: i64) -> Option<(i64, Vec<f32>)> {
         let within = self.counters.range(origin >> self.counter_shift..=end >> self.counter_shift);
-        // Banks take turns, and a step has to span the samples of several.
-        let bins = (within.clone().count() / 16).clamp(8, COUNTER_BINS);
-        let (step, mut sums) = ((end - origin) / bins as i64 + 1, vec![0; bins]);
+        let (step, mut bins) = ((end - origin) / COUNTER_BINS as i64 + 1, [[0; 2]; COUNTER_BINS]);
         for (time, counts) in within {
-            sums[(((time << self.counter_shift) - origin).max(0) / step) as usize] += counts[index];
+            add(
+                &mut bins[(((time << self.counter_shift) - origin).max(0) / step) as usize],
+                counts[index],
+            );
         }
-        let rates = sums.iter().map(|&sum| sum as f32 / step as f32);
-        sums.iter().any(|&sum| sum > 0).then(|| (step, rates.collect()))
+        let mean = |last: &mut f32, &[sum, count]: &[u64; 2]| {
+            *last = if count == 0 { *last } else { sum as f32 / count as f32 };
+            Some(*last)
+        };
+        let used = &bins[..=((end - origin) / step) as usize];
+        used.iter().any(|[sum, _]| *sum > 0).then(|| (step, used.iter().scan(0.0, mean).collect()))
     }
+}
+
+fn add(total: &mut [u64; 2], [sum, count]: [u64; 2]) {
+    *total = [total[0] + sum, total[1] + count];
 }
 
 impl Sink for Timeline {
@@ -179,7 +188,7 @@ impl Sink for Timeline {
         for sample in batch {
             let counts = self.counters.entry(sample.time >> self.counter_shift).or_default();
             let bank = counts.iter_mut().skip(4 * usize::from(sample.bank));
-            bank.zip(sample.values).for_each(|(sum, value)| *sum += u64::from(value));
+            bank.zip(sample.values).for_each(|(sum, value)| add(sum, [value.into(), 1]));
             while self.counters.len() > MAX_COUNTER_POINTS {
                 self.counter_shift += 1;
                 for (time, counts) in std::mem::take(&mut self.counters) {
@@ -188,7 +197,7 @@ impl Sink for Timeline {
                         .or_default()
                         .iter_mut()
                         .zip(counts)
-                        .for_each(|(sum, more)| *sum += more);
+                        .for_each(|(sum, more)| add(sum, more));
                 }
             }
         }
