@@ -99,15 +99,25 @@ pub fn simulated(data: &[u8]) {
 /// Executions are counted alike everywhere, and no class of time is negative.
 pub fn analyses(data: &[u8]) {
     let ((trace, code), mut marked) = (edited(data), MarkerTotals::default());
-    let mut parts = ByDispatch::new(|| (Summary::new(code.clone()), HiddenLatency::new(code.clone())));
+    let mut parts =
+        ByDispatch::new(|| (Summary::new(code.clone()), HiddenLatency::new(code.clone())));
     let mut timeline = att_export::Perfetto::new(std::io::sink()).with_instructions(true);
-    let others = (Markers::new(code.clone(), |marker| marked.add(marker)), timeline.stream("", &code, None));
+    let others =
+        (Markers::new(code.clone(), |marker| marked.add(marker)), timeline.stream("", &code, None));
     let _ = Decoder::new(code.clone()).decode(&trace, &mut (&mut parts, others));
     for (overview, _) in parts.into_parts().into_iter().map(|part| part.analysis.finish()) {
         let Alignment { instructions, .. } = Alignment::of([(&overview.flow, &code); 2]);
         assert!(instructions.iter().all(|[one, other]| one == other));
-        assert!(overview.flow.nodes.iter().all(|(pc, node)| node.executions <= overview.profile.instructions[pc].hits));
-        assert!(att_analysis::TimeClass::ALL.iter().all(|&class| overview.waves.waits.time[class] >= 0));
+        assert!(
+            overview
+                .flow
+                .nodes
+                .iter()
+                .all(|(pc, node)| node.executions <= overview.profile.instructions[pc].hits)
+        );
+        assert!(
+            att_analysis::TimeClass::ALL.iter().all(|&class| overview.waves.waits.time[class] >= 0)
+        );
     }
 }
 

@@ -85,7 +85,9 @@ pub(crate) fn bar(share: f64, width: usize) -> String {
 
 /// `file:line`, without the file's folder.
 pub(crate) fn short_source(frame: &SourceFrame) -> String {
-    format!("{}:{}", frame.file.rsplit(['/', '\\']).next().unwrap_or_default(), frame.line)
+    let name = frame.file.rsplit(['/', '\\']).next().unwrap_or_default();
+    // Compilers give line 0 to code that they cannot trace to one line.
+    if frame.line == 0 { format!("{name}:?") } else { format!("{name}:{}", frame.line) }
 }
 
 /// An inline stack, innermost first.

@@ -138,7 +138,7 @@ impl CodeObject {
     }
 
     /// The damage found in the parts that have been read so far, so ask after using them.
-    /// Each part reports at most [`limits::MAX_WARNINGS`].
+    /// Each part reports only its first few.
     pub fn warnings(&self) -> impl Iterator<Item = &Error> {
         let parts = [
             Some(&self.layout.warnings),
@@ -193,7 +193,7 @@ pub struct CodeSection<'a> {
 }
 
 impl<'a> CodeSection<'a> {
-    /// The section's name, cut to [`limits::MAX_SECTION_NAME_BYTES`]. Empty for a segment.
+    /// The section's name, cut if it is very long. Empty for a segment.
     pub fn name(&self) -> Cow<'a, str> {
         let CodeObject { bytes, layout, .. } = self.object;
         let Some(index) = self.code.section else { return Cow::Borrowed("") };

@@ -43,7 +43,9 @@ pub mod limits;
 mod scan;
 mod stream;
 
-pub use att_codeobj::{CodeObject, Kernel, SourceFrame, Symbol};
+pub use att_codeobj::{
+    CodeObject, CodeSection, Error as CodeObjectError, Kernel, SourceFrame, Symbol,
+};
 pub use att_isa as isa;
 pub use att_records::{
     Category, CounterSample, Diagnostic, DiagnosticKind, Dispatch, Distrust, Event, EventKind,
@@ -59,3 +61,7 @@ pub use collect::{Records, Wave};
 pub use error::{Error, ErrorKind};
 pub use scan::{ChunkError, ChunkScanner, Continuity, Cut, Scanner};
 pub use stream::{Decoder, Threads};
+
+#[cfg(doctest)]
+#[doc = include_str!("../README.md")]
+struct Readme;

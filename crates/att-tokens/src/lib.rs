@@ -37,3 +37,7 @@ mod token;
 
 pub use generation::{Generation, HeaderError};
 pub use token::{Token, WriteError};
+
+#[cfg(doctest)]
+#[doc = include_str!("../README.md")]
+struct Readme;

@@ -23,6 +23,7 @@ const SHOWN_PER_KIND: usize = 5;
 
 #[derive(Debug, Args)]
 pub(crate) struct Options {
+    /// What to print
     #[arg(long, value_enum, default_value_t)]
     format: Format,
     #[command(flatten)]

@@ -29,6 +29,7 @@ enum Format {
 pub(crate) struct Options {
     /// A code object, an offload bundle, an .rgp file, or - for standard input
     file: PathBuf,
+    /// What to print
     #[arg(long, value_enum, default_value_t)]
     format: Format,
     /// The processor: which of a bundle's to show, or what a file without a header is for

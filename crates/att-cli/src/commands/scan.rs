@@ -16,6 +16,7 @@ use crate::text::{self, complain, line};
 
 #[derive(Debug, Args)]
 pub(crate) struct Options {
+    /// What to print
     #[arg(long, value_enum, default_value_t)]
     format: Format,
     #[command(flatten)]
