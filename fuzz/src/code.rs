@@ -9,7 +9,8 @@ pub fn instruction(data: &[u8]) {
         "gfx900 gfx906 gfx908 gfx90a gfx942 gfx950 gfx1010 gfx1030 gfx1100 gfx1150 gfx1200 gfx1250";
     for target in names.split(' ').map(|name| Target::from_name(name).unwrap()) {
         let mut rest = &data[..data.len().min(64)];
-        while let Some(found) = isa::decode(target.with_wave64(rest.len() % 8 == 0), rest) {
+        while let Some(found) = isa::decode(target.with_wave64(rest.len().is_multiple_of(8)), rest)
+        {
             assert!(found.size() >= 4 && found.to_string().starts_with(found.mnemonic()));
             rest = &rest[found.size()..];
         }

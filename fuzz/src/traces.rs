@@ -204,6 +204,6 @@ pub fn stitch(data: &[u8]) {
     let [choice, code @ ..] = data else { return };
     let mut trace = SIMULATED[usize::from(choice / 2) % SIMULATED.len()].0.clone();
     // On gfx12 this bit says that barrier waits may be missing.
-    trace[7] |= choice % 2 << 3;
+    trace[7] |= (choice % 2) << 3;
     decode_with(&trace, Arbitrary(code.as_chunks().0));
 }
