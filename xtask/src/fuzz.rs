@@ -8,7 +8,7 @@ use anyhow::{Context, Result, ensure};
 use att_decoder::Generation;
 use att_sim::{Launch, Simulation, kernels};
 
-use crate::{cargo, root};
+use crate::{cargo, root, target_folder};
 
 const INSTRUMENTATION: &str = "--cfg fuzzing -Cpasses=sancov-module \
     -Cllvm-args=-sanitizer-coverage-level=3 -Cllvm-args=-sanitizer-coverage-inline-8bit-counters \
@@ -31,7 +31,7 @@ pub(crate) struct Options {
 
 pub(crate) fn run(options: &Options) -> Result<()> {
     let folder = root().join("fuzz");
-    let binaries = build(&folder)?;
+    let binaries = if options.replay { build_plain(&folder) } else { build_instrumented(&folder) }?;
     let mut targets = options.targets.clone();
     if targets.is_empty() {
         targets.extend(
@@ -68,7 +68,14 @@ fn files(folder: &Path) -> Vec<PathBuf> {
     files
 }
 
-fn build(folder: &Path) -> Result<PathBuf> {
+/// A replay needs no coverage, and so takes a fraction of the time to build.
+fn build_plain(folder: &Path) -> Result<PathBuf> {
+    let arguments = ["build", "--quiet", "--locked", "--target-dir"];
+    crate::run(cargo().current_dir(folder).args(arguments).arg(target_folder()))?;
+    Ok(target_folder().join("debug"))
+}
+
+fn build_instrumented(folder: &Path) -> Result<PathBuf> {
     // Naming the target keeps the flags away from build scripts.
     let host =
         Command::new("rustc").args(["--print", "host-tuple"]).output().context("running rustc")?;
@@ -87,23 +94,24 @@ fn start(
     let [corpus, artifacts, regressions] =
         ["corpus", "artifacts", "regressions"].map(|kind| folder.join(kind).join(target));
     fs::create_dir_all(&corpus).and(fs::create_dir_all(&artifacts))?;
+    let mut saved = files(&regressions);
     for (index, seed) in seeds(target)?.iter().enumerate() {
-        fs::write(corpus.join(format!("seed-{index}")), seed)?;
+        saved.push(corpus.join(format!("seed-{index}")));
+        fs::write(&saved[saved.len() - 1], seed)?;
     }
     let (log, mut command) = (artifacts.join("log"), Command::new(binaries.join(target)));
-    let duration = if options.replay {
-        "-runs=0".to_owned()
-    } else {
-        format!("-max_total_time={}", options.seconds)
-    };
-    command.args([
-        &duration,
+    command.current_dir(&artifacts).args([
+        &format!("-max_total_time={}", options.seconds),
         "-timeout=10",
         "-rss_limit_mb=2048",
         "-max_len=20000",
         "-print_final_stats=1",
     ]);
-    command.current_dir(&artifacts).arg(corpus).args(regressions.is_dir().then_some(regressions));
+    if options.replay {
+        command.args(saved);
+    } else {
+        command.arg(corpus).args(regressions.is_dir().then_some(regressions));
+    }
     Ok((command.stdout(Stdio::null()).stderr(fs::File::create(&log)?).spawn()?, log))
 }
 
