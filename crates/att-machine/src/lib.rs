@@ -4,6 +4,7 @@
 
 mod occupancy;
 mod outbox;
+mod spares;
 mod stream;
 mod timeline;
 mod track;
@@ -13,6 +14,7 @@ use att_tokens::bulk::Block;
 
 pub use occupancy::{Location, LocationMap, Resident};
 pub use outbox::{BATCH, Item, MAX_DIAGNOSTICS_PER_KIND, Outbox};
+pub use spares::Spares;
 pub use stream::Stream;
 pub use timeline::OpenSpan;
 pub use track::{HOLD_RECORDS, MARGIN_RECORDS, MAX_WHOLE_WAVE_RECORDS, PIECE_RECORDS, Track};

@@ -1,9 +1,11 @@
 //! A machine's output, on its way to stitching and the sink.
 
-use att_records::raw::{Buffers, RawPiece};
+use att_records::raw::RawPiece;
 use att_records::{
     CounterSample, Diagnostic, Dispatch, Event, Notice, Occupancy, OtherSimd, Realtime, ShaderData,
 };
+
+use crate::Spares;
 
 /// How many records of one kind go out together.
 pub const BATCH: usize = 1 << 16;
@@ -34,7 +36,7 @@ pub struct Outbox {
     /// In order of delivery.
     pub items: Vec<Item>,
     /// Empty, but with room.
-    pub spare: Vec<Buffers>,
+    pub spare: Spares,
 }
 
 impl Outbox {

@@ -24,7 +24,7 @@ impl OpenSpan {
     #[inline(always)]
     pub fn close(&mut self, closed: &mut Vec<StateSpan>) {
         if self.cycles != 0 {
-            att_tokens::bulk::prefetch(closed, closed.len() + 16);
+            att_tokens::bulk::prefetch_to_write(closed, closed.len() + 16);
             closed.push(raw::span(self.state, self.cycles));
         }
         self.cycles = 0;

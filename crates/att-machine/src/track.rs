@@ -2,7 +2,7 @@
 
 use att_records::raw::{Anchor, Buffers, Circumstances, Timing};
 use att_records::{Limit, Pc, Wants, WaveInfo};
-use att_tokens::bulk::prefetch;
+use att_tokens::bulk::prefetch_to_write;
 
 use crate::{OpenSpan, Stream};
 
@@ -40,7 +40,7 @@ impl Track {
         info.id = stream.summary.waves;
         stream.summary.waves += 1;
         let mut track = Self {
-            buffers: stream.outbox.spare.pop().unwrap_or_default(),
+            buffers: stream.outbox.spare.take(),
             span: OpenSpan::default(),
             sent: 0,
             info,
@@ -63,7 +63,7 @@ impl Track {
     #[inline(always)]
     pub fn push(&mut self, timing: Timing) {
         // Dozens of waves grow at once, which is more than the processor follows by itself.
-        prefetch(&self.buffers.timings, self.buffers.timings.len() + 8);
+        prefetch_to_write(&self.buffers.timings, self.buffers.timings.len() + 8);
         self.buffers.timings.push(timing);
     }
 
@@ -106,7 +106,7 @@ impl Track {
     }
 
     fn send_piece(&mut self, stream: &mut Stream, count: usize) {
-        let kept = stream.outbox.spare.pop().unwrap_or_default();
+        let kept = stream.outbox.spare.take();
         let mut piece = std::mem::replace(&mut self.buffers, kept);
         self.sent += count as u64;
         let due = piece.anchors.iter().take_while(|anchor| anchor.index < self.sent).count();

@@ -10,9 +10,6 @@ use crate::{
     WavePiece,
 };
 
-/// More than there are slots, so that a steady stream of waves allocates nothing.
-const MAX_SPARE_BUFFERS: usize = 128;
-
 pub(super) struct Back {
     wants: Wants,
     stitcher: Option<Stitcher>,
@@ -44,12 +41,7 @@ impl Back {
         let mut capped = Capped { sink, counts: &mut self.counts };
         for item in outbox.items.drain(..) {
             match item {
-                Item::Wave(piece) => {
-                    let buffers = stitcher.stitch(piece, source, &mut capped);
-                    outbox
-                        .spare
-                        .extend((outbox.spare.len() < MAX_SPARE_BUFFERS).then_some(buffers));
-                }
+                Item::Wave(piece) => outbox.spare.give(stitcher.stitch(piece, source, &mut capped)),
                 Item::Diagnostic(diagnostic) => capped.diagnostic(&diagnostic),
                 Item::Dispatch(dispatch) => capped.sink.dispatch(&dispatch),
                 Item::Event(event) => capped.sink.event(&event),

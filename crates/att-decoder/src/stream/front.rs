@@ -2,8 +2,8 @@
 
 use att_gfx11::{Gfx10, Gfx11};
 use att_gfx12::{Gfx12, Gfx1250};
-use att_machine::{Item, Machine, Outbox};
-use att_records::raw::{self, Buffers};
+use att_machine::{Item, Machine, Outbox, Spares};
+use att_records::raw;
 use att_tokens::bulk::{Block, Engine, Feed};
 use att_tokens::{gfx9, rdna};
 
@@ -15,7 +15,7 @@ pub(super) type Deliver<'a> = dyn FnMut(StreamInfo, &mut Outbox) + 'a;
 
 pub(super) struct Front {
     wants: Wants,
-    spare: Vec<Buffers>,
+    spare: Spares,
     opening: Opening,
     running: Option<Running>,
 }
@@ -28,7 +28,7 @@ struct Running {
 }
 
 impl Front {
-    pub(super) fn new(wants: Wants, spare: Vec<Buffers>) -> Self {
+    pub(super) fn new(wants: Wants, spare: Spares) -> Self {
         Self { wants, spare, opening: Opening::default(), running: None }
     }
 
@@ -57,7 +57,7 @@ impl Front {
     pub(super) fn finish(
         self,
         deliver: &mut Deliver<'_>,
-        spare: &mut Vec<Buffers>,
+        spare: &mut Spares,
     ) -> Result<StreamSummary, Diagnostic> {
         let Running { mut machine, feed, is_blank } =
             self.running.ok_or_else(|| self.opening.final_refusal())?;

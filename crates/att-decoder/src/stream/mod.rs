@@ -8,7 +8,7 @@ mod pipeline;
 use std::fmt;
 use std::io::{self, Read};
 
-use att_records::raw::Buffers;
+use att_machine::Spares;
 
 use crate::{Code, Error, InstructionSource, Sink, StreamSummary};
 use back::Back;
@@ -17,7 +17,7 @@ use front::Front;
 pub(crate) use header::Opening;
 
 /// How much is read at a time: enough to make the call cheap, and little enough to stay in cache.
-const READ_BYTES: usize = 256 << 10;
+const READ_BYTES: usize = 64 << 10;
 
 /// How many threads decode one stream. The records are the same either way.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -53,13 +53,13 @@ pub struct Decoder<S = Code> {
     source: S,
     stream: Option<(Front, Back)>,
     /// Kept from stream to stream, to spare the allocator.
-    spare: Vec<Buffers>,
+    spare: Spares,
 }
 
 impl<S: InstructionSource> Decoder<S> {
     /// A decoder that looks instructions up in `source`.
     pub fn new(source: S) -> Self {
-        Self { source, stream: None, spare: Vec::new() }
+        Self { source, stream: None, spare: Spares::default() }
     }
 
     /// The source of instructions.
@@ -97,7 +97,7 @@ impl<S: InstructionSource> Decoder<S> {
     ///
     /// Fails if the stream was empty or no trace.
     pub fn finish(&mut self, sink: &mut dyn Sink) -> Result<StreamSummary, Error> {
-        let fresh = || (Front::new(sink.wants(), Vec::new()), Back::new(sink.wants()));
+        let fresh = || (Front::new(sink.wants(), Spares::default()), Back::new(sink.wants()));
         let (front, mut back) = self.stream.take().unwrap_or_else(fresh);
         let mut deliver = |info, outbox: &mut _| back.deliver(info, outbox, &mut self.source, sink);
         let outcome = front.finish(&mut deliver, &mut self.spare);
@@ -156,7 +156,7 @@ pub(crate) fn read_pieces(
 ) -> io::Result<()> {
     let mut piece = Vec::with_capacity(READ_BYTES);
     loop {
-        let read = read_piece(reader, &mut piece);
+        let read = read_piece(reader, &mut piece, READ_BYTES);
         if !take(&piece) || read? < READ_BYTES {
             return Ok(());
         }
@@ -164,10 +164,10 @@ pub(crate) fn read_pieces(
 }
 
 /// Replaces the contents of `piece`. It keeps what was read before an error.
-fn read_piece(reader: &mut dyn Read, piece: &mut Vec<u8>) -> io::Result<usize> {
-    piece.resize(READ_BYTES, 0);
+fn read_piece(reader: &mut dyn Read, piece: &mut Vec<u8>, size: usize) -> io::Result<usize> {
+    piece.resize(size, 0);
     let (mut length, mut outcome) = (0, Ok(()));
-    while length < READ_BYTES && outcome.is_ok() {
+    while length < size && outcome.is_ok() {
         match reader.read(&mut piece[length..]) {
             Ok(0) => break,
             Ok(count) => length += count,

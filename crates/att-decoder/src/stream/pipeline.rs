@@ -7,12 +7,15 @@ use std::io::{self, Read};
 use std::sync::mpsc::{self, Receiver, Sender};
 use std::{mem, thread};
 
-use att_machine::Outbox;
+use att_machine::{Outbox, Spares};
 
 use super::back::Back;
 use super::front::Front;
-use super::{READ_BYTES, read_piece};
+use super::read_piece;
 use crate::{Diagnostic, Error, InstructionSource, Sink, StreamInfo, StreamSummary, Wants};
+
+/// Larger than for one thread, since each piece costs a wake-up.
+const PIECE_BYTES: usize = 256 << 10;
 
 /// Enough that neither thread waits for the other's hiccups.
 const PIECES_IN_FLIGHT: usize = 4;
@@ -30,7 +33,7 @@ impl Parcel {
     fn collect(&mut self, info: StreamInfo, outbox: &mut Outbox) {
         self.info = Some(info);
         self.outbox.items.append(&mut outbox.items);
-        outbox.spare.append(&mut self.outbox.spare);
+        outbox.spare.absorb(&mut self.outbox.spare);
     }
 }
 
@@ -71,8 +74,8 @@ struct Feeder<'a> {
 impl Feeder<'_> {
     fn send(&mut self, mut parcel: Parcel) {
         let Some(to_front) = self.to_front.take().filter(|_| !parcel.is_refused) else { return };
-        self.read = read_piece(self.reader, &mut parcel.piece).map(drop);
-        let has_more = parcel.piece.len() == READ_BYTES && self.read.is_ok();
+        self.read = read_piece(self.reader, &mut parcel.piece, PIECE_BYTES).map(drop);
+        let has_more = parcel.piece.len() == PIECE_BYTES && self.read.is_ok();
         if to_front.send(parcel).is_ok() && has_more {
             self.to_front = Some(to_front);
         }
@@ -84,7 +87,7 @@ fn work(
     pieces: &Receiver<Parcel>,
     to_back: &Sender<Parcel>,
 ) -> Result<StreamSummary, Diagnostic> {
-    let mut front = Front::new(wants, Vec::new());
+    let mut front = Front::new(wants, Spares::default());
     for mut parcel in pieces {
         let piece = mem::take(&mut parcel.piece);
         front.push(&piece, &mut |info, outbox| parcel.collect(info, outbox));
@@ -93,7 +96,8 @@ fn work(
         let _ = to_back.send(parcel);
     }
     let mut last = Parcel::default();
-    let outcome = front.finish(&mut |info, outbox| last.collect(info, outbox), &mut Vec::new());
+    let outcome =
+        front.finish(&mut |info, outbox| last.collect(info, outbox), &mut Spares::default());
     let _ = to_back.send(last);
     outcome
 }

@@ -57,3 +57,15 @@ pub fn prefetch<T>(list: &[T], index: usize) {
         _mm_prefetch::<_MM_HINT_T0>(list.as_ptr().wrapping_add(index).cast());
     }
 }
+
+/// The same for one that will be written. That also takes its line back from a thread that read it.
+#[inline(always)]
+#[allow(unsafe_code, unused_unsafe, unused_variables)]
+pub fn prefetch_to_write<T>(list: &[T], index: usize) {
+    // SAFETY: the instruction accesses no memory, and x86-64 processors that lack it do nothing.
+    #[cfg(target_arch = "x86_64")]
+    unsafe {
+        let address = list.as_ptr().wrapping_add(index);
+        std::arch::asm!("prefetchw [{}]", in(reg) address, options(nostack, readonly, preserves_flags));
+    }
+}
