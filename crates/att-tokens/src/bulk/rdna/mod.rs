@@ -69,6 +69,11 @@ impl Lexed {
     }
 
     #[inline(always)]
+    fn is_in_cycle(&self, time: i64) -> bool {
+        self.time >= time && !self.is_timestamp()
+    }
+
+    #[inline(always)]
     fn is_timestamp(&self) -> bool {
         self.window & 0x7f == 1
     }
@@ -264,7 +269,7 @@ impl Scanner {
                 Mode::Reordering if generation < Generation::Gfx12 => {
                     self.lex_quickly::<true>(slice, position, quick_end)
                 }
-                Mode::ReorderingSome if self.place_of(self.latest) < self.queued => position,
+                Mode::ReorderingSome if self.has_open_cycle() => position,
                 _ => self.lex_quickly::<false>(slice, position, quick_end),
             };
             if position < end {
@@ -379,6 +384,12 @@ impl Scanner {
         matches!(self.mode, Mode::Reordering | Mode::ReorderingSome)
     }
 
+    /// Whether the last queued token can still be overtaken.
+    #[inline(always)]
+    fn has_open_cycle(&self) -> bool {
+        self.tables.queue[..self.queued].last().is_some_and(|last| last.is_in_cycle(self.latest))
+    }
+
     /// Where the queued tokens of cycle `time` begin, if they can be overtaken.
     #[inline]
     fn place_of(&self, time: i64) -> usize {
@@ -389,8 +400,11 @@ impl Scanner {
 
 #[inline(always)]
 fn cycle_start(queue: &[Lexed], time: i64) -> usize {
-    let in_cycle = |token: &&Lexed| token.time >= time && !token.is_timestamp();
-    queue.len() - queue.iter().rev().take(REORDER_DEPTH).take_while(in_cycle).count()
+    let mut start = queue.len();
+    while start > queue.len().saturating_sub(REORDER_DEPTH) && queue[start - 1].is_in_cycle(time) {
+        start -= 1;
+    }
+    start
 }
 
 /// Moves the last token before those of cycle `time`.
