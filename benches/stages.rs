@@ -65,7 +65,7 @@ fn build_waves(
                 && let Some(mut piece) = take(piece)
             {
                 piece.buffers.clear();
-                outbox.spare.push(piece.buffers);
+                outbox.spare.give(piece.buffers);
             }
         }
     };
