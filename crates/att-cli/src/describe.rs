@@ -3,8 +3,8 @@
 use std::cmp::Reverse;
 
 use att_analysis::{
-    BarrierSums, Cause, Distribution, Finding, Limiter, Loop, Overview, SimdUse, TimeClass,
-    TimeSplit,
+    BarrierSums, Cause, Distribution, Finding, FlowNode, Limiter, Loop, Overview, SimdUse, Sums,
+    TimeClass, TimeSplit,
 };
 use att_decoder::isa::Unit;
 use att_decoder::{Pc, Severity};
@@ -84,10 +84,23 @@ pub(crate) fn place(run: &Run<'_>, pc: Pc) -> String {
     )
 }
 
+/// Latency and idle cycles.
+pub(crate) fn total_cycles(sums: &Sums) -> i64 {
+    sums.latency.saturating_add(sums.idle)
+}
+
+/// What follows a branch's target in a listing.
+pub(crate) fn taken_note(branch: &FlowNode) -> String {
+    format!(", {} taken", percent(share(branch.taken, branch.executions)))
+}
+
+/// Its first and last address.
+pub(crate) fn loop_ends(run: &Run<'_>, found: &Loop) -> [String; 2] {
+    [0, found.body.len() - 1].map(|index| text::address(found.body[index], run.entry))
+}
+
 pub(crate) fn loop_range(run: &Run<'_>, found: &Loop) -> String {
-    let [first, last] =
-        [0, found.body.len() - 1].map(|index| text::address(found.body[index], run.entry));
-    format!("{first} to {last}")
+    loop_ends(run, found).join(" to ")
 }
 
 pub(crate) fn iterations_per_wave(found: &Loop) -> f64 {

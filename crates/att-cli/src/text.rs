@@ -90,6 +90,11 @@ pub(crate) fn short_source(frame: &SourceFrame) -> String {
     if frame.line == 0 { format!("{name}:?") } else { format!("{name}:{}", frame.line) }
 }
 
+/// `inner.h:3 in outer.cpp:12`
+pub(crate) fn inline_chain(frames: &[SourceFrame]) -> String {
+    Vec::from_iter(frames.iter().map(short_source)).join(" in ")
+}
+
 /// An inline stack, innermost first.
 pub(crate) fn source_json(frames: &[SourceFrame]) -> Value {
     let describe = |frame: &SourceFrame| json!({ "file": frame.file, "line": frame.line, "column": frame.column, "function": frame.function });

@@ -16,7 +16,7 @@ use crate::listing::{self, Row};
 use crate::outcome::{Failure, Outcome};
 use crate::present::View;
 use crate::sources::Sources;
-use crate::text::{self, Table, counted, decimal, grouped, percent, share};
+use crate::text::{self, Table, counted, decimal, grouped, share};
 
 const DEFAULT_ROWS: usize = 2000;
 const DEFAULT_ROWS_AROUND: usize = 41;
@@ -67,7 +67,7 @@ fn nearest(run: &Run<'_>, flow: &FlowGraph, address: u64) -> Option<Pc> {
 }
 
 pub(super) fn cycles(profile: &Profile, pc: Pc) -> i64 {
-    profile.instructions.get(&pc).map_or(0, |sums| sums.latency.saturating_add(sums.idle))
+    profile.instructions.get(&pc).map_or(0, describe::total_cycles)
 }
 
 /// At most `most` rows around `centre` or else the costliest, and how many were left out.
@@ -154,7 +154,7 @@ impl View<Results> for Options {
                 }
             };
             let frames = code.source(pc);
-            let chain = Vec::from_iter(frames.iter().map(text::short_source)).join(" in ");
+            let chain = text::inline_chain(&frames);
             if let Some(frame) = frames.first().filter(|_| chain != previous) {
                 table.row(remark(format!(
                     "; {chain}  {}",
@@ -162,8 +162,7 @@ impl View<Results> for Options {
                 )));
             }
             let (node, cycles) = (flow.nodes.get(&pc), cycles(profile, pc));
-            let taken =
-                node.map(|node| format!(", {} taken", percent(share(node.taken, node.executions))));
+            let taken = node.map(describe::taken_note);
             let branch = target
                 .map(|target| format!("  ; to .L{}{}", address(target), taken.unwrap_or_default()));
             let figures = node.zip(profile.instructions.get(&pc)).map(|(node, sums)| {

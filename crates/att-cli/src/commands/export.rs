@@ -1,6 +1,6 @@
 //! `att export`
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::{fs, iter};
@@ -146,21 +146,21 @@ fn perfetto(options: &Options, input: &Input, file: impl Write) -> Written {
     };
     input.in_parallel(read_clock, |_, timebase| timebases.push(timebase));
     // Each GPU has a clock of its own.
-    let origin = |own: &Trace| {
-        let of_gpu =
-            iter::zip(&input.traces, &timebases).filter(|(trace, _)| trace.agent() == own.agent());
-        of_gpu
-            .filter_map(|(_, timebase)| Some(timebase.as_ref()?.nanoseconds(0)))
-            .min()
-            .unwrap_or(0)
-    };
+    let mut origins: HashMap<Option<u64>, i128> = HashMap::new();
+    for (trace, timebase) in iter::zip(&input.traces, &timebases) {
+        if let Some(start) = timebase.map(|own| own.nanoseconds(0)) {
+            let origin = origins.entry(trace.agent()).or_insert(start);
+            *origin = start.min(*origin);
+        }
+    }
     let names =
         input.traces.first().map(|trace| options.counter_names.of(trace)).unwrap_or_default();
     let mut timeline =
         Perfetto::new(file).with_instructions(options.instructions).with_counter_names(names);
     let progress = Progress::new(&input.traces);
     let write = |(job, timebase): (Job<'_>, &Option<Timebase>)| {
-        let (trace, timebase) = (job.trace, timebase.map(|own| own.since(origin(job.trace))));
+        let (trace, timebase) =
+            (job.trace, timebase.map(|own| own.since(origins[&job.trace.agent()])));
         let name = match (trace.dispatch_number(), trace.engine(), trace.agent()) {
             (Some(dispatch), Some(engine), Some(agent)) => {
                 format!("GPU {agent}, dispatch {dispatch}, SE {engine:02}")

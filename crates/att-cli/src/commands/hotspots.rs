@@ -89,7 +89,7 @@ struct Spot {
 
 impl Spot {
     fn total(&self) -> i64 {
-        self.sums.latency.saturating_add(self.sums.idle)
+        describe::total_cycles(&self.sums)
     }
 }
 
@@ -151,10 +151,8 @@ impl Options {
             );
             spot.executions +=
                 if self.by == By::Block && !spot.pcs.is_empty() { 0 } else { executions };
-            spot.exposed += exposures
-                .get(&pc)
-                .map_or(0, |own| own.exposed)
-                .min(sums.latency.saturating_add(sums.idle));
+            spot.exposed +=
+                exposures.get(&pc).map_or(0, |own| own.exposed).min(describe::total_cycles(&sums));
             spot.sums += sums;
             spot.pcs.push(pc);
         }
@@ -184,7 +182,7 @@ impl Options {
                 [String::new(), "(no source line)".to_owned(), String::new()]
             }
             Key::Line(frames) => {
-                let chain = Vec::from_iter(frames.iter().map(text::short_source)).join(" in ");
+                let chain = text::inline_chain(frames);
                 [
                     String::new(),
                     text::shorten(&chain, 80).into(),

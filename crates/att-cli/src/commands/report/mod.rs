@@ -115,6 +115,8 @@ fn dispatch(options: &Options, run: &Run<'_>, overview: &Overview, portion: usiz
 
 fn engines(options: &Options, run: &Run<'_>, cells: usize, notes: &mut Vec<String>) -> Value {
     let (mut engines, mut resolution, mut traces) = (Vec::new(), 0, run.traces.iter());
+    let names = options.counter_names.of(run.trace());
+    let names = Vec::from_iter(names.iter().map(|name| shorten(name, 60).into()));
     while engines.len() < MAX_ENGINES
         && let Some(trace) = traces.next()
     {
@@ -125,9 +127,6 @@ fn engines(options: &Options, run: &Run<'_>, cells: usize, notes: &mut Vec<Strin
         // The first pass has reported any failure.
         let _ = trace.decode(&mut timeline);
         let name = trace.engine().map_or("trace".to_owned(), |engine| format!("SE {engine}"));
-        let names = Vec::from_iter(
-            options.counter_names.of(trace).iter().map(|name| shorten(name, 60).into()),
-        );
         engines.extend(timeline.json(&name, &names));
         resolution = resolution.max(timeline.resolution);
     }
@@ -150,8 +149,7 @@ fn loops(run: &Run<'_>, overview: &Overview) -> Value {
     let mut loops = Vec::from_iter(&overview.flow.loops);
     loops.sort_by_key(|found| std::cmp::Reverse(found.cycles));
     let to_json = |found: &att_analysis::Loop| {
-        let [first, last] =
-            [0, found.body.len() - 1].map(|index| text::address(found.body[index], run.entry));
+        let [first, last] = describe::loop_ends(run, found);
         let figures = format!(
             "{} × {} cycles",
             decimal(describe::iterations_per_wave(found)),
@@ -189,9 +187,7 @@ fn listing(run: &Run<'_>, overview: &Overview, most: usize, notes: &mut Vec<Stri
             let source = code.source(pc).into_iter().next().map(|frame| {
                 lines.entry((frame.file.clone(), frame.line)).or_insert((count, frame)).0
             });
-            let taken = target
-                .and(node)
-                .map(|node| format!(", {} taken", percent(share(node.taken, node.executions))));
+            let taken = target.and(node).map(describe::taken_note);
             json!([
                 address(pc),
                 shorten(&code.text(pc).unwrap_or_default().0, 120),
