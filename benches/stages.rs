@@ -4,11 +4,11 @@
 #![allow(missing_docs)]
 
 use att_decoder::{Decoder, Generation, Sink, Wants};
-use att_machine::{Item, Machine};
+use att_machine::{Builder, Item};
 use att_records::raw::RawPiece;
 use att_sim::{Launch, Simulation, kernels};
 use att_stitch::Stitcher;
-use att_tokens::bulk::{self, Engine, Feed};
+use att_tokens::bulk::{self, Block, Engine, Feed, Recorder, Tape};
 use att_tokens::{gfx9, rdna};
 use criterion::{BatchSize, Criterion, Throughput, criterion_group, criterion_main};
 
@@ -23,25 +23,27 @@ fn plain_lexer(trace: &[u8]) -> i64 {
         .unwrap()
 }
 
-fn block_scanner(trace: &[u8], generation: Generation) -> i64 {
-    let mut feed = Feed::new(gfx9::LOOK_AHEAD_BYTES);
-    if generation == Generation::Gfx9 {
-        struct Accept;
-        impl bulk::gfx9::Visitor for Accept {
-            fn take_quickly(&mut self, bits: u32, _: i64) -> bool {
-                bits % 16 > 1
-            }
+fn each_block(trace: &[u8], look_ahead: usize, mut take: impl FnMut(Block<'_>)) {
+    let mut feed = Feed::new(look_ahead);
+    feed.push(trace, &mut take);
+    feed.finish(take);
+}
 
-            fn take(&mut self, _: bulk::gfx9::Lexed) {}
-        }
+fn block_scanner(trace: &[u8], generation: Generation) -> i64 {
+    let mut tape = Tape::default();
+    let mut record = |scanner: &mut dyn Recorder| {
+        each_block(trace, gfx9::LOOK_AHEAD_BYTES, |block| {
+            tape.clear();
+            scanner.record(block, &mut tape);
+        });
+    };
+    if generation == Generation::Gfx9 {
         let mut scanner = bulk::gfx9::Scanner::timed(Engine::detect(), u32::MAX);
-        feed.push(trace, |block| scanner.scan(block, &mut Accept));
-        feed.finish(|block| scanner.scan(block, &mut Accept));
+        record(&mut scanner);
         return scanner.time();
     }
     let mut scanner = bulk::rdna::Scanner::timed(Engine::detect(), generation, u32::MAX);
-    feed.push(trace, |block| scanner.scan(block, |_| {}));
-    feed.finish(|block| scanner.scan(block, |_| {}));
+    record(&mut scanner);
     scanner.time()
 }
 
@@ -57,9 +59,8 @@ fn build_waves(
         Generation::Gfx11 => att_rdna::machine::<att_gfx11::Gfx11>(header.unwrap(), wants, engine),
         _ => att_rdna::machine::<att_gfx12::Gfx12>(header.unwrap(), wants, engine),
     };
-    let mut feed = Feed::new(machine.look_ahead());
-    let mut drain = |machine: &mut dyn Machine| {
-        let outbox = machine.outbox();
+    let mut drain = |builder: &mut dyn Builder| {
+        let outbox = builder.outbox();
         for item in outbox.items.drain(..) {
             if let Item::Wave(piece) = item
                 && let Some(mut piece) = take(piece)
@@ -69,13 +70,16 @@ fn build_waves(
             }
         }
     };
-    feed.push(trace, |block| {
-        machine.block(block);
-        drain(machine.as_mut());
+    let mut tape = Tape::default();
+    each_block(trace, machine.look_ahead(), |block| {
+        let (recorder, builder) = machine.halves();
+        tape.clear();
+        recorder.record(block, &mut tape);
+        builder.play(&tape);
+        drain(builder);
     });
-    feed.finish(|block| machine.block(block));
     machine.finish(trace.len() as u64);
-    drain(machine.as_mut());
+    drain(machine.halves().1);
 }
 
 fn stages(criterion: &mut Criterion) {

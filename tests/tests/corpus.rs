@@ -107,7 +107,12 @@ fn pieces_threads_and_wants_change_nothing() {
                 Decoder::new(trace.code().clone()).read(bytes, Threads::Two, &mut pieces)
             })
             .unwrap();
-        assert!(without_sites(pieces.1.waves) == without_sites(whole.waves), "{}", trace.name());
+        let (mut waves, mut bare) =
+            (without_sites(whole.waves), Asking(Wants::INSTRUCTIONS, Records::default()));
+        assert!(without_sites(pieces.1.waves) == waves, "{}", trace.name());
+        trace.decode(&mut bare).unwrap();
+        waves.iter_mut().chain(&mut bare.1.waves).for_each(|wave| wave.timeline.clear());
+        assert!(without_sites(bare.1.waves) == waves, "{}", trace.name());
         let mut light = Asking(Wants::OCCUPANCY, Records::default());
         trace.decode(&mut light).unwrap();
         assert!(

@@ -118,7 +118,7 @@ impl HiddenLatency {
 
 impl Sink for HiddenLatency {
     fn wants(&self) -> Wants {
-        Wants::WAVES | Wants::OTHER_SIMD
+        Wants::INSTRUCTIONS | Wants::OTHER_SIMD
     }
 
     fn begin(&mut self, stream: &StreamInfo) {

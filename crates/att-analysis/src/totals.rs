@@ -77,7 +77,7 @@ pub struct Totals {
 
 impl Sink for Totals {
     fn wants(&self) -> Wants {
-        Wants::WAVES
+        Wants::INSTRUCTIONS
     }
 
     fn wave(&mut self, piece: &WavePiece<'_>) {

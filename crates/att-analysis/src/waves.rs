@@ -154,7 +154,7 @@ impl Waves {
 
 impl Sink for Waves {
     fn wants(&self) -> Wants {
-        Wants::WAVES
+        Wants::INSTRUCTIONS
     }
 
     fn begin(&mut self, stream: &StreamInfo) {

@@ -240,7 +240,7 @@ impl Stream<'_> {
 
 impl Sink for Stream<'_> {
     fn wants(&self) -> Wants {
-        Wants::WAVES | Wants::OCCUPANCY
+        Wants::INSTRUCTIONS | Wants::OCCUPANCY
     }
 
     fn wave(&mut self, piece: &WavePiece<'_>) {

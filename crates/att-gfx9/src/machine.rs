@@ -1,14 +1,14 @@
 //! The gfx9 wave machine: what each token does.
 
-use att_machine::{Item, Location, Machine, Outbox, Resident, Stream, Track};
+use att_machine::{Builder, Item, Location, Machine, Outbox, Resident, Stream, Track};
 use att_records::Generation::Gfx9;
 use att_records::{
     CounterSample, DiagnosticKind, EventKind, ShaderData, StreamInfo, StreamSummary, Wants,
     WaveInfo, raw, record,
 };
 use att_regs::{Pipe, Report, Stamp};
-use att_tokens::bulk::gfx9::{Lexed, Scanner, Visitor};
-use att_tokens::bulk::{Block, Engine};
+use att_tokens::bulk::gfx9::{Entry, Lexed, Player, Scanner, play};
+use att_tokens::bulk::{Engine, Recorder, Stretch, Tape};
 use att_tokens::gfx9::{
     Header, Inst, InstPc, InstUserdata, Issue, Kind, LOOK_AHEAD_BYTES, Misc, Payload, Perf,
     WaveEnd, WaveStart,
@@ -30,7 +30,7 @@ pub fn machine(header: Header, wants: Wants, engine: Engine) -> Box<dyn Machine>
     // INST tokens decide whether a WAVE_END counts, so even occupancy needs them.
     let mut wanted = REGISTER_TOKENS | Kind::set(&[Kind::WaveStart, Kind::WaveEnd, Kind::Inst]);
     for (records, kinds) in [
-        (Wants::TIMINGS, &[Kind::Issue, Kind::InstPc][..]),
+        (raw::ANY_WAVES, &[Kind::Issue, Kind::InstPc][..]),
         (Wants::COUNTERS, &[Kind::Perf]),
         (Wants::SHADER_DATA, &[Kind::InstUserdata]),
     ] {
@@ -38,6 +38,7 @@ pub fn machine(header: Header, wants: Wants, engine: Engine) -> Box<dyn Machine>
     }
     let state = State {
         header,
+        engine,
         stream: Stream::new(info, wants),
         slots: std::array::from_fn(|_| None),
         phase: 15,
@@ -53,6 +54,7 @@ struct Gfx9Machine {
 
 struct State {
     header: Header,
+    engine: Engine,
     stream: Stream,
     /// The traced compute unit's waves, by [`slot_index`].
     slots: [Option<Box<Wave>>; 64],
@@ -74,21 +76,6 @@ impl Machine for Gfx9Machine {
         LOOK_AHEAD_BYTES
     }
 
-    fn block(&mut self, block: Block<'_>) {
-        let Self { scanner, state } = self;
-        match state.stream.wants.contains(Wants::TIMINGS) {
-            true => scanner.scan(block, &mut Taker::<true>(state)),
-            false => scanner.scan(block, &mut Taker::<false>(state)),
-        }
-        let mut horizon = scanner.time();
-        for wave in state.slots.iter_mut().flatten() {
-            wave.checkpoint(&mut state.stream);
-            horizon = horizon.min(wave.track.horizon());
-        }
-        state.stream.horizon = horizon;
-        state.stream.bound_occupancy();
-    }
-
     fn finish(&mut self, length: u64) -> StreamSummary {
         let State { stream, slots, counters, .. } = &mut self.state;
         stream.flush_batches();
@@ -103,70 +90,74 @@ impl Machine for Gfx9Machine {
         stream.summary
     }
 
+    fn halves(&mut self) -> (&mut dyn Recorder, &mut dyn Builder) {
+        (&mut self.scanner, &mut self.state)
+    }
+}
+
+impl Builder for State {
+    fn play(&mut self, tape: &Tape) {
+        tape.gfx9.stretches().for_each(|stretch| self.block(&stretch));
+    }
+
     fn outbox(&mut self) -> &mut Outbox {
-        &mut self.state.stream.outbox
-    }
-}
-
-/// Visits the running wave of each slot whose even bit is set, with the number of that bit.
-#[inline(always)]
-fn each_wave(
-    slots: &mut [Option<Box<Wave>>; 16],
-    mut mask: u32,
-    mut visit: impl FnMut(&mut Wave, u32),
-) {
-    while mask != 0 {
-        if let Some(wave) = &mut slots[mask.trailing_zeros() as usize / 2]
-            && wave.mode == Mode::Normal
-        {
-            visit(wave, mask.trailing_zeros());
-        }
-        mask &= mask - 1;
-    }
-}
-
-/// Hands tokens to the state, with or without keeping instructions.
-struct Taker<'a, const TIMINGS: bool>(&'a mut State);
-
-impl<const TIMINGS: bool> Visitor for Taker<'_, TIMINGS> {
-    #[inline(always)]
-    fn take_quickly(&mut self, bits: u32, time: i64) -> bool {
-        let State { slots, phase, .. } = self.0;
-        if bits % 16 == Kind::Inst as u32 {
-            let inst = Inst::read(bits.into(), Gfx9);
-            // The slot and the SIMD lie side by side, as in `slot_index`.
-            match &mut slots[bits as usize >> 5 & 63] {
-                Some(wave) if TIMINGS && wave.mode == Mode::Normal => {
-                    wave.give_type(inst.op, time, inst.simd, phase);
-                }
-                Some(wave) => wave.follow_mode(inst.op, time),
-                None => return false,
-            }
-        } else if TIMINGS && bits % 16 == Kind::Issue as u32 {
-            let Issue { simd, statuses, .. } = Issue::read(bits.into(), Gfx9);
-            let slots = &mut slots.as_chunks_mut::<16>().0[usize::from(simd)];
-            // Of a slot's two bits, the low one marks a stall or an immediate.
-            let others = statuses & 0x5_5555;
-            each_wave(slots, statuses >> 1 & 0x5_5555 & !others, |wave, _| wave.issue(time));
-            each_wave(slots, others, |wave, shift| match statuses >> shift & 3 {
-                Issue::STALL => wave.stall(time),
-                _ => wave.immediate(time),
-            });
-        } else {
-            return false;
-        }
-        true
-    }
-
-    #[inline(never)]
-    fn take(&mut self, token: Lexed) {
-        if !self.take_quickly(token.bits as u32, token.time) {
-            self.0.take_rare(token);
-        }
+        &mut self.stream.outbox
     }
 }
 
 impl State {
+    fn block(&mut self, stretch: &Stretch<'_, u64, Lexed>) {
+        let (engine, wants) = (self.engine, self.stream.wants);
+        if wants.contains(Wants::TIMINGS) {
+            play(stretch, engine, &mut Taker::<true, true>(self));
+        } else if wants.contains(raw::ANY_WAVES) {
+            play(stretch, engine, &mut Taker::<true, false>(self));
+        } else {
+            play(stretch, engine, &mut Taker::<false, false>(self));
+        }
+        let mut horizon = stretch.extent.settled_time;
+        for wave in self.slots.iter_mut().flatten() {
+            wave.checkpoint(&mut self.stream);
+            horizon = horizon.min(wave.track.horizon());
+        }
+        self.stream.horizon = horizon;
+        self.stream.bound_occupancy();
+    }
+}
+
+/// Hands tokens to the state, with or without keeping instructions and timelines.
+struct Taker<'a, const INSTRUCTIONS: bool, const TIMELINES: bool>(&'a mut State);
+
+impl<const INSTRUCTIONS: bool, const TIMELINES: bool> Player
+    for Taker<'_, INSTRUCTIONS, TIMELINES>
+{
+    #[inline(always)]
+    fn take_entry(&mut self, entry: Entry, time: i64) -> bool {
+        let State { slots, phase, .. } = self.0;
+        let Some(wave) = &mut slots[entry.slot_index()] else { return false };
+        if !INSTRUCTIONS || wave.mode != Mode::Normal {
+            if entry.is_inst() {
+                wave.follow_mode(entry.value(), time);
+            }
+        } else if entry.is_inst() {
+            wave.give_type(entry.value(), time, entry.simd(), phase);
+        } else if u32::from(entry.value()) == Issue::INST {
+            wave.issue::<TIMELINES>(time);
+        } else if u32::from(entry.value()) == Issue::STALL {
+            wave.stall::<TIMELINES>(time);
+        } else {
+            wave.immediate::<TIMELINES>(time);
+        }
+        true
+    }
+
+    fn take_token(&mut self, token: Lexed) {
+        self.0.take_rare(token);
+    }
+}
+
+impl State {
+    #[inline(never)]
     fn take_rare(&mut self, token: Lexed) {
         let stamp =
             Stamp { time: token.time, bit_offset: token.byte_offset * 8, ..Stamp::default() };

@@ -59,8 +59,10 @@ impl Wave {
 
     /// Adds an instruction whose type is still to come.
     #[inline(always)]
-    pub(crate) fn issue(&mut self, time: i64) {
-        (self.first_issue, self.last_issue) = (self.first_issue.min(time), time);
+    pub(crate) fn issue<const TIMELINE: bool>(&mut self, time: i64) {
+        if TIMELINE {
+            (self.first_issue, self.last_issue) = (self.first_issue.min(time), time);
+        }
         self.track.push(Timing::new(Category::Untyped, time, 0, 0));
     }
 
@@ -94,9 +96,16 @@ impl Wave {
         self.state = state;
     }
 
-    #[inline(never)]
-    pub(crate) fn stall(&mut self, time: i64) {
+    #[inline(always)]
+    pub(crate) fn stall<const TIMELINE: bool>(&mut self, time: i64) {
         self.stalls.add(time);
+        if TIMELINE {
+            self.show_stall(time);
+        }
+    }
+
+    #[inline(never)]
+    fn show_stall(&mut self, time: i64) {
         self.catch_up_and_switch(WaveState::Stall, time);
     }
 
@@ -110,7 +119,7 @@ impl Wave {
 
     /// An immediate absorbs all the time since the instruction before it ended.
     #[inline(never)]
-    pub(crate) fn immediate(&mut self, time: i64) {
+    pub(crate) fn immediate<const TIMELINE: bool>(&mut self, time: i64) {
         let timings = &mut self.track.buffers.timings;
         let begin = match timings.last_mut() {
             Some(last) if !last.is(Category::Untyped) => {
@@ -125,9 +134,11 @@ impl Wave {
             (self.typed, self.previous_end) = (self.typed + 1, immediate.end());
         }
         timings.push(immediate);
-        self.catch_up_and_switch(WaveState::Exec, begin);
-        self.add_span(WaveState::Wait, cycles);
-        self.mark = time + ROUND;
+        if TIMELINE {
+            self.catch_up_and_switch(WaveState::Exec, begin);
+            self.add_span(WaveState::Wait, cycles);
+            self.mark = time + ROUND;
+        }
     }
 
     /// Moves on to the oldest instruction that waits for its type, if there is one.

@@ -10,7 +10,7 @@ mod timeline;
 mod track;
 
 use att_records::{StreamInfo, StreamSummary};
-use att_tokens::bulk::Block;
+use att_tokens::bulk::{Recorder, Tape};
 
 pub use occupancy::{Location, LocationMap, Resident};
 pub use outbox::{BATCH, Item, MAX_DIAGNOSTICS_PER_KIND, Outbox};
@@ -27,11 +27,17 @@ pub trait Machine: Send {
     /// How far past a block it must be able to read.
     fn look_ahead(&self) -> usize;
 
-    /// Takes the next block.
-    fn block(&mut self, block: Block<'_>);
+    /// The two steps that each block takes. They can run on different threads.
+    fn halves(&mut self) -> (&mut dyn Recorder, &mut dyn Builder);
 
     /// Gives up everything that is still held, after the last block of a stream of `length` bytes.
     fn finish(&mut self, length: u64) -> StreamSummary;
+}
+
+/// The half of a machine that makes records and waves from tokens.
+pub trait Builder: Send {
+    /// Takes the next blocks from the other half.
+    fn play(&mut self, tape: &Tape);
 
     /// What it has produced.
     fn outbox(&mut self) -> &mut Outbox;

@@ -1,6 +1,7 @@
 //! The emptied buffers of waves, kept so that a steady stream of waves allocates nothing.
 
 use att_records::raw::Buffers;
+use att_tokens::bulk::prefetch_to_write;
 
 /// More than there are slots. So many are kept whatever their size.
 const ALWAYS_KEPT: usize = 128;
@@ -25,7 +26,17 @@ fn bytes(buffers: &Buffers) -> usize {
 impl Spares {
     /// The latest buffers, or new ones.
     pub fn take(&mut self) -> Buffers {
-        self.stack.pop().inspect(|buffers| self.bytes -= bytes(buffers)).unwrap_or_default()
+        let Some(buffers) = self.stack.pop() else { return Buffers::default() };
+        self.bytes -= bytes(&buffers);
+        // Another core may have read the next ones last.
+        if let Some(Buffers { timings, timeline, anchors }) = self.stack.last() {
+            prefetch_to_write(anchors, 0);
+            for line in 0..3 {
+                prefetch_to_write(timings, 4 * line);
+                prefetch_to_write(timeline, 8 * line);
+            }
+        }
+        buffers
     }
 
     /// Keeps emptied buffers, unless there are enough.

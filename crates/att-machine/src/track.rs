@@ -1,6 +1,6 @@
 //! The records of a wave in flight, and when they leave.
 
-use att_records::raw::{Anchor, Buffers, Circumstances, Timing};
+use att_records::raw::{ANY_WAVES, Anchor, Buffers, Circumstances, Timing};
 use att_records::{Limit, Pc, Wants, WaveInfo};
 use att_tokens::bulk::prefetch_to_write;
 
@@ -116,7 +116,7 @@ impl Track {
         self.buffers.timings.extend(piece.timings.drain(count..));
         self.buffers.timeline.extend(piece.timeline.drain(spans..));
         self.buffers.anchors.extend(piece.anchors.drain(anchors..));
-        if stream.wants.contains(Wants::TIMINGS) {
+        if stream.wants.contains(ANY_WAVES) {
             stream.send_piece(self, piece, false);
         }
     }
@@ -129,7 +129,7 @@ impl Track {
     /// Sends the last piece.
     pub fn finish(&mut self, stream: &mut Stream) {
         stream.summary.unfinished_waves += u64::from(!self.info.complete);
-        if stream.wants.contains(Wants::TIMINGS) {
+        if stream.wants.contains(ANY_WAVES) {
             self.span.close(&mut self.buffers.timeline);
             let buffers = std::mem::take(&mut self.buffers);
             stream.send_piece(self, buffers, true);

@@ -114,7 +114,10 @@ impl<M: PacketModel> State<M> {
         (info.me, info.pipe, info.begin) = (stamp.pipe.me, stamp.pipe.pipe, stamp.time);
         let mut track = Track::begin(&mut self.stream, info, stamp.bit_offset / 8);
         track.circumstances.barrier_waits_excluded = M::excludes_barrier_waits(self.header);
-        self.slots.push(Wave::new(track), &mut self.stream);
+        // A replay on gfx1250 finds its way back through the timeline.
+        let has_timeline =
+            self.stream.wants.contains(Wants::TIMINGS) || M::GENERATION == Generation::Gfx1250;
+        self.slots.push(Wave::new(track, has_timeline), &mut self.stream);
     }
 
     fn launch(&mut self, start: Start) {

@@ -3,11 +3,11 @@
 use std::hint::select_unpredictable;
 use std::marker::PhantomData;
 
-use att_machine::{Item, LocationMap, Machine, Outbox, Stream};
+use att_machine::{Builder, Item, LocationMap, Machine, Outbox, Stream};
 use att_records::{Category, Generation, OtherSimd, StreamInfo, StreamSummary, Wants, raw, record};
 use att_regs::Stamp;
-use att_tokens::bulk::rdna::{Lexed, Scanner};
-use att_tokens::bulk::{Block, Engine};
+use att_tokens::bulk::rdna::{Entry, Lexed, Scanner};
+use att_tokens::bulk::{Engine, Recorder, Stretch, Tape};
 use att_tokens::rdna::{Header, ImmOne, Immediate, Inst, Kind, ValuInst, WaveReady};
 
 use crate::events::compute_unit;
@@ -25,7 +25,7 @@ pub fn machine<M: PacketModel>(header: Header, wants: Wants, engine: Engine) -> 
     info.traced_cu = compute_unit(header.shader_array, header.wgp);
     (info.traced_simd, info.double_buffered) = (Some(header.simd), header.double_buffered);
     let mut unwanted = 0;
-    if !wants.contains(Wants::TIMINGS) {
+    if !wants.contains(raw::ANY_WAVES) {
         use Kind::{ImmOne, Immediate, NewPc, ValuInst, WaveReady};
         unwanted |= Kind::set(&[ValuInst, ImmOne, Immediate, WaveReady, NewPc]);
         unwanted |= if wants.contains(Wants::OTHER_SIMD) { 0 } else { Kind::set(&[Kind::Inst]) };
@@ -83,20 +83,11 @@ impl<M: PacketModel> Machine for RdnaMachine<M> {
         0
     }
 
-    fn block(&mut self, block: Block<'_>) {
-        let Self { scanner, state } = self;
-        scanner.scan(block, |tokens| state.take_all(tokens));
-        // They must not lag behind the horizon that the next pieces will give.
-        if !state.stream.wants.contains(Wants::WHOLE_WAVES) {
-            state.stream.outbox.flush(&mut state.other_simd, Item::OtherSimd);
-        }
-        state.slots.checkpoint(&mut state.stream, scanner.settled_time());
-        state.stream.bound_occupancy();
-    }
-
     fn finish(&mut self, length: u64) -> StreamSummary {
         let Self { scanner, state, .. } = self;
-        state.take_all(scanner.finish());
+        let mut tape = Tape::default();
+        scanner.finish(&mut tape);
+        tape.rdna.stretches().for_each(|stretch| state.take_all(&stretch));
         if M::GENERATION >= Generation::Gfx12 {
             state.pause(Stamp { bit_offset: length * 8, ..Stamp::default() });
         }
@@ -109,31 +100,54 @@ impl<M: PacketModel> Machine for RdnaMachine<M> {
         stream.summary
     }
 
+    fn halves(&mut self) -> (&mut dyn Recorder, &mut dyn Builder) {
+        (&mut self.scanner, &mut self.state)
+    }
+}
+
+impl<M: PacketModel> Builder for State<M> {
+    fn play(&mut self, tape: &Tape) {
+        for stretch in tape.rdna.stretches() {
+            self.take_all(&stretch);
+            self.checkpoint(stretch.extent.settled_time);
+        }
+    }
+
     fn outbox(&mut self) -> &mut Outbox {
-        &mut self.state.stream.outbox
+        &mut self.stream.outbox
     }
 }
 
 impl<M: PacketModel> State<M> {
     #[inline(never)]
-    fn take_all(&mut self, tokens: &[Lexed]) {
+    fn take_all(&mut self, stretch: &Stretch<'_, Entry, Lexed>) {
         let generation = M::GENERATION;
-        for token in tokens {
+        for &entry in stretch.entries() {
             // INST and VALU_INST differ in their first bit. They share a path, so that there is no
             // branch to guess between them.
-            if token.window & 6 != 2 {
-                self.take_other(token);
+            if entry.bits & 6 != 2 {
+                self.take_other(entry, stretch);
                 continue;
             }
-            let (bits, short) = (u128::from(token.window), token.window & 1 == 1);
+            let (bits, short) = (u128::from(entry.bits), entry.bits & 1 == 1);
             let inst = Inst::read(bits, generation);
             let slot =
                 select_unpredictable(short, ValuInst::read(bits, generation).slot, inst.slot);
             let op = &self.ops[select_unpredictable(short, SHORT_VALU, inst.op.into())];
-            if !self.slots.top(slot).is_some_and(|wave| wave.plain_inst(op, short, token.time)) {
-                self.take_inst(*op, short, slot, token.time);
+            if !self.slots.top(slot).is_some_and(|wave| wave.plain_inst(op, short, entry.time)) {
+                self.take_inst(*op, short, slot, entry.time);
             }
         }
+    }
+
+    /// Bounds what is held, between blocks.
+    fn checkpoint(&mut self, settled_time: i64) {
+        // They must not lag behind the horizon that the next pieces will give.
+        if !self.stream.wants.contains(Wants::WHOLE_WAVES) {
+            self.stream.outbox.flush(&mut self.other_simd, Item::OtherSimd);
+        }
+        self.slots.checkpoint(&mut self.stream, settled_time);
+        self.stream.bound_occupancy();
     }
 
     #[inline(never)]
@@ -146,9 +160,9 @@ impl<M: PacketModel> State<M> {
     }
 
     #[inline(always)]
-    fn take_other(&mut self, token: &Lexed) {
-        let (generation, bits, time) = (M::GENERATION, u128::from(token.window), token.time);
-        match token.kind(generation) {
+    fn take_other(&mut self, entry: Entry, stretch: &Stretch<'_, Entry, Lexed>) {
+        let (generation, bits, time) = (M::GENERATION, u128::from(entry.bits), entry.time);
+        match entry.kind(generation) {
             Kind::WaveReady => self
                 .slots
                 .each(WaveReady::read(bits, generation).slots.into(), |wave| wave.ready(time)),
@@ -160,7 +174,7 @@ impl<M: PacketModel> State<M> {
             Kind::Immediate => self
                 .slots
                 .each(Immediate::read(bits, generation).slots.into(), |wave| wave.immediate(time)),
-            _ => self.take_rare(token),
+            _ => stretch.listed(entry).into_iter().for_each(|token| self.take_rare(token)),
         }
     }
 

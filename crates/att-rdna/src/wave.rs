@@ -24,6 +24,7 @@ const NOT_EXECUTING: u8 = 16;
 pub(crate) struct Wave {
     pub(crate) track: Track,
     conditions: u8,
+    has_timeline: bool,
     state: WaveState,
     /// The timeline accounts for the time up to here, and `state` holds from here on.
     mark: i64,
@@ -36,11 +37,12 @@ pub(crate) struct Wave {
 }
 
 impl Wave {
-    pub(crate) fn new(track: Track) -> Self {
+    pub(crate) fn new(track: Track, has_timeline: bool) -> Self {
         let (mark, state) = (track.info.begin, WaveState::Idle);
         Self {
             track,
             conditions: NOT_EXECUTING,
+            has_timeline,
             state,
             mark,
             last_issue: mark,
@@ -57,11 +59,11 @@ impl Wave {
     #[inline(always)]
     fn switch(&mut self, state: WaveState, time: i64) {
         let time = time.max(self.last_issue);
-        if time > self.mark {
+        if self.has_timeline && time > self.mark {
             let Track { span, buffers, .. } = &mut self.track;
             span.credit(&mut buffers.timeline, self.state, time - self.mark);
-            self.mark = time;
         }
+        self.mark = self.mark.max(time);
         self.enter(state);
     }
 

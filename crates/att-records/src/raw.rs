@@ -3,9 +3,12 @@
 use std::ops::Range;
 
 use crate::{
-    Category, Diagnostic, DiagnosticKind, Distrust, Generation, Pc, StateSpan, StreamInfo,
+    Category, Diagnostic, DiagnosticKind, Distrust, Generation, Pc, StateSpan, StreamInfo, Wants,
     WaveInfo, WavePiece, WaveState,
 };
+
+/// What every way to ask for traced waves has in common.
+pub const ANY_WAVES: Wants = Wants(2);
 
 /// An executed instruction without its place, laid out as the head of the C interface's record.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]

@@ -11,7 +11,7 @@ use crate::{
 ///
 /// Dispatches, events and diagnostics are always delivered. Combine values with `|`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct Wants(u16);
+pub struct Wants(pub(crate) u16);
 
 impl Wants {
     /// Only what is always delivered.
@@ -20,9 +20,11 @@ impl Wants {
     pub const OCCUPANCY: Self = Self(1);
     /// Traced waves with their instructions and timelines, but with no instruction placed. No code
     /// is read, so the few timings that depend on it are left as the hardware gave them.
-    pub const TIMINGS: Self = Self(2);
+    pub const TIMINGS: Self = Self(2 | 128);
     /// Traced waves whose instructions have program counters. It includes [`Wants::TIMINGS`].
-    pub const WAVES: Self = Self(2 | 4);
+    pub const WAVES: Self = Self(2 | 4 | 128);
+    /// The same without timelines, which is faster. [`WavePiece::timeline`] may then be empty.
+    pub const INSTRUCTIONS: Self = Self(2 | 4);
     /// Streamed performance counters.
     pub const COUNTERS: Self = Self(8);
     /// Values written by `s_ttracedata`.
@@ -32,7 +34,7 @@ impl Wants {
     /// Readings of the constant-rate clock.
     pub const REALTIME: Self = Self(64);
     /// Every kind of record.
-    pub const ALL: Self = Self(127);
+    pub const ALL: Self = Self(255);
     /// Asks for each wave in one piece, so that memory grows with the longest waves. It is not part
     /// of [`Wants::ALL`]. A wave of more than 2²⁶ instructions is still split.
     pub const WHOLE_WAVES: Self = Self(1 << 15);

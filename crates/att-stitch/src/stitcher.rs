@@ -54,7 +54,7 @@ impl Stitcher {
     pub fn new(generation: Generation, wants: Wants) -> Self {
         Self {
             generation,
-            places: wants.contains(Wants::WAVES),
+            places: wants.contains(Wants::INSTRUCTIONS),
             graph: Graph::new(generation),
             unfinished: HashMap::new(),
             sites: Vec::new(),

@@ -178,7 +178,7 @@ impl Flow {
 
 impl Sink for Flow {
     fn wants(&self) -> Wants {
-        Wants::WAVES
+        Wants::INSTRUCTIONS
     }
 
     fn begin(&mut self, stream: &StreamInfo) {

@@ -195,7 +195,7 @@ impl Waits {
 
 impl Sink for Waits {
     fn wants(&self) -> Wants {
-        Wants::WAVES
+        Wants::INSTRUCTIONS
     }
 
     fn begin(&mut self, stream: &StreamInfo) {

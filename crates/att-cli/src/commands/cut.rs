@@ -163,7 +163,7 @@ impl Used<'_> {
 
 impl Sink for Used<'_> {
     fn wants(&self) -> Wants {
-        Wants::WAVES
+        Wants::INSTRUCTIONS
     }
 
     fn dispatch(&mut self, dispatch: &Dispatch) {

@@ -132,7 +132,7 @@ struct Mismatches(u64);
 
 impl Sink for Mismatches {
     fn wants(&self) -> Wants {
-        Wants::WAVES
+        Wants::INSTRUCTIONS
     }
 
     fn diagnostic(&mut self, diagnostic: &Diagnostic) {

@@ -1,7 +1,7 @@
 //! Finding and applying a few kinds of token, the same way on every generation.
 
 use att_regs::{Granules, Pipe, Registers, Write};
-use att_tokens::bulk::{self, Block, Engine, Feed};
+use att_tokens::bulk::{self, Block, Engine, Feed, Recorder, Stretch, Tape};
 use att_tokens::{gfx9, rdna};
 
 use crate::stream::Opening;
@@ -151,18 +151,24 @@ pub(super) enum Interest {
 #[derive(Debug)]
 enum Scanner {
     Gfx9(bulk::gfx9::Scanner),
-    Rdna(bulk::rdna::Scanner),
+    Rdna(bulk::rdna::Scanner, Tape),
 }
 
 impl Scanner {
     fn scan(&mut self, block: Block<'_>, visit: &mut dyn FnMut(Hit)) {
         match self {
-            Self::Gfx9(scanner) => scanner.scan(block, &mut |token| visit(Hit::Gfx9(token))),
-            Self::Rdna(scanner) => scanner.scan(block, |tokens| {
-                tokens.iter().for_each(|&token| visit(Hit::Rdna(token)));
-            }),
+            Self::Gfx9(scanner) => scanner.scan(block, |token| visit(Hit::Gfx9(token))),
+            Self::Rdna(scanner, tape) => {
+                scanner.record(block, tape);
+                drain(tape, visit);
+            }
         }
     }
+}
+
+fn drain(tape: &mut Tape, visit: &mut dyn FnMut(Hit)) {
+    tape.rdna.stretches().flat_map(Stretch::tokens).for_each(|token| visit(Hit::Rdna(token)));
+    tape.clear();
 }
 
 /// Finds tokens in bytes that begin on a token boundary.
@@ -202,7 +208,10 @@ impl Finder {
                 Interest::Boundaries => (!rdna::Kind::set(&[WaveReady, Timestamp]), true),
             };
             let new = if timed { bulk::rdna::Scanner::exact } else { bulk::rdna::Scanner::untimed };
-            Scanner::Rdna(new(engine, generation, wanted | att_rdna::REGISTER_TOKENS))
+            Scanner::Rdna(
+                new(engine, generation, wanted | att_rdna::REGISTER_TOKENS),
+                Tape::default(),
+            )
         };
         let follows_resets = generation == Generation::Gfx9 && interest != Interest::Registers;
         Self { scanner, feed: Feed::new(if follows_resets { gfx9::LOOK_AHEAD_BYTES } else { 0 }) }
@@ -216,8 +225,9 @@ impl Finder {
     pub(super) fn finish(mut self, visit: &mut dyn FnMut(Hit)) -> u64 {
         let length = self.feed.length();
         self.feed.finish(|block| self.scanner.scan(block, visit));
-        if let Scanner::Rdna(scanner) = &mut self.scanner {
-            scanner.finish().iter().for_each(|&token| visit(Hit::Rdna(token)));
+        if let Scanner::Rdna(scanner, tape) = &mut self.scanner {
+            scanner.finish(tape);
+            drain(tape, visit);
         }
         length
     }

@@ -3,7 +3,9 @@
 use std::collections::HashMap;
 
 use att_machine::{Item, MAX_DIAGNOSTICS_PER_KIND, Outbox};
+use att_records::raw::Buffers;
 use att_stitch::Stitcher;
+use att_tokens::bulk::prefetch;
 
 use crate::{
     Diagnostic, Error, InstructionSource, Notice, Severity, Sink, StreamInfo, StreamSummary, Wants,
@@ -39,7 +41,11 @@ impl Back {
             Stitcher::new(info.generation, self.wants)
         });
         let mut capped = Capped { sink, counts: &mut self.counts };
-        for item in outbox.items.drain(..) {
+        let mut items = outbox.items.drain(..);
+        while let Some(item) = items.next() {
+            if let Some(Item::Wave(next)) = items.as_slice().first() {
+                prefetch_start(&next.buffers);
+            }
             match item {
                 Item::Wave(piece) => outbox.spare.give(stitcher.stitch(piece, source, &mut capped)),
                 Item::Diagnostic(diagnostic) => capped.diagnostic(&diagnostic),
@@ -78,6 +84,12 @@ impl Back {
         sink.end(&summary);
         Ok(summary)
     }
+}
+
+/// A short wave that another core has written is over before the processor would fetch ahead.
+fn prefetch_start(Buffers { timings, anchors, .. }: &Buffers) {
+    prefetch(anchors, 0);
+    (0..timings.len().min(256)).step_by(4).for_each(|index| prefetch(timings, index));
 }
 
 /// Passes on what stitching gives, and the first diagnostics of each kind, which it also logs.

@@ -2,9 +2,9 @@
 
 use att_gfx11::{Gfx10, Gfx11};
 use att_gfx12::{Gfx12, Gfx1250};
-use att_machine::{Item, Machine, Outbox, Spares};
+use att_machine::{Builder, Item, Machine, Outbox, Spares};
 use att_records::raw;
-use att_tokens::bulk::{Block, Engine, Feed};
+use att_tokens::bulk::{Block, Engine, Feed, Recorder, Tape};
 use att_tokens::{gfx9, rdna};
 
 use super::header::{Opening, is_zero};
@@ -23,8 +23,25 @@ pub(super) struct Front {
 struct Running {
     machine: Box<dyn Machine>,
     feed: Feed,
+    tape: Tape,
     /// Whether there are only zeros after a gfx9 header.
     is_blank: bool,
+}
+
+/// The way from bytes to a tape.
+pub(super) struct Scanning<'a> {
+    feed: &'a mut Feed,
+    is_blank: &'a mut bool,
+    recorder: &'a mut dyn Recorder,
+}
+
+impl Scanning<'_> {
+    /// Replaces the contents of `tape`.
+    pub(super) fn record(&mut self, piece: &[u8], tape: &mut Tape) {
+        *self.is_blank = *self.is_blank && is_zero(piece);
+        tape.clear();
+        self.feed.push(piece, |block| self.recorder.record(block, tape));
+    }
 }
 
 impl Front {
@@ -37,16 +54,28 @@ impl Front {
             && let Some((generation, header)) = self.opening.take(&mut piece)
         {
             let mut machine = machine(generation, u64::from_le_bytes(header), self.wants);
-            machine.outbox().spare = std::mem::take(&mut self.spare);
+            machine.halves().1.outbox().spare = std::mem::take(&mut self.spare);
             let mut feed = Feed::new(machine.look_ahead());
             feed.push(&header, |_| {});
-            self.running =
-                Some(Running { machine, feed, is_blank: generation == Generation::Gfx9 });
+            let (tape, is_blank) = (Tape::default(), generation == Generation::Gfx9);
+            self.running = Some(Running { machine, feed, tape, is_blank });
         }
-        if let Some(Running { machine, feed, is_blank }) = &mut self.running {
+        if let Some(Running { machine, feed, tape, is_blank }) = &mut self.running {
             *is_blank = *is_blank && is_zero(piece);
-            feed.push(piece, |block| step(machine.as_mut(), block, deliver));
+            feed.push(piece, |block| step(machine.as_mut(), block, tape, deliver));
         }
+    }
+
+    /// What the header says, once it has come.
+    pub(super) fn info(&self) -> Option<StreamInfo> {
+        self.running.as_ref().map(|running| running.machine.info())
+    }
+
+    /// The two steps of [`push`](Self::push), once the header has come.
+    pub(super) fn halves(&mut self) -> Option<(Scanning<'_>, &mut dyn Builder)> {
+        let Running { machine, feed, is_blank, .. } = self.running.as_mut()?;
+        let (recorder, builder) = machine.halves();
+        Some((Scanning { feed, is_blank, recorder }, builder))
     }
 
     /// Why the stream is no trace, if that is already certain.
@@ -59,25 +88,28 @@ impl Front {
         deliver: &mut Deliver<'_>,
         spare: &mut Spares,
     ) -> Result<StreamSummary, Diagnostic> {
-        let Running { mut machine, feed, is_blank } =
+        let Running { mut machine, feed, mut tape, is_blank } =
             self.running.ok_or_else(|| self.opening.final_refusal())?;
         let length = feed.length();
-        feed.finish(|block| step(machine.as_mut(), block, deliver));
+        feed.finish(|block| step(machine.as_mut(), block, &mut tape, deliver));
         let summary = machine.finish(length);
+        let (info, outbox) = (machine.info(), machine.halves().1.outbox());
         if is_blank {
-            let diagnostic = raw::diagnostic(DiagnosticKind::AllZero, 8);
-            machine.outbox().items = vec![Item::Diagnostic(diagnostic)];
+            outbox.items = vec![Item::Diagnostic(raw::diagnostic(DiagnosticKind::AllZero, 8))];
         }
-        deliver(machine.info(), machine.outbox());
-        *spare = std::mem::take(&mut machine.outbox().spare);
+        deliver(info, outbox);
+        *spare = std::mem::take(&mut outbox.spare);
         Ok(summary)
     }
 }
 
-fn step(machine: &mut dyn Machine, block: Block<'_>, deliver: &mut Deliver<'_>) {
-    machine.block(block);
-    if !machine.outbox().items.is_empty() {
-        deliver(machine.info(), machine.outbox());
+fn step(machine: &mut dyn Machine, block: Block<'_>, tape: &mut Tape, deliver: &mut Deliver<'_>) {
+    let (info, (recorder, builder)) = (machine.info(), machine.halves());
+    tape.clear();
+    recorder.record(block, tape);
+    builder.play(tape);
+    if !builder.outbox().items.is_empty() {
+        deliver(info, builder.outbox());
     }
 }
 

@@ -3,6 +3,7 @@
 mod back;
 mod front;
 mod header;
+mod piece;
 mod pipeline;
 
 use std::fmt;
@@ -15,9 +16,7 @@ use back::Back;
 use front::Front;
 
 pub(crate) use header::Opening;
-
-/// How much is read at a time: enough to make the call cheap, and little enough to stay in cache.
-const READ_BYTES: usize = 64 << 10;
+pub(crate) use piece::read_pieces;
 
 /// How many threads decode one stream. The records are the same either way.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -127,13 +126,46 @@ impl<S: InstructionSource> Decoder<S> {
         threads: Threads,
         sink: &mut dyn Sink,
     ) -> Result<StreamSummary, Error> {
-        if threads == Threads::Two && self.stream.is_none() {
-            return pipeline::run(&mut reader, &mut self.source, sink);
-        }
-        let read = read_pieces(&mut reader, |piece| self.push(piece, sink).is_ok());
+        let read = self.read_to_end(&mut reader, threads, sink);
         let summary = self.finish(sink);
         read?;
         summary
+    }
+
+    fn read_to_end(
+        &mut self,
+        reader: &mut dyn Read,
+        threads: Threads,
+        sink: &mut dyn Sink,
+    ) -> io::Result<()> {
+        if threads == Threads::Two {
+            // The second thread joins once the header has come.
+            let mut is_refused = false;
+            let has_more = read_pieces(reader, |piece| {
+                is_refused = self.push(piece, sink).is_err();
+                !is_refused && self.stream.as_ref().is_some_and(|(front, _)| front.info().is_none())
+            })?;
+            if is_refused || !has_more {
+                return Ok(());
+            }
+            if let Some(outcome) = self.read_on_two_threads(reader, sink) {
+                return outcome;
+            }
+        }
+        read_pieces(reader, |piece| self.push(piece, sink).is_ok()).map(drop)
+    }
+
+    /// Gives `None` if there is no second thread to be had.
+    fn read_on_two_threads(
+        &mut self,
+        reader: &mut dyn Read,
+        sink: &mut dyn Sink,
+    ) -> Option<io::Result<()>> {
+        let (front, back) = self.stream.as_mut()?;
+        let info = front.info()?;
+        pipeline::run(reader, front.halves()?, &mut |outbox| {
+            back.deliver(info, outbox, &mut self.source, sink);
+        })
     }
 }
 
@@ -147,34 +179,4 @@ impl<S> fmt::Debug for Decoder<S> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Decoder").field("in_stream", &self.stream.is_some()).finish_non_exhaustive()
     }
-}
-
-/// Hands `take` one piece after another, until the end or until it returns false.
-pub(crate) fn read_pieces(
-    reader: &mut dyn Read,
-    mut take: impl FnMut(&[u8]) -> bool,
-) -> io::Result<()> {
-    let mut piece = Vec::with_capacity(READ_BYTES);
-    loop {
-        let read = read_piece(reader, &mut piece, READ_BYTES);
-        if !take(&piece) || read? < READ_BYTES {
-            return Ok(());
-        }
-    }
-}
-
-/// Replaces the contents of `piece`. It keeps what was read before an error.
-fn read_piece(reader: &mut dyn Read, piece: &mut Vec<u8>, size: usize) -> io::Result<usize> {
-    piece.resize(size, 0);
-    let (mut length, mut outcome) = (0, Ok(()));
-    while length < size && outcome.is_ok() {
-        match reader.read(&mut piece[length..]) {
-            Ok(0) => break,
-            Ok(count) => length += count,
-            Err(error) if error.kind() == io::ErrorKind::Interrupted => {}
-            Err(error) => outcome = Err(error),
-        }
-    }
-    piece.truncate(length);
-    outcome.map(|()| length)
 }

@@ -1,103 +1,146 @@
-//! Running the front of one stream on a second thread.
+//! Decoding the bulk of one stream on two threads.
 //!
-//! The calling thread reads a few pieces ahead and delivers what comes back, so neither the reader
-//! nor the sink has to be `Send`. Every buffer travels in a circle, which bounds memory.
+//! A parcel goes round four stages: reading, scanning, building waves and delivering. The calling
+//! thread reads and delivers, so neither the reader nor the sink has to be `Send`. A second thread
+//! builds waves. Whichever is idle scans, which evens out the load for any trace and any sink.
 
+use std::collections::VecDeque;
 use std::io::{self, Read};
-use std::sync::mpsc::{self, Receiver, Sender};
-use std::{mem, thread};
+use std::sync::{Condvar, Mutex, MutexGuard, PoisonError};
+use std::thread;
 
-use att_machine::{Outbox, Spares};
+use att_machine::{Builder, Outbox};
+use att_tokens::bulk::Tape;
 
-use super::back::Back;
-use super::front::Front;
-use super::read_piece;
-use crate::{Diagnostic, Error, InstructionSource, Sink, StreamInfo, StreamSummary, Wants};
+use super::front::Scanning;
+use super::piece::Piece;
 
-/// Larger than for one thread, since each piece costs a wake-up.
-const PIECE_BYTES: usize = 256 << 10;
+/// Enough that neither thread waits for the other's hiccups. It also bounds memory.
+const PARCELS: usize = 12;
 
-/// Enough that neither thread waits for the other's hiccups.
-const PIECES_IN_FLIGHT: usize = 4;
-
-/// A piece of the stream on the way out, and its records on the way back.
+/// A piece of the stream, its tokens and its records.
 #[derive(Default)]
 struct Parcel {
-    piece: Vec<u8>,
-    info: Option<StreamInfo>,
+    piece: Piece,
+    tape: Tape,
     outbox: Outbox,
-    is_refused: bool,
 }
 
-impl Parcel {
-    fn collect(&mut self, info: StreamInfo, outbox: &mut Outbox) {
-        self.info = Some(info);
-        self.outbox.items.append(&mut outbox.items);
-        outbox.spare.absorb(&mut self.outbox.spare);
+/// The parcels that wait for each stage, in the order of the stream.
+struct Queues<'a> {
+    read: VecDeque<Parcel>,
+    scanned: VecDeque<Parcel>,
+    built: VecDeque<Parcel>,
+    /// It is away while a thread uses it.
+    scanning: Option<Scanning<'a>>,
+    /// One of the threads has left, because all is done or in a panic.
+    is_closed: bool,
+}
+
+struct Line<'a> {
+    queues: Mutex<Queues<'a>>,
+    changed: Condvar,
+}
+
+impl<'a> Line<'a> {
+    fn lock(&self) -> MutexGuard<'_, Queues<'a>> {
+        self.queues.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    fn change(&self, change: impl FnOnce(&mut Queues<'a>)) {
+        change(&mut self.lock());
+        self.changed.notify_one();
+    }
+
+    /// Scans, or else waits, until `own` gives a parcel. A thread that has begun to scan goes on
+    /// for up to `burst` parcels before it looks again.
+    fn next(
+        &self,
+        burst: usize,
+        own: impl Fn(&mut Queues<'a>) -> Option<Parcel>,
+    ) -> Option<Parcel> {
+        let mut queues = self.lock();
+        while !queues.is_closed {
+            if let Some(parcel) = own(&mut queues) {
+                return Some(parcel);
+            }
+            let Queues { read, scanning, .. } = &mut *queues;
+            let Some(mut scanning) = scanning.take_if(|_| !read.is_empty()) else {
+                queues = self.changed.wait(queues).unwrap_or_else(PoisonError::into_inner);
+                continue;
+            };
+            for _ in 0..burst {
+                let Some(mut parcel) = queues.read.pop_front() else { break };
+                drop(queues);
+                scanning.record(parcel.piece.bytes(), &mut parcel.tape);
+                queues = self.lock();
+                queues.scanned.push_back(parcel);
+                self.changed.notify_one();
+            }
+            queues.scanning = Some(scanning);
+        }
+        None
     }
 }
 
+/// Releases the other thread when this one leaves.
+struct Closing<'a, 'b>(&'a Line<'b>);
+
+impl Drop for Closing<'_, '_> {
+    fn drop(&mut self) {
+        self.0.change(|queues| queues.is_closed = true);
+    }
+}
+
+/// Decodes all that `reader` has. `deliver` empties an outbox of its items.
+///
+/// Returns `None`, having read nothing, if no thread can be started.
 pub(super) fn run(
     reader: &mut dyn Read,
-    source: &mut dyn InstructionSource,
-    sink: &mut dyn Sink,
-) -> Result<StreamSummary, Error> {
-    let wants = sink.wants();
-    let mut back = Back::new(wants);
-    let (read, outcome) = thread::scope(|scope| {
-        let ((to_front, pieces), (to_back, parcels)) = (mpsc::channel(), mpsc::channel());
-        let front =
-            thread::Builder::new().spawn_scoped(scope, move || work(wants, &pieces, &to_back))?;
-        let mut feeder = Feeder { reader, to_front: Some(to_front), read: Ok(()) };
-        (0..PIECES_IN_FLIGHT).for_each(|_| feeder.send(Parcel::default()));
-        for mut parcel in parcels {
-            if let Some(info) = parcel.info {
-                back.deliver(info, &mut parcel.outbox, source, sink);
-            }
-            feeder.send(parcel);
+    (scanning, builder): (Scanning<'_>, &mut dyn Builder),
+    deliver: &mut dyn FnMut(&mut Outbox),
+) -> Option<io::Result<()>> {
+    let [read, scanned, built] = Default::default();
+    let queues = Queues { read, scanned, built, scanning: Some(scanning), is_closed: false };
+    let line = Line { queues: Mutex::new(queues), changed: Condvar::new() };
+    thread::scope(|scope| {
+        let helper = thread::Builder::new().spawn_scoped(scope, || build(&line, builder)).ok()?;
+        let outcome = read_and_deliver(&line, reader, deliver);
+        helper.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic));
+        Some(outcome)
+    })
+}
+
+fn read_and_deliver(
+    line: &Line<'_>,
+    reader: &mut dyn Read,
+    deliver: &mut dyn FnMut(&mut Outbox),
+) -> io::Result<()> {
+    let _closing = Closing(line);
+    let (mut has_more, mut in_flight) = (Ok(true), 0);
+    let is_open = |has_more: &io::Result<bool>| matches!(has_more, Ok(true));
+    while is_open(&has_more) || in_flight > 0 {
+        let mut parcel = Parcel::default();
+        if in_flight == PARCELS || !is_open(&has_more) {
+            // A long burst leaves enough to deliver while the other thread has its turn to scan.
+            let Some(built) = line.next(PARCELS, |queues| queues.built.pop_front()) else { break };
+            (parcel, in_flight) = (built, in_flight - 1);
+            deliver(&mut parcel.outbox);
         }
-        let outcome = front.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic));
-        Ok::<_, io::Error>((feeder.read, outcome))
-    })?;
-    let summary = back.close(outcome, sink);
-    read?;
-    summary
-}
-
-struct Feeder<'a> {
-    reader: &'a mut dyn Read,
-    /// Dropping it tells the front that the stream has ended.
-    to_front: Option<Sender<Parcel>>,
-    read: io::Result<()>,
-}
-
-impl Feeder<'_> {
-    fn send(&mut self, mut parcel: Parcel) {
-        let Some(to_front) = self.to_front.take().filter(|_| !parcel.is_refused) else { return };
-        self.read = read_piece(self.reader, &mut parcel.piece, PIECE_BYTES).map(drop);
-        let has_more = parcel.piece.len() == PIECE_BYTES && self.read.is_ok();
-        if to_front.send(parcel).is_ok() && has_more {
-            self.to_front = Some(to_front);
+        if is_open(&has_more) {
+            (has_more, in_flight) = (parcel.piece.read(reader), in_flight + 1);
+            line.change(|queues| queues.read.push_back(parcel));
         }
     }
+    has_more.map(drop)
 }
 
-fn work(
-    wants: Wants,
-    pieces: &Receiver<Parcel>,
-    to_back: &Sender<Parcel>,
-) -> Result<StreamSummary, Diagnostic> {
-    let mut front = Front::new(wants, Spares::default());
-    for mut parcel in pieces {
-        let piece = mem::take(&mut parcel.piece);
-        front.push(&piece, &mut |info, outbox| parcel.collect(info, outbox));
-        (parcel.piece, parcel.is_refused) = (piece, front.refusal().is_some());
-        // The other side is gone only if its sink has panicked.
-        let _ = to_back.send(parcel);
+fn build(line: &Line<'_>, builder: &mut dyn Builder) {
+    let _closing = Closing(line);
+    while let Some(mut parcel) = line.next(1, |queues| queues.scanned.pop_front()) {
+        builder.outbox().spare.absorb(&mut parcel.outbox.spare);
+        builder.play(&parcel.tape);
+        std::mem::swap(&mut parcel.outbox.items, &mut builder.outbox().items);
+        line.change(|queues| queues.built.push_back(parcel));
     }
-    let mut last = Parcel::default();
-    let outcome =
-        front.finish(&mut |info, outbox| last.collect(info, outbox), &mut Spares::default());
-    let _ = to_back.send(last);
-    outcome
 }

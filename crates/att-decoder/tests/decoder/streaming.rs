@@ -3,8 +3,10 @@
 use std::io::{self, Read};
 
 use att_decoder::{
-    Decoder, DiagnosticKind, ErrorKind, NoCode, Occupancy, Records, Sink, Threads, Wants, WavePiece,
+    Decoder, DiagnosticKind, ErrorKind, Generation, NoCode, Occupancy, Records, Sink, Threads,
+    Wants, WavePiece,
 };
+use att_sim::{Launch, Simulation, kernels};
 use proptest::prelude::*;
 
 use crate::{decode, normal, seeded, simulations};
@@ -40,6 +42,29 @@ impl Sink for Pieces {
     }
 }
 
+struct Asking(Wants, Records);
+
+impl Sink for Asking {
+    fn wants(&self) -> Wants {
+        self.0
+    }
+
+    fn wave(&mut self, piece: &WavePiece<'_>) {
+        self.1.wave(piece);
+    }
+}
+
+/// Long enough for every buffer of two threads to go round several times.
+fn long_simulation(generation: Generation) -> Simulation {
+    let launch = |waves, trips| Launch {
+        waves,
+        trips,
+        resident: 4,
+        ..Launch::of(kernels::tiled_product(0x100, generation))
+    };
+    Simulation::new(generation, [launch(3000, 4), launch(4, 3000)])
+}
+
 proptest! {
     #![proptest_config(seeded(40))]
 
@@ -68,9 +93,29 @@ proptest! {
     }
 
     #[test]
+    fn leaving_out_timelines_changes_no_instruction(
+        simulation in simulations(),
+        damage in prop::collection::vec((any::<prop::sample::Index>(), any::<u8>()), 0..200),
+    ) {
+        let (mut trace, code) = (simulation.run().0, simulation.code());
+        damage.iter().for_each(|(place, byte)| *place.get_mut(&mut trace[8..]) = *byte);
+        let [with, without] = [Wants::WAVES, Wants::INSTRUCTIONS].map(|wants| {
+            let mut sink = Asking(wants, Records::default());
+            Decoder::new(code.clone()).decode(&trace, &mut sink).unwrap();
+            normal(sink.1).waves
+        });
+        let is_spared = simulation.generation != Generation::Gfx1250;
+        prop_assert!(!is_spared || without.iter().all(|wave| wave.timeline.is_empty()));
+        prop_assert_eq!(with.len(), without.len());
+        for (with, without) in with.iter().zip(&without) {
+            prop_assert!(with.info == without.info && with.instructions == without.instructions);
+        }
+    }
+
+    #[test]
     fn pieces_add_up_to_whole_waves(simulation in simulations(), excludes_waits: bool) {
         let (mut trace, mut listing) = (simulation.run().0, simulation.listing());
-        if excludes_waits && simulation.generation == att_decoder::Generation::Gfx12 {
+        if excludes_waits && simulation.generation == Generation::Gfx12 {
             // Code in which one vector instruction has become a wait that leaves no token.
             trace[7] |= 8;
             listing = listing.replace("s_add_i32", "s_barrier_wait").replace("v_lshlrev_b32", "v_mov_b64");
@@ -95,6 +140,38 @@ proptest! {
         let is_reported = cut.diagnostics.iter().any(|found| matches!(found.kind, DiagnosticKind::UnfinishedWaves { .. }));
         prop_assert_eq!(is_reported, cut.waves.iter().any(|wave| !wave.info.complete));
     }
+}
+
+#[test]
+fn two_threads_give_the_records_of_one_on_a_long_stream() {
+    for &generation in Generation::ALL {
+        let simulation = long_simulation(generation);
+        let (trace, mut decoder) = (simulation.run().0, Decoder::new(simulation.code()));
+        assert!(trace.len() > 3 << 19, "{generation}: {}", trace.len());
+        // The second ends with a full read, and in the third the stream is already under way.
+        for (pushed, length) in [(0, trace.len()), (0, 1 << 20), (100_001, 1 << 19)] {
+            let [one, two] = [Threads::One, Threads::Two].map(|threads| {
+                let mut records = Records::default();
+                decoder.push(&trace[..pushed], &mut records).unwrap();
+                decoder.read(&trace[pushed..length], threads, &mut records).unwrap();
+                records
+            });
+            assert!(one == two && one.waves.len() > 100, "{generation}");
+        }
+    }
+}
+
+#[test]
+#[should_panic = "the sink's own"]
+fn a_sink_that_panics_does_not_leave_the_second_thread_waiting() {
+    struct Panicking;
+    impl Sink for Panicking {
+        fn wave(&mut self, piece: &WavePiece<'_>) {
+            assert!(piece.info().id < 1500, "the sink's own");
+        }
+    }
+    let trace = long_simulation(Generation::Gfx9).run().0;
+    let _ = Decoder::new(NoCode).read(&trace[..], Threads::Two, &mut Panicking);
 }
 
 #[test]
@@ -125,12 +202,14 @@ fn a_failed_read_loses_nothing_before_it() {
             Err(io::Error::other("unplugged"))
         }
     }
-    let trace = include_bytes!("../../../../samples/gemm/1_1_shader_engine_0_1.att");
-    for threads in [Threads::One, Threads::Two] {
-        let mut records = Records::default();
-        let error =
-            Decoder::new(NoCode).read(trace.chain(Broken), threads, &mut records).unwrap_err();
-        assert_eq!((error.to_string().as_str(), records.waves.len()), ("unplugged", 24));
+    let short = include_bytes!("../../../../samples/gemm/1_1_shader_engine_0_1.att");
+    for (trace, waves) in [(&short[..], 24), (&long_simulation(Generation::Gfx12).run().0, 3004)] {
+        for threads in [Threads::One, Threads::Two] {
+            let mut records = Records::default();
+            let error =
+                Decoder::new(NoCode).read(trace.chain(Broken), threads, &mut records).unwrap_err();
+            assert_eq!((error.to_string().as_str(), records.waves.len()), ("unplugged", waves));
+        }
     }
 }
 

@@ -2,7 +2,8 @@
 //!
 //! A [`Feed`] cuts a stream into blocks at fixed offsets. A scanner first finds where a block's
 //! tokens start, with vector code where the processor has it, and then hands over only the kinds
-//! that its caller wants. Property tests hold both against the plain lexers.
+//! that its caller wants, at once or on a [`Tape`]. Property tests hold all of it against the plain
+//! lexers.
 
 #[cfg(target_arch = "x86_64")]
 #[allow(unsafe_code)]
@@ -10,8 +11,10 @@ mod avx2;
 mod feed;
 pub mod gfx9;
 pub mod rdna;
+mod tape;
 
 pub use feed::{BLOCK_BYTES, Block, Feed};
+pub use tape::{Extent, Recorder, Reel, Stretch, Tape};
 
 /// Which code finds token starts.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -2,22 +2,11 @@
 
 use std::arch::x86_64::*;
 
-use super::{load, store, table};
+use super::{load, members, store, table};
 use crate::bulk::feed::Padded;
 use crate::bulk::gfx9::{BLOCK_UNITS, Found, HIT_UNIT_BITS, Hits};
 use crate::bulk::prefetch;
 use crate::gfx9::Kind;
-
-/// For each set of eight lanes, the indices of its members.
-static MEMBERS: [u64; 256] = {
-    let mut members = [0; 256];
-    let mut set = 1;
-    while set < 256 {
-        members[set] = members[set & (set - 1)] << 8 | set.trailing_zeros() as u64;
-        set += 1;
-    }
-    members
-};
 
 /// Works through groups of 64 units, with one bit for each in a mask.
 #[target_feature(enable = "avx2,bmi1,bmi2,popcnt")]
@@ -164,8 +153,7 @@ fn write_timed_hits(
             let base = (ticks << HIT_UNIT_BITS) + first_unit + unit as u32;
             let unit_places = _mm256_add_epi32(_mm256_set1_epi32(base as i32), lanes);
             let own = _mm256_slli_epi32::<{ HIT_UNIT_BITS as i32 }>(_mm256_cvtepu16_epi32(sums));
-            let set = (found >> unit) as u8;
-            let members = _mm256_cvtepu8_epi32(_mm_cvtsi64_si128(MEMBERS[usize::from(set)] as i64));
+            let members = members((found >> unit) as u8);
             let packed = _mm256_permutevar8x32_epi32(_mm256_add_epi32(unit_places, own), members);
             let count = (found & !(u64::MAX << unit)).count_ones() as usize;
             store(&mut places[count..], packed);

@@ -5,11 +5,13 @@
 
 mod gfx9;
 mod rdna;
+mod spread;
 
 use std::arch::x86_64::*;
 
 use super::Engine;
 use super::feed::Padded;
+use super::gfx9::entries::Spread;
 use super::gfx9::{Found, Hits};
 use super::rdna::steps::{Moves, Rules, Slice};
 
@@ -47,6 +49,11 @@ impl Avx2 {
         unsafe { find(block, start, wanted, hits) }
     }
 
+    pub(super) fn spread_gfx9(self, hits: &Hits, count: usize, spread: &mut Spread<'_>) -> usize {
+        // SAFETY: `self` exists only if `Engine::detect` found the features.
+        unsafe { spread::spread_hits(hits, count, spread) }
+    }
+
     pub(super) fn find_rdna(self, slice: &Slice, rules: &Rules, timed: bool, moves: &mut Moves) {
         let find = if timed { rdna::find_moves::<true> } else { rdna::find_moves::<false> };
         // SAFETY: `self` exists only if `Engine::detect` found the features.
@@ -54,12 +61,13 @@ impl Avx2 {
     }
 }
 
+/// `T` must be a plain integer.
 #[inline]
 #[target_feature(enable = "avx2")]
-fn load(bytes: &[u8]) -> __m256i {
-    let bytes = &bytes[..32];
+fn load<T: Copy + Into<u64>>(from: &[T]) -> __m256i {
+    let from = &from[..32 / size_of::<T>()];
     // SAFETY: the slice has 32 bytes, and the load needs no alignment.
-    unsafe { _mm256_loadu_si256(bytes.as_ptr().cast()) }
+    unsafe { _mm256_loadu_si256(from.as_ptr().cast()) }
 }
 
 /// `T` must be a plain integer.
@@ -69,6 +77,22 @@ fn store<T: Copy + Into<u64>>(to: &mut [T], vector: __m256i) {
     let to = &mut to[..32 / size_of::<T>()];
     // SAFETY: the slice has 32 bytes, any bits are a valid integer, and no alignment is needed.
     unsafe { _mm256_storeu_si256(to.as_mut_ptr().cast(), vector) }
+}
+
+/// The indices of the members of a set of eight lanes, for `_mm256_permutevar8x32_epi32`.
+#[inline]
+#[target_feature(enable = "avx2")]
+fn members(set: u8) -> __m256i {
+    static MEMBERS: [u64; 256] = {
+        let mut members = [0; 256];
+        let mut set = 1;
+        while set < 256 {
+            members[set] = members[set & (set - 1)] << 8 | set.trailing_zeros() as u64;
+            set += 1;
+        }
+        members
+    };
+    _mm256_cvtepu8_epi32(_mm_cvtsi64_si128(MEMBERS[usize::from(set)] as i64))
 }
 
 /// A table for `_mm256_shuffle_epi8`.

@@ -3,23 +3,22 @@
 //! Positions are counted in nibbles. For a slice of a block, a first stage works out where the next
 //! wanted token would be from every position. That leaves one load and one addition between them.
 
+mod entries;
+mod queue;
 pub(super) mod steps;
 
 use std::boxed::Box;
+use std::vec::Vec;
 
-use super::{BLOCK_BYTES, Block, Engine};
+use super::tape::{Extent, Recorder, Reel, Tape};
+use super::{BLOCK_BYTES, Block, Engine, prefetch_to_write};
 use crate::Generation;
-use crate::rdna::encoding::by_key;
 use crate::rdna::state::{State, survives_cut};
 use crate::rdna::{Kind, Timestamp};
 use crate::token::load;
+pub use entries::{Entry, Lexed};
+use queue::{QUEUE_LENGTH, Queue, cycle_start, is_in_cycle, overtake};
 use steps::{FOUND, Moves, Rules, SLICE_BYTES, SLICE_NIBBLES, Slice};
-
-/// How many tokens of its own cycle a token can overtake. Real cycles have a handful.
-const REORDER_DEPTH: usize = 64;
-
-/// Room for a slice of the shortest tokens after those held back.
-const QUEUE_LENGTH: usize = (SLICE_NIBBLES + REORDER_DEPTH + 1).next_power_of_two();
 
 /// Room for a slice of WAVE_READY tokens.
 const EARLY_LENGTH: usize = (SLICE_NIBBLES / 6 + 1).next_power_of_two();
@@ -39,45 +38,6 @@ const SILENT: u32 = Kind::set(&[
     Kind::AluExec,
     Kind::VmemExec,
 ]);
-
-/// A wanted token.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Lexed {
-    /// Its bits, and some that follow.
-    pub window: u64,
-    pub time: i64,
-    /// The rest of a NEW_PC.
-    high: u8,
-    nibble: u64,
-}
-
-impl Lexed {
-    #[inline(always)]
-    pub fn kind(&self, generation: Generation) -> Kind {
-        by_key(generation)[usize::from(self.window as u8)].kind
-    }
-
-    /// The bits to read its fields from.
-    #[inline(always)]
-    pub fn bits(&self) -> u128 {
-        u128::from(self.high) << 64 | u128::from(self.window)
-    }
-
-    /// Where it starts. Only a [`Scanner::exact`] knows that of instruction tokens.
-    pub fn bit_offset(&self) -> u64 {
-        self.nibble * 4
-    }
-
-    #[inline(always)]
-    fn is_in_cycle(&self, time: i64) -> bool {
-        self.time >= time && !self.is_timestamp()
-    }
-
-    #[inline(always)]
-    fn is_timestamp(&self) -> bool {
-        self.window & 0x7f == 1
-    }
-}
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 enum Mode {
@@ -101,6 +61,8 @@ pub struct Scanner {
     engine: Engine,
     generation: Generation,
     wanted: u32,
+    /// The kinds that are not listed aside.
+    short: u32,
     mode: Mode,
     /// The position of the next token in the stream.
     next: u64,
@@ -109,7 +71,8 @@ pub struct Scanner {
     state: State,
     /// The latest time of a token that takes part in reordering, wanted or not.
     latest: i64,
-    queued: usize,
+    /// The tokens that one in a later block can overtake.
+    held: Vec<(Entry, Option<Lexed>)>,
     tables: Box<Tables>,
 }
 
@@ -119,7 +82,6 @@ struct Tables {
     moves: Moves,
     /// The places in the queue of the tokens that have yet to overtake their cycle.
     early: [u16; EARLY_LENGTH],
-    queue: [Lexed; QUEUE_LENGTH],
 }
 
 impl Scanner {
@@ -138,7 +100,7 @@ impl Scanner {
         Self::new(engine, generation, wanted, false, 0)
     }
 
-    fn new(engine: Engine, generation: Generation, wanted: u32, timed: bool, quick: u32) -> Self {
+    fn new(engine: Engine, generation: Generation, wanted: u32, timed: bool, short: u32) -> Self {
         let overtakers = Kind::set(&[Kind::WaveReady, Kind::Timestamp]);
         let mode = match timed {
             false => Mode::Untimed,
@@ -155,24 +117,24 @@ impl Scanner {
                 Kind::set(&[Kind::Timestamp]) | recents & Kind::set(&[Kind::Inst, Kind::ValuInst]);
         }
         let skipped = (!wanted | SILENT & !Kind::set(&[Kind::Timestamp])) & !stateful;
-        let found = if mode == Mode::ReorderingSome { 0 } else { quick & wanted & !stateful };
+        let found = if mode == Mode::ReorderingSome { 0 } else { short & wanted & !stateful };
         let tables = Box::new(Tables {
             rules: Rules::new(generation, timed, skipped, found),
             moves: Moves { steps: [0; _], cycles: [0; _], leads: [0; _] },
             early: [0; _],
-            queue: [Lexed { window: 0, time: 0, high: 0, nibble: 0 }; _],
         });
         let state = State::START;
         Self {
             engine,
             generation,
             wanted,
+            short,
             mode,
             next: 0,
             last_careful: 0,
             state,
             latest: -1,
-            queued: 0,
+            held: Vec::new(),
             tables,
         }
     }
@@ -180,11 +142,6 @@ impl Scanner {
     /// The clock after the blocks so far.
     pub fn time(&self) -> i64 {
         self.state.time
-    }
-
-    /// A time before which no token is still to be passed on, other than a WAVE_READY by one cycle.
-    pub fn settled_time(&self) -> i64 {
-        self.tables.queue[..self.queued].first().map_or(self.state.time, |token| token.time)
     }
 
     /// After the last block, where the last token starts, even one that was dropped.
@@ -198,25 +155,24 @@ impl Scanner {
         self.next * 4
     }
 
-    /// Passes on the tokens that nothing in a later block can overtake.
-    #[inline(always)]
-    pub fn scan(&mut self, block: Block<'_>, mut visit: impl FnMut(&[Lexed])) {
-        for start in (0..block.rest.len().min(BLOCK_BYTES)).step_by(SLICE_BYTES) {
-            self.scan_slice(block, start);
-            let settled = self.place_of(self.latest);
-            visit(&self.tables.queue[..settled]);
-            self.tables.queue.copy_within(settled..self.queued, 0);
-            self.queued -= settled;
-        }
+    /// Records the tokens that were still held back after the last block.
+    pub fn finish(&mut self, tape: &mut Tape) {
+        let (count, time) = (self.restore_held(&mut tape.rdna), self.state.time);
+        let extent = Extent { byte_offset: self.next / 2, begin: time, settled_time: time };
+        tape.rdna.close(count, extent);
     }
 
-    /// The tokens that were still held back after the last block.
-    pub fn finish(&mut self) -> &[Lexed] {
-        &self.tables.queue[..std::mem::take(&mut self.queued)]
+    /// Opens a block with the held tokens, and returns how many there are.
+    fn restore_held(&mut self, reel: &mut Reel<Entry, Lexed>) -> usize {
+        let (entries, mut aside) = reel.open(self.held.len());
+        for (place, (entry, listed)) in entries.iter_mut().zip(self.held.drain(..)) {
+            *place = listed.map_or(entry, |token| Entry::listing(token, &mut aside));
+        }
+        entries.len()
     }
 
     #[inline(never)]
-    fn scan_slice(&mut self, block: Block<'_>, start: usize) {
+    fn scan_slice(&mut self, block: Block<'_>, start: usize, queue: &mut Queue<'_>) {
         let Some(slice) = block.padded[start..].first_chunk::<{ size_of::<Slice>() }>() else {
             return;
         };
@@ -231,20 +187,15 @@ impl Scanner {
         }
         self.find_moves(slice);
         let position = position as usize;
+        let input = (slice, rest, origin);
         // Each arm is compiled with its own layouts.
         let position = self.engine.run(
             #[inline(always)]
             || match self.generation {
-                Generation::Gfx11 => {
-                    self.lex_slice(Generation::Gfx11, slice, rest, origin, position)
-                }
-                Generation::Gfx12 => {
-                    self.lex_slice(Generation::Gfx12, slice, rest, origin, position)
-                }
-                Generation::Gfx1250 => {
-                    self.lex_slice(Generation::Gfx1250, slice, rest, origin, position)
-                }
-                _ => self.lex_slice(Generation::Gfx10, slice, rest, origin, position),
+                Generation::Gfx11 => self.lex_slice(Generation::Gfx11, input, position, queue),
+                Generation::Gfx12 => self.lex_slice(Generation::Gfx12, input, position, queue),
+                Generation::Gfx1250 => self.lex_slice(Generation::Gfx1250, input, position, queue),
+                _ => self.lex_slice(Generation::Gfx10, input, position, queue),
             },
         );
         self.next = origin + position as u64;
@@ -254,10 +205,9 @@ impl Scanner {
     fn lex_slice(
         &mut self,
         generation: Generation,
-        slice: &Slice,
-        rest: &[u8],
-        origin: u64,
+        (slice, rest, origin): (&Slice, &[u8], u64),
         mut position: usize,
+        queue: &mut Queue<'_>,
     ) -> usize {
         let end = SLICE_NIBBLES.min(2 * rest.len());
         // The careful path takes the last tokens, one of which may be cut off.
@@ -267,13 +217,14 @@ impl Scanner {
                 _ if self.state.extending => position,
                 Mode::Untimed => self.skip(position, quick_end),
                 Mode::Reordering if generation < Generation::Gfx12 => {
-                    self.lex_quickly::<true>(slice, position, quick_end)
+                    self.lex_quickly::<true>(slice, position, quick_end, queue)
                 }
-                Mode::ReorderingSome if self.has_open_cycle() => position,
-                _ => self.lex_quickly::<false>(slice, position, quick_end),
+                Mode::ReorderingSome if self.has_open_cycle(queue) => position,
+                _ => self.lex_quickly::<false>(slice, position, quick_end, queue),
             };
             if position < end {
-                let Some(next) = self.lex_carefully(generation, rest, origin, position) else {
+                let Some(next) = self.lex_carefully(generation, rest, origin, position, queue)
+                else {
                     break;
                 };
                 position = next;
@@ -307,9 +258,10 @@ impl Scanner {
         slice: &Slice,
         mut position: usize,
         end: usize,
+        Queue { entries: queue, length, .. }: &mut Queue<'_>,
     ) -> usize {
-        let Tables { moves, early, queue, .. } = &mut *self.tables;
-        let (mut time, mut queued, mut early_count) = (self.state.time, self.queued, 0);
+        let Tables { moves, early, .. } = &mut *self.tables;
+        let (mut time, mut queued, mut early_count) = (self.state.time, *length, 0);
         let steps = &moves.steps[..end.min(SLICE_NIBBLES)];
         while let Some(&step @ 1..) = steps.get(position) {
             let lead = moves.leads[position];
@@ -317,8 +269,7 @@ impl Scanner {
             let bytes = slice.get(start / 2..).and_then(<[u8]>::first_chunk);
             let window = bytes.map_or(0, |&bytes| u32::from_le_bytes(bytes)) >> (start % 2 * 4);
             time += i64::from(moves.cycles[position]);
-            let token = &mut queue[queued % QUEUE_LENGTH];
-            (token.window, token.time) = (window.into(), time);
+            queue[queued % QUEUE_LENGTH] = Entry { bits: window, time };
             let found = usize::from(lead / FOUND);
             if REORDERS {
                 early[early_count % EARLY_LENGTH] = queued as u16;
@@ -335,7 +286,7 @@ impl Scanner {
         if REORDERS && let Some(last) = queue[..queued].last().filter(|last| !last.is_timestamp()) {
             self.latest = self.latest.max(last.time);
         }
-        (self.state.time, self.queued) = (time, queued);
+        (self.state.time, *length) = (time, queued);
         position
     }
 
@@ -347,6 +298,7 @@ impl Scanner {
         rest: &[u8],
         origin: u64,
         position: usize,
+        queue: &mut Queue<'_>,
     ) -> Option<usize> {
         self.last_careful = origin + position as u64;
         let bits = load(rest, position / 2) >> (position % 2 * 4);
@@ -368,11 +320,14 @@ impl Scanner {
         if wanted {
             let (window, high, nibble) =
                 (bits as u64, (bits >> 64) as u8, origin + position as u64);
-            self.tables.queue[self.queued] = Lexed { window, time, high, nibble };
+            let entry = match is_in(self.short, encoding.kind) {
+                true => Entry { bits: bits as u32, time },
+                false => Entry::listing(Lexed { window, time, high, nibble }, &mut queue.aside),
+            };
+            queue.push(entry);
             if self.reorders() && (time < self.latest || encoding.kind == Kind::Timestamp) {
-                overtake(&mut self.tables.queue[..=self.queued], self.latest);
+                overtake(queue.filled(), self.latest);
             }
-            self.queued += 1;
         }
         if !is_in(SILENT, encoding.kind) {
             self.latest = self.latest.max(time);
@@ -386,34 +341,35 @@ impl Scanner {
 
     /// Whether the last queued token can still be overtaken.
     #[inline(always)]
-    fn has_open_cycle(&self) -> bool {
-        self.tables.queue[..self.queued].last().is_some_and(|last| last.is_in_cycle(self.latest))
-    }
-
-    /// Where the queued tokens of cycle `time` begin, if they can be overtaken.
-    #[inline]
-    fn place_of(&self, time: i64) -> usize {
-        let queue = &self.tables.queue[..self.queued];
-        if self.reorders() { cycle_start(queue, time) } else { queue.len() }
+    fn has_open_cycle(&self, queue: &mut Queue<'_>) -> bool {
+        queue.filled().last().is_some_and(|&last| is_in_cycle(last, self.latest))
     }
 }
 
-#[inline(always)]
-fn cycle_start(queue: &[Lexed], time: i64) -> usize {
-    let mut start = queue.len();
-    while start > queue.len().saturating_sub(REORDER_DEPTH) && queue[start - 1].is_in_cycle(time) {
-        start -= 1;
-    }
-    start
-}
-
-/// Moves the last token before those of cycle `time`.
-#[inline(always)]
-fn overtake(queue: &mut [Lexed], time: i64) {
-    let mut place = queue.len() - 1;
-    let start = cycle_start(&queue[..place], time);
-    while place > start {
-        queue.swap(place, place - 1);
-        place -= 1;
+impl Recorder for Scanner {
+    /// Records the tokens that nothing in a later block can overtake.
+    fn record(&mut self, block: Block<'_>, tape: &mut Tape) {
+        let (reel, begin) = (&mut tape.rdna, self.state.time);
+        let (mut settled, mut open) = (0, self.restore_held(reel));
+        let mut latest_yield = 0;
+        for start in (0..block.rest.len().min(BLOCK_BYTES)).step_by(SLICE_BYTES) {
+            let (entries, aside) = reel.open(settled + QUEUE_LENGTH);
+            let Some(entries) = entries.last_chunk_mut() else { break };
+            // The next slice will write about here, on lines that another thread may have read.
+            for ahead in (latest_yield..2 * latest_yield).step_by(5) {
+                prefetch_to_write(entries, ahead);
+            }
+            let mut queue = Queue { entries, length: open, aside };
+            self.scan_slice(block, start, &mut queue);
+            let length = queue.length;
+            latest_yield =
+                if self.reorders() { cycle_start(queue.filled(), self.latest) } else { length };
+            (settled, open) = (settled + latest_yield, length - latest_yield);
+        }
+        let (entries, aside) = reel.open(settled + open);
+        let hold = |&entry: &Entry| (entry, entry.listed(aside.tokens()).copied());
+        self.held.extend(entries[settled..].iter().map(hold));
+        let settled_time = self.held.first().map_or(self.state.time, |(entry, _)| entry.time);
+        reel.close(settled, Extent { byte_offset: block.offset, begin, settled_time });
     }
 }

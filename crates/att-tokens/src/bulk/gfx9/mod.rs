@@ -1,12 +1,16 @@
 //! The gfx9 block scanner.
 
+pub(super) mod entries;
+
 use std::boxed::Box;
+use std::vec::Vec;
 
 use super::{BLOCK_BYTES, Block, Engine};
 use crate::Generation::Gfx9;
 use crate::gfx9::clock::Resets;
 use crate::gfx9::{Kind, Misc, TICK};
 use crate::token::load;
+pub use entries::{Entry, Player, play};
 
 /// Tokens are made of 16-bit units.
 pub(super) const BLOCK_UNITS: usize = BLOCK_BYTES / 2;
@@ -53,31 +57,10 @@ impl Lexed {
     }
 }
 
-/// Takes the tokens that a scanner finds.
-pub trait Visitor {
-    /// Takes a token by its first 32 bits, or returns false. It must refuse MISC and TIMESTAMP.
-    #[inline(always)]
-    fn take_quickly(&mut self, _bits: u32, _time: i64) -> bool {
-        false
-    }
-
-    /// Takes a token that was refused, or not offered.
-    fn take(&mut self, token: Lexed);
-}
-
-impl<F: FnMut(Lexed)> Visitor for F {
-    fn take(&mut self, token: Lexed) {
-        self(token);
-    }
-}
-
-/// Offers tokens until one is refused, and returns how many were taken.
+/// The cycles from the start of a block to a place in it.
 #[inline(always)]
-fn offer(places: &[u32], bits: &[u32], origin: i64, visitor: &mut impl Visitor) -> usize {
-    let taken = |&(&place, &bits): &(&u32, &u32)| {
-        visitor.take_quickly(bits, origin + TICK * i64::from(place >> HIT_UNIT_BITS))
-    };
-    places.iter().zip(bits).take_while(taken).count()
+fn elapsed(place: u32) -> i64 {
+    TICK * i64::from(place >> HIT_UNIT_BITS)
 }
 
 /// Finds the tokens of some kinds, block by block. MISC tokens that only carry time are never found.
@@ -91,6 +74,8 @@ pub struct Scanner {
     time: i64,
     resets: Resets,
     hits: Box<Hits>,
+    /// Room for the places of the hits that a tape lists aside.
+    rare: Vec<u32>,
 }
 
 impl Scanner {
@@ -104,7 +89,8 @@ impl Scanner {
     /// A scanner whose first token is at byte `start`, and which gives every token the time 0.
     pub fn untimed(engine: Engine, wanted: u32, start: u64) -> Self {
         let (wanted, hits) = (wanted as u16, Box::new(Hits { places: [0; _], bits: [0; _] }));
-        Self { engine, wanted, timed: false, next: start, time: 0, resets: Resets::default(), hits }
+        let (resets, rare) = Default::default();
+        Self { engine, wanted, timed: false, next: start, time: 0, resets, hits, rare }
     }
 
     /// The clock after the blocks so far.
@@ -118,44 +104,42 @@ impl Scanner {
     }
 
     #[inline(always)]
-    pub fn scan(&mut self, block: Block<'_>, visitor: &mut impl Visitor) {
-        let Some(start) = self.next.checked_sub(block.offset) else { return };
-        let found = self.find(block, start as usize / 2);
-        let (mut origin, mut taken) = (self.time, 0);
-        while taken < found.hits {
-            if self.timed {
-                let (places, bits) =
-                    (&self.hits.places[taken..found.hits], &self.hits.bits[taken..]);
-                let visitor = &mut *visitor;
-                taken += self.engine.run(
-                    #[inline(always)]
-                    move || offer(places, bits, origin, visitor),
-                );
-            }
-            let Some(&hit) = self.hits.places[..found.hits].get(taken) else { break };
-            let position = hit as usize % BLOCK_UNITS * 2;
-            let (bits, byte_offset) =
-                (load(block.padded, position) as u64, block.offset + position as u64);
-            let mut time = origin + TICK * i64::from(hit >> HIT_UNIT_BITS);
-            if matches!(Kind::of(bits), Kind::Misc | Kind::Timestamp) && self.timed {
-                let corrected = self.resets.correct(time, byte_offset, &block.rest[position..]);
-                origin += corrected - time;
-                time = corrected;
-            }
-            visitor.take(Lexed { bits, time, byte_offset, base: self.resets.base });
-            taken += 1;
+    pub fn scan(&mut self, block: Block<'_>, mut visit: impl FnMut(Lexed)) {
+        let Some(found) = self.find(block) else { return };
+        (0..found.hits).for_each(|index| visit(self.lex(block, self.hits.places[index])));
+        self.pass(block, found);
+    }
+
+    /// Reads a hit. A reset of the clock moves the time at which the block is taken to begin.
+    #[inline(always)]
+    fn lex(&mut self, block: Block<'_>, place: u32) -> Lexed {
+        let position = place as usize % BLOCK_UNITS * 2;
+        let (bits, byte_offset) =
+            (load(block.padded, position) as u64, block.offset + position as u64);
+        let mut time = self.time + elapsed(place);
+        if matches!(Kind::of(bits), Kind::Misc | Kind::Timestamp) && self.timed {
+            time = self.resets.correct(time, byte_offset, &block.rest[position..]);
+            self.time = time - elapsed(place);
         }
-        self.time = origin + TICK * i64::from(found.ticks);
+        Lexed { bits, time, byte_offset, base: self.resets.base }
+    }
+
+    /// Moves on to the end of a block whose hits have been read.
+    fn pass(&mut self, block: Block<'_>, found: Found) {
+        self.time += TICK * i64::from(found.ticks);
         self.next = block.offset + 2 * found.next as u64;
     }
 
+    /// Finds nothing after a token that is cut off.
     #[inline(never)]
-    fn find(&mut self, block: Block<'_>, start: usize) -> Found {
+    fn find(&mut self, block: Block<'_>) -> Option<Found> {
+        let start = self.next.checked_sub(block.offset)? as usize / 2;
         #[cfg(target_arch = "x86_64")]
         if let Some(avx2) = super::avx2::Avx2::of(self.engine)
             && !block.is_near_end()
         {
-            return avx2.find_gfx9(block.padded, start, self.wanted, self.timed, &mut self.hits);
+            let Self { wanted, timed, .. } = *self;
+            return Some(avx2.find_gfx9(block.padded, start, wanted, timed, &mut self.hits));
         }
         let mut found = Found { hits: 0, ticks: 0, next: start };
         while found.next < BLOCK_UNITS {
@@ -173,6 +157,6 @@ impl Scanner {
             found.hits += usize::from((self.wanted >> kind as u8 & 1 == 1) & !only_time);
             found.next += kind.size() / 2;
         }
-        found
+        Some(found)
     }
 }
