@@ -34,10 +34,11 @@ enum Transfer {
 }
 
 /// What is counted at every execution.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Default)]
 struct Hot {
     executions: u64,
     cycles: i64,
+    cycles_before: i64,
     /// The site from which it was first reached. Such arrivals need no further account.
     usual: u32,
     transfer: Transfer,
@@ -55,6 +56,36 @@ struct Walker {
     visited: Vec<u32>,
     /// The site of each open call, and when its callee began.
     calls: Vec<(u32, i64)>,
+}
+
+/// Does what [`Flow::walk`] does, for as long as instructions are reached in their usual way and do
+/// not jump. Returns the first other one.
+#[inline(never)]
+fn fall_through(
+    hot: &mut [Hot],
+    walker: &mut Walker,
+    instructions: &mut (impl Iterator<Item = Instruction> + Clone),
+    (stamp, begin): (u64, i64),
+) -> Option<Instruction> {
+    let visits = &mut walker.visits[..];
+    let (mut from, mut since, mut rest) = (walker.site, walker.time, instructions.clone());
+    while let Some(Instruction { site, time, category, .. }) = rest.clone().next()
+        && let Some((own, visit)) = hot.get_mut(site.index()).zip(visits.get_mut(site.index()))
+        && own.usual == from
+        && own.transfer == Transfer::None
+        && category != Category::Jump
+    {
+        own.executions += 1;
+        if std::mem::replace(visit, (stamp, time)).0 != stamp {
+            own.cycles_before += time - begin;
+            walker.visited.push(site.index() as u32);
+        }
+        hot[from as usize].cycles += time - since;
+        (from, since) = (site.index() as u32, time);
+        rest.next();
+    }
+    (walker.site, walker.time, *instructions) = (from, since, rest);
+    instructions.next()
 }
 
 /// Follows every wave, and gives the [`FlowGraph`] of what was executed.
@@ -80,9 +111,14 @@ impl Flow {
 
     fn walk(&mut self, piece: &WavePiece<'_>, walker: &mut Walker) {
         let (stamp, begin) = (piece.info().id + 1, piece.info().begin);
-        for i in piece.instructions() {
+        let mut instructions = piece.instructions();
+        loop {
+            let next = match walker.has_jumped {
+                true => instructions.next(),
+                false => fall_through(&mut self.hot, walker, &mut instructions, (stamp, begin)),
+            };
+            let Some(i) = next else { return };
             let site = i.site.index();
-
             if walker.has_jumped || self.hot[site].usual != walker.site {
                 // A trap is no step, and nor is the second record of a gfx9 barrier.
                 if i.category == Category::Context
@@ -90,25 +126,19 @@ impl Flow {
                 {
                     continue;
                 }
-                let period = walker
-                    .visits
-                    .get(site)
-                    .filter(|visit| visit.0 == stamp)
-                    .map(|visit| i.time - visit.1);
-                self.arrive(&i, walker, period);
+                let visit = walker.visits.get(site).filter(|visit| visit.0 == stamp);
+                self.arrive(&i, walker, visit.map(|visit| i.time - visit.1));
             }
             self.hot[walker.site as usize].cycles += i.time - walker.time;
             let hot = &mut self.hot[site];
             hot.executions += 1;
             (walker.site, walker.time) = (site as u32, i.time);
             walker.has_jumped = i.category == Category::Jump || hot.transfer != Transfer::None;
-            if i.category == Category::Jump {
-                self.cold[site].0.taken += 1;
-            }
+            self.cold[site].0.taken += u64::from(i.category == Category::Jump);
             if let Some(visit) = walker.visits.get_mut(site)
                 && std::mem::replace(visit, (stamp, i.time)).0 != stamp
             {
-                self.cold[site].0.cycles_before += i.time - begin;
+                hot.cycles_before += i.time - begin;
                 walker.visited.push(site as u32);
             }
         }
@@ -187,10 +217,7 @@ impl Sink for Flow {
 
     fn wave(&mut self, piece: &WavePiece<'_>) {
         self.pcs.extend_from_slice(piece.pcs().get(self.pcs.len()..).unwrap_or_default());
-        self.hot.resize(
-            self.pcs.len(),
-            Hot { executions: 0, cycles: 0, usual: UNSEEN, transfer: Transfer::None },
-        );
+        self.hot.resize(self.pcs.len(), Hot { usual: UNSEEN, ..Hot::default() });
         self.cold.resize_with(self.pcs.len(), Default::default);
         let (id, time) = (piece.info().id, piece.info().begin);
         let fresh = || Walker {
@@ -244,7 +271,8 @@ impl Analysis for Flow {
                 .into_iter()
                 .chain([(hot.usual, Arrivals { count, periods: Distribution::default() })]);
             let known = self.graph.nodes.entry(pc).or_default();
-            known.merge(FlowNode { executions: hot.executions, cycles: hot.cycles, ..node });
+            let Hot { executions, cycles, cycles_before, .. } = hot;
+            known.merge(FlowNode { executions, cycles, cycles_before, ..node });
             ways.for_each(|(from, arrivals)| known.arrive(pcs[from as usize], arrivals));
         }
     }

@@ -63,6 +63,7 @@ impl Barriers {
         })
     }
 
+    #[inline(never)]
     pub(super) fn pass(&mut self, wave: &WaveInfo, pc: Pc, arrival: i64, cycles: i64) {
         let index = self.index(pc);
         self.sums[index].executions += 1;

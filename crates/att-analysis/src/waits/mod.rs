@@ -3,6 +3,7 @@
 mod barriers;
 mod queues;
 mod roles;
+mod sieve;
 mod sums;
 
 use std::cmp::Reverse;
@@ -18,10 +19,9 @@ pub use barriers::BarrierSums;
 use barriers::Barriers;
 use queues::{Access, Queues};
 use roles::{Role, Roles};
+use sieve::{LONG_CYCLES, Sieve};
 pub use sums::{Source, WaitSums};
 
-/// A shorter delay does not count toward the costliest instructions of a single wave.
-const LONG_CYCLES: i64 = 128;
 const MAX_COSTLY: usize = 16;
 
 /// The result of [`Waits`].
@@ -51,6 +51,7 @@ pub(crate) struct Tally {
 }
 
 impl Tally {
+    #[inline(never)]
     fn note(&mut self, pc: Pc, cycles: i64) {
         if let Some((_, total)) = self.costly.iter_mut().find(|(known, _)| *known == pc) {
             *total += cycles;
@@ -119,77 +120,65 @@ impl Waits {
         Some(tally)
     }
 
+    #[inline(never)]
     fn walk(&mut self, piece: &WavePiece<'_>, tally: &mut Tally, queues: &mut Queues) {
         let sums = self.sums.for_piece(piece);
         self.roles.by_site.resize(sums.len(), Role::Unseen);
-        let (first, mut end, mut idle, mut stalled) = (tally.end, tally.end, 0, 0);
-        let mut waited = TimeSplit::default();
-        for i in piece.instructions() {
-            // Where instructions overlap, the earlier has the cycle.
-            let (before, start) = (end, i.time.max(end));
-            end = i.end().max(start);
-            let issue = i.time + i64::from(i.stall);
-            let stall = issue.max(start).min(end) - start;
-            idle += start - before;
-            if end - before >= LONG_CYCLES {
-                tally.note(i.pc, end - before);
+        let (mut sieve, mut waited) =
+            (Sieve { end: tally.end, ..Sieve::default() }, TimeSplit::default());
+        let mut instructions = piece.instructions();
+        while let Some(i) = sieve.sift(&mut instructions, &self.roles.by_site) {
+            let pc = || piece.pcs()[i.site.index()];
+            if i.end() - i.before >= LONG_CYCLES {
+                tally.note(pc(), i.end() - i.before);
             }
             let role = match self.roles.by_site[i.site.index()] {
-                Role::Plain => {
-                    stalled += stall;
-                    continue;
+                Role::Unseen => {
+                    self.roles.learn((i.site, pc(), i.category), &self.code, self.generation)
                 }
-                Role::Unseen => self.roles.learn(&i, &self.code, self.generation),
                 role => role,
             };
-            match (role, i.category) {
+            let (class, cycles) = match (role, i.category) {
+                (Role::Raise(raise), _) => {
+                    queues.raise(raise, i.site, i.issue());
+                    continue;
+                }
                 (Role::Matrix(cycles), _) => {
                     tally.matrix_cycles += u64::from(cycles);
                     tally.has_unknown_matrix_cycles |= cycles == 0;
-                    stalled += stall;
-                }
-                (Role::Raise(raise), _) => {
-                    queues.raise(raise, i.site, issue);
-                    stalled += stall;
+                    continue;
                 }
                 (Role::Wait(index), _) => {
                     let (limits, sums) =
                         (&self.roles.limits[index as usize], &mut sums[i.site.index()]);
-                    queues.wait(limits, &mut self.released);
-                    let class = match self.released.iter().all(|access| access.is_lds) {
-                        true if self.released.is_empty() => limits.class,
-                        true => TimeClass::Lds,
-                        false => TimeClass::Memory,
-                    };
-                    // LDS answers many times sooner than memory, so beside that it is not to blame.
-                    if class == TimeClass::Memory {
-                        self.released.retain(|access| !access.is_lds);
-                    }
-                    sums.charge(i.stall, issue, &self.released, piece.pcs());
-                    sums.lds_cycles += if class == TimeClass::Lds { i.stall.into() } else { 0 };
-                    waited[class] += stall;
+                    let class = queues.wait(limits, &mut self.released);
+                    sums.charge((i.stall, class), i.issue(), &self.released, piece.pcs());
+                    (class, i.own_stall())
                 }
                 // On gfx9 the arrival has a record of its own.
                 (Role::Barrier, Category::Message) if self.generation == Generation::Gfx9 => {
-                    stalled += stall
+                    continue;
                 }
                 (Role::Barrier, _) => {
-                    self.barriers.pass(piece.info(), i.pc, i.time, i.duration.max(0).into());
-                    waited[TimeClass::Barrier] += end - start;
+                    self.barriers.pass(piece.info(), pc(), i.time, i.duration.max(0).into());
+                    (TimeClass::Barrier, i.end() - i.start())
                 }
                 (Role::End, _) | (Role::Unplaced, Category::Context) => {
-                    waited[TimeClass::OtherWait] += end - start
+                    (TimeClass::OtherWait, i.end() - i.start())
                 }
                 (Role::Pause, _) | (Role::Unplaced, Category::Immediate) => {
-                    waited[TimeClass::OtherWait] += stall
+                    (TimeClass::OtherWait, i.own_stall())
                 }
-                _ => stalled += stall,
-            }
+                _ => continue,
+            };
+            // The sieve took it for an ordinary stall.
+            sieve.stalled -= i.own_stall();
+            waited[class] += cycles;
         }
-        (waited[TimeClass::Idle], waited[TimeClass::Stalled]) = (idle, stalled);
-        waited[TimeClass::Issuing] = end - first - waited.total();
+        (waited[TimeClass::Idle], waited[TimeClass::Stalled]) = (sieve.idle, sieve.stalled);
+        waited[TimeClass::Issuing] = sieve.end - tally.end - waited.total();
         tally.time += waited;
-        tally.end = end;
+        tally.end = sieve.end;
     }
 }
 

@@ -1,60 +1,99 @@
 //! One wave's outstanding memory instructions.
 
-use std::collections::VecDeque;
-
 use att_decoder::Site;
 
 use super::roles::{COUNTERS, Limits, Raise};
+use crate::TimeClass;
 
 /// No counter counts further. The hardware holds an instruction back until an older one completes.
 const MAX_OUTSTANDING: usize = 64;
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Default)]
 pub(super) struct Access {
     pub(super) issued: i64,
     pub(super) site: Site,
-    pub(super) is_lds: bool,
+    /// 1 or 0. A `bool` would leave padding, which is copied byte by byte.
+    lds: u32,
+}
+
+/// The latest accesses, of which those from `completed` to `raised` are outstanding.
+#[derive(Clone, Debug, Default)]
+struct Queue {
+    /// Most counters are never used.
+    ring: Option<Box<[Access; MAX_OUTSTANDING]>>,
+    raised: usize,
+    completed: usize,
+}
+
+impl Queue {
+    #[inline(always)]
+    fn push(&mut self, access: Access) {
+        self.ring.get_or_insert_with(empty_ring)[self.raised % MAX_OUTSTANDING] = access;
+        self.raised += 1;
+    }
+
+    /// Passes on all but the latest `limit` accesses.
+    #[inline(always)]
+    fn complete(&mut self, limit: usize, mut take: impl FnMut(Access)) {
+        let Some(ring) = &self.ring else { return };
+        let first = self.completed.max(self.raised.saturating_sub(MAX_OUTSTANDING));
+        self.completed = first.max(self.raised.saturating_sub(limit));
+        (first..self.completed).for_each(|index| take(ring[index % MAX_OUTSTANDING]));
+    }
+}
+
+#[cold]
+fn empty_ring() -> Box<[Access; MAX_OUTSTANDING]> {
+    Box::new([Access::default(); _])
 }
 
 /// For each counter, the accesses that complete in order and those that need not.
 #[derive(Clone, Debug, Default)]
-pub(super) struct Queues([[VecDeque<Access>; 2]; COUNTERS]);
+pub(super) struct Queues([[Queue; 2]; COUNTERS]);
 
 impl Queues {
-    #[inline]
+    #[inline(always)]
     pub(super) fn raise(&mut self, raise: Raise, site: Site, issued: i64) {
-        let mut counters = raise.counters;
+        let (mut counters, access) =
+            (raise.counters, Access { issued, site, lds: raise.is_lds.into() });
         while counters != 0 {
-            let queue =
-                &mut self.0[counters.trailing_zeros() as usize][usize::from(raise.is_unordered)];
-            if queue.len() == MAX_OUTSTANDING {
-                queue.pop_front();
-            }
-            queue.push_back(Access { issued, site, is_lds: raise.is_lds });
+            self.0[counters.trailing_zeros() as usize][usize::from(raise.is_unordered)]
+                .push(access);
             counters &= counters - 1;
         }
     }
 
-    /// Moves what must have completed once the wait is over to `released`.
-    #[inline]
-    pub(super) fn wait(&mut self, limits: &Limits, released: &mut Vec<Access>) {
+    /// Takes out what must have completed once the wait is over, and puts those that are to blame in
+    /// `released`. Returns the class of the wait.
+    #[inline(never)]
+    pub(super) fn wait(&mut self, limits: &Limits, released: &mut Vec<Access>) -> TimeClass {
         released.clear();
         for &(counter, limit) in &limits.counts {
             let [ordered, unordered] = &mut self.0[counter];
-            while ordered.len() > limit {
-                released.extend(ordered.pop_front());
-            }
+            ordered.complete(limit, |access| released.push(access));
             // Only zero says anything about an access that can overtake.
-            while let Some(access) = unordered.pop_front_if(|_| limit == 0) {
-                // A flat access stands in two queues.
-                let is_same =
-                    |known: &Access| known.issued == access.issued && known.site == access.site;
-                released.extend((!released.iter().any(is_same)).then_some(access));
+            if limit == 0 {
+                unordered.complete(0, |access| {
+                    // A flat access stands in two queues.
+                    let is_same =
+                        |known: &Access| known.issued == access.issued && known.site == access.site;
+                    released.extend((!released.iter().any(is_same)).then_some(access));
+                });
+            }
+        }
+        match released.iter().map(|access| access.lds as usize).sum() {
+            _ if released.is_empty() => limits.class,
+            0 => TimeClass::Memory,
+            all if all == released.len() => TimeClass::Lds,
+            // LDS answers many times sooner than memory, so beside that it is not to blame.
+            _ => {
+                released.retain(|access| access.lds == 0);
+                TimeClass::Memory
             }
         }
     }
 
     pub(super) fn clear(&mut self) {
-        self.0.iter_mut().flatten().for_each(VecDeque::clear);
+        self.0.iter_mut().flatten().for_each(|queue| queue.completed = queue.raised);
     }
 }

@@ -1,7 +1,7 @@
 //! What each instruction means for the wait counters.
 
 use att_decoder::isa::{Counter, Unit};
-use att_decoder::{Category, Code, Generation, Instruction};
+use att_decoder::{Category, Code, Generation, Pc, Site};
 
 use crate::TimeClass;
 use crate::effects::{effects, mnemonic};
@@ -58,23 +58,21 @@ impl Roles {
     #[cold]
     pub(super) fn learn(
         &mut self,
-        instruction: &Instruction,
+        (site, pc, category): (Site, Pc, Category),
         code: &Code,
         generation: Generation,
     ) -> Role {
-        let role = match instruction.is_placed() {
-            true => self.classify(instruction, code, generation),
-            false => Role::Unplaced,
+        let role = match category {
+            _ if site == Site::UNPLACED => Role::Unplaced,
+            Category::Salu | Category::Jump | Category::Next => Role::Plain,
+            _ => self.classify(pc, code, generation),
         };
-        self.by_site[instruction.site.index()] = role;
+        self.by_site[site.index()] = role;
         role
     }
 
-    fn classify(&mut self, instruction: &Instruction, code: &Code, generation: Generation) -> Role {
-        if matches!(instruction.category, Category::Salu | Category::Jump | Category::Next) {
-            return Role::Plain;
-        }
-        let found = effects(code, instruction.pc, generation);
+    fn classify(&mut self, pc: Pc, code: &Code, generation: Generation) -> Role {
+        let found = effects(code, pc, generation);
         if !found.raises.is_empty() {
             return Role::Raise(Raise {
                 counters: found.raises.iter().fold(0, |bits, &counter| bits | 1 << index(counter)),
@@ -96,7 +94,7 @@ impl Roles {
         }
         match found.unit {
             Some(Unit::Matrix) => Role::Matrix(found.matrix_cycles.unwrap_or(0)),
-            Some(Unit::Sequencer) => match &*mnemonic(code, instruction.pc) {
+            Some(Unit::Sequencer) => match &*mnemonic(code, pc) {
                 "s_barrier" | "s_barrier_wait" => Role::Barrier,
                 name if name.starts_with("s_endpgm") => Role::End,
                 _ => Role::Pause,

@@ -5,7 +5,7 @@ use std::ops::AddAssign;
 use att_decoder::Pc;
 
 use super::queues::Access;
-use crate::Distribution;
+use crate::{Distribution, TimeClass};
 
 /// How many memory instructions one wait tells apart. Further ones count for the last.
 const MAX_SOURCES: usize = 512;
@@ -52,16 +52,24 @@ impl WaitSums {
         })
     }
 
-    #[inline]
-    pub(super) fn charge(&mut self, stall: u32, end: i64, released: &[Access], pcs: &[Pc]) {
+    #[inline(never)]
+    pub(super) fn charge(
+        &mut self,
+        (stall, class): (u32, TimeClass),
+        end: i64,
+        released: &[Access],
+        pcs: &[Pc],
+    ) {
         self.executions += 1;
         self.cycles += i64::from(stall);
+        self.lds_cycles += if class == TimeClass::Lds { stall.into() } else { 0 };
         let Some(each) = stall.checked_div(released.len() as u32) else { return };
         let mut next = 0;
         for access in released {
             next = self.find(pcs[access.site.index()], next) + 1;
-            self.sources[next - 1].cycles += i64::from(each);
-            self.sources[next - 1].latency.add(end - access.issued);
+            let source = &mut self.sources[next - 1];
+            source.cycles += i64::from(each);
+            source.latency.add(end - access.issued);
         }
         self.sources[next - 1].cycles += i64::from(stall - each * released.len() as u32);
     }

@@ -1,0 +1,76 @@
+//! Accounting for ordinary instructions, and picking out those that need more.
+
+use att_decoder::{Category, Instruction, Site};
+
+use super::roles::Role;
+
+/// A shorter delay does not count toward the costliest instructions of a single wave.
+pub(super) const LONG_CYCLES: i64 = 128;
+
+/// An instruction in the course of its wave.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Step {
+    /// The latest end of the instructions before it.
+    pub(super) before: i64,
+    pub(super) time: i64,
+    pub(super) duration: i32,
+    pub(super) stall: u32,
+    pub(super) site: Site,
+    pub(super) category: Category,
+}
+
+impl Step {
+    /// Where instructions overlap, the earlier has the cycle.
+    #[inline(always)]
+    pub(super) fn start(&self) -> i64 {
+        self.time.max(self.before)
+    }
+
+    #[inline(always)]
+    pub(super) fn end(&self) -> i64 {
+        (self.time + i64::from(self.duration)).max(self.start())
+    }
+
+    #[inline(always)]
+    pub(super) fn issue(&self) -> i64 {
+        self.time + i64::from(self.stall)
+    }
+
+    /// The cycles of its stall that are its own.
+    #[inline(always)]
+    pub(super) fn own_stall(&self) -> i64 {
+        self.issue().max(self.before).min(self.end()) - self.start()
+    }
+}
+
+/// Sums over all instructions, whatever their role.
+#[derive(Clone, Copy, Debug, Default)]
+pub(super) struct Sieve {
+    /// The latest end.
+    pub(super) end: i64,
+    pub(super) idle: i64,
+    pub(super) stalled: i64,
+}
+
+impl Sieve {
+    /// Takes instructions up to one that is long or has a role, and returns that. The loop is kept
+    /// apart from all that calls out, so that its sums can stay in registers.
+    #[inline(always)]
+    pub(super) fn sift(
+        &mut self,
+        instructions: &mut impl Iterator<Item = Instruction>,
+        roles: &[Role],
+    ) -> Option<Step> {
+        loop {
+            let Instruction { time, duration, stall, site, category, .. } = instructions.next()?;
+            let step = Step { before: self.end, time, duration, stall, site, category };
+            self.end = step.end();
+            self.idle += step.start() - step.before;
+            self.stalled += step.own_stall();
+            if !matches!(roles[site.index()], Role::Plain) || self.end - step.before >= LONG_CYCLES
+            {
+                return Some(step);
+            }
+        }
+    }
+}
