@@ -1,6 +1,6 @@
 //! What the instruction at a PC does, whether it comes from a code object or from a listing.
 
-use att_decoder::isa::{Class, Effects, Target, Unit};
+use att_decoder::isa::{Effects, Target, Unit};
 use att_decoder::{Code, Generation, Pc};
 
 pub(crate) fn mnemonic(code: &Code, pc: Pc) -> std::borrow::Cow<'static, str> {
@@ -19,14 +19,22 @@ pub(crate) fn mnemonic(code: &Code, pc: Pc) -> std::borrow::Cow<'static, str> {
 }
 
 pub(crate) fn effects(code: &Code, pc: Pc, generation: Generation) -> Effects {
-    let mut plain = Effects::default();
+    // Most instructions are spared the printing and the parsing.
+    let is_ordinary = |mnemonic: &str| {
+        mnemonic.starts_with("v_")
+            && !["v_mfma", "v_smfmac", "v_wmma", "v_swmmac"]
+                .iter()
+                .any(|own| mnemonic.starts_with(own))
+    };
+    let mut ordinary = Effects::default();
+    ordinary.unit = Some(Unit::Vector);
     if let Some(found) = code.instruction(pc) {
-        // Most instructions are spared the printing.
-        let is_matrix = ["fma_", "fmac_", "mma"].iter().any(|part| found.mnemonic().contains(part));
-        plain.unit = Some(Unit::Vector);
-        return if found.class() == Class::Valu && !is_matrix { plain } else { found.effects() };
+        return if is_ordinary(found.mnemonic()) { ordinary } else { found.effects() };
     }
-    let Some((text, _)) = code.text(pc) else { return plain };
+    let Some((text, _)) = code.text(pc) else { return Effects::default() };
+    if is_ordinary(&text) {
+        return ordinary;
+    }
     // A listing names no chip. Those that spell a matrix instruction alike mostly run it alike.
     let chips: &[&str] = match generation {
         Generation::Gfx9 if text.contains("_xf32") => &["gfx942"],
@@ -44,7 +52,7 @@ pub(crate) fn effects(code: &Code, pc: Pc, generation: Generation) -> Effects {
         one.matrix_cycles.take_if(|cycles| Some(*cycles) != other.matrix_cycles);
         one
     };
-    each.reduce(agree).unwrap_or(plain)
+    each.reduce(agree).unwrap_or_default()
 }
 
 /// Whether the type follows the shape directly, as in `v_mfma_f32_32x32x8f16`.

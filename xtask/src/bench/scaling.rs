@@ -61,14 +61,18 @@ impl Bench {
         command
     }
 
-    fn speedup(&self, input: &Path) -> Result<f64> {
-        let [one, two] = race(
-            7,
-            [&mut || crate::run(&mut self.stats(input, 1)), &mut || {
-                crate::run(&mut self.stats(input, 2))
-            }],
-        )?;
-        Ok(one / two)
+    /// How many times faster two threads are, and what two processes side by side gain, which share
+    /// nothing and so show what the machine allows.
+    fn speedups(&self, input: &Path) -> Result<[f64; 2]> {
+        let run = |jobs: u32| crate::run(&mut self.stats(input, jobs));
+        let side_by_side = &mut || {
+            let mut other = self.stats(input, 1).spawn()?;
+            let own = run(1);
+            ensure!(other.wait()?.success(), "a run failed");
+            own
+        };
+        let [one, two, pair] = race(15, [&mut || run(1), &mut || run(2), side_by_side])?;
+        Ok([one / two, 2.0 * one / pair])
     }
 
     /// The kernel's high-water mark of resident memory, which includes mapped pages.
@@ -110,18 +114,21 @@ pub(super) fn measure_exports() -> Result<()> {
 
 pub(super) fn measure() -> Result<()> {
     let bench = Bench::new()?;
-    println!("\n|Trace|Two threads, one stream|Two threads, four files|\n|---|---|---|");
+    println!("\n|Input|Two threads|Two processes|\n|---|---|---|");
     for generation in [Generation::Gfx9, Generation::Gfx12] {
+        let row = |name: &str, input: &Path| {
+            let [threads, processes] = bench.speedups(input)?;
+            println!("|{generation}, {name}|{threads:.2}|{processes:.2}|");
+            anyhow::Ok(())
+        };
+        row("one file of four long waves", &bench.trace(generation, true, 100)?)?;
         let (trace, files) =
             (bench.trace(generation, false, 100)?, tempfile::tempdir_in(bench.folder.path())?);
+        row("one file of many short waves", &trace)?;
         (0..4).try_for_each(|engine| {
             fs::hard_link(&trace, files.path().join(format!("se{engine}.att")))
         })?;
-        println!(
-            "|{generation}|{:.2}|{:.2}|",
-            bench.speedup(&trace)?,
-            bench.speedup(files.path())?
-        );
+        row("four such files", files.path())?;
     }
     println!(
         "\n|Waves|200 MB|2 GB|Ratio|Peak memory at 2 GB|The same of summary|Summary over stats|\n|---|---|---|---|---|---|---|"
