@@ -54,8 +54,12 @@ impl Avx2 {
         unsafe { spread::spread_hits(hits, count, spread) }
     }
 
-    pub(super) fn find_rdna(self, slice: &Slice, rules: &Rules, timed: bool, moves: &mut Moves) {
-        let find = if timed { rdna::find_moves::<true> } else { rdna::find_moves::<false> };
+    pub(super) fn find_rdna(self, slice: &Slice, rules: &Rules, moves: &mut Moves) {
+        let find = match (rules.is_timed, rules.finds) {
+            (_, true) => rdna::find_moves::<true, true>,
+            (true, false) => rdna::find_moves::<true, false>,
+            (false, false) => rdna::find_moves::<false, false>,
+        };
         // SAFETY: `self` exists only if `Engine::detect` found the features.
         unsafe { find(slice, rules, moves) }
     }

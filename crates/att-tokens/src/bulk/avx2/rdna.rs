@@ -6,9 +6,14 @@ use super::{load, store, table};
 use crate::bulk::prefetch;
 use crate::bulk::rdna::steps::{Moves, Rules, SLICE_BYTES, Slice};
 
-/// Works through 64 positions at a time. Without `TIMED` it fills only the steps.
+/// Works through 64 positions at a time. It fills the cycles only if `TIMED`, and the leads only
+/// if it also `FINDS` tokens.
 #[target_feature(enable = "avx2")]
-pub(super) fn find_moves<const TIMED: bool>(slice: &Slice, rules: &Rules, moves: &mut Moves) {
+pub(super) fn find_moves<const TIMED: bool, const FINDS: bool>(
+    slice: &Slice,
+    rules: &Rules,
+    moves: &mut Moves,
+) {
     let (usual_lengths, biases, wanted) =
         (table(&rules.usual_lengths), table(&rules.biases), table(&rules.wanted));
     let masks = [table(&rules.masks[0]), table(&rules.masks[1]), table(&rules.masks[2])];
@@ -41,11 +46,13 @@ pub(super) fn find_moves<const TIMED: bool>(slice: &Slice, rules: &Rules, moves:
             let cycles = _mm256_add_epi8(delta, _mm256_shuffle_epi8(biases, firsts[half]));
             let is_quick = _mm256_cmpgt_epi8(lengths, _mm256_setzero_si256());
             let found = _mm256_and_si256(_mm256_shuffle_epi8(wanted, firsts[half]), is_quick);
-            let [steps, cycles, leads] = join::<TIMED>(lengths, cycles, found);
+            let [steps, cycles, leads] = join::<FINDS>(lengths, cycles, found);
             let position = 2 * offset + 32 * half;
             store(&mut moves.steps[position..], steps);
             if TIMED {
                 store(&mut moves.cycles[position..], cycles);
+            }
+            if FINDS {
                 store(&mut moves.leads[position..], leads);
             }
         }
@@ -65,26 +72,26 @@ fn high_nibbles(bytes: __m256i) -> __m256i {
 }
 
 /// Turns single tokens into moves within each sixteen positions, by doubling how many unwanted
-/// tokens a position has passed. Without `TIMED`, no token is `found`.
+/// tokens a position has passed. Without `FINDS`, no token is `found`.
 #[inline]
 #[target_feature(enable = "avx2")]
-fn join<const TIMED: bool>(lengths: __m256i, cycles: __m256i, found: __m256i) -> [__m256i; 3] {
+fn join<const FINDS: bool>(lengths: __m256i, cycles: __m256i, found: __m256i) -> [__m256i; 3] {
     let positions = table(&[0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15]);
     // A target past the sixteen gets its top bit set, and so looks up 0.
     let at = |values, targets| {
         _mm256_shuffle_epi8(values, _mm256_add_epi8(targets, _mm256_set1_epi8(0x70)))
     };
     let is_found = _mm256_cmpgt_epi8(_mm256_setzero_si256(), found);
-    let passed = if TIMED { _mm256_andnot_si256(is_found, lengths) } else { lengths };
+    let passed = if FINDS { _mm256_andnot_si256(is_found, lengths) } else { lengths };
     let mut targets = _mm256_add_epi8(positions, passed);
     let mut elapsed = _mm256_and_si256(_mm256_cmpgt_epi8(passed, _mm256_setzero_si256()), cycles);
-    for _ in 0..if TIMED { 2 } else { 3 } {
+    for _ in 0..if FINDS { 2 } else { 3 } {
         elapsed = _mm256_add_epi8(elapsed, at(elapsed, targets));
         targets = _mm256_max_epu8(targets, at(targets, targets));
     }
     let leads = _mm256_sub_epi8(targets, positions);
-    if !TIMED {
-        return [leads; 3];
+    if !FINDS {
+        return [leads, elapsed, leads];
     }
     [
         _mm256_add_epi8(leads, at(_mm256_and_si256(is_found, lengths), targets)),

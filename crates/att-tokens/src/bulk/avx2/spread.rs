@@ -4,12 +4,12 @@ use std::arch::x86_64::*;
 
 use super::{load, members, store};
 use crate::bulk::gfx9::Hits;
-use crate::bulk::gfx9::entries::{STATUS_BITS, Spread};
+use crate::bulk::gfx9::entries::{ASIDE, STATUS_BITS, Spread};
 use crate::bulk::prefetch_to_write;
 use crate::gfx9::Kind;
 
 /// Takes eight of `count` hits at a time while there is room, and returns how many it took. A group
-/// goes the scalar way if it has a rare token, or an ISSUE token with more than two statuses.
+/// goes the scalar way if it has an ISSUE token with more than two statuses.
 #[target_feature(enable = "avx2,bmi1,bmi2,popcnt")]
 pub(super) fn spread_hits(hits: &Hits, count: usize, spread: &mut Spread<'_>) -> usize {
     let all = |value: u32| _mm256_set1_epi32(value as i32);
@@ -22,9 +22,7 @@ pub(super) fn spread_hits(hits: &Hits, count: usize, spread: &mut Spread<'_>) ->
         let set = _mm256_or_si256(statuses, _mm256_srli_epi32::<1>(statuses));
         let (first, later) = split_lowest(_mm256_and_si256(set, all(STATUS_BITS)));
         let (second, rest) = split_lowest(later);
-        let is_rare = _mm256_andnot_si256(_mm256_or_si256(is_issue, is_inst), all(1));
-        let unusual = _mm256_or_si256(rest, is_rare);
-        if _mm256_testz_si256(unusual, unusual) == 0 {
+        if _mm256_testz_si256(rest, rest) == 0 {
             for index in index..index + 8 {
                 spread.add(hits, index);
             }
@@ -33,7 +31,8 @@ pub(super) fn spread_hits(hits: &Hits, count: usize, spread: &mut Spread<'_>) ->
         let simds = _mm256_slli_epi32::<4>(_mm256_and_si256(bits, all(3 << 5)));
         let common = _mm256_or_si256(simds, all(Kind::Issue as u32));
         let (first, second) = (codes(first, statuses, common), codes(second, statuses, common));
-        let first = _mm256_blendv_epi8(first, _mm256_and_si256(bits, all(0xffff)), is_inst);
+        let whole = _mm256_blendv_epi8(all(ASIDE), _mm256_and_si256(bits, all(0xffff)), is_inst);
+        let first = _mm256_blendv_epi8(whole, first, is_issue);
         let Some(room) = spread.entries[spread.written..].first_chunk_mut::<16>() else {
             return index;
         };
@@ -53,6 +52,12 @@ pub(super) fn spread_hits(hits: &Hits, count: usize, spread: &mut Spread<'_>) ->
             written += kept.count_ones() as usize;
         }
         spread.written += written;
+        let is_common = _mm256_castsi256_ps(_mm256_or_si256(is_issue, is_inst));
+        let mut rare = !_mm256_movemask_ps(is_common) as u8;
+        while rare != 0 {
+            spread.rare.push(hits.places[index + rare.trailing_zeros() as usize]);
+            rare &= rare - 1;
+        }
     }
     count / 8 * 8
 }

@@ -13,7 +13,7 @@ use crate::bulk::{Block, Engine};
 use crate::gfx9::{Issue, Kind};
 
 /// The code of a token that is listed aside. No wave has its slot.
-const ASIDE: u32 = 15 << 5;
+pub(in crate::bulk) const ASIDE: u32 = 15 << 5;
 
 /// The low bit of each status.
 pub(in crate::bulk) const STATUS_BITS: u32 = 0x5_5555;
@@ -125,7 +125,7 @@ pub(in crate::bulk) struct Spread<'a> {
     pub(in crate::bulk) entries: &'a mut [u64],
     pub(in crate::bulk) written: usize,
     /// The places of the tokens to list aside.
-    rare: &'a mut Vec<u32>,
+    pub(in crate::bulk) rare: &'a mut Vec<u32>,
 }
 
 impl Spread<'_> {

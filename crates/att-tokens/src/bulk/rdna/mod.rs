@@ -214,12 +214,12 @@ impl Scanner {
         let quick_end = end.min((2 * rest.len()).saturating_sub(80));
         while position < end {
             position = match self.mode {
-                _ if self.state.extending => position,
-                Mode::Untimed => self.skip(position, quick_end),
+                _ if self.state.extending || self.tables.moves.steps[position] == 0 => position,
+                Mode::ReorderingSome if self.has_open_cycle(queue) => position,
+                _ if !self.tables.rules.finds => self.skip(position, quick_end),
                 Mode::Reordering if generation < Generation::Gfx12 => {
                     self.lex_quickly::<true>(slice, position, quick_end, queue)
                 }
-                Mode::ReorderingSome if self.has_open_cycle(queue) => position,
                 _ => self.lex_quickly::<false>(slice, position, quick_end, queue),
             };
             if position < end {
@@ -237,21 +237,24 @@ impl Scanner {
         let Tables { rules, moves, .. } = &mut *self.tables;
         #[cfg(target_arch = "x86_64")]
         if let Some(avx2) = super::avx2::Avx2::of(self.engine) {
-            return avx2.find_rdna(slice, rules, self.mode != Mode::Untimed, moves);
+            return avx2.find_rdna(slice, rules, moves);
         }
         rules.apply(slice, moves);
     }
 
     /// Goes on to `end` or to a token for the careful path.
-    fn skip(&self, mut position: usize, end: usize) -> usize {
-        let steps = &self.tables.moves.steps[..end];
-        while let Some(&step @ 1..) = steps.get(position) {
+    #[inline(always)]
+    fn skip(&mut self, mut position: usize, end: usize) -> usize {
+        let (Moves { steps, cycles, .. }, mut time) = (&self.tables.moves, self.state.time);
+        while let Some(&step @ 1..) = steps[..end.min(SLICE_NIBBLES)].get(position) {
+            time += i64::from(cycles[position]);
             position += usize::from(step);
         }
+        self.state.time = time;
         position
     }
 
-    /// The same, while keeping time and queueing tokens with no branch on their kind.
+    /// The same, while queueing tokens with no branch on their kind.
     #[inline(always)]
     fn lex_quickly<const REORDERS: bool>(
         &mut self,

@@ -42,6 +42,9 @@ pub(in crate::bulk) struct Rules {
     pub(in crate::bulk) masks: [[u8; 16]; 3],
     /// By the first nibble: [`FOUND`] if the token is wanted.
     pub(in crate::bulk) wanted: [u8; 16],
+    /// Whether moves need their cycles, and whether any ends at a wanted token.
+    pub(in crate::bulk) is_timed: bool,
+    pub(in crate::bulk) finds: bool,
 }
 
 impl Rules {
@@ -59,6 +62,8 @@ impl Rules {
             biases: [0; 16],
             masks: [[0; 16]; 3],
             wanted,
+            is_timed: timed,
+            finds: found != 0,
         };
         for first in 0..16 {
             let Encoding { delta, delta_bias, .. } = token(first, 0);
@@ -96,7 +101,7 @@ impl Rules {
         for position in 0..SLICE_NIBBLES {
             let (first, second) = (usize::from(nibble(position)), nibble(position + 1));
             moves.steps[position] = self.lengths[first][usize::from(second)];
-            moves.cycles[position] = self.cycles(first, second);
+            moves.cycles[position] = if self.is_timed { self.cycles(first, second) } else { 0 };
             moves.leads[position] = self.wanted[first];
         }
     }
