@@ -138,10 +138,11 @@ pub(super) fn measure() -> Result<()> {
             bench.trace(Generation::Gfx9, has_long_waves, 200)?,
             bench.trace(Generation::Gfx9, has_long_waves, 2000)?,
         );
-        // The small trace runs ten times, so that both meet the same share of busy spells.
+        // The small trace runs ten times, so that both meet the same share of busy spells. The
+        // large one can take several rounds to get into the page cache.
         let ten_times = &mut || (0..10).try_for_each(|_| crate::run(&mut bench.stats(&small, 2)));
         let [ten_short, long] =
-            race(2, [ten_times, &mut || crate::run(&mut bench.stats(&large, 2))])?;
+            race(6, [ten_times, &mut || crate::run(&mut bench.stats(&large, 2))])?;
         let [stats, summary] = race(
             5,
             [&mut || crate::run(&mut bench.stats(&small, 1)), &mut || {

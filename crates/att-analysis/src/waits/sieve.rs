@@ -53,8 +53,8 @@ pub(super) struct Sieve {
 }
 
 impl Sieve {
-    /// Takes instructions up to one that is long or has a role, and returns that. The loop is kept
-    /// apart from all that calls out, so that its sums can stay in registers.
+    /// Takes instructions up to one that is long or has a role, and returns that. The loop makes no
+    /// call, so its sums stay in registers.
     #[inline(always)]
     pub(super) fn sift(
         &mut self,
