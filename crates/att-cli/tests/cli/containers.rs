@@ -180,6 +180,19 @@ fn a_code_object_is_placed_where_it_fits() {
 }
 
 #[test]
+fn a_code_object_is_refused_only_if_some_wave_ran_elsewhere() {
+    let sandbox = Sandbox::with(&[("k", ELF)]);
+    let run = |waves| {
+        let program = att_sim::kernels::tiled_product(0x7_0000, Generation::Gfx9);
+        let simulation =
+            Simulation::new(Generation::Gfx9, [Launch { waves, ..Launch::of(program) }]);
+        sandbox.pipe(&simulation.run().0, "stats - --code-object k")
+    };
+    run(1).fails(2, "fits none");
+    run(0).fails(1, "no instruction was traced");
+}
+
+#[test]
 fn one_bad_file_spoils_no_other() {
     let sandbox = Sandbox::with(&[
         (TRACE_NAME, TRACE),

@@ -17,7 +17,7 @@ use att_codeobj::rgp;
 use bytes::Bytes;
 
 use crate::code::slot::{self, Slot};
-use crate::{Code, CodeObject, Error, ErrorKind, Listing};
+use crate::{Code, CodeObject, Error, ErrorKind, Listing, Pc};
 use discover::Surroundings;
 use file::Plain;
 use names::{ObjectName, file_name};
@@ -202,7 +202,8 @@ impl Capture {
     /// the traces follow best.
     ///
     /// Without a `placement`, the id in a name of rocprofv3's is used. Failing that, the traces are
-    /// decoded to find the one placement that fits the addresses at which their waves began.
+    /// decoded to find the one placement that fits the addresses at which their waves began. If they
+    /// give no such address, the object is left out.
     ///
     /// # Errors
     ///
@@ -220,15 +221,17 @@ impl Capture {
         self.traces
             .iter_mut()
             .for_each(|trace| processes.entry(trace.process).or_default().push(trace));
-        let mut is_placed = processes.is_empty();
+        let (given, mut is_placed, mut has_entries) = (placement.or(named), false, false);
         for traces in processes.values_mut() {
-            let choice = choose(traces, &objects, path, placement.or(named));
+            let entries = if given.is_none() { place::entries(traces) } else { BTreeSet::new() };
+            has_entries |= !entries.is_empty();
+            let choice = choose(traces, &objects, path, given, &entries);
             if let Some((placement, slot)) = choice.map_err(|error| Error::at(path, error))? {
                 traces.iter_mut().for_each(|trace| placement.apply(&mut trace.code, slot.clone()));
                 is_placed = true;
             }
         }
-        if is_placed {
+        if is_placed || !has_entries {
             Ok(())
         } else {
             Err(Error::at(path, ErrorKind::AmbiguousPlacement(Vec::new())))
@@ -242,11 +245,11 @@ fn choose(
     objects: &[Arc<CodeObject>],
     path: &Path,
     given: Option<Placement>,
+    entries: &BTreeSet<Pc>,
 ) -> Result<Option<(Placement, Arc<Slot>)>, ErrorKind> {
-    let entries = if given.is_none() { place::entries(traces) } else { BTreeSet::new() };
     let (mut choices, mut ambiguous) = (Vec::new(), Vec::new());
     for object in place::for_generation(objects, traces) {
-        match given.map_or_else(|| place::fits(object, &entries), |placement| vec![placement])[..] {
+        match given.map_or_else(|| place::fits(object, entries), |placement| vec![placement])[..] {
             [placement] => {
                 choices.push((placement, Slot::loaded(object.clone(), Some(path.to_owned()))))
             }
