@@ -23,13 +23,13 @@ pub(crate) struct Filled {
 }
 
 impl Filled {
-    /// Copies records and puts a wait in each gap, also telling `timeline` of it.
+    /// Copies records and puts a wait in each gap, also telling `timeline` of it if one is kept.
     pub(crate) fn fill(
         &mut self,
         (timings, sites): (&[Timing], &[u32]),
         gaps: &[Gap],
         previous_end: Option<i64>,
-        timeline: &mut Timeline,
+        mut timeline: Option<&mut Timeline>,
     ) {
         self.timings.clear();
         self.sites.clear();
@@ -46,7 +46,9 @@ impl Filled {
             self.timings
                 .extend([Timing::new(Category::Immediate, begin, next.time - begin, 0), next]);
             self.sites.extend([site, sites[position]]);
-            timeline.add_wait(begin, next.time);
+            if let Some(timeline) = &mut timeline {
+                timeline.add_wait(begin, next.time);
+            }
             copied = position + 1;
         }
         self.timings.extend_from_slice(&timings[copied..]);

@@ -38,6 +38,7 @@ struct Carried {
 pub struct Stitcher {
     generation: Generation,
     places: bool,
+    has_timelines: bool,
     graph: Graph,
     unfinished: HashMap<u64, Carried>,
     sites: Vec<u32>,
@@ -55,6 +56,7 @@ impl Stitcher {
         Self {
             generation,
             places: wants.contains(Wants::INSTRUCTIONS),
+            has_timelines: wants.contains(Wants::TIMINGS),
             graph: Graph::new(generation),
             unfinished: HashMap::new(),
             sites: Vec::new(),
@@ -104,7 +106,7 @@ impl Stitcher {
                 (timings, sites),
                 &self.findings.gaps,
                 previous_end,
-                &mut wave.timeline,
+                self.has_timelines.then_some(&mut wave.timeline),
             );
             (timings, sites) = (&self.filled.timings, &self.filled.sites);
         }
