@@ -11,7 +11,7 @@ use std::io::{self, Read};
 
 use att_machine::Spares;
 
-use crate::{Code, Error, InstructionSource, Sink, StreamSummary};
+use crate::{Code, Error, InstructionSource, Sink, StreamInfo, StreamSummary};
 use back::Back;
 use front::Front;
 
@@ -138,34 +138,27 @@ impl<S: InstructionSource> Decoder<S> {
         threads: Threads,
         sink: &mut dyn Sink,
     ) -> io::Result<()> {
-        if threads == Threads::Two {
-            // The second thread joins once the header has come.
-            let mut is_refused = false;
-            let has_more = read_pieces(reader, |piece| {
-                is_refused = self.push(piece, sink).is_err();
-                !is_refused && self.stream.as_ref().is_some_and(|(front, _)| front.info().is_none())
-            })?;
-            if is_refused || !has_more {
-                return Ok(());
-            }
-            if let Some(outcome) = self.read_on_two_threads(reader, sink) {
-                return outcome;
-            }
+        // A second thread joins once the header has come.
+        let has_more = read_pieces(reader, |piece| {
+            self.push(piece, sink).is_ok() && (threads == Threads::One || self.info().is_none())
+        })?;
+        if has_more
+            && let Some(info) = self.info()
+            && let Some((front, back)) = &mut self.stream
+            && let Some(halves) = front.halves()
+        {
+            let mut deliver = |outbox: &mut _| back.deliver(info, outbox, &mut self.source, sink);
+            return pipeline::run(reader, halves, &mut deliver).unwrap_or_else(|| {
+                // There is no second thread to be had.
+                self.read_to_end(reader, Threads::One, sink)
+            });
         }
-        read_pieces(reader, |piece| self.push(piece, sink).is_ok()).map(drop)
+        Ok(())
     }
 
-    /// Gives `None` if there is no second thread to be had.
-    fn read_on_two_threads(
-        &mut self,
-        reader: &mut dyn Read,
-        sink: &mut dyn Sink,
-    ) -> Option<io::Result<()>> {
-        let (front, back) = self.stream.as_mut()?;
-        let info = front.info()?;
-        pipeline::run(reader, front.halves()?, &mut |outbox| {
-            back.deliver(info, outbox, &mut self.source, sink);
-        })
+    /// What the header of the stream under way says, once it has come.
+    fn info(&self) -> Option<StreamInfo> {
+        self.stream.as_ref()?.0.info()
     }
 }
 

@@ -6,7 +6,7 @@
 
 use std::vec::Vec;
 
-use super::{BLOCK_UNITS, HIT_UNIT_BITS, Hits, Lexed, Scanner, elapsed};
+use super::{BLOCK_UNITS, Hits, Lexed, Scanner, elapsed, position};
 use crate::Generation::Gfx9;
 use crate::bulk::tape::{Extent, Recorder, Stretch, Tape};
 use crate::bulk::{Block, Engine};
@@ -76,8 +76,7 @@ pub fn play(stretch: &Stretch<'_, u64, Lexed>, engine: Engine, player: &mut impl
             origin = token.time - elapsed(place);
             player.take_token(token);
         } else if Entry(code).is_inst() {
-            let byte_offset =
-                stretch.extent.byte_offset + u64::from(place % (1 << HIT_UNIT_BITS)) * 2;
+            let byte_offset = stretch.extent.byte_offset + position(place) as u64;
             let time = origin + elapsed(place);
             player.take_token(Lexed { bits: code.into(), time, byte_offset, base: 0 });
         }

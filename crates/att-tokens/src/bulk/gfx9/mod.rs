@@ -63,6 +63,12 @@ fn elapsed(place: u32) -> i64 {
     TICK * i64::from(place >> HIT_UNIT_BITS)
 }
 
+/// The bytes from the start of a block to a place in it.
+#[inline(always)]
+fn position(place: u32) -> usize {
+    place as usize % BLOCK_UNITS * 2
+}
+
 /// Finds the tokens of some kinds, block by block. MISC tokens that only carry time are never found.
 #[derive(Debug)]
 pub struct Scanner {
@@ -113,7 +119,7 @@ impl Scanner {
     /// Reads a hit. A reset of the clock moves the time at which the block is taken to begin.
     #[inline(always)]
     fn lex(&mut self, block: Block<'_>, place: u32) -> Lexed {
-        let position = place as usize % BLOCK_UNITS * 2;
+        let position = position(place);
         let (bits, byte_offset) =
             (load(block.padded, position) as u64, block.offset + position as u64);
         let mut time = self.time + elapsed(place);

@@ -41,7 +41,6 @@ const SILENT: u32 = Kind::set(&[
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 enum Mode {
-    Untimed,
     InOrder,
     Reordering,
     /// Reordering, where tokens that are not wanted still end a cycle.
@@ -102,11 +101,12 @@ impl Scanner {
 
     fn new(engine: Engine, generation: Generation, wanted: u32, timed: bool, short: u32) -> Self {
         let overtakers = Kind::set(&[Kind::WaveReady, Kind::Timestamp]);
-        let mode = match timed {
-            false => Mode::Untimed,
-            true if generation >= Generation::Gfx12 || wanted & overtakers == 0 => Mode::InOrder,
-            true if wanted | SILENT == u32::MAX => Mode::Reordering,
-            true => Mode::ReorderingSome,
+        let mode = if !timed || generation >= Generation::Gfx12 || wanted & overtakers == 0 {
+            Mode::InOrder
+        } else if wanted | SILENT == u32::MAX {
+            Mode::Reordering
+        } else {
+            Mode::ReorderingSome
         };
         // These change the state that passes from token to token.
         let mut stateful =
