@@ -30,7 +30,18 @@ pub const FAMILIES: [(&str, &[&str]); 5] = [
 
 /// Whether to ask for wave64, for each wave size that a processor has.
 pub fn wave_sizes(processor: &str) -> &'static [bool] {
-    if processor.starts_with("gfx9") || processor == "gfx1250" { &[false] } else { &[false, true] }
+    let has_one_size = processor.starts_with("gfx9") || processor.starts_with("gfx125");
+    if has_one_size { &[false] } else { &[false, true] }
+}
+
+/// The processor that is asked a second time, for the spelling with 16-bit halves. gfx1251 has every
+/// instruction of gfx1250, so it teaches its few others on the way.
+fn teacher_of_halves(layout: Layout) -> Option<&'static str> {
+    match layout {
+        Layout::Gfx12 => Some("gfx1200"),
+        Layout::Gfx1250 => Some("gfx1251"),
+        _ => None,
+    }
 }
 
 /// The text of the tables for one family's `processors`.
@@ -38,14 +49,13 @@ pub fn generate(processors: &[&'static str]) -> Result<String> {
     let layout = Layout::of(Target::from_name(processors[0]).context("unknown processor")?);
     let encodings = layout.encodings();
     let mut learner = learn::Learner::new(layout, &encodings);
-    for (index, &processor) in (0..).zip(processors) {
+    let plain = processors.iter().map(|&processor| (processor, false));
+    let with_halves = teacher_of_halves(layout).map(|processor| (processor, true));
+    for (index, (processor, halves)) in (0..).zip(plain.chain(with_halves)) {
         for &wave64 in wave_sizes(processor) {
-            let llvm = Llvm { processor, wave64 };
-            learner.learn(
-                llvm,
-                &discover::discover(llvm, &encodings)?,
-                1 << (2 * index + u32::from(wave64)),
-            )?;
+            let llvm = Llvm { processor, wave64, halves };
+            let member = 1 << (2 * index + u32::from(wave64));
+            learner.learn(llvm, &discover::discover(llvm, &encodings)?, member)?;
         }
     }
     Ok(learner.tables.text(&encodings))

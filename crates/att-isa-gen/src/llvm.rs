@@ -44,6 +44,8 @@ impl Reply {
 pub(crate) struct Llvm {
     pub(crate) processor: &'static str,
     pub(crate) wave64: bool,
+    /// Whether to name the 16-bit halves of registers, which from gfx12 on LLVM does only if asked.
+    pub(crate) halves: bool,
 }
 
 impl Llvm {
@@ -81,7 +83,9 @@ impl Llvm {
             [first, _, ref matrix @ ..] if matches!(first >> 16, 0xcc35 | 0xcc3a) => {
                 self.is_known_to_crash(matrix)
             }
-            [first, second, ..] if self.processor == "gfx1250" && first >> 16 == 0xcc33 => {
+            [first, second, ..]
+                if self.processor.starts_with("gfx125") && first >> 16 == 0xcc33 =>
+            {
                 second & 0x2_0100 != 0x2_0100
             }
             [first, ..] if self.processor.starts_with("gfx12") => {
@@ -122,6 +126,7 @@ impl Llvm {
             .args(["--disassemble", "-triple=amdgcn-amd-amdhsa"])
             .arg(format!("-mcpu={}", self.processor))
             .args(self.wave64.then_some("-mattr=+wavefrontsize64"))
+            .args(self.halves.then_some("-mattr=+real-true16"))
             .env("LLVM_DISABLE_SYMBOLIZATION", "1")
             .env("LLVM_DISABLE_CRASH_REPORT", "1")
             .stdin(Stdio::piped())

@@ -9,7 +9,7 @@ use att_isa::Target;
 use crate::bits::{Bits, Field};
 use crate::discover;
 use crate::encoding::{Encoding, Layout};
-use crate::llvm::{FILLER, Llvm, Probe};
+use crate::llvm::{FILLER, Llvm, Probe, Reply};
 
 /// What a sweep of one processor and wave size found.
 #[derive(Debug, Default)]
@@ -66,10 +66,20 @@ fn step(mut bits: Bits, encoding: &Encoding, random: &mut Random) -> Bits {
     bits
 }
 
+/// LLVM's default spelling, unless that refuses the instruction or loses a high half.
+fn expected_text(with_halves: Reply, without_halves: Option<Reply>) -> String {
+    let is_faithful = |plain: &Reply| {
+        !plain.complains() && (!with_halves.text.contains(".h") || plain.text.contains("op_sel"))
+    };
+    without_halves.filter(is_faithful).map_or(with_halves.text.clone(), |plain| plain.text)
+}
+
 /// Takes `steps` steps from one in `stride` of the processor's forms.
 pub fn sweep(processor: &'static str, wave64: bool, steps: usize, stride: usize) -> Result<Sweep> {
     let target = Target::from_name(processor).context("unknown processor")?.with_wave64(wave64);
-    let (llvm, encodings) = (Llvm { processor, wave64 }, Layout::of(target).encodings());
+    let layout = Layout::of(target);
+    let encodings = layout.encodings();
+    let llvm = Llvm { processor, wave64, halves: layout >= Layout::Gfx12 };
     let mut walkers =
         Vec::from_iter(discover::discover(llvm, &encodings)?.into_iter().step_by(stride));
     let (mut random, mut sweep) = (Random(1), Sweep { forms: walkers.len(), ..Sweep::default() });
@@ -98,8 +108,14 @@ pub fn sweep(processor: &'static str, wave64: bool, steps: usize, stride: usize)
             });
             probe.truncate(length.map_or(plain, usize::from));
         }
-        for ((((walker, bits), probe), length), reply) in
-            walkers.iter_mut().zip(tried).zip(&probes).zip(lengths).zip(llvm.disassemble(&probes)?)
+        let replies = llvm.disassemble(&probes)?;
+        let without_halves = match llvm.halves {
+            true => Llvm { halves: false, ..llvm }.disassemble(&probes)?,
+            false => vec![None; probes.len()],
+        };
+        let answers = lengths.into_iter().zip(replies).zip(without_halves);
+        for (((walker, bits), probe), ((length, reply), without_halves)) in
+            walkers.iter_mut().zip(tried).zip(&probes).zip(answers)
         {
             let Some((length, reply)) = length.zip(reply).filter(|(_, reply)| !reply.complains())
             else {
@@ -118,10 +134,11 @@ pub fn sweep(processor: &'static str, wave64: bool, steps: usize, stride: usize)
             if reply.mnemonic() == walker.mnemonic {
                 walker.base = bits;
             }
-            if !has_length || ours.to_string() != reply.text {
+            let expected = expected_text(reply, without_halves);
+            if !has_length || ours.to_string() != expected {
                 let note =
                     if has_length { String::new() } else { format!(" ({} bytes)", ours.size()) };
-                sweep.differences.push((probe.clone(), reply.text, format!("{ours}{note}")));
+                sweep.differences.push((probe.clone(), expected, format!("{ours}{note}")));
             }
         }
     }

@@ -61,12 +61,15 @@ impl Tables {
         fixed: Bits,
         pieces: &[usize],
     ) -> usize {
-        let mask = (fixed | encoding.identity())
-            & !Bits::word(encoding.prefix_mask | encoding.opcode_mask);
-        let words = mask.0.iter().zip(opcode.base.0).take(encoding.words.into());
-        let fixed = list(words.map(|(mask, base)| format!("{mask:x}={:x}", base & mask)));
+        let key = Bits::word(encoding.prefix_mask | encoding.opcode_mask);
+        let required = |mask: Bits| {
+            let words = (mask & !key).0.into_iter().zip(opcode.base.0).take(encoding.words.into());
+            list(words.map(|(mask, base)| format!("{mask:x}={:x}", base & mask)))
+        };
+        let identity = required(encoding.identity());
+        let unused = required(fixed & !encoding.identity());
         self.shapes.number(
-            format!("S {} {} {fixed} {}", encoding.words, opcode.words, list(pieces))
+            format!("S {} {} {identity} {unused} {}", encoding.words, opcode.words, list(pieces))
                 .trim_end()
                 .to_owned(),
         )

@@ -77,8 +77,7 @@ pub struct Effects {
     pub raises: Vec<Counter>,
     /// The counters that it waits on, each with the count to which it must fall.
     pub waits: Vec<(Counter, u32)>,
-    /// For how many cycles a matrix instruction holds the matrix unit, where that is known: from
-    /// gfx908 to gfx950, and on gfx11 and gfx12.
+    /// For how many cycles a matrix instruction holds the matrix unit, where that is known.
     pub matrix_cycles: Option<u32>,
 }
 
@@ -98,9 +97,26 @@ impl Effects {
 }
 
 impl Instruction {
-    /// What it occupies, starts and waits for.
+    /// What it occupies, starts and waits for. Of an unknown opcode, that is what its format settles.
     pub fn effects(&self) -> Effects {
-        Effects::of_text(&self.to_string(), self.target)
+        if self.is_known() {
+            return Effects::of_text(&self.to_string(), self.target);
+        }
+        // Any instruction of the same class stands in for it.
+        let stand_in = match self.class() {
+            Class::Valu => "v_nop",
+            Class::Salu => "s_mov_b32",
+            Class::Smem => "s_load_b32",
+            Class::Vmem => "global_load_b32",
+            Class::Flat => "flat_load_b32",
+            Class::Lds => "ds_load_b32",
+            Class::Immediate => "s_nop",
+            _ => return Effects::default(),
+        };
+        let mut effects = Effects::of_text(stand_in, self.target);
+        // From gfx10 on, stores have a counter of their own, and this may be one.
+        effects.raises.retain(|&counter| counter != Counter::Load || self.target.major() == 9);
+        effects
     }
 }
 
@@ -147,6 +163,7 @@ impl Text<'_> {
             _ if has("prefetch") || has("_nop") => None,
             Some(Unit::VectorMemory) => self.memory_counter(),
             Some(Unit::Lds) if has("param_load") || has("direct_load") => Some(Counter::Export),
+            Some(Unit::Lds) if has("_async_") => Some(Counter::Async),
             Some(Unit::Lds) => Some(lds),
             Some(Unit::Export) => Some(Counter::Export),
             Some(Unit::ScalarMemory) => Some(scalar),
@@ -162,9 +179,10 @@ impl Text<'_> {
 
     fn memory_counter(&self) -> Option<Counter> {
         let (has, major) = (|part: &str| self.mnemonic.contains(part), self.target.major());
+        // The lowest bit of an atomic's temporal hint asks for the old value. LLVM prints the hints
+        // that have no name as numbers. The `RT` in a name means "regular temporal".
         let returns = || {
-            let text = self.operands;
-            text.contains(" glc") || text.contains("RETURN") || text.contains("_RT")
+            [" glc", "RETURN", "th:0x5", "th:0x7"].iter().any(|mark| self.operands.contains(mark))
         };
         Some(match major {
             9 => Counter::Load,

@@ -10,8 +10,10 @@
 //! assert_eq!(branch.branch_offset(), Some(-8));
 //! ```
 
+mod banks;
 mod class;
 mod effects;
+mod format;
 mod instruction;
 mod matrix;
 mod spelling;
@@ -19,10 +21,11 @@ mod symbolic;
 mod table;
 mod target;
 
+pub use banks::VgprBanks;
 pub use class::Class;
 pub use effects::{Counter, Effects, Unit};
 pub use instruction::{Instruction, decode};
-pub use target::Target;
+pub use target::{Target, processor_name};
 
 /// What the generator of the tables shares with their reader. Not a stable interface.
 #[doc(hidden)]

@@ -10,6 +10,9 @@ pub(crate) fn cycles(name: &str, operands: &str, target: Target) -> Option<u32> 
     let [m, n, k] = [before.rsplit('_').next()?, columns, &rest[..digits]]
         .map(|size| size.parse::<u8>().ok().filter(|&size| size > 0).map(u32::from));
     let (m, n, k, input) = (m?, n?, k?, rest[digits..].trim_start_matches('_'));
+    if target.set == Set::Gfx1250 {
+        return gfx1250_cycles(input, k);
+    }
     let blocks = blocks(target, m, k, input);
     let input = input
         .split_once("b_")
@@ -21,6 +24,15 @@ pub(crate) fn cycles(name: &str, operands: &str, target: Target) -> Option<u32> 
             / sparsity
             / products_per_cycle(target, operands, input, m * k / sparsity, blocks)?,
     )
+}
+
+/// These are the figures of LLVM 22's scheduling model, which has none for double precision.
+fn gfx1250_cycles(input: &str, k: u32) -> Option<u32> {
+    match (input, k) {
+        ("f64", _) => None,
+        ("iu8" | "iu4", _) | ("f32", 4) => Some(16),
+        _ => Some(8),
+    }
 }
 
 /// Later chips name the number of independent blocks. Before, the shape implies it.

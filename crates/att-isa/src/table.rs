@@ -52,14 +52,41 @@ pub(crate) struct Shape {
     /// The length without a literal, and with one that it always has.
     pub(crate) plain_words: usize,
     pub(crate) words: usize,
-    /// The bits that must have a certain value.
-    fixed: Vec<(u32, u32)>,
+    /// The bits that tell it from the other variants of its opcode.
+    identity: Pattern,
+    /// The bits that mean nothing to it, as LLVM sets them. Other assemblers set them otherwise.
+    unused: Pattern,
     pub(crate) pieces: Vec<usize>,
+}
+
+/// A mask for each word, and the value of the bits under it.
+struct Pattern(Vec<(u32, u32)>);
+
+impl Pattern {
+    fn parse(text: &str) -> Self {
+        let pairs = text.split(',').filter_map(|pair| pair.split_once('='));
+        Self(
+            pairs
+                .map(|(mask, value)| (number(mask, 16) as u32, number(value, 16) as u32))
+                .collect(),
+        )
+    }
+
+    fn fits(&self, words: &Words) -> bool {
+        words.iter().zip(&self.0).all(|(word, &(mask, value))| word & mask == value)
+    }
+}
+
+/// What to make of unused bits that are not as LLVM sets them.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum UnusedBits {
+    Refuse,
+    Ignore,
 }
 
 /// An operand or a modifier: a field, and how each setting of some other bits spells it.
 pub(crate) struct Piece {
-    low: usize,
+    pub(crate) low: usize,
     width: u32,
     selectors: Vec<usize>,
     spellings: Vec<usize>,
@@ -100,13 +127,22 @@ impl Family {
         family
     }
 
-    pub(crate) fn find(&self, words: &Words, member: u32) -> Option<&Form> {
+    /// The form that `words` have, if it takes `plain_words` without a literal.
+    pub(crate) fn find(
+        &self,
+        words: &Words,
+        plain_words: usize,
+        member: u32,
+        unused_bits: UnusedBits,
+    ) -> Option<&Form> {
         let [prefix_mask, _, opcode_mask] =
             self.formats.iter().find(|[mask, value, _]| words[0] & mask == *value)?;
         let index = self.keys.binary_search(&(words[0] & (prefix_mask | opcode_mask))).ok()?;
-        self.forms(index).iter().find(|form| {
-            let fits = |(word, (mask, value)): (&u32, &(u32, u32))| word & mask == *value;
-            form.members & member != 0 && words.iter().zip(&self.shape(form.shape).fixed).all(fits)
+        self.forms(index).iter().filter(|form| form.members & member != 0).find(|form| {
+            let shape = self.shape(form.shape);
+            shape.plain_words == plain_words
+                && shape.identity.fits(words)
+                && (unused_bits == UnusedBits::Ignore || shape.unused.fits(words))
         })
     }
 
@@ -136,15 +172,12 @@ impl Family {
 
     pub(crate) fn shape(&self, index: usize) -> &Shape {
         self.shapes[index].get(|line| {
-            let [plain_words, words, fixed, pieces] = columns(line);
-            let pair = |pair: &str| {
-                pair.split_once('=')
-                    .map(|(mask, value)| (number(mask, 16) as u32, number(value, 16) as u32))
-            };
+            let [plain_words, words, identity, unused, pieces] = columns(line);
             Shape {
                 plain_words: number(plain_words, 10) as usize,
                 words: number(words, 10) as usize,
-                fixed: fixed.split(',').filter_map(pair).collect(),
+                identity: Pattern::parse(identity),
+                unused: Pattern::parse(unused),
                 pieces: list(pieces),
             }
         })

@@ -61,13 +61,41 @@ const PROCESSORS: &[(&str, u8, InstructionSet)] = &[
     ("gfx1200", 0x48, Gfx1200),
     ("gfx1201", 0x4e, Gfx1200),
     ("gfx1250", 0x49, Gfx1250),
+    ("gfx1251", 0x5a, Gfx1250),
     ("gfx9-generic", 0x51, Gfx900),
     ("gfx9-4-generic", 0x5f, Gfx942),
     ("gfx10-1-generic", 0x52, Gfx1010),
     ("gfx10-3-generic", 0x53, Gfx1030),
     ("gfx11-generic", 0x54, Gfx1100),
     ("gfx12-generic", 0x59, Gfx1200),
+    ("gfx12-5-generic", 0x5b, Gfx1250),
 ];
+
+/// Processors that came after the tables, with their `EF_AMDGPU_MACH` numbers.
+const LATER_PROCESSORS: &[(&str, u8)] = &[
+    ("gfx1154", 0x57),
+    ("gfx1170", 0x5d),
+    ("gfx1171", 0x5e),
+    ("gfx1172", 0x5c),
+    ("gfx1310", 0x50),
+];
+
+/// How the names of each family begin, and its newest processor. The first that fits applies.
+const NEWEST_OF_FAMILY: &[(&str, &str)] = &[
+    ("gfx9", "gfx950"),
+    ("gfx10", "gfx1030"),
+    ("gfx11", "gfx1150"),
+    ("gfx125", "gfx1250"),
+    ("gfx12-5", "gfx1250"),
+    ("gfx12", "gfx1200"),
+];
+
+/// The name of the processor that a code object's `e_flags` stand for, even one without a [`Target`].
+#[doc(hidden)]
+pub fn processor_name(elf_flags: u32) -> Option<&'static str> {
+    let later = LATER_PROCESSORS.iter().find(|&&(_, number)| number == elf_flags as u8);
+    Target::from_elf_flags(elf_flags).map(Target::name).or(later.map(|&(name, _)| name))
+}
 
 /// A processor and a wave size.
 ///
@@ -104,6 +132,21 @@ impl Target {
         PROCESSORS.iter().position(|processor| processor.0 == name).map(Self::at)
     }
 
+    /// The processor with this name or, if that is not known, the newest of its family.
+    ///
+    /// ```
+    /// use att_isa::Target;
+    ///
+    /// assert_eq!(Target::nearest("gfx1170"), Target::from_name("gfx1150"));
+    /// assert_eq!(Target::nearest("gfx803"), None);
+    /// ```
+    pub fn nearest(name: &str) -> Option<Self> {
+        Self::from_name(name).or_else(|| {
+            let (_, newest) = NEWEST_OF_FAMILY.iter().find(|(start, _)| name.starts_with(start))?;
+            Self::from_name(newest)
+        })
+    }
+
     /// LLVM's name for the processor, such as `gfx90a`.
     pub fn name(self) -> &'static str {
         PROCESSORS[usize::from(self.processor)].0
@@ -124,6 +167,13 @@ impl Target {
     #[must_use]
     pub fn with_wave64(self, wave64: bool) -> Self {
         if self.major() == 9 || self.set == Gfx1250 { self } else { Self { wave64, ..self } }
+    }
+
+    /// From gfx12 on, its bit among the members that name the 16-bit halves of registers. They follow
+    /// the family's one processor.
+    pub(crate) fn member_with_halves(self) -> Option<u32> {
+        let (_, member) = self.tables();
+        (self.set >= Gfx1200).then_some(member << 2)
     }
 
     /// Its tables, and its bit in their sets of members. Each processor has one for each wave size.

@@ -23,7 +23,7 @@ impl Layout {
             9 => Self::Gfx9,
             10 => Self::Gfx10,
             11 => Self::Gfx11,
-            _ if target.name() == "gfx1250" => Self::Gfx1250,
+            _ if target.name().starts_with("gfx125") => Self::Gfx1250,
             _ => Self::Gfx12,
         }
     }

@@ -93,7 +93,13 @@ fn sub_dword(plain: &Encoding) -> Encoding {
     if plain.name == "VOPC" {
         variant.registers(&[Field(40, 7)]).context(Bits::of(&[47]))
     } else {
-        variant.group(Field(40, 3).mask()).group(Field(43, 2).mask()).group(Field(46, 2).mask())
+        // The conversions from 8-bit floats insist on writing a whole register.
+        let whole_destination = Field(40, 3).is(6);
+        variant
+            .group(Field(40, 3).mask())
+            .group(Field(43, 2).mask())
+            .group(Field(46, 2).mask())
+            .bases(&[Bits::NONE, whole_destination])
     }
 }
 
