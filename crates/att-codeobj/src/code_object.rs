@@ -31,6 +31,7 @@ pub struct CodeObject {
 struct Kernels {
     list: Vec<Kernel>,
     pipeline_hash: Option<[u64; 2]>,
+    processor: Option<Box<str>>,
     warnings: Warnings,
 }
 
@@ -60,6 +61,11 @@ impl CodeObject {
     /// The header's `e_flags`, whose low byte names the chip. `None` if the header is blank.
     pub fn elf_flags(&self) -> Option<u32> {
         self.layout.flags
+    }
+
+    /// The chip that the compiler's metadata names, such as `gfx942`.
+    pub fn processor(&self) -> Option<&str> {
+        self.kernel_table().processor.as_deref()
     }
 
     /// The bytes of address space that the object takes when loaded, counted from address 0.
@@ -171,7 +177,8 @@ impl CodeObject {
             let descriptors = self.descriptors(&mut warnings);
             let metadata = Metadata::parse(&self.bytes, &self.layout, &mut warnings);
             let list = kernel::join(descriptors, metadata.kernels, self.symbols());
-            Kernels { list, pipeline_hash: metadata.pipeline_hash, warnings }
+            let Metadata { pipeline_hash, processor, .. } = metadata;
+            Kernels { list, pipeline_hash, processor, warnings }
         })
     }
 }

@@ -10,6 +10,8 @@ use crate::symbols::Symbols;
 const DESCRIPTOR_BYTES: usize = 64;
 const WAVE32: u16 = 1 << 10;
 const DYNAMIC_STACK: u16 = 1 << 11;
+/// In `COMPUTE_PGM_RSRC1`.
+const WORKGROUP_PROCESSOR_MODE: u32 = 1 << 29;
 
 /// The chips that differ in how a descriptor counts registers.
 #[derive(Clone, Copy, PartialEq)]
@@ -27,7 +29,7 @@ impl RegisterFile {
         match elf_flags & 0xff {
             ..=0x32 | 0x3a..=0x3c | 0x51 => Self::Gfx9,
             0x3f | 0x40 | 0x4b | 0x4c | 0x4f | 0x5f => Self::Gfx9Unified,
-            0x49 | 0x5a => Self::Gfx125,
+            0x49 | 0x5a | 0x5b => Self::Gfx125,
             _ => Self::Rdna,
         }
     }
@@ -42,6 +44,7 @@ pub(crate) struct Descriptor {
     pub(crate) kernarg_bytes: u32,
     pub(crate) wave_size: u32,
     pub(crate) dynamic_stack: bool,
+    pub(crate) cu_mode: bool,
     pub(crate) vgprs: Option<u32>,
     pub(crate) sgprs: Option<u32>,
     pub(crate) agprs: Option<u32>,
@@ -73,6 +76,7 @@ impl Descriptor {
             // gfx1250 has no wave64, and need not say so.
             wave_size: if wave32 || file == Some(RegisterFile::Gfx125) { 32 } else { 64 },
             dynamic_stack: properties & DYNAMIC_STACK != 0,
+            cu_mode: file == Some(RegisterFile::Rdna) && rsrc1 & WORKGROUP_PROCESSOR_MODE == 0,
             vgprs,
             sgprs: is_gfx9.then_some(((rsrc1 >> 6 & 0xf) + 1) * 8),
             agprs: vgprs

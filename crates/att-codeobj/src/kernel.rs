@@ -66,6 +66,11 @@ impl Kernel {
         self.descriptor.as_ref().is_some_and(|descriptor| descriptor.dynamic_stack)
     }
 
+    /// Whether each workgroup keeps to one half of an RDNA workgroup processor, as with `-mcumode`.
+    pub fn uses_cu_mode(&self) -> bool {
+        self.descriptor.as_ref().is_some_and(|descriptor| descriptor.cu_mode)
+    }
+
     /// Size of the kernel's arguments, in bytes.
     pub fn kernarg_bytes(&self) -> Option<u32> {
         self.metadata.kernarg_bytes.or_else(|| Some(self.descriptor.as_ref()?.kernarg_bytes))

@@ -27,7 +27,7 @@ mod symbols;
 mod table;
 
 pub use code_object::{CodeObject, CodeSection};
-pub use demangle::demangle;
+pub use demangle::{demangle, name_contains};
 pub use dwarf::SourceFrame;
 pub use error::Error;
 pub use kernel::Kernel;

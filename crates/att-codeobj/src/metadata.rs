@@ -33,6 +33,7 @@ pub(crate) struct KernelMetadata {
 pub(crate) struct Metadata {
     pub(crate) kernels: Vec<KernelMetadata>,
     pub(crate) pipeline_hash: Option<[u64; 2]>,
+    pub(crate) processor: Option<Box<str>>,
 }
 
 impl Metadata {
@@ -75,6 +76,12 @@ impl Metadata {
         )?;
         let root = Node(Some(&root));
         self.kernels.extend(root.get("amdhsa.kernels").items().filter_map(hsa_kernel));
+        // As in `amdgcn-amd-amdhsa--gfx942:xnack-`.
+        if let Some((_, target)) =
+            root.get("amdhsa.target").text().and_then(|id| id.split_once("--"))
+        {
+            self.processor = target.split(':').next().map(Into::into);
+        }
         for pipeline in root.get("amdpal.pipelines").items() {
             let hash = pipeline.get(".internal_pipeline_hash").numbers();
             self.pipeline_hash = self.pipeline_hash.or(hash);
