@@ -4,7 +4,7 @@ use std::ffi::c_void;
 use std::{mem, ptr};
 
 use att_decoder::{self as att, Generation, Notice, Sink, Wants};
-use att_records::raw::PieceParts;
+use att_records::raw::{PieceParts, Timing};
 
 use crate::Bound;
 use crate::types::*;
@@ -144,7 +144,10 @@ impl Sink for Delivery {
         self.arrays.instructions.clear();
         self.pcs.extend(pcs[self.pcs.len()..].iter().map(|&pc| Pc::from(pc)));
         let pcs = &self.pcs[..];
-        let expand = |(&timing, &site)| Inst { timing, pc: pcs[site as usize] };
+        let expand = |(timing, &site): (&Timing, &u32)| Inst {
+            timing: timing.for_c(),
+            pc: pcs[site as usize],
+        };
         self.arrays.instructions.extend(timings.iter().zip(sites).map(expand));
         self.arrays.timeline.clear();
         self.arrays.timeline.extend(

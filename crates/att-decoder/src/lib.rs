@@ -56,6 +56,8 @@ pub use att_records::{
 pub use att_stitch::{InstructionSource, Line, LineClass, NoCode};
 pub use att_tokens as tokens;
 pub use capture::{Capture, Placement, Trace};
+#[doc(hidden)]
+pub use code::chip;
 pub use code::{Code, Listing};
 pub use collect::{Records, Wave};
 pub use error::{Error, ErrorKind};

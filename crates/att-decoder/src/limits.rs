@@ -17,6 +17,9 @@ pub const MAX_DECOMPRESSED_BYTES: u64 = 64 << 30;
 /// instruction listing, or rocprofv2's list of code objects.
 pub const MAX_BUFFERED_BYTES: u64 = 512 << 20;
 
+/// How large a code object, an offload bundle or an `.rgp` file may be. Each is read whole.
+pub const MAX_FILE_BYTES: u64 = 4 << 30;
+
 /// How many traces a [`Capture`](crate::Capture) may have.
 pub const MAX_TRACES: usize = 1 << 20;
 

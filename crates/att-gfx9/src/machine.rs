@@ -274,8 +274,9 @@ impl State {
         let dispatch = self.stream.registers.latest_dispatch(Pipe { me, pipe });
         let workgroup = Some(start.workgroup);
         if is_traced {
-            let info =
+            let mut info =
                 record!(WaveInfo { dispatch, entry, simd, slot, me, pipe, workgroup, lanes });
+            info.launch_order = self.stream.next_launch_order(Pipe { me, pipe });
             self.begin(info, token);
         }
         self.stream.count_launch(cu);

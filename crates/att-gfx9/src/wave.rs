@@ -208,8 +208,8 @@ impl Wave {
         if let Some(original) = latest.filter(|&original| original < position.saturating_sub(1)) {
             let original = &mut buffers.timings[original];
             let extra = (time + ROUND - original.end()).max(0);
-            original.duration = original.duration.wrapping_add(extra as i32);
-            original.set_stall(i64::from(original.stall()) + extra);
+            let duration = i64::from(original.duration()) + extra;
+            original.set_cycles(duration, i64::from(original.stall()) + extra);
         }
         buffers.timings.remove(position);
         let index = *sent + position as u64;
@@ -254,7 +254,7 @@ impl Wave {
                 self.track.anchor(self.track.count(), Pc::NULL);
                 let last = self.track.buffers.timings.last_mut();
                 if let Some(away) = last.filter(|last| last.is(Category::Context)) {
-                    away.duration = (time + ROUND - away.time) as i32;
+                    away.set_duration(time + ROUND - away.time);
                 }
             }
             _ => {}
@@ -307,7 +307,6 @@ impl Wave {
 fn trim(instruction: &mut Timing, time: i64) {
     if instruction.end() > time {
         let duration = (time - instruction.time).max(ROUND);
-        instruction.duration = duration as i32;
-        instruction.set_stall(i64::from(instruction.stall()).min(duration));
+        instruction.set_cycles(duration, i64::from(instruction.stall()).min(duration));
     }
 }

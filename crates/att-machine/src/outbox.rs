@@ -10,7 +10,8 @@ use crate::Spares;
 /// How many records of one kind go out together.
 pub const BATCH: usize = 1 << 16;
 
-/// How many diagnostics of one kind a stream delivers. The rest are only counted.
+/// How many diagnostics of one kind a stream delivers, besides the first of each dispatch. The rest
+/// are only counted.
 pub const MAX_DIAGNOSTICS_PER_KIND: u64 = 100;
 
 /// One call of a sink.

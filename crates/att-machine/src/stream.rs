@@ -5,7 +5,7 @@ use att_records::{
     DiagnosticKind, EventKind, Limit, Notice, Occupancy, Realtime, ShaderData, StreamInfo,
     StreamSummary, Wants,
 };
-use att_regs::{Granules, Registers, Report, Stamp};
+use att_regs::{Granules, Pipe, Registers, Report, Stamp};
 
 use crate::{BATCH, Item, Location, LocationMap, Outbox, Resident, Track};
 
@@ -36,6 +36,8 @@ pub struct Stream {
     shader_data: Vec<ShaderData>,
     realtime_frequency: u64,
     active_cus: [bool; 256],
+    /// For each pipe, the waves that its latest dispatch has launched on the traced compute unit.
+    traced_launches: [u32; Pipe::COUNT],
 }
 
 impl Stream {
@@ -55,6 +57,7 @@ impl Stream {
             shader_data: Vec::new(),
             realtime_frequency: 0,
             active_cus: [false; 256],
+            traced_launches: [0; Pipe::COUNT],
         }
     }
 
@@ -83,6 +86,7 @@ impl Stream {
     pub fn dispatch(&mut self, stamp: Stamp, granules: Granules) {
         let dispatch = self.registers.dispatch(stamp, granules);
         self.summary.dispatches += 1;
+        self.traced_launches[stamp.pipe.index()] = 0;
         self.send(Item::Dispatch(dispatch));
     }
 
@@ -122,6 +126,12 @@ impl Stream {
     pub fn count_launch(&mut self, cu: u8) {
         self.summary.launches += 1;
         self.active_cus[usize::from(cu)] = true;
+    }
+
+    /// Counts a launch on the traced compute unit, and returns how many of its dispatch came before.
+    pub fn next_launch_order(&mut self, pipe: Pipe) -> u32 {
+        let count = &mut self.traced_launches[pipe.index()];
+        std::mem::replace(count, count.wrapping_add(1))
     }
 
     /// Queues the start or end of a wave.

@@ -2,6 +2,9 @@
 
 use att_records::{StateSpan, WaveState, raw};
 
+/// Marks the cycles of a span that exists even if it is empty.
+const REOPENED: i64 = 1 << 62;
+
 /// The span after those that are closed. With no cycles, there is none.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct OpenSpan {
@@ -25,14 +28,13 @@ impl OpenSpan {
     pub fn close(&mut self, closed: &mut Vec<StateSpan>) {
         if self.cycles != 0 {
             att_tokens::bulk::prefetch_to_write(closed, closed.len() + 16);
-            closed.push(raw::span(self.state, self.cycles));
+            closed.push(raw::span(self.state, self.cycles & !REOPENED));
         }
         self.cycles = 0;
     }
 
     /// Makes `span` the open one, even if it is empty.
     pub fn reopen(&mut self, span: StateSpan) {
-        // Only the low 32 bits count.
-        *self = Self { state: span.state, cycles: i64::from(span.duration) + (1 << 32) };
+        *self = Self { state: span.state, cycles: i64::from(span.duration.max(0)) | REOPENED };
     }
 }

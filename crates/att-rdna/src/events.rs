@@ -140,9 +140,13 @@ impl<M: PacketModel> State<M> {
         self.stream.occupancy(record);
         self.stream.count_launch(location.cu);
         self.stream.offer_occupancy(self.header.double_buffered);
+        if location.cu != compute_unit(self.header.shader_array, self.header.wgp) {
+            return;
+        }
+        let launch_order = self.stream.next_launch_order(stamp.pipe);
         if self.is_traced(location) {
             self.slots.send_finished(location.slot, &mut self.stream);
-            self.begin(start, record!(WaveInfo { dispatch, entry, lanes, cluster }));
+            self.begin(start, record!(WaveInfo { dispatch, entry, launch_order, lanes, cluster }));
         }
     }
 

@@ -247,7 +247,7 @@ impl Wave {
     fn stretch_absence(&mut self, time: i64) {
         let last = self.track.buffers.timings.last_mut();
         if let Some(away) = last.filter(|last| last.is(Category::Context)) {
-            away.duration = i64::from(away.duration).max(time + 1 - away.time) as i32;
+            away.set_duration(i64::from(away.duration()).max(time + 1 - away.time));
         }
     }
 

@@ -58,6 +58,8 @@ pub enum Limit {
     CounterSamples,
     /// Distinct instructions looked up in the code.
     Sites,
+    /// Cycles of one instruction or one span of a timeline, which have 31 bits.
+    Cycles,
 }
 
 /// What a [`Diagnostic`] reports. `wave` is a [`WaveInfo::id`](crate::WaveInfo::id).
@@ -66,7 +68,7 @@ pub enum Limit {
 pub enum DiagnosticKind {
     /// The stream has no bytes, or a gfx9 header and nothing else.
     Empty,
-    /// Every byte of the stream is zero, apart from a gfx9 header.
+    /// Every byte of the stream is zero, apart from its header.
     AllZero,
     /// The stream does not start with a known header.
     NotATrace,
@@ -98,7 +100,7 @@ pub enum DiagnosticKind {
         time: i64,
     },
     /// A wave was launched into, or jumped to, code that is not at hand. Reported once for each
-    /// code object.
+    /// code object in each dispatch.
     #[non_exhaustive]
     MissingCode {
         /// The first such place.
@@ -128,6 +130,19 @@ pub enum DiagnosticKind {
     },
     /// A cap was reached, and what lay beyond it was dropped or delivered early.
     LimitReached(Limit),
+    /// A wave passed an instruction whose opcode is not known. Reported once for each place.
+    #[non_exhaustive]
+    UnknownInstruction {
+        /// Where it is.
+        pc: Pc,
+        /// Its first word.
+        word: u32,
+        /// Whether its format is known, which gives its length and class. Otherwise it is taken to be
+        /// one word that leaves no record.
+        has_format: bool,
+    },
+    /// The file holds records that rocprofv2 has already decoded, and no tokens.
+    DecodedRecords,
 }
 
 /// A finding about a stream, delivered beside whatever could be decoded.
@@ -143,10 +158,11 @@ pub struct Diagnostic {
 impl Diagnostic {
     /// How much it matters.
     pub fn severity(&self) -> Severity {
-        use DiagnosticKind::{MissingCode, NoTracedWaves, PartialToken};
+        use DiagnosticKind::{MissingCode, NoTracedWaves, PartialToken, UnknownInstruction};
         match self.kind {
             PartialToken | NoTracedWaves { .. } => Severity::Note,
-            MissingCode { .. } => Severity::Warning,
+            UnknownInstruction { has_format: true, .. } => Severity::Note,
+            MissingCode { .. } | UnknownInstruction { .. } => Severity::Warning,
             _ => Severity::Damage,
         }
     }
@@ -166,6 +182,8 @@ impl Diagnostic {
             DiagnosticKind::Mismatch { .. } => "mismatch",
             DiagnosticKind::Untrusted { .. } => "untrusted",
             DiagnosticKind::LimitReached(_) => "limit_reached",
+            DiagnosticKind::UnknownInstruction { .. } => "unknown_instruction",
+            DiagnosticKind::DecodedRecords => "decoded_records",
         }
     }
 }
@@ -189,7 +207,12 @@ impl fmt::Display for DiagnosticKind {
                 write!(f, "no wave ran on the traced CU {traced_cu} or on any other")
             }
             Self::NoTracedWaves { traced_cu, active_cus } => {
-                write!(f, "no wave was traced on CU {traced_cu}; waves ran on CUs {active_cus:?}")
+                let traced = cu_name(*traced_cu);
+                if active_cus.contains(traced_cu) {
+                    return write!(f, "waves ran on CU {traced}, but not on its traced SIMDs");
+                }
+                let active = Vec::from_iter(active_cus.iter().map(|&cu| cu_name(cu))).join(", ");
+                write!(f, "no wave was traced on CU {traced}; waves ran on CUs {active}")
             }
             Self::UnfinishedWaves { count, time } => {
                 let plural = if *count == 1 { "" } else { "s" };
@@ -212,7 +235,26 @@ impl fmt::Display for DiagnosticKind {
                 write!(f, "wave {wave}: records {start} to {last} cannot be trusted: {cause}")
             }
             Self::LimitReached(limit) => write!(f, "reached the limit on {limit}"),
+            Self::UnknownInstruction { pc, word, has_format } => {
+                let outcome = match has_format {
+                    true => "its format gives its length and class, so only its text is missing",
+                    false => "it is of no known format, so what follows it may be misplaced",
+                };
+                write!(f, "a wave passed the unknown instruction {word:#010x} at {pc}: {outcome}")
+            }
+            Self::DecodedRecords => f.write_str(
+                "not a thread trace: it holds records that rocprofv2 has already decoded",
+            ),
         }
+    }
+}
+
+/// A compute unit's number in records, as profilers count: without the bit of its shader array.
+fn cu_name(cu: u8) -> String {
+    const SECOND_ARRAY: u8 = 0x80;
+    match cu & SECOND_ARRAY {
+        0 => cu.to_string(),
+        _ => format!("{} of the second array", cu & !SECOND_ARRAY),
     }
 }
 
@@ -236,6 +278,7 @@ impl fmt::Display for Limit {
             Self::UnprovenRecords => "records held until the profiler's channel is proven",
             Self::CounterSamples => "counter samples held for gap filling",
             Self::Sites => "distinct instructions",
+            Self::Cycles => "the cycles of one instruction (2^31), so a longer one is cut short",
         })
     }
 }

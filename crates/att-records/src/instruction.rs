@@ -62,9 +62,10 @@ pub struct Instruction {
     /// When the wave first tried to issue it.
     pub time: i64,
     /// Cycles from `time` to the end of issue (gfx9) or of execution (later), the stall included.
-    /// Damaged traces and inserted barrier waits can make it zero or negative.
+    /// Damaged traces and inserted barrier waits can make it zero or negative. It saturates after about
+    /// a second, which [`Limit::Cycles`](crate::Limit::Cycles) reports.
     pub duration: i32,
-    /// Cycles from `time` until it issued, in 24 bits.
+    /// Cycles from `time` until it issued. It saturates with `duration`.
     pub stall: u32,
     /// Its kind.
     pub category: Category,

@@ -10,24 +10,86 @@ use crate::{
 /// What every way to ask for traced waves has in common.
 pub const ANY_WAVES: Wants = Wants(2);
 
-/// An executed instruction without its place, laid out as the head of the C interface's record.
+/// An executed instruction without its place. Unless it is long, it is laid out as the head of the C
+/// interface's record, whose stall has 24 bits: 8 ms at 2 GHz.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[repr(C)]
 pub struct Timing {
-    /// The category in the low byte, and the stall above it.
-    pub category_and_stall: u32,
-    pub duration: i32,
+    /// The category and the flags in the low byte, and the stall above it.
+    category_and_stall: u32,
+    duration: i32,
     pub time: i64,
 }
 
 const _: () = assert!(size_of::<Timing>() == 16);
 
+const CATEGORY_MASK: u32 = 0x0f;
+const STALL_SHIFT: u32 = 8;
+const MAX_SHORT_STALL: i64 = (1 << 24) - 1;
+
+/// The stall does not fit, so its field holds the duration less the stall, with a sign.
+const LONG_STALL: u32 = 0x80;
+const MAX_AFTER_LONG_STALL: i64 = (1 << 23) - 1;
+
+/// The true stall or duration is longer than what is kept.
+const SATURATED: u32 = 0x40;
+
 impl Timing {
-    /// Keeps the low 32 bits of `duration` and the low 24 of `stall`.
     #[inline(always)]
-    pub const fn new(category: Category, time: i64, duration: i64, stall: i64) -> Self {
-        let category_and_stall = category as u32 | (stall as u32) << 8;
+    pub fn new(category: Category, time: i64, duration: i64, stall: i64) -> Self {
+        // One comparison catches both numbers, and negative ones too.
+        if (duration | stall) as u64 > MAX_SHORT_STALL as u64 {
+            return Self::long(category, time, duration, stall);
+        }
+        let category_and_stall = category as u32 | (stall as u32) << STALL_SHIFT;
         Self { category_and_stall, duration: duration as i32, time }
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn long(category: Category, time: i64, duration: i64, stall: i64) -> Self {
+        let kept = duration.clamp(i32::MIN.into(), i32::MAX.into());
+        let mut is_saturated = kept != duration;
+        let (flag, field) = if stall <= MAX_SHORT_STALL {
+            (0, stall.max(0))
+        } else {
+            let after_stall = duration.saturating_sub(stall);
+            is_saturated |= after_stall.unsigned_abs() > MAX_AFTER_LONG_STALL as u64;
+            (LONG_STALL, after_stall.clamp(-MAX_AFTER_LONG_STALL, MAX_AFTER_LONG_STALL))
+        };
+        let flags = flag | if is_saturated { SATURATED } else { 0 };
+        let category_and_stall = category as u32 | flags | (field as u32) << STALL_SHIFT;
+        Self { category_and_stall, duration: kept as i32, time }
+    }
+
+    /// The same instruction with other cycles.
+    #[inline(always)]
+    pub fn set_cycles(&mut self, duration: i64, stall: i64) {
+        let saturated = self.category_and_stall & SATURATED;
+        *self = Self::new(self.category(), self.time, duration, stall);
+        self.category_and_stall |= saturated;
+    }
+
+    /// The same with its stall as it is.
+    #[inline(always)]
+    pub fn set_duration(&mut self, duration: i64) {
+        self.set_cycles(duration, self.stall().into());
+    }
+
+    /// As the C interface has it: without flags, and with a stall that saturates.
+    #[inline(always)]
+    pub fn for_c(self) -> Self {
+        if self.category_and_stall & (LONG_STALL | SATURATED) == 0 {
+            return self;
+        }
+        std::hint::cold_path();
+        let stall = self.stall().min(MAX_SHORT_STALL as u32);
+        Self { category_and_stall: self.category_code() | stall << STALL_SHIFT, ..self }
+    }
+
+    /// Whether the true stall or duration is longer than what it gives.
+    pub const fn is_saturated(&self) -> bool {
+        self.category_and_stall & SATURATED != 0
     }
 
     #[inline(always)]
@@ -46,22 +108,28 @@ impl Timing {
 
     #[inline(always)]
     pub const fn category_code(&self) -> u32 {
-        self.category_and_stall & 15
+        self.category_and_stall & CATEGORY_MASK
     }
 
     #[inline(always)]
     pub const fn is(&self, category: Category) -> bool {
-        self.category_and_stall as u8 == category as u8
+        self.category_code() == category as u32
     }
 
     #[inline(always)]
     pub const fn stall(&self) -> u32 {
-        self.category_and_stall >> 8
+        if self.category_and_stall & LONG_STALL == 0 {
+            return self.category_and_stall >> STALL_SHIFT;
+        }
+        std::hint::cold_path();
+        let after_stall = self.category_and_stall as i32 >> STALL_SHIFT;
+        let stall = self.duration as i64 - after_stall as i64;
+        if stall < 0 { 0 } else { stall as u32 }
     }
 
     #[inline(always)]
-    pub const fn set_stall(&mut self, stall: i64) {
-        self.category_and_stall = self.category_and_stall & 0xff | (stall as u32) << 8;
+    pub const fn duration(&self) -> i32 {
+        self.duration
     }
 
     #[inline(always)]
@@ -70,10 +138,10 @@ impl Timing {
     }
 }
 
-/// A span that keeps the low 32 bits of `duration`.
+/// A span whose duration saturates.
 #[inline(always)]
-pub const fn span(state: WaveState, duration: i64) -> StateSpan {
-    StateSpan { state, duration: duration as i32 }
+pub fn span(state: WaveState, duration: i64) -> StateSpan {
+    StateSpan { state, duration: duration.clamp(i32::MIN.into(), i32::MAX.into()) as i32 }
 }
 
 /// Says that a wave's instruction with this index ran at `pc`. A null `pc` is a blank.
@@ -178,4 +246,35 @@ pub fn mismatch(wave: u64, index: u64, pc: Pc, category: Category) -> Diagnostic
 
 pub fn untrusted(wave: u64, instructions: Range<u64>, cause: Distrust) -> DiagnosticKind {
     DiagnosticKind::Untrusted { wave, instructions, cause }
+}
+
+pub fn unknown_instruction(pc: Pc, word: u32, has_format: bool) -> DiagnosticKind {
+    DiagnosticKind::UnknownInstruction { pc, word, has_format }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn long_stalls_are_kept_and_saturate_for_c() {
+        for stall in [0, 5, (1 << 24) - 1, 1 << 24, 17_000_000, (1 << 31) - 9] {
+            for after_stall in [0, 1, 8] {
+                let timing = Timing::new(Category::Vmem, 7, stall + after_stall, stall);
+                assert_eq!(i64::from(timing.stall()), stall);
+                assert_eq!(timing.end(), 7 + stall + after_stall);
+                assert!(timing.is(Category::Vmem) && !timing.is_saturated());
+                let expected = Category::Vmem as u32 | (stall.min(0xff_ffff) as u32) << 8;
+                assert_eq!(timing.for_c().category_and_stall, expected);
+            }
+        }
+    }
+
+    #[test]
+    fn what_exceeds_31_bits_saturates_and_says_so() {
+        let timing = Timing::new(Category::Immediate, 0, 1 << 33, 1 << 33);
+        assert_eq!((timing.duration(), timing.stall()), (i32::MAX, i32::MAX as u32));
+        assert!(timing.is_saturated());
+        assert_eq!(timing.for_c().category_and_stall, 0xffff_ff00 | Category::Immediate as u32);
+    }
 }

@@ -126,6 +126,9 @@ pub struct Dispatch {
     pub user_sgprs: u16,
     /// Local data share per workgroup, in bytes.
     pub lds_bytes: u32,
+    /// The same as the register has it. A granule of gfx950 has 1,280 bytes, but `lds_bytes` counts 512
+    /// unless the stream's header names that chip, which it often does not.
+    pub lds_granules: u16,
     /// The `COMPUTE_NUM_THREAD` registers for x, y and z. The low half of each is the workgroup
     /// size, and the high half the size of a partial workgroup.
     pub threads: [u32; 3],

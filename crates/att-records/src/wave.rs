@@ -26,7 +26,7 @@ coded_enum! {
 pub struct StateSpan {
     /// What the wave was doing.
     pub state: WaveState,
-    /// For how many cycles.
+    /// For how many cycles. It saturates, as [`Instruction::duration`] does.
     pub duration: i32,
 }
 
@@ -54,7 +54,10 @@ pub struct WaveInfo {
     pub pipe: u8,
     /// The hardware's number for its workgroup, where the launch token has one. Numbers are reused.
     pub workgroup: Option<u8>,
-    /// How many lanes it was launched with, or 0 if unknown.
+    /// How many waves its dispatch had launched on its compute unit before it, on any SIMD. The waves
+    /// of a workgroup follow each other.
+    pub launch_order: u32,
+    /// How many lanes it was launched with. 0, and from gfx10 on a number above 64, mean unknown.
     pub lanes: u8,
     /// Its cluster on gfx1250, or 0.
     pub cluster: u8,
@@ -107,7 +110,7 @@ impl<'a> WavePiece<'a> {
         let pcs = self.parts.pcs;
         let expand = move |(timing, &site): (&Timing, &u32)| Instruction {
             time: timing.time,
-            duration: timing.duration,
+            duration: timing.duration(),
             stall: timing.stall(),
             category: timing.category(),
             site: Site(site),

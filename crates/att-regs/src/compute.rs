@@ -54,12 +54,14 @@ impl Compute {
 
     pub(crate) fn describe(&self, granules: Granules) -> Dispatch {
         let [x, y, z, rsrc1, rsrc2, _] = self.shared;
+        let lds_granules = rsrc2 >> 15 & 0x1ff;
         record!(Dispatch {
             threads: [x, y, z],
             vgprs: ((rsrc1 & 0x3f) + 1) * granules.vgprs,
             sgprs: if granules.counts_sgprs { ((rsrc1 >> 7 & 7) + 1) * 16 } else { 128 },
             user_sgprs: (rsrc2 >> 1 & 0x1f) as u16,
-            lds_bytes: (rsrc2 >> 15 & 0x1ff) * granules.lds_bytes,
+            lds_bytes: lds_granules * granules.lds_bytes,
+            lds_granules: lds_granules as u16,
             flags: rsrc1 >> 10 & 3 | (rsrc1 >> 14 & 1) << 2 | (rsrc2 & 1) << 3,
         })
     }

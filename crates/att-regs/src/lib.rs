@@ -38,9 +38,11 @@ pub struct Pipe {
 }
 
 impl Pipe {
-    const COUNT: usize = 8;
+    /// How many there are.
+    pub const COUNT: usize = 8;
 
-    fn index(self) -> usize {
+    /// Its number among all pipes.
+    pub fn index(self) -> usize {
         usize::from(self.me & 1) * 4 + usize::from(self.pipe & 3)
     }
 

@@ -38,8 +38,9 @@ impl Filled {
             let begin = timings[..position].last().map(Timing::end).or(previous_end);
             let Some(begin) = begin.filter(|_| position >= copied) else { continue };
             let mut next = timings[position];
-            if next.time == begin && next.duration > 1 {
-                (next.time, next.duration) = (begin + 1, next.duration - 1);
+            if next.time == begin && next.duration() > 1 {
+                next.time = begin + 1;
+                next.set_duration(i64::from(next.duration()) - 1);
             }
             self.timings.extend_from_slice(&timings[copied..position]);
             self.sites.extend_from_slice(&sites[copied..position]);

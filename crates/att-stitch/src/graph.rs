@@ -68,6 +68,14 @@ struct Node {
     past_skips: u32,
     /// How many lines of class [`LineClass::Immediate`] come in a row from here, or 0.
     immediate_run: u8,
+    /// Whether a wave has passed it. It is kept only for unknown instructions.
+    was_passed: bool,
+}
+
+impl Node {
+    fn new(line: Option<Line>, successor: u32) -> Self {
+        Self { line, successor, past_skips: successor, immediate_run: 0, was_passed: false }
+    }
 }
 
 #[derive(Debug)]
@@ -84,13 +92,11 @@ pub(crate) struct Graph {
 
 impl Graph {
     pub(crate) fn new(generation: Generation) -> Self {
-        let nowhere =
-            Node { line: None, successor: NOWHERE, past_skips: NOWHERE, immediate_run: 0 };
         Self {
             generation,
             sites: HashMap::default(),
             pcs: vec![Pc::NULL],
-            nodes: vec![nowhere],
+            nodes: vec![Node::new(None, NOWHERE)],
             links: vec![Link::to(NOWHERE); 2],
             steps: Vec::new(),
             is_full: false,
@@ -106,12 +112,7 @@ impl Graph {
         }
         *self.sites.entry(pc).or_insert_with(|| {
             let line = source.line(pc, self.generation);
-            self.nodes.push(Node {
-                line,
-                successor: UNKNOWN,
-                past_skips: UNKNOWN,
-                immediate_run: 0,
-            });
+            self.nodes.push(Node::new(line, UNKNOWN));
             self.links.extend([Link::to(UNKNOWN); 2]);
             self.pcs.push(pc);
             self.pcs.len() as u32 - 1
@@ -121,6 +122,11 @@ impl Graph {
     #[inline]
     pub(crate) fn line(&self, site: u32) -> Option<Line> {
         self.nodes[site as usize].line
+    }
+
+    /// Notes that a wave passed `site`, and returns whether it is the first to.
+    pub(crate) fn note_passage(&mut self, site: u32) -> bool {
+        !std::mem::replace(&mut self.nodes[site as usize].was_passed, true)
     }
 
     pub(crate) fn pc(&self, site: u32) -> Pc {
@@ -183,7 +189,7 @@ impl Graph {
         let (mut edge, mut passed) = (first, Vec::new());
         let site = loop {
             let from = edge.0 / 2;
-            let target = self.line(from).and_then(|line| line.branch_offset());
+            let target = self.line(from).map(|line| line.branch_offset);
             let site = match target.filter(|_| edge.0 % 2 == 1) {
                 Some(offset) => self.site(self.pc(from).offset(offset), source),
                 None => self.successor(from, source),
@@ -246,7 +252,11 @@ impl Graph {
 /// The categories that `line` matches with no edit to the record, one bit each.
 fn plain_matches(line: Line) -> u32 {
     match line.special {
-        Special::None | Special::WaitCount | Special::EndProgram | Special::ScalarEither => {
+        Special::None
+        | Special::WaitCount
+        | Special::EndProgram
+        | Special::ScalarEither
+        | Special::FlatPrefetch => {
             let categories = Category::ALL.iter().filter(|&&category| line.matches(category));
             categories.fold(0, |set, category| set | 1 << category.code())
         }

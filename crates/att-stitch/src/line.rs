@@ -77,6 +77,10 @@ pub(crate) enum Special {
     EndProgram,
     /// A scalar memory instruction that a class read from its text would call arithmetic.
     ScalarEither,
+    /// `flat_prefetch_*`, for which the hardware has one op with `global_prefetch_*`.
+    FlatPrefetch,
+    /// An opcode that is not known. Its class is the usual one of its format.
+    Unknown,
     /// Blank text, which ends a walk.
     Blank,
 }
@@ -90,6 +94,8 @@ pub struct Line {
     pub(crate) must_match: bool,
     pub(crate) size: u64,
     pub(crate) branch_offset: i64,
+    /// The first word of an unknown instruction.
+    pub(crate) word: u32,
 }
 
 impl Line {
@@ -109,11 +115,26 @@ impl Line {
             (LineClass::Immediate, _) if starts("s_waitcnt") => Special::WaitCount,
             _ if starts("s_endpgm") => Special::EndProgram,
             _ if starts("s_memtime") || starts("s_gl1_inv") => Special::ScalarEither,
+            _ if starts("flat_prefetch") => Special::FlatPrefetch,
             _ => Special::None,
         };
         let must_match = (special == Special::WaitCount || mnemonic.contains("_load_"))
             && !mnemonic.contains("scratch_");
-        Self { class, special, must_match, size: size.max(4), branch_offset: 0 }
+        Self { class, special, must_match, size: size.max(4), branch_offset: 0, word: 0 }
+    }
+
+    /// An instruction whose opcode is not known, with the class and size that its format has. A wave
+    /// that passes it gives a diagnostic that names `first_word`.
+    pub fn unknown(class: LineClass, first_word: u32, size: u64) -> Self {
+        Self {
+            class,
+            special: Special::Unknown,
+            must_match: false,
+            size: size.max(4),
+            // If it turns out to be a branch, its low half counts words from its end.
+            branch_offset: 4 + 4 * i64::from(first_word as i16),
+            word: first_word,
+        }
     }
 
     /// Sets a branch's target, in bytes from the branch's own address.
@@ -162,6 +183,14 @@ impl Line {
         match (self.namesake(), category) {
             (Some(Category::Immediate), Category::Message)
             | (Some(Category::Vmem), Category::Flat) => true,
+            (Some(Category::Flat), Category::Vmem) => {
+                matches!(self.special, Special::FlatPrefetch | Special::Unknown)
+            }
+            // Formats hold a few opcodes of other classes: signals, messages and ray tracing.
+            (Some(Category::Salu), Category::Message | Category::Immediate)
+            | (Some(Category::Vmem | Category::Lds), Category::Bvh) => {
+                self.special == Special::Unknown
+            }
             (_, Category::Jump | Category::Next) => self.class == LineClass::Branch,
             (_, Category::Salu) if self.special == Special::ScalarEither => true,
             (namesake, _) => namesake == Some(category),
@@ -173,8 +202,9 @@ impl Line {
         !matches!(self.namesake(), None | Some(Category::Salu | Category::Bvh))
     }
 
-    /// Whether it never leaves a record.
+    /// Whether it never leaves a record, and a walk need not stop at it.
     pub(crate) fn is_silent(&self) -> bool {
-        matches!(self.class, LineClass::Skip | LineClass::Unknown) && self.special != Special::Blank
+        matches!(self.class, LineClass::Skip | LineClass::Unknown)
+            && !matches!(self.special, Special::Blank | Special::Unknown)
     }
 }

@@ -7,12 +7,12 @@ use att_records::{
     Category, DiagnosticKind, Distrust, Generation, Limit, Notice, Sink, Wants, WaveInfo,
 };
 
-use crate::InstructionSource;
 use crate::barrier::{Filled, Timeline};
 use crate::graph::{Graph, NOWHERE};
 use crate::walk::{Findings, Progress, Walk};
+use crate::{InstructionSource, LineClass};
 
-/// How many code objects are named as missing in one stream.
+/// How many pairs of a dispatch and a missing code object are remembered, so that each is named once.
 const MAX_MISSING_OBJECTS: usize = 1024;
 
 /// What a wave keeps from one piece to the next.
@@ -27,6 +27,8 @@ struct Carried {
     delivered: u64,
     has_delivered: bool,
     latest_end: Option<i64>,
+    /// Whether it has been reported for a stretch of time that its records cannot hold.
+    is_saturated: bool,
     /// Whether its first anchor, once there is one, lies in a code object.
     starts_in_object: Option<bool>,
     /// The first delivered record that each cause casts doubt on.
@@ -45,7 +47,7 @@ pub struct Stitcher {
     findings: Findings,
     filled: Filled,
     notices: Vec<Notice>,
-    missing_objects: HashSet<u64>,
+    missing_objects: HashSet<(Option<u32>, u64)>,
     instructions: u64,
     placed: u64,
 }
@@ -92,7 +94,12 @@ impl Stitcher {
         let was_full = self.graph.is_full;
         let settled = self.walk(&mut wave, &mut buffers, (&info, circumstances, last), source);
         wave.timings.extend(buffers.timings.drain(settled..));
-        self.report_code(was_full, circumstances.byte_offset, sink);
+        self.report_code(was_full, &info, circumstances.byte_offset, sink);
+        if !wave.is_saturated && exceeds_cycles(&buffers.timings, &wave, &info, last) {
+            wave.is_saturated = true;
+            let kind = DiagnosticKind::LimitReached(Limit::Cycles);
+            sink.diagnostic(&raw::diagnostic(kind, circumstances.byte_offset));
+        }
         self.note_doubts(&mut wave, &info, circumstances, (settled, last), sink);
         if last {
             self.send_notice(&wave, &info, circumstances, settled, sink);
@@ -189,7 +196,13 @@ impl Stitcher {
         walk.run()
     }
 
-    fn report_code(&mut self, was_full: bool, byte_offset: u64, sink: &mut dyn Sink) {
+    fn report_code(
+        &mut self,
+        was_full: bool,
+        info: &WaveInfo,
+        byte_offset: u64,
+        sink: &mut dyn Sink,
+    ) {
         if self.graph.is_full && !was_full {
             sink.diagnostic(&raw::diagnostic(
                 DiagnosticKind::LimitReached(Limit::Sites),
@@ -197,10 +210,16 @@ impl Stitcher {
             ));
         }
         for pc in self.findings.missing.drain(..) {
-            let has_room = self.missing_objects.len() < MAX_MISSING_OBJECTS;
-            if has_room && self.missing_objects.insert(pc.code_object) {
+            if self.missing_objects.len() == MAX_MISSING_OBJECTS {
+                self.missing_objects.clear();
+            }
+            if self.missing_objects.insert((info.dispatch, pc.code_object)) {
                 sink.diagnostic(&raw::diagnostic(raw::missing_code(pc), byte_offset));
             }
+        }
+        for (pc, line) in self.findings.unknown.drain(..) {
+            let kind = raw::unknown_instruction(pc, line.word, line.class != LineClass::Unknown);
+            sink.diagnostic(&raw::diagnostic(kind, byte_offset));
         }
     }
 
@@ -252,6 +271,24 @@ impl Stitcher {
             sink.notice(notice);
         }
     }
+}
+
+/// Whether one of `timings` has saturated, or a gap beside one is too long for a span of the timeline.
+fn exceeds_cycles(timings: &[Timing], wave: &Carried, info: &WaveInfo, last: bool) -> bool {
+    /// Nothing saturates within so few cycles, which spares nearly every piece the search.
+    const SAFE_CYCLES: i64 = 1 << 23;
+    let begin = wave.progress.previous_end.unwrap_or(info.begin);
+    let end = match timings.last().map_or(begin, Timing::end) {
+        end if last => end.max(info.end),
+        end => end,
+    };
+    if end.saturating_sub(begin) < SAFE_CYCLES {
+        return false;
+    }
+    let ends = [begin].into_iter().chain(timings.iter().map(Timing::end));
+    let starts = timings.iter().map(|timing| timing.time).chain([end]);
+    timings.iter().any(Timing::is_saturated)
+        || ends.zip(starts).any(|(end, next)| next.saturating_sub(end) > i32::MAX.into())
 }
 
 fn report_doubts(

@@ -67,6 +67,8 @@ pub(crate) struct Findings {
     pub(crate) gaps: Vec<Gap>,
     /// Places that a wave went to and that have no code.
     pub(crate) missing: Vec<Pc>,
+    /// Unknown instructions that no wave had passed before.
+    pub(crate) unknown: Vec<(Pc, Line)>,
     pub(crate) has_context: bool,
 }
 
@@ -217,6 +219,10 @@ impl Walk<'_> {
         }
         let site = self.graph.past_skips(site, self.source);
         let line = self.graph.line(site);
+        if let Some(line) = line.filter(|line| line.special == Special::Unknown) {
+            // The anchor names the instruction, which need not be the one that left this record.
+            return self.compare_unknown(site, line, timing.category());
+        }
         let is_branch = line.is_some_and(|line| line.class == LineClass::Branch);
         self.progress.expected = Edge::from(site, is_branch && timing.is(Category::Jump));
         self.place(site);
@@ -274,6 +280,7 @@ impl Walk<'_> {
         let (before, is_gfx9) = (self.progress.expected, self.generation == Generation::Gfx9);
         self.progress.expected = Edge::from(site, false);
         match (line.special, category) {
+            (Special::Unknown, _) => return self.compare_unknown(site, line, category),
             (Special::BarrierWait, _) if self.is_silent_wait(site) => {
                 // Of several waits in a row, only the first is made up.
                 if self.findings.gaps.last().is_none_or(|gap| gap.position != self.position) {
@@ -287,7 +294,8 @@ impl Walk<'_> {
             _ if line.class == LineClass::Branch => return self.stop(site, category),
             (Special::Mov64, Category::Valu) => {
                 let timing = &mut self.timings[self.position];
-                timing.duration = timing.duration.max(timing.stall() as i32 + 2);
+                timing
+                    .set_duration(i64::from(timing.duration()).max(i64::from(timing.stall()) + 2));
             }
             (Special::ScaledMfma, Category::Valu) => {
                 let before = self.progress.previous_end.unwrap_or(self.info.begin);
@@ -317,6 +325,42 @@ impl Walk<'_> {
         self.place(site);
     }
 
+    /// Sets a record against an instruction of which only the format is known.
+    #[cold]
+    fn compare_unknown(&mut self, site: u32, line: Line, category: Category) {
+        // After a mismatch the walk may be reading data, or the middle of an instruction.
+        if self.progress.mismatch.is_none() && self.graph.note_passage(site) {
+            self.findings.unknown.push((self.graph.pc(site), line));
+        }
+        self.progress.expected = Edge::from(site, false);
+        let is_its_record = match line.class {
+            LineClass::Unknown => false,
+            LineClass::Immediate => self.is_from_program_control(site, category),
+            _ if line.matches(category) => true,
+            _ if category == Category::Immediate && self.generation != Generation::Gfx9 => true,
+            _ => return self.miss(site, category),
+        };
+        if !is_its_record {
+            return self.pass_over();
+        }
+        self.progress.expected = Edge::from(site, category == Category::Jump);
+        self.progress.misses = 0;
+        self.place(site);
+    }
+
+    /// The format of waits also holds branches, mode switches and hints that leave no record. So a
+    /// record is taken for that of an unknown one unless the instructions after it need it.
+    fn is_from_program_control(&mut self, site: u32, category: Category) -> bool {
+        match category {
+            Category::Immediate | Category::Message => self.has_record_for_each_immediate(site),
+            Category::Salu | Category::Jump | Category::Next => {
+                let next = self.graph.follow(Edge::from(site, false), self.source);
+                !self.graph.line(next).is_some_and(|next| next.matches(category))
+            }
+            _ => false,
+        }
+    }
+
     fn category_ahead(&self, distance: usize) -> Option<Category> {
         self.timings.get(self.position + distance).map(Timing::category)
     }
@@ -332,15 +376,15 @@ impl Walk<'_> {
 
     /// A barrier wait left no token if the lines here that need no unit outnumber their records.
     fn is_silent_wait(&mut self, site: u32) -> bool {
-        self.barrier_waits_excluded && {
-            let lines = self.graph.immediate_run(site, LOOK_AHEAD, self.source);
-            !(0..lines).all(|distance| {
-                matches!(
-                    self.category_ahead(distance),
-                    Some(Category::Immediate | Category::Message)
-                )
-            })
-        }
+        self.barrier_waits_excluded && !self.has_record_for_each_immediate(site)
+    }
+
+    /// Whether the run of lines from `site` that need no unit has as long a run of records.
+    fn has_record_for_each_immediate(&mut self, site: u32) -> bool {
+        let lines = self.graph.immediate_run(site, LOOK_AHEAD, self.source);
+        (0..lines).all(|distance| {
+            matches!(self.category_ahead(distance), Some(Category::Immediate | Category::Message))
+        })
     }
 
     fn miss(&mut self, site: u32, category: Category) {
@@ -372,5 +416,5 @@ fn widen_scaled_mfma(timings: &mut [Timing], position: usize, before: i64, after
     let earlier = timing.time > before;
     let later = timing.end() + if earlier { 1 } else { 4 } <= after;
     timing.time -= 4 * i64::from(earlier);
-    timing.duration = timing.duration.wrapping_add(4 * (i32::from(earlier) + i32::from(later)));
+    timing.set_duration(i64::from(timing.duration()) + 4 * (i64::from(earlier) + i64::from(later)));
 }

@@ -6,7 +6,6 @@ use std::io;
 use std::path::{Path, PathBuf};
 
 use att_codeobj::rgp;
-use att_isa::Target;
 use walkdir::{DirEntry, WalkDir};
 
 use super::Trace;
@@ -19,10 +18,13 @@ use crate::{Code, Error, ErrorKind, Generation};
 
 /// The traces and `.rgp` files below `folder`, by name or, if no name fits, by content.
 pub(super) fn search(folder: &Path, problems: &mut Vec<Error>) -> Vec<PathBuf> {
-    // macOS leaves a twin with resource data for each file in an archive.
+    // macOS leaves a twin with resource data for each file in an archive. `att` leaves a folder of
+    // unfinished output if it is killed.
     let is_litter = |entry: &DirEntry| {
         let name = entry.file_name().to_string_lossy();
-        entry.depth() > 0 && (name.starts_with("._") || name == "__MACOSX" || name == ".git")
+        let is_unfinished = name.starts_with(".att-unfinished-");
+        entry.depth() > 0
+            && (name.starts_with("._") || name == "__MACOSX" || name == ".git" || is_unfinished)
     };
     let (mut named, mut others) = (Vec::new(), Vec::new());
     let entries = WalkDir::new(folder).sort_by_file_name().into_iter();
@@ -58,6 +60,8 @@ struct Folder {
     /// The code of each process, by the prefix of its files.
     code: BTreeMap<String, Code>,
     prefixes_with_traces: HashSet<String>,
+    /// The names of the traces without their extensions. `att cut` makes that the prefix of their code.
+    stems: HashSet<String>,
     /// By their names in lower case.
     kernel_lists: HashMap<String, (PathBuf, Option<KernelList>)>,
 }
@@ -73,10 +77,12 @@ impl Folder {
             if name.starts_with("._") || !path.is_file() {
                 continue;
             } else if let Some(ObjectName { prefix, processor, id }) = ObjectName::parse(&name) {
-                let slot = Slot::unread(path, Target::from_name(&processor));
+                let slot = Slot::unread(path, Some(processor));
                 folder.code.entry(prefix).or_default().put(id, slot);
             } else if names::is_trace(&name) {
-                folder.prefixes_with_traces.extend(TraceName::parse(&name).prefix);
+                let name = TraceName::parse(&name);
+                folder.prefixes_with_traces.extend(name.prefix);
+                folder.stems.insert(name.stem);
             } else if name.to_ascii_lowercase().ends_with("_kernel.txt") {
                 folder.kernel_lists.insert(name.to_ascii_lowercase(), (path, None));
             }
@@ -84,16 +90,18 @@ impl Folder {
         folder
     }
 
-    /// The prefixes whose code a trace with `prefix` may have run.
-    fn candidates(&self, prefix: Option<&str>) -> Vec<&str> {
-        let all = self.code.keys().map(String::as_str);
-        match prefix {
-            Some(prefix) if self.code.contains_key(prefix) => {
-                all.filter(|&own| own == prefix).collect()
-            }
-            Some(_) => all.filter(|&other| !self.prefixes_with_traces.contains(other)).collect(),
-            None => all.collect(),
+    /// The prefixes whose code the trace with this name may have run.
+    fn candidates(&self, name: &TraceName) -> Vec<&str> {
+        let mut own = [&name.stem].into_iter().chain(&name.prefix);
+        if let Some((prefix, _)) = own.find_map(|prefix| self.code.get_key_value(prefix)) {
+            return vec![prefix];
         }
+        let shared = self.code.keys().filter(|&prefix| !self.stems.contains(prefix));
+        let (claimed, unclaimed): (Vec<&str>, Vec<&str>) = shared
+            .map(String::as_str)
+            .partition(|&prefix| self.prefixes_with_traces.contains(prefix));
+        // A trace without a prefix can be a renamed one of any process.
+        if unclaimed.is_empty() && name.prefix.is_none() { claimed } else { unclaimed }
     }
 }
 
@@ -111,6 +119,14 @@ impl Surroundings {
         *self.processes.entry((place.to_owned(), prefix)).or_insert(next)
     }
 
+    /// The code objects and the lists of them that lie beside the traces.
+    pub(super) fn files(&self) -> impl Iterator<Item = &Path> {
+        self.folders.values().flat_map(|folder| {
+            let lists = folder.kernel_lists.values().map(|(path, _)| path.as_path());
+            folder.code.values().flat_map(Code::files).chain(lists)
+        })
+    }
+
     /// Fills in what the name of a trace file and the files beside it say.
     pub(super) fn describe(&mut self, trace: &mut Trace, problems: &mut Vec<Error>) {
         let parent = trace.path.parent().filter(|parent| !parent.as_os_str().is_empty());
@@ -121,7 +137,7 @@ impl Surroundings {
         (trace.agent, trace.engine, trace.dispatch_number) =
             (name.agent, name.engine, name.dispatch);
 
-        let list_name = name.kernel_list.map(|name| name.to_ascii_lowercase());
+        let list_name = name.kernel_list.as_ref().map(|name| name.to_ascii_lowercase());
         if let Some((path, list)) = list_name.and_then(|name| folder.kernel_lists.get_mut(&name)) {
             let list = list.get_or_insert_with(|| KernelList::read(path, problems)).clone();
             (trace.agent, trace.dispatch_number) = (list.agent, list.dispatch);
@@ -132,7 +148,7 @@ impl Surroundings {
                 .rsplit_once("_rank")
                 .and_then(|(_, rest)| Some(rest.split_once('_')?.0.to_owned()));
         } else {
-            match folder.candidates(name.prefix.as_deref())[..] {
+            match folder.candidates(&name)[..] {
                 [] => {}
                 [prefix] => {
                     trace.code = folder.code[prefix].clone();

@@ -1,4 +1,4 @@
-//! Reading files: mapped, as text, or through gzip.
+//! Reading files: whole, as text, or through gzip.
 
 use std::borrow::Cow;
 use std::fs::File;
@@ -8,25 +8,38 @@ use std::path::Path;
 use bytes::Bytes;
 use flate2::read::MultiGzDecoder;
 
-use crate::limits::{MAX_BUFFERED_BYTES, MAX_DECOMPRESSED_BYTES};
+use crate::limits::{MAX_BUFFERED_BYTES, MAX_DECOMPRESSED_BYTES, MAX_FILE_BYTES};
 use crate::{Error, ErrorKind};
 
 const GZIP_MAGIC: [u8; 3] = [0x1f, 0x8b, 8];
 
-/// The contents of a file, of which only the pages that are used get read.
-#[allow(unsafe_code)]
-pub(crate) fn map(path: &Path) -> Result<Bytes, Error> {
+/// The contents of a code object or a container.
+///
+/// It is copied rather than mapped. If a mapped file shrinks, the next access kills the process, and
+/// that may be someone else's.
+pub(crate) fn read_whole(path: &Path) -> Result<Bytes, Error> {
     let file = File::open(path)?;
-    if file.metadata()?.is_file() {
-        // SAFETY: the mapping is only read, and all reads are checked against its length. It is
-        // sound as long as no one rewrites a capture's files while they are being decoded.
-        if let Ok(mapping) = unsafe { memmap2::Mmap::map(&file) }
-            && !mapping.starts_with(&GZIP_MAGIC)
-        {
-            return Ok(Bytes::from_owner(mapping));
-        }
+    let metadata = file.metadata()?;
+    let plain = Plain::new(Box::new(file))?;
+    match metadata.is_file() && !plain.is_compressed {
+        true => Ok(read_exactly(plain, metadata.len())?.into()),
+        false => Ok(read_all(plain)?.into()),
     }
-    Ok(read_all(Plain::new(Box::new(file))?)?.into())
+}
+
+fn read_exactly(reader: impl Read, length: u64) -> io::Result<Vec<u8>> {
+    if length > MAX_FILE_BYTES {
+        return Err(too_large(MAX_FILE_BYTES));
+    }
+    let mut bytes = Vec::new();
+    bytes.try_reserve_exact(length as usize)?;
+    let read = reader.take(length).read_to_end(&mut bytes)?;
+    if (read as u64) < length {
+        let message =
+            format!("the file shrank from {length} bytes while it was read, at byte {read}");
+        return Err(io::Error::new(io::ErrorKind::UnexpectedEof, message));
+    }
+    Ok(bytes)
 }
 
 pub(crate) fn read_text(path: &Path) -> Result<Vec<u8>, Error> {
@@ -104,5 +117,18 @@ impl Read for Plain<'_> {
         let count = self.reader.read(buffer)?;
         self.position += count as u64;
         Ok(count)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_file_that_shrinks_is_an_error() {
+        let error = read_exactly(&[0; 100][..], 4096).unwrap_err();
+        assert!(
+            error.to_string().contains("shrank from 4096 bytes while it was read, at byte 100")
+        );
     }
 }

@@ -89,7 +89,7 @@ impl Capture {
         }
         let plain = Plain::new(Box::new(file))?;
         if rgp::is_rgp(&plain.head) {
-            return self.add_rgp(path, file::map(path)?);
+            return self.add_rgp(path, file::read_whole(path)?);
         }
         let mut trace = Trace::new(path, Origin::File, &plain.head);
         trace.size = (!plain.is_compressed).then_some(metadata.len());
@@ -190,6 +190,13 @@ impl Capture {
     /// What was wrong with files that were passed over, or read in part.
     pub fn problems(&self) -> &[Error] {
         &self.problems
+    }
+
+    /// Every file that is part of it: traces, containers, and the code objects that go with them.
+    pub fn files(&self) -> BTreeSet<&Path> {
+        let traces = self.files.iter().map(PathBuf::as_path);
+        let code = self.traces.iter().flat_map(|trace| trace.code.files());
+        traces.chain(code).chain(self.surroundings.files()).collect()
     }
 
     /// Makes every trace take its instructions from `listing`.

@@ -5,6 +5,8 @@ use std::path::Path;
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub(super) struct TraceName {
+    /// The name without its extensions.
+    pub(super) stem: String,
     /// What rocprofv3 puts before the names of all files of one process.
     pub(super) prefix: Option<String>,
     pub(super) agent: Option<u64>,
@@ -54,7 +56,7 @@ impl TraceName {
             let engine = engine.parse().ok().filter(|_| before.is_empty() || before.ends_with('_'));
             let is_rocprofv2 = engine.is_some() && !before.is_empty();
             let kernel_list = is_rocprofv2.then(|| format!("{before}kernel.txt"));
-            Self { engine, kernel_list, ..Self::default() }
+            Self { stem: stem.to_owned(), engine, kernel_list, ..Self::default() }
         })
     }
 
@@ -63,6 +65,7 @@ impl TraceName {
         let ((prefix, agent), (engine, dispatch)) =
             (before.rsplit_once('_').unwrap_or(("", before)), after.split_once('_')?);
         Some(Self {
+            stem: stem.to_owned(),
             prefix: Some(prefix.to_owned()),
             agent: Some(agent.parse().ok()?),
             engine: Some(engine.parse().ok()?),

@@ -6,7 +6,8 @@ use std::fmt;
 use std::sync::Arc;
 
 use super::Trace;
-use crate::code::slot::{Slot, generation_of, own_target};
+use crate::code::chip;
+use crate::code::slot::Slot;
 use crate::{Code, CodeObject, Diagnostic, DiagnosticKind, Occupancy, Pc, Sink, StreamInfo, Wants};
 
 /// Loaders put code objects on page boundaries. Only graphics drivers pack them closer.
@@ -121,7 +122,7 @@ pub(super) fn for_generation<'a>(
     traces: &[&mut Trace],
 ) -> Vec<&'a Arc<CodeObject>> {
     let is_meant = |object: &&Arc<CodeObject>| {
-        let generation = own_target(object).map(generation_of);
+        let generation = chip::target(object).map(chip::generation_of);
         traces.iter().any(|trace| trace.generation == generation)
     };
     let meant: Vec<&Arc<CodeObject>> = objects.iter().filter(is_meant).collect();

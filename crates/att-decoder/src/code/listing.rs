@@ -56,7 +56,32 @@ impl Listing {
     }
 
     pub(super) fn classify(&self, pc: Pc, generation: Generation) -> Option<Line> {
-        self.get(pc).and_then(|(text, size)| Line::from_text(text, size, generation))
+        let (text, size) = self.get(pc)?;
+        match self.decode_words(pc, generation) {
+            Some(found) => super::line_of(found, generation),
+            None => Line::from_text(text, size, generation),
+        }
+    }
+
+    /// The instruction at `pc`, where the listing's disassembler knew none and printed `.long`.
+    fn decode_words(&self, pc: Pc, generation: Generation) -> Option<att_isa::Instruction> {
+        const MAX_INSTRUCTION_BYTES: usize = 24;
+        let mut bytes = Vec::new();
+        while bytes.len() < MAX_INSTRUCTION_BYTES
+            && let Some((text, _)) = self.get(pc.offset(bytes.len() as i64))
+            && let Some(words) = text.strip_prefix(".long ")
+        {
+            for word in words.split(',') {
+                let word = u32::from_str_radix(word.trim().strip_prefix("0x")?, 16).ok()?;
+                bytes.extend(word.to_le_bytes());
+            }
+        }
+        if bytes.is_empty() {
+            return None;
+        }
+        // LLVM takes the later words of such an instruction for instructions, and so hides them.
+        bytes.resize(MAX_INSTRUCTION_BYTES, 0);
+        att_isa::decode(super::chip::newest_of(generation), &bytes)
     }
 }
 

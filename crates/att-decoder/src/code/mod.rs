@@ -1,5 +1,6 @@
 //! The code that a trace ran.
 
+pub mod chip;
 mod listing;
 pub(crate) mod slot;
 
@@ -97,6 +98,11 @@ impl Code {
         self.slot(pc)?.0.path.as_deref()
     }
 
+    /// The files of its code objects, whether or not they have been read.
+    pub(crate) fn files(&self) -> impl Iterator<Item = &Path> {
+        self.by_id.values().chain(self.by_address.values()).filter_map(|slot| slot.path.as_deref())
+    }
+
     /// The chip that the code at `pc` is for, with the wave size of its kernel.
     pub fn target(&self, pc: Pc) -> Option<Target> {
         let target = self.slot(pc)?.0.target(self.generation)?;
@@ -111,7 +117,9 @@ impl Code {
     /// The machine instruction at `pc`. A [`Listing`] gives none.
     pub fn instruction(&self, pc: Pc) -> Option<att_isa::Instruction> {
         let (object, address) = self.locate(pc)?;
-        att_isa::decode(self.target(pc)?, object.code_at(address)?)
+        let target = self.target(pc)?;
+        let banks = self.slot(pc)?.0.vgpr_banks(object, target, address);
+        Some(att_isa::decode(target, object.code_at(address)?)?.with_vgpr_banks(banks))
     }
 
     /// The text and size in bytes of the instruction at `pc`.
@@ -149,7 +157,7 @@ impl Code {
     }
 
     /// What has gone wrong in the code objects that were needed so far: one line for each file that
-    /// could not be read, and for each flaw that was read around.
+    /// could not be read, for each flaw that was read around, and for each chip that is not known.
     pub fn warnings(&self) -> Vec<String> {
         let mut warnings = Vec::new();
         for slot in self.by_id.values().chain(self.by_address.values()) {
@@ -157,6 +165,7 @@ impl Code {
             let name = slot.path.as_deref().unwrap_or(Path::new("code object")).display();
             let flaws = slot.object_if_read().into_iter().flat_map(CodeObject::warnings);
             warnings.extend(flaws.map(|flaw| format!("{name}: {flaw}")));
+            warnings.extend(slot.chip_note(self.generation).map(|note| format!("{name}: {note}")));
         }
         warnings.sort();
         warnings.dedup();
@@ -176,13 +185,21 @@ impl InstructionSource for Code {
         // The wave size changes only the text, so no symbol or descriptor has to be read.
         let (slot, address) = self.slot(pc)?;
         let bytes = slot.object(self.generation)?.code_at(address)?;
-        let found = att_isa::decode(slot.target(self.generation)?, bytes)?;
-        let line =
-            Line::new(line_class(found.class()), found.mnemonic(), found.size() as u64, generation);
-        match found.class() {
-            Class::Branch => Some(line.with_branch_offset(found.branch_offset()?)),
-            _ => Some(line),
-        }
+        line_of(att_isa::decode(slot.target(self.generation)?, bytes)?, generation)
+    }
+}
+
+/// What stitching needs of `found`. A branch through a register gives nothing.
+fn line_of(found: att_isa::Instruction, generation: Generation) -> Option<Line> {
+    let class = line_class(found.class());
+    let size = found.size() as u64;
+    if !found.is_known() {
+        return Some(Line::unknown(class, found.words()[0], size));
+    }
+    let line = Line::new(class, found.mnemonic(), size, generation);
+    match class {
+        LineClass::Branch => Some(line.with_branch_offset(found.branch_offset()?)),
+        _ => Some(line),
     }
 }
 

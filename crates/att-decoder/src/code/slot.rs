@@ -4,27 +4,46 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
 use att_codeobj::bundle::{self, Bundle};
-use att_isa::Target;
+use att_isa::{Target, VgprBanks};
 use bytes::Bytes;
 
+use super::chip::{self, generation_of};
 use crate::capture::file;
-use crate::{CodeObject, Error, Generation};
+use crate::{CodeObject, Error, Generation, Symbol};
 
 #[derive(Debug)]
 pub(crate) struct Slot {
     pub(super) path: Option<PathBuf>,
     /// The chip that the file's name gives.
-    named_target: Option<Target>,
+    named_processor: Option<String>,
     object: OnceLock<Result<Arc<CodeObject>, Error>>,
+    /// The chip to decode for, as far as the file says.
+    target: OnceLock<Option<Target>>,
+    /// On gfx1250, the addresses from which each setting of the banks of vector registers holds.
+    vgpr_banks: OnceLock<Vec<(u64, u8)>>,
 }
 
 impl Slot {
-    pub(crate) fn loaded(object: Arc<CodeObject>, path: Option<PathBuf>) -> Arc<Self> {
-        Arc::new(Self { path, named_target: None, object: Ok(object).into() })
+    fn new(path: Option<PathBuf>, named_processor: Option<String>) -> Self {
+        Self {
+            path,
+            named_processor,
+            object: OnceLock::new(),
+            target: OnceLock::new(),
+            vgpr_banks: OnceLock::new(),
+        }
     }
 
-    pub(crate) fn unread(path: PathBuf, named_target: Option<Target>) -> Arc<Self> {
-        Arc::new(Self { path: Some(path), named_target, object: OnceLock::new() })
+    pub(crate) fn loaded(object: Arc<CodeObject>, path: Option<PathBuf>) -> Arc<Self> {
+        Arc::new(Self { object: Ok(object).into(), ..Self::new(path, None) })
+    }
+
+    pub(crate) fn unread(path: PathBuf, named_processor: Option<String>) -> Arc<Self> {
+        Arc::new(Self::new(Some(path), named_processor))
+    }
+
+    fn named_target(&self) -> Option<Target> {
+        Target::nearest(self.named_processor.as_deref()?)
     }
 
     pub(super) fn object(&self, generation: Option<Generation>) -> Option<&CodeObject> {
@@ -32,8 +51,8 @@ impl Slot {
             let path = self.path.as_deref().unwrap_or(Path::new(""));
             let objects = read_objects(path)?;
             let rank = |object: &&Arc<CodeObject>| {
-                let target = own_target(object);
-                (target != self.named_target, target.map(generation_of) != generation)
+                let target = chip::target(object);
+                (target != self.named_target(), target.map(generation_of) != generation)
             };
             let best = objects.iter().min_by_key(rank).cloned();
             best.ok_or_else(|| Error::at(path, crate::ErrorKind::AmbiguousPlacement(Vec::new())))
@@ -53,38 +72,53 @@ impl Slot {
 
     /// The chip to decode for. A blank header leaves only the file's name and the generation.
     pub(super) fn target(&self, generation: Option<Generation>) -> Option<Target> {
-        let newest = |generation| {
-            Target::from_name(match generation {
-                Generation::Gfx9 => "gfx950",
-                Generation::Gfx10 => "gfx1030",
-                Generation::Gfx11 => "gfx1150",
-                Generation::Gfx12 => "gfx1200",
-                _ => "gfx1250",
-            })
-        };
-        own_target(self.object(generation)?).or(self.named_target).or(generation.and_then(newest))
+        let object = self.object(generation)?;
+        let stated = self.target.get_or_init(|| chip::target(object).or(self.named_target()));
+        stated.or(generation.map(chip::newest_of))
     }
-}
 
-pub(crate) fn own_target(object: &CodeObject) -> Option<Target> {
-    object.elf_flags().and_then(Target::from_elf_flags)
-}
+    /// Says so if the object has been needed and is for a chip that the tables do not know.
+    pub(super) fn chip_note(&self, generation: Option<Generation>) -> Option<String> {
+        chip::stand_in_note(self.object_if_read()?, self.target(generation)?)
+    }
 
-pub(crate) fn generation_of(target: Target) -> Generation {
-    match target.major() {
-        9 => Generation::Gfx9,
-        10 => Generation::Gfx10,
-        11 => Generation::Gfx11,
-        _ if target.name().starts_with("gfx125") || target.name().starts_with("gfx12-5") => {
-            Generation::Gfx1250
+    /// The operand of the `s_set_vgpr_msb` that is in force at `address`.
+    pub(super) fn vgpr_banks(&self, object: &CodeObject, target: Target, address: u64) -> u8 {
+        if generation_of(target) != Generation::Gfx1250 {
+            return 0;
         }
-        _ => Generation::Gfx12,
+        let changes = self.vgpr_banks.get_or_init(|| find_vgpr_banks(object, target));
+        let before = &changes[..changes.partition_point(|&(from, _)| from <= address)];
+        before.last().map_or(0, |&(_, setting)| setting)
     }
+}
+
+fn find_vgpr_banks(object: &CodeObject, target: Target) -> Vec<(u64, u8)> {
+    let mut changes: Vec<(u64, u8)> = Vec::new();
+    for section in object.executable_sections() {
+        let mut functions = object.functions().iter().map(Symbol::address).peekable();
+        let mut banks = VgprBanks::default();
+        let mut offset = 0;
+        while let Some(found) = att_isa::decode(target, &section.data()[offset..]) {
+            let address = section.address() + offset as u64;
+            while functions.next_if(|&start| start <= address).is_some() {
+                banks = VgprBanks::default();
+            }
+            let setting = banks.follow(address, found).vgpr_banks();
+            if changes.last().map_or(0, |&(_, last)| last) != setting {
+                changes.push((address, setting));
+            }
+            // Padding must not swallow the start of the next function.
+            let room = functions.peek().map_or(u64::MAX, |next| next - address);
+            offset += room.min(found.size() as u64) as usize;
+        }
+    }
+    changes
 }
 
 /// The code object in a file, or those in an offload bundle.
 pub(crate) fn read_objects(path: &Path) -> Result<Vec<Arc<CodeObject>>, Error> {
-    file::map(path).and_then(parse_objects).map_err(|error| Error::at(path, error))
+    file::read_whole(path).and_then(parse_objects).map_err(|error| Error::at(path, error))
 }
 
 fn parse_objects(bytes: Bytes) -> Result<Vec<Arc<CodeObject>>, Error> {

@@ -255,7 +255,7 @@ impl StreamFinder {
             && let Some((generation, header)) = self.opening.take(&mut piece)
         {
             let mut finder = Finder::new(generation, true, self.interest);
-            finder.push(&header, &mut |_| {});
+            finder.push(&self.opening.taken(), &mut |_| {});
             self.running = Some((Format { generation, header }, finder));
         }
         if let Some((format, finder)) = &mut self.running {

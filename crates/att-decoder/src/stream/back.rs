@@ -1,6 +1,6 @@
 //! Stitching, and the calls of the sink.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, VecDeque};
 
 use att_machine::{Item, MAX_DIAGNOSTICS_PER_KIND, Outbox};
 use att_records::raw::Buffers;
@@ -15,8 +15,8 @@ use crate::{
 pub(super) struct Back {
     wants: Wants,
     stitcher: Option<Stitcher>,
-    /// How many diagnostics there have been of each name.
-    counts: HashMap<&'static str, u64>,
+    quotas: HashMap<&'static str, Quota>,
+    latest_dispatch: Option<u32>,
     has_refused: bool,
     span: tracing::Span,
 }
@@ -24,7 +24,8 @@ pub(super) struct Back {
 impl Back {
     pub(super) fn new(wants: Wants) -> Self {
         let span = tracing::debug_span!("decode", generation = tracing::field::Empty);
-        Self { wants, stitcher: None, counts: HashMap::new(), has_refused: false, span }
+        let quotas = HashMap::new();
+        Self { wants, stitcher: None, quotas, latest_dispatch: None, has_refused: false, span }
     }
 
     pub(super) fn deliver(
@@ -40,16 +41,23 @@ impl Back {
             sink.begin(&info);
             Stitcher::new(info.generation, self.wants)
         });
-        let mut capped = Capped { sink, counts: &mut self.counts };
+        let mut capped = Capped { sink, quotas: &mut self.quotas, dispatch: None };
         let mut items = outbox.items.drain(..);
         while let Some(item) = items.next() {
             if let Some(Item::Wave(next)) = items.as_slice().first() {
                 prefetch_start(&next.buffers);
             }
+            capped.dispatch = match &item {
+                Item::Wave(piece) => piece.info.dispatch,
+                _ => self.latest_dispatch,
+            };
             match item {
                 Item::Wave(piece) => outbox.spare.give(stitcher.stitch(piece, source, &mut capped)),
                 Item::Diagnostic(diagnostic) => capped.diagnostic(&diagnostic),
-                Item::Dispatch(dispatch) => capped.sink.dispatch(&dispatch),
+                Item::Dispatch(dispatch) => {
+                    self.latest_dispatch = Some(dispatch.index);
+                    capped.sink.dispatch(&dispatch);
+                }
                 Item::Event(event) => capped.sink.event(&event),
                 Item::Occupancy(batch) => capped.sink.occupancy(&batch),
                 Item::Counters(batch) => capped.sink.counters(&batch),
@@ -65,7 +73,7 @@ impl Back {
     /// Tells the sink, once, why the stream is no trace.
     pub(super) fn refuse(&mut self, refusal: Diagnostic, sink: &mut dyn Sink) -> Error {
         if !std::mem::replace(&mut self.has_refused, true) {
-            Capped { sink, counts: &mut self.counts }.diagnostic(&refusal);
+            Capped { sink, quotas: &mut self.quotas, dispatch: None }.diagnostic(&refusal);
         }
         refusal.into()
     }
@@ -78,9 +86,7 @@ impl Back {
         let mut summary = outcome.map_err(|refusal| self.refuse(refusal, sink))?;
         let counts = self.stitcher.as_ref().map(Stitcher::counts).unwrap_or_default();
         (summary.instructions, summary.placed_instructions) = counts;
-        let omitted =
-            self.counts.values().map(|count| count.saturating_sub(MAX_DIAGNOSTICS_PER_KIND));
-        summary.omitted_diagnostics = omitted.sum();
+        summary.omitted_diagnostics = self.quotas.values().map(|quota| quota.omitted).sum();
         sink.end(&summary);
         Ok(summary)
     }
@@ -92,10 +98,39 @@ fn prefetch_start(Buffers { timings, anchors, .. }: &Buffers) {
     (0..timings.len().min(256)).step_by(4).for_each(|index| prefetch(timings, index));
 }
 
-/// Passes on what stitching gives, and the first diagnostics of each kind, which it also logs.
+/// Decides which diagnostics of one kind are delivered: the first of the stream, and after those the
+/// first of each dispatch, so that none of them looks sound.
+#[derive(Default)]
+struct Quota {
+    delivered: u64,
+    omitted: u64,
+    /// The latest dispatches that have had one.
+    dispatches: VecDeque<Option<u32>>,
+}
+
+impl Quota {
+    /// Far more than can run at once.
+    const REMEMBERED_DISPATCHES: usize = 64;
+
+    fn admits(&mut self, dispatch: Option<u32>) -> bool {
+        let is_first_of_dispatch = !self.dispatches.contains(&dispatch);
+        if is_first_of_dispatch {
+            self.dispatches.truncate(Self::REMEMBERED_DISPATCHES - 1);
+            self.dispatches.push_front(dispatch);
+        }
+        let admits = is_first_of_dispatch || self.delivered < MAX_DIAGNOSTICS_PER_KIND;
+        self.delivered += u64::from(admits);
+        self.omitted += u64::from(!admits);
+        admits
+    }
+}
+
+/// Passes on what stitching gives, and the diagnostics that their [`Quota`] admits, which it also logs.
 struct Capped<'a> {
     sink: &'a mut dyn Sink,
-    counts: &'a mut HashMap<&'static str, u64>,
+    quotas: &'a mut HashMap<&'static str, Quota>,
+    /// The dispatch that the next diagnostic is about.
+    dispatch: Option<u32>,
 }
 
 impl Sink for Capped<'_> {
@@ -108,10 +143,9 @@ impl Sink for Capped<'_> {
     }
 
     fn diagnostic(&mut self, diagnostic: &Diagnostic) {
-        let (kind, byte_offset) = (diagnostic.name(), diagnostic.byte_offset);
-        let count = self.counts.entry(kind).or_default();
-        *count += 1;
-        if *count <= MAX_DIAGNOSTICS_PER_KIND {
+        let kind = diagnostic.name();
+        let byte_offset = diagnostic.byte_offset;
+        if self.quotas.entry(kind).or_default().admits(self.dispatch) {
             match diagnostic.severity() {
                 Severity::Note => tracing::info!(kind, byte_offset, "{}", diagnostic.kind),
                 _ => tracing::warn!(kind, byte_offset, "{}", diagnostic.kind),

@@ -7,7 +7,7 @@ use att_records::raw;
 use att_tokens::bulk::{Block, Engine, Feed, Recorder, Tape};
 use att_tokens::{gfx9, rdna};
 
-use super::header::{Opening, is_zero};
+use super::header::{HEADER_BYTES, Opening, is_zero};
 use crate::{Diagnostic, DiagnosticKind, Generation, StreamInfo, StreamSummary, Wants};
 
 /// Empties an outbox of its items, and may give it spare buffers.
@@ -24,7 +24,7 @@ struct Running {
     machine: Box<dyn Machine>,
     feed: Feed,
     tape: Tape,
-    /// Whether there are only zeros after a gfx9 header.
+    /// Whether there are only zeros after the header.
     is_blank: bool,
 }
 
@@ -56,9 +56,10 @@ impl Front {
             let mut machine = machine(generation, u64::from_le_bytes(header), self.wants);
             machine.halves().1.outbox().spare = std::mem::take(&mut self.spare);
             let mut feed = Feed::new(machine.look_ahead());
-            feed.push(&header, |_| {});
-            let (tape, is_blank) = (Tape::default(), generation == Generation::Gfx9);
-            self.running = Some(Running { machine, feed, tape, is_blank });
+            let taken = self.opening.taken();
+            feed.push(&taken, |_| {});
+            let is_blank = taken.len() == HEADER_BYTES;
+            self.running = Some(Running { machine, feed, tape: Tape::default(), is_blank });
         }
         if let Some(Running { machine, feed, tape, is_blank }) = &mut self.running {
             *is_blank = *is_blank && is_zero(piece);
@@ -94,8 +95,9 @@ impl Front {
         feed.finish(|block| step(machine.as_mut(), block, &mut tape, deliver));
         let summary = machine.finish(length);
         let (info, outbox) = (machine.info(), machine.halves().1.outbox());
-        if is_blank {
-            outbox.items = vec![Item::Diagnostic(raw::diagnostic(DiagnosticKind::AllZero, 8))];
+        if is_blank && length > HEADER_BYTES as u64 {
+            let blank = raw::diagnostic(DiagnosticKind::AllZero, HEADER_BYTES as u64);
+            outbox.items = vec![Item::Diagnostic(blank)];
         }
         deliver(info, outbox);
         *spare = std::mem::take(&mut outbox.spare);
