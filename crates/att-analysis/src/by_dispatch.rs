@@ -4,8 +4,8 @@ use std::collections::{BTreeMap, HashMap, VecDeque};
 use std::fmt;
 
 use att_decoder::{
-    Diagnostic, DiagnosticKind, Dispatch, Occupancy, OtherSimd, Pc, Severity, Sink, StreamInfo,
-    StreamSummary, Wants, WavePiece,
+    Diagnostic, DiagnosticKind, Dispatch, Limit, Occupancy, OtherSimd, Pc, Severity, Sink,
+    StreamInfo, StreamSummary, Wants, WavePiece,
 };
 
 use crate::Analysis;
@@ -185,7 +185,10 @@ impl<A: Analysis, F: Fn() -> A> Sink for ByDispatch<A, F> {
 
     fn diagnostic(&mut self, diagnostic: &Diagnostic) {
         let part = match diagnostic.kind {
-            DiagnosticKind::Mismatch { .. } | DiagnosticKind::MissingCode { .. } => {
+            DiagnosticKind::Mismatch { .. }
+            | DiagnosticKind::MissingCode { .. }
+            | DiagnosticKind::UnknownInstruction { .. }
+            | DiagnosticKind::LimitReached(Limit::Cycles) => {
                 return self.announced.push(diagnostic.clone());
             }
             DiagnosticKind::Untrusted { .. } => self.parts.get_mut(self.latest_part),

@@ -14,6 +14,9 @@ const WEIGHTY_SHARE: f64 = 0.25;
 /// A matrix unit or SIMD that is busier leaves little for more waves to gain.
 const BUSY: f64 = 0.5;
 
+/// A matrix unit that is busier is the limit.
+const MATRIX_BOUND: f64 = 0.75;
+
 /// Waves per SIMD that are too few to hide latency.
 const FEW_WAVES: f64 = 2.0;
 
@@ -136,7 +139,7 @@ fn occupancy(overview: &Overview) -> Option<Finding> {
 }
 
 fn matrix_bound(overview: &Overview) -> Option<Finding> {
-    let share = overview.waves.all_simds().matrix_busy().filter(|&busy| busy >= 0.75)?.min(1.0);
+    let share = overview.waves.all_simds().matrix_busy().filter(|&busy| busy >= MATRIX_BOUND)?;
     Some(Finding { cause: Cause::MatrixBound, share, pc: None })
 }
 
@@ -155,7 +158,8 @@ fn spills(overview: &Overview, code: &Code) -> Option<Finding> {
     let cycles: f64 = scratch.clone().map(|(_, cycles)| cycles as f64).sum();
     Some(Finding {
         cause: Cause::Spills,
-        share: cycles / overview.waves.waits.time.total().max(1) as f64,
+        // The latencies of a wave's instructions can overlap.
+share: (cycles / overview.waves.waits.time.total().max(1) as f64).min(1.0),
         pc: costliest(scratch),
     })
 }

@@ -10,12 +10,21 @@ use att_decoder::{
 };
 
 use crate::Analysis;
-use crate::busy::{Busy, Cursor, MATRIX, MEMORY, SCALAR, Set, VALU};
+use crate::busy::{Busy, Cursor, Pipe, Set};
 use crate::effects::effects;
+use crate::resources::SIMDS_PER_CU;
 use crate::site_table::SiteTable;
 
-/// A SIMD's instructions are settled once this many wait, and regardless of the horizon at the second.
-const PENDING: [usize; 2] = if cfg!(test) { [4, 1 << 20] } else { [1 << 15, 1 << 19] };
+/// A SIMD's instructions are judged once this many are waiting.
+const PENDING_PER_BATCH: usize = if cfg!(test) { 4 } else { 1 << 15 };
+
+/// With this many waiting they are judged, although more work of their time might still be delivered.
+const MAX_PENDING: usize = if cfg!(test) { 1 << 20 } else { 1 << 19 };
+
+/// The same for work of the neighbouring SIMD, which can arrive without any instruction of this one.
+const MAX_OTHER_WORK: usize = 4 * MAX_PENDING;
+
+const SIMDS: usize = SIMDS_PER_CU as usize;
 
 /// Totals over all executions.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -34,49 +43,60 @@ impl AddAssign for Exposure {
     }
 }
 
+/// An executed instruction that waits until all work of its time is known.
 #[derive(Clone, Copy, Debug)]
 struct Pending {
-    /// The end of the instruction before, the attempt to issue, the issue and the end.
-    times: [i64; 4],
+    /// The end of the instruction before, or its first attempt to issue if that is earlier.
+    start: i64,
+    issue: i64,
+    end: i64,
     site: u32,
-    pipe: Option<u8>,
+    pipe: Option<Pipe>,
 }
 
 #[derive(Clone, Debug, Default)]
 struct Simd {
     busy: Busy,
     pending: Vec<Pending>,
-    /// How many were left over the last time.
-    unsettled: usize,
+    /// How many of them were left over the last time.
+    left_over: usize,
 }
 
 impl Simd {
-    fn settle(&mut self, horizon: i64, sums: &mut [Exposure]) {
+    /// Adds the instructions that have ended by `horizon` to `sums`.
+    fn judge(&mut self, horizon: i64, sums: &mut [Exposure]) {
         self.busy.advance(horizon);
         let mut cursor = Cursor::default();
-        self.pending.retain(|&Pending { times, site, pipe }| {
-            if times[3] > horizon {
+        self.pending.retain(|&Pending { start, issue, end, site, pipe }| {
+            if end > horizon {
                 return true;
             }
-            let [previous, begin, issue, end] = times;
-            let at =
-                [previous.min(begin), issue, end].map(|time| self.busy.before(time, &mut cursor));
-            let (waiting, all) = (
-                |set: Set| at[1].of(set) - at[0].of(set),
-                |set: Set| at[2].of(set) - at[0].of(set),
-            );
+            let at_start = self.busy.before(start, &mut cursor);
+            let at_issue = self.busy.before(issue, &mut cursor);
+            let at_end = self.busy.before(end, &mut cursor);
+            let waiting = |set: Set| at_issue.of(set) - at_start.of(set);
+            let all = |set: Set| at_end.of(set) - at_start.of(set);
             let hidden = match pipe {
-                Some(MATRIX) => waiting(Set::Valu).max(waiting(Set::Matrix)),
-                Some(VALU) => waiting(Set::Valu).max(all(Set::Matrix)),
-                Some(MEMORY) => all(Set::Arithmetic).max(waiting(Set::Memory)),
-                Some(_) => all(Set::Vector).max(waiting(Set::Scalar)),
+                Some(Pipe::Matrix) => waiting(Set::Valu).max(waiting(Set::Matrix)),
+                Some(Pipe::Valu) => waiting(Set::Valu).max(all(Set::Matrix)),
+                Some(Pipe::Memory) => all(Set::Arithmetic).max(waiting(Set::Memory)),
+                Some(Pipe::Scalar) => all(Set::Vector).max(waiting(Set::Scalar)),
                 None => all(Set::Any),
             };
-            sums[site as usize] += Exposure { hidden, exposed: end - previous.min(begin) - hidden };
+            sums[site as usize] += Exposure { hidden, exposed: end - start - hidden };
             false
         });
-        self.unsettled = self.pending.len();
+        self.left_over = self.pending.len();
     }
+}
+
+/// What a site holds, as far as the matrix unit goes.
+#[derive(Clone, Copy, Debug)]
+enum Kind {
+    Unseen,
+    Other,
+    /// It holds the unit for at least so many cycles, whatever its record says.
+    Matrix(u32),
 }
 
 /// Gives each instruction's [`Exposure`].
@@ -85,8 +105,8 @@ pub struct HiddenLatency {
     code: Code,
     stream: Option<StreamInfo>,
     sums: SiteTable<Exposure>,
-    is_matrix: Vec<Option<bool>>,
-    simds: [Simd; 4],
+    kinds: Vec<Kind>,
+    simds: [Simd; SIMDS],
     /// For each wave that has more pieces to come, the end of its last instruction.
     ends: HashMap<u64, i64>,
 }
@@ -94,25 +114,39 @@ pub struct HiddenLatency {
 impl HiddenLatency {
     /// An analysis of streams that ran `code`.
     pub fn new(code: Code) -> Self {
-        let (stream, sums, is_matrix, simds, ends) = Default::default();
-        Self { code, stream, sums, is_matrix, simds, ends }
+        Self {
+            code,
+            stream: None,
+            sums: SiteTable::default(),
+            kinds: Vec::new(),
+            simds: Default::default(),
+            ends: HashMap::new(),
+        }
     }
 
-    fn pipe(&mut self, instruction: &Instruction) -> Option<u8> {
+    #[cold]
+    fn learn(&mut self, instruction: &Instruction) -> Kind {
         let generation = self.stream.map_or(Generation::Gfx9, |stream| stream.generation);
-        let learn = || {
-            instruction.is_placed()
-                && effects(&self.code, instruction.pc, generation).unit == Some(Unit::Matrix)
-        };
-        match instruction.category {
-            _ if *self.is_matrix[instruction.site.index()].get_or_insert_with(learn) => {
-                Some(MATRIX)
+        let effects = effects(&self.code, instruction.pc, generation);
+        let kind = match effects.unit {
+            Some(Unit::Matrix) if instruction.is_placed() => {
+                // Before gfx12 a record ends with the issue, while the unit works on.
+                let is_short = generation < Generation::Gfx12;
+                Kind::Matrix(if is_short { effects.matrix_cycles.unwrap_or(0) } else { 0 })
             }
-            Category::Valu => Some(VALU),
-            Category::Vmem | Category::Flat | Category::Lds => Some(MEMORY),
-            Category::Salu | Category::Smem => Some(SCALAR),
-            _ => None,
-        }
+            _ => Kind::Other,
+        };
+        self.kinds[instruction.site.index()] = kind;
+        kind
+    }
+}
+
+fn pipe_of(category: Category) -> Option<Pipe> {
+    match category {
+        Category::Valu => Some(Pipe::Valu),
+        Category::Vmem | Category::Flat | Category::Lds => Some(Pipe::Memory),
+        Category::Salu | Category::Smem => Some(Pipe::Scalar),
+        _ => None,
     }
 }
 
@@ -126,40 +160,52 @@ impl Sink for HiddenLatency {
     }
 
     fn wave(&mut self, piece: &WavePiece<'_>) {
-        let (info, index) = (piece.info(), usize::from(piece.info().simd % 4));
-        let mut previous = self.ends.remove(&info.id).unwrap_or(info.begin);
-        self.is_matrix.resize(piece.pcs().len(), None);
-        for i in piece.instructions() {
-            let (pipe, issue) = (self.pipe(&i), i.time + i64::from(i.stall));
-            let (simd, end) = (&mut self.simds[index], i.end().max(issue));
-            pipe.inspect(|&pipe| simd.busy.add(pipe, issue, end - issue));
-            if pipe == Some(MATRIX) {
-                simd.busy.add(VALU, issue, (end - issue) * 3 / 4);
+        let info = piece.info();
+        let index = usize::from(info.simd) % SIMDS;
+        let mut previous_end = self.ends.remove(&info.id).unwrap_or(info.begin);
+        self.kinds.resize(piece.pcs().len(), Kind::Unseen);
+        for instruction in piece.instructions() {
+            let kind = match self.kinds[instruction.site.index()] {
+                Kind::Unseen => self.learn(&instruction),
+                kind => kind,
+            };
+            let issue = instruction.time + i64::from(instruction.stall);
+            let end = instruction.end().max(issue);
+            let simd = &mut self.simds[index];
+            let mut pipe = pipe_of(instruction.category);
+            if let Kind::Matrix(cycles) = kind {
+                pipe = Some(Pipe::Matrix);
+                simd.busy.add(Pipe::Matrix, issue, (end - issue).max(cycles.into()));
+                // Its operands pass through the vector unit.
+                simd.busy.add(Pipe::Valu, issue, (end - issue) * 3 / 4);
+            } else if let Some(pipe) = pipe {
+                simd.busy.add(pipe, issue, end - issue);
             }
-            simd.pending.push(Pending {
-                times: [previous, i.time, issue, end],
-                site: i.site.index() as u32,
-                pipe,
-            });
-            previous = end;
+            let start = previous_end.min(instruction.time);
+            let site = instruction.site.index() as u32;
+            simd.pending.push(Pending { start, issue, end, site, pipe });
+            previous_end = end;
         }
         if !piece.is_last() {
-            self.ends.insert(info.id, previous);
+            self.ends.insert(info.id, previous_end);
         }
-        let (simd, sums) = (&mut self.simds[index], self.sums.for_piece(piece));
-        if simd.pending.len() >= PENDING[1] {
-            simd.settle(i64::MAX, sums);
-        } else if simd.pending.len() >= PENDING[0].max(2 * simd.unsettled) {
-            simd.settle(piece.horizon(), sums);
+        let simd = &mut self.simds[index];
+        let sums = self.sums.for_piece(piece);
+        if simd.pending.len() >= MAX_PENDING {
+            simd.judge(i64::MAX, sums);
+        } else if simd.pending.len() >= PENDING_PER_BATCH.max(2 * simd.left_over) {
+            simd.judge(piece.horizon(), sums);
         }
     }
 
     fn other_simd(&mut self, batch: &[OtherSimd]) {
         let traced = self.stream.and_then(|stream| stream.traced_simd).unwrap_or(0);
-        let simd = &mut self.simds[usize::from(traced % 4)];
-        batch.iter().for_each(|record| simd.busy.add(MEMORY, record.time, record.cycles.into()));
-        if simd.busy.waiting() >= 4 * PENDING[1] {
-            simd.settle(i64::MAX, self.sums.current());
+        let simd = &mut self.simds[usize::from(traced) % SIMDS];
+        for record in batch {
+            simd.busy.add(Pipe::Memory, record.time, record.cycles.into());
+        }
+        if simd.busy.waiting() >= MAX_OTHER_WORK {
+            simd.judge(i64::MAX, self.sums.current());
         }
     }
 
@@ -182,10 +228,10 @@ impl Analysis for HiddenLatency {
 
     fn compact(&mut self) {
         for mut simd in std::mem::take(&mut self.simds) {
-            simd.settle(i64::MAX, self.sums.current());
+            simd.judge(i64::MAX, self.sums.current());
         }
         self.sums.settle();
-        self.is_matrix = Vec::new();
+        self.kinds = Vec::new();
     }
 }
 
@@ -208,6 +254,9 @@ mod tests {
         Category::Immediate,
     ];
 
+    /// Those of `v_mfma_f32_4x4x1f32`.
+    const MATRIX_CYCLES: i64 = 8;
+
     /// Site, time, stall and duration.
     type Wave = Vec<(usize, i64, i64, i64)>;
 
@@ -215,9 +264,14 @@ mod tests {
     fn cycle_by_cycle(waves: &[Wave], others: &[(i64, i64)]) -> [i64; 6] {
         let mut work: [Vec<(i64, i64)>; 4] = [vec![], vec![], others.to_vec(), vec![]];
         for &(site, time, stall, duration) in waves.iter().flatten().filter(|record| record.0 < 5) {
-            let (start, length) = (time + stall, duration.max(stall) - stall);
-            work[[1, 0, 1, 2, 3][site]].push((start, length));
-            work[1].extend((site == 1).then_some((start, length * 3 / 4)));
+            let start = time + stall;
+            let length = duration.max(stall) - stall;
+            if site == 1 {
+                work[0].push((start, length.max(MATRIX_CYCLES)));
+                work[1].push((start, length * 3 / 4));
+            } else {
+                work[[1, 0, 1, 2, 3][site]].push((start, length));
+            }
         }
         let busy = work.map(|work| {
             let arriving =

@@ -3,7 +3,11 @@
 use att_decoder::{Occupancy, Sink, StreamSummary, Wants};
 
 use crate::Analysis;
+use crate::resources::SIMDS_PER_CU;
 
+const SIMDS: usize = SIMDS_PER_CU as usize;
+
+/// The most steps of occupancy over time.
 const BINS: usize = 256;
 
 /// The result of [`Residency`].
@@ -16,6 +20,8 @@ pub struct ResidencyReport {
     pub simds: u64,
     /// The most waves that one SIMD held at once.
     pub peak_per_simd: u32,
+    /// The most waves that the four SIMDs of one compute unit held at once.
+    pub peak_per_cu: u32,
     /// Cycles from an engine's first launch to its last launch or end, for the engine that took longest.
     pub span_cycles: i64,
     /// The mean number of waves that a SIMD held while it held any.
@@ -78,10 +84,12 @@ impl Sink for Residency {
 
     fn occupancy(&mut self, batch: &[Occupancy]) {
         for record in batch.iter().filter(|record| !record.is_missed_start) {
-            // The top bit of `cu` is the shader array.
-            let index = usize::from(record.cu.rotate_left(1)) * 4 + usize::from(record.simd % 4);
-            self.simds.resize(self.simds.len().max(index + 1), Simd::default());
-            let (before, bit) = (self.simds[index], 1 << (record.slot % 64));
+            // The top bit of `cu` is the shader array. Moving it to the bottom keeps the numbers small.
+            let first_simd = usize::from(record.cu.rotate_left(1)) * SIMDS;
+            let index = first_simd + usize::from(record.simd) % SIMDS;
+            self.simds.resize(self.simds.len().max(first_simd + SIMDS), Simd::default());
+            let before = self.simds[index];
+            let bit = 1 << (u32::from(record.slot) % u64::BITS);
             let slots = if record.is_start { before.slots | bit } else { before.slots & !bit };
             self.report.waves += u64::from(record.is_start);
             if slots == before.slots {
@@ -95,13 +103,18 @@ impl Sink for Residency {
             self.simds[index] = Simd { slots, since: self.now, was_used: true };
             self.report.simds += u64::from(!before.was_used);
             self.report.peak_per_simd = self.report.peak_per_simd.max(slots.count_ones());
+            let on_cu =
+                self.simds[first_simd..][..SIMDS].iter().map(|simd| simd.slots.count_ones());
+            self.report.peak_per_cu = self.report.peak_per_cu.max(on_cu.sum());
         }
     }
 
     fn end(&mut self, _: &StreamSummary) {
         let running = std::mem::take(&mut self.simds).into_iter().filter(|simd| simd.slots != 0);
         self.occupied_cycles += running.map(|simd| (self.now - simd.since) as f64).sum::<f64>();
-        (self.origin, self.now, self.resident) = (None, 0, 0);
+        self.origin = None;
+        self.now = 0;
+        self.resident = 0;
     }
 }
 
@@ -118,6 +131,7 @@ impl Analysis for Residency {
         self.report.waves += other.report.waves;
         self.report.simds += other.report.simds;
         self.report.peak_per_simd = self.report.peak_per_simd.max(other.report.peak_per_simd);
+        self.report.peak_per_cu = self.report.peak_per_cu.max(other.report.peak_per_cu);
         self.report.span_cycles = self.report.span_cycles.max(other.report.span_cycles);
     }
 

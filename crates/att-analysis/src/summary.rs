@@ -43,23 +43,35 @@ pub struct Summary {
     generation: Generation,
     record: Option<Dispatch>,
     entry: Pc,
-    parts: ((Totals, Waves), (Flow, Residency)),
+    totals: Totals,
+    waves: Waves,
+    flow: Flow,
+    residency: Residency,
 }
 
 impl Summary {
     /// An analysis of streams that ran `code`.
     pub fn new(code: Code) -> Self {
-        let parts = (
-            (Totals::default(), Waves::new(code.clone())),
-            (Flow::new(code.clone()), Residency::default()),
-        );
-        Self { code, generation: Generation::Gfx9, record: None, entry: Pc::NULL, parts }
+        Self {
+            generation: Generation::Gfx9,
+            record: None,
+            entry: Pc::NULL,
+            totals: Totals::default(),
+            waves: Waves::new(code.clone()),
+            flow: Flow::new(code.clone()),
+            residency: Residency::default(),
+            code,
+        }
+    }
+
+    fn parts(&mut self) -> [&mut dyn Sink; 4] {
+        [&mut self.totals, &mut self.waves, &mut self.flow, &mut self.residency]
     }
 
     /// Labels the waves that it will take with the number of their shader engine.
     #[must_use]
     pub fn with_engine(mut self, engine: Option<u32>) -> Self {
-        self.parts.0.1 = self.parts.0.1.with_engine(engine);
+        self.waves = self.waves.with_engine(engine);
         self
     }
 
@@ -73,30 +85,31 @@ impl Summary {
 
 impl Sink for Summary {
     fn wants(&self) -> Wants {
-        self.parts.wants()
+        Wants::INSTRUCTIONS | Wants::OCCUPANCY
     }
 
     fn begin(&mut self, stream: &StreamInfo) {
         self.generation = stream.generation;
-        self.parts.begin(stream);
+        self.parts().into_iter().for_each(|part| part.begin(stream));
     }
 
     fn dispatch(&mut self, dispatch: &Dispatch) {
         self.record.get_or_insert(*dispatch);
         self.note_entry(dispatch.entry);
+        self.waves.dispatch(dispatch);
     }
 
     fn wave(&mut self, piece: &WavePiece<'_>) {
         self.note_entry(piece.info().entry);
-        self.parts.wave(piece);
+        self.parts().into_iter().for_each(|part| part.wave(piece));
     }
 
     fn occupancy(&mut self, batch: &[Occupancy]) {
-        self.parts.occupancy(batch);
+        self.residency.occupancy(batch);
     }
 
     fn end(&mut self, summary: &StreamSummary) {
-        self.parts.end(summary);
+        self.parts().into_iter().for_each(|part| part.end(summary));
     }
 }
 
@@ -106,18 +119,26 @@ impl Analysis for Summary {
     fn merge(&mut self, other: Self) {
         self.record = self.record.or(other.record);
         self.note_entry(other.entry);
-        self.parts.merge(other.parts);
+        self.totals.merge(other.totals);
+        self.waves.merge(other.waves);
+        self.flow.merge(other.flow);
+        self.residency.merge(other.residency);
     }
 
     fn finish(self) -> Overview {
-        let Self { code, generation, record, entry, parts } = self;
-        let (((profile, waves), (flow, residency)), mut mix) = (parts.finish(), BTreeMap::new());
+        let Self { code, generation, record, entry, .. } = self;
+        let profile = self.totals.finish();
+        let waves = self.waves.finish();
+        let flow = self.flow.finish();
+        let residency = self.residency.finish();
+        let mut mix = BTreeMap::new();
         for (&pc, node) in &flow.nodes {
             if let Some(unit) = effects(&code, pc, generation).unit {
                 *mix.entry(unit).or_default() += node.executions;
             }
         }
-        let resources = Resources::of(&code, entry, record.as_ref(), generation, waves.lanes);
+        let mut resources = Resources::of(&code, entry, record.as_ref(), generation, waves.lanes);
+        resources.hold_against(residency.peak_per_cu);
         let overview = Overview {
             generation,
             resources,
@@ -132,6 +153,8 @@ impl Analysis for Summary {
     }
 
     fn compact(&mut self) {
-        self.parts.compact();
+        self.totals.compact();
+        self.waves.compact();
+        self.flow.compact();
     }
 }

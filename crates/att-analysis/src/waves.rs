@@ -3,15 +3,24 @@
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
-use att_decoder::{Code, Pc, Sink, StreamInfo, StreamSummary, Wants, WaveInfo, WavePiece};
+use att_decoder::{
+    Code, Dispatch, Pc, Sink, StreamInfo, StreamSummary, Wants, WaveInfo, WavePiece,
+};
 
+use crate::stretches::Stretches;
 use crate::waits::Tally;
 use crate::{Analysis, Distribution, TimeSplit, WaitReport, Waits};
 
 const MAX_LONGEST: usize = 10;
 
-/// How many separate stretches of use one SIMD remembers.
-const MAX_STRETCHES: usize = 256;
+/// A launch token that counts more lanes does not know.
+const MAX_LANES: u8 = 64;
+
+/// An outlier lives this many times as long as the median wave.
+const OUTLIER_MEDIANS: f64 = 1.5;
+
+/// It also lies this many quartile ranges past the third quartile.
+const OUTLIER_QUARTILE_RANGES: f64 = 3.0;
 
 /// One of the longest waves.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -53,8 +62,11 @@ impl SimdUse {
     /// The fraction of `occupied_cycles` in which the matrix unit was held, if the cycles of every
     /// matrix instruction are known.
     pub fn matrix_busy(&self) -> Option<f64> {
-        (!self.has_unknown_matrix_cycles)
-            .then(|| self.matrix_cycles as f64 / self.occupied_cycles.max(1) as f64)
+        if self.has_unknown_matrix_cycles {
+            return None;
+        }
+        // The last matrix instructions can still be running when their wave ends.
+        Some((self.matrix_cycles as f64 / self.occupied_cycles.max(1) as f64).min(1.0))
     }
 
     fn add(&mut self, other: Self) {
@@ -98,8 +110,8 @@ pub struct Waves {
     waits: Waits,
     engine: Option<u32>,
     report: WaveReport,
-    /// For each SIMD of this stream, the disjoint stretches in which it held a wave: end by begin.
-    stretches: BTreeMap<u8, BTreeMap<i64, i64>>,
+    /// For each SIMD of this stream, when it held a wave.
+    stretches: BTreeMap<u8, Stretches>,
 }
 
 impl Waves {
@@ -120,26 +132,13 @@ impl Waves {
     }
 
     fn occupy(&mut self, info: &WaveInfo, tally: &Tally) {
-        let (wave_cycles, stretches) =
-            (tally.time.total(), self.stretches.entry(info.simd).or_default());
-        let (mut begin, mut end, mut known) =
-            (info.begin, info.begin.saturating_add(wave_cycles), 0);
-        while let Some((&from, &to)) =
-            stretches.range(..=end).next_back().filter(|&(_, &to)| to >= begin)
-        {
-            stretches.remove(&from);
-            (begin, end, known) = (begin.min(from), end.max(to), known + (to - from));
-        }
-        stretches.insert(begin, end);
-        if stretches.len() > MAX_STRETCHES {
-            stretches.pop_first();
-        }
-        let &Tally { matrix_cycles, has_unknown_matrix_cycles, .. } = tally;
+        let wave_cycles = tally.time.total();
+        let life = info.begin..info.begin.saturating_add(wave_cycles);
         let added = SimdUse {
-            occupied_cycles: end - begin - known,
+            occupied_cycles: self.stretches.entry(info.simd).or_default().add(life),
             wave_cycles,
-            matrix_cycles,
-            has_unknown_matrix_cycles,
+            matrix_cycles: tally.matrix_cycles,
+            has_unknown_matrix_cycles: tally.has_unknown_matrix_cycles,
         };
         self.report.simds.entry(info.simd).or_default().add(added);
     }
@@ -161,15 +160,22 @@ impl Sink for Waves {
         self.waits.begin(stream);
     }
 
+    fn dispatch(&mut self, dispatch: &Dispatch) {
+        self.waits.dispatch(dispatch);
+    }
+
     fn wave(&mut self, piece: &WavePiece<'_>) {
-        let (tally, info) = (self.waits.take(piece), *piece.info());
-        tally.as_ref().inspect(|tally| self.occupy(&info, tally));
+        let info = *piece.info();
+        let tally = self.waits.take(piece);
+        if let Some(tally) = &tally {
+            self.occupy(&info, tally);
+        }
         self.report.waves += u64::from(piece.is_last());
-        self.report.lanes = self.report.lanes.max(info.lanes);
-        if !piece.is_last()
-            || !info.complete
-            || info.entry.is_null() && info.dispatch.is_none() && info.lanes == 0
-        {
+        if info.lanes <= MAX_LANES {
+            self.report.lanes = self.report.lanes.max(info.lanes);
+        }
+        let lacks_launch = info.entry.is_null() && info.dispatch.is_none() && info.lanes == 0;
+        if !piece.is_last() || !info.complete || lacks_launch {
             return;
         }
         self.report.lifetimes.add(info.end - info.begin);
@@ -214,7 +220,8 @@ impl Analysis for Waves {
     fn finish(mut self) -> WaveReport {
         let [first, median, third] = [0.25, 0.5, 0.75]
             .map(|share| self.report.lifetimes.quantile(share).unwrap_or(0) as f64);
-        let bound = (1.5 * median).max(third + 3.0 * (third - first));
+        let bound =
+            (OUTLIER_MEDIANS * median).max(third + OUTLIER_QUARTILE_RANGES * (third - first));
         self.report
             .longest
             .iter_mut()

@@ -13,6 +13,10 @@ pub(super) struct Arrivals {
     pub(super) count: u64,
     /// The cycles since the wave was last here.
     pub(super) periods: Distribution,
+    /// The cycles in which a SIMD had any wave in one of those periods.
+    pub(super) simd_cycles: i64,
+    /// The cycles of the matrix instructions in those periods.
+    pub(super) matrix_cycles: u64,
 }
 
 /// Totals of one executed instruction.
@@ -39,6 +43,8 @@ impl FlowNode {
     pub(super) fn arrive(&mut self, from: Pc, arrivals: Arrivals) {
         let known = self.arrivals.entry(from).or_default();
         known.count += arrivals.count;
+        known.simd_cycles = known.simd_cycles.saturating_add(arrivals.simd_cycles);
+        known.matrix_cycles += arrivals.matrix_cycles;
         known.periods.merge(arrivals.periods);
     }
 
@@ -80,14 +86,17 @@ impl FlowGraph {
 
     /// The first instruction of each basic block: a run that every wave executed whole or not at all.
     pub fn block_starts(&self) -> BTreeSet<Pc> {
-        let (mut starts, mut previous) = (BTreeSet::new(), None::<(Pc, &FlowNode)>);
+        let mut starts = BTreeSet::new();
+        let mut previous: Option<(Pc, &FlowNode)> = None;
         for (&pc, node) in &self.nodes {
             let goes_on = previous.is_some_and(|(from, before)| {
                 before.taken == 0
                     && before.executions == node.executions
                     && node.arrivals.keys().eq([&from])
             });
-            starts.extend((!goes_on).then_some(pc));
+            if !goes_on {
+                starts.insert(pc);
+            }
             previous = Some((pc, node));
         }
         starts

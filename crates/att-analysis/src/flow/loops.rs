@@ -43,6 +43,22 @@ pub struct Loop {
     pub matrix_instructions: u64,
     /// The cycles for which they held the matrix unit, if that is known for all.
     pub matrix_cycles: Option<u64>,
+    /// The cycles in which a SIMD had any wave on its way from the head back to the head.
+    round_simd_cycles: Option<i64>,
+    /// The cycles of the matrix instructions on those ways.
+    round_matrix_cycles: u64,
+}
+
+impl Loop {
+    /// The fraction of the time in which a SIMD's matrix unit was held, while any of its waves went round.
+    /// `None` if the cycles of a matrix instruction are not known, or if waves enter the loop in ways
+    /// that cannot be told from going round it.
+    pub fn matrix_busy(&self) -> Option<f64> {
+        self.matrix_cycles?;
+        let simd_cycles = self.round_simd_cycles?;
+        // A few iterations can queue more work than the unit does before the last of them ends.
+        (simd_cycles > 0).then(|| (self.round_matrix_cycles as f64 / simd_cycles as f64).min(1.0))
+    }
 }
 
 pub(super) fn find(graph: &FlowGraph, code: &Code, generation: Generation) -> Vec<Loop> {
@@ -77,7 +93,8 @@ impl Finder<'_> {
         let mut cycles: i64 = 0;
         for part in parts {
             let body: Vec<Pc> = part.into_iter().map(|node| edges[node]).collect();
-            let (found, index) = (self.describe(body.clone(), depth), self.loops.len());
+            let found = self.describe(body.clone(), depth);
+            let index = self.loops.len();
             let head = found.head;
             cycles = cycles.saturating_add(found.cycles);
             self.loops.push(found);
@@ -100,13 +117,23 @@ impl Finder<'_> {
                 .sum()
         };
         let head = *body.iter().max_by_key(|&pc| (entries(pc), Reverse(pc))).unwrap_or(&body[0]);
-        let (first, mut period) = (&nodes[&head], Distribution::default());
-        first
-            .arrivals
-            .iter()
-            .filter(|(from, _)| is_inside(from))
-            .for_each(|(_, way)| period.merge(way.periods.clone()));
-        let (mut cycles, mut matrix_instructions, mut matrix_cycles) = (0_i64, 0, Some(0));
+        let first = &nodes[&head];
+        let mut period = Distribution::default();
+        let mut round_simd_cycles = Some(0_i64);
+        let mut round_matrix_cycles = 0;
+        for (from, way) in &first.arrivals {
+            if is_inside(from) {
+                period.merge(way.periods.clone());
+                round_simd_cycles =
+                    round_simd_cycles.map(|sum| sum.saturating_add(way.simd_cycles));
+                round_matrix_cycles += way.matrix_cycles;
+            } else if way.simd_cycles > 0 {
+                round_simd_cycles = None;
+            }
+        }
+        let mut cycles: i64 = 0;
+        let mut matrix_instructions = 0;
+        let mut matrix_cycles = Some(0);
         for (&pc, node) in body.iter().map(|pc| (pc, &nodes[pc])) {
             cycles = cycles.saturating_add(node.cycles).saturating_add(node.callee_cycles);
             let found = effects(self.code, pc, self.generation);
@@ -134,6 +161,8 @@ impl Finder<'_> {
                 .max(0),
             matrix_instructions,
             matrix_cycles,
+            round_simd_cycles,
+            round_matrix_cycles,
             body,
         }
     }

@@ -1,13 +1,23 @@
 //! Which waves meet at a barrier, and which comes last.
+//!
+//! A *meeting* is the k-th barrier of the waves of one workgroup. They need not be at the same
+//! instruction: in a ping-pong kernel, half of the waves wait at one barrier and half at another.
 
 use std::collections::BTreeMap;
 
-use att_decoder::{Pc, WaveInfo};
+use att_decoder::Pc;
 
+use super::workgroups::Workgroup;
 use crate::Distribution;
 
-/// Passages are grouped once this many are waiting, and regardless of the horizon at the second.
-const PENDING: [usize; 2] = [1 << 12, 1 << 18];
+/// Passages are sorted into meetings once this many are waiting.
+const PASSAGES_PER_BATCH: usize = 1 << 12;
+
+/// With this many waiting, meetings are closed although more of their waves might still be delivered.
+const MAX_PASSAGES: usize = 1 << 18;
+
+/// The waves of one meeting are released within this many cycles of each other.
+const RELEASE_SPREAD_CYCLES: i64 = 4096;
 
 /// Totals of one barrier instruction.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -17,9 +27,10 @@ pub struct BarrierSums {
     pub executions: u64,
     /// The cycles that they waited.
     pub cycles: i64,
-    /// For each meeting of two or more traced waves, the cycles from the first arrival to the last.
+    /// For each meeting of two or more traced waves, the cycles from the first arrival to the last. A
+    /// meeting counts once for each barrier instruction at which one of its waves waited.
     pub skew: Distribution,
-    /// How often the wave in each SIMD and slot was the last to arrive.
+    /// How often the wave in each SIMD and slot was the last to arrive at those meetings.
     pub last_arrivals: BTreeMap<(u8, u8), u64>,
 }
 
@@ -28,32 +39,46 @@ impl BarrierSums {
         self.executions += other.executions;
         self.cycles = self.cycles.saturating_add(other.cycles);
         self.skew.merge(other.skew);
-        for (seat, count) in other.last_arrivals {
-            *self.last_arrivals.entry(seat).or_default() += count;
+        for (slot, count) in other.last_arrivals {
+            *self.last_arrivals.entry(slot).or_default() += count;
         }
     }
 }
 
-/// One wave's way through one barrier.
+/// One wave's way through one barrier of its workgroup.
 #[derive(Clone, Copy, Debug)]
-struct Passage {
-    release: i64,
-    arrival: i64,
-    /// Stands for the barrier and the workgroup.
-    group: u32,
-    seat: (u8, u8),
+pub(super) struct Passage {
+    pub(super) workgroup: Workgroup,
+    /// How many barriers the wave has passed before.
+    pub(super) ordinal: u64,
+    pub(super) wave_begin: i64,
+    pub(super) arrival: i64,
+    pub(super) release: i64,
+    pub(super) simd: u8,
+    pub(super) slot: u8,
+    /// What [`Barriers::count`] gave for the instruction.
+    pub(super) barrier: usize,
+}
+
+impl Passage {
+    /// The hardware gives a workgroup's number to another once it has ended. No wave of that later
+    /// one was running yet when `first` was released.
+    fn meets(&self, first: &Self) -> bool {
+        self.workgroup == first.workgroup
+            && self.ordinal == first.ordinal
+            && self.wave_begin <= first.release
+    }
 }
 
 #[derive(Clone, Debug, Default)]
 pub(super) struct Barriers {
+    /// The passages whose meetings may still lack waves.
     pending: Vec<Passage>,
-    /// How many were left over the last time.
-    unsettled: usize,
+    /// How many of them were left over the last time that meetings were closed.
+    left_over: usize,
     indices: BTreeMap<Pc, usize>,
     sums: Vec<BarrierSums>,
 }
-
-const WORKGROUP_BITS: u32 = 8;
 
 impl Barriers {
     fn index(&mut self, pc: Pc) -> usize {
@@ -63,52 +88,61 @@ impl Barriers {
         })
     }
 
-    #[inline(never)]
-    pub(super) fn pass(&mut self, wave: &WaveInfo, pc: Pc, arrival: i64, cycles: i64) {
+    /// Counts one execution of the barrier at `pc`, and returns a number that stands for it.
+    pub(super) fn count(&mut self, pc: Pc, cycles: i64) -> usize {
         let index = self.index(pc);
         self.sums[index].executions += 1;
         self.sums[index].cycles += cycles;
-        let group = (index as u32) << WORKGROUP_BITS | u32::from(wave.workgroup.unwrap_or(u8::MAX));
-        self.pending.push(Passage {
-            release: arrival + cycles,
-            arrival,
-            group,
-            seat: (wave.simd, wave.slot),
-        });
+        index
     }
 
-    pub(super) fn offer(&mut self, horizon: i64) {
-        if self.pending.len() >= PENDING[1] {
-            self.settle(i64::MAX);
-        } else if self.pending.len() >= PENDING[0].max(2 * self.unsettled) {
-            self.settle(horizon);
+    pub(super) fn add(&mut self, passage: Passage) {
+        self.pending.push(passage);
+    }
+
+    /// Closes meetings if enough passages have gathered. No instruction is to come before `horizon`.
+    pub(super) fn close_some(&mut self, horizon: i64) {
+        if self.pending.len() >= MAX_PASSAGES {
+            self.close_all();
+        } else if self.pending.len() >= PASSAGES_PER_BATCH.max(2 * self.left_over) {
+            self.close_until(horizon.saturating_sub(RELEASE_SPREAD_CYCLES));
         }
     }
 
-    /// Waves meet if all of them arrive before any is released.
-    pub(super) fn settle(&mut self, horizon: i64) {
-        let mut pending = std::mem::take(&mut self.pending);
-        // Each wave's passages are in order already, which a merge sort profits from.
-        pending.sort_by_key(|passage| (passage.group, passage.arrival));
-        let mut rest = &pending[..];
-        while let Some(first) = rest.first() {
-            let mut release = first.release;
-            let meets = |passage: &&Passage| {
-                let meets = passage.group == first.group && passage.arrival < release;
-                release = if meets { release.min(passage.release) } else { release };
-                meets
-            };
-            let (meeting, after) = rest.split_at(1 + rest[1..].iter().take_while(meets).count());
-            if release > horizon {
+    pub(super) fn close_all(&mut self) {
+        self.close_until(i64::MAX);
+    }
+
+    fn close_until(&mut self, last_release: i64) {
+        let mut passages = std::mem::take(&mut self.pending);
+        passages.sort_unstable_by_key(|passage| {
+            (passage.workgroup, passage.ordinal, passage.arrival, passage.simd, passage.slot)
+        });
+        let mut rest = &passages[..];
+        while let [first, others @ ..] = rest {
+            let size = 1 + others.iter().take_while(|other| other.meets(first)).count();
+            let (meeting, after) = rest.split_at(size);
+            if first.release > last_release {
                 self.pending.extend(meeting);
-            } else if let [_, .., last] = meeting {
-                let sums = &mut self.sums[(first.group >> WORKGROUP_BITS) as usize];
-                sums.skew.add(last.arrival - first.arrival);
-                *sums.last_arrivals.entry(last.seat).or_default() += 1;
+            } else {
+                self.close(meeting);
             }
             rest = after;
         }
-        self.unsettled = self.pending.len();
+        self.left_over = self.pending.len();
+    }
+
+    /// `meeting` is in order of arrival.
+    fn close(&mut self, meeting: &[Passage]) {
+        let [first, .., last] = meeting else { return };
+        let mut barriers: Vec<usize> = meeting.iter().map(|passage| passage.barrier).collect();
+        barriers.sort_unstable();
+        barriers.dedup();
+        for barrier in barriers {
+            let sums = &mut self.sums[barrier];
+            sums.skew.add(last.arrival - first.arrival);
+            *sums.last_arrivals.entry((last.simd, last.slot)).or_default() += 1;
+        }
     }
 
     pub(super) fn merge(&mut self, other: Self) {
@@ -119,10 +153,8 @@ impl Barriers {
     }
 
     pub(super) fn finish(mut self) -> BTreeMap<Pc, BarrierSums> {
-        self.settle(i64::MAX);
-        self.indices
-            .into_iter()
-            .map(|(pc, index)| (pc, std::mem::take(&mut self.sums[index])))
-            .collect()
+        self.close_all();
+        let with_sums = |(pc, index): (Pc, usize)| (pc, std::mem::take(&mut self.sums[index]));
+        self.indices.into_iter().map(with_sums).collect()
     }
 }

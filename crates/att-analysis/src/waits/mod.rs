@@ -5,23 +5,27 @@ mod queues;
 mod roles;
 mod sieve;
 mod sums;
+mod workgroups;
 
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, HashMap};
 
 use att_decoder::{
-    Category, Code, Generation, Pc, Sink, StreamInfo, StreamSummary, Wants, WavePiece,
+    Category, Code, Dispatch, Generation, Pc, Sink, StreamInfo, StreamSummary, Wants, WaveInfo,
+    WavePiece,
 };
 
 use crate::site_table::SiteTable;
 use crate::{Analysis, TimeClass, TimeSplit};
 pub use barriers::BarrierSums;
-use barriers::Barriers;
+use barriers::{Barriers, Passage};
 use queues::{Access, Queues};
 use roles::{Role, Roles};
-use sieve::{LONG_CYCLES, Sieve};
+use sieve::{LONG_CYCLES, Sieve, Step};
 pub use sums::{Source, WaitSums};
+use workgroups::{Workgroup, Workgroups};
 
+/// How many places of long delays are remembered for one wave.
 const MAX_COSTLY: usize = 16;
 
 /// The result of [`Waits`].
@@ -48,6 +52,10 @@ pub(crate) struct Tally {
     pub(crate) has_unknown_matrix_cycles: bool,
     /// The latest end of its instructions.
     end: i64,
+    workgroup: Option<Workgroup>,
+    barriers_passed: u64,
+    /// When it arrived at the barrier that it has yet to pass.
+    arrival: Option<i64>,
 }
 
 impl Tally {
@@ -57,9 +65,29 @@ impl Tally {
             *total += cycles;
         } else if self.costly.len() < MAX_COSTLY {
             self.costly.push((pc, cycles));
-        } else if let Some(cheapest) = self.costly.iter_mut().min_by_key(|(_, total)| *total) {
-            *cheapest = if cheapest.1 < cycles { (pc, cycles) } else { *cheapest };
+        } else if let Some(cheapest) = self.costly.iter_mut().min_by_key(|(_, total)| *total)
+            && cheapest.1 < cycles
+        {
+            *cheapest = (pc, cycles);
         }
+    }
+
+    /// Takes the wave past a barrier of its workgroup.
+    #[inline(never)]
+    fn pass(&mut self, wave: &WaveInfo, step: &Step, barrier: usize) -> Option<Passage> {
+        // gfx10 and gfx11 have one record for a barrier, which issues when the wave arrives.
+        let arrival = self.arrival.take().unwrap_or(step.issue());
+        self.barriers_passed += 1;
+        Some(Passage {
+            workgroup: self.workgroup?,
+            ordinal: self.barriers_passed - 1,
+            wave_begin: wave.begin,
+            arrival,
+            release: step.end().max(arrival),
+            simd: wave.simd,
+            slot: wave.slot,
+            barrier,
+        })
     }
 }
 
@@ -71,6 +99,7 @@ pub struct Waits {
     roles: Roles,
     sums: SiteTable<WaitSums>,
     barriers: Barriers,
+    workgroups: Workgroups,
     waves: u64,
     time: TimeSplit,
     unfinished: HashMap<u64, (Tally, Box<Queues>)>,
@@ -81,30 +110,31 @@ pub struct Waits {
 impl Waits {
     /// An analysis of streams that ran `code`.
     pub fn new(code: Code) -> Self {
-        let (roles, sums, barriers, time, unfinished, spare, released) = Default::default();
         Self {
             code,
             generation: Generation::Gfx9,
-            roles,
-            sums,
-            barriers,
+            roles: Roles::default(),
+            sums: SiteTable::default(),
+            barriers: Barriers::default(),
+            workgroups: Workgroups::default(),
             waves: 0,
-            time,
-            unfinished,
-            spare,
-            released,
+            time: TimeSplit::default(),
+            unfinished: HashMap::new(),
+            spare: None,
+            released: Vec::new(),
         }
     }
 
     /// Takes a piece. After the last of a wave that has instructions it returns the wave's account.
     pub(crate) fn take(&mut self, piece: &WavePiece<'_>) -> Option<Tally> {
         let info = piece.info();
-        let fresh = || {
-            (Tally { end: info.begin, ..Tally::default() }, self.spare.take().unwrap_or_default())
-        };
-        let (mut tally, mut queues) = self.unfinished.remove(&info.id).unwrap_or_else(fresh);
+        let (mut tally, mut queues) = self.unfinished.remove(&info.id).unwrap_or_else(|| {
+            let workgroup = self.workgroups.of(info, &self.code, self.generation);
+            let tally = Tally { end: info.begin, workgroup, ..Tally::default() };
+            (tally, self.spare.take().unwrap_or_default())
+        });
         self.walk(piece, &mut tally, &mut queues);
-        self.barriers.offer(piece.horizon());
+        self.barriers.close_some(piece.horizon());
         if !piece.is_last() {
             self.unfinished.insert(info.id, (tally, queues));
             return None;
@@ -113,34 +143,35 @@ impl Waits {
         if piece.first_index() == 0 && piece.instructions().len() == 0 {
             return None;
         }
-        tally.time[TimeClass::Idle] +=
-            if info.complete { (info.end - tally.end).max(0) } else { 0 };
+        if info.complete {
+            tally.time[TimeClass::Idle] += (info.end - tally.end).max(0);
+        }
         self.waves += 1;
         self.time += tally.time;
         Some(tally)
     }
 
+    /// Most instructions only add to the idle, stalled and issuing cycles. The sieve takes those in a
+    /// tight loop, and hands over the few that raise a counter, wait or take long.
     #[inline(never)]
     fn walk(&mut self, piece: &WavePiece<'_>, tally: &mut Tally, queues: &mut Queues) {
         let sums = self.sums.for_piece(piece);
         self.roles.by_site.resize(sums.len(), Role::Unseen);
-        let (mut sieve, mut waited) =
-            (Sieve { end: tally.end, ..Sieve::default() }, TimeSplit::default());
+        let mut sieve = Sieve { end: tally.end, ..Sieve::default() };
+        let mut time = TimeSplit::default();
         let mut instructions = piece.instructions();
-        while let Some(i) = sieve.sift(&mut instructions, &self.roles.by_site) {
-            let pc = || piece.pcs()[i.site.index()];
-            if i.end() - i.before >= LONG_CYCLES {
-                tally.note(pc(), i.end() - i.before);
+        while let Some(step) = sieve.sift(&mut instructions, &self.roles.by_site) {
+            let pc = || piece.pcs()[step.site.index()];
+            if step.end() - step.before >= LONG_CYCLES {
+                tally.note(pc(), step.end() - step.before);
             }
-            let role = match self.roles.by_site[i.site.index()] {
-                Role::Unseen => {
-                    self.roles.learn((i.site, pc(), i.category), &self.code, self.generation)
-                }
+            let role = match self.roles.by_site[step.site.index()] {
+                Role::Unseen => self.roles.learn(&step, pc(), &self.code, self.generation),
                 role => role,
             };
-            let (class, cycles) = match (role, i.category) {
+            let (class, cycles) = match (role, step.category) {
                 (Role::Raise(raise), _) => {
-                    queues.raise(raise, i.site, i.issue());
+                    queues.raise(raise, step.site, step.issue());
                     continue;
                 }
                 (Role::Matrix(cycles), _) => {
@@ -149,35 +180,44 @@ impl Waits {
                     continue;
                 }
                 (Role::Wait(index), _) => {
-                    let (limits, sums) =
-                        (&self.roles.limits[index as usize], &mut sums[i.site.index()]);
-                    let class = queues.wait(limits, &mut self.released);
-                    sums.charge((i.stall, class), i.issue(), &self.released, piece.pcs());
-                    (class, i.own_stall())
+                    let class = queues.wait(&self.roles.limits[index as usize], &mut self.released);
+                    sums[step.site.index()].charge(&step, class, &self.released, piece.pcs());
+                    (class, step.own_stall())
                 }
                 // On gfx9 the arrival has a record of its own.
-                (Role::Barrier, Category::Message) if self.generation == Generation::Gfx9 => {
+                (Role::Barrier { .. }, Category::Message)
+                    if self.generation == Generation::Gfx9 =>
+                {
+                    tally.arrival = Some(step.time);
                     continue;
                 }
-                (Role::Barrier, _) => {
-                    self.barriers.pass(piece.info(), pc(), i.time, i.duration.max(0).into());
-                    (TimeClass::Barrier, i.end() - i.start())
+                (Role::Signal, _) => {
+                    tally.arrival = Some(step.issue());
+                    (TimeClass::OtherWait, step.own_stall())
+                }
+                (Role::Barrier { is_named }, _) => {
+                    let barrier = self.barriers.count(pc(), step.duration.max(0).into());
+                    if !is_named && let Some(passage) = tally.pass(piece.info(), &step, barrier) {
+                        self.barriers.add(passage);
+                    }
+                    (TimeClass::Barrier, step.end() - step.start())
                 }
                 (Role::End, _) | (Role::Unplaced, Category::Context) => {
-                    (TimeClass::OtherWait, i.end() - i.start())
+                    (TimeClass::OtherWait, step.end() - step.start())
                 }
                 (Role::Pause, _) | (Role::Unplaced, Category::Immediate) => {
-                    (TimeClass::OtherWait, i.own_stall())
+                    (TimeClass::OtherWait, step.own_stall())
                 }
                 _ => continue,
             };
             // The sieve took it for an ordinary stall.
-            sieve.stalled -= i.own_stall();
-            waited[class] += cycles;
+            sieve.stalled -= step.own_stall();
+            time[class] += cycles;
         }
-        (waited[TimeClass::Idle], waited[TimeClass::Stalled]) = (sieve.idle, sieve.stalled);
-        waited[TimeClass::Issuing] = sieve.end - tally.end - waited.total();
-        tally.time += waited;
+        time[TimeClass::Idle] = sieve.idle;
+        time[TimeClass::Stalled] = sieve.stalled;
+        time[TimeClass::Issuing] = sieve.end - tally.end - time.total();
+        tally.time += time;
         tally.end = sieve.end;
     }
 }
@@ -191,12 +231,17 @@ impl Sink for Waits {
         self.generation = stream.generation;
     }
 
+    fn dispatch(&mut self, dispatch: &Dispatch) {
+        self.workgroups.add(dispatch);
+    }
+
     fn wave(&mut self, piece: &WavePiece<'_>) {
         self.take(piece);
     }
 
     fn end(&mut self, _: &StreamSummary) {
         self.compact();
+        self.workgroups.clear();
     }
 }
 
@@ -220,7 +265,8 @@ impl Analysis for Waits {
 
     fn compact(&mut self) {
         self.sums.settle();
-        self.barriers.settle(i64::MAX);
-        (self.roles, self.spare) = Default::default();
+        self.barriers.close_all();
+        self.roles = Roles::default();
+        self.spare = None;
     }
 }

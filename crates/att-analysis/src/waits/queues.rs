@@ -54,8 +54,8 @@ pub(super) struct Queues([[Queue; 2]; COUNTERS]);
 impl Queues {
     #[inline(always)]
     pub(super) fn raise(&mut self, raise: Raise, site: Site, issued: i64) {
-        let (mut counters, access) =
-            (raise.counters, Access { issued, site, lds: raise.is_lds.into() });
+        let access = Access { issued, site, lds: raise.is_lds.into() };
+        let mut counters = raise.counters;
         while counters != 0 {
             self.0[counters.trailing_zeros() as usize][usize::from(raise.is_unordered)]
                 .push(access);
@@ -77,7 +77,9 @@ impl Queues {
                     // A flat access stands in two queues.
                     let is_same =
                         |known: &Access| known.issued == access.issued && known.site == access.site;
-                    released.extend((!released.iter().any(is_same)).then_some(access));
+                    if !released.iter().any(is_same) {
+                        released.push(access);
+                    }
                 });
             }
         }

@@ -3,6 +3,7 @@
 use att_decoder::isa::{Counter, Unit};
 use att_decoder::{Category, Code, Generation, Pc, Site};
 
+use super::sieve::Step;
 use crate::TimeClass;
 use crate::effects::{effects, mnemonic};
 
@@ -28,7 +29,12 @@ pub(super) enum Role {
     Raise(Raise),
     /// The index of its limits.
     Wait(u32),
-    Barrier,
+    /// A wait at a barrier. Unless it is a named one, the whole workgroup meets there.
+    Barrier {
+        is_named: bool,
+    },
+    /// From gfx12 on, the arrival at the workgroup's barrier.
+    Signal,
     /// Its stall is time that it asked for.
     Pause,
     /// So is all of it.
@@ -58,16 +64,17 @@ impl Roles {
     #[cold]
     pub(super) fn learn(
         &mut self,
-        (site, pc, category): (Site, Pc, Category),
+        step: &Step,
+        pc: Pc,
         code: &Code,
         generation: Generation,
     ) -> Role {
-        let role = match category {
-            _ if site == Site::UNPLACED => Role::Unplaced,
+        let role = match step.category {
+            _ if step.site == Site::UNPLACED => Role::Unplaced,
             Category::Salu | Category::Jump | Category::Next => Role::Plain,
             _ => self.classify(pc, code, generation),
         };
-        self.by_site[site.index()] = role;
+        self.by_site[step.site.index()] = role;
         role
     }
 
@@ -82,10 +89,12 @@ impl Roles {
         } else if !found.waits.is_empty() {
             let names =
                 |wanted: &[Counter]| found.waits.iter().any(|(own, _)| wanted.contains(own));
-            let class = match () {
-                () if names(&[Counter::Load, Counter::Store, Counter::Scalar]) => TimeClass::Memory,
-                () if names(&[Counter::Lds]) => TimeClass::Lds,
-                () => TimeClass::OtherWait,
+            let class = if names(&[Counter::Load, Counter::Store, Counter::Scalar]) {
+                TimeClass::Memory
+            } else if names(&[Counter::Lds]) {
+                TimeClass::Lds
+            } else {
+                TimeClass::OtherWait
             };
             let counts =
                 found.waits.iter().map(|&(counter, count)| (index(counter), count as usize));
@@ -95,11 +104,21 @@ impl Roles {
         match found.unit {
             Some(Unit::Matrix) => Role::Matrix(found.matrix_cycles.unwrap_or(0)),
             Some(Unit::Sequencer) => match &*mnemonic(code, pc) {
-                "s_barrier" | "s_barrier_wait" => Role::Barrier,
+                "s_barrier" => Role::Barrier { is_named: false },
+                "s_barrier_wait" => Role::Barrier { is_named: !names_workgroup(code, pc) },
+                name if name.starts_with("s_barrier_signal") && names_workgroup(code, pc) => {
+                    Role::Signal
+                }
                 name if name.starts_with("s_endpgm") => Role::End,
                 _ => Role::Pause,
             },
             _ => Role::Plain,
         }
     }
+}
+
+/// Whether the operand of a split barrier is -1, which stands for the workgroup's own.
+fn names_workgroup(code: &Code, pc: Pc) -> bool {
+    let (text, _) = code.text(pc).unwrap_or_default();
+    matches!(text.split_whitespace().nth(1), Some("-1" | "0xffff" | "65535"))
 }

@@ -5,6 +5,7 @@ use std::ops::AddAssign;
 use att_decoder::Pc;
 
 use super::queues::Access;
+use super::sieve::Step;
 use crate::{Distribution, TimeClass};
 
 /// How many memory instructions one wait tells apart. Further ones count for the last.
@@ -16,11 +17,14 @@ const MAX_SOURCES: usize = 512;
 pub struct Source {
     /// Where it is.
     pub pc: Pc,
-    /// Its part of the wait's cycles. Those of one execution are shared evenly.
+    /// Its part of the wait's cycles. A wait's stall is split evenly among the accesses that it waited
+    /// for.
     pub cycles: i64,
     /// For each execution, the cycles from its issue to the end of the wait. That bounds its latency
     /// from above, and equals it where it was the last to complete.
     pub latency: Distribution,
+    /// For each execution, the cycles from its issue to the start of the wait.
+    pub distance: Distribution,
 }
 
 /// Totals of one wait instruction.
@@ -46,7 +50,12 @@ impl WaitSums {
         }
         self.sources.iter().position(|source| source.pc == pc).unwrap_or_else(|| {
             if self.sources.len() < MAX_SOURCES {
-                self.sources.push(Source { pc, cycles: 0, latency: Distribution::coarse() });
+                self.sources.push(Source {
+                    pc,
+                    cycles: 0,
+                    latency: Distribution::coarse(),
+                    distance: Distribution::coarse(),
+                });
             }
             self.sources.len() - 1
         })
@@ -55,23 +64,28 @@ impl WaitSums {
     #[inline(never)]
     pub(super) fn charge(
         &mut self,
-        (stall, class): (u32, TimeClass),
-        end: i64,
+        wait: &Step,
+        class: TimeClass,
         released: &[Access],
         pcs: &[Pc],
     ) {
+        let stall = i64::from(wait.stall);
         self.executions += 1;
-        self.cycles += i64::from(stall);
-        self.lds_cycles += if class == TimeClass::Lds { stall.into() } else { 0 };
-        let Some(each) = stall.checked_div(released.len() as u32) else { return };
+        self.cycles += stall;
+        if class == TimeClass::Lds {
+            self.lds_cycles += stall;
+        }
+        let Some(each) = wait.stall.checked_div(released.len() as u32) else { return };
         let mut next = 0;
         for access in released {
             next = self.find(pcs[access.site.index()], next) + 1;
             let source = &mut self.sources[next - 1];
             source.cycles += i64::from(each);
-            source.latency.add(end - access.issued);
+            source.latency.add(wait.issue() - access.issued);
+            source.distance.add(wait.time - access.issued);
         }
-        self.sources[next - 1].cycles += i64::from(stall - each * released.len() as u32);
+        // The last one takes what does not divide.
+        self.sources[next - 1].cycles += stall - i64::from(each) * released.len() as i64;
     }
 }
 
@@ -84,6 +98,7 @@ impl AddAssign for WaitSums {
             let index = self.find(source.pc, guess);
             self.sources[index].cycles += source.cycles;
             self.sources[index].latency.merge(source.latency);
+            self.sources[index].distance.merge(source.distance);
         }
     }
 }
