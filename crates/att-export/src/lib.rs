@@ -3,7 +3,7 @@
 //! |For|Use|
 //! |---|---|
 //! |ROCprof Compute Viewer|[`ViewerFolder`], [`write_stats_csv`]|
-//! |Perfetto|[`Perfetto`], with a [`Clock`] for real time|
+//! |Perfetto|[`Perfetto`], with [`ClockReadings`] for real time|
 //! |DuckDB, Polars or Spark|`ParquetTables`, with the feature `parquet`|
 //! |scripts|[`JsonLines`], [`RecordText`]|
 //! |flame graphs|[`write_folded_source`], [`write_folded_markers`]|
@@ -36,10 +36,10 @@ mod viewer;
 
 #[cfg(feature = "parquet")]
 pub use self::parquet::ParquetTables;
-pub use clock::{Clock, Timebase};
+pub use clock::{Clock, ClockCurve, ClockReadings, Timebase};
 pub use folded::{write_folded_markers, write_folded_source};
 pub use jsonl::JsonLines;
 pub use listing::write_stats_csv;
 pub use perfetto::Perfetto;
 pub use record_text::RecordText;
-pub use viewer::{ViewerFolder, read_source};
+pub use viewer::{ViewerFolder, is_viewer_export, read_source};

@@ -13,12 +13,17 @@ use att_decoder::{
     WavePiece, WaveState,
 };
 
-use crate::Timebase;
-use tracks::{Seat, Track, Tracks, number, text};
+use crate::{ClockCurve, Timebase};
+use tracks::{Scale, Seat, Track, Tracks, number, text};
 
 /// How many dispatches can wait for their last wave.
 const MAX_OPEN_DISPATCHES: usize = 1 << 17;
-const MAX_DISPATCH_LANES: usize = 64;
+
+/// How many slices can overlap. A further one waits in the last lane, and loses that much of its length.
+const MAX_LANES: usize = 64;
+
+const COUNTERS_PER_BANK: u8 = 4;
+const COUNTER_BANKS: u8 = 4;
 
 /// Writes a timeline for <https://ui.perfetto.dev>, with tracks by engine, CU, SIMD and slot.
 #[derive(Debug)]
@@ -35,6 +40,9 @@ impl<W: Write> Perfetto<W> {
     }
 
     /// Whether each executed instruction becomes a slice. That takes about 45 bytes for each.
+    ///
+    /// Real time is then shown 1,000 times slower, since Perfetto counts in nanoseconds and a cycle is
+    /// shorter. The name of each stream's track says so.
     #[must_use]
     pub fn with_instructions(self, has_instructions: bool) -> Self {
         Self { has_instructions, ..self }
@@ -55,25 +63,39 @@ impl<W: Write> Perfetto<W> {
         code: &'a Code,
         timebase: Option<Timebase>,
     ) -> impl Sink + use<'a, W> {
-        self.tracks.get_mut().begin_stream(name, timebase);
-        let (tracks, has_instructions) = (&self.tracks, self.has_instructions);
-        let (dispatches, lanes, resident, cu_waves, waves, site_names, kernel) = Default::default();
+        self.stream_with_clock(name, code, timebase.map(ClockCurve::from))
+    }
+
+    /// The same, with real time that follows every reading of the clock.
+    pub fn stream_with_clock<'a>(
+        &'a mut self,
+        name: &str,
+        code: &'a Code,
+        clock: Option<ClockCurve>,
+    ) -> impl Sink + use<'a, W> {
+        let scale = match clock {
+            Some(curve) if self.has_instructions => Scale::Picosecond(curve),
+            Some(curve) => Scale::Nanosecond(curve),
+            None => Scale::Cycle,
+        };
+        self.tracks.get_mut().begin_stream(name, scale);
+        let tracks = &self.tracks;
         let stream = Stream {
             tracks,
             code,
-            has_instructions,
-            dispatches,
-            lanes,
-            resident,
-            cu_waves,
-            waves,
-            site_names,
-            kernel,
+            has_instructions: self.has_instructions,
+            dispatches: BTreeMap::new(),
+            dispatch_lanes: Lanes::default(),
+            instruction_lanes: HashMap::new(),
+            resident: BTreeMap::new(),
+            cu_waves: HashMap::new(),
+            state_times: HashMap::new(),
+            site_names: Vec::new(),
+            kernel: None,
         };
-        (
-            stream,
-            Markers::new(code.clone(), move |marker| put_marker(&mut tracks.borrow_mut(), marker)),
-        )
+        let markers =
+            Markers::new(code.clone(), move |marker| put_marker(&mut tracks.borrow_mut(), marker));
+        (stream, markers)
     }
 
     /// Flushes and returns the writer.
@@ -87,7 +109,7 @@ impl<W: Write> Perfetto<W> {
 }
 
 fn put_marker<W: Write>(tracks: &mut Tracks<W>, marker: &Marker<'_>) {
-    let (writer, scope) = (marker.writer, marker.scope);
+    let Marker { writer, scope, .. } = marker;
     let track = Track::Markers([writer.cu, writer.simd, writer.slot], marker.parents.len() as u16);
     let mut notes = Vec::new();
     if !matches!(marker.ending, MarkerEnd::Closed | MarkerEnd::Point) {
@@ -103,13 +125,20 @@ fn put_marker<W: Write>(tracks: &mut Tracks<W>, marker: &Marker<'_>) {
     }
 }
 
-/// What a wave's next piece goes on from.
+/// Tracks side by side, since slices on one track must not overlap. It holds when each is free.
 #[derive(Default)]
-struct Progress {
-    state_time: i64,
-    /// The end of the instruction whose slice is open.
-    open_until: Option<i64>,
-    instruction_time: i64,
+struct Lanes(Vec<i64>);
+
+impl Lanes {
+    /// The first lane with room for a slice, and the slice's begin and end there.
+    fn take(&mut self, begin: i64, end: i64) -> (usize, [i64; 2]) {
+        let free = self.0.iter().position(|&free| free <= begin);
+        let lane = free.unwrap_or(self.0.len().min(MAX_LANES - 1));
+        self.0.resize(self.0.len().max(lane + 1), i64::MIN);
+        let begin = begin.max(self.0[lane]);
+        self.0[lane] = end.max(begin);
+        (lane, [begin, self.0[lane]])
+    }
 }
 
 struct Stream<'a, W> {
@@ -118,12 +147,13 @@ struct Stream<'a, W> {
     has_instructions: bool,
     /// Each with the time of its latest wave.
     dispatches: BTreeMap<u32, (Dispatch, i64)>,
-    /// When each lane of dispatches is free.
-    lanes: Vec<i64>,
+    dispatch_lanes: Lanes,
+    instruction_lanes: HashMap<Seat, Lanes>,
     /// When the wave in each taken slot began.
     resident: BTreeMap<Seat, i64>,
     cu_waves: HashMap<u8, i64>,
-    waves: HashMap<u64, Progress>,
+    /// For each wave that has more pieces to come, the end of its timeline so far.
+    state_times: HashMap<u64, i64>,
     site_names: Vec<u64>,
     /// The latest entry point and its name.
     kernel: Option<(Pc, u64)>,
@@ -140,10 +170,7 @@ impl<W: Write> Stream<'_, W> {
 
     fn close_oldest_dispatch(&mut self) {
         let Some((_, (dispatch, end))) = self.dispatches.pop_first() else { return };
-        let lane = self.lanes.iter().position(|&free| free <= dispatch.time);
-        let lane = lane.unwrap_or(self.lanes.len().min(MAX_DISPATCH_LANES));
-        self.lanes.resize(self.lanes.len().max(lane + 1), 0);
-        self.lanes[lane] = end;
+        let (lane, times) = self.dispatch_lanes.take(dispatch.time, end);
         let notes = [
             ("dispatch", dispatch.index),
             ("vgprs", dispatch.vgprs),
@@ -151,12 +178,7 @@ impl<W: Write> Stream<'_, W> {
         ];
         let notes = notes.map(|(name, value)| number(name, value.into())).into();
         let name = self.kernel_name(dispatch.entry);
-        self.tracks.borrow_mut().slice(
-            Track::Dispatches(lane as u16),
-            [dispatch.time, end],
-            &name,
-            notes,
-        );
+        self.tracks.borrow_mut().slice(Track::Dispatches(lane as u16), times, &name, notes);
     }
 
     fn site_name(&mut self, instruction: &Instruction, tracks: &mut Tracks<W>) -> u64 {
@@ -171,22 +193,22 @@ impl<W: Write> Stream<'_, W> {
         *name
     }
 
-    /// Later generations overlap a wave's instructions, so a slice ends where the next begins.
-    fn put_instructions(&mut self, piece: &WavePiece<'_>, seat: Seat, progress: &mut Progress) {
+    fn put_instructions(&mut self, piece: &WavePiece<'_>, seat: Seat) {
         let tracks = &mut *self.tracks.borrow_mut();
-        let track = tracks.uuid(Track::Instructions(seat));
+        let first_track = tracks.uuid(Track::Instructions(seat, 0));
+        let mut lanes = self.instruction_lanes.remove(&seat).unwrap_or_default();
         self.site_names.resize(piece.pcs().len(), 0);
         for instruction in piece.instructions() {
-            let (name, time) = (
-                self.site_name(&instruction, tracks),
-                instruction.time.max(progress.instruction_time),
-            );
-            progress.open_until.inspect(|&end| tracks.end(track, end.min(time)));
-            tracks.begin(track, time, name, Vec::new());
-            (progress.instruction_time, progress.open_until) =
-                (time, Some(instruction.end().max(time)));
+            let name = self.site_name(&instruction, tracks);
+            let (lane, [begin, end]) = lanes.take(instruction.time, instruction.end());
+            let track = match lane {
+                0 => first_track,
+                _ => tracks.uuid(Track::Instructions(seat, lane as u8)),
+            };
+            tracks.begin(track, begin, name, Vec::new());
+            tracks.end(track, end);
         }
-        progress.open_until.filter(|_| piece.is_last()).inspect(|&end| tracks.end(track, end));
+        self.instruction_lanes.insert(seat, lanes);
     }
 }
 
@@ -209,37 +231,31 @@ impl<W: Write> Sink for Stream<'_, W> {
 
     fn wave(&mut self, piece: &WavePiece<'_>) {
         let info = piece.info();
-        let (seat, fresh) = (
-            [info.cu, info.simd, info.slot],
-            Progress { state_time: info.begin, ..Progress::default() },
-        );
-        let mut progress = self.waves.remove(&info.id).unwrap_or(fresh);
+        let seat = [info.cu, info.simd, info.slot];
+        let mut time = self.state_times.remove(&info.id).unwrap_or(info.begin);
         if self.has_instructions {
-            self.put_instructions(piece, seat, &mut progress);
+            self.put_instructions(piece, seat);
         }
         let tracks = &mut *self.tracks.borrow_mut();
         let track = tracks.uuid(Track::States(seat));
         let names = Vec::from_iter(WaveState::ALL.iter().map(|state| tracks.name(state.name())));
         for span in piece.timeline().iter().filter(|span| span.duration > 0) {
-            tracks.begin(
-                track,
-                progress.state_time,
-                names[usize::from(span.state.code())],
-                Vec::new(),
-            );
-            progress.state_time += i64::from(span.duration);
-            tracks.end(track, progress.state_time);
+            tracks.begin(track, time, names[usize::from(span.state.code())], Vec::new());
+            time += i64::from(span.duration);
+            tracks.end(track, time);
         }
         if !piece.is_last() {
-            self.waves.insert(info.id, progress);
+            self.state_times.insert(info.id, time);
         }
     }
 
     fn occupancy(&mut self, batch: &[Occupancy]) {
         let tracks = &mut *self.tracks.borrow_mut();
         for record in batch {
-            let (seat, time) = ([record.cu, record.simd, record.slot], record.time);
-            let (track, before) = (tracks.uuid(Track::Waves(seat)), self.resident.len() as i64);
+            let seat = [record.cu, record.simd, record.slot];
+            let time = record.time;
+            let track = tracks.uuid(Track::Waves(seat));
+            let before = self.resident.len() as i64;
             self.resident.remove(&seat).inspect(|&begin| tracks.end(track, time.max(begin)));
             if record.is_start {
                 let known = self.kernel.filter(|&(entry, _)| entry == record.pc);
@@ -268,7 +284,9 @@ impl<W: Write> Sink for Stream<'_, W> {
     fn counters(&mut self, batch: &[CounterSample]) {
         let mut tracks = self.tracks.borrow_mut();
         for sample in batch {
-            for (index, value) in (sample.bank % 4 * 4..).zip(sample.values) {
+            for (index, value) in
+                (sample.bank % COUNTER_BANKS * COUNTERS_PER_BANK..).zip(sample.values)
+            {
                 tracks.count(Track::Counter(sample.cu, index), sample.time, value.into());
             }
         }

@@ -4,11 +4,40 @@ use std::collections::HashMap;
 use std::io::Write;
 
 use super::proto::{self, DebugAnnotation, TracePacket, TrackEvent};
-use crate::Timebase;
+use crate::ClockCurve;
 use crate::output::Output;
 
 /// How many names are remembered, so that they are written only once.
 const MAX_NAMES: usize = 1 << 16;
+
+/// What a nanosecond of the timeline stands for. Perfetto has no finer time.
+#[derive(Debug, Default)]
+pub(super) enum Scale {
+    #[default]
+    Cycle,
+    Nanosecond(ClockCurve),
+    /// A cycle is shorter than a nanosecond, so single instructions need this to keep their length.
+    Picosecond(ClockCurve),
+}
+
+impl Scale {
+    fn timestamp(&self, cycles: i64) -> u64 {
+        let time = match self {
+            Self::Cycle => cycles.into(),
+            Self::Nanosecond(curve) => curve.picoseconds(cycles) / 1000,
+            Self::Picosecond(curve) => curve.picoseconds(cycles),
+        };
+        time.clamp(0, i64::MAX.into()) as u64
+    }
+
+    fn remark(&self) -> &'static str {
+        match self {
+            Self::Cycle => " (in cycles: 1 ns stands for 1 cycle)",
+            Self::Nanosecond(_) => "",
+            Self::Picosecond(_) => " (1000 times slower: 1 µs stands for 1 ns)",
+        }
+    }
+}
 
 /// Compute unit, SIMD and slot.
 pub(super) type Seat = [u8; 3];
@@ -30,7 +59,8 @@ pub(super) enum Track {
     States(Seat),
     /// One for each depth, since a reader cannot nest scopes that begin together.
     Markers(Seat, u16),
-    Instructions(Seat),
+    /// Instructions that overlap take further lanes.
+    Instructions(Seat, u8),
 }
 
 #[derive(Debug)]
@@ -38,7 +68,7 @@ pub(super) struct Tracks<W> {
     pub(super) output: Output<W>,
     pub(super) counter_names: Vec<String>,
     title: String,
-    timebase: Option<Timebase>,
+    scale: Scale,
     uuids: HashMap<Track, u64>,
     names: HashMap<String, u64>,
     last_id: u64,
@@ -54,14 +84,13 @@ pub(super) fn text(name: &str, value: String) -> DebugAnnotation {
 
 impl<W: Write> Tracks<W> {
     pub(super) fn new(writer: W) -> Self {
-        let (counter_names, title, timebase, uuids, names) = Default::default();
         let mut tracks = Self {
             output: Output::new(writer),
-            counter_names,
-            title,
-            timebase,
-            uuids,
-            names,
+            counter_names: Vec::new(),
+            title: String::new(),
+            scale: Scale::default(),
+            uuids: HashMap::new(),
+            names: HashMap::new(),
             last_id: 0,
         };
         tracks.write(TracePacket {
@@ -71,9 +100,9 @@ impl<W: Write> Tracks<W> {
         tracks
     }
 
-    pub(super) fn begin_stream(&mut self, name: &str, timebase: Option<Timebase>) {
-        let unit = if timebase.is_some() { "" } else { " (in cycles: 1 ns stands for 1 cycle)" };
-        (self.title, self.timebase) = (format!("{name}{unit}"), timebase);
+    pub(super) fn begin_stream(&mut self, name: &str, scale: Scale) {
+        self.title = format!("{name}{}", scale.remark());
+        self.scale = scale;
         self.uuids.clear();
     }
 
@@ -103,7 +132,7 @@ impl<W: Write> Tracks<W> {
             }
             Track::Waves(seat) => (Track::Slot(seat), "wave".into(), 0),
             Track::States(seat) => (Track::Slot(seat), "state".into(), 1),
-            Track::Instructions(seat) => (Track::Slot(seat), "instruction".into(), 2),
+            Track::Instructions(seat, _) => (Track::Slot(seat), "instruction".into(), 2),
             Track::Markers(seat, depth) => {
                 (Track::Slot(seat), format!("markers {depth}"), 3 + i32::from(depth))
             }
@@ -153,9 +182,8 @@ impl<W: Write> Tracks<W> {
     }
 
     fn put(&mut self, cycles: i64, event: TrackEvent) {
-        let time = self.timebase.map_or(cycles.into(), |timebase| timebase.nanoseconds(cycles));
         self.write(TracePacket {
-            timestamp: Some(time.clamp(0, i64::MAX.into()) as u64),
+            timestamp: Some(self.scale.timestamp(cycles)),
             sequence_flags: if event.name_iid == 0 { 0 } else { proto::NEEDS_INCREMENTAL_STATE },
             track_event: Some(event),
             ..Default::default()
@@ -192,7 +220,8 @@ impl<W: Write> Tracks<W> {
         name: &str,
         notes: Vec<DebugAnnotation>,
     ) {
-        let (uuid, name) = (self.uuid(track), self.name(name));
+        let uuid = self.uuid(track);
+        let name = self.name(name);
         self.begin(uuid, begin, name, notes);
         self.end(uuid, end.max(begin));
     }
@@ -204,7 +233,8 @@ impl<W: Write> Tracks<W> {
         name: &str,
         debug_annotations: Vec<DebugAnnotation>,
     ) {
-        let (track_uuid, name_iid) = (self.uuid(track), self.name(name));
+        let track_uuid = self.uuid(track);
+        let name_iid = self.name(name);
         self.put(
             time,
             TrackEvent {
@@ -218,7 +248,8 @@ impl<W: Write> Tracks<W> {
     }
 
     pub(super) fn count(&mut self, track: Track, time: i64, value: i64) {
-        let (track_uuid, counter_value) = (self.uuid(track), Some(value));
+        let track_uuid = self.uuid(track);
+        let counter_value = Some(value);
         self.put(
             time,
             TrackEvent { kind: proto::COUNTER, track_uuid, counter_value, ..Default::default() },

@@ -2,6 +2,7 @@
 
 mod code;
 mod engine;
+mod ownership;
 mod spool;
 mod states;
 mod waits;
@@ -16,6 +17,7 @@ use att_decoder::{Code, Pc, Sink};
 use serde_json::{Map, Value, json};
 
 pub use code::read_source;
+pub use ownership::is_viewer_export;
 use spool::{List, write_object};
 
 const VERSION: &str = "3.1.0";

@@ -1,11 +1,13 @@
-//! From a stream's shader cycles to real time.
+//! Real time from a stream's first and last clock reading alone.
 
 use att_decoder::{Realtime, Sink, Wants};
 
-/// The rate of the constant-rate clock where nothing states it. It is that of all GPUs known to us.
-const USUAL_HERTZ: u64 = 100_000_000;
+use super::{ClockCurve, USUAL_HERTZ};
 
-/// A sink that takes the readings of the constant-rate clock from one stream.
+/// A sink that takes the first and last reading of the constant-rate clock from one stream.
+///
+/// That is exact only while the shader clock keeps its rate. [`ClockReadings`](crate::ClockReadings)
+/// takes them all.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Clock {
     readings: Option<(Realtime, Realtime)>,
@@ -61,5 +63,11 @@ impl Timebase {
     #[must_use]
     pub fn since(self, nanoseconds: i128) -> Self {
         Self { origin: self.origin.saturating_sub(nanoseconds), ..self }
+    }
+}
+
+impl From<Timebase> for ClockCurve {
+    fn from(timebase: Timebase) -> Self {
+        Self::line(timebase.origin, timebase.nanoseconds_per_cycle)
     }
 }
