@@ -20,7 +20,8 @@ pub(crate) struct Arguments {
 }
 
 const EXIT_STATUS: &str = "Exit status: 0 done; 1 an input is damaged or holds nothing to report; \
-    2 wrong call or unreadable input.";
+    2 wrong call or unreadable input. A signal ends it as usual, which shells report as 128 plus the \
+    signal's number.";
 
 /// Declares the commands. Each has a module with `Options` and `run`.
 macro_rules! commands {
@@ -79,6 +80,13 @@ commands! {
     Completions => completions,
     /// Print the manual page
     Man => man,
+}
+
+impl Command {
+    /// Such a command stops when its reader does. The others go on, and exit with their verdict.
+    pub(crate) fn prints_as_it_goes(&self) -> bool {
+        matches!(self, Self::Dump(_) | Self::Tokens(_) | Self::Disasm(_) | Self::Export(_))
+    }
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, ValueEnum)]

@@ -3,8 +3,8 @@
 use std::cmp::Reverse;
 
 use att_analysis::{
-    BarrierSums, Cause, Distribution, Finding, FlowNode, Limiter, Loop, Overview, SimdUse, Sums,
-    TimeClass, TimeSplit,
+    BarrierSums, Cause, Distribution, Finding, FlowNode, Limiter, Loop, Overview, Sums, TimeClass,
+    TimeSplit,
 };
 use att_decoder::isa::Unit;
 use att_decoder::{Pc, Severity};
@@ -107,14 +107,7 @@ pub(crate) fn iterations_per_wave(found: &Loop) -> f64 {
     share(found.iterations, found.waves)
 }
 
-/// A loop's matrix cycles over its cycles, times the waves that share a SIMD.
-pub(crate) fn loop_matrix_busy(found: &Loop, simds: &SimdUse) -> Option<f64> {
-    Some(
-        share(found.matrix_cycles?, found.cycles) * share(simds.wave_cycles, simds.occupied_cycles),
-    )
-}
-
-pub(crate) fn loop_json(found: &Loop, total: i64, simds: &SimdUse) -> Value {
+pub(crate) fn loop_json(found: &Loop, total: i64) -> Value {
     json!({
         "code_object": found.head.code_object, "head": found.head.address, "first": found.body[0].address,
         "last": found.body[found.body.len() - 1].address, "depth": found.depth, "instructions": found.body.len(),
@@ -122,7 +115,7 @@ pub(crate) fn loop_json(found: &Loop, total: i64, simds: &SimdUse) -> Value {
         "iterations_per_wave": iterations_per_wave(found), "iteration_cycles": distribution_json(&found.period),
         "total_cycles": found.cycles, "self_cycles": found.self_cycles, "share": share(found.cycles, total),
         "prologue_share": share(found.prologue_cycles, total), "epilogue_share": share(found.epilogue_cycles, total),
-        "matrix_instructions": found.matrix_instructions, "matrix_busy_share": loop_matrix_busy(found, simds),
+        "matrix_instructions": found.matrix_instructions, "matrix_busy_share": found.matrix_busy(),
     })
 }
 
@@ -160,11 +153,15 @@ fn trace_health(run: &Run<'_>, overview: &Overview) -> String {
         .filter(|(_, found)| found.severity() > Severity::Note)
         .min_by_key(|(_, found)| Reverse(found.severity()));
     let placed = format!("{} of instructions placed", percent(placed_share(overview)));
+    if let Some(found) = run.contradictions().first().filter(|_| worst.is_none()) {
+        return format!("{placed}; {found}");
+    }
     match worst {
         Some((trace, found)) => {
             format!("{placed}; {}; see `att check`", shorten(&health::describe(found, trace), 100))
         }
         None if overview.profile.waves == 0 => "no instruction was traced".to_owned(),
+        None if overview.profile.instructions.is_empty() => format!("{placed}; see `att check`"),
         None => format!("sound, {placed}"),
     }
 }
@@ -172,7 +169,12 @@ fn trace_health(run: &Run<'_>, overview: &Overview) -> String {
 fn resources(overview: &Overview) -> String {
     let used = &overview.resources;
     let parts = [
-        used.vgprs.map(|count| format!("{count} VGPRs")),
+        used.vgprs.map(|count| match used.allocated_vgprs {
+            Some(allocated) if allocated != count => {
+                format!("{count} VGPRs ({allocated} allocated)")
+            }
+            _ => format!("{count} VGPRs"),
+        }),
         used.agprs.filter(|&count| count > 0).map(|count| format!("of which {count} AGPRs")),
         used.sgprs.map(|count| format!("{count} SGPRs")),
         used.lds_bytes.map(|bytes| format!("{} bytes of LDS", grouped(bytes))),
@@ -192,8 +194,10 @@ fn resources(overview: &Overview) -> String {
 
 fn occupancy(overview: &Overview) -> String {
     let possible = match overview.resources.possible {
-        Some((waves, limiter)) => {
-            format!("{waves} possible, limited by {}", limiter_label(limiter))
+        Some((waves, _)) => {
+            let limiters =
+                overview.resources.limiters.iter().map(|&limiter| limiter_label(limiter));
+            format!("{waves} possible, limited by {}", Vec::from_iter(limiters).join(" and "))
         }
         None => "what is possible is unknown".to_owned(),
     };
@@ -376,8 +380,9 @@ fn at_instruction(run: &Run<'_>, overview: &Overview, cause: Cause, pc: Pc) -> V
         |(source, more)| {
             let more = if more == 0 { String::new() } else { format!(" and {more} more") };
             format!(
-                "for {}{more}, issued {} cycles earlier",
+                "for {}{more}, issued {} cycles before the wait and done within {}",
                 place(run, source.pc),
+                quantile(&source.distance, 0.5),
                 quantile(&source.latency, 0.5)
             )
         },

@@ -67,6 +67,12 @@ impl<'a> Run<'a> {
         self.traces[0]
     }
 
+    pub(crate) fn contradictions(&self) -> Vec<att_analysis::Contradiction> {
+        let find =
+            |record| att_analysis::Contradiction::find(self.trace().code(), self.entry, &record);
+        self.record.filter(|_| self.waves > 0).map(find).unwrap_or_default()
+    }
+
     pub(crate) fn kernel(&self) -> String {
         kernel_name(self.trace(), self.entry)
     }
@@ -128,6 +134,11 @@ pub(crate) struct Gathered<'a, T> {
 impl<T> Gathered<'_, T> {
     /// Prints the warnings. Without anything to report, it also says `lack`.
     pub(crate) fn conclude(&self, has_result: bool, lack: &str) -> Outcome {
+        for (run, _) in &self.runs {
+            if let Some(found) = run.contradictions().first() {
+                complain("warning", &format!("{}: {found}", run.title()));
+            }
+        }
         let status = health::warn(self.input, &self.healths)?;
         if !has_result && self.healths.iter().any(|health| health.error.is_none()) {
             complain("error", &format!("{lack}; `att check` says why"));

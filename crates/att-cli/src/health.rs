@@ -69,6 +69,7 @@ pub(crate) fn describe(diagnostic: &Diagnostic, trace: &Trace) -> String {
 /// Prints what was found in each trace, and returns the status that follows.
 pub(crate) fn warn(input: &Input, healths: &[TraceHealth]) -> Outcome {
     let (mut missing, mut flaws) = (BTreeSet::new(), BTreeSet::new());
+    let mut unknown = BTreeSet::new();
     for (trace, health) in input.traces.iter().zip(healths) {
         health.error.iter().for_each(|error| complain("error", &error.to_string()));
         flaws.extend(trace.code().warnings());
@@ -78,18 +79,24 @@ pub(crate) fn warn(input: &Input, healths: &[TraceHealth]) -> Outcome {
         }
         let (mut counts, mut omitted) =
             (HashMap::<&str, u64>::new(), health.findings.summary.omitted_diagnostics);
-        for found in
-            health.findings.diagnostics.iter().filter(|found| found.severity() > Severity::Note)
-        {
+        for found in health.findings.diagnostics.iter().filter(|found| {
+            found.severity() > Severity::Note
+                || matches!(found.kind, DiagnosticKind::UnknownInstruction { .. })
+        }) {
             // Every engine of a process lacks the same code.
             if let DiagnosticKind::MissingCode { pc, .. } = found.kind
                 && !missing.insert((trace.process(), pc.code_object))
             {
                 continue;
             }
+            if let DiagnosticKind::UnknownInstruction { pc, .. } = found.kind
+                && !unknown.insert((trace.process(), pc))
+            {
+                continue;
+            }
             let count = counts.entry(found.name()).or_default();
             *count += 1;
-            if *count <= SHOWN_PER_KIND || found.severity() == Severity::Warning {
+            if *count <= SHOWN_PER_KIND || found.name() == "missing_code" {
                 complain(
                     "warning",
                     &format!(

@@ -21,6 +21,7 @@ pub(crate) struct Input {
     /// Each with its file. They have been printed already.
     pub(crate) problems: Vec<(PathBuf, String)>,
     pub(crate) status: Status,
+    pub(crate) files: Vec<PathBuf>,
 }
 
 /// How often a command reads each trace.
@@ -68,7 +69,14 @@ impl Input {
         }
         let jobs =
             options.jobs.or(std::thread::available_parallelism().ok()).map_or(1, NonZero::get);
-        Ok(Self { traces, selection, jobs, problems, status })
+        let files = capture
+            .files()
+            .into_iter()
+            .map(PathBuf::from)
+            .chain(options.isa.clone())
+            .chain(paths.iter().cloned())
+            .collect();
+        Ok(Self { traces, selection, jobs, problems, status, files })
     }
 }
 
@@ -87,15 +95,10 @@ fn add(capture: &mut Capture, path: &std::path::Path, rereads: bool) -> Outcome<
 }
 
 /// Copies a stream to a nameless temporary file, and maps that.
+#[allow(unsafe_code)]
 pub(crate) fn spool(stream: &mut dyn Read) -> io::Result<Bytes> {
     let mut file = tempfile::tempfile()?;
     io::copy(stream, &mut file)?;
-    map(&file)
-}
-
-#[allow(unsafe_code)]
-pub(crate) fn map(file: &File) -> io::Result<Bytes> {
-    // SAFETY: the mapping is only read, within its length. It is sound as long as no one rewrites
-    // an input while it is being decoded.
-    Ok(Bytes::from_owner(unsafe { memmap2::Mmap::map(file) }?))
+    // SAFETY: the file has no name, so no one else can change or shorten it.
+    Ok(Bytes::from_owner(unsafe { memmap2::Mmap::map(&file) }?))
 }

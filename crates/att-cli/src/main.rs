@@ -7,6 +7,7 @@ mod describe;
 mod gather;
 mod health;
 mod input;
+mod interrupt;
 mod jobs;
 mod listing;
 mod outcome;
@@ -14,6 +15,7 @@ mod present;
 mod select;
 mod sources;
 mod staging;
+mod stdout;
 mod text;
 
 use std::io::{self, BufWriter, Write};
@@ -23,11 +25,21 @@ use clap::Parser;
 
 use outcome::{Failure, Status};
 
+const OUTPUT_BUFFER_BYTES: usize = 64 << 10;
+
 fn main() -> ExitCode {
     let command = args::Arguments::parse().command;
-    let mut output = BufWriter::with_capacity(1 << 16, io::stdout().lock());
+    let standard_output: Box<dyn Write> = match command.prints_as_it_goes() {
+        true => Box::new(io::stdout().lock()),
+        false => Box::new(stdout::Tolerant(io::stdout().lock())),
+    };
+    let mut output = BufWriter::with_capacity(OUTPUT_BUFFER_BYTES, standard_output);
     let outcome = command.run(&mut output);
-    match output.flush().map_err(Failure::from).and(outcome) {
+    let outcome = match output.flush().map_err(Failure::from) {
+        Ok(()) | Err(Failure::OutputClosed) => outcome,
+        Err(failure) => Err(failure),
+    };
+    match outcome {
         Ok(status) => status.into(),
         // The reader has seen enough, as `head` does.
         Err(Failure::OutputClosed) => Status::Done.into(),

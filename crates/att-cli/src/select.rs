@@ -147,9 +147,10 @@ impl Filter<'_> {
             let mangled = self.trace.code().function(entry).map(|(symbol, _)| symbol.name());
             let (name, mangled) =
                 (kernel_name(self.trace, entry), mangled.or(self.trace.kernel_name()));
-            self.kernels
-                .iter()
-                .any(|text| name.contains(text) || mangled.is_some_and(|name| name.contains(text)))
+            self.kernels.iter().any(|text| {
+                name.contains(text)
+                    || mangled.is_some_and(|name| att_codeobj::name_contains(name, text))
+            })
         })
     }
 }

@@ -1,24 +1,23 @@
-//! Writing files so that they appear whole or not at all.
+//! Writing files so that they appear whole or not at all, and never in place of an input.
 
+use std::collections::HashSet;
 use std::fs::{self, File};
-use std::io::{self, BufWriter};
-use std::path::{Path, PathBuf};
-use std::sync::{Mutex, PoisonError};
+use std::io::{self, BufWriter, IsTerminal, Write};
+use std::path::{self, Path, PathBuf};
 
 use clap::Args;
+use same_file::Handle;
 use tempfile::TempDir;
 
+use crate::interrupt;
 use crate::outcome::{Failure, Outcome};
-
-/// The folder that an interrupt has to remove. It is locked while files move into place.
-static UNFINISHED: Mutex<Option<PathBuf>> = Mutex::new(None);
 
 #[derive(Debug, Args)]
 pub(crate) struct Destination {
-    /// Where to write
+    /// Where to write, or - for standard output
     #[arg(short, long, value_name = "PATH")]
     pub(crate) output: PathBuf,
-    /// Replace what is already there
+    /// Replace what is already there, unless that is an input or a folder with other files
     #[arg(long)]
     pub(crate) force: bool,
 }
@@ -30,58 +29,122 @@ pub(crate) enum Shape {
     Folder,
 }
 
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Content {
+    Text,
+    Binary,
+}
+
 /// A hidden folder beside the destination, in which output is put together.
 pub(crate) struct Staging<'a> {
     destination: &'a Destination,
+    /// The canonical paths of the files that the command reads.
+    inputs: HashSet<PathBuf>,
     /// Where the staged entries will go.
     target: PathBuf,
     folder: TempDir,
 }
 
 impl Destination {
-    pub(crate) fn stage(&self, shape: Shape) -> Outcome<Staging<'_>> {
-        let path = &self.output;
-        let is_empty_folder = fs::read_dir(path).is_ok_and(|mut entries| entries.next().is_none());
-        if path.symlink_metadata().is_ok()
-            && !self.force
-            && !(is_empty_folder && shape == Shape::Folder)
-        {
-            return Err(self.exists(path));
-        } else if path.exists()
-            && (shape == Shape::File && !path.is_file()
-                || shape == Shape::Folder && !path.is_dir() && !path.is_file())
-        {
-            return Err(Failure::unusable(format!("{}: not a regular file", path.display())));
+    pub(crate) fn is_standard_output(&self) -> bool {
+        self.output.as_os_str() == "-"
+    }
+
+    /// Lets `write` fill one file, which appears only if that succeeds. Standard output gets it at once.
+    pub(crate) fn write_file<T>(
+        &self,
+        content: Content,
+        inputs: &[PathBuf],
+        standard_output: &mut dyn Write,
+        write: impl FnOnce(&mut dyn Write) -> Outcome<T>,
+    ) -> Outcome<T> {
+        if self.is_standard_output() {
+            if content == Content::Binary && io::stdout().is_terminal() {
+                return Err(Failure::unusable("the output is binary; send it to a file or a pipe"));
+            }
+            return write(standard_output);
         }
+        let staging = self.stage(Shape::File, inputs)?;
+        let mut file = staging.create(&staging.file_path())?;
+        let result = write(&mut file)?;
+        file.flush().map_err(|error| self.failed(error))?;
+        drop(file);
+        staging.commit()?;
+        Ok(result)
+    }
+
+    /// `inputs` are the files that must not be replaced.
+    pub(crate) fn stage(&self, shape: Shape, inputs: &[PathBuf]) -> Outcome<Staging<'_>> {
+        let path = &self.output;
+        let inputs = inputs.iter().filter_map(|input| input.canonicalize().ok()).collect();
+        self.check(shape, &inputs)?;
         let parent =
             path.parent().filter(|parent| !parent.as_os_str().is_empty()).unwrap_or(Path::new("."));
         let target = if shape == Shape::File { parent } else { path };
-        let mut unfinished = UNFINISHED.lock().unwrap_or_else(PoisonError::into_inner);
-        // Without a handler an interrupt leaves only the hidden folder.
-        let _ = ctrlc::set_handler(|| {
-            let unfinished = UNFINISHED.lock().unwrap_or_else(PoisonError::into_inner);
-            // The command may still be adding files.
-            if let Some(folder) = unfinished.as_ref() {
-                let _ = (0..100).find(|_| fs::remove_dir_all(folder).is_ok() || !folder.exists());
-            }
-            std::process::exit(130);
-        });
-        let place = if target.is_dir() { target } else { parent };
+        let mut unfinished = interrupt::unfinished();
         let folder = tempfile::Builder::new()
             .prefix(".att-unfinished-")
-            .tempdir_in(place)
-            .map_err(|error| self.failed(&error))?;
+            .tempdir_in(if target.is_dir() { target } else { parent })
+            .map_err(|error| self.failed(error))?;
         *unfinished = Some(folder.path().to_owned());
-        Ok(Staging { destination: self, target: target.to_owned(), folder })
+        Ok(Staging { destination: self, inputs, target: target.to_owned(), folder })
     }
 
-    fn exists(&self, path: &Path) -> Failure {
-        Failure::unusable(format!("{} exists; add --force to replace it", path.display()))
+    /// Refuses what can be refused before any work is done.
+    fn check(&self, shape: Shape, inputs: &HashSet<PathBuf>) -> Outcome<()> {
+        let path = &self.output;
+        let refuse = |reason: &str| Err(Failure::unusable(format!("{}: {reason}", path.display())));
+        let names_folder = path.is_dir() || path.to_string_lossy().ends_with(path::is_separator);
+        let is_empty_folder = fs::read_dir(path).is_ok_and(|mut entries| entries.next().is_none());
+        if self.is_standard_output() {
+            refuse("this output is a folder, which standard output cannot take")
+        } else if shape == Shape::File && names_folder {
+            refuse("this output is one file, so give a file's name rather than a folder's")
+        } else if path.exists() && !path.is_dir() && !path.is_file() {
+            refuse("not a regular file")
+        } else if is_input(path, inputs) {
+            Err(would_lose_input(path))
+        } else if path.symlink_metadata().is_ok() && !self.force && !is_empty_folder {
+            Err(exists(path))
+        } else {
+            Ok(())
+        }
     }
 
-    pub(crate) fn failed(&self, error: &dyn std::error::Error) -> Failure {
-        Failure::unusable(format!("cannot write {}: {error}", self.output.display()))
+    pub(crate) fn failed(&self, error: io::Error) -> Failure {
+        match self.is_standard_output() {
+            true => error.into(),
+            false => Failure::unusable(format!("cannot write {}: {error}", self.output.display())),
+        }
     }
+}
+
+fn exists(path: &Path) -> Failure {
+    Failure::unusable(format!("{} exists; add --force to replace it", path.display()))
+}
+
+fn would_lose_input(path: &Path) -> Failure {
+    Failure::unusable(format!("{} is an input, so it is not replaced", path.display()))
+}
+
+fn is_input(path: &Path, inputs: &HashSet<PathBuf>) -> bool {
+    let is_redirected = || Some(Handle::from_path(path).ok()? == Handle::stdin().ok()?);
+    path.is_file()
+        && (path.canonicalize().is_ok_and(|path| inputs.contains(&path))
+            || is_redirected().unwrap_or(false))
+}
+
+pub(crate) fn have_same_contents(one: &Path, other: &Path) -> bool {
+    let length = |path: &Path| Some(path.metadata().ok().filter(fs::Metadata::is_file)?.len());
+    length(one).is_some()
+        && length(one) == length(other)
+        && fs::read(one).is_ok_and(|bytes| fs::read(other).is_ok_and(|other| bytes == other))
+}
+
+/// A staged file or folder, and its place.
+struct Move {
+    from: PathBuf,
+    to: PathBuf,
 }
 
 impl Staging<'_> {
@@ -90,53 +153,88 @@ impl Staging<'_> {
         self.folder.path()
     }
 
+    /// The folder in which the staged entries will be.
+    pub(crate) fn target(&self) -> &Path {
+        &self.target
+    }
+
     /// Where the output of [`Shape::File`] is staged.
     pub(crate) fn file_path(&self) -> PathBuf {
         self.path().join(self.destination.output.file_name().unwrap_or_default())
     }
 
     pub(crate) fn create(&self, path: &Path) -> Outcome<BufWriter<File>> {
-        let parent = path.parent().filter(|&parent| parent != self.path());
-        let file = parent
-            .map_or(Ok(()), fs::create_dir)
-            .or_else(|error| if parent.is_some_and(Path::is_dir) { Ok(()) } else { Err(error) });
-        file.and_then(|()| File::create_new(path))
-            .map(BufWriter::new)
-            .map_err(|error| self.destination.failed(&error))
+        let failed = |error| self.destination.failed(error);
+        // Making only one level cannot bring back a staging folder that a signal has just removed.
+        if let Some(parent) =
+            path.parent().filter(|parent| *parent != self.path() && !parent.is_dir())
+        {
+            fs::create_dir(parent).map_err(failed)?;
+        }
+        File::create_new(path).map(BufWriter::new).map_err(failed)
     }
 
-    /// Moves the staged entries into place. Other files of an existing folder are left alone.
+    /// Moves the staged entries into place, unless any of them would destroy something.
     pub(crate) fn commit(self) -> Outcome<()> {
-        let _no_interrupt = UNFINISHED.lock().unwrap_or_else(PoisonError::into_inner);
-        let failed = |error: io::Error| self.destination.failed(&error);
+        let _no_signal = interrupt::unfinished();
+        let failed = |error| self.destination.failed(error);
         let mut moves = Vec::new();
-        for entry in fs::read_dir(self.path()).map_err(failed)? {
-            let from = entry.map_err(failed)?.path();
-            let to = self.target.join(from.file_name().unwrap_or_default());
-            match to.symlink_metadata() {
-                Ok(_) if self.destination.force => moves.push((from, to)),
-                Ok(_) if is_same_file(&from, &to) => {}
-                Ok(_) => return Err(self.destination.exists(&to)),
-                Err(_) => moves.push((from, to)),
-            }
-        }
+        self.plan(self.path(), &self.target, &mut moves)?;
         if self.target.is_file() {
             fs::remove_file(&self.target).map_err(failed)?;
         }
         fs::create_dir_all(&self.target).map_err(failed)?;
-        for (index, (from, to)) in moves.iter().enumerate() {
+        for (index, Move { from, to }) in moves.iter().enumerate() {
             // A folder can neither replace nor be replaced in one step. The old entry goes with ours.
-            if to.is_dir() || from.is_dir() && to.symlink_metadata().is_ok() {
+            if from.is_dir() && to.symlink_metadata().is_ok() {
                 fs::rename(to, self.path().join(format!(".replaced-{index}"))).map_err(failed)?;
             }
             fs::rename(from, to).map_err(failed)?;
         }
         Ok(())
     }
-}
 
-fn is_same_file(one: &Path, other: &Path) -> bool {
-    let [one, other] =
-        [one, other].map(|path| File::open(path).and_then(|file| crate::input::map(&file)).ok());
-    one.is_some() && one == other
+    /// Lists the moves that put the entries of `staged` into `target`, whose other entries stay.
+    fn plan(&self, staged: &Path, target: &Path, moves: &mut Vec<Move>) -> Outcome<()> {
+        let failed = |error| self.destination.failed(error);
+        for entry in fs::read_dir(staged).map_err(failed)? {
+            let entry = entry.map_err(failed)?;
+            let from = entry.path();
+            let to = target.join(entry.file_name());
+            if to.symlink_metadata().is_err() {
+                moves.push(Move { from, to });
+            } else if have_same_contents(&from, &to) {
+                continue;
+            } else if is_input(&to, &self.inputs) {
+                return Err(would_lose_input(&to));
+            } else if !self.destination.force {
+                return Err(exists(&to));
+            } else if !to.is_dir() {
+                moves.push(Move { from, to });
+            } else if from.is_dir() && !att_export::is_viewer_export(&from).map_err(failed)? {
+                self.plan(&from, &to, moves)?;
+            } else {
+                // Old files in a viewer's folder would pass for part of the new one, so it goes whole.
+                self.check_folder_is_ours(&from, &to)?;
+                moves.push(Move { from, to });
+            }
+        }
+        Ok(())
+    }
+
+    fn check_folder_is_ours(&self, from: &Path, to: &Path) -> Outcome<()> {
+        let failed = |error| self.destination.failed(error);
+        let canonical = to.canonicalize().map_err(failed)?;
+        if self.inputs.iter().any(|input| input.starts_with(&canonical)) {
+            return Err(would_lose_input(to));
+        }
+        let is_empty = fs::read_dir(to).map_err(failed)?.next().is_none();
+        if from.is_dir() && (is_empty || att_export::is_viewer_export(to).map_err(failed)?) {
+            return Ok(());
+        }
+        Err(Failure::unusable(format!(
+            "{} holds files that att did not write, so it is not replaced; move it, or choose another output",
+            to.display()
+        )))
+    }
 }

@@ -35,6 +35,8 @@ pub(crate) struct Options {
 struct Units {
     traced: BTreeSet<u8>,
     active: BTreeSet<u8>,
+    traced_simd: Option<u8>,
+    seats: BTreeSet<(u8, u8)>,
 }
 
 impl Sink for Units {
@@ -44,10 +46,12 @@ impl Sink for Units {
 
     fn begin(&mut self, stream: &StreamInfo) {
         self.traced.insert(stream.traced_cu);
+        self.traced_simd = stream.traced_simd;
     }
 
     fn occupancy(&mut self, batch: &[Occupancy]) {
         self.active.extend(batch.iter().map(|record| record.cu));
+        self.seats.extend(batch.iter().map(|record| (record.cu, record.simd)));
     }
 }
 
@@ -57,6 +61,7 @@ impl Analysis for Units {
     fn merge(&mut self, other: Self) {
         self.traced.extend(other.traced);
         self.active.extend(other.active);
+        self.seats.extend(other.seats);
     }
 
     fn finish(self) -> Self {
@@ -68,26 +73,60 @@ struct Finding {
     kind: &'static str,
     severity: Severity,
     message: String,
-    remedy: Option<&'static str>,
+    remedy: Option<String>,
     byte_offset: Option<u64>,
     details: Value,
 }
 
-const TARGET_CU: &str = "trace a CU that runs waves with rocprofv3's --att-target-cu, trace more engines \
-    with --att-shader-engine-mask, or launch a larger grid";
+impl Units {
+    fn explain_absence(&self) -> (String, String) {
+        const MORE: &str =
+            "trace more engines with --att-shader-engine-mask, or launch a larger grid";
+        let traced = self.traced.first().copied().unwrap_or(0);
+        let selectable = self.seats.iter().filter(|(cu, _)| *cu < 0x80);
+        let Some(&(cu, simd)) = selectable.min_by_key(|(cu, _)| *cu != traced) else {
+            let message = match self.seats.is_empty() {
+                true => "no wave ran on the traced engines",
+                false => {
+                    "waves ran only in the second shader array, which cannot be selected for tracing"
+                }
+            };
+            return (message.to_owned(), MORE.to_owned());
+        };
+        if let Some(traced_simd) = self.traced_simd.filter(|_| cu == traced) {
+            return (
+                format!(
+                    "no wave ran on the traced SIMD {traced_simd} of CU {cu}, but some did on its SIMD {simd}"
+                ),
+                format!(
+                    "trace that with rocprofv3's --att-simd-select {simd}, or launch a larger grid"
+                ),
+            );
+        }
+        let active: BTreeSet<u8> = self.active.iter().copied().filter(|&cu| cu < 0x80).collect();
+        let select = match self.traced_simd {
+            Some(_) => format!(" --att-simd-select {simd}"),
+            None => String::new(),
+        };
+        (
+            format!("no wave was traced on CU {traced}; waves ran on CUs {}", listed(&active)),
+            format!(
+                "trace a CU that runs waves with rocprofv3's --att-target-cu {cu}{select}, {MORE}"
+            ),
+        )
+    }
+}
+
+const SAME_BUILD: &str =
+    "use the code objects that were saved with this very capture, at the right id or address";
 
 impl Finding {
-    fn plain(
-        kind: &'static str,
-        severity: Severity,
-        message: String,
-        remedy: &'static str,
-    ) -> Self {
+    fn plain(kind: &'static str, severity: Severity, message: String, remedy: &str) -> Self {
         Self {
             kind,
             severity,
             message,
-            remedy: Some(remedy),
+            remedy: Some(remedy.to_owned()),
             byte_offset: None,
             details: json!({}),
         }
@@ -97,7 +136,14 @@ impl Finding {
         let (remedy, details) = explain(&diagnostic.kind, trace);
         let (kind, severity, message) =
             (diagnostic.name(), diagnostic.severity(), describe(diagnostic, trace));
-        Self { kind, severity, message, remedy, byte_offset: Some(diagnostic.byte_offset), details }
+        Self {
+            kind,
+            severity,
+            message,
+            remedy: remedy.map(str::to_owned),
+            byte_offset: Some(diagnostic.byte_offset),
+            details,
+        }
     }
 
     fn json(&self) -> Value {
@@ -117,8 +163,6 @@ impl Finding {
 fn explain(kind: &DiagnosticKind, trace: &Trace) -> (Option<&'static str>, Value) {
     const LESS_DATA: &str = "make the hardware write less: trace fewer SIMDs (--att-simd-select) or \
         engines (--att-shader-engine-mask), or sample counters less often";
-    const SAME_BUILD: &str =
-        "use the code objects that were saved with this very capture, at the right id or address";
     let (remedy, details) = match *kind {
         DiagnosticKind::Empty | DiagnosticKind::AllZero => (
             "the hardware wrote nothing: capture again, and check that the kernel ran (--kernel-include-regex), \
@@ -130,7 +174,7 @@ fn explain(kind: &DiagnosticKind, trace: &Trace) -> (Option<&'static str>, Value
         }
         DiagnosticKind::PacketLoss { time, .. } => (LESS_DATA, json!({ "time_cycles": time })),
         DiagnosticKind::NoTracedWaves { traced_cu, ref active_cus, .. } => {
-            (TARGET_CU, json!({ "traced_cu": traced_cu, "active_cus": active_cus }))
+            return (None, json!({ "traced_cu": traced_cu, "active_cus": active_cus }));
         }
         DiagnosticKind::UnfinishedWaves { count, time, .. } => (
             "the buffer filled up or the file was cut: raise rocprofv3's --att-buffer-size, trace less, or copy the file again",
@@ -157,6 +201,17 @@ fn explain(kind: &DiagnosticKind, trace: &Trace) -> (Option<&'static str>, Value
         DiagnosticKind::Untrusted { wave, ref instructions, cause, .. } => (
             if cause == Distrust::PacketLoss { LESS_DATA } else { SAME_BUILD },
             json!({ "wave": wave, "first_index": instructions.start, "end_index": instructions.end }),
+        ),
+        DiagnosticKind::UnknownInstruction { pc, word, .. } => (
+            "the capture is not at fault: a later release of att may know the instruction, and a listing from your compiler's disassembler works with --isa",
+            json!({ "code_object": pc.code_object, "address": pc.address, "word": word }),
+        ),
+        DiagnosticKind::DecodedRecords => {
+            ("capture again with `rocprofv3 --att`, which keeps the tokens", json!({}))
+        }
+        DiagnosticKind::LimitReached(att_decoder::Limit::Cycles) => (
+            "a wave stood still for about a second or more, as under a debugger or in a spin on the host: capture a run without that",
+            json!({}),
         ),
         DiagnosticKind::PartialToken => return (None, json!({})),
         _ => ("the file is probably corrupt: copy it again, or capture again", json!({})),
@@ -232,20 +287,21 @@ impl Verdict {
         let unplaced: u64 = profile.unplaced.values().map(|sums| sums.hits).sum();
         let mut findings: Vec<Finding> =
             run.diagnostics.iter().map(|(trace, found)| Finding::of(found, trace)).collect();
+        for found in run.contradictions() {
+            findings.push(Finding::plain(
+                "contradiction",
+                Severity::Damage,
+                found.to_string(),
+                SAME_BUILD,
+            ));
+        }
         let severity = if on_purpose { Severity::Damage } else { Severity::Note };
         if run.waves == 0 {
-            let message = match units.active.is_empty() {
-                true => "no wave ran on the traced engines".to_owned(),
-                false => format!(
-                    "no wave was traced on CU {}; waves ran on CUs {}",
-                    listed(&units.traced),
-                    listed(&units.active)
-                ),
-            };
+            let (message, remedy) = units.explain_absence();
             let details = json!({ "traced_cu": units.traced.first(), "active_cus": units.active });
             findings.push(Finding {
                 details,
-                ..Finding::plain("no_traced_waves", severity, message, TARGET_CU)
+                ..Finding::plain("no_traced_waves", severity, message, &remedy)
             });
         } else if profile.waves == 0 {
             let (message, remedy) = (
@@ -253,7 +309,7 @@ impl Verdict {
                 "enable instruction tracing on an engine and SIMD that run waves (--att-simd-select)",
             );
             findings.push(Finding::plain("no_instructions", severity, message.to_owned(), remedy));
-        } else if unplaced > 0 && findings.is_empty() {
+        } else if unplaced > 0 && findings.iter().all(|found| found.severity == Severity::Note) {
             let message = format!("{} could not be placed", counted(unplaced, "instruction"));
             let remedy = "waves that began before the trace, or lost their address, have no PCs; see also the files below";
             let severity = if placed == 0 { Severity::Warning } else { Severity::Note };
@@ -290,7 +346,7 @@ impl Verdict {
         &self,
         output: &mut dyn Write,
         most: usize,
-        advised: &mut BTreeSet<&'static str>,
+        advised: &mut BTreeSet<String>,
     ) -> io::Result<()> {
         line(output, &format!("{:<10} {}", self.word(), self.title))?;
         if self.instructions > 0 {
@@ -322,10 +378,9 @@ impl Verdict {
             if alike.len() > most {
                 writeln!(output, "{:10}   and {} more like that", "", alike.len() - most)?;
             }
-            if let Some(remedy) = alike[0]
-                .remedy
-                .filter(|&remedy| alike[0].severity > Severity::Note && advised.insert(remedy))
-            {
+            if let Some(remedy) = alike[0].remedy.clone().filter(|remedy| {
+                alike[0].severity > Severity::Note && advised.insert(remedy.clone())
+            }) {
                 writeln!(output, "{:10}   remedy: {remedy}", "")?;
             }
         }

@@ -1,7 +1,7 @@
 //! `att cut`
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::fs::File;
+use std::fs::{self, File};
 use std::io::{self, Read, Write};
 use std::ops::Range;
 use std::path::{Path, PathBuf};
@@ -12,7 +12,7 @@ use clap::Args;
 use crate::args::{Inputs, parse_number};
 use crate::input::{Input, Passes};
 use crate::outcome::{Failure, Outcome, Status};
-use crate::staging::{Destination, Shape, Staging};
+use crate::staging::{Content, Destination, Shape, Staging, have_same_contents};
 use crate::text::{complain, line};
 
 #[derive(Debug, Args)]
@@ -42,12 +42,15 @@ fn parse_range(text: &str) -> Result<Range<u64>, String> {
 }
 
 pub(crate) fn run(options: &Options, output: &mut dyn Write) -> Outcome {
-    let (input, destination) = (options.inputs.open(Passes::Several)?, &options.destination);
-    let is_file = destination
-        .output
-        .extension()
-        .is_some_and(|extension| extension.eq_ignore_ascii_case("att"));
-    let staging = destination.stage(if is_file { Shape::File } else { Shape::Folder })?;
+    let input = options.inputs.open(Passes::Several)?;
+    let destination = &options.destination;
+    let extension = destination.output.extension().unwrap_or_default();
+    let is_file = extension.eq_ignore_ascii_case("att") || destination.is_standard_output();
+    let shape = if is_file { Shape::File } else { Shape::Folder };
+    let staging = match destination.is_standard_output() {
+        true => None,
+        false => Some(destination.stage(shape, &input.files)?),
+    };
     let (plans, status) = plan(&input, options.bytes.as_ref());
     match plans.iter().map(|(_, cuts)| cuts.len()).sum() {
         0 if status == Status::Done => return Err(input.selection.matched_nothing()),
@@ -58,24 +61,54 @@ pub(crate) fn run(options: &Options, output: &mut dyn Write) -> Outcome {
         }
         _ => {}
     }
-    let mut writer =
-        Writer { staging: &staging, destination, written: BTreeSet::new(), notes: Vec::new() };
+    let Some(staging) = staging else {
+        let (trace, cuts) = &plans[0];
+        destination.write_file(Content::Binary, &[], output, |file| {
+            trace.read_with(|stream| {
+                io::copy(&mut stream.take(cuts[0].byte_range().start), &mut io::sink())?;
+                Ok(cuts[0].write(stream, file).map_err(Failure::from))
+            })?
+        })?;
+        complain("note", "standard output takes the trace alone, without its code objects");
+        return Ok(status);
+    };
     let names = Names::new(&plans);
+    let names_with = |prefix: &str| -> BTreeSet<PathBuf> {
+        plans
+            .iter()
+            .enumerate()
+            .flat_map(|(index, (trace, cuts))| {
+                let names = &names;
+                cuts.iter().map(move |cut| names.of(prefix, index, trace, cut))
+            })
+            .collect()
+    };
+    let prefix = match is_file {
+        true => destination.output.file_stem().unwrap_or_default().to_string_lossy().into_owned(),
+        false => free_prefix(staging.target(), names_with),
+    };
+    let mut writer = Writer {
+        staging: &staging,
+        destination,
+        prefix: &prefix,
+        written: BTreeSet::new(),
+        notes: Vec::new(),
+    };
     for (index, (trace, cuts)) in plans.iter().enumerate() {
         let path = |cut: &Cut| {
             if is_file {
                 staging.file_path()
             } else {
-                staging.path().join(names.of(index, trace, cut))
+                staging.path().join(names.of(&prefix, index, trace, cut))
             }
         };
         writer.write_all(trace, cuts, &path)?;
     }
     let Writer { written, notes, .. } = writer;
-    let (staged, folder) = (
-        staging.path().to_owned(),
-        if is_file { destination.output.with_file_name("") } else { destination.output.clone() },
-    );
+    check_code_is_free(&staging, &prefix, &written, is_file)?;
+    let staged = staging.path().to_owned();
+    let folder =
+        if is_file { destination.output.with_file_name("") } else { destination.output.clone() };
     staging.commit()?;
     for path in written {
         line(
@@ -85,6 +118,64 @@ pub(crate) fn run(options: &Options, output: &mut dyn Write) -> Outcome {
     }
     notes.iter().for_each(|note| complain("note", note));
     Ok(status)
+}
+
+/// The names of the files in `folder` that start with `prefix` and an underscore.
+fn names_with_prefix(folder: &Path, prefix: &str) -> Vec<String> {
+    let start = format!("{prefix}_");
+    let entries = fs::read_dir(folder).into_iter().flatten().flatten();
+    let names = entries.map(|entry| entry.file_name().to_string_lossy().into_owned());
+    names.filter(|name| name.starts_with(&start)).collect()
+}
+
+fn is_engine_trace(name: &str) -> bool {
+    name.contains("_shader_engine_")
+}
+
+/// `cut`, `cut2` and so on: the first prefix under which no earlier trace stays in `target`. Traces find
+/// their code by their prefix, so one that stayed would take the new code for its own.
+fn free_prefix(target: &Path, new_traces: impl Fn(&str) -> BTreeSet<PathBuf>) -> String {
+    let is_free = |prefix: &String| {
+        let new = new_traces(prefix);
+        let folders: BTreeSet<&Path> = new.iter().filter_map(|path| path.parent()).collect();
+        folders.into_iter().all(|folder| {
+            let old = names_with_prefix(&target.join(folder), prefix);
+            old.iter().all(|name| !is_engine_trace(name) || new.contains(&folder.join(name)))
+        })
+    };
+    let later = (2..).map(|number| format!("cut{number}"));
+    ["cut".to_owned()].into_iter().chain(later).find(is_free).unwrap_or_default()
+}
+
+/// Refuses if another code object would be taken for one of the cut's, or be lost to other traces.
+fn check_code_is_free(
+    staging: &Staging<'_>,
+    prefix: &str,
+    written: &BTreeSet<PathBuf>,
+    is_file: bool,
+) -> Outcome<()> {
+    for new in written {
+        let relative = new.strip_prefix(staging.path()).unwrap_or(new);
+        let place = staging.target().join(relative);
+        let name = new.file_name().unwrap_or_default().to_string_lossy();
+        let Some(id_starts) = name.rfind("_code_object_id_") else { continue };
+        let neighbours = names_with_prefix(place.parent().unwrap_or(staging.target()), prefix);
+        let is_shared = is_file && neighbours.iter().any(|name| is_engine_trace(name));
+        let has_same_id = |old: &&String| {
+            let chip = old[prefix.len() + 1..].strip_suffix(&name[id_starts..]);
+            chip.is_some_and(|chip| !chip.contains('_'))
+        };
+        for old in neighbours.iter().filter(has_same_id) {
+            let old_path = place.with_file_name(old);
+            if (is_shared || *old != name) && !have_same_contents(new, &old_path) {
+                return Err(Failure::unusable(format!(
+                    "{} is other code under the id that this cut needs; choose another output",
+                    old_path.display()
+                )));
+            }
+        }
+    }
+    Ok(())
 }
 
 fn plan<'a>(input: &'a Input, bytes: Option<&Range<u64>>) -> (Vec<(&'a Trace, Vec<Cut>)>, Status) {
@@ -128,7 +219,7 @@ impl Names {
         Self { has_several_processes, numbers: firsts.into_iter().zip(1..).collect() }
     }
 
-    fn of(&self, index: usize, trace: &Trace, cut: &Cut) -> PathBuf {
+    fn of(&self, prefix: &str, index: usize, trace: &Trace, cut: &Cut) -> PathBuf {
         let renumbered = self
             .numbers
             .get(&(trace.dispatch_number(), cut.dispatches().start))
@@ -141,7 +232,7 @@ impl Names {
         } else {
             String::new()
         };
-        Path::new(&folder).join(format!("cut_{agent}_shader_engine_{engine}_{number}.att"))
+        Path::new(&folder).join(format!("{prefix}_{agent}_shader_engine_{engine}_{number}.att"))
     }
 }
 
@@ -179,6 +270,7 @@ impl Sink for Used<'_> {
 struct Writer<'a> {
     staging: &'a Staging<'a>,
     destination: &'a Destination,
+    prefix: &'a str,
     written: BTreeSet<PathBuf>,
     notes: Vec<String>,
 }
@@ -209,7 +301,7 @@ impl Writer<'_> {
         stream: &mut dyn Read,
         path: &Path,
     ) -> Outcome<()> {
-        let failed = |error: io::Error| self.destination.failed(&error);
+        let failed = |error: io::Error| self.destination.failed(error);
         cut.write(stream, self.staging.create(path)?).map_err(failed)?;
         self.written.insert(path.to_owned());
         let mut used = Used { trace, objects: BTreeMap::new(), seen_sites: 0 };
@@ -221,9 +313,10 @@ impl Writer<'_> {
         for ((id, base), pc) in used.objects {
             let Some((object, _)) = trace.code().locate(pc) else { continue };
             let target = trace.code().target(pc).map_or("gfx", |target| target.name());
+            let prefix = self.prefix;
             let name = match id {
-                0 => format!("cut_{target}_at_{base:x}.hsaco"),
-                _ => format!("cut_{target}_code_object_id_{id}.out"),
+                0 => format!("{prefix}_{target}_at_{base:x}.hsaco"),
+                _ => format!("{prefix}_{target}_code_object_id_{id}.out"),
             };
             if self.written.insert(path.with_file_name(&name)) {
                 let mut file = self.staging.create(&path.with_file_name(&name))?;

@@ -112,9 +112,34 @@ pub(crate) fn run(options: &Options, output: &mut dyn Write) -> Outcome {
             )?;
         }
     }
-    Ok(options.fail_above.map_or(status, |limit| {
-        pairs.iter().map(|pair| pair.judge(limit)).fold(status, Status::max)
-    }))
+    let Some(limit) = options.fail_above else { return Ok(status) };
+    let mut status = pairs.iter().map(|pair| pair.judge(limit)).fold(status, Status::max);
+    for (index, (name, all)) in [("A", &before), ("B", &after)].into_iter().enumerate() {
+        let heaviest = all
+            .iter()
+            .max_by_key(|(_, overview)| summary::weight(overview))
+            .map(|(run, _)| run.kernel());
+        let kernels: std::collections::BTreeSet<String> =
+            all.iter().map(|(run, _)| run.kernel()).collect();
+        for kernel in kernels {
+            if pairs.iter().any(|pair| pair.sides[index].0.kernel() == kernel) {
+                continue;
+            }
+            let is_heaviest = Some(&kernel) == heaviest.as_ref();
+            let rank = if is_heaviest { ", the heaviest kernel" } else { "" };
+            complain(
+                if is_heaviest { "error" } else { "warning" },
+                &format!(
+                    "{}{rank} of {name}, has no partner, so it was not judged; pair it with --dispatch-a and --dispatch-b",
+                    text::shorten(&kernel, 160)
+                ),
+            );
+            if is_heaviest {
+                status = status.max(Status::Damaged);
+            }
+        }
+    }
+    Ok(status)
 }
 
 /// Two lone dispatches are a pair. Otherwise the nth of a kernel goes with the nth of that name.
@@ -289,7 +314,7 @@ impl Pair<'_> {
         let loops = self.loops().map(|loops| {
             let [a, b] = [0, 1].map(|side| {
                 let overview = &self.sides[side].1;
-                loops[side].map(|found| describe::loop_json(found, overview.flow.cycles, &overview.waves.all_simds()))
+                loops[side].map(|found| describe::loop_json(found, overview.flow.cycles))
             });
             json!({ "a": a, "b": b, "iteration_cycles": both_json(loops.map(|found| found?.period.mean())) })
         });

@@ -33,7 +33,7 @@ pub(crate) struct Options {
     #[arg(long, value_enum, default_value_t)]
     format: Format,
     /// The processor: which of a bundle's to show, or what a file without a header is for
-    #[arg(long, value_name = "gfxN", value_parser = |name: &str| Target::from_name(name).ok_or("unknown processor"))]
+    #[arg(long, value_name = "gfxN", value_parser = |name: &str| Target::nearest(name).ok_or("unknown processor"))]
     target: Option<Target>,
     /// Lanes per wave, which decide how lane masks print [default: each kernel's in the text, and
     /// otherwise the processor's, as llvm-objdump has it]
@@ -121,8 +121,7 @@ fn read(path: &std::path::Path) -> io::Result<Bytes> {
     if path.as_os_str() == "-" {
         return input::spool(&mut io::stdin());
     }
-    let mut file = File::open(path)?;
-    if file.metadata()?.is_file() { input::map(&file) } else { input::spool(&mut file) }
+    input::spool(&mut File::open(path)?)
 }
 
 /// Each code object in a file, with its load address.
@@ -152,7 +151,12 @@ impl Options {
             stem.rsplit_once("code_object_id_").and_then(|(_, id)| id.parse().ok()).unwrap_or(0);
         let (mut units, is_alone) = (Vec::new(), objects.len() == 1);
         for (object, base) in objects {
-            let own = object.elf_flags().and_then(Target::from_elf_flags);
+            let own = att_decoder::chip::target(&object);
+            if let Some(note) =
+                self.target.or(own).and_then(|used| att_decoder::chip::stand_in_note(&object, used))
+            {
+                complain("note", &format!("{}: {note}", self.file.display()));
+            }
             let unknown = || {
                 Failure::unusable(format!(
                     "{}: the header names no known processor; add --target",
@@ -188,6 +192,7 @@ impl Options {
         let (mut symbols, mut offset) = (symbols.into_iter().peekable(), 0);
         let (mut target, mut is_chosen) =
             (self.target_at(unit, section.address()), self.kernels.is_empty());
+        let mut banks = isa::VgprBanks::default();
         let rows = std::iter::from_fn(move || {
             let (rest, address) = (
                 section.data().get(offset..).filter(|rest| !rest.is_empty())?,
@@ -198,16 +203,24 @@ impl Options {
                     .collect();
             if !labels.is_empty() {
                 let is_named = |symbol: &Symbol| {
-                    self.kernels.iter().any(|text| {
-                        symbol.name().contains(text) || symbol.demangled().contains(text)
-                    })
+                    self.kernels.iter().any(|text| att_codeobj::name_contains(symbol.name(), text))
                 };
                 is_chosen =
                     self.kernels.is_empty() || object.function_at(address).is_some_and(is_named);
                 target = self.target_at(unit, address);
+                if object.function_at(address).is_some_and(|function| function.address() == address)
+                {
+                    banks = isa::VgprBanks::default();
+                }
             }
-            let row =
-                Row { unit, address, labels, instruction: isa::decode(target, rest).ok_or(rest) };
+            let row = Row {
+                unit,
+                address,
+                labels,
+                instruction: isa::decode(target, rest)
+                    .map(|found| banks.follow(address, found))
+                    .ok_or(rest),
+            };
             offset += symbols
                 .peek()
                 .map_or(usize::MAX, |next| (next.address() - address) as usize)

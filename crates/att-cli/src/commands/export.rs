@@ -7,7 +7,7 @@ use std::{fs, iter};
 
 use att_analysis::Totals;
 use att_decoder::{Sink, Trace};
-use att_export::{Clock, JsonLines, ParquetTables, Perfetto, Timebase, ViewerFolder};
+use att_export::{ClockCurve, ClockReadings, JsonLines, ParquetTables, Perfetto, ViewerFolder};
 use clap::{Args, ValueEnum};
 
 use super::markers;
@@ -18,7 +18,7 @@ use crate::input::{Input, Passes};
 use crate::jobs::{Job, Progress};
 use crate::outcome::{Failure, Outcome, Status};
 use crate::select::kernel_name;
-use crate::staging::{Destination, Shape};
+use crate::staging::{Content, Destination, Shape};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]
 enum Format {
@@ -65,31 +65,49 @@ pub(crate) struct Options {
     inputs: Inputs,
 }
 
-pub(crate) fn run(options: &Options, _: &mut dyn Write) -> Outcome {
+pub(crate) fn run(options: &Options, output: &mut dyn Write) -> Outcome {
     let input = options.inputs.open(if options.format == Format::Perfetto {
         Passes::Several
     } else {
         Passes::One
     })?;
-    let is_folder = matches!(options.format, Format::Viewer | Format::Parquet);
-    let staging = options.destination.stage(if is_folder { Shape::Folder } else { Shape::File })?;
-    let (file, folder) = (|| staging.create(&staging.file_path()), staging.path());
-    let written = match options.format {
-        Format::Viewer => viewer(options, &input, folder),
-        Format::Parquet => parquet(&input, folder),
-        Format::Perfetto => perfetto(options, &input, file()?),
-        Format::Jsonl => jsonl(&input, file()?),
-        Format::Folded => folded(options.stacks, &input, file()?),
+    let destination = &options.destination;
+    let conclude = |written: Written| {
+        let healths = written.map_err(|error| destination.failed(error))?;
+        let status = health::warn(&input, &healths)?;
+        if healths.iter().all(|health| health.findings.stream.is_none()) {
+            return Err(nothing(status));
+        }
+        Ok(status)
     };
-    let healths = written.map_err(|error| options.destination.failed(&error))?;
-    let status = health::warn(&input, &healths)?;
-    let is_empty = options.format == Format::Folded && staging.file_path().metadata()?.len() == 0;
-    if is_empty || healths.iter().all(|health| health.findings.stream.is_none()) {
-        let message = "there is nothing to export, so nothing was written";
-        return Err(Failure::Message(status.max(Status::Damaged), message.to_owned()));
+    if matches!(options.format, Format::Viewer | Format::Parquet) {
+        let staging = destination.stage(Shape::Folder, &input.files)?;
+        let status = conclude(match options.format {
+            Format::Viewer => viewer(options, &input, staging.path()),
+            _ => parquet(&input, staging.path()),
+        })?;
+        staging.commit()?;
+        return Ok(status);
     }
-    staging.commit()?;
-    Ok(status)
+    let content = if options.format == Format::Perfetto { Content::Binary } else { Content::Text };
+    destination.write_file(content, &input.files, output, |file| match options.format {
+        Format::Perfetto => conclude(perfetto(options, &input, file)),
+        Format::Jsonl => conclude(jsonl(&input, file)),
+        _ => {
+            let mut stacks = Vec::new();
+            let status = conclude(folded(options.stacks, &input, &mut stacks))?;
+            if stacks.is_empty() {
+                return Err(nothing(status));
+            }
+            file.write_all(&stacks).map_err(|error| destination.failed(error))?;
+            Ok(status)
+        }
+    })
+}
+
+fn nothing(status: Status) -> Failure {
+    let message = "there is nothing to export, so nothing was written";
+    Failure::Message(status.max(Status::Damaged), message.to_owned())
 }
 
 type Written = io::Result<Vec<TraceHealth>>;
@@ -137,18 +155,18 @@ fn folded(stacks: Stacks, input: &Input, mut file: impl Write) -> Written {
 }
 
 fn perfetto(options: &Options, input: &Input, file: impl Write) -> Written {
-    let mut timebases: Vec<Option<Timebase>> = Vec::new();
+    let mut timebases: Vec<Option<ClockCurve>> = Vec::new();
     let read_clock = |job: &Job<'_>| {
-        let mut clock = Clock::default();
+        let mut clock = ClockReadings::default();
         job.trace.realtime_frequency().inspect(|&hertz| clock.realtime_frequency(hertz));
         job.decode(&mut clock);
-        clock.timebase()
+        clock.curve()
     };
     input.in_parallel(read_clock, |_, timebase| timebases.push(timebase));
     // Each GPU has a clock of its own.
     let mut origins: HashMap<Option<u64>, i128> = HashMap::new();
     for (trace, timebase) in iter::zip(&input.traces, &timebases) {
-        if let Some(start) = timebase.map(|own| own.nanoseconds(0)) {
+        if let Some(start) = timebase.as_ref().map(|own| own.picoseconds(0)) {
             let origin = origins.entry(trace.agent()).or_insert(start);
             *origin = start.min(*origin);
         }
@@ -158,16 +176,16 @@ fn perfetto(options: &Options, input: &Input, file: impl Write) -> Written {
     let mut timeline =
         Perfetto::new(file).with_instructions(options.instructions).with_counter_names(names);
     let progress = Progress::new(&input.traces);
-    let write = |(job, timebase): (Job<'_>, &Option<Timebase>)| {
+    let write = |(job, timebase): (Job<'_>, &Option<ClockCurve>)| {
         let (trace, timebase) =
-            (job.trace, timebase.map(|own| own.since(origins[&job.trace.agent()])));
+            (job.trace, timebase.clone().map(|own| own.since(origins[&job.trace.agent()])));
         let name = match (trace.dispatch_number(), trace.engine(), trace.agent()) {
             (Some(dispatch), Some(engine), Some(agent)) => {
                 format!("GPU {agent}, dispatch {dispatch}, SE {engine:02}")
             }
             _ => trace.name().to_owned(),
         };
-        job.decode(&mut timeline.stream(&name, trace.code(), timebase))
+        job.decode(&mut timeline.stream_with_clock(&name, trace.code(), timebase))
     };
     let healths = input.in_turn(&progress).zip(&timebases).map(write).collect();
     timeline.finish().map(|_| healths)

@@ -93,21 +93,6 @@ impl Spot {
     }
 }
 
-/// The fractions of the executed instructions, and of their cycles, that have a source line.
-fn source_coverage(run: &Run<'_>, profile: &Profile) -> [f64; 2] {
-    let has_line =
-        |pc: Pc| run.trace().code().source(pc).first().is_some_and(|frame| frame.line > 0);
-    let covered = Vec::from_iter(
-        profile.instructions.iter().filter(|&(&pc, _)| has_line(pc)).map(|(_, &sums)| sums),
-    );
-    let [part, all]: [Sums; 2] =
-        [covered.iter().copied().sum(), profile.instructions.values().copied().sum()];
-    [
-        share(covered.len() as u64, profile.instructions.len() as u64),
-        share(part.latency.wrapping_add(part.idle), all.latency.wrapping_add(all.idle)),
-    ]
-}
-
 impl Options {
     fn measure(&self, spot: &Spot) -> i64 {
         match self.sort {
@@ -199,8 +184,9 @@ impl View<Results> for Options {
     }
 
     fn print(&self, output: &mut dyn Write, run: &Run<'_>, results: &Results) -> io::Result<()> {
-        let ((spots, whole), [instructions, cycles]) =
-            (self.spots(run, results), source_coverage(run, &results.0.0));
+        let (spots, whole) = self.spots(run, results);
+        let att_analysis::SourceCoverage { instructions, cycles, flaw, .. } =
+            att_analysis::SourceCoverage::of(&results.0.0, run.trace().code());
         if spots.is_empty() {
             return writeln!(
                 output,
@@ -213,6 +199,9 @@ impl View<Results> for Options {
             percent(instructions),
             percent(cycles)
         )?;
+        if let Some(flaw) = flaw {
+            writeln!(output, "  {flaw}")?;
+        }
         let name = format!("{:?} ", self.by).to_lowercase();
         let mut table = Table::new(&[
             "share",
@@ -239,8 +228,9 @@ impl View<Results> for Options {
     }
 
     fn json(&self, run: &Run<'_>, results: &Results) -> Value {
-        let ((spots, whole), [instructions, cycles]) =
-            (self.spots(run, results), source_coverage(run, &results.0.0));
+        let (spots, whole) = self.spots(run, results);
+        let att_analysis::SourceCoverage { instructions, cycles, flaw, .. } =
+            att_analysis::SourceCoverage::of(&results.0.0, run.trace().code());
         let to_json = |(key, spot): &(Key, Spot)| {
             let mut object = match key {
                 Key::Place(pc) => text::instruction_json(run.trace().code(), *pc),
@@ -255,7 +245,7 @@ impl View<Results> for Options {
             object
         };
         json!({
-            "instructions_with_source_share": instructions, "cycles_with_source_share": cycles,
+            "instructions_with_source_share": instructions, "cycles_with_source_share": cycles, "source_flaw": flaw.map(|flaw| flaw.name()),
             "hotspots": spots.iter().map(to_json).collect::<Value>(),
         })
     }

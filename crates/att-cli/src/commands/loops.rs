@@ -36,7 +36,7 @@ pub(crate) fn run(options: &Options, output: &mut dyn Write) -> Outcome {
     gathered.present(options, options.format, output)
 }
 
-fn lines(run: &Run<'_>, found: &Loop, (flow, waves): &Results) -> Vec<String> {
+fn lines(run: &Run<'_>, found: &Loop, (flow, _): &Results) -> Vec<String> {
     let of_time = |cycles: i64| percent(share(cycles, flow.cycles));
     let head = if found.head == found.body[0] {
         String::new()
@@ -64,12 +64,13 @@ fn lines(run: &Run<'_>, found: &Loop, (flow, waves): &Results) -> Vec<String> {
         ),
     ];
     if found.matrix_instructions > 0 {
-        let busy = describe::loop_matrix_busy(found, &waves.all_simds())
+        let busy = found
+            .matrix_busy()
             .map(|busy| format!("keep a SIMD's matrix unit {} busy", percent(busy)));
         lines.push(format!(
             "  {} {}",
             counted(found.matrix_instructions, "matrix instruction"),
-            busy.unwrap_or("of unknown cycles".to_owned())
+            busy.unwrap_or("keep the matrix unit busy for an unknown share".to_owned())
         ));
     }
     lines
@@ -109,10 +110,7 @@ impl View<Results> for Options {
     }
 
     fn json(&self, _: &Run<'_>, (flow, waves): &Results) -> Value {
-        let loops = flow
-            .loops
-            .iter()
-            .map(|found| describe::loop_json(found, flow.cycles, &waves.all_simds()));
+        let loops = flow.loops.iter().map(|found| describe::loop_json(found, flow.cycles));
         let simds = waves.simds.iter().map(|(simd, used)| {
             let busy = used.matrix_busy().filter(|_| !flow.nodes.is_empty());
             json!({ "simd": simd, "occupied_cycles": used.occupied_cycles, "matrix_busy_share": busy })

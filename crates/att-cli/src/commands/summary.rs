@@ -129,32 +129,36 @@ impl View<Overview> for Options {
                 .filter(|(_, found)| found.severity() > Severity::Note)
                 .map(|(_, found)| found.name()),
         );
+        if !run.contradictions().is_empty() {
+            problems.push("contradiction");
+        }
         problems.sort_unstable();
         problems.dedup();
         json!({
-            "generation": overview.generation.name(),
-            "target": used.target.map(|target| target.name()),
-            "health": { "placed_share": describe::placed_share(overview), "unfinished_waves": run.unfinished_waves, "problems": problems },
-            "span_cycles": achieved.span_cycles,
-            "launched_waves": achieved.waves,
-            "waves": overview.waves.waves,
-            "waves_with_instructions": overview.profile.waves,
-            "lifetime_cycles": describe::distribution_json(&overview.waves.lifetimes),
-            "time_cycles": describe::time_json(&overview.waves.waits.time),
-            "executions_by_unit": overview.mix.iter().map(|(&unit, &count)| (describe::unit_name(unit), count)).collect::<Value>(),
-            "matrix_busy_share": simds.matrix_busy().filter(|_| !overview.mix.is_empty()),
-            "hottest_loop": overview.flow.hottest_loop().map(|found| describe::loop_json(found, overview.flow.cycles, &simds)),
-            "resources": {
-                "from_code_object": used.is_described, "vgprs": used.vgprs, "agprs": used.agprs, "sgprs": used.sgprs,
-                "lds_bytes": used.lds_bytes, "scratch_bytes": used.scratch_bytes, "vgpr_spills": used.vgpr_spills,
-                "workgroup_size": used.workgroup_size,
-            },
-            "occupancy": {
-                "mean_waves_per_simd": achieved.mean_per_simd, "peak_waves_per_simd": achieved.peak_per_simd,
-                "possible_waves_per_simd": used.possible.map(|(waves, _)| waves),
-                "limited_by": used.possible.map(|(_, limiter)| limiter.name()),
-            },
-            "findings": findings.collect::<Value>(),
-        })
+                   "generation": overview.generation.name(),
+                   "target": used.target.map(|target| target.name()),
+                   "health": { "placed_share": describe::placed_share(overview), "unfinished_waves": run.unfinished_waves, "problems": problems },
+                   "span_cycles": achieved.span_cycles,
+                   "launched_waves": achieved.waves,
+                   "waves": overview.waves.waves,
+                   "waves_with_instructions": overview.profile.waves,
+                   "lifetime_cycles": describe::distribution_json(&overview.waves.lifetimes),
+                   "time_cycles": describe::time_json(&overview.waves.waits.time),
+                   "executions_by_unit": overview.mix.iter().map(|(&unit, &count)| (describe::unit_name(unit), count)).collect::<Value>(),
+                   "matrix_busy_share": simds.matrix_busy().filter(|_| !overview.mix.is_empty()),
+                   "hottest_loop": overview.flow.hottest_loop().map(|found| describe::loop_json(found, overview.flow.cycles)),
+                   "resources": {
+                       "from_code_object": used.is_described, "vgprs": used.vgprs, "allocated_vgprs": used.allocated_vgprs, "agprs": used.agprs, "sgprs": used.sgprs,
+                       "lds_bytes": used.lds_bytes, "scratch_bytes": used.scratch_bytes, "vgpr_spills": used.vgpr_spills,
+                       "workgroup_size": used.workgroup_size,
+                   },
+                   "occupancy": {
+                       "mean_waves_per_simd": achieved.mean_per_simd, "peak_waves_per_simd": achieved.peak_per_simd,
+                       "possible_waves_per_simd": used.possible.map(|(waves, _)| waves),
+                       "limited_by": used.possible.map(|(_, limiter)| limiter.name()),
+        "limits": Vec::from_iter(used.limiters.iter().map(|limiter| limiter.name())),
+                   },
+                   "findings": findings.collect::<Value>(),
+               })
     }
 }

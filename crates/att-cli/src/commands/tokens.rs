@@ -1,6 +1,5 @@
 //! `att tokens`
 
-use std::fs::File;
 use std::io::{self, Write};
 
 use att_decoder::tokens::{Generation, Token, gfx9, rdna};
@@ -46,15 +45,7 @@ pub(crate) fn run(options: &Options, output: &mut dyn Write) -> Outcome {
 /// The lexers need all of a stream at once.
 fn whole(trace: &Trace) -> Result<(Bytes, Generation), Error> {
     trace.read_with(|stream| {
-        let is_plain_file = trace
-            .path()
-            .metadata()
-            .is_ok_and(|file| file.is_file() && Some(file.len()) == trace.size());
-        let bytes = if is_plain_file {
-            input::map(&File::open(trace.path())?)
-        } else {
-            input::spool(stream)
-        }?;
+        let bytes = input::spool(stream)?;
         let generation = Generation::detect(&bytes);
         if generation.is_err() {
             // The decoder tells an empty file from a blank one and from another kind.

@@ -53,6 +53,7 @@ impl Options {
             "cycles",
             "share",
             "count",
+            "distance",
             "latency min",
             "median",
             "p95",
@@ -60,7 +61,7 @@ impl Options {
             "wait, and what it waited for ",
             "source ",
         ]);
-        let row = |pc: Pc, cycles: i64, count: u64, latency: [String; 3], indent: &str| {
+        let row = |pc: Pc, cycles: i64, count: u64, latency: [String; 4], indent: &str| {
             let place = [
                 text::address(pc, run.entry),
                 format!("{indent}{}", describe::instruction(run, pc)),
@@ -74,7 +75,9 @@ impl Options {
         for (pc, wait) in ranked(&report.waits, |wait| wait.cycles).into_iter().take(self.top) {
             table.row(row(pc, wait.cycles, wait.executions, Default::default(), ""));
             for source in wait.sources.iter().take(SHOWN_SOURCES) {
-                let latency = [0.0, 0.5, 0.95].map(|share| quantile(&source.latency, share));
+                let [min, median, p95] =
+                    [0.0, 0.5, 0.95].map(|share| quantile(&source.latency, share));
+                let latency = [quantile(&source.distance, 0.5), min, median, p95];
                 table.row(row(source.pc, source.cycles, source.latency.count(), latency, "  "));
             }
             let note = match wait.sources.len() {
@@ -82,7 +85,7 @@ impl Options {
                 1..=SHOWN_SOURCES => continue,
                 count => format!("  and {} more", count - SHOWN_SOURCES),
             };
-            table.row(std::iter::repeat_n(String::new(), 7).chain([note]));
+            table.row(std::iter::repeat_n(String::new(), 8).chain([note]));
         }
         table.print(output)?;
         note_rest(output, report.waits.len(), self.top)
@@ -158,7 +161,7 @@ impl View<WaitReport> for Options {
             object
         };
         let waits = ranked(&report.waits, |wait| wait.cycles).into_iter().map(|(pc, wait)| {
-            let sources = wait.sources.iter().map(|source| at(source.pc, source.cycles, json!({ "latency_cycles": describe::distribution_json(&source.latency) })));
+            let sources = wait.sources.iter().map(|source| at(source.pc, source.cycles, json!({ "latency_cycles": describe::distribution_json(&source.latency), "distance_cycles": describe::distribution_json(&source.distance) })));
             at(pc, wait.cycles, json!({ "executions": wait.executions, "lds_cycles": wait.lds_cycles, "waited_for": sources.collect::<Value>() }))
         });
         let barriers = ranked(&report.barriers, |barrier| barrier.cycles).into_iter().map(|(pc, barrier)| {

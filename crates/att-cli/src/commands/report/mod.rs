@@ -19,7 +19,7 @@ use crate::input::Passes;
 use crate::listing::Row;
 use crate::outcome::Outcome;
 use crate::sources::Sources;
-use crate::staging::{Destination, Shape};
+use crate::staging::{Content, Destination};
 use crate::text::{self, counted, decimal, percent, share, shorten};
 use timeline::Timeline;
 
@@ -42,15 +42,22 @@ pub(crate) struct Options {
     inputs: Inputs,
 }
 
-pub(crate) fn run(options: &Options, _: &mut dyn Write) -> Outcome {
+pub(crate) fn run(options: &Options, output: &mut dyn Write) -> Outcome {
     let input = options.inputs.open(Passes::Several)?;
-    let staging = options.destination.stage(Shape::File)?;
-    let gathered = summary::gather(&input);
+    options
+        .destination
+        .write_file(Content::Text, &input.files, output, |file| write(options, &input, file))
+}
+
+fn write(options: &Options, input: &crate::input::Input, file: &mut dyn Write) -> Outcome {
+    let gathered = summary::gather(input);
     let shown = gathered.weightiest(MAX_DISPATCHES, summary::weight);
-    let status =
-        gathered.conclude(!shown.is_empty(), "no wave was traced, so nothing was written")?;
+    let status = crate::health::warn(input, &gathered.healths)?;
     if shown.is_empty() {
-        return Ok(status);
+        return Err(crate::outcome::Failure::Message(
+            status.max(crate::outcome::Status::Damaged),
+            "no wave was traced, so nothing was written; `att check` says why".to_owned(),
+        ));
     }
     let left_out = (gathered.runs.len() > shown.len()).then(|| {
         format!(
@@ -66,11 +73,7 @@ pub(crate) fn run(options: &Options, _: &mut dyn Write) -> Outcome {
         page(&json!({ "note": left_out, "dispatches": dispatches.collect::<Value>() }))
     };
     let page = (0..16).map(page).find(|page| page.len() < MAX_BYTES).unwrap_or_default();
-    let mut file = staging.create(&staging.file_path())?;
-    file.write_all(page.as_bytes())
-        .and_then(|()| file.flush())
-        .map_err(|error| options.destination.failed(&error))?;
-    staging.commit()?;
+    file.write_all(page.as_bytes()).map_err(|error| options.destination.failed(error))?;
     Ok(status)
 }
 
