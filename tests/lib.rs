@@ -16,10 +16,25 @@ pub struct Case {
     arguments: Vec<String>,
 }
 
-/// Every case. A relative `ATT_CORPUS` counts from the repository.
-pub fn cases() -> Vec<Case> {
+/// A relative `ATT_CORPUS` counts from the repository.
+fn corpus() -> PathBuf {
     let corpus = std::env::var_os("ATT_CORPUS").expect("ATT_CORPUS should name the corpus");
-    let corpus = Path::new(env!("CARGO_MANIFEST_DIR")).join("..").join(corpus);
+    Path::new(env!("CARGO_MANIFEST_DIR")).join("..").join(corpus)
+}
+
+/// The folders of the captures before and after real optimisations, which lie beside the corpus.
+pub fn steps() -> Vec<PathBuf> {
+    let entries = fs::read_dir(corpus().join("../steps")).unwrap();
+    let mut folders: Vec<PathBuf> = entries.map(|entry| entry.unwrap().path()).collect();
+    folders.retain(|path| path.is_dir());
+    folders.sort();
+    assert!(!folders.is_empty());
+    folders
+}
+
+/// Every case.
+pub fn cases() -> Vec<Case> {
+    let corpus = corpus();
     let folders = ["hardware", "synthetic"]
         .into_iter()
         .flat_map(|kind| fs::read_dir(corpus.join(kind)).unwrap());
