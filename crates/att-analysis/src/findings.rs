@@ -159,7 +159,7 @@ fn spills(overview: &Overview, code: &Code) -> Option<Finding> {
     Some(Finding {
         cause: Cause::Spills,
         // The latencies of a wave's instructions can overlap.
-share: (cycles / overview.waves.waits.time.total().max(1) as f64).min(1.0),
+        share: (cycles / overview.waves.waits.time.total().max(1) as f64).min(1.0),
         pc: costliest(scratch),
     })
 }

@@ -156,3 +156,51 @@ fn loops_are_found_nested_and_rotated() {
     // A block that was moved out of line jumps back, but is no loop.
     assert_eq!(loops("s_branch b; a:; s_endpgm; b:; v_nop; s_branch a"), [[0; 4]; 0]);
 }
+
+#[test]
+fn a_load_just_before_its_wait_is_near_but_slow() {
+    let source = "global_load_dword v0; s_waitcnt vmcnt(0); s_endpgm";
+    let found = overview(
+        Generation::Gfx9,
+        Launch { load_latency: 1300, ..launch(Generation::Gfx9, source) },
+    );
+    let load = &found.waves.waits.waits[&Pc::new(1, 0x104)].sources[0];
+    assert!(load.distance.quantile(1.0).unwrap() < 32, "{load:?}");
+    assert!(load.latency.quantile(0.0).unwrap() > 900, "{load:?}");
+}
+
+#[test]
+fn a_wait_of_milliseconds_keeps_its_length() {
+    const LATENCY: u32 = 3 << 24;
+    for &generation in Generation::ALL {
+        let source = "global_load_dword v0; s_waitcnt vmcnt(0); v_nop; s_endpgm";
+        let launch = Launch {
+            load_latency: LATENCY,
+            waves: 1,
+            waves_per_group: 1,
+            ..launch(generation, source)
+        };
+        let found = overview(generation, launch);
+        let stall = found.profile.instructions[&Pc::new(1, 0x104)].stall;
+        assert!(stall > i64::from(LATENCY) / 2, "{generation}: {stall}");
+        assert!(found.waves.waits.time.share(TimeClass::Memory) > 0.999, "{generation}");
+    }
+}
+
+#[test]
+fn every_limit_that_binds_is_listed() {
+    // 256 registers and 12 KiB each leave room for ten workgroups of two waves.
+    let launch = Launch {
+        lds_bytes: 64 << 10,
+        resident: 2,
+        waves_per_group: 2,
+        ..product(Generation::Gfx12)
+    };
+    let limiters = |launch| overview(Generation::Gfx12, launch).resources.limiters;
+    assert_eq!(limiters(Launch { vgprs: 32, ..launch.clone() }), [Limiter::Lds]);
+    assert_eq!(limiters(Launch { vgprs: 256, lds_bytes: 0, ..launch.clone() }), [Limiter::Vgprs]);
+    assert_eq!(
+        limiters(Launch { vgprs: 256, lds_bytes: 12 << 10, ..launch }),
+        [Limiter::Lds, Limiter::Vgprs]
+    );
+}

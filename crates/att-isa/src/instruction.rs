@@ -34,6 +34,8 @@ pub fn decode(target: Target, code: &[u8]) -> Option<Instruction> {
         let plain_words = format.plain_words(&words, target);
         let form = find_form(target, &words, plain_words);
         let length = match form {
+            // Its sources are always vector registers, whatever their fields hold.
+            _ if format == Format::Vinterp => plain_words,
             Some(form) => length_of(form, target, &words),
             None => plain_words + format.literal_words(&words, target),
         };

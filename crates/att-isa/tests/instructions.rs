@@ -1,6 +1,6 @@
 //! Known instructions, without LLVM.
 
-use att_isa::{Class, Counter, Instruction, Target, Unit, decode};
+use att_isa::{Class, Counter, Effects, Instruction, Target, Unit, decode};
 
 fn instruction(processor: &str, words: &[u32]) -> Instruction {
     let bytes: Vec<u8> = words.iter().flat_map(|word| word.to_le_bytes()).collect();
@@ -34,7 +34,7 @@ fn text_and_length() {
 }
 
 #[test]
-fn an_unknown_or_cut_word_is_one_long() {
+fn a_word_of_no_format_or_a_cut_one_is_one_long() {
     for words in [&[0xffff_ffff, 0][..], &[0x2f02_cc04]] {
         let found = instruction("gfx950", words);
         assert_eq!(
@@ -86,4 +86,63 @@ fn matrix_cycles() {
             (mnemonic, Some(Unit::Matrix), Some(cycles))
         );
     }
+}
+
+#[test]
+fn an_unknown_opcode_has_the_length_and_class_of_its_format() {
+    for (processor, words, class) in [
+        ("gfx942", &[0xd37f_0000, 0xbf8c_0f70][..], Class::Valu),
+        // VOP1 with a literal, and with DPP.
+        ("gfx942", &[0x7e01_feff, 0xbf81_0000], Class::Valu),
+        ("gfx1100", &[0x7e01_fefa, 0xbf81_0000], Class::Valu),
+        // VOP3 with a literal.
+        ("gfx1201", &[0xd7ff_0000, 0x0000_00ff, 0xbf81_0000], Class::Valu),
+        ("gfx1201", &[0xee3f_c000, 0, 0], Class::Vmem),
+        ("gfx1201", &[0xbfff_0000], Class::Immediate),
+        // SOP1 with a literal of 64 bits.
+        ("gfx1250", &[0xbe80_fffe, 1, 2], Class::Salu),
+    ] {
+        let found = instruction(processor, &[words, &[0; 4]].concat());
+        assert!(!found.is_known(), "{found}");
+        assert_eq!((found.words(), found.class()), (words, class), "{processor} {found}");
+    }
+}
+
+#[test]
+fn encodings_of_current_compilers() {
+    for (processor, words, text) in [
+        ("gfx1201", &[0x7f02_3880][..], "v_mov_b16_e32 v1.h, 0"),
+        ("gfx1250", &[0x7f02_3880], "v_mov_b16_e32 v1.h, 0"),
+        ("gfx1251", &[0x7e10_0280], "v_mov_b32_e32 v8, 0"),
+        ("gfx12-5-generic", &[0x7e10_0280], "v_mov_b32_e32 v8, 0"),
+        ("gfx942", &[0x7e02_aaf9, 0x0001_0602], "v_cvt_f32_bf8_sdwa v1, v2 src0_sel:BYTE_1"),
+        // Other assemblers leave other values in the bits that the hardware ignores.
+        ("gfx1250", &[0xd031_0000, 0x0020_0000, 0x7c7c_0c08], "tensor_load_to_lds "),
+    ] {
+        let found = instruction(processor, &[words, &[0; 4]].concat());
+        assert!(found.to_string().starts_with(text) && found.words() == words, "{found}");
+    }
+}
+
+#[test]
+fn an_unknown_chip_is_read_as_the_newest_of_its_family() {
+    let nearest = |name| Target::nearest(name).map(|target| target.major());
+    assert_eq!(
+        ["gfx9f0", "gfx1199", "gfx1299", "sm_90"].map(nearest),
+        [Some(9), Some(11), Some(12), None]
+    );
+}
+
+#[test]
+fn counters_of_newer_atomics() {
+    let raises = |text| Effects::of_text(text, Target::from_name("gfx1250").unwrap()).raises;
+    assert_eq!(
+        raises("global_atomic_add_u32 v0, v1, s[0:1] th:TH_ATOMIC_CASCADE_RT"),
+        [Counter::Store]
+    );
+    assert_eq!(
+        raises("global_atomic_add_u32 v2, v0, v1, s[0:1] th:TH_ATOMIC_RETURN"),
+        [Counter::Load]
+    );
+    assert!(!raises("ds_atomic_async_barrier_arrive_b64 v0").contains(&Counter::Lds));
 }

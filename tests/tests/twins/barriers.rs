@@ -27,7 +27,9 @@ fn workgroups<'a>(run: &Run, engine: &'a Records) -> Vec<Vec<&'a Wave>> {
         let Some(number) = wave.info.workgroup.map(u32::from).or(by_order) else { continue };
         let is_running = |other: &&Wave| !other.info.complete || other.info.end > wave.info.begin;
         match latest.get(&number) {
-            Some(&group) if size != Some(1) && groups[group].iter().any(is_running) => groups[group].push(wave),
+            Some(&group) if size != Some(1) && groups[group].iter().any(is_running) => {
+                groups[group].push(wave)
+            }
             _ => {
                 latest.insert(number, groups.len());
                 groups.push(vec![wave]);
@@ -44,9 +46,15 @@ fn arrivals(run: &Run, wave: &Wave) -> Vec<(Pc, i64)> {
     for record in wave.instructions.iter().filter(|record| record.is_placed()) {
         let issue = record.time + i64::from(record.stall);
         match run.facts(record.pc).text.as_str() {
-            "s_barrier" if run.generation == Generation::Gfx9 && record.category == Category::Message => announced = Some(record.time),
+            "s_barrier"
+                if run.generation == Generation::Gfx9 && record.category == Category::Message =>
+            {
+                announced = Some(record.time)
+            }
             "s_barrier_signal -1" | "s_barrier_signal_isfirst -1" => announced = Some(issue),
-            "s_barrier" | "s_barrier_wait 0xffff" | "s_barrier_wait -1" => arrivals.push((record.pc, announced.take().unwrap_or(issue))),
+            "s_barrier" | "s_barrier_wait 0xffff" | "s_barrier_wait -1" => {
+                arrivals.push((record.pc, announced.take().unwrap_or(issue)))
+            }
             _ => {}
         }
     }
@@ -55,9 +63,12 @@ fn arrivals(run: &Run, wave: &Wave) -> Vec<(Pc, i64)> {
 
 pub(crate) fn check(run: &Run, overview: &Overview) {
     let mut barriers: BTreeMap<Pc, Barrier> = BTreeMap::new();
-    for record in run.waves().flat_map(|wave| &wave.instructions).filter(|record| record.is_placed()) {
+    for record in
+        run.waves().flat_map(|wave| &wave.instructions).filter(|record| record.is_placed())
+    {
         let is_arrival = run.generation == Generation::Gfx9 && record.category == Category::Message;
-        if !is_arrival && ["s_barrier", "s_barrier_wait"].contains(&&*run.facts(record.pc).mnemonic) {
+        if !is_arrival && ["s_barrier", "s_barrier_wait"].contains(&&*run.facts(record.pc).mnemonic)
+        {
             let barrier = barriers.entry(record.pc).or_default();
             barrier.executions += 1;
             barrier.cycles += i64::from(record.duration.max(0));
@@ -85,7 +96,11 @@ pub(crate) fn check(run: &Run, overview: &Overview) {
     for (pc, expected) in barriers {
         let what = format!("{} at {pc}", run.name);
         let found = &found[&pc];
-        assert_eq!((found.executions, found.cycles), (expected.executions, expected.cycles), "{what}");
+        assert_eq!(
+            (found.executions, found.cycles),
+            (expected.executions, expected.cycles),
+            "{what}"
+        );
         assert_spread(&found.skew, &expected.skews, 0.032, &what);
         assert_eq!(found.last_arrivals, expected.last_arrivals, "{what}");
     }

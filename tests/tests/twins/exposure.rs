@@ -17,7 +17,9 @@ type Spans = Vec<(i64, i64)>;
 
 fn pipe(run: &Run, record: &Instruction) -> Option<usize> {
     match record.category {
-        _ if record.is_placed() && run.facts(record.pc).effects.unit == Some(Unit::Matrix) => Some(MATRIX),
+        _ if record.is_placed() && run.facts(record.pc).effects.unit == Some(Unit::Matrix) => {
+            Some(MATRIX)
+        }
         Category::Valu => Some(VALU),
         Category::Vmem | Category::Flat | Category::Lds => Some(MEMORY),
         Category::Salu | Category::Smem => Some(SCALAR),
@@ -29,7 +31,8 @@ fn pipe(run: &Run, record: &Instruction) -> Option<usize> {
 fn busy(run: &Run, engine: &Records, simd: u8, waves: &[&Wave]) -> [Spans; 4] {
     let mut work: [Vec<(i64, i64)>; 4] = Default::default();
     if engine.stream.unwrap().traced_simd == Some(simd) {
-        work[MEMORY].extend(engine.other_simd.iter().map(|other| (other.time, other.cycles.into())));
+        work[MEMORY]
+            .extend(engine.other_simd.iter().map(|other| (other.time, other.cycles.into())));
     }
     for record in waves.iter().flat_map(|wave| &wave.instructions) {
         let Some(pipe) = pipe(run, record) else { continue };
@@ -77,10 +80,13 @@ fn overlap(spans: &Spans, from: i64, to: i64) -> i64 {
 
 pub(crate) fn check(run: &Run, found: &BTreeMap<Pc, Exposure>) {
     let mut expected: BTreeMap<Pc, (i64, i64)> = BTreeMap::new();
-    for (engine, simd) in run.engines.iter().flat_map(|engine| (0..4).map(move |simd| (engine, simd))) {
+    for (engine, simd) in
+        run.engines.iter().flat_map(|engine| (0..4).map(move |simd| (engine, simd)))
+    {
         let waves: Vec<&Wave> = engine.waves.iter().filter(|wave| wave.info.simd == simd).collect();
         let busy = busy(run, engine, simd, &waves);
-        let [matrix, valu, memory, scalar] = [MATRIX, VALU, MEMORY, SCALAR].map(|pipe| any_of(&busy, &[pipe]));
+        let [matrix, valu, memory, scalar] =
+            [MATRIX, VALU, MEMORY, SCALAR].map(|pipe| any_of(&busy, &[pipe]));
         let arithmetic = any_of(&busy, &[MATRIX, VALU]);
         let vector = any_of(&busy, &[MATRIX, VALU, MEMORY]);
         let any = any_of(&busy, &[MATRIX, VALU, MEMORY, SCALAR]);

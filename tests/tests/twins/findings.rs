@@ -11,7 +11,9 @@ pub(crate) fn check(run: &Run, overview: &Overview) {
         assert!((0.03..=1.0).contains(&finding.share), "{} {finding:?}", run.name);
         let expected = match finding.cause {
             Cause::Time(class) => share(time[class]),
-            Cause::Occupancy => share(time[TimeClass::Memory] + time[TimeClass::Lds] + time[TimeClass::Barrier]),
+            Cause::Occupancy => {
+                share(time[TimeClass::Memory] + time[TimeClass::Lds] + time[TimeClass::Barrier])
+            }
             Cause::MatrixBound => overview.waves.all_simds().matrix_busy().unwrap(),
             Cause::Outlier => {
                 let longest = *occupancy::lifetimes(run).last().unwrap();
@@ -21,9 +23,12 @@ pub(crate) fn check(run: &Run, overview: &Overview) {
             _ => {
                 let is_scratch = |pc| run.facts(pc).mnemonic.starts_with("scratch_");
                 let records = run.waves().flat_map(|wave| &wave.instructions);
-                let own = records.filter(|record| is_scratch(record.pc)).map(|record| i64::from(record.duration));
+                let own = records
+                    .filter(|record| is_scratch(record.pc))
+                    .map(|record| i64::from(record.duration));
                 let sources = overview.waves.waits.waits.values().flat_map(|wait| &wait.sources);
-                let awaited = sources.filter(|source| is_scratch(source.pc)).map(|source| source.cycles);
+                let awaited =
+                    sources.filter(|source| is_scratch(source.pc)).map(|source| source.cycles);
                 share(own.chain(awaited).sum()).min(1.0)
             }
         };

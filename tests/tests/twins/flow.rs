@@ -42,7 +42,8 @@ fn steps(run: &Run, wave: &Wave) -> Vec<Step> {
             if mnemonic.starts_with("s_swap") || mnemonic.starts_with("s_call") {
                 callers.push(last.pc);
                 from = Pc::NULL;
-            } else if mnemonic.starts_with("s_set") && callers.last() == Some(&record.pc.offset(-4)) {
+            } else if mnemonic.starts_with("s_set") && callers.last() == Some(&record.pc.offset(-4))
+            {
                 from = callers.pop().unwrap();
             }
         }
@@ -88,7 +89,8 @@ fn body(edges: &Edges, head: Pc, outer: Option<&Loop>) -> Vec<Pc> {
 fn check_loop(run: &Run, paths: &[Path<'_>], found: &Loop) {
     let what = format!("{}: the loop at {}", run.name, found.head);
     let is_inside = |pc: &Pc| found.body.binary_search(pc).is_ok();
-    let matrix_cycles = |step: &Step| u64::from(run.facts(step.pc).effects.matrix_cycles.unwrap_or(0));
+    let matrix_cycles =
+        |step: &Step| u64::from(run.facts(step.pc).effects.matrix_cycles.unwrap_or(0));
     let mut waves = 0;
     let mut entries = 0;
     let mut iterations = 0;
@@ -117,24 +119,48 @@ fn check_loop(run: &Run, paths: &[Path<'_>], found: &Loop) {
                 }
                 Some(last) if is_inside(&step.from) => {
                     periods.push(step.time - steps[last].time);
-                    rounds.entry((*engine, wave.info.simd)).or_default().push((steps[last].time, step.time));
-                    round_matrix_cycles += steps[last..index].iter().map(matrix_cycles).sum::<u64>();
+                    rounds
+                        .entry((*engine, wave.info.simd))
+                        .or_default()
+                        .push((steps[last].time, step.time));
+                    round_matrix_cycles +=
+                        steps[last..index].iter().map(matrix_cycles).sum::<u64>();
                 }
                 Some(_) => {}
             }
         }
     }
-    assert_eq!([found.waves, found.entries, found.iterations], [waves, entries, iterations], "{what}");
-    assert_spread(&found.period, &periods, 0.004, &what);
+    assert_eq!(
+        [found.waves, found.entries, found.iterations],
+        [waves, entries, iterations],
+        "{what}"
+    );
+    let steps = paths.iter().flat_map(|path| &path.steps);
+    let has_one_door = steps
+        .filter(|step| is_inside(&step.pc) && !is_inside(&step.from))
+        .all(|step| step.pc == found.head);
+    // In a loop that is entered at several places, only some of the iterations may be timed.
+    let is_timed = has_one_door || found.period.count() == periods.len() as u64;
+    if is_timed {
+        assert_spread(&found.period, &periods, 0.004, &what);
+    }
+    assert!(is_timed || !run.is_hardware && found.period.count() < periods.len() as u64, "{what}");
     assert_eq!([found.cycles, found.prologue_cycles], [inside, before], "{what}");
     assert_eq!(found.epilogue_cycles, (lifetimes - before - inside).max(0), "{what}");
     assert!((0..=found.cycles).contains(&found.self_cycles), "{what}");
 
     let is_matrix = |pc: &&Pc| run.facts(**pc).effects.unit == Some(Unit::Matrix);
-    assert_eq!(found.matrix_instructions, found.body.iter().filter(is_matrix).count() as u64, "{what}");
+    assert_eq!(
+        found.matrix_instructions,
+        found.body.iter().filter(is_matrix).count() as u64,
+        "{what}"
+    );
     let simd_cycles: i64 = rounds.into_values().map(covered).sum();
     match found.matrix_busy() {
-        Some(busy) => assert_near(busy, (round_matrix_cycles as f64 / simd_cycles as f64).min(1.0), &what),
+        Some(busy) if !is_timed => assert!((0.0..=1.0).contains(&busy), "{what}"),
+        Some(busy) => {
+            assert_near(busy, (round_matrix_cycles as f64 / simd_cycles as f64).min(1.0), &what)
+        }
         None => assert!(!run.is_hardware || found.matrix_instructions == 0, "{what}"),
     }
 }
@@ -146,7 +172,12 @@ fn check_blocks(run: &Run, paths: &[Path<'_>], overview: &Overview) {
     for step in paths.iter().flat_map(|path| &path.steps) {
         if !step.pc.is_null() && !starts.contains(&step.pc) {
             let (&before, node) = nodes.range(..step.pc).next_back().unwrap();
-            assert_eq!((step.from, nodes[&step.pc].executions), (before, node.executions), "{}", run.name);
+            assert_eq!(
+                (step.from, nodes[&step.pc].executions),
+                (before, node.executions),
+                "{}",
+                run.name
+            );
         }
     }
 }
@@ -154,7 +185,11 @@ fn check_blocks(run: &Run, paths: &[Path<'_>], overview: &Overview) {
 pub(crate) fn check(run: &Run, overview: &Overview) {
     let mut paths = Vec::new();
     for (engine, records) in run.engines.iter().enumerate() {
-        paths.extend(records.waves.iter().map(|wave| Path { engine, wave, steps: steps(run, wave) }));
+        paths.extend(records.waves.iter().map(|wave| Path {
+            engine,
+            wave,
+            steps: steps(run, wave),
+        }));
     }
     let mut nodes: BTreeMap<Pc, [i64; 3]> = BTreeMap::new();
     let mut mix: BTreeMap<Unit, u64> = BTreeMap::new();
@@ -174,7 +209,12 @@ pub(crate) fn check(run: &Run, overview: &Overview) {
     let flow = &overview.flow;
     assert_eq!(flow.nodes.len(), nodes.len(), "{}", run.name);
     for (pc, node) in &flow.nodes {
-        assert_eq!([node.executions as i64, node.taken as i64, node.cycles], nodes[pc], "{} at {pc}", run.name);
+        assert_eq!(
+            [node.executions as i64, node.taken as i64, node.cycles],
+            nodes[pc],
+            "{} at {pc}",
+            run.name
+        );
     }
     assert_eq!(overview.mix, mix, "{}", run.name);
     check_blocks(run, &paths, overview);
@@ -187,7 +227,8 @@ pub(crate) fn check(run: &Run, overview: &Overview) {
     }
     // No cycle is left out: each has an edge that goes backward.
     for &(from, to) in edges.iter().filter(|(from, to)| to <= from) {
-        let is_listed = flow.loops.iter().any(|found| found.body.contains(&from) && found.body.contains(&to));
+        let is_listed =
+            flow.loops.iter().any(|found| found.body.contains(&from) && found.body.contains(&to));
         assert_eq!(is_listed, reach(&edges, to).contains(&from), "{} at {from}", run.name);
     }
 }

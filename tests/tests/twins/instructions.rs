@@ -26,9 +26,17 @@ pub(crate) fn check(run: &Run, overview: &Overview) {
         }
     }
     let profile = &overview.profile;
-    let found = profile.instructions.iter().map(|(&pc, sums)| (pc, [sums.hits as i64, sums.latency, sums.stall, sums.idle]));
+    let found = profile
+        .instructions
+        .iter()
+        .map(|(&pc, sums)| (pc, [sums.hits as i64, sums.latency, sums.stall, sums.idle]));
     assert!(found.eq(totals.clone()), "{}", run.name);
-    assert_eq!(profile.unplaced.values().map(|sums| sums.hits).sum::<u64>(), unplaced, "{}", run.name);
+    assert_eq!(
+        profile.unplaced.values().map(|sums| sums.hits).sum::<u64>(),
+        unplaced,
+        "{}",
+        run.name
+    );
     assert_eq!(profile.waves, run.waves().count() as u64, "{}", run.name);
 
     let cycles = |totals: &BTreeMap<Pc, [i64; 4]>| {
@@ -37,6 +45,10 @@ pub(crate) fn check(run: &Run, overview: &Overview) {
     let mut with_line = totals.clone();
     with_line.retain(|&pc, _| run.code.source(pc).first().is_some_and(|frame| frame.line != 0));
     let coverage = SourceCoverage::of(profile, &run.code);
-    assert_near(coverage.instructions, with_line.len() as f64 / totals.len().max(1) as f64, &run.name);
+    assert_near(
+        coverage.instructions,
+        with_line.len() as f64 / totals.len().max(1) as f64,
+        &run.name,
+    );
     assert_near(coverage.cycles, cycles(&with_line) / cycles(&totals).max(1.0), &run.name);
 }

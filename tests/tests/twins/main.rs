@@ -80,7 +80,11 @@ fn assert_spread(found: &Distribution, values: &[i64], tolerance: f64, what: &st
     if values.is_empty() {
         return;
     }
-    assert_near(found.mean().unwrap(), values.iter().sum::<u64>() as f64 / values.len() as f64, what);
+    assert_near(
+        found.mean().unwrap(),
+        values.iter().sum::<u64>() as f64 / values.len() as f64,
+        what,
+    );
     for share in [0.5, 0.95] {
         let exact = values[(share * values.len() as f64).ceil() as usize - 1];
         let error = found.quantile(share).unwrap().abs_diff(exact);

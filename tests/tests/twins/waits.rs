@@ -69,9 +69,15 @@ impl Outstanding {
 }
 
 /// Follows one wait, and returns the class of its stall.
-fn wait(run: &Run, record: &Instruction, outstanding: &mut Outstanding, sums: &mut Wait) -> TimeClass {
+fn wait(
+    run: &Run,
+    record: &Instruction,
+    outstanding: &mut Outstanding,
+    sums: &mut Wait,
+) -> TimeClass {
     let limits = &run.facts(record.pc).effects.waits;
-    let mut done = outstanding.complete(limits.iter().map(|&(counter, count)| (counter, count as usize)));
+    let mut done =
+        outstanding.complete(limits.iter().map(|&(counter, count)| (counter, count as usize)));
     let names = |wanted: Counter| limits.iter().any(|&(counter, _)| counter == wanted);
     let class = if done.iter().any(|access| !access.is_lds) {
         done.retain(|access| !access.is_lds);
@@ -100,7 +106,12 @@ fn wait(run: &Run, record: &Instruction, outstanding: &mut Outstanding, sums: &m
 }
 
 /// The classes of the cycles before an instruction's issue, and of those after it.
-fn classes(run: &Run, record: &Instruction, outstanding: &mut Outstanding, waits: &mut BTreeMap<Pc, Wait>) -> [TimeClass; 2] {
+fn classes(
+    run: &Run,
+    record: &Instruction,
+    outstanding: &mut Outstanding,
+    waits: &mut BTreeMap<Pc, Wait>,
+) -> [TimeClass; 2] {
     const ORDINARY: [TimeClass; 2] = [TimeClass::Stalled, TimeClass::Issuing];
     const PAUSE: [TimeClass; 2] = [TimeClass::OtherWait, TimeClass::Issuing];
     match record.category {
@@ -119,7 +130,10 @@ fn classes(run: &Run, record: &Instruction, outstanding: &mut Outstanding, waits
         return ORDINARY;
     }
     if !effects.waits.is_empty() {
-        return [wait(run, record, outstanding, waits.entry(record.pc).or_default()), TimeClass::Issuing];
+        return [
+            wait(run, record, outstanding, waits.entry(record.pc).or_default()),
+            TimeClass::Issuing,
+        ];
     }
     let is_arrival = run.generation == Generation::Gfx9 && record.category == Category::Message;
     match facts.mnemonic.as_str() {
@@ -159,7 +173,12 @@ pub(crate) fn check(run: &Run, overview: &Overview) {
 
     let report = &overview.waves.waits;
     for &class in TimeClass::ALL {
-        assert_eq!(report.time[class], time.get(&class).copied().unwrap_or(0), "{} {class:?}", run.name);
+        assert_eq!(
+            report.time[class],
+            time.get(&class).copied().unwrap_or(0),
+            "{} {class:?}",
+            run.name
+        );
         assert!((0.0..=1.0).contains(&report.time.share(class)), "{} {class:?}", run.name);
     }
     let lives = run.waves().map(life).map(|(begin, end)| end - begin);
@@ -170,7 +189,11 @@ pub(crate) fn check(run: &Run, overview: &Overview) {
         let what = format!("{} at {pc}", run.name);
         let expected = &waits[pc];
         assert_eq!(found.executions, expected.executions, "{what}");
-        assert_eq!([found.cycles, found.lds_cycles], [expected.cycles, expected.lds_cycles], "{what}");
+        assert_eq!(
+            [found.cycles, found.lds_cycles],
+            [expected.cycles, expected.lds_cycles],
+            "{what}"
+        );
         let explained: i64 = found.sources.iter().map(|source| source.cycles).sum();
         assert_eq!(explained, expected.explained_cycles, "{what}");
         assert_eq!(found.sources.len(), expected.sources.len(), "{what}");

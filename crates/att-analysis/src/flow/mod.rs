@@ -125,7 +125,7 @@ fn fall_through(
         && let Some((own, visit)) = hot.get_mut(site.index()).zip(visits.get_mut(site.index()))
         && own.usual == from
         && own.transfer == Transfer::None
-        && category != Category::Jump
+        && !matches!(category, Category::Jump | Category::Context)
     {
         own.executions += 1;
         if std::mem::replace(visit, Visit { stamp, matrix_cycles, time }).stamp != stamp {
@@ -191,11 +191,11 @@ impl Flow {
     fn step(&mut self, instruction: &Instruction, walker: &mut Walker) {
         let Instruction { time, category, .. } = *instruction;
         let site = instruction.site.index();
+        // A trap is no step, and nor is the second record of a gfx9 barrier.
+        if category == Category::Context || site as u32 == walker.site && !walker.has_jumped {
+            return;
+        }
         if walker.has_jumped || self.hot[site].usual != walker.site {
-            // A trap is no step, and nor is the second record of a gfx9 barrier.
-            if category == Category::Context || site as u32 == walker.site && !walker.has_jumped {
-                return;
-            }
             self.arrive(instruction, walker);
         }
         self.hot[walker.site as usize].cycles += time - walker.time;

@@ -179,6 +179,9 @@ impl View<Results> for Options {
             previous = chain;
         }
         table.print(output)?;
+        if let Some(flaw) = att_analysis::SourceCoverage::of(profile, code).flaw {
+            writeln!(output, "  {flaw}")?;
+        }
         match left_out {
             0 if flow.nodes.is_empty() => {
                 writeln!(output, "  no instruction was placed; `att check` says why")

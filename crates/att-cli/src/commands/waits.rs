@@ -165,7 +165,9 @@ impl View<WaitReport> for Options {
             at(pc, wait.cycles, json!({ "executions": wait.executions, "lds_cycles": wait.lds_cycles, "waited_for": sources.collect::<Value>() }))
         });
         let barriers = ranked(&report.barriers, |barrier| barrier.cycles).into_iter().map(|(pc, barrier)| {
-            let last = barrier.last_arrivals.iter().map(|((simd, slot), count)| json!({ "simd": simd, "slot": slot, "count": count }));
+            let mut last = Vec::from_iter(&barrier.last_arrivals);
+last.sort_by_key(|&(_, &count)| Reverse(count));
+let last = last.into_iter().map(|((simd, slot), count)| json!({ "simd": simd, "slot": slot, "count": count }));
             let skew = describe::distribution_json(&barrier.skew);
             at(pc, barrier.cycles, json!({ "executions": barrier.executions, "skew_cycles": skew, "last_arrivals": last.collect::<Value>() }))
         });

@@ -47,7 +47,8 @@ fn a_full_disk_or_an_interrupt_leaves_nothing() {
     input.write_all(&[TRACE, &[0; 1 << 20]].concat()).unwrap();
     assert_eq!(sandbox.entries(".").len(), 3);
     shell(&format!("kill -TERM {}", child.id())).wait().unwrap();
-    assert_eq!((child.wait().unwrap().code(), sandbox.entries(".").len()), (Some(130), 2));
+    let signal = std::os::unix::process::ExitStatusExt::signal(&child.wait().unwrap());
+    assert_eq!((signal, sandbox.entries(".").len()), (Some(libc::SIGTERM), 2));
 }
 
 #[test]

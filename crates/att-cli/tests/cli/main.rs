@@ -4,9 +4,11 @@ mod analyses;
 mod check;
 mod commands;
 mod containers;
+mod diagnoses;
 mod exports;
 mod interface;
 mod report;
+mod safety;
 
 use std::fs;
 use std::io::Write;
@@ -141,4 +143,13 @@ fn three_dispatches(generation: Generation) -> Simulation {
 /// One field of each element of an array.
 fn column(array: &Value, field: &str) -> Value {
     array.as_array().unwrap().iter().map(|element| element[field].clone()).collect()
+}
+
+/// The sample's code object with other words at `address`.
+fn patched_elf(address: u64, words: &[u32]) -> Vec<u8> {
+    let object = att_decoder::CodeObject::parse(ELF.into()).unwrap();
+    let start = object.code_at(address).unwrap().as_ptr().addr() - ELF.as_ptr().addr();
+    let mut elf = ELF.to_vec();
+    elf.splice(start..start + 4 * words.len(), words.iter().flat_map(|word| word.to_le_bytes()));
+    elf
 }
