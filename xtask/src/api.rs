@@ -9,7 +9,8 @@ const CRATES: [&str; 9] =
     ["analysis", "codeobj", "decoder", "export", "isa", "records", "stitch", "tokens", "user"];
 
 pub(crate) fn update(freshness: Freshness) -> Result<()> {
-    let (mut document, folder) = (cargo(), target_folder().join("api"));
+    let mut document = cargo();
+    let folder = target_folder().join("api");
     document
         .args(["doc", "--quiet", "--no-deps", "--all-features", "--lib", "--target-dir"])
         .arg(&folder);

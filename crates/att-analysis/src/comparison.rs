@@ -27,7 +27,8 @@ impl Alignment {
         input.update_before(before);
         input.update_after(after);
         let diff = Diff::compute(Algorithm::Myers, &input);
-        let (mut kept, mut removed) = (VecDeque::new(), HashMap::<Token, VecDeque<Pc>>::new());
+        let mut kept = VecDeque::new();
+        let mut removed = HashMap::<Token, VecDeque<Pc>>::new();
         for ((index, &pc), &key) in (0..).zip(captures[0].0.nodes.keys()).zip(&input.before) {
             if diff.is_removed(index) { removed.entry(key).or_default() } else { &mut kept }
                 .push_back(pc);
@@ -80,11 +81,12 @@ fn pair_loops(
     };
     let mut candidates = Vec::from_iter(shared);
     candidates.sort_by(|a, b| likeness(b).total_cmp(&likeness(a)));
-    let (mut pairs, mut is_paired) =
-        (Vec::from_iter((0..before.len()).map(|one| [Some(one), None])), vec![false; after.len()]);
+    let mut pairs = Vec::from_iter((0..before.len()).map(|one| [Some(one), None]));
+    let mut is_paired = vec![false; after.len()];
     for ([one, other], _) in candidates {
         if pairs[one][1].is_none() && !is_paired[other] {
-            (pairs[one][1], is_paired[other]) = (Some(other), true);
+            pairs[one][1] = Some(other);
+            is_paired[other] = true;
         }
     }
     pairs.extend(

@@ -86,7 +86,8 @@ pub(crate) fn of(overview: &Overview, code: &Code) -> Vec<Finding> {
 }
 
 fn time(overview: &Overview, code: &Code, class: TimeClass) -> Option<Finding> {
-    let (report, sums) = (&overview.waves.waits, overview.profile.instructions.iter());
+    let report = &overview.waves.waits;
+    let sums = overview.profile.instructions.iter();
     let is_pause = |pc: &Pc| {
         ["s_nop", "s_sleep", "s_endpgm"].iter().any(|name| mnemonic(code, *pc).starts_with(name))
     };
@@ -117,7 +118,8 @@ fn time(overview: &Overview, code: &Code, class: TimeClass) -> Option<Finding> {
 }
 
 fn outlier(overview: &Overview) -> Option<Finding> {
-    let (waves, span) = (&overview.waves, overview.residency.span_cycles);
+    let waves = &overview.waves;
+    let span = overview.residency.span_cycles;
     let longest = waves.longest.first().filter(|wave| wave.is_outlier)?;
     let excess = longest.lifetime() as f64 - waves.lifetimes.quantile(0.5)? as f64;
     let pc = longest.costliest.first().map(|&(pc, _)| pc).filter(|pc| !pc.is_null());
@@ -125,7 +127,8 @@ fn outlier(overview: &Overview) -> Option<Finding> {
 }
 
 fn occupancy(overview: &Overview) -> Option<Finding> {
-    let ((possible, limiter), time) = (overview.resources.possible?, &overview.waves.waits.time);
+    let (possible, limiter) = overview.resources.possible?;
+    let time = &overview.waves.waits.time;
     let simds = overview.waves.all_simds();
     let issuing = time[TimeClass::Issuing] as f64 / simds.occupied_cycles.max(1) as f64;
     let is_at_limit = f64::from(overview.residency.peak_per_simd) >= possible;

@@ -81,7 +81,8 @@ impl Sink for Totals {
     }
 
     fn wave(&mut self, piece: &WavePiece<'_>) {
-        let (info, sums) = (piece.info(), self.sums.for_piece(piece));
+        let info = piece.info();
+        let sums = self.sums.for_piece(piece);
         let mut end = self.ends.remove(&info.id).unwrap_or(info.begin);
         for instruction in piece.instructions() {
             if instruction.is_placed() {

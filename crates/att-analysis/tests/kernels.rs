@@ -94,8 +94,8 @@ fn shares_add_up_to_the_whole() {
     for &generation in Generation::ALL {
         // Waves this long come in several pieces.
         let found = overview(generation, Launch { trips: 200, ..product(generation) });
-        let (whole, only) =
-            ((found.waves.lifetimes.mean().unwrap() * 16.0).round() as i64, &found.flow.loops[0]);
+        let whole = (found.waves.lifetimes.mean().unwrap() * 16.0).round() as i64;
+        let only = &found.flow.loops[0];
         assert_eq!(
             (found.waves.waits.time.total(), found.flow.cycles),
             (whole, whole),

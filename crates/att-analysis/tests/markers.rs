@@ -8,7 +8,8 @@ const ELF: &[u8] = include_bytes!("../../../samples/gemm/1_gfx942_code_object_id
 
 /// `starts` has the times at which waves take one slot. Each ends just before the next, and the last never.
 fn markers(map: &str, starts: &[i64], words: &[(i64, u32)]) -> Vec<String> {
-    let (mut code, mut found) = (Code::new(), Vec::new());
+    let mut code = Code::new();
+    let mut found = Vec::new();
     code.load(
         1,
         CodeObject::parse(

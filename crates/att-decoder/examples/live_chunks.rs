@@ -30,8 +30,8 @@ fn chunks(trace: &[u8]) -> Vec<&[u8]> {
 
 fn main() -> Result<(), Box<dyn Error>> {
     let trace = std::fs::read(std::env::args_os().nth(1).ok_or("give a trace")?)?;
-    let (chunks, scanner) =
-        (chunks(&trace), &ChunkScanner::new().with_patience(Duration::from_secs(5)));
+    let chunks = chunks(&trace);
+    let scanner = &ChunkScanner::new().with_patience(Duration::from_secs(5));
 
     // A quick scan tells which chunks are worth keeping.
     std::thread::scope(|scope| {
@@ -46,7 +46,8 @@ fn main() -> Result<(), Box<dyn Error>> {
     });
 
     // A full decode takes them in order, and keeps none.
-    let (mut decoder, mut records) = (Decoder::new(NoCode), Records::default());
+    let mut decoder = Decoder::new(NoCode);
+    let mut records = Records::default();
     chunks.iter().try_for_each(|chunk| decoder.push(chunk, &mut records))?;
     println!("{} chunks hold {} waves", chunks.len(), decoder.finish(&mut records)?.waves);
     Ok(())

@@ -9,6 +9,7 @@ use crate::{
 
 /// A whole wave.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
 pub struct Wave {
     /// Where and when it ran.
@@ -19,11 +20,33 @@ pub struct Wave {
     pub timeline: Vec<StateSpan>,
 }
 
+/// Puts waves together from their pieces.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub(crate) struct Assembly {
+    unfinished: HashMap<u64, Wave>,
+}
+
+impl Assembly {
+    /// Returns the wave if this was its last piece.
+    pub(crate) fn add(&mut self, piece: &WavePiece<'_>) -> Option<Wave> {
+        let mut wave = self.unfinished.remove(&piece.info().id).unwrap_or_default();
+        wave.info = *piece.info();
+        wave.instructions.extend(piece.instructions());
+        wave.timeline.extend_from_slice(piece.timeline());
+        if piece.is_last() {
+            return Some(wave);
+        }
+        self.unfinished.insert(wave.info.id, wave);
+        None
+    }
+}
+
 /// A [`Sink`] that keeps every record, in the order of delivery.
 ///
 /// It takes about 60 bytes for each executed instruction. Give a large trace a sink that adds up as
 /// it goes. Times, wave ids and sites belong to one stream, so use one `Records` for each.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
 pub struct Records {
     /// The stream's header, if it had a valid one.
@@ -52,7 +75,8 @@ pub struct Records {
     pub diagnostics: Vec<Diagnostic>,
     /// The stream's totals, once it has ended.
     pub summary: Option<StreamSummary>,
-    unfinished: HashMap<u64, Wave>,
+    #[cfg_attr(feature = "serde", serde(skip))]
+    assembly: Assembly,
 }
 
 impl Sink for Records {
@@ -73,15 +97,7 @@ impl Sink for Records {
     }
 
     fn wave(&mut self, piece: &WavePiece<'_>) {
-        let mut wave = self.unfinished.remove(&piece.info().id).unwrap_or_default();
-        wave.info = *piece.info();
-        wave.instructions.extend(piece.instructions());
-        wave.timeline.extend_from_slice(piece.timeline());
-        if piece.is_last() {
-            self.waves.push(wave);
-        } else {
-            self.unfinished.insert(wave.info.id, wave);
-        }
+        self.waves.extend(self.assembly.add(piece));
     }
 
     fn occupancy(&mut self, batch: &[Occupancy]) {

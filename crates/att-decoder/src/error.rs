@@ -1,6 +1,7 @@
 //! Failures that leave nothing to decode.
 
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 use std::{fmt, io};
 
 use crate::{Diagnostic, Placement};
@@ -18,7 +19,7 @@ pub struct Error {
 pub enum ErrorKind {
     /// Reading or writing failed.
     #[error(transparent)]
-    Io(#[from] io::Error),
+    Io(io::Error),
     /// The bytes are no trace. A sink has been given the same diagnostic.
     #[error("{0}")]
     Invalid(Diagnostic),
@@ -54,6 +55,29 @@ pub enum ErrorKind {
     /// A code object fits the traced entry points in no way, or in each of these.
     #[error("{}", describe_fits(.0))]
     AmbiguousPlacement(Vec<Placement>),
+    /// The sink has [called the work off](crate::Stop::Cancelled).
+    #[error("cancelled")]
+    Cancelled,
+    /// The sink has [failed](crate::Stop::Failed) with an error of its own.
+    #[error("{0}")]
+    Sink(Arc<dyn std::error::Error + Send + Sync>),
+}
+
+/// A failure of decompression, on its way through [`io::Read`].
+#[derive(Debug, thiserror::Error)]
+#[error("byte {byte_offset} after decompression: {cause}")]
+pub(crate) struct BadCompression {
+    pub(crate) byte_offset: u64,
+    pub(crate) cause: io::Error,
+}
+
+impl From<io::Error> for ErrorKind {
+    fn from(error: io::Error) -> Self {
+        match error.downcast() {
+            Ok(BadCompression { byte_offset, cause }) => Self::Compression { byte_offset, cause },
+            Err(error) => Self::Io(error),
+        }
+    }
 }
 
 fn describe_fits(fits: &[Placement]) -> String {
@@ -80,9 +104,15 @@ impl Error {
         self.path.as_deref()
     }
 
+    /// The same error, about the file at `path` unless it names one already.
+    #[must_use]
+    pub fn with_path(mut self, path: impl AsRef<Path>) -> Self {
+        self.path.get_or_insert_with(|| path.as_ref().to_owned());
+        self
+    }
+
     pub(crate) fn at(path: &Path, cause: impl Into<Self>) -> Self {
-        let Self { kind, path: known } = cause.into();
-        Self { kind, path: known.or_else(|| Some(path.to_owned())) }
+        cause.into().with_path(path)
     }
 }
 
@@ -107,4 +137,14 @@ impl fmt::Display for Error {
     }
 }
 
-impl std::error::Error for Error {}
+impl std::error::Error for Error {
+    /// The error of the reader, the decompressor, the container's parser or the sink.
+    fn source(&self) -> Option<&(dyn std::error::Error + 'static)> {
+        match &self.kind {
+            ErrorKind::Io(cause) | ErrorKind::Compression { cause, .. } => Some(cause),
+            ErrorKind::Container(cause) => Some(cause),
+            ErrorKind::Sink(cause) => Some(&**cause),
+            _ => None,
+        }
+    }
+}

@@ -24,9 +24,10 @@
 //!
 //! |To|Use|
 //! |---|---|
-//! |decode a folder, a trace file or an `.rgp` file|[`Capture`]|
+//! |decode a folder, a trace file, an `.rgp` file or buffers in memory|[`Capture`]|
 //! |decode bytes as they arrive|[`Decoder`]|
-//! |take records|[`Sink`], or [`Records`] to keep them all|
+//! |take records|[`Sink`]; [`Records`] to keep them all; [`Trace::records`] to pull them|
+//! |show progress, or stop early|[`Sink::progress`], [`Sink::should_stop`], [`Cancellation`]|
 //! |supply and read code|[`Code`], or an [`InstructionSource`] of your own|
 //! |find dispatches without decoding waves|[`Scanner`], or [`ChunkScanner`] in a live profiler|
 //! |keep only some dispatches|[`Cut`]|
@@ -40,27 +41,32 @@ mod code;
 mod collect;
 mod error;
 pub mod limits;
+mod pull;
 mod scan;
 mod stream;
+mod text;
 
 pub use att_codeobj::{
     CodeObject, CodeSection, Error as CodeObjectError, Kernel, SourceFrame, Symbol,
 };
 pub use att_isa as isa;
 pub use att_records::{
-    Category, CounterSample, Diagnostic, DiagnosticKind, Dispatch, Distrust, Event, EventKind,
-    Generation, Instruction, Limit, Notice, Occupancy, OtherSimd, Pc, Realtime, Severity,
-    ShaderData, Sink, Site, StateSpan, StreamInfo, StreamSummary, Wants, WaveInfo, WavePiece,
-    WaveState,
+    Cancellation, Category, CounterSample, Diagnostic, DiagnosticKind, Dispatch, Distrust, Event,
+    EventKind, Generation, Instruction, Limit, Notice, Occupancy, OtherSimd, Pc, Realtime,
+    Severity, ShaderData, Sink, Site, StateSpan, Stop, StreamInfo, StreamSummary, Wants, WaveInfo,
+    WavePiece, WaveState,
 };
 pub use att_stitch::{InstructionSource, Line, LineClass, NoCode};
 pub use att_tokens as tokens;
-pub use capture::{Capture, Placement, Trace};
+#[doc(hidden)]
+pub use capture::StoredFile;
+pub use capture::{Capture, PassedOver, Placement, Trace};
 #[doc(hidden)]
 pub use code::chip;
 pub use code::{Code, Listing};
 pub use collect::{Records, Wave};
 pub use error::{Error, ErrorKind};
+pub use pull::{Record, RecordIter};
 pub use scan::{ChunkError, ChunkScanner, Continuity, Cut, Scanner};
 pub use stream::{Decoder, Threads};
 

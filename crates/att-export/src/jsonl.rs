@@ -4,7 +4,7 @@ use std::io::{self, Write};
 
 use att_decoder::{
     CounterSample, Diagnostic, Dispatch, Event, Occupancy, OtherSimd, Realtime, ShaderData, Sink,
-    StreamInfo, StreamSummary, WavePiece,
+    Stop, StreamInfo, StreamSummary, WavePiece,
 };
 
 use crate::output::Output;
@@ -48,7 +48,8 @@ impl<W: Write> JsonLines<W> {
 
     /// Says which trace the following records are from. Traces are numbered from 0.
     pub fn name_trace(&mut self, name: &str) {
-        (self.trace, self.next_trace) = (self.next_trace, self.next_trace + 1);
+        self.trace = self.next_trace;
+        self.next_trace = self.next_trace + 1;
         object!(self, "trace", schema: SCHEMA, name: name);
     }
 
@@ -68,6 +69,11 @@ impl<W: Write> JsonLines<W> {
 }
 
 impl<W: Write> Sink for JsonLines<W> {
+    /// Once writing has failed, `finish` has the error.
+    fn should_stop(&mut self) -> Option<Stop> {
+        self.output.has_failed().then_some(Stop::Enough)
+    }
+
     fn begin(&mut self, s: &StreamInfo) {
         object!(self, "begin", generation: s.generation.name(), traced_cu: s.traced_cu,
             traced_simd: s.traced_simd, double_buffered: s.double_buffered);

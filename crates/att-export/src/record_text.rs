@@ -3,7 +3,7 @@
 use std::io::{self, Write};
 
 use att_decoder::{
-    CounterSample, Dispatch, Event, Notice, Occupancy, OtherSimd, Realtime, ShaderData, Sink,
+    CounterSample, Dispatch, Event, Notice, Occupancy, OtherSimd, Realtime, ShaderData, Sink, Stop,
     StreamInfo, Wants, WavePiece,
 };
 
@@ -57,6 +57,11 @@ impl<W: Write> RecordText<W> {
 }
 
 impl<W: Write> Sink for RecordText<W> {
+    /// Once writing has failed, `finish` has the error.
+    fn should_stop(&mut self) -> Option<Stop> {
+        self.output.has_failed().then_some(Stop::Enough)
+    }
+
     fn wants(&self) -> Wants {
         Wants::ALL | Wants::WHOLE_WAVES
     }

@@ -122,6 +122,8 @@ impl State {
         }
         self.stream.horizon = horizon;
         self.stream.bound_occupancy();
+        self.stream
+            .end_dispatches(self.slots.iter().flatten().map(|wave| wave.track.info.dispatch));
     }
 }
 

@@ -59,4 +59,9 @@ impl LocationMap {
         }
         &mut self.0[index]
     }
+
+    /// The dispatches of all residents.
+    pub fn dispatches(&self) -> impl Iterator<Item = Option<u32>> {
+        self.0.iter().flatten().map(|resident| resident.dispatch)
+    }
 }

@@ -19,6 +19,7 @@ pub const MAX_DIAGNOSTICS_PER_KIND: u64 = 100;
 #[allow(missing_docs)]
 pub enum Item {
     Dispatch(Dispatch),
+    DispatchEnd(u32),
     Event(Event),
     Wave(RawPiece),
     Occupancy(Vec<Occupancy>),

@@ -38,6 +38,11 @@ pub struct Stream {
     active_cus: [bool; 256],
     /// For each pipe, the waves that its latest dispatch has launched on the traced compute unit.
     traced_launches: [u32; Pipe::COUNT],
+    /// The dispatches that launch no more waves, because another has followed on their pipe, and whose
+    /// end has not been sent.
+    superseded: Vec<u32>,
+    /// The latest wave of each slot, even if it has ended. Shader data can trail its wave's end.
+    latest_residents: LocationMap,
 }
 
 impl Stream {
@@ -58,6 +63,8 @@ impl Stream {
             realtime_frequency: 0,
             active_cus: [false; 256],
             traced_launches: [0; Pipe::COUNT],
+            superseded: Vec::new(),
+            latest_residents: LocationMap::default(),
         }
     }
 
@@ -84,10 +91,31 @@ impl Stream {
 
     /// Sends a dispatch on the stamp's pipe.
     pub fn dispatch(&mut self, stamp: Stamp, granules: Granules) {
+        if self.wants.contains(Wants::DISPATCH_ENDS) {
+            self.superseded.extend(self.registers.latest_dispatch(stamp.pipe));
+        }
         let dispatch = self.registers.dispatch(stamp, granules);
         self.summary.dispatches += 1;
         self.traced_launches[stamp.pipe.index()] = 0;
         self.send(Item::Dispatch(dispatch));
+    }
+
+    /// Sends the end of each superseded dispatch that has no wave left. It is called between blocks.
+    /// `held` gives the dispatches of the waves that the machine holds besides the running ones.
+    pub fn end_dispatches(&mut self, held: impl Iterator<Item = Option<u32>>) {
+        if self.superseded.is_empty() {
+            return;
+        }
+        let mut alive: Vec<u32> = self.running.dispatches().chain(held).flatten().collect();
+        // Neighbours are mostly of one dispatch, which leaves little to sort.
+        alive.dedup();
+        alive.sort_unstable();
+        let ended: Vec<u32> =
+            self.superseded.extract_if(.., |index| alive.binary_search(index).is_err()).collect();
+        if !ended.is_empty() {
+            self.flush_occupancy();
+            self.outbox.items.extend(ended.into_iter().map(Item::DispatchEnd));
+        }
     }
 
     /// Notes that the hardware dropped tokens while `tracks` were running.
@@ -114,7 +142,9 @@ impl Stream {
     }
 
     /// Queues a value that a wave wrote.
-    pub fn shader_data(&mut self, record: ShaderData) {
+    pub fn shader_data(&mut self, mut record: ShaderData) {
+        let location = Location { cu: record.cu, simd: record.simd, slot: record.slot };
+        record.dispatch = self.latest_residents.at(location).and_then(|resident| resident.dispatch);
         if self.shader_data.len() == BATCH - 1 && !self.wants.contains(Wants::WHOLE_WAVES) {
             self.flush_occupancy();
         }
@@ -139,6 +169,11 @@ impl Stream {
     pub fn occupancy(&mut self, record: Occupancy) {
         if self.wants.contains(Wants::OCCUPANCY) {
             self.occupancy.push(record);
+        }
+        if self.wants.contains(Wants::SHADER_DATA) && record.is_start {
+            let Occupancy { cu, simd, slot, pc, dispatch, .. } = record;
+            *self.latest_residents.at(Location { cu, simd, slot }) =
+                Some(Resident { pc, dispatch });
         }
     }
 

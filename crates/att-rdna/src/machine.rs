@@ -148,6 +148,7 @@ impl<M: PacketModel> State<M> {
         }
         self.slots.checkpoint(&mut self.stream, settled_time);
         self.stream.bound_occupancy();
+        self.stream.end_dispatches(self.slots.dispatches().chain(self.saved.dispatches()));
     }
 
     #[inline(never)]

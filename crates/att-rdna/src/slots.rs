@@ -30,6 +30,12 @@ impl Slots {
         self.tops.iter_mut().filter_map(Option::as_deref_mut)
     }
 
+    /// The dispatches of the waves that have yet to be sent.
+    pub(crate) fn dispatches(&self) -> impl Iterator<Item = Option<u32>> {
+        let waves = self.tops.iter().flatten().chain(self.beneath.iter().flatten());
+        waves.map(|wave| wave.track.info.dispatch)
+    }
+
     /// Visits the top wave of each slot in `mask`.
     #[inline(always)]
     pub(crate) fn each(&mut self, mut mask: u32, mut visit: impl FnMut(&mut Wave)) {

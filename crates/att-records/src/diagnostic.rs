@@ -7,6 +7,8 @@ use crate::{Category, Pc};
 
 /// How much a [`Diagnostic`] matters.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+#[cfg_attr(feature = "serde", serde(rename_all = "snake_case"))]
 #[non_exhaustive]
 pub enum Severity {
     /// Ordinary captures have these.
@@ -30,6 +32,8 @@ impl Severity {
 
 /// Why some instructions of a wave cannot be trusted.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+#[cfg_attr(feature = "serde", serde(rename_all = "snake_case"))]
 #[non_exhaustive]
 pub enum Distrust {
     /// Packets were lost while the wave ran.
@@ -42,6 +46,8 @@ pub enum Distrust {
 
 /// A cap on something that input can grow.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+#[cfg_attr(feature = "serde", serde(rename_all = "snake_case"))]
 #[non_exhaustive]
 pub enum Limit {
     /// Instructions of one gfx9 wave that wait for their type.
@@ -64,6 +70,8 @@ pub enum Limit {
 
 /// What a [`Diagnostic`] reports. `wave` is a [`WaveInfo::id`](crate::WaveInfo::id).
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+#[cfg_attr(feature = "serde", serde(rename_all = "snake_case"))]
 #[non_exhaustive]
 pub enum DiagnosticKind {
     /// The stream has no bytes, or a gfx9 header and nothing else.
@@ -147,12 +155,16 @@ pub enum DiagnosticKind {
 
 /// A finding about a stream, delivered beside whatever could be decoded.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
 pub struct Diagnostic {
     /// What was found.
     pub kind: DiagnosticKind,
     /// The byte of the stream where it was found. For a wave, that is where it was launched.
     pub byte_offset: u64,
+    /// The [`index`](crate::Dispatch::index) of the dispatch that it is about: that of its wave, or else
+    /// the latest. `None` if it is about the stream as a whole, or from before any dispatch.
+    pub dispatch: Option<u32>,
 }
 
 impl Diagnostic {

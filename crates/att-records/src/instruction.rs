@@ -42,6 +42,7 @@ coded_enum! {
 /// Sites are dense, so a sink can keep totals per instruction in a vector instead of a hash map.
 /// Their order means nothing, and another stream numbers its sites afresh.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub struct Site(pub(crate) u32);
 
 impl Site {
@@ -57,6 +58,7 @@ impl Site {
 
 /// One execution of one instruction by one wave.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
 pub struct Instruction {
     /// When the wave first tried to issue it.

@@ -10,19 +10,23 @@ mod pc;
 #[doc(hidden)]
 pub mod raw;
 mod sink;
+mod stop;
 mod stream;
 mod timed;
+mod wants;
 mod wave;
 
 pub use att_tokens::Generation;
 pub use diagnostic::{Diagnostic, DiagnosticKind, Distrust, Limit, Severity};
 pub use instruction::{Category, Instruction, Site};
 pub use pc::Pc;
-pub use sink::{Sink, Wants};
+pub use sink::Sink;
+pub use stop::{Cancellation, Stop};
 pub use stream::{Notice, StreamInfo, StreamSummary};
 pub use timed::{
     CounterSample, Dispatch, Event, EventKind, Occupancy, OtherSimd, Realtime, ShaderData,
 };
+pub use wants::Wants;
 pub use wave::{StateSpan, WaveInfo, WavePiece, WaveState};
 
 /// A struct literal for the non-exhaustive records, whose other fields keep their defaults.
@@ -45,6 +49,8 @@ macro_rules! coded_enum {
     }) => {
         $(#[$meta])*
         #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+        #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+        #[cfg_attr(feature = "serde", serde(rename_all = "snake_case"))]
         #[non_exhaustive]
         #[repr(u8)]
         pub enum $name {

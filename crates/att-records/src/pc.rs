@@ -4,6 +4,7 @@ use std::fmt;
 
 /// A program counter: a place in a code object.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub struct Pc {
     /// The id that the trace's load marker gave the code object, or 0 if none covers the address.
     pub code_object: u64,
@@ -23,6 +24,14 @@ impl Pc {
     /// Whether this is [`Pc::NULL`].
     pub const fn is_null(self) -> bool {
         self.code_object == 0 && self.address == 0
+    }
+
+    /// The better of two sightings of one kernel's entry point. A load marker can come after a dispatch,
+    /// so its waves may know the code object where the dispatch itself did not.
+    #[doc(hidden)]
+    #[must_use]
+    pub const fn or_better_entry(self, later: Self) -> Self {
+        if self.is_null() || self.code_object == 0 && later.code_object != 0 { later } else { self }
     }
 
     /// The place `bytes` further on in the same code object.

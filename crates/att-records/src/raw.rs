@@ -8,7 +8,7 @@ use crate::{
 };
 
 /// What every way to ask for traced waves has in common.
-pub const ANY_WAVES: Wants = Wants(2);
+pub const ANY_WAVES: Wants = Wants(crate::wants::WAVES);
 
 /// An executed instruction without its place. Unless it is long, it is laid out as the head of the C
 /// interface's record, whose stall has 24 bits: 8 ms at 2 GHz.
@@ -221,7 +221,7 @@ pub fn stream_info(generation: Generation) -> StreamInfo {
 }
 
 pub fn diagnostic(kind: DiagnosticKind, byte_offset: u64) -> Diagnostic {
-    Diagnostic { kind, byte_offset }
+    Diagnostic { kind, byte_offset, dispatch: None }
 }
 
 pub fn packet_loss(time: i64) -> DiagnosticKind {

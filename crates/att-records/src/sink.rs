@@ -1,59 +1,61 @@
 //! The receiver of records.
 
-use std::ops::BitOr;
-
 use crate::{
     CounterSample, Diagnostic, Dispatch, Event, Notice, Occupancy, OtherSimd, Realtime, ShaderData,
-    StreamInfo, StreamSummary, WavePiece,
+    Stop, StreamInfo, StreamSummary, Wants, WavePiece,
 };
 
-/// The records that a [`Sink`] asks for. The decoder skips the work behind the others.
-///
-/// Dispatches, events and diagnostics are always delivered. Combine values with `|`.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct Wants(pub(crate) u16);
+/// Makes a container of sinks a sink. `$each` and `$each_mut` list the sinks in `$this`.
+macro_rules! forward {
+    (
+        [$($generics:tt)*] $container:ty, |$this:ident| $each:expr, $each_mut:expr,
+        { $($method:ident($type:ty))* }
+    ) => {
+        impl<$($generics)*> Sink for $container {
+            fn wants(&self) -> Wants {
+                let $this = self;
+                $each.into_iter().fold(Wants::NOTHING, |wants, sink| wants | sink.wants())
+            }
 
-impl Wants {
-    /// Only what is always delivered.
-    pub const NOTHING: Self = Self(0);
-    /// Starts and ends of waves on every compute unit.
-    pub const OCCUPANCY: Self = Self(1);
-    /// Traced waves with their instructions and timelines, but with no instruction placed. No code
-    /// is read, so the few timings that depend on it are left as the hardware gave them.
-    pub const TIMINGS: Self = Self(2 | 128);
-    /// Traced waves whose instructions have program counters. It includes [`Wants::TIMINGS`].
-    pub const WAVES: Self = Self(2 | 4 | 128);
-    /// The same without timelines, which is faster. [`WavePiece::timeline`] may then be empty.
-    pub const INSTRUCTIONS: Self = Self(2 | 4);
-    /// Streamed performance counters.
-    pub const COUNTERS: Self = Self(8);
-    /// Values written by `s_ttracedata`.
-    pub const SHADER_DATA: Self = Self(16);
-    /// Memory instructions of the neighbouring SIMD.
-    pub const OTHER_SIMD: Self = Self(32);
-    /// Readings of the constant-rate clock.
-    pub const REALTIME: Self = Self(64);
-    /// Every kind of record.
-    pub const ALL: Self = Self(255);
-    /// Asks for each wave in one piece, so that memory grows with the longest waves. It is not part
-    /// of [`Wants::ALL`]. A wave of more than 2²⁶ instructions is still split.
-    pub const WHOLE_WAVES: Self = Self(1 << 15);
+            fn should_stop(&mut self) -> Option<Stop> {
+                let $this = self;
+                $each_mut.into_iter().filter_map(|sink| sink.should_stop()).max_by_key(Stop::urgency)
+            }
 
-    /// Whether everything in `other` is asked for.
-    pub const fn contains(self, other: Self) -> bool {
-        self.0 & other.0 == other.0
-    }
+            $(fn $method(&mut self, argument: $type) {
+                let $this = self;
+                $each_mut.into_iter().for_each(|sink| sink.$method(argument));
+            })*
+        }
+    };
 }
 
-impl BitOr for Wants {
-    type Output = Self;
-
-    fn bitor(self, other: Self) -> Self {
-        Self(self.0 | other.0)
-    }
+/// The same for a tuple with these types and fields.
+macro_rules! forward_tuple {
+    ($methods:tt $($part:ident $field:tt),*) => {
+        forward!(
+            [$($part: Sink),*] ($($part,)*),
+            |this| [$(&this.$field as &dyn Sink),*], [$(&mut this.$field as &mut dyn Sink),*],
+            $methods
+        );
+    };
 }
 
-/// Declares [`Sink`], and forwards each of its methods through references, boxes and pairs.
+macro_rules! forward_all {
+    ($methods:tt) => {
+        forward!([S: Sink + ?Sized] &mut S, |this| [&**this], [&mut **this], $methods);
+        forward!([S: Sink + ?Sized] Box<S>, |this| [&**this], [&mut **this], $methods);
+        forward!([S: Sink] Option<S>, |this| this.iter(), this.iter_mut(), $methods);
+        forward!([S: Sink] Vec<S>, |this| this.iter(), this.iter_mut(), $methods);
+        forward_tuple!($methods A 0, B 1);
+        forward_tuple!($methods A 0, B 1, C 2);
+        forward_tuple!($methods A 0, B 1, C 2, D 3);
+        forward_tuple!($methods A 0, B 1, C 2, D 3, E 4);
+        forward_tuple!($methods A 0, B 1, C 2, D 3, E 4, F 5);
+    };
+}
+
+/// Declares [`Sink`] from the list of its callbacks, so that no container can miss one.
 macro_rules! sink {
     ($($(#[$meta:meta])* fn $method:ident($argument:ident: $type:ty);)*) => {
         /// Takes the records of streams as they are decoded. Every method has a default that does
@@ -63,7 +65,8 @@ macro_rules! sink {
         /// one kind come in the order of their tokens, and a dispatch comes before its waves. Batches
         /// are never empty, and can lag far behind records of other kinds.
         ///
-        /// A pair of sinks is a sink that feeds both, each with whatever either wants.
+        /// A tuple of up to six sinks, a `Vec` and an `Option` are sinks too. Each member gets whatever
+        /// any of them wants, and they all stop when one does.
         #[allow(unused_variables)]
         pub trait Sink {
             /// The records to deliver. It is asked once, at the start of each stream.
@@ -71,39 +74,17 @@ macro_rules! sink {
                 Wants::ALL
             }
 
+            /// Whether to give up the stream. It is asked after each wave, batch or other record, and
+            /// after each report of [`progress`](Sink::progress). Once it says so, the sink gets no
+            /// further call for this stream, not even [`end`](Sink::end).
+            fn should_stop(&mut self) -> Option<Stop> {
+                None
+            }
+
             $($(#[$meta])* fn $method(&mut self, $argument: $type) {})*
         }
 
-        impl<S: Sink + ?Sized> Sink for &mut S {
-            fn wants(&self) -> Wants {
-                (**self).wants()
-            }
-
-            $(fn $method(&mut self, $argument: $type) {
-                (**self).$method($argument);
-            })*
-        }
-
-        impl<S: Sink + ?Sized> Sink for Box<S> {
-            fn wants(&self) -> Wants {
-                (**self).wants()
-            }
-
-            $(fn $method(&mut self, $argument: $type) {
-                (**self).$method($argument);
-            })*
-        }
-
-        impl<A: Sink, B: Sink> Sink for (A, B) {
-            fn wants(&self) -> Wants {
-                self.0.wants() | self.1.wants()
-            }
-
-            $(fn $method(&mut self, $argument: $type) {
-                self.0.$method($argument);
-                self.1.$method($argument);
-            })*
-        }
+        forward_all!({ $($method($type))* });
     };
 }
 
@@ -112,6 +93,9 @@ sink! {
     fn begin(stream: &StreamInfo);
     /// A kernel was launched.
     fn dispatch(dispatch: &Dispatch);
+    /// No more waves or occupancy will come for the dispatch with this index. It is called only if
+    /// [wanted](Wants::DISPATCH_ENDS), and not for the dispatches that [`end`](Sink::end) closes.
+    fn dispatch_end(index: u32);
     /// Something happened to the shader engine.
     fn event(event: &Event);
     /// The next piece of a traced wave.
@@ -133,6 +117,8 @@ sink! {
     fn notice(notice: Notice);
     /// Something is wrong or deserves a remark. A stream without a valid header gives only this.
     fn diagnostic(diagnostic: &Diagnostic);
+    /// So many bytes of the stream have been taken in. It is called at least every 2 MiB.
+    fn progress(bytes: u64);
     /// The stream has ended, and every wave has had its last piece.
     fn end(summary: &StreamSummary);
 }

@@ -4,6 +4,7 @@ use crate::{Generation, coded_enum};
 
 /// What a stream's header says. A stream is the trace of one shader engine.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
 pub struct StreamInfo {
     /// The token format.
@@ -21,6 +22,7 @@ pub struct StreamInfo {
 ///
 /// Waves and instructions are counted only as far as the sink [wants](crate::Wants) them.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
 pub struct StreamSummary {
     /// The stream's length.
@@ -43,6 +45,9 @@ pub struct StreamSummary {
     pub packet_losses: u64,
     /// Diagnostics that were left out because many of their kind came before.
     pub omitted_diagnostics: u64,
+    /// Whether the sink [had enough](crate::Stop::Enough) before the end. Then `bytes` says how far the
+    /// stream was read, and the other totals are 0.
+    pub is_partial: bool,
 }
 
 coded_enum! {

@@ -6,6 +6,7 @@ use crate::{Category, Pc, coded_enum};
 ///
 /// A wave that was already running when the trace began gets a start with time 0 and no `pc`.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
 pub struct Occupancy {
     /// When. On gfx9 it is 0 for the end of a wave whose start is not in the trace.
@@ -73,6 +74,7 @@ coded_enum! {
 
 /// Something that happened to the shader engine or to one of its pipes.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
 pub struct Event {
     /// When. A quick scan keeps no clock and gives 0.
@@ -104,6 +106,7 @@ impl Event {
 ///
 /// The resource figures follow one formula per generation. A kernel's descriptor is more exact.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
 pub struct Dispatch {
     /// Counts the stream's dispatches from 0.
@@ -138,6 +141,7 @@ pub struct Dispatch {
 
 /// Four streamed performance counters of one compute unit (gfx9).
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
 pub struct CounterSample {
     /// When. Samples do not arrive in order of time.
@@ -152,6 +156,7 @@ pub struct CounterSample {
 
 /// A value that a wave wrote into the trace with `s_ttracedata`.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
 pub struct ShaderData {
     /// When.
@@ -168,6 +173,8 @@ pub struct ShaderData {
     pub immediate: bool,
     /// Whether the trap handler wrote it.
     pub privileged: bool,
+    /// The [`index`](Dispatch::index) of the dispatch of the latest wave in that slot.
+    pub dispatch: Option<u32>,
 }
 
 impl ShaderData {
@@ -179,6 +186,7 @@ impl ShaderData {
 
 /// A memory instruction of the SIMD that shares its issue path with the traced one (gfx11 on).
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
 pub struct OtherSimd {
     /// When it issued.
@@ -193,6 +201,7 @@ pub struct OtherSimd {
 
 /// A reading of the GPU's constant-rate clock, which all shader engines share.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
 pub struct Realtime {
     /// When it was taken.

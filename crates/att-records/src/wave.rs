@@ -22,6 +22,7 @@ coded_enum! {
 
 /// One span of a wave's timeline. Spans lie end to end from the wave's `begin`.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
 pub struct StateSpan {
     /// What the wave was doing.
@@ -34,6 +35,7 @@ pub struct StateSpan {
 ///
 /// `end`, `contexts` and `complete` are final only in a wave's [last](WavePiece::is_last) piece.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
 pub struct WaveInfo {
     /// Counts the stream's traced waves from 0 in order of launch.

@@ -4,6 +4,8 @@ use core::fmt;
 
 /// A family of GPUs that share one token format.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+#[cfg_attr(feature = "serde", serde(rename_all = "snake_case"))]
 #[non_exhaustive]
 pub enum Generation {
     /// Vega, and MI100 to MI350.

@@ -59,7 +59,8 @@ fn cases(folders: &[PathBuf]) -> Result<Vec<Case>> {
         let Some(largest) = capture.traces().iter().max_by_key(|trace| trace.size()) else {
             continue;
         };
-        let (mut trace, mut code) = (Vec::new(), Code::new());
+        let mut trace = Vec::new();
+        let mut code = Code::new();
         largest.read_with(|stream| Ok(stream.read_to_end(&mut trace)?))?;
         code.set_listing(Listing::open(folder.join("isa.tsv"))?);
         // A gfx9 header cannot recur.

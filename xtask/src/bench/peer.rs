@@ -64,7 +64,8 @@ struct Call<'a> {
 
 extern "C" fn serve_trace(buffer: &mut *const u8, size: &mut u64, call: &mut Call<'_>) -> u64 {
     let trace = call.trace.take().unwrap_or_default();
-    (*buffer, *size) = (trace.as_ptr(), trace.len() as u64);
+    *buffer = trace.as_ptr();
+    *size = trace.len() as u64;
     *size
 }
 
@@ -134,8 +135,9 @@ pub(super) fn compare(peer: &Path, cases: &[Case]) -> Result<()> {
     let (ours, theirs) = unsafe { (Library::new(ours)?, Library::new(peer.canonicalize()?)?) };
     println!("\n|Trace|att-decoder|Peer|Ratio|\n|---|---|---|---|");
     for Case { name, trace, code } in cases {
-        let (mut records, mut expected, mut lines) =
-            (Records::default(), Answer::default(), HashMap::new());
+        let mut records = Records::default();
+        let mut expected = Answer::default();
+        let mut lines = HashMap::new();
         let instructions = Decoder::new(code.clone()).decode(trace, &mut records)?.instructions;
         for wave in &records.waves {
             let vector = wave.instructions.iter().filter(|inst| inst.category == Category::Valu);

@@ -38,8 +38,8 @@ impl Bench {
             }
         };
         let scale = u64::from(megabytes) * 1_000_000 * 4000 / shaped(4000).run().0.len() as u64;
-        let (simulation, path) =
-            (shaped(scale as u32), self.folder.path().join(format!("{megabytes}.att")));
+        let simulation = shaped(scale as u32);
+        let path = self.folder.path().join(format!("{megabytes}.att"));
         simulation.write(&mut File::create(&path)?)?;
         fs::write(self.folder.path().join("isa.tsv"), simulation.listing())?;
         Ok(path)
@@ -77,7 +77,8 @@ impl Bench {
 
     /// The kernel's high-water mark of resident memory, which includes mapped pages.
     fn peak_megabytes(&self, words: &str, input: &Path) -> Result<f64> {
-        let (mut child, mut kilobytes) = (self.command(words, input, 2).spawn()?, 0.0);
+        let mut child = self.command(words, input, 2).spawn()?;
+        let mut kilobytes = 0.0;
         while child.try_wait()?.is_none() {
             let status =
                 fs::read_to_string(format!("/proc/{}/status", child.id())).unwrap_or_default();
@@ -97,7 +98,8 @@ pub(super) fn measure_exports() -> Result<()> {
     let bench = Bench::new()?;
     let [short, long] = [(false, 500), (true, 501)]
         .map(|(has_long_waves, size)| bench.trace(Generation::Gfx9, has_long_waves, size));
-    let (traces, output) = ([short?, long?], bench.folder.path().join("out"));
+    let traces = [short?, long?];
+    let output = bench.folder.path().join("out");
     println!("\n|Command|Many short waves|Four long waves|\n|---|---|---|");
     let exports = ["viewer", "perfetto", "parquet", "jsonl", "folded"]
         .map(|format| format!("export --format {format}"));
@@ -122,8 +124,8 @@ pub(super) fn measure() -> Result<()> {
             anyhow::Ok(())
         };
         row("one file of four long waves", &bench.trace(generation, true, 100)?)?;
-        let (trace, files) =
-            (bench.trace(generation, false, 100)?, tempfile::tempdir_in(bench.folder.path())?);
+        let trace = bench.trace(generation, false, 100)?;
+        let files = tempfile::tempdir_in(bench.folder.path())?;
         row("one file of many short waves", &trace)?;
         (0..4).try_for_each(|engine| {
             fs::hard_link(&trace, files.path().join(format!("se{engine}.att")))
@@ -134,10 +136,8 @@ pub(super) fn measure() -> Result<()> {
         "\n|Waves|200 MB|2 GB|Ratio|Peak memory at 2 GB|The same of summary|Summary over stats|\n|---|---|---|---|---|---|---|"
     );
     for (name, has_long_waves) in [("many short", false), ("four long", true)] {
-        let (small, large) = (
-            bench.trace(Generation::Gfx9, has_long_waves, 200)?,
-            bench.trace(Generation::Gfx9, has_long_waves, 2000)?,
-        );
+        let small = bench.trace(Generation::Gfx9, has_long_waves, 200)?;
+        let large = bench.trace(Generation::Gfx9, has_long_waves, 2000)?;
         // The small trace runs ten times, so that both meet the same share of busy spells. The
         // large one can take several rounds to get into the page cache.
         let ten_times = &mut || (0..10).try_for_each(|_| crate::run(&mut bench.stats(&small, 2)));

@@ -22,18 +22,21 @@ impl Sink for Counter {
 
 /// Goes from token to token by length alone. `lengths` are in nibbles, by a token's first byte.
 fn walk(trace: &[u8], generation: Generation, lengths: &[u8; 256]) -> usize {
-    let (mut position, mut tokens) = (0, 0);
+    let mut position = 0;
+    let mut tokens = 0;
     if generation == Generation::Gfx9 {
         let sizes = lengths.map(|nibbles| nibbles / 2);
         while let Some(&key) = trace[8..].get(position) {
-            (position, tokens) = (position + usize::from(sizes[usize::from(key)]), tokens + 1);
+            position = position + usize::from(sizes[usize::from(key)]);
+            tokens = tokens + 1;
         }
     }
     while let Some(&[low, high]) =
         trace.get(position / 2..position / 2 + 2).filter(|_| generation != Generation::Gfx9)
     {
         let key = u16::from_le_bytes([low, high]) >> (position % 2 * 4);
-        (position, tokens) = (position + usize::from(lengths[usize::from(key as u8)]), tokens + 1);
+        position = position + usize::from(lengths[usize::from(key as u8)]);
+        tokens = tokens + 1;
     }
     tokens
 }
@@ -62,7 +65,8 @@ pub(super) fn compare(cases: &[Case]) -> Result<()> {
             }
         };
         let mut scan = || {
-            let (mut scanner, mut found) = (Scanner::new(), Counter(Wants::NOTHING, 0));
+            let mut scanner = Scanner::new();
+            let mut found = Counter(Wants::NOTHING, 0);
             scanner.push(trace, &mut found).and(scanner.finish(&mut found))?;
             ensure!(found.1 == expected.dispatches, "the scan and the decode disagree");
             Ok(())

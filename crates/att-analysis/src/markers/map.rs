@@ -105,7 +105,9 @@ impl FunctionMap {
 
     /// Reads a section's contents. A bad row becomes a [warning](Self::warnings).
     pub fn parse(section: &[u8]) -> Self {
-        let (mut map, mut payloads, mut offset) = (Self::default(), BTreeMap::new(), 0);
+        let mut map = Self::default();
+        let mut payloads = BTreeMap::new();
+        let mut offset = 0;
         for bytes in section.split(|&byte| matches!(byte, b'\n' | 0)) {
             let row = String::from_utf8_lossy(bytes);
             let row = row.trim_end_matches([' ', '\t', '\r']);

@@ -128,7 +128,9 @@ impl Stack {
         map: &FunctionMap,
         take: &mut dyn FnMut(&Marker<'_>),
     ) {
-        let (id, exits, enters) = (word >> 2, word & 1 != 0, word & 2 != 0);
+        let id = word >> 2;
+        let exits = word & 1 != 0;
+        let enters = word & 2 != 0;
         if exits && self.too_deep > 0 {
             self.too_deep -= 1;
         } else if exits && self.open.is_empty() {

@@ -104,7 +104,8 @@ impl MarkerTotals {
         for scope in parents.iter().chain([marker.scope]) {
             node = node.child(&scope.name, &mut self.nodes);
         }
-        let (counts, cycles) = ([(marker.ending, 1)].into(), marker.cycles());
+        let counts = [(marker.ending, 1)].into();
+        let cycles = marker.cycles();
         node.sums +=
             MarkerSums { counts, cycles, self_cycles: marker.self_cycles(), max_cycles: cycles };
     }

@@ -156,7 +156,8 @@ fn unpack(
     if map.has_payloads {
         return;
     }
-    let (sample, period) = (i64::from(word >> (32 - bits)) << shift, 1_i64 << (bits + shift));
+    let sample = i64::from(word >> (32 - bits)) << shift;
+    let period = 1_i64 << (bits + shift);
     let first =
         Delays { first_time: record.time, first_sample: sample, least: 0, is_ticking: false };
     let known = delays.entry((record.cu, record.simd, (bits, shift))).or_insert(first);

@@ -9,10 +9,8 @@ use crate::{ELF, ELF_NAME, Sandbox, TRACE, TRACE_NAME, column, three_dispatches}
 /// The first finding of this kind, which must fail the check and be in the text with its remedy.
 #[track_caller]
 fn finding(sandbox: &Sandbox, arguments: &str, kind: &str) -> Value {
-    let (text, json) = (
-        sandbox.run(&format!("check {arguments}")),
-        sandbox.run(&format!("check {arguments} --format json")),
-    );
+    let text = sandbox.run(&format!("check {arguments}"));
+    let json = sandbox.run(&format!("check {arguments} --format json"));
     let report = json.json();
     let verdicts =
         ["dispatches", "files"].into_iter().flat_map(|key| report[key].as_array().unwrap());

@@ -10,7 +10,8 @@ use crate::{ELF, ELF_NAME, Sandbox, TRACE, TRACE_NAME, column, three_dispatches}
 #[test]
 fn dispatches_are_selected_by_number_position_and_kernel() {
     let simulation = three_dispatches(Generation::Gfx12);
-    let (trace, listing) = (simulation.run().0, simulation.listing());
+    let trace = simulation.run().0;
+    let listing = simulation.listing();
     let names = ["a/1_1_shader_engine_0_9.att", "a/1_1_shader_engine_1_9.att", "b/se0.att"];
     let sandbox = Sandbox::with(&[
         (names[0], &trace),

@@ -121,7 +121,8 @@ fn rocprofv2_files() {
 
 #[test]
 fn rgp_files() {
-    let (mut code, object) = (Code::new(), CodeObject::parse(ELF.into()).unwrap());
+    let mut code = Code::new();
+    let object = CodeObject::parse(ELF.into()).unwrap();
     let entry = object.entry_points()[0];
     code.load(1, object);
     let program = Program::of_function(&code, entry, Generation::Gfx11).unwrap();
@@ -144,7 +145,8 @@ fn rgp_files() {
 
 #[test]
 fn elf_files_without_segments_or_header_and_bundles() {
-    let (mut sections_only, mut blank) = (ELF.to_vec(), ELF.to_vec());
+    let mut sections_only = ELF.to_vec();
+    let mut blank = ELF.to_vec();
     sections_only[56..58].fill(0);
     [0..40, 48..58].into_iter().for_each(|range| blank[range].fill(0));
     let bundle =

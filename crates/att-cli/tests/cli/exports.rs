@@ -105,7 +105,8 @@ fn the_viewer_gets_long_waves_whole() {
         serde_json::from_str(&sandbox.read(&format!("out/ui_output_agent_0_dispatch_1/{name}")))
             .unwrap()
     };
-    let (code, wave) = (read("code.json"), read("se0_sm0_sl0_wv0.json"));
+    let code = read("code.json");
+    let wave = read("se0_sm0_sl0_wv0.json");
     let address =
         |row: &Value| code["code"][row[4].as_u64().unwrap() as usize][5].as_u64().unwrap();
     assert!(
@@ -122,7 +123,8 @@ fn the_viewer_gets_long_waves_whole() {
 #[test]
 #[ignore = "needs ATT_PYTHON, a Python with duckdb, perfetto and protobuf"]
 fn independent_readers_find_the_totals_of_stats() {
-    let (marked, sample) = (Sandbox::marked(), Sandbox::sample());
+    let marked = Sandbox::marked();
+    let sample = Sandbox::sample();
     let mut inputs = vec![(&marked, ". --isa isa.tsv".to_owned()), (&sample, ".".to_owned())];
     if let Ok(corpus) = std::env::var("ATT_CORPUS") {
         let cases = [

@@ -18,8 +18,8 @@ fn help() {
     let commands = Vec::from_iter(
         commands.filter_map(|line| Some(line.strip_prefix("  ")?.split_once(' ')?.0.to_owned())),
     );
-    let (manual, completions) =
-        (sandbox.run("man").succeeds().out, sandbox.run("completions bash").succeeds().out);
+    let manual = sandbox.run("man").succeeds().out;
+    let completions = sandbox.run("completions bash").succeeds().out;
     for command in commands.iter().filter(|command| !command.is_empty()) {
         text += &format!("\n{}", sandbox.run(&format!("{command} --help")).succeeds().out);
         assert!(

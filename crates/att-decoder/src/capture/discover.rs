@@ -1,93 +1,67 @@
-//! Finding traces in folders, and the code objects that lie beside them.
+//! What the files beside a trace say about it.
 
 use std::collections::{BTreeMap, HashMap, HashSet};
-use std::fs::{self, File};
-use std::io;
-use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
-use att_codeobj::rgp;
-use walkdir::{DirEntry, WalkDir};
-
-use super::Trace;
-use super::file::Plain;
 use super::kernel_list::KernelList;
-use super::names::{self, ObjectName, TraceName, file_name};
+use super::names::{self, ObjectName, TraceName};
+use super::store::{self, Place};
+use super::{StoredFile, Trace};
 use crate::code::slot::Slot;
-use crate::limits::MAX_TRACES;
-use crate::{Code, Error, ErrorKind, Generation};
-
-/// The traces and `.rgp` files below `folder`, by name or, if no name fits, by content.
-pub(super) fn search(folder: &Path, problems: &mut Vec<Error>) -> Vec<PathBuf> {
-    // macOS leaves a twin with resource data for each file in an archive. `att` leaves a folder of
-    // unfinished output if it is killed.
-    let is_litter = |entry: &DirEntry| {
-        let name = entry.file_name().to_string_lossy();
-        let is_unfinished = name.starts_with(".att-unfinished-");
-        entry.depth() > 0
-            && (name.starts_with("._") || name == "__MACOSX" || name == ".git" || is_unfinished)
-    };
-    let (mut named, mut others) = (Vec::new(), Vec::new());
-    let entries = WalkDir::new(folder).sort_by_file_name().into_iter();
-    for entry in entries.filter_entry(|entry| !is_litter(entry)) {
-        match entry.map(DirEntry::into_path) {
-            // Links to files count. Links to folders could lead in circles.
-            Ok(path) if !path.is_file() => {}
-            Ok(path) if names::is_trace(&file_name(&path)) => named.push(path),
-            Ok(path) => others.extend((others.len() < MAX_TRACES).then_some(path)),
-            Err(error) => problems.push(Error::at(folder, io::Error::from(error))),
-        }
-        if named.len() == MAX_TRACES {
-            let cause = io::Error::other(format!("only the first {MAX_TRACES} traces are read"));
-            problems.push(Error::at(folder, cause));
-            break;
-        }
-    }
-    if named.is_empty() {
-        others.into_iter().filter(|path| holds_trace(path)).collect()
-    } else {
-        named
-    }
-}
-
-fn holds_trace(path: &Path) -> bool {
-    let plain = File::open(path).map_err(Error::from).and_then(|file| Plain::new(Box::new(file)));
-    plain.is_ok_and(|plain| Generation::detect(&plain.head).is_ok() || rgp::is_rgp(&plain.head))
-}
+use crate::{Code, Error, ErrorKind};
 
 /// What one folder holds besides traces.
-#[derive(Clone, Debug, Default)]
+#[derive(Debug, Default)]
 struct Folder {
     /// The code of each process, by the prefix of its files.
     code: BTreeMap<String, Code>,
     prefixes_with_traces: HashSet<String>,
     /// The names of the traces without their extensions. `att cut` makes that the prefix of their code.
     stems: HashSet<String>,
-    /// By their names in lower case.
-    kernel_lists: HashMap<String, (PathBuf, Option<KernelList>)>,
+    /// Every file that is no trace, by its name in lower case.
+    side_files: BTreeMap<String, StoredFile>,
+    /// rocprofv2's lists that have been read, by the same names.
+    kernel_lists: HashMap<String, KernelList>,
 }
 
 impl Folder {
-    fn read(path: &Path) -> Self {
-        let mut folder = Self::default();
-        let mut paths: Vec<PathBuf> =
-            fs::read_dir(path).into_iter().flatten().flatten().map(|entry| entry.path()).collect();
-        paths.sort();
-        for path in paths {
-            let name = file_name(&path);
-            if name.starts_with("._") || !path.is_file() {
-                continue;
-            } else if let Some(ObjectName { prefix, processor, id }) = ObjectName::parse(&name) {
-                let slot = Slot::unread(path, Some(processor));
-                folder.code.entry(prefix).or_default().put(id, slot);
-            } else if names::is_trace(&name) {
-                let name = TraceName::parse(&name);
-                folder.prefixes_with_traces.extend(name.prefix);
-                folder.stems.insert(name.stem);
-            } else if name.to_ascii_lowercase().ends_with("_kernel.txt") {
-                folder.kernel_lists.insert(name.to_ascii_lowercase(), (path, None));
-            }
+    /// Returns whether the file can change what is said about the folder's other traces.
+    fn add(&mut self, file: &StoredFile) -> bool {
+        let name = file.name();
+        if store::is_litter(&name) {
+            return false;
         }
-        folder
+        if names::is_trace(&name) {
+            let name = TraceName::parse(&name);
+            let claims_code = self.code.contains_key(&name.stem);
+            self.stems.insert(name.stem);
+            let has_new_prefix =
+                name.prefix.is_some_and(|prefix| self.prefixes_with_traces.insert(prefix));
+            return claims_code || has_new_prefix && !self.code.is_empty();
+        }
+        self.side_files.insert(name.to_ascii_lowercase(), file.clone());
+        let object = ObjectName::parse(&name);
+        // It may be an object that one of the lists names.
+        let matters =
+            object.is_some() || names::is_kernel_list(&name) || !self.kernel_lists.is_empty();
+        self.kernel_lists.clear();
+        if let Some(ObjectName { prefix, processor, id }) = object {
+            self.code
+                .entry(prefix)
+                .or_default()
+                .put(id, Slot::found(file.clone(), Some(processor)));
+        }
+        matters
+    }
+
+    fn kernel_list(&mut self, name: &str, problems: &mut Vec<Error>) -> Option<&KernelList> {
+        let file = self.side_files.get(name).filter(|_| names::is_kernel_list(name))?;
+        let find = |name: &str| self.side_files.get(&name.to_ascii_lowercase());
+        Some(
+            self.kernel_lists
+                .entry(name.to_owned())
+                .or_insert_with(|| KernelList::read(file, &find, problems)),
+        )
     }
 
     /// The prefixes whose code the trace with this name may have run.
@@ -105,58 +79,81 @@ impl Folder {
     }
 }
 
-/// The folders that have been looked at, and the processes found in them.
-#[derive(Clone, Debug, Default)]
+/// Tells one process from another: the folder or container of its files, and the prefix of their names.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub(super) struct Process {
+    pub(super) place: Place,
+    pub(super) prefix: Option<String>,
+}
+
+/// The folders that have been looked at.
+#[derive(Debug, Default)]
 pub(super) struct Surroundings {
-    folders: HashMap<PathBuf, Folder>,
-    processes: HashMap<(PathBuf, Option<String>), usize>,
+    folders: HashMap<Place, Folder>,
 }
 
 impl Surroundings {
-    /// The number of the process whose files are in `place` and start with `prefix`.
-    pub(super) fn process(&mut self, place: &Path, prefix: Option<String>) -> usize {
-        let next = self.processes.len();
-        *self.processes.entry((place.to_owned(), prefix)).or_insert(next)
+    /// Puts a buffer into its folder. Returns whether traces have to be described again.
+    pub(super) fn add(&mut self, file: &StoredFile) -> bool {
+        self.folders.entry(file.folder_place()).or_default().add(file)
     }
 
     /// The code objects and the lists of them that lie beside the traces.
-    pub(super) fn files(&self) -> impl Iterator<Item = &Path> {
+    pub(super) fn files(&self) -> impl Iterator<Item = &StoredFile> {
         self.folders.values().flat_map(|folder| {
-            let lists = folder.kernel_lists.values().map(|(path, _)| path.as_path());
+            let lists =
+                folder.side_files.values().filter(|file| names::is_kernel_list(&file.name()));
             folder.code.values().flat_map(Code::files).chain(lists)
         })
     }
 
-    /// Fills in what the name of a trace file and the files beside it say.
-    pub(super) fn describe(&mut self, trace: &mut Trace, problems: &mut Vec<Error>) {
-        let parent = trace.path.parent().filter(|parent| !parent.as_os_str().is_empty());
-        let parent = parent.unwrap_or(Path::new("."));
-        let place = fs::canonicalize(parent).unwrap_or_else(|_| parent.to_owned());
-        let folder = self.folders.entry(place.clone()).or_insert_with(|| Folder::read(parent));
-        let mut name = TraceName::parse(&file_name(&trace.path));
-        (trace.agent, trace.engine, trace.dispatch_number) =
-            (name.agent, name.engine, name.dispatch);
+    /// The file with this name in the folder of `trace`.
+    pub(super) fn beside(&self, trace: &Trace, name: &str) -> Option<&StoredFile> {
+        self.folders.get(&trace.home.place)?.side_files.get(&name.to_ascii_lowercase())
+    }
 
-        let list_name = name.kernel_list.as_ref().map(|name| name.to_ascii_lowercase());
-        if let Some((path, list)) = list_name.and_then(|name| folder.kernel_lists.get_mut(&name)) {
-            let list = list.get_or_insert_with(|| KernelList::read(path, problems)).clone();
-            (trace.agent, trace.dispatch_number) = (list.agent, list.dispatch);
-            (trace.kernel_name, trace.code) = (list.kernel, list.code);
+    /// Fills in what the name of a trace's file and the files beside it say.
+    pub(super) fn describe(
+        &mut self,
+        trace: &mut Trace,
+        file: &StoredFile,
+        problems: &mut Vec<Error>,
+    ) {
+        let place = file.folder_place();
+        let folder = self.folders.entry(place.clone()).or_insert_with(|| {
+            let mut folder = Folder::default();
+            for neighbour in place.list(file.folder()) {
+                folder.add(&neighbour);
+            }
+            folder
+        });
+        let name = TraceName::parse(&file.name());
+        let mut prefix = name.prefix.clone();
+        trace.agent = name.agent;
+        trace.engine = name.engine;
+        trace.dispatch_number = name.dispatch;
+
+        if let Some(list) = folder.kernel_list(&name.kernel_list(), problems) {
+            trace.agent = list.agent;
+            trace.dispatch_number = list.dispatch;
+            trace.kernel_name.clone_from(&list.kernel);
+            trace.code.set_found(&list.code);
             // Under MPI each rank is a process.
-            let list_name = file_name(path);
-            name.prefix = list_name
-                .rsplit_once("_rank")
-                .and_then(|(_, rest)| Some(rest.split_once('_')?.0.to_owned()));
+            let rank = name.series.rsplit_once("_rank").and_then(|(_, rest)| rest.split_once('_'));
+            prefix = rank.map(|(rank, _)| rank.to_owned());
         } else {
-            match folder.candidates(&name)[..] {
-                [] => {}
-                [prefix] => {
-                    trace.code = folder.code[prefix].clone();
-                    name.prefix.get_or_insert_with(|| prefix.to_owned());
-                }
-                _ => problems.push(Error::at(&trace.path, ErrorKind::AmbiguousProcess)),
+            let candidates = folder.candidates(&name);
+            if let [only] = candidates[..] {
+                trace.code.set_found(&folder.code[only]);
+                prefix.get_or_insert_with(|| only.to_owned());
+            } else {
+                trace.code.set_found(&Code::new());
+            }
+            if candidates.len() > 1 {
+                problems.push(Error::at(file.path(), ErrorKind::AmbiguousProcess));
             }
         }
-        trace.process = self.process(&place, name.prefix);
+        trace.series = name.series;
+        trace.home = Arc::new(Process { place, prefix });
     }
 }

@@ -2,9 +2,9 @@
 
 use std::path::Path;
 
-use super::file;
+use super::StoredFile;
 use crate::code::slot::Slot;
-use crate::{Code, Error, ErrorKind};
+use crate::{Code, Error, text};
 
 #[derive(Clone, Debug, Default)]
 pub(super) struct KernelList {
@@ -14,39 +14,49 @@ pub(super) struct KernelList {
     pub(super) code: Code,
 }
 
+/// Finds the file with this name beside the list.
+type Find<'a> = dyn Fn(&str) -> Option<&'a StoredFile> + 'a;
+
 impl KernelList {
     /// Reads what it can, and adds the first flaw to `problems`.
-    pub(super) fn read(path: &Path, problems: &mut Vec<Error>) -> Self {
-        let (mut list, mut flaw) = (Self::default(), None);
-        let text = file::read_text(path).map_err(|error| flaw = Some(error)).unwrap_or_default();
-        for (line, byte_offset, row) in file::lines(&text) {
-            if list.take_title(&row).or_else(|| list.take_object(&row, path)).is_none() {
-                let expected = "a load address, a size, an id and a file";
-                flaw.get_or_insert(ErrorKind::Syntax { line, byte_offset, expected }.into());
+    pub(super) fn read<'a>(file: &StoredFile, find: &Find<'a>, problems: &mut Vec<Error>) -> Self {
+        let mut list = Self::default();
+        let mut flaw = None;
+        let text = file.read_text().map_err(|error| flaw = Some(error)).unwrap_or_default();
+        for line in text::lines(&text) {
+            if list.take_title(&line.text).or_else(|| list.take_object(&line.text, find)).is_none()
+            {
+                flaw.get_or_insert(line.lacks("a load address, a size, an id and a file").into());
             }
         }
-        problems.extend(flaw.map(|flaw| Error::at(path, flaw)));
+        problems.extend(flaw.map(|flaw| flaw.with_path(file.path())));
         list
     }
 
     /// `<kernel> dispatch[<number>] GPU[<number>]: <mangled name>`
     fn take_title(&mut self, row: &str) -> Option<()> {
-        let (dispatch, rest) = row.split_once("dispatch[")?.1.split_once("] GPU[")?;
+        let (_, rest) = row.split_once("dispatch[")?;
+        let (dispatch, rest) = rest.split_once("] GPU[")?;
         let (agent, kernel) = rest.split_once("]:")?;
-        (self.dispatch, self.agent) = (dispatch.parse().ok(), agent.parse().ok());
         let kernel = kernel.trim();
+        self.dispatch = dispatch.parse().ok();
+        self.agent = agent.parse().ok();
         self.kernel = Some(kernel.strip_suffix(".kd").unwrap_or(kernel).to_owned());
         Some(())
     }
 
     /// `0x<load address> 0x<size> <id> <file>`
-    fn take_object(&mut self, row: &str, list: &Path) -> Option<()> {
-        let [address, _, id, name] = row.splitn(4, ' ').collect::<Vec<&str>>().try_into().ok()?;
+    fn take_object(&mut self, row: &str, find: &Find<'_>) -> Option<()> {
+        let [address, _, id, path] = row.splitn(4, ' ').collect::<Vec<&str>>().try_into().ok()?;
         let address = u64::from_str_radix(address.strip_prefix("0x")?, 16).ok()?;
-        // Captures move between machines, and must not lead to files outside their folder.
-        let slot = Slot::unread(list.with_file_name(Path::new(name.trim()).file_name()?), None);
-        self.code.put(id.parse().ok()?, slot.clone());
-        self.code.put_at(address, slot);
+        let id = id.parse().ok()?;
+        // Captures move between machines, and must not lead to files outside their folder. If a file is
+        // not there, the decode says so when a wave needs it.
+        if let Some(file) = find(Path::new(path.trim()).file_name()?.to_str()?) {
+            let slot = Slot::found(file.clone(), None);
+            self.code.put(id, slot.clone());
+            self.code.put_at(address, slot);
+        }
         Some(())
     }
 }

@@ -1,40 +1,54 @@
-//! Captures as users have them: folders, single files, containers and pipes.
+//! Captures as users have them: folders, single files, containers, buffers and pipes.
 
+mod copies;
 mod discover;
-pub(crate) mod file;
+mod given;
 mod kernel_list;
 mod names;
+mod passed_over;
 mod place;
+mod plain;
+mod store;
 mod trace;
 
-use std::collections::{BTreeMap, BTreeSet, HashSet};
-use std::fs::{self, File};
-use std::io::{Cursor, Read};
+use std::collections::{BTreeSet, HashMap};
+use std::fs::File;
+use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
 
 use att_codeobj::rgp;
 use bytes::Bytes;
 
-use crate::code::slot::{self, Slot};
-use crate::{Code, CodeObject, Error, ErrorKind, Listing, Pc};
-use discover::Surroundings;
-use file::Plain;
-use names::{ObjectName, file_name};
+use crate::code::slot::Slot;
+use crate::limits::MAX_TRACES;
+use crate::{Code, Error, ErrorKind, Generation, Listing};
+use copies::Copies;
+use discover::{Process, Surroundings};
+use given::Given;
+pub use passed_over::PassedOver;
+use passed_over::Reason;
 pub use place::Placement;
+use plain::Plain;
+pub use store::StoredFile;
 use trace::Origin;
 pub use trace::Trace;
 
 /// A set of traces, each with the code objects of its process.
 ///
 /// Code objects that are named as rocprofv3 names them, or listed in rocprofv2's `_kernel.txt`, are
-/// found beside their traces. None is read until a wave enters it.
+/// found beside their traces, on disk and in memory alike. None is read until a wave enters it. Traces,
+/// code objects and listings can be given in any order.
 #[derive(Debug, Default)]
 pub struct Capture {
     traces: Vec<Trace>,
     problems: Vec<Error>,
-    files: HashSet<PathBuf>,
+    passed_over: Vec<PassedOver>,
+    copies: Copies,
     surroundings: Surroundings,
+    process_numbers: HashMap<Arc<Process>, usize>,
+    given: Vec<Given>,
+    listing: Option<Arc<Listing>>,
 }
 
 impl Capture {
@@ -54,48 +68,70 @@ impl Capture {
         Ok(capture)
     }
 
-    /// Adds a trace, an `.rgp` file, or all of them below a folder. Any of them can be gzipped. A
-    /// file that is already part of the capture is passed over.
+    /// Adds a trace, an `.rgp` file, or all of them below a folder. Any of them can be gzipped. A trace
+    /// that is already part of the capture is [passed over](Self::passed_over).
     ///
     /// # Errors
     ///
     /// Fails if `path` cannot be read or holds no trace. A bad file within a folder is left to
     /// [`problems`](Self::problems), and a damaged trace to its decoding.
     pub fn add(&mut self, path: impl AsRef<Path>) -> Result<(), Error> {
-        let (path, first) = (path.as_ref(), self.traces.len());
-        if !path.is_dir() {
-            return self.add_file(path).map_err(|error| Error::at(path, error));
-        }
-        let files = discover::search(path, &mut self.problems);
-        for file in &files {
-            if let Err(error) = self.add_file(file) {
-                self.problems.push(Error::at(file, error));
+        let path = path.as_ref();
+        let added = self.extend(|capture| {
+            if !path.is_dir() {
+                return capture.add_trace_file(&StoredFile::on_disk(path.to_owned()));
             }
-        }
-        let order =
-            |trace: &Trace| (trace.process, trace.dispatch_number, trace.agent, trace.engine);
-        self.traces[first..].sort_by_key(order);
-        if files.is_empty() { Err(Error::at(path, ErrorKind::NoTraces)) } else { Ok(()) }
+            let files = store::walk(path, &mut capture.problems);
+            capture.add_tree(&files)
+        });
+        added.map_err(|error| error.with_path(path))
     }
 
-    fn add_file(&mut self, path: &Path) -> Result<(), Error> {
-        let file = File::open(path)?;
-        let metadata = file.metadata()?;
-        if !metadata.is_file() {
-            return self.add_reader(&path.display().to_string(), file);
-        }
-        if !self.files.insert(fs::canonicalize(path)?) {
+    /// Adds named buffers as if they were the files below a folder. Names can have `/` in them.
+    ///
+    /// ```
+    /// # let folder = concat!(env!("CARGO_MANIFEST_DIR"), "/../../samples/gemm/");
+    /// # let read = |name| std::fs::read(format!("{folder}{name}")).unwrap();
+    /// let names = ["1_1_shader_engine_0_1.att", "1_gfx942_code_object_id_1.out"];
+    /// let mut capture = att_decoder::Capture::new();
+    /// capture.add_buffers(names.map(|name| (name, read(name))))?;
+    /// let summary = capture.traces()[0].decode(&mut att_decoder::Records::default())?;
+    /// assert_eq!(summary.placed_instructions, summary.instructions);
+    /// # Ok::<(), att_decoder::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    ///
+    /// Fails if none of them is a trace. They serve later traces all the same.
+    pub fn add_buffers<N: Into<PathBuf>, B: Into<Bytes>>(
+        &mut self,
+        buffers: impl IntoIterator<Item = (N, B)>,
+    ) -> Result<(), Error> {
+        let is_litter = |file: &StoredFile| {
+            file.path().iter().any(|part| store::is_litter(&part.to_string_lossy()))
+        };
+        let files = buffers
+            .into_iter()
+            .map(|(name, bytes)| StoredFile::in_memory(name.into(), bytes.into()));
+        let mut files: Vec<StoredFile> = files.filter(|file| !is_litter(file)).collect();
+        files.sort_by(|one, other| one.path().cmp(other.path()));
+        self.shelve(&files);
+        self.extend(|capture| capture.add_tree(&files))
+    }
+
+    /// Adds one named buffer: a trace, an `.rgp` file, or a file that would lie beside them, such as a
+    /// code object.
+    ///
+    /// # Errors
+    ///
+    /// Fails if it is an `.rgp` file that cannot be read.
+    pub fn add_bytes(&mut self, name: &str, bytes: impl Into<Bytes>) -> Result<(), Error> {
+        let file = StoredFile::in_memory(name.into(), bytes.into());
+        self.shelve(std::slice::from_ref(&file));
+        if names::is_side_file(name) && !holds_trace(&file) {
             return Ok(());
         }
-        let plain = Plain::new(Box::new(file))?;
-        if rgp::is_rgp(&plain.head) {
-            return self.add_rgp(path, file::read_whole(path)?);
-        }
-        let mut trace = Trace::new(path, Origin::File, &plain.head);
-        trace.size = (!plain.is_compressed).then_some(metadata.len());
-        self.surroundings.describe(&mut trace, &mut self.problems);
-        self.push(trace);
-        Ok(())
+        self.extend(|capture| capture.add_trace_file(&file)).map_err(|error| error.with_path(name))
     }
 
     /// Adds the trace or `.rgp` file that `reader` holds. A trace can then be read only once.
@@ -108,72 +144,147 @@ impl Capture {
         name: &str,
         reader: impl Read + Send + 'static,
     ) -> Result<(), Error> {
-        let path = Path::new(name);
-        let plain = Plain::new(Box::new(reader)).map_err(|error| Error::at(path, error))?;
-        let head = plain.head.clone();
-        if rgp::is_rgp(&head) {
-            return self
-                .add_bytes(name, file::read_all(plain).map_err(|error| Error::at(path, error))?);
+        let added = self.extend(|capture| capture.add_pipe(Path::new(name), Box::new(reader)));
+        added.map_err(|error| error.with_path(name))
+    }
+
+    /// Lets `add` push traces, and gives those the listing and the code objects that came before them.
+    fn extend(&mut self, add: impl FnOnce(&mut Self) -> Result<(), Error>) -> Result<(), Error> {
+        let first = self.traces.len();
+        let added = add(self);
+        let new = &mut self.traces[first..];
+        if let Some(listing) = &self.listing {
+            new.iter_mut().for_each(|trace| trace.code.set_listing(listing.clone()));
         }
-        self.add_alone(Trace::new(path, Origin::Pipe(Arc::new(Mutex::new(Some(plain)))), &head));
+        for given in &mut self.given {
+            self.problems.extend(given.offer(new).err());
+        }
+        added
+    }
+
+    /// Puts buffers into their folders, and describes the earlier traces again if they are affected.
+    fn shelve(&mut self, files: &[StoredFile]) {
+        let mut affects_others = false;
+        for file in files {
+            affects_others |= self.surroundings.add(file);
+        }
+        if !affects_others {
+            return;
+        }
+        let mut traces = std::mem::take(&mut self.traces);
+        let mut problems = Vec::new();
+        let mut described = BTreeSet::new();
+        for trace in &mut traces {
+            if let Origin::File(file) = trace.origin.clone()
+                && !file.is_on_disk()
+            {
+                self.surroundings.describe(trace, &file, &mut problems);
+                described.insert(trace.path.clone());
+            }
+        }
+        // What was said about these traces before no longer holds.
+        self.problems.retain(|old| {
+            let is_outdated = matches!(old.kind(), ErrorKind::AmbiguousProcess)
+                && old.path().is_some_and(|path| described.contains(path));
+            !is_outdated && !problems.iter().any(|new| new.path() == old.path())
+        });
+        self.problems.extend(problems);
+        self.process_numbers.clear();
+        traces.into_iter().for_each(|trace| self.push(trace));
+    }
+
+    /// Adds the traces among `files`, which go by their names or, if no name fits, by their contents.
+    fn add_tree(&mut self, files: &[StoredFile]) -> Result<(), Error> {
+        let mut found: Vec<&StoredFile> =
+            files.iter().filter(|file| names::is_trace(&file.name())).collect();
+        if found.is_empty() {
+            found = files.iter().filter(|file| holds_trace(file)).collect();
+        }
+        if let Some(first_left) = found.get(MAX_TRACES) {
+            let cause =
+                io::Error::other(format!("only the {MAX_TRACES} traces before this one are read"));
+            self.problems.push(Error::at(first_left.path(), cause));
+        }
+        let first = self.traces.len();
+        for file in found.iter().take(MAX_TRACES) {
+            if let Err(error) = self.add_trace_file(file) {
+                self.problems.push(error.with_path(file.path()));
+            }
+        }
+        self.traces[first..]
+            .sort_by_key(|trace| (trace.process, trace.dispatch_number, trace.agent, trace.engine));
+        if found.is_empty() { Err(ErrorKind::NoTraces.into()) } else { Ok(()) }
+    }
+
+    fn add_trace_file(&mut self, file: &StoredFile) -> Result<(), Error> {
+        let path = file.path();
+        let Some(length) = file.length()? else {
+            return self.add_pipe(path, Box::new(File::open(path)?));
+        };
+        if let Some(original) = self.copies.original_of(file) {
+            // A file that is named twice needs no remark.
+            if original != path {
+                self.passed_over
+                    .push(PassedOver { path: path.to_owned(), reason: Reason::Copy(original) });
+            }
+            return Ok(());
+        }
+        let plain = file.open()?;
+        if rgp::is_rgp(plain.head()) {
+            return self.add_rgp(file);
+        }
+        let mut trace = Trace::new(path, Origin::File(file.clone()), plain.head());
+        trace.size = (!plain.is_compressed()).then_some(length);
+        self.surroundings.describe(&mut trace, file, &mut self.problems);
+        self.push(trace);
         Ok(())
     }
 
-    /// Adds the trace or `.rgp` file in `bytes`.
-    ///
-    /// # Errors
-    ///
-    /// Fails if they are an `.rgp` file that cannot be read.
-    pub fn add_bytes(&mut self, name: &str, bytes: impl Into<Bytes>) -> Result<(), Error> {
-        let (path, bytes): (&Path, Bytes) = (Path::new(name), bytes.into());
-        let added = Plain::new(Box::new(Cursor::new(bytes.clone()))).and_then(|plain| {
-            match (rgp::is_rgp(&plain.head), plain.is_compressed) {
-                (true, true) => self.add_rgp(path, file::read_all(plain)?.into()),
-                (true, false) => self.add_rgp(path, bytes),
-                (false, is_compressed) => {
-                    let size = (!is_compressed).then_some(bytes.len() as u64);
-                    self.add_alone(Trace {
-                        size,
-                        ..Trace::new(path, Origin::Memory(None, bytes), &plain.head)
-                    });
-                    Ok(())
-                }
-            }
-        });
-        added.map_err(|error| Error::at(path, error))
+    fn add_pipe(&mut self, path: &Path, reader: Box<dyn Read + Send>) -> Result<(), Error> {
+        let plain = Plain::new(reader)?;
+        let head = plain.head().to_owned();
+        if rgp::is_rgp(&head) {
+            return self
+                .add_rgp(&StoredFile::in_memory(path.to_owned(), store::read_all(plain)?.into()));
+        }
+        self.push(Trace::new(path, Origin::Pipe(Arc::new(Mutex::new(Some(plain)))), &head));
+        Ok(())
     }
 
-    fn add_alone(&mut self, mut trace: Trace) {
-        trace.process = self.surroundings.process(&trace.path, None);
-        self.push(trace);
-    }
-
-    fn add_rgp(&mut self, path: &Path, bytes: Bytes) -> Result<(), Error> {
-        let container = rgp::Capture::parse(bytes)?;
+    fn add_rgp(&mut self, file: &StoredFile) -> Result<(), Error> {
+        let path = file.path();
+        let container = rgp::Capture::parse(file.read_whole()?)?;
         self.problems.extend(container.warnings().iter().map(|flaw| Error::at(path, flaw.clone())));
         let mut code = Code::new();
         for loaded in container.code_objects() {
             if let Some(address) = loaded.load_address() {
-                code.put_at(address, Slot::loaded(loaded.object().clone(), Some(path.to_owned())));
+                code.put_at(address, Slot::loaded(loaded.object().clone(), Some(file.clone())));
             }
         }
         for stream in container.streams() {
-            let (header, data) = (stream.header(), stream.data());
+            let header = stream.header();
+            let data = stream.data();
             let head = header.as_ref().map_or(&data[..], |header| header);
-            self.add_alone(Trace {
+            self.push(Trace {
                 name: format!("{}#se{}", path.display(), stream.engine()),
                 size: Some((header.map_or(0, |header| header.len()) + data.len()) as u64),
                 engine: Some(stream.engine()),
                 realtime_frequency: container.realtime_hertz(),
                 code: code.clone(),
-                ..Trace::new(path, Origin::Memory(header, data.clone()), head)
+                ..Trace::new(path, Origin::Contained(header, data.clone()), head)
             });
         }
         if container.streams().is_empty() { Err(ErrorKind::NoTraces.into()) } else { Ok(()) }
     }
 
     fn push(&mut self, mut trace: Trace) {
-        trace.generation.inspect(|&generation| trace.code.set_generation(generation));
+        let next = self.process_numbers.len();
+        let known = self.process_numbers.entry(trace.home.clone());
+        trace.home = known.key().clone();
+        trace.process = *known.or_insert(next);
+        if let Some(generation) = trace.generation {
+            trace.code.set_generation(generation);
+        }
         self.traces.push(trace);
     }
 
@@ -187,21 +298,39 @@ impl Capture {
         &mut self.traces
     }
 
-    /// What was wrong with files that were passed over, or read in part.
+    /// What was wrong with files that could not be used, or only in part.
     pub fn problems(&self) -> &[Error] {
         &self.problems
     }
 
-    /// Every file that is part of it: traces, containers, and the code objects that go with them.
+    /// The sound files that it does not use: copies of traces, and code that fits no trace.
+    pub fn passed_over(&self) -> Vec<PassedOver> {
+        let unused = self.given.iter().filter(|given| given.fits_nowhere());
+        let unused = unused.map(|given| PassedOver {
+            path: given.file().path().to_owned(),
+            reason: Reason::FitsNowhere,
+        });
+        self.passed_over.iter().cloned().chain(unused).collect()
+    }
+
+    /// Every file on disk that is part of it: traces, containers, and the code objects that go with them.
     pub fn files(&self) -> BTreeSet<&Path> {
-        let traces = self.files.iter().map(PathBuf::as_path);
+        let given = self.given.iter().map(Given::file);
         let code = self.traces.iter().flat_map(|trace| trace.code.files());
-        traces.chain(code).chain(self.surroundings.files()).collect()
+        let others =
+            given.chain(code).chain(self.surroundings.files()).filter(|file| file.is_on_disk());
+        others.map(StoredFile::path).chain(self.copies.paths().map(PathBuf::as_path)).collect()
+    }
+
+    /// The file with this name in the folder of one of its traces.
+    #[doc(hidden)]
+    pub fn file_beside(&self, trace: &Trace, name: &str) -> Option<&StoredFile> {
+        self.surroundings.beside(trace, name)
     }
 
     /// Makes every trace take its instructions from `listing`.
     pub fn set_listing(&mut self, listing: Listing) {
-        let listing = Arc::new(listing);
+        let listing = self.listing.insert(Arc::new(listing));
         self.traces.iter_mut().for_each(|trace| trace.code.set_listing(listing.clone()));
     }
 
@@ -209,66 +338,51 @@ impl Capture {
     /// the traces follow best.
     ///
     /// Without a `placement`, the id in a name of rocprofv3's is used. Failing that, the traces are
-    /// decoded to find the one placement that fits the addresses at which their waves began. If they
-    /// give no such address, the object is left out.
+    /// decoded to find the one placement that fits the addresses at which their waves began. Of a trace
+    /// that can be read only once, the first 64 MiB are held in memory for that.
+    ///
+    /// Traces that are added later get it too. What then goes wrong is left to
+    /// [`problems`](Self::problems) and [`passed_over`](Self::passed_over).
     ///
     /// # Errors
     ///
-    /// Fails if the file holds no code object, or if it has to be placed and fits no process, or
+    /// Fails if the file holds no code object, or if it has to be placed and fits no process so far, or
     /// one in several ways.
     pub fn load_code_object(
         &mut self,
         path: impl AsRef<Path>,
         placement: Option<Placement>,
     ) -> Result<(), Error> {
-        let path = path.as_ref();
-        let objects = slot::read_objects(path)?;
-        let named = ObjectName::parse(&file_name(path)).map(|name| Placement::Id(name.id));
-        let mut processes: BTreeMap<usize, Vec<&mut Trace>> = BTreeMap::new();
-        self.traces
-            .iter_mut()
-            .for_each(|trace| processes.entry(trace.process).or_default().push(trace));
-        let (given, mut is_placed, mut has_entries) = (placement.or(named), false, false);
-        for traces in processes.values_mut() {
-            let entries = if given.is_none() { place::entries(traces) } else { BTreeSet::new() };
-            has_entries |= !entries.is_empty();
-            let choice = choose(traces, &objects, path, given, &entries);
-            if let Some((placement, slot)) = choice.map_err(|error| Error::at(path, error))? {
-                traces.iter_mut().for_each(|trace| placement.apply(&mut trace.code, slot.clone()));
-                is_placed = true;
-            }
+        self.give(StoredFile::on_disk(path.as_ref().to_owned()), placement)
+    }
+
+    /// The same for a code object or offload bundle in memory.
+    ///
+    /// # Errors
+    ///
+    /// As [`load_code_object`](Self::load_code_object).
+    pub fn load_code_bytes(
+        &mut self,
+        name: &str,
+        bytes: impl Into<Bytes>,
+        placement: Option<Placement>,
+    ) -> Result<(), Error> {
+        self.give(StoredFile::in_memory(name.into(), bytes.into()), placement)
+    }
+
+    fn give(&mut self, file: StoredFile, placement: Option<Placement>) -> Result<(), Error> {
+        let mut given = Given::read(file, placement)?;
+        let mut offered = given.offer(&mut self.traces);
+        if offered.is_ok() && given.fits_nowhere() {
+            offered =
+                Err(Error::at(given.file().path(), ErrorKind::AmbiguousPlacement(Vec::new())));
         }
-        if is_placed || !has_entries {
-            Ok(())
-        } else {
-            Err(Error::at(path, ErrorKind::AmbiguousPlacement(Vec::new())))
-        }
+        self.given.push(given);
+        offered
     }
 }
 
-/// Which of `objects` the `traces` of one process ran, and where.
-fn choose(
-    traces: &[&mut Trace],
-    objects: &[Arc<CodeObject>],
-    path: &Path,
-    given: Option<Placement>,
-    entries: &BTreeSet<Pc>,
-) -> Result<Option<(Placement, Arc<Slot>)>, ErrorKind> {
-    let (mut choices, mut ambiguous) = (Vec::new(), Vec::new());
-    for object in place::for_generation(objects, traces) {
-        match given.map_or_else(|| place::fits(object, entries), |placement| vec![placement])[..] {
-            [placement] => {
-                choices.push((placement, Slot::loaded(object.clone(), Some(path.to_owned()))))
-            }
-            ref fits => ambiguous.extend_from_slice(fits),
-        }
-    }
-    match choices.len() {
-        0 if !ambiguous.is_empty() => Err(ErrorKind::AmbiguousPlacement(ambiguous)),
-        0 | 1 => Ok(choices.pop()),
-        _ => Ok(choices
-            .into_iter()
-            .rev()
-            .max_by_key(|(at, slot)| place::agreement(traces, *at, slot))),
-    }
+fn holds_trace(file: &StoredFile) -> bool {
+    file.open()
+        .is_ok_and(|plain| Generation::detect(plain.head()).is_ok() || rgp::is_rgp(plain.head()))
 }

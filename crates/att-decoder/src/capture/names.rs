@@ -1,8 +1,6 @@
 //! What the names of a capture's files say. Prefixes can hold underscores, so they are read from the
 //! right.
 
-use std::path::Path;
-
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub(super) struct TraceName {
     /// The name without its extensions.
@@ -12,8 +10,8 @@ pub(super) struct TraceName {
     pub(super) agent: Option<u64>,
     pub(super) engine: Option<u32>,
     pub(super) dispatch: Option<u64>,
-    /// The name of the list of code objects that rocprofv2 would have written for it.
-    pub(super) kernel_list: Option<String>,
+    /// In any other name than rocprofv3's, what stands before the engine, such as `gemm_v0_`.
+    pub(super) series: String,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -21,10 +19,6 @@ pub(super) struct ObjectName {
     pub(super) prefix: String,
     pub(super) processor: String,
     pub(super) id: u64,
-}
-
-pub(super) fn file_name(path: &Path) -> String {
-    path.file_name().unwrap_or_default().to_string_lossy().into_owned()
 }
 
 fn strip_suffix<'a>(name: &'a str, suffix: &str) -> Option<&'a str> {
@@ -48,30 +42,55 @@ pub(super) fn is_trace(name: &str) -> bool {
     stem(name, &[".att", ".rgp"]).is_some()
 }
 
+/// Whether a buffer with this name is meant to lie beside traces, rather than to be one.
+pub(super) fn is_side_file(name: &str) -> bool {
+    const EXTENSIONS: &[&str] =
+        &[".out", ".hsaco", ".co", ".hipfb", ".json", ".csv", ".tsv", ".txt", ".db"];
+    stem(name, EXTENSIONS).is_some()
+}
+
+pub(super) fn is_kernel_list(name: &str) -> bool {
+    strip_suffix(name, "_kernel.txt").is_some()
+}
+
 impl TraceName {
     pub(super) fn parse(name: &str) -> Self {
         let stem = stem(name, &[".att"]).unwrap_or(name);
-        Self::of_rocprofv3(stem).unwrap_or_else(|| {
-            let (before, engine) = split(stem, "se").unwrap_or(("", stem));
-            let engine = engine.parse().ok().filter(|_| before.is_empty() || before.ends_with('_'));
-            let is_rocprofv2 = engine.is_some() && !before.is_empty();
-            let kernel_list = is_rocprofv2.then(|| format!("{before}kernel.txt"));
-            Self { stem: stem.to_owned(), engine, kernel_list, ..Self::default() }
-        })
+        let name =
+            Self::of_rocprofv3(stem).or_else(|| Self::ending_in_engine(stem)).unwrap_or_default();
+        Self { stem: stem.to_owned(), ..name }
     }
 
+    /// `<prefix>_<agent>_shader_engine_<engine>_<dispatch>`
     fn of_rocprofv3(stem: &str) -> Option<Self> {
         let (before, after) = split(stem, "_shader_engine_")?;
-        let ((prefix, agent), (engine, dispatch)) =
-            (before.rsplit_once('_').unwrap_or(("", before)), after.split_once('_')?);
+        let (prefix, agent) = before.rsplit_once('_').unwrap_or(("", before));
+        let (engine, dispatch) = after.split_once('_')?;
         Some(Self {
-            stem: stem.to_owned(),
             prefix: Some(prefix.to_owned()),
             agent: Some(agent.parse().ok()?),
             engine: Some(engine.parse().ok()?),
             dispatch: Some(dispatch.parse().ok()?),
-            kernel_list: None,
+            ..Self::default()
         })
+    }
+
+    /// `<series>se<engine>`, or the engine alone.
+    fn ending_in_engine(stem: &str) -> Option<Self> {
+        let (series, engine) = split(stem, "se").unwrap_or(("", stem));
+        if !series.is_empty() && !series.ends_with(['_', '-', '.']) {
+            return None;
+        }
+        Some(Self {
+            engine: Some(engine.parse().ok()?),
+            series: series.to_owned(),
+            ..Self::default()
+        })
+    }
+
+    /// The name of the list of code objects that rocprofv2 would have written for it, in lower case.
+    pub(super) fn kernel_list(&self) -> String {
+        format!("{}kernel.txt", self.series.to_ascii_lowercase())
     }
 }
 
@@ -106,9 +125,6 @@ mod tests {
             [Some(2), Some(5), None]
         );
         let old = TraceName::parse("dense_v0_se1.att");
-        assert_eq!(
-            (old.engine, old.kernel_list.as_deref()),
-            (Some(1), Some("dense_v0_kernel.txt"))
-        );
+        assert_eq!((old.engine, &*old.kernel_list()), (Some(1), "dense_v0_kernel.txt"));
     }
 }

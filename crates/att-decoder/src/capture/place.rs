@@ -63,15 +63,18 @@ impl Sink for Entries {
 
     fn occupancy(&mut self, batch: &[Occupancy]) {
         for start in batch.iter().filter(|record| record.is_start && !record.pc.is_null()) {
-            self.all.extend((self.all.len() < MAX_ENTRIES).then_some(start.pc));
-            let has_room = self.traced.len() < MAX_ENTRIES;
-            self.traced.extend((has_room && start.cu == self.traced_cu).then_some(start.pc));
+            if self.all.len() < MAX_ENTRIES {
+                self.all.insert(start.pc);
+            }
+            if self.traced.len() < MAX_ENTRIES && start.cu == self.traced_cu {
+                self.traced.insert(start.pc);
+            }
         }
     }
 }
 
 /// The entry points of `traces`, without those that already have code unless all do.
-pub(super) fn entries(traces: &[&mut Trace]) -> BTreeSet<Pc> {
+pub(super) fn entries(traces: &[Trace]) -> BTreeSet<Pc> {
     let mut entries = Entries::default();
     for trace in traces {
         // The decode that follows reports any damage.
@@ -93,20 +96,20 @@ pub(super) fn fits(object: &CodeObject, entries: &BTreeSet<Pc>) -> Vec<Placement
                 0 => entry.address.checked_sub(point).map(Placement::Address),
                 id => (entry.address == point).then_some(Placement::Id(id)),
             };
-            placement
-                .into_iter()
-                .for_each(|placement| *explained.entry(placement).or_default() += 1);
+            if let Some(placement) = placement {
+                *explained.entry(placement).or_default() += 1;
+            }
         }
     }
     explained.retain(|placement, &mut count| {
-        let (first, last) = match *placement {
-            Placement::Id(id) => (Pc::new(id, 0), Pc::new(id, u64::MAX)),
-            Placement::Address(base) => (
-                Pc::new(0, base),
-                Pc::new(0, base.saturating_add(object.load_size().saturating_sub(1))),
-            ),
+        let covered = match *placement {
+            Placement::Id(id) => Pc::new(id, 0)..=Pc::new(id, u64::MAX),
+            Placement::Address(base) => {
+                Pc::new(0, base)
+                    ..=Pc::new(0, base.saturating_add(object.load_size().saturating_sub(1)))
+            }
         };
-        entries.range(first..=last).count() == count
+        entries.range(covered).count() == count
     });
     let rank = |placement: Placement, count: usize| {
         (count, !matches!(placement, Placement::Address(base) if base % PAGE_BYTES != 0))
@@ -119,7 +122,7 @@ pub(super) fn fits(object: &CodeObject, entries: &BTreeSet<Pc>) -> Vec<Placement
 /// The objects of a bundle that are for the generation of `traces`, or all if none is.
 pub(super) fn for_generation<'a>(
     objects: &'a [Arc<CodeObject>],
-    traces: &[&mut Trace],
+    traces: &[Trace],
 ) -> Vec<&'a Arc<CodeObject>> {
     let is_meant = |object: &&Arc<CodeObject>| {
         let generation = chip::target(object).map(chip::generation_of);
@@ -143,13 +146,14 @@ impl Sink for Mismatches {
 
 /// How well `traces` follow the code in `slot`. More is better.
 pub(super) fn agreement(
-    traces: &[&mut Trace],
+    traces: &[Trace],
     placement: Placement,
     slot: &Arc<Slot>,
 ) -> impl Ord + use<> {
-    let (mut placed, mut mismatches) = (0, Mismatches(0));
+    let mut placed = 0;
+    let mut mismatches = Mismatches(0);
     for trace in traces {
-        let mut trial = Trace::clone(trace);
+        let mut trial = trace.clone();
         placement.apply(&mut trial.code, slot.clone());
         placed += trial.decode(&mut mismatches).map_or(0, |summary| summary.placed_instructions);
     }

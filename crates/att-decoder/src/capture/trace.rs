@@ -1,23 +1,30 @@
 //! One stream of a capture.
 
 use std::fmt;
-use std::fs::File;
 use std::io::{self, Cursor, Read};
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
 
 use bytes::Bytes;
 
-use super::file::Plain;
-use crate::{Code, Decoder, Error, Generation, Scanner, Sink, StreamSummary, Threads};
+use super::StoredFile;
+use super::discover::Process;
+use super::plain::Plain;
+use super::store::Place;
+use crate::{
+    Code, Decoder, Error, Generation, RecordIter, Scanner, Sink, StreamSummary, Threads, Wants,
+};
+
+/// How much of a pipe is held in memory, to find out where its code was loaded.
+const PIPE_SAMPLE_BYTES: u64 = 64 << 20;
 
 #[derive(Clone)]
 pub(super) enum Origin {
-    File,
-    /// A stream in memory, after the header that its container leaves out.
-    Memory(Option<[u8; 8]>, Bytes),
+    File(StoredFile),
+    /// A stream within a container, after the header that the container leaves out.
+    Contained(Option<[u8; 8]>, Bytes),
     /// Gone once it has been read.
-    Pipe(Arc<Mutex<Option<Plain<'static>>>>),
+    Pipe(Arc<Mutex<Option<Plain>>>),
 }
 
 /// The trace of one shader engine, with the code that it ran.
@@ -28,7 +35,10 @@ pub struct Trace {
     pub(super) name: String,
     pub(super) size: Option<u64>,
     pub(super) generation: Option<Generation>,
+    /// Its process, and the number that the capture has given that.
+    pub(super) home: Arc<Process>,
     pub(super) process: usize,
+    pub(super) series: String,
     pub(super) agent: Option<u64>,
     pub(super) engine: Option<u32>,
     pub(super) dispatch_number: Option<u64>,
@@ -38,6 +48,7 @@ pub struct Trace {
 }
 
 impl Trace {
+    /// A trace that is a process of its own. `head` is its first bytes.
     pub(super) fn new(path: &Path, origin: Origin, head: &[u8]) -> Self {
         Self {
             origin,
@@ -45,7 +56,9 @@ impl Trace {
             name: path.display().to_string(),
             size: None,
             generation: Generation::detect(head).ok(),
+            home: Arc::new(Process { place: Place::Memory(path.to_owned()), prefix: None }),
             process: 0,
+            series: String::new(),
             agent: None,
             engine: None,
             dispatch_number: None,
@@ -53,6 +66,28 @@ impl Trace {
             realtime_frequency: None,
             code: Code::new(),
         }
+    }
+
+    /// The same trace for a trial decode, which must not use it up. Of a pipe that is its beginning.
+    pub(super) fn for_trial(&self) -> Self {
+        let Origin::Pipe(pipe) = &self.origin else { return self.clone() };
+        let sample = pipe
+            .lock()
+            .ok()
+            .and_then(|mut pipe| Some(pipe.as_mut()?.look_ahead(PIPE_SAMPLE_BYTES)));
+        Self { origin: Origin::Contained(None, sample.unwrap_or_default()), ..self.clone() }
+    }
+
+    /// What the names of all files of its process start with, if they share a folder with others.
+    #[doc(hidden)]
+    pub fn prefix(&self) -> Option<&str> {
+        self.home.prefix.as_deref()
+    }
+
+    /// What stands before the engine in a name such as `gemm_v0_se1.att`.
+    #[doc(hidden)]
+    pub fn series(&self) -> &str {
+        &self.series
     }
 
     /// The file that holds it.
@@ -133,27 +168,40 @@ impl Trace {
         self.read_with(|bytes| Scanner::new().read(bytes, sink))
     }
 
+    /// Its records, decoded as they are pulled.
+    ///
+    /// # Errors
+    ///
+    /// As [`reader`](Self::reader).
+    pub fn records(&self, wants: Wants) -> Result<RecordIter<impl Read + Send + use<>>, Error> {
+        let mut records = Decoder::new(self.code.clone()).records(self.reader()?, wants);
+        records.path = Some(PathBuf::from(&self.name));
+        Ok(records)
+    }
+
     /// Lends `use_bytes` the stream, with its header and without compression.
     ///
     /// # Errors
     ///
-    /// Fails if the stream cannot be opened, as a pipe cannot a second time, or if `use_bytes`
-    /// fails. Either error names the file.
+    /// Fails if the stream cannot be [opened](Self::reader), or if `use_bytes` fails. Either error names
+    /// the file.
     pub fn read_with<T>(
         &self,
         use_bytes: impl FnOnce(&mut dyn Read) -> Result<T, Error>,
     ) -> Result<T, Error> {
         let _span = tracing::info_span!("trace", name = self.name).entered();
-        let outcome = self
-            .open()
-            .and_then(|mut bytes| use_bytes(&mut bytes).map_err(|error| bytes.explain(error)));
-        outcome.map_err(|error| Error::at(Path::new(&self.name), error))
+        use_bytes(&mut self.reader()?).map_err(|error| error.with_path(&self.name))
     }
 
-    fn open(&self) -> Result<Plain<'static>, Error> {
-        match &self.origin {
-            Origin::File => Plain::new(Box::new(File::open(&self.path)?)),
-            Origin::Memory(header, data) => {
+    /// The stream, with its header and without compression.
+    ///
+    /// # Errors
+    ///
+    /// Fails if the stream cannot be opened, as a pipe cannot a second time.
+    pub fn reader(&self) -> Result<impl Read + Send + use<>, Error> {
+        let opened = match &self.origin {
+            Origin::File(file) => file.open(),
+            Origin::Contained(header, data) => {
                 let header = Cursor::new(header.map(Vec::from).unwrap_or_default());
                 Plain::new(Box::new(header.chain(Cursor::new(data.clone()))))
             }
@@ -161,7 +209,8 @@ impl Trace {
                 let reader = pipe.lock().ok().and_then(|mut reader| reader.take());
                 reader.ok_or_else(|| io::Error::other("a pipe can be read only once").into())
             }
-        }
+        };
+        opened.map_err(|error| error.with_path(&self.name))
     }
 }
 

@@ -3,8 +3,7 @@
 use std::collections::HashMap;
 use std::path::Path;
 
-use crate::capture::file;
-use crate::{Error, ErrorKind, Generation, InstructionSource, Line, Pc};
+use crate::{Error, Generation, InstructionSource, Line, Pc, StoredFile, text};
 
 /// Instructions as text, one a line, with four columns between tabs: the decimal id of the code
 /// object, the hexadecimal address, the size in bytes, and the text in LLVM's syntax.
@@ -29,13 +28,10 @@ impl Listing {
     /// Fails at the first other line that lacks the four columns.
     pub fn parse(text: &[u8]) -> Result<Self, Error> {
         let mut lines = HashMap::new();
-        for (line, byte_offset, row) in file::lines(text) {
-            if !row.starts_with('#') {
-                let expected = "a code object id, a hexadecimal address, a size and an instruction";
-                let (pc, entry) =
-                    parse_row(&row).ok_or(ErrorKind::Syntax { line, byte_offset, expected })?;
-                lines.insert(pc, entry);
-            }
+        for line in text::lines(text).filter(|line| !line.text.starts_with('#')) {
+            let expected = "a code object id, a hexadecimal address, a size and an instruction";
+            let (pc, entry) = parse_row(&line.text).ok_or(line.lacks(expected))?;
+            lines.insert(pc, entry);
         }
         Ok(Self { lines })
     }
@@ -47,7 +43,8 @@ impl Listing {
     /// Fails if the file cannot be read or [parsed](Self::parse).
     pub fn open(path: impl AsRef<Path>) -> Result<Self, Error> {
         let path = path.as_ref();
-        file::read_text(path).and_then(|text| Self::parse(&text)).map_err(|e| Error::at(path, e))
+        let text = StoredFile::on_disk(path.to_owned()).read_text()?;
+        Self::parse(&text).map_err(|error| error.with_path(path))
     }
 
     /// The text and size of the instruction at `pc`.
@@ -97,7 +94,9 @@ fn parse_row(mut row: &str) -> Option<(Pc, (Box<str>, u64))> {
         row = rest.trim_start();
         Some(first)
     };
-    let (id, address, size) = (column()?.parse().ok()?, column()?, column()?.parse().ok()?);
+    let id = column()?.parse().ok()?;
+    let address = column()?;
+    let size = column()?.parse().ok()?;
     let address = u64::from_str_radix(address.trim_start_matches("0x"), 16).ok()?;
     Some((Pc::new(id, address), (row.into(), size)))
 }

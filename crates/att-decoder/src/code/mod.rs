@@ -12,7 +12,7 @@ use att_isa::{Class, Target};
 
 use crate::{
     CodeObject, Error, Generation, InstructionSource, Kernel, Line, LineClass, Pc, SourceFrame,
-    Symbol,
+    StoredFile, Symbol,
 };
 pub use listing::Listing;
 use slot::Slot;
@@ -95,12 +95,34 @@ impl Code {
 
     /// The file of the code object that `pc` is in, if it came from one.
     pub fn path(&self, pc: Pc) -> Option<&Path> {
-        self.slot(pc)?.0.path.as_deref()
+        self.slot(pc)?.0.path()
     }
 
     /// The files of its code objects, whether or not they have been read.
-    pub(crate) fn files(&self) -> impl Iterator<Item = &Path> {
-        self.by_id.values().chain(self.by_address.values()).filter_map(|slot| slot.path.as_deref())
+    pub(crate) fn files(&self) -> impl Iterator<Item = &StoredFile> {
+        self.by_id.values().chain(self.by_address.values()).filter_map(|slot| slot.file.as_ref())
+    }
+
+    /// Replaces the objects that were found beside the trace. Those that the caller gave stay.
+    pub(crate) fn set_found(&mut self, found: &Self) {
+        for (own, found) in
+            [(&mut self.by_id, &found.by_id), (&mut self.by_address, &found.by_address)]
+        {
+            let before = std::mem::replace(own, found.clone());
+            for (&key, slot) in before.iter().filter(|(_, slot)| !slot.is_found) {
+                Arc::make_mut(own).insert(key, slot.clone());
+            }
+        }
+    }
+
+    /// Whether both are clones of one set of code objects.
+    #[doc(hidden)]
+    pub fn shares_objects_with(&self, other: &Self) -> bool {
+        let is_same = |own: &Arc<BTreeMap<u64, Arc<Slot>>>,
+                       other: &Arc<BTreeMap<u64, Arc<Slot>>>| {
+            Arc::ptr_eq(own, other) || own.is_empty() && other.is_empty()
+        };
+        is_same(&self.by_id, &other.by_id) && is_same(&self.by_address, &other.by_address)
     }
 
     /// The chip that the code at `pc` is for, with the wave size of its kernel.
@@ -162,7 +184,7 @@ impl Code {
         let mut warnings = Vec::new();
         for slot in self.by_id.values().chain(self.by_address.values()) {
             warnings.extend(slot.error().map(Error::to_string));
-            let name = slot.path.as_deref().unwrap_or(Path::new("code object")).display();
+            let name = slot.path().unwrap_or(Path::new("code object")).display();
             let flaws = slot.object_if_read().into_iter().flat_map(CodeObject::warnings);
             warnings.extend(flaws.map(|flaw| format!("{name}: {flaw}")));
             warnings.extend(slot.chip_note(self.generation).map(|note| format!("{name}: {note}")));

@@ -1,6 +1,6 @@
 //! One code object of a [`Code`](super::Code), read when a wave first enters it.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::sync::{Arc, OnceLock};
 
 use att_codeobj::bundle::{self, Bundle};
@@ -8,12 +8,13 @@ use att_isa::{Target, VgprBanks};
 use bytes::Bytes;
 
 use super::chip::{self, generation_of};
-use crate::capture::file;
-use crate::{CodeObject, Error, Generation, Symbol};
+use crate::{CodeObject, Error, ErrorKind, Generation, StoredFile, Symbol};
 
 #[derive(Debug)]
 pub(crate) struct Slot {
-    pub(super) path: Option<PathBuf>,
+    pub(super) file: Option<StoredFile>,
+    /// Whether it was found beside a trace, rather than given by the caller.
+    pub(super) is_found: bool,
     /// The chip that the file's name gives.
     named_processor: Option<String>,
     object: OnceLock<Result<Arc<CodeObject>, Error>>,
@@ -24,22 +25,28 @@ pub(crate) struct Slot {
 }
 
 impl Slot {
-    fn new(path: Option<PathBuf>, named_processor: Option<String>) -> Self {
+    fn new(file: Option<StoredFile>) -> Self {
         Self {
-            path,
-            named_processor,
+            file,
+            is_found: false,
+            named_processor: None,
             object: OnceLock::new(),
             target: OnceLock::new(),
             vgpr_banks: OnceLock::new(),
         }
     }
 
-    pub(crate) fn loaded(object: Arc<CodeObject>, path: Option<PathBuf>) -> Arc<Self> {
-        Arc::new(Self { object: Ok(object).into(), ..Self::new(path, None) })
+    pub(crate) fn loaded(object: Arc<CodeObject>, file: Option<StoredFile>) -> Arc<Self> {
+        Arc::new(Self { object: Ok(object).into(), ..Self::new(file) })
     }
 
-    pub(crate) fn unread(path: PathBuf, named_processor: Option<String>) -> Arc<Self> {
-        Arc::new(Self::new(Some(path), named_processor))
+    /// A file beside a trace, which has not been read.
+    pub(crate) fn found(file: StoredFile, named_processor: Option<String>) -> Arc<Self> {
+        Arc::new(Self { is_found: true, named_processor, ..Self::new(Some(file)) })
+    }
+
+    pub(super) fn path(&self) -> Option<&Path> {
+        self.file.as_ref().map(StoredFile::path)
     }
 
     fn named_target(&self) -> Option<Target> {
@@ -48,14 +55,14 @@ impl Slot {
 
     pub(super) fn object(&self, generation: Option<Generation>) -> Option<&CodeObject> {
         let read = || {
-            let path = self.path.as_deref().unwrap_or(Path::new(""));
-            let objects = read_objects(path)?;
+            let objects = self.file.as_ref().map(read_objects).transpose()?.unwrap_or_default();
             let rank = |object: &&Arc<CodeObject>| {
                 let target = chip::target(object);
                 (target != self.named_target(), target.map(generation_of) != generation)
             };
             let best = objects.iter().min_by_key(rank).cloned();
-            best.ok_or_else(|| Error::at(path, crate::ErrorKind::AmbiguousPlacement(Vec::new())))
+            let path = self.path().unwrap_or(Path::new(""));
+            best.ok_or_else(|| Error::at(path, ErrorKind::AmbiguousPlacement(Vec::new())))
         };
         self.object.get_or_init(read).as_deref().ok()
     }
@@ -117,8 +124,8 @@ fn find_vgpr_banks(object: &CodeObject, target: Target) -> Vec<(u64, u8)> {
 }
 
 /// The code object in a file, or those in an offload bundle.
-pub(crate) fn read_objects(path: &Path) -> Result<Vec<Arc<CodeObject>>, Error> {
-    file::read_whole(path).and_then(parse_objects).map_err(|error| Error::at(path, error))
+pub(crate) fn read_objects(file: &StoredFile) -> Result<Vec<Arc<CodeObject>>, Error> {
+    parse_objects(file.read_whole()?).map_err(|error| error.with_path(file.path()))
 }
 
 fn parse_objects(bytes: Bytes) -> Result<Vec<Arc<CodeObject>>, Error> {

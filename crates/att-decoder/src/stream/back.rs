@@ -7,12 +7,14 @@ use att_records::raw::Buffers;
 use att_stitch::Stitcher;
 use att_tokens::bulk::prefetch;
 
+use super::Control;
 use crate::{
-    Diagnostic, Error, InstructionSource, Notice, Severity, Sink, StreamInfo, StreamSummary, Wants,
-    WavePiece,
+    Diagnostic, DiagnosticKind, Error, InstructionSource, Notice, Severity, Sink, StreamInfo,
+    StreamSummary, Wants, WavePiece,
 };
 
 pub(super) struct Back {
+    pub(super) control: Control,
     wants: Wants,
     stitcher: Option<Stitcher>,
     quotas: HashMap<&'static str, Quota>,
@@ -23,11 +25,18 @@ pub(super) struct Back {
 
 impl Back {
     pub(super) fn new(wants: Wants) -> Self {
-        let span = tracing::debug_span!("decode", generation = tracing::field::Empty);
-        let quotas = HashMap::new();
-        Self { wants, stitcher: None, quotas, latest_dispatch: None, has_refused: false, span }
+        Self {
+            control: Control::default(),
+            wants,
+            stitcher: None,
+            quotas: HashMap::new(),
+            latest_dispatch: None,
+            has_refused: false,
+            span: tracing::debug_span!("decode", generation = tracing::field::Empty),
+        }
     }
 
+    /// Empties `outbox` into `sink`, as far as that goes on.
     pub(super) fn deliver(
         &mut self,
         info: StreamInfo,
@@ -35,20 +44,25 @@ impl Back {
         source: &mut dyn InstructionSource,
         sink: &mut dyn Sink,
     ) {
+        let mut items = outbox.items.drain(..);
+        if self.control.is_stopped() {
+            return;
+        }
         let _entered = self.span.enter();
         let stitcher = self.stitcher.get_or_insert_with(|| {
             self.span.record("generation", info.generation.name());
             sink.begin(&info);
+            self.control.ask(sink);
             Stitcher::new(info.generation, self.wants)
         });
         let mut capped = Capped { sink, quotas: &mut self.quotas, dispatch: None };
-        let mut items = outbox.items.drain(..);
-        while let Some(item) = items.next() {
+        while let Some(item) = items.next().filter(|_| !self.control.is_stopped()) {
             if let Some(Item::Wave(next)) = items.as_slice().first() {
                 prefetch_start(&next.buffers);
             }
             capped.dispatch = match &item {
                 Item::Wave(piece) => piece.info.dispatch,
+                Item::Diagnostic(found) if is_about_whole_stream(&found.kind) => None,
                 _ => self.latest_dispatch,
             };
             match item {
@@ -58,6 +72,7 @@ impl Back {
                     self.latest_dispatch = Some(dispatch.index);
                     capped.sink.dispatch(&dispatch);
                 }
+                Item::DispatchEnd(index) => capped.sink.dispatch_end(index),
                 Item::Event(event) => capped.sink.event(&event),
                 Item::Occupancy(batch) => capped.sink.occupancy(&batch),
                 Item::Counters(batch) => capped.sink.counters(&batch),
@@ -67,6 +82,7 @@ impl Back {
                 Item::RealtimeFrequency(hertz) => capped.sink.realtime_frequency(hertz),
                 Item::Notice(notice) => capped.sink.notice(notice),
             }
+            self.control.ask(capped.sink);
         }
     }
 
@@ -83,19 +99,33 @@ impl Back {
         outcome: Result<StreamSummary, Diagnostic>,
         sink: &mut dyn Sink,
     ) -> Result<StreamSummary, Error> {
+        if self.control.is_stopped() {
+            return self.control.partial_summary();
+        }
         let mut summary = outcome.map_err(|refusal| self.refuse(refusal, sink))?;
         let counts = self.stitcher.as_ref().map(Stitcher::counts).unwrap_or_default();
         (summary.instructions, summary.placed_instructions) = counts;
         summary.omitted_diagnostics = self.quotas.values().map(|quota| quota.omitted).sum();
         sink.end(&summary);
-        Ok(summary)
+        // A sink can fail at the very end, as when it flushes.
+        self.control.ask(sink);
+        self.control.check().map(|()| summary)
     }
+}
+
+fn is_about_whole_stream(kind: &DiagnosticKind) -> bool {
+    use DiagnosticKind::{AllZero, NoTracedWaves, PartialToken, UnfinishedWaves};
+    matches!(kind, AllZero | PartialToken | NoTracedWaves { .. } | UnfinishedWaves { .. })
 }
 
 /// A short wave that another core has written is over before the processor would fetch ahead.
 fn prefetch_start(Buffers { timings, anchors, .. }: &Buffers) {
+    const FETCHED_TIMINGS: usize = 256;
+    const TIMINGS_PER_CACHE_LINE: usize = 4;
     prefetch(anchors, 0);
-    (0..timings.len().min(256)).step_by(4).for_each(|index| prefetch(timings, index));
+    for index in (0..timings.len().min(FETCHED_TIMINGS)).step_by(TIMINGS_PER_CACHE_LINE) {
+        prefetch(timings, index);
+    }
 }
 
 /// Decides which diagnostics of one kind are delivered: the first of the stream, and after those the
@@ -150,7 +180,9 @@ impl Sink for Capped<'_> {
                 Severity::Note => tracing::info!(kind, byte_offset, "{}", diagnostic.kind),
                 _ => tracing::warn!(kind, byte_offset, "{}", diagnostic.kind),
             }
-            self.sink.diagnostic(diagnostic);
+            let mut attributed = diagnostic.clone();
+            attributed.dispatch = self.dispatch;
+            self.sink.diagnostic(&attributed);
         }
     }
 }

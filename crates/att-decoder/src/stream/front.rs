@@ -54,7 +54,8 @@ impl Front {
             && let Some((generation, header)) = self.opening.take(&mut piece)
         {
             let mut machine = machine(generation, u64::from_le_bytes(header), self.wants);
-            machine.halves().1.outbox().spare = std::mem::take(&mut self.spare);
+            let (_, builder) = machine.halves();
+            builder.outbox().spare = std::mem::take(&mut self.spare);
             let mut feed = Feed::new(machine.look_ahead());
             let taken = self.opening.taken();
             feed.push(&taken, |_| {});
@@ -94,7 +95,9 @@ impl Front {
         let length = feed.length();
         feed.finish(|block| step(machine.as_mut(), block, &mut tape, deliver));
         let summary = machine.finish(length);
-        let (info, outbox) = (machine.info(), machine.halves().1.outbox());
+        let info = machine.info();
+        let (_, builder) = machine.halves();
+        let outbox = builder.outbox();
         if is_blank && length > HEADER_BYTES as u64 {
             let blank = raw::diagnostic(DiagnosticKind::AllZero, HEADER_BYTES as u64);
             outbox.items = vec![Item::Diagnostic(blank)];
@@ -106,7 +109,8 @@ impl Front {
 }
 
 fn step(machine: &mut dyn Machine, block: Block<'_>, tape: &mut Tape, deliver: &mut Deliver<'_>) {
-    let (info, (recorder, builder)) = (machine.info(), machine.halves());
+    let info = machine.info();
+    let (recorder, builder) = machine.halves();
     tape.clear();
     recorder.record(block, tape);
     builder.play(tape);
@@ -116,7 +120,8 @@ fn step(machine: &mut dyn Machine, block: Block<'_>, tape: &mut Tape, deliver: &
 }
 
 fn machine(generation: Generation, header: u64, wants: Wants) -> Box<dyn Machine> {
-    let (bits, engine) = (u128::from(header), Engine::detect());
+    let bits = u128::from(header);
+    let engine = Engine::detect();
     let machine = match generation {
         Generation::Gfx9 => {
             return att_gfx9::machine(gfx9::Header::read(bits, generation), wants, engine);

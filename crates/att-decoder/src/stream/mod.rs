@@ -1,6 +1,7 @@
 //! Decoding one stream: a front that makes records from bytes, and a back that delivers them.
 
 mod back;
+mod control;
 mod front;
 mod header;
 mod piece;
@@ -15,6 +16,7 @@ use crate::{Code, Error, InstructionSource, Sink, StreamInfo, StreamSummary};
 use back::Back;
 use front::Front;
 
+pub(crate) use control::{Control, STEP_BYTES};
 pub(crate) use header::Opening;
 pub(crate) use piece::read_pieces;
 
@@ -40,7 +42,8 @@ pub enum Threads {
 ///
 /// # let trace = std::fs::read(concat!(env!("CARGO_MANIFEST_DIR"),
 /// #     "/../../samples/gemm/1_1_shader_engine_0_1.att"))?;
-/// let (mut decoder, mut records) = (Decoder::new(NoCode), Records::default());
+/// let mut decoder = Decoder::new(NoCode);
+/// let mut records = Records::default();
 /// for piece in trace.chunks(4096) {
 ///     decoder.push(piece, &mut records)?;
 /// }
@@ -80,36 +83,75 @@ impl<S: InstructionSource> Decoder<S> {
     ///
     /// # Errors
     ///
-    /// Fails as soon as the stream is known to be no trace. [`finish`](Self::finish) then readies
-    /// the decoder for another.
+    /// Fails as soon as the stream is known to be no trace, or the sink has failed or been cancelled.
+    /// [`finish`](Self::finish) or [`reset`](Self::reset) then readies the decoder for another.
     pub fn push(&mut self, piece: &[u8], sink: &mut dyn Sink) -> Result<(), Error> {
         let (front, back) = self.stream.get_or_insert_with(|| {
             (Front::new(sink.wants(), std::mem::take(&mut self.spare)), Back::new(sink.wants()))
         });
-        front.push(piece, &mut |info, outbox| back.deliver(info, outbox, &mut self.source, sink));
-        front.refusal().map_or(Ok(()), |refusal| Err(back.refuse(refusal, sink)))
+        for step in piece.chunks(STEP_BYTES) {
+            if back.control.is_stopped() {
+                break;
+            }
+            front
+                .push(step, &mut |info, outbox| back.deliver(info, outbox, &mut self.source, sink));
+            back.control.advance(step.len(), sink);
+        }
+        match front.refusal() {
+            Some(refusal) if !back.control.is_stopped() => Err(back.refuse(refusal, sink)),
+            _ => back.control.check(),
+        }
+    }
+
+    /// Takes all that `reader` has as the next pieces of a stream, without ending it.
+    ///
+    /// # Errors
+    ///
+    /// As [`push`](Self::push), or if reading fails.
+    pub fn push_from(
+        &mut self,
+        mut reader: impl Read,
+        threads: Threads,
+        sink: &mut dyn Sink,
+    ) -> Result<(), Error> {
+        self.read_to_end(&mut reader, threads, sink)?;
+        self.push(&[], sink)
+    }
+
+    /// Whether the sink has [stopped](Sink::should_stop) the stream under way. Further pieces are
+    /// passed over.
+    pub fn is_stopped(&self) -> bool {
+        self.stream.as_ref().is_some_and(|(_, back)| back.control.is_stopped())
     }
 
     /// Ends the stream, delivers what was still held, and readies the decoder for another.
     ///
     /// # Errors
     ///
-    /// Fails if the stream was empty or no trace.
+    /// Fails if the stream was empty or no trace, or if the sink has failed or been cancelled.
     pub fn finish(&mut self, sink: &mut dyn Sink) -> Result<StreamSummary, Error> {
         let fresh = || (Front::new(sink.wants(), Spares::default()), Back::new(sink.wants()));
         let (front, mut back) = self.stream.take().unwrap_or_else(fresh);
+        if back.control.is_stopped() {
+            return back.control.partial_summary();
+        }
         let mut deliver = |info, outbox: &mut _| back.deliver(info, outbox, &mut self.source, sink);
         let outcome = front.finish(&mut deliver, &mut self.spare);
         back.close(outcome, sink)
+    }
+
+    /// Abandons the stream under way, if there is one, without telling any sink.
+    pub fn reset(&mut self) {
+        self.stream = None;
     }
 
     /// Decodes a whole stream, or the rest of one.
     ///
     /// # Errors
     ///
-    /// Fails if the stream is empty or no trace.
+    /// As [`finish`](Self::finish).
     pub fn decode(&mut self, stream: &[u8], sink: &mut dyn Sink) -> Result<StreamSummary, Error> {
-        // `finish` repeats any refusal.
+        // `finish` repeats any failure.
         let _ = self.push(stream, sink);
         self.finish(sink)
     }
@@ -118,8 +160,8 @@ impl<S: InstructionSource> Decoder<S> {
     ///
     /// # Errors
     ///
-    /// Fails if the stream is empty or no trace, or if reading fails. What was read until then is
-    /// decoded all the same.
+    /// As [`finish`](Self::finish), or if reading fails. What was read until then is decoded all the
+    /// same.
     pub fn read(
         &mut self,
         mut reader: impl Read,
@@ -140,14 +182,20 @@ impl<S: InstructionSource> Decoder<S> {
     ) -> io::Result<()> {
         // A second thread joins once the header has come.
         let has_more = read_pieces(reader, |piece| {
-            self.push(piece, sink).is_ok() && (threads == Threads::One || self.info().is_none())
+            let goes_on = self.push(piece, sink).is_ok() && !self.is_stopped();
+            goes_on && (threads == Threads::One || self.info().is_none())
         })?;
         if has_more
+            && !self.is_stopped()
             && let Some(info) = self.info()
             && let Some((front, back)) = &mut self.stream
             && let Some(halves) = front.halves()
         {
-            let mut deliver = |outbox: &mut _| back.deliver(info, outbox, &mut self.source, sink);
+            let mut deliver = |outbox: &mut _, bytes| {
+                back.deliver(info, outbox, &mut self.source, sink);
+                back.control.advance(bytes, sink);
+                !back.control.is_stopped()
+            };
             return pipeline::run(reader, halves, &mut deliver).unwrap_or_else(|| {
                 // There is no second thread to be had.
                 self.read_to_end(reader, Threads::One, sink)

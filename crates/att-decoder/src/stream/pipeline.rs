@@ -37,12 +37,12 @@ struct Queues<'a> {
     is_closed: bool,
 }
 
-struct Line<'a> {
+struct Conveyor<'a> {
     queues: Mutex<Queues<'a>>,
     changed: Condvar,
 }
 
-impl<'a> Line<'a> {
+impl<'a> Conveyor<'a> {
     fn lock(&self) -> MutexGuard<'_, Queues<'a>> {
         self.queues.lock().unwrap_or_else(PoisonError::into_inner)
     }
@@ -84,7 +84,7 @@ impl<'a> Line<'a> {
 }
 
 /// Releases the other thread when this one leaves.
-struct Closing<'a, 'b>(&'a Line<'b>);
+struct Closing<'a, 'b>(&'a Conveyor<'b>);
 
 impl Drop for Closing<'_, '_> {
     fn drop(&mut self) {
@@ -92,55 +92,71 @@ impl Drop for Closing<'_, '_> {
     }
 }
 
-/// Decodes all that `reader` has. `deliver` empties an outbox of its items.
+/// Takes the items that so many bytes have yielded out of an outbox, and says whether to go on.
+type Deliver<'a> = dyn FnMut(&mut Outbox, usize) -> bool + 'a;
+
+/// Decodes all that `reader` has.
 ///
 /// Returns `None`, having read nothing, if no thread can be started.
 pub(super) fn run(
     reader: &mut dyn Read,
     (scanning, builder): (Scanning<'_>, &mut dyn Builder),
-    deliver: &mut dyn FnMut(&mut Outbox),
+    deliver: &mut Deliver<'_>,
 ) -> Option<io::Result<()>> {
-    let [read, scanned, built] = Default::default();
-    let queues = Queues { read, scanned, built, scanning: Some(scanning), is_closed: false };
-    let line = Line { queues: Mutex::new(queues), changed: Condvar::new() };
+    let queues = Queues {
+        read: VecDeque::new(),
+        scanned: VecDeque::new(),
+        built: VecDeque::new(),
+        scanning: Some(scanning),
+        is_closed: false,
+    };
+    let conveyor = Conveyor { queues: Mutex::new(queues), changed: Condvar::new() };
     thread::scope(|scope| {
-        let helper = thread::Builder::new().spawn_scoped(scope, || build(&line, builder)).ok()?;
-        let outcome = read_and_deliver(&line, reader, deliver);
+        let helper =
+            thread::Builder::new().spawn_scoped(scope, || build(&conveyor, builder)).ok()?;
+        let outcome = read_and_deliver(&conveyor, reader, deliver);
         helper.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic));
         Some(outcome)
     })
 }
 
 fn read_and_deliver(
-    line: &Line<'_>,
+    conveyor: &Conveyor<'_>,
     reader: &mut dyn Read,
-    deliver: &mut dyn FnMut(&mut Outbox),
+    deliver: &mut Deliver<'_>,
 ) -> io::Result<()> {
-    let _closing = Closing(line);
-    let (mut has_more, mut in_flight) = (Ok(true), 0);
+    let _closing = Closing(conveyor);
+    let mut has_more = Ok(true);
+    let mut in_flight = 0;
     let is_open = |has_more: &io::Result<bool>| matches!(has_more, Ok(true));
     while is_open(&has_more) || in_flight > 0 {
         let mut parcel = Parcel::default();
         if in_flight == PARCELS || !is_open(&has_more) {
             // A long burst leaves enough to deliver while the other thread has its turn to scan.
-            let Some(built) = line.next(PARCELS, |queues| queues.built.pop_front()) else { break };
-            (parcel, in_flight) = (built, in_flight - 1);
-            deliver(&mut parcel.outbox);
+            let Some(built) = conveyor.next(PARCELS, |queues| queues.built.pop_front()) else {
+                break;
+            };
+            parcel = built;
+            in_flight -= 1;
+            if !deliver(&mut parcel.outbox, parcel.piece.bytes().len()) {
+                return Ok(());
+            }
         }
         if is_open(&has_more) {
-            (has_more, in_flight) = (parcel.piece.read(reader), in_flight + 1);
-            line.change(|queues| queues.read.push_back(parcel));
+            has_more = parcel.piece.read(reader);
+            in_flight += 1;
+            conveyor.change(|queues| queues.read.push_back(parcel));
         }
     }
     has_more.map(drop)
 }
 
-fn build(line: &Line<'_>, builder: &mut dyn Builder) {
-    let _closing = Closing(line);
-    while let Some(mut parcel) = line.next(1, |queues| queues.scanned.pop_front()) {
+fn build(conveyor: &Conveyor<'_>, builder: &mut dyn Builder) {
+    let _closing = Closing(conveyor);
+    while let Some(mut parcel) = conveyor.next(1, |queues| queues.scanned.pop_front()) {
         builder.outbox().spare.absorb(&mut parcel.outbox.spare);
         builder.play(&parcel.tape);
         std::mem::swap(&mut parcel.outbox.items, &mut builder.outbox().items);
-        line.change(|queues| queues.built.push_back(parcel));
+        conveyor.change(|queues| queues.built.push_back(parcel));
     }
 }

@@ -25,8 +25,10 @@ fn standalone(cut: &Cut, trace: &[u8]) -> Vec<u8> {
 fn relative(waves: impl IntoIterator<Item = Wave>) -> Vec<Wave> {
     let shift = |mut wave: Wave| {
         wave.instructions.iter_mut().for_each(|instruction| instruction.time -= wave.info.begin);
-        (wave.info.end, wave.info.begin) = (wave.info.end - wave.info.begin, 0);
-        (wave.info.id, wave.info.dispatch) = (0, None);
+        wave.info.end = wave.info.end - wave.info.begin;
+        wave.info.begin = 0;
+        wave.info.id = 0;
+        wave.info.dispatch = None;
         wave
     };
     waves.into_iter().map(shift).collect()
@@ -37,7 +39,8 @@ proptest! {
 
     #[test]
     fn a_cut_decodes_to_the_waves_of_its_dispatches(simulation in simulations(), chosen in 1..8u32) {
-        let (trace, code) = (simulation.run().0, simulation.code());
+        let trace = simulation.run().0;
+        let code = simulation.code();
         let is_chosen = |index: u32| chosen >> index & 1 == 1;
         let cuts = Cut::of_dispatches(&trace[..], |dispatch| is_chosen(dispatch.index)).unwrap();
         let found = cuts.iter().flat_map(|cut| decode(&standalone(cut, &trace), &code).waves);
@@ -53,7 +56,8 @@ proptest! {
             let gfx9 = gfx9::Lexer::new(trace).into_iter().flatten().map(|t| format!("{:?}", t.payload));
             Vec::from_iter(gfx9.chain(rdna::Lexer::new(trace).into_iter().flatten().map(|t| format!("{:?}", t.payload))))
         };
-        let (all, kept) = (payloads(&trace[..trace.len().min(4000)]), payloads(&standalone(&cut, &trace)));
+        let all = payloads(&trace[..trace.len().min(4000)]);
+        let kept = payloads(&standalone(&cut, &trace));
         let inside = |offset: u64| offset >= cut.byte_range().start * 8 + 4 && offset + 4 < cut.byte_range().end * 8;
         let within: Vec<&String> = all.iter().zip(token_offsets(&trace)).filter(|(_, at)| inside(*at)).map(|(p, _)| p).collect();
         prop_assert!(kept.iter().rev().zip(within.iter().rev()).all(|(a, b)| a == *b) && kept.len() > within.len());
@@ -112,7 +116,8 @@ fn scan(
 
 #[test]
 fn a_late_chunk_wedges_nothing_and_is_made_good() {
-    let (scanner, (chunks, _)) = (ChunkScanner::new().with_patience(Duration::ZERO), chunks());
+    let scanner = ChunkScanner::new().with_patience(Duration::ZERO);
+    let (chunks, _) = chunks();
     assert_eq!(scan(&scanner, 1, &chunks[1]), Err(ChunkError::PredecessorMissing));
     assert_eq!(scan(&scanner, 0, b"no header"), Err(ChunkError::NotATrace));
     scan(&scanner, 0, &chunks[0]).unwrap();
@@ -125,7 +130,8 @@ fn a_late_chunk_wedges_nothing_and_is_made_good() {
 
 #[test]
 fn empty_chunks_pass_the_state_on_until_it_is_evicted() {
-    let (scanner, (chunks, simulation)) = (ChunkScanner::new().with_capacity(4), chunks());
+    let scanner = ChunkScanner::new().with_capacity(4);
+    let (chunks, simulation) = chunks();
     for (index, chunk) in (0..).zip([&chunks[0][..], &chunks[1], &[], &[], &[], &[]]) {
         scan(&scanner, index, chunk).unwrap();
     }

@@ -74,8 +74,9 @@ fn untrusted(records: &Records) -> Vec<(std::ops::Range<u64>, Distrust)> {
 
 #[test]
 fn stalls_and_waits_reach_back() {
-    let (ready, wait, end) =
-        (rdna::WaveReady::default().slots(1), rdna::ImmOne::default(), rdna::WaveEnd::default());
+    let ready = rdna::WaveReady::default().slots(1);
+    let wait = rdna::ImmOne::default();
+    let end = rdna::WaveEnd::default();
     let tokens =
         [(120, op(0)), (124, ready.into()), (130, op(34)), (170, wait.into()), (180, end.into())];
     let records =

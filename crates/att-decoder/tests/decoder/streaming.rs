@@ -83,9 +83,12 @@ proptest! {
         size in prop_oneof![1..20usize, 1..100_000usize],
         damage in prop::collection::vec((any::<prop::sample::Index>(), any::<u8>()), 0..4),
     ) {
-        let (mut trace, code) = (simulation.run().0, simulation.code());
+        let mut trace = simulation.run().0;
+        let code = simulation.code();
         damage.iter().for_each(|(place, byte)| *place.get_mut(&mut trace[8..]) = *byte);
-        let (mut decoder, mut pushed, mut read) = (Decoder::new(code.clone()), Records::default(), Records::default());
+        let mut decoder = Decoder::new(code.clone());
+        let mut pushed = Records::default();
+        let mut read = Records::default();
         trace.chunks(size).for_each(|piece| decoder.push(piece, &mut pushed).unwrap());
         decoder.finish(&mut pushed).unwrap();
         decoder.read(&trace[..], Threads::Two, &mut read).unwrap();
@@ -97,7 +100,8 @@ proptest! {
         simulation in simulations(),
         damage in prop::collection::vec((any::<prop::sample::Index>(), any::<u8>()), 0..200),
     ) {
-        let (mut trace, code) = (simulation.run().0, simulation.code());
+        let mut trace = simulation.run().0;
+        let code = simulation.code();
         damage.iter().for_each(|(place, byte)| *place.get_mut(&mut trace[8..]) = *byte);
         let [with, without] = [Wants::WAVES, Wants::INSTRUCTIONS].map(|wants| {
             let mut sink = Asking(wants, Records::default());
@@ -114,7 +118,8 @@ proptest! {
 
     #[test]
     fn pieces_add_up_to_whole_waves(simulation in simulations(), excludes_waits: bool) {
-        let (mut trace, mut listing) = (simulation.run().0, simulation.listing());
+        let mut trace = simulation.run().0;
+        let mut listing = simulation.listing();
         if excludes_waits && simulation.generation == Generation::Gfx12 {
             // Code in which one vector instruction has become a wait that leaves no token.
             trace[7] |= 8;
@@ -122,7 +127,9 @@ proptest! {
         }
         let mut code = att_decoder::Code::new();
         code.set_listing(att_decoder::Listing::parse(listing.as_bytes()).unwrap());
-        let (whole, mut pieces, mut light) = (decode(&trace, &code), Pieces::new(Wants::ALL), Pieces::new(Wants::OCCUPANCY));
+        let whole = decode(&trace, &code);
+        let mut pieces = Pieces::new(Wants::ALL);
+        let mut light = Pieces::new(Wants::OCCUPANCY);
         Decoder::new(code).decode(&trace, &mut pieces).unwrap();
         prop_assert!(pieces.longest < 7000 && normal(pieces.records).waves == whole.waves);
         Decoder::new(NoCode).decode(&trace, &mut light).unwrap();
@@ -131,8 +138,10 @@ proptest! {
 
     #[test]
     fn a_truncated_trace_keeps_the_waves_that_had_ended(simulation in simulations(), at: prop::sample::Index) {
-        let (trace, code) = (simulation.run().0, simulation.code());
-        let (whole, cut) = (decode(&trace, &code), decode(&trace[..9 + at.index(trace.len() - 9)], &code));
+        let trace = simulation.run().0;
+        let code = simulation.code();
+        let whole = decode(&trace, &code);
+        let cut = decode(&trace[..9 + at.index(trace.len() - 9)], &code);
         let end = cut.summary.unwrap().end_time;
         for wave in whole.waves.iter().filter(|wave| wave.info.end < end) {
             prop_assert!(cut.waves[wave.info.id as usize] == *wave);
@@ -146,7 +155,8 @@ proptest! {
 fn two_threads_give_the_records_of_one_on_a_long_stream() {
     for &generation in Generation::ALL {
         let simulation = long_simulation(generation);
-        let (trace, mut decoder) = (simulation.run().0, Decoder::new(simulation.code()));
+        let trace = simulation.run().0;
+        let mut decoder = Decoder::new(simulation.code());
         assert!(trace.len() > 3 << 19, "{generation}: {}", trace.len());
         // The second ends with a full read, and in the third the stream is already under way.
         for (pushed, length) in [(0, trace.len()), (0, 1 << 20), (100_001, 1 << 19)] {

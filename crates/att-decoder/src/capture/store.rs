@@ -1,0 +1,221 @@
+//! Where a capture's files are: on disk or in memory. Nothing else here knows a file system.
+
+use std::fmt;
+use std::fs::{self, File};
+use std::io::{self, Cursor, Read};
+use std::path::{Path, PathBuf};
+
+use bytes::Bytes;
+use walkdir::{DirEntry, WalkDir};
+
+use super::plain::Plain;
+use crate::Error;
+use crate::limits::{MAX_BUFFERED_BYTES, MAX_FILE_BYTES, MAX_TRACES};
+
+/// Tells a folder or file from all others of a capture.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub(super) enum Place {
+    /// With every link resolved.
+    Disk(PathBuf),
+    Memory(PathBuf),
+}
+
+impl Place {
+    /// The files directly in this folder, in order, each with a path that starts with `spelling`. A
+    /// folder in memory has only those that are added to it.
+    pub(super) fn list(&self, spelling: &Path) -> Vec<StoredFile> {
+        let Self::Disk(folder) = self else { return Vec::new() };
+        let entries = fs::read_dir(folder).into_iter().flatten().flatten();
+        let mut paths: Vec<PathBuf> =
+            entries.map(|entry| spelling.join(entry.file_name())).collect();
+        paths.sort();
+        paths.into_iter().filter(|path| path.is_file()).map(StoredFile::on_disk).collect()
+    }
+}
+
+/// A file of a capture. Not a stable interface.
+#[derive(Clone)]
+pub struct StoredFile {
+    path: PathBuf,
+    /// `None` if it is on disk.
+    bytes: Option<Bytes>,
+}
+
+impl StoredFile {
+    /// The file at `path`.
+    pub fn on_disk(path: PathBuf) -> Self {
+        Self { path, bytes: None }
+    }
+
+    /// A buffer that goes by `path`.
+    pub fn in_memory(path: PathBuf, bytes: Bytes) -> Self {
+        Self { path, bytes: Some(bytes) }
+    }
+
+    /// Its path, or the name that it was given.
+    pub fn path(&self) -> &Path {
+        &self.path
+    }
+
+    /// The last part of that.
+    pub fn name(&self) -> String {
+        self.path.file_name().unwrap_or_default().to_string_lossy().into_owned()
+    }
+
+    pub(crate) fn is_on_disk(&self) -> bool {
+        self.bytes.is_none()
+    }
+
+    /// The folder that it is in, as its path spells it.
+    pub(super) fn folder(&self) -> &Path {
+        let parent = self.path.parent().filter(|parent| !parent.as_os_str().is_empty());
+        parent.unwrap_or(Path::new("."))
+    }
+
+    pub(super) fn folder_place(&self) -> Place {
+        self.place_of(self.folder())
+    }
+
+    pub(super) fn place(&self) -> Place {
+        self.place_of(&self.path)
+    }
+
+    fn place_of(&self, path: &Path) -> Place {
+        match self.bytes {
+            Some(_) => Place::Memory(path.to_owned()),
+            None => Place::Disk(fs::canonicalize(path).unwrap_or_else(|_| path.to_owned())),
+        }
+    }
+
+    /// Its length as it is stored. A pipe has none.
+    pub(super) fn length(&self) -> io::Result<Option<u64>> {
+        match &self.bytes {
+            Some(bytes) => Ok(Some(bytes.len() as u64)),
+            None => self.path.metadata().map(|found| found.is_file().then_some(found.len())),
+        }
+    }
+
+    pub(super) fn open(&self) -> Result<Plain, Error> {
+        match &self.bytes {
+            Some(bytes) => Plain::new(Box::new(Cursor::new(bytes.clone()))),
+            None => Plain::new(Box::new(File::open(&self.path)?)),
+        }
+    }
+
+    /// Its contents, without compression.
+    ///
+    /// # Errors
+    ///
+    /// Fails if it cannot be opened.
+    pub fn reader(&self) -> Result<impl Read + Send + use<>, Error> {
+        self.open().map_err(|error| error.with_path(&self.path))
+    }
+
+    /// All its contents, without compression.
+    ///
+    /// A file on disk is copied rather than mapped. If a mapped file shrinks, the next access kills the
+    /// process, and that may be someone else's.
+    ///
+    /// # Errors
+    ///
+    /// Fails if it cannot be read, or is larger than the [limits](crate::limits) allow.
+    pub fn read_whole(&self) -> Result<Bytes, Error> {
+        let read = || {
+            let length = self.length()?;
+            let plain = self.open()?;
+            match (&self.bytes, length) {
+                (Some(bytes), _) if !plain.is_compressed() => Ok(bytes.clone()),
+                (_, Some(length)) if !plain.is_compressed() => {
+                    Ok(read_exactly(plain, length)?.into())
+                }
+                _ => read_all(plain).map(Bytes::from),
+            }
+        };
+        read().map_err(|error| error.with_path(&self.path))
+    }
+
+    /// The same for a text, which has a lower limit.
+    pub(crate) fn read_text(&self) -> Result<Vec<u8>, Error> {
+        self.open().and_then(read_all).map_err(|error| error.with_path(&self.path))
+    }
+}
+
+impl fmt::Debug for StoredFile {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.path.fmt(f)
+    }
+}
+
+fn read_exactly(reader: impl Read, length: u64) -> io::Result<Vec<u8>> {
+    if length > MAX_FILE_BYTES {
+        return Err(too_large(MAX_FILE_BYTES));
+    }
+    let mut bytes = Vec::new();
+    bytes.try_reserve_exact(length as usize)?;
+    let read = reader.take(length).read_to_end(&mut bytes)?;
+    if (read as u64) < length {
+        let message =
+            format!("the file shrank from {length} bytes while it was read, at byte {read}");
+        return Err(io::Error::new(io::ErrorKind::UnexpectedEof, message));
+    }
+    Ok(bytes)
+}
+
+/// Reads something whose length is not known.
+pub(super) fn read_all(reader: Plain) -> Result<Vec<u8>, Error> {
+    let mut bytes = Vec::new();
+    match reader.take(MAX_BUFFERED_BYTES + 1).read_to_end(&mut bytes)? as u64 {
+        ..=MAX_BUFFERED_BYTES => Ok(bytes),
+        _ => Err(too_large(MAX_BUFFERED_BYTES).into()),
+    }
+}
+
+pub(super) fn too_large(limit: u64) -> io::Error {
+    io::Error::new(io::ErrorKind::FileTooLarge, format!("more than the limit of {limit} bytes"))
+}
+
+/// Whether a file or folder with this name is no part of any capture. macOS leaves a twin with resource
+/// data for each file in an archive, and `att` a folder of unfinished output if it is killed.
+pub(super) fn is_litter(name: &str) -> bool {
+    name.starts_with("._")
+        || name.starts_with(".att-unfinished-")
+        || name == "__MACOSX"
+        || name == ".git"
+}
+
+/// The files below a folder on disk, in order.
+pub(super) fn walk(folder: &Path, problems: &mut Vec<Error>) -> Vec<StoredFile> {
+    /// Far more than traces and what lies beside them can be.
+    const MAX_FILES: usize = 4 * MAX_TRACES;
+
+    let is_wanted =
+        |entry: &DirEntry| entry.depth() == 0 || !is_litter(&entry.file_name().to_string_lossy());
+    let mut files = Vec::new();
+    for entry in WalkDir::new(folder).sort_by_file_name().into_iter().filter_entry(is_wanted) {
+        if files.len() == MAX_FILES {
+            let cause = io::Error::other(format!("only the first {MAX_FILES} files are looked at"));
+            problems.push(Error::at(folder, cause));
+            break;
+        }
+        match entry.map(DirEntry::into_path) {
+            // Links to files count. Links to folders could lead in circles.
+            Ok(path) if path.is_file() => files.push(StoredFile::on_disk(path)),
+            Ok(_) => {}
+            Err(error) => problems.push(Error::at(folder, io::Error::from(error))),
+        }
+    }
+    files
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_file_that_shrinks_is_an_error() {
+        let error = read_exactly(&[0; 100][..], 4096).unwrap_err();
+        assert!(
+            error.to_string().contains("shrank from 4096 bytes while it was read, at byte 100")
+        );
+    }
+}
