@@ -61,7 +61,7 @@ fn compiled_kernels_have_llvms_text_and_inline_stacks() {
         "-mcpu=gfx90a",
         "-mcpu=gfx942 -gz=zlib",
         "-mcpu=gfx950 -gdwarf-4",
-        "-mcpu=gfx1030",
+        "-mcpu=gfx1030 -gz=zstd",
         "-mcpu=gfx1100",
         "-mcpu=gfx1100 -mwavefrontsize64",
         "-mcpu=gfx1201",
@@ -73,7 +73,11 @@ fn compiled_kernels_have_llvms_text_and_inline_stacks() {
         output_of(
             Command::new("clang-22").args(common).args(flags.split(' ')).arg("-o").arg(&unlinked),
         );
-        output_of(Command::new("ld.lld-22").arg("-shared").arg(&unlinked).arg("-o").arg(&linked));
+        let mut linker = Command::new("ld.lld-22");
+        if let Some((_, method)) = flags.split_once("-gz=") {
+            linker.arg(format!("--compress-debug-sections={method}"));
+        }
+        output_of(linker.arg("-shared").arg(&unlinked).arg("-o").arg(&linked));
         let wave64 = flags.contains("size64");
         let (object, addresses) = assert_disassembles_as_llvm(&linked, wave64);
         let histogram =

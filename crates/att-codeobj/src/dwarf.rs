@@ -1,7 +1,6 @@
 //! Source lines and inline stacks from DWARF.
 
 use std::fmt;
-use std::io::Read;
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 use gimli::{EndianArcSlice, LittleEndian};
@@ -10,6 +9,7 @@ use object::{LittleEndian as LE, pod};
 
 use crate::elf::{Layout, Section};
 use crate::error::{Error, ErrorKind};
+use crate::expand::{Method, expand};
 use crate::limits::{MAX_DEBUG_BYTES, MAX_DEBUG_DEPTH};
 
 type Reader = EndianArcSlice<LittleEndian>;
@@ -120,7 +120,8 @@ fn load(data: &[u8], layout: &Layout) -> Result<addr2line::Context<Reader>, Erro
 }
 
 fn depth(dwarf: &gimli::Dwarf<Reader>) -> gimli::Result<isize> {
-    let (mut deepest, mut headers) = (0, dwarf.units());
+    let mut deepest = 0;
+    let mut headers = dwarf.units();
     while let Some(header) = headers.next()? {
         let abbreviations = dwarf.abbreviations(&header)?;
         let mut entries = header.entries_raw(&abbreviations, None)?;
@@ -134,26 +135,23 @@ fn depth(dwarf: &gimli::Dwarf<Reader>) -> gimli::Result<isize> {
     Ok(deepest)
 }
 
+/// A section's bytes, expanded if they are compressed. There may be at most `room` of them.
 fn contents(stored: &[u8], section: &Section, room: usize) -> Result<Vec<u8>, ErrorKind> {
-    let reader: Box<dyn Read> = match pod::from_bytes::<CompressionHeader64<LE>>(stored) {
-        _ if !section.has(elf::SHF_COMPRESSED) => Box::new(stored),
-        Ok((header, body)) if header.ch_type.get(LE) == elf::ELFCOMPRESS_ZLIB => {
-            Box::new(flate2::bufread::ZlibDecoder::new(body))
-        }
-        _ => {
-            return Err(ErrorKind::Unsupported(
-                "debug information that is compressed other than by zlib",
-            ));
-        }
-    };
-    let mut bytes = Vec::new();
-    match reader.take(room as u64 + 1).read_to_end(&mut bytes) {
-        Ok(length) if length <= room => Ok(bytes),
-        Ok(_) => {
-            Err(ErrorKind::Limit { what: "bytes of debug information", limit: MAX_DEBUG_BYTES })
-        }
-        Err(_) => Err(DAMAGED),
+    let too_large = ErrorKind::Limit { what: "bytes of debug information", limit: MAX_DEBUG_BYTES };
+    if !section.has(elf::SHF_COMPRESSED) {
+        return if stored.len() <= room { Ok(stored.to_vec()) } else { Err(too_large) };
     }
+    let (header, mut body) = pod::from_bytes::<CompressionHeader64<LE>>(stored).or(Err(DAMAGED))?;
+    let method = match header.ch_type.get(LE) {
+        elf::ELFCOMPRESS_ZLIB => Method::Zlib,
+        elf::ELFCOMPRESS_ZSTD => Method::Zstd,
+        _ => return Err(ErrorKind::Unsupported("this compression of debug information")),
+    };
+    let size = header.ch_size.get(LE);
+    if size > room as u64 {
+        return Err(too_large);
+    }
+    expand(method, &mut body, size).ok_or(DAMAGED)
 }
 
 /// In an unlinked file, the offsets between debug sections are still relocations.

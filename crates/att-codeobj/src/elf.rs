@@ -223,6 +223,18 @@ impl Layout {
     }
 }
 
+/// Where a section lies in a 64-bit ELF file for some other machine than an AMD GPU.
+pub(crate) fn host_section(data: &[u8], name: &str) -> Option<Range<usize>> {
+    if !matches!(header(data).err()?.kind(), ErrorKind::WrongMachine(_)) {
+        return None;
+    }
+    let (header, _) = pod::from_bytes(data).ok()?;
+    let mut layout = Layout::default();
+    layout.read_sections(data, header);
+    let (_, section) = layout.section_named(data, name)?;
+    Some(section.range.clone())
+}
+
 fn header(data: &[u8]) -> Result<&FileHeader64<LE>, Error> {
     if data.is_empty() {
         return Err(Error::new(ErrorKind::Empty, 0));

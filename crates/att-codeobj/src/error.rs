@@ -20,6 +20,11 @@ impl Error {
         Self { offset: self.offset.saturating_add(container_offset as u64), ..self }
     }
 
+    /// Moves an error in expanded bytes, which have no place in the file, to their compressed form.
+    pub(crate) fn moved_to(self, offset: usize) -> Self {
+        Self::new(self.kind, offset)
+    }
+
     /// The cause.
     #[doc(hidden)]
     pub fn kind(&self) -> &ErrorKind {

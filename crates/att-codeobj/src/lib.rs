@@ -16,6 +16,7 @@ mod descriptor;
 mod dwarf;
 mod elf;
 mod error;
+mod expand;
 mod kernel;
 #[doc(hidden)]
 pub mod limits;

@@ -28,6 +28,9 @@ pub const MAX_RGP_STREAMS: usize = 256;
 /// Length of the identifier of an offload bundle's entry, in bytes.
 pub const MAX_BUNDLE_ID_BYTES: usize = 1024;
 
+/// Bytes that the compressed offload bundles of one file expand to, together.
+pub const MAX_EXPANDED_BUNDLE_BYTES: usize = 2 << 30;
+
 /// Length of a section's name as it is reported, in bytes.
 pub const MAX_SECTION_NAME_BYTES: usize = 1024;
 
