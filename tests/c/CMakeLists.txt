@@ -2,6 +2,7 @@
 cmake_minimum_required(VERSION 3.18)
 project(clients C CXX)
 set(CMAKE_C_STANDARD 11)
+set(CMAKE_CXX_STANDARD 17)
 add_compile_options(-g -Wall -Wextra -Werror -pedantic)
 find_package(Threads REQUIRED)
 
@@ -9,6 +10,8 @@ find_package(rocprof-trace-decoder 0.2 REQUIRED)
 find_package(rocprof-sys-user 1 REQUIRED)
 add_executable(decoder decoder.c)
 target_link_libraries(decoder rocprof-trace-decoder::rocprof-trace-decoder Threads::Threads)
+add_executable(code_printing code_printing.cpp)
+target_link_libraries(code_printing rocprof-trace-decoder::rocprof-trace-decoder-static)
 add_executable(user user.c layout.cpp)
 target_link_libraries(user rocprof-sys-user::rocprof-sys-user Threads::Threads)
 

@@ -22,7 +22,7 @@ static inline file_t read_file(const char* path) {
     FILE* stream = fopen(path, "rb");
     CHECK(stream && fseek(stream, 0, SEEK_END) == 0);
     file_t file = {NULL, (uint64_t)ftell(stream)};
-    file.bytes = malloc(file.size + 1);
+    file.bytes = (uint8_t*)malloc(file.size + 1);
     rewind(stream);
     CHECK(file.bytes && fread(file.bytes, 1, file.size, stream) == file.size && fclose(stream) == 0);
     return file;

@@ -96,7 +96,7 @@ fn main() -> Result<()> {
         Task::TokenTables(freshness) => token_tables::update(freshness),
         Task::Sample(freshness) => sample::update(freshness),
         Task::Api(freshness) => api::update(freshness),
-        Task::Headers(freshness) => c::update_headers(freshness),
+        Task::Headers(freshness) => c::headers::update(freshness),
         Task::Dist(options) => c::dist::run(&options),
         Task::CClients => c::clients::run(),
         Task::Bench(options) => bench::run(&options),

@@ -117,7 +117,9 @@ impl Sink for Delivery {
             vgprs: dispatch.vgprs,
             sgprs: dispatch.sgprs,
             lds_size: dispatch.lds_bytes,
-            thread_dim: dispatch.threads,
+            thread_dim_x: dispatch.threads[0],
+            thread_dim_y: dispatch.threads[1],
+            thread_dim_z: dispatch.threads[2],
             dispatch_pkt_addr: 0,
             byte_offset: self.byte_offset(dispatch.bit_offset),
             entry_point: dispatch.entry.into(),
@@ -129,11 +131,11 @@ impl Sink for Delivery {
         let record = Event {
             size: size_of::<Event>() as u64,
             time: event.time,
-            kind: EventType(event.kind.code().into()),
+            r#type: EventType(event.kind.code().into()),
             me_id: event.me,
             pipe_id: event.pipe,
             flags: event.flags(),
-            payload: event.payload,
+            payload: EventPayload { raw: event.payload },
             byte_offset: self.byte_offset(event.bit_offset),
         };
         self.send(RecordType::EVENT, &mut [record]);
@@ -151,9 +153,10 @@ impl Sink for Delivery {
         self.arrays.instructions.extend(timings.iter().zip(sites).map(expand));
         self.arrays.timeline.clear();
         self.arrays.timeline.extend(
-            timeline
-                .iter()
-                .map(|span| WaveState { kind: span.state.code().into(), duration: span.duration }),
+            timeline.iter().map(|span| WaveState {
+                r#type: span.state.code().into(),
+                duration: span.duration,
+            }),
         );
         let is_gfx9 = self.generation == Some(Generation::Gfx9);
         let record = Wave {
@@ -185,6 +188,7 @@ impl Sink for Delivery {
             cu: record.cu,
             simd: record.simd,
             wave_id: record.slot,
+            // start:1, me_id:3, pipe_id:4, is_ext:1, workgroup_id:7 and cluster_id:5.
             bits: u32::from(record.is_start)
                 | u32::from(record.me) << 1
                 | u32::from(record.pipe) << 4
@@ -196,8 +200,11 @@ impl Sink for Delivery {
     fn counters(&mut self, batch: &[att::CounterSample]) {
         self.counters.extend(batch.iter().map(|sample| PerfEvent {
             time: sample.time,
-            events: sample.values,
-            cu: sample.cu,
+            events0: sample.values[0],
+            events1: sample.values[1],
+            events2: sample.values[2],
+            events3: sample.values[3],
+            CU: sample.cu,
             bank: sample.bank,
         }));
     }
@@ -240,7 +247,10 @@ impl Sink for Delivery {
 
     fn notice(&mut self, notice: Notice) {
         if !self.sent_notices.contains(&notice) {
-            self.sent_notices.extend((notice != Notice::DataLost).then_some(notice));
+            // Every loss of data is reported, and the other notices only once.
+            if notice != Notice::DataLost {
+                self.sent_notices.push(notice);
+            }
             self.send(RecordType::INFO, &mut [Info(notice.code().into())]);
         }
     }

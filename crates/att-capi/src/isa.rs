@@ -18,32 +18,42 @@ pub(crate) struct Callback {
     known: HashMap<(att_decoder::Pc, Generation), Line>,
 }
 
+struct Answer {
+    status: Status,
+    /// The length of the text, or the room that it needs.
+    text_length: u64,
+    /// The size of the instruction, in bytes.
+    size: u64,
+}
+
 impl Callback {
     pub(crate) fn new(function: Bound<IsaFunction>) -> Self {
         Self { function, text: vec![0; FIRST_CAPACITY], known: HashMap::default() }
     }
 
-    /// The status, the length of the text and the size of the instruction.
-    fn ask(&mut self, pc: Pc) -> (Status, u64, u64) {
-        let (Bound(function, userdata), mut length, mut size) =
-            (self.function, self.text.len() as u64, 0);
+    fn ask(&mut self, pc: Pc) -> Answer {
+        let Bound(function, userdata) = self.function;
+        let mut text_length = self.text.len() as u64;
+        let mut size = 0;
         // SAFETY: the buffer has the stated room, and the callback is the caller's to vouch for.
         let status = unsafe {
-            function(self.text.as_mut_ptr().cast(), &mut size, &mut length, pc, userdata)
+            function(self.text.as_mut_ptr().cast(), &mut size, &mut text_length, pc, userdata)
         };
-        (status, length, size)
+        Answer { status, text_length, size }
     }
 
     fn fetch(&mut self, pc: Pc, generation: Generation) -> Option<Line> {
         let mut answer = self.ask(pc);
-        if let (Status::ERROR_OUT_OF_RESOURCES, needed @ ..=MAX_CAPACITY, _) = answer {
-            self.text.resize(self.text.len().max(needed as usize), 0);
+        if answer.status == Status::ERROR_OUT_OF_RESOURCES && answer.text_length <= MAX_CAPACITY {
+            self.text.resize(self.text.len().max(answer.text_length as usize), 0);
             answer = self.ask(pc);
         }
-        let (Status::SUCCESS, length, size) = answer else { return None };
-        let text = &self.text[..length.min(self.text.len() as u64) as usize];
+        if answer.status != Status::SUCCESS {
+            return None;
+        }
+        let text = &self.text[..answer.text_length.min(self.text.len() as u64) as usize];
         let text = text.split(|&byte| byte == 0).next()?;
-        Line::from_text(&String::from_utf8_lossy(text), size, generation)
+        Line::from_text(&String::from_utf8_lossy(text), answer.size, generation)
     }
 }
 

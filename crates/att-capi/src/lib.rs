@@ -1,14 +1,17 @@
 //! `librocprof-trace-decoder.so`: the C interface of AMD's rocprof-trace-decoder 0.2.
 //!
-//! These functions check pointers and convert records. All decoding is `att-decoder`'s. The header
-//! is generated from this file and from `types.rs`, so their doc comments are the C documentation.
+//! These functions check pointers and convert records. All decoding is `att-decoder`'s. cbindgen
+//! writes the headers from this crate, so its doc comments are the C documentation.
 
 #![allow(unsafe_code, clippy::missing_safety_doc)]
 
+mod code;
 mod deliver;
 mod handle;
 mod isa;
 mod parse;
+#[cfg(test)]
+mod tests;
 mod types;
 
 use std::ffi::{CStr, c_char, c_void};
@@ -16,17 +19,26 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use att_decoder::{ChunkError, CodeObject};
 
+pub use code::*;
 use deliver::Delivery;
 use handle::Settings;
 use parse::Buffers;
 pub use types::*;
 
+/// The version of AMD's interface that this library stands in for.
+const VERSION: Version =
+    Version { size: size_of::<Version>() as u64, major: 0, minor: 2, patch: 2 };
+
+/// The size of a trace's header.
+const HEADER_BYTES: usize = 8;
+
 /// Runs the body of an exported function, so that no panic reaches the caller.
 fn guard(body: impl FnOnce() -> Result<(), Status>) -> Status {
-    catch_unwind(AssertUnwindSafe(body))
-        .unwrap_or(Err(Status::ERROR))
-        .err()
-        .unwrap_or(Status::SUCCESS)
+    match catch_unwind(AssertUnwindSafe(body)) {
+        Ok(Ok(())) => Status::SUCCESS,
+        Ok(Err(status)) => status,
+        Err(_) => Status::ERROR,
+    }
 }
 
 fn required<T>(argument: Option<T>) -> Result<T, Status> {
@@ -83,17 +95,32 @@ pub extern "C" fn rocprof_trace_decoder_get_info_string(info: Info) -> *const c_
 /// The static name of a status.
 #[unsafe(no_mangle)]
 pub extern "C" fn rocprof_trace_decoder_get_status_string(status: Status) -> *const c_char {
-    status.name().unwrap_or(c"STATUS_UNKNOWN").as_ptr()
+    let name: &CStr = match status {
+        Status::SUCCESS => c"ROCPROFILER_THREAD_TRACE_DECODER_STATUS_SUCCESS",
+        Status::ERROR => c"ROCPROFILER_THREAD_TRACE_DECODER_STATUS_ERROR",
+        Status::ERROR_OUT_OF_RESOURCES => {
+            c"ROCPROFILER_THREAD_TRACE_DECODER_STATUS_ERROR_OUT_OF_RESOURCES"
+        }
+        Status::ERROR_INVALID_ARGUMENT => {
+            c"ROCPROFILER_THREAD_TRACE_DECODER_STATUS_ERROR_INVALID_ARGUMENT"
+        }
+        Status::ERROR_INVALID_SHADER_DATA => {
+            c"ROCPROFILER_THREAD_TRACE_DECODER_STATUS_ERROR_INVALID_SHADER_DATA"
+        }
+        Status::ERROR_NOT_IMPLEMENTED => {
+            c"ROCPROFILER_THREAD_TRACE_DECODER_STATUS_ERROR_NOT_IMPLEMENTED"
+        }
+        Status::LAST => c"ROCPROFILER_THREAD_TRACE_DECODER_STATUS_LAST",
+        _ => c"STATUS_UNKNOWN",
+    };
+    name.as_ptr()
 }
 
 /// Fills in the version of the interface.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn rocprof_trace_decoder_get_version(version: *mut Version) -> Status {
-    let [major, minor, patch] = VERSION;
     // SAFETY: the caller gives null or room for a version.
-    guard(|| unsafe {
-        write(version, || Version { size: size_of::<Version>() as u64, major, minor, patch })
-    })
+    guard(|| unsafe { write(version, || VERSION) })
 }
 
 /// # Safety
@@ -143,7 +170,10 @@ pub unsafe extern "C" fn rocprof_trace_decoder_codeobj_load(
 /// Forgets a code object. Parses that are under way keep it.
 #[unsafe(no_mangle)]
 pub extern "C" fn rocprof_trace_decoder_codeobj_unload(handle: Handle, load_id: u64) -> Status {
-    guard(|| handle::find(handle)?.settings().unload(load_id).then_some(()).ok_or(Status::ERROR))
+    guard(|| {
+        let was_loaded = handle::find(handle)?.settings().unload(load_id);
+        if was_loaded { Ok(()) } else { Err(Status::ERROR) }
+    })
 }
 
 /// Makes later parses take instructions from `callback`. Null restores the built-in disassembler.
@@ -216,10 +246,10 @@ pub unsafe extern "C" fn rocprof_trace_decoder_quick_scan(
             return Ok(());
         }
         let state = handle::find(handle)?;
-        let is_header_alone = chunk_index == 0 && chunk.len() == 8;
-        required(
-            (chunk.len() >= 8 && (trace_callback.is_some() || is_header_alone)).then_some(()),
-        )?;
+        let is_header_alone = chunk_index == 0 && chunk.len() == HEADER_BYTES;
+        if chunk.len() < HEADER_BYTES || (trace_callback.is_none() && !is_header_alone) {
+            return Err(Status::ERROR_INVALID_ARGUMENT);
+        }
         match state.scan(chunk_index, chunk, &mut delivery) {
             Ok(()) | Err(ChunkError::NotATrace) => delivery.outcome(),
             Err(_) => Err(Status::ERROR_OUT_OF_RESOURCES),
@@ -243,9 +273,11 @@ pub unsafe extern "C" fn rocprof_trace_decoder_build_standalone(
     guard(|| {
         // SAFETY: the caller gives null or that many bytes.
         let chunk = unsafe { bytes(data, data_size) };
-        let is_within =
-            offset_begin.saturating_add(8) < offset_end && offset_end <= chunk.len() as u64;
-        required((is_within && !data_out.is_null() && !size_out.is_null()).then_some(()))?;
+        let is_within = offset_begin.saturating_add(HEADER_BYTES as u64) < offset_end
+            && offset_end <= chunk.len() as u64;
+        if !is_within || data_out.is_null() || size_out.is_null() {
+            return Err(Status::ERROR_INVALID_ARGUMENT);
+        }
         let range = offset_begin as usize..offset_end as usize;
         let trace =
             handle::find(handle)?.cut(chunk_index, chunk, range).map_err(|error| match error {

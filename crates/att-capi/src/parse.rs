@@ -35,8 +35,8 @@ pub(crate) fn all(
 ) -> Result<(), Status> {
     // A call from within a callback, or from a thread that is ending, finds nothing and starts anew.
     let Warm { decoder, arrays } = WARM.try_with(Cell::take).unwrap_or_default();
-    let (mut decoder, mut delivery) =
-        (decoder.with_source(source), Delivery::for_parse(records, arrays));
+    let mut decoder = decoder.with_source(source);
+    let mut delivery = Delivery::for_parse(records, arrays);
     let mut largest = 0;
     let outcome = each_buffer(buffers, |buffer| {
         largest = largest.max(buffer.len());
@@ -58,7 +58,8 @@ fn each_buffer(
         Buffers::One(buffer) => return decode(buffer),
         Buffers::From(supplier) => supplier,
     };
-    let (mut data, mut size) = (ptr::null_mut(), 0);
+    let mut data = ptr::null_mut();
+    let mut size = 0;
     // SAFETY: the callback is the caller's to vouch for, and gets two valid pointers.
     while unsafe { next(&mut data, &mut size, userdata) } != 0 && !data.is_null() && size != 0 {
         // SAFETY: the callback's buffer lasts until it is called again.

@@ -1,7 +1,6 @@
 //! `librocprof-sys-user.so`: the C interface of the ROCm Systems Profiler user API.
 //!
-//! The header is generated from this file and from `types.rs`, so their doc comments are the C
-//! documentation.
+//! cbindgen writes the headers from this crate, so its doc comments are the C documentation.
 
 #![allow(unsafe_code, clippy::missing_safety_doc)]
 
@@ -16,7 +15,26 @@ pub use types::*;
 
 static BOUND: Shared<TraceFunction, RegionFunction, AnnotatedFunction> = Shared::empty();
 
-fn code(result: Option<c_int>) -> c_int {
+/// Moves the callbacks between the C struct and the shared table, whose fields have the same names.
+macro_rules! convert {
+    ($from:ident as $to:ident) => {
+        $to {
+            start_trace: $from.start_trace,
+            stop_trace: $from.stop_trace,
+            start_thread_trace: $from.start_thread_trace,
+            stop_thread_trace: $from.stop_thread_trace,
+            push_region: $from.push_region,
+            pop_region: $from.pop_region,
+            progress: $from.progress,
+            push_annotated_region: $from.push_annotated_region,
+            pop_annotated_region: $from.pop_annotated_region,
+            annotated_progress: $from.annotated_progress,
+        }
+    };
+}
+
+/// The result of a call, given that of its callback if one is bound.
+fn result_code(result: Option<c_int>) -> c_int {
     match result {
         None => Code::ERROR_NO_BINDING.0,
         Some(0) => Code::SUCCESS.0,
@@ -24,70 +42,69 @@ fn code(result: Option<c_int>) -> c_int {
     }
 }
 
-fn switch(index: usize) -> c_int {
+fn switch(callback: TraceCallback) -> c_int {
     // SAFETY: whoever binds a callback vouches that it can be called from any thread.
-    code(BOUND.get(|table| &table.switches[index]).map(|callback| unsafe { callback() }))
+    result_code(callback.map(|callback| unsafe { callback() }))
 }
 
-unsafe fn named(index: usize, name: *const c_char) -> c_int {
+unsafe fn named(callback: RegionCallback, name: *const c_char) -> c_int {
     // SAFETY: as for `switch`, and the name is a matter between the caller and the callback.
-    code(BOUND.get(|table| &table.named[index]).map(|callback| unsafe { callback(name) }))
+    result_code(callback.map(|callback| unsafe { callback(name) }))
 }
 
 unsafe fn annotated(
-    index: usize,
+    callback: AnnotatedCallback,
     name: *const c_char,
     annotations: *mut Annotation,
     count: usize,
 ) -> c_int {
-    let callback = BOUND.get(|table| &table.annotated[index]);
     // SAFETY: as for `named`.
-    code(callback.map(|callback| unsafe { callback(name, annotations, count) }))
+    result_code(callback.map(|callback| unsafe { callback(name, annotations, count) }))
 }
 
 /// Starts tracing of the process.
 #[unsafe(no_mangle)]
 pub extern "C" fn rocprofsys_user_start_trace() -> c_int {
-    switch(0)
+    switch(BOUND.get(|table| &table.start_trace))
 }
 
 /// Stops tracing of the process.
 #[unsafe(no_mangle)]
 pub extern "C" fn rocprofsys_user_stop_trace() -> c_int {
-    switch(1)
+    switch(BOUND.get(|table| &table.stop_trace))
 }
 
 /// Starts tracing of the calling thread.
 #[unsafe(no_mangle)]
 pub extern "C" fn rocprofsys_user_start_thread_trace() -> c_int {
-    switch(2)
+    switch(BOUND.get(|table| &table.start_thread_trace))
 }
 
 /// Stops tracing of the calling thread.
 #[unsafe(no_mangle)]
 pub extern "C" fn rocprofsys_user_stop_thread_trace() -> c_int {
-    switch(3)
+    switch(BOUND.get(|table| &table.stop_thread_trace))
 }
 
 /// Opens a region.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn rocprofsys_user_push_region(name: *const c_char) -> c_int {
     // SAFETY: the argument is passed on as it came.
-    unsafe { named(0, name) }
+    unsafe { named(BOUND.get(|table| &table.push_region), name) }
 }
 
 /// Closes a region.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn rocprofsys_user_pop_region(name: *const c_char) -> c_int {
     // SAFETY: the argument is passed on as it came.
-    unsafe { named(1, name) }
+    unsafe { named(BOUND.get(|table| &table.pop_region), name) }
 }
 
 /// Marks a unit of progress.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn rocprofsys_user_progress(name: *const c_char) -> c_int {
     // SAFETY: the argument is passed on as it came.
-    unsafe { named(2, name) }
+    unsafe { named(BOUND.get(|table| &table.progress), name) }
 }
 
 /// Opens a region, with annotations.
@@ -98,7 +115,7 @@ pub unsafe extern "C" fn rocprofsys_user_push_annotated_region(
     count: usize,
 ) -> c_int {
     // SAFETY: the arguments are passed on as they came.
-    unsafe { annotated(0, name, annotations, count) }
+    unsafe { annotated(BOUND.get(|table| &table.push_annotated_region), name, annotations, count) }
 }
 
 /// Closes a region, with annotations.
@@ -109,7 +126,7 @@ pub unsafe extern "C" fn rocprofsys_user_pop_annotated_region(
     count: usize,
 ) -> c_int {
     // SAFETY: the arguments are passed on as they came.
-    unsafe { annotated(1, name, annotations, count) }
+    unsafe { annotated(BOUND.get(|table| &table.pop_annotated_region), name, annotations, count) }
 }
 
 /// Marks a unit of progress, with annotations.
@@ -120,7 +137,7 @@ pub unsafe extern "C" fn rocprofsys_user_annotated_progress(
     count: usize,
 ) -> c_int {
     // SAFETY: the arguments are passed on as they came.
-    unsafe { annotated(2, name, annotations, count) }
+    unsafe { annotated(BOUND.get(|table| &table.annotated_progress), name, annotations, count) }
 }
 
 /// Copies the callbacks that are bound.
@@ -129,9 +146,10 @@ pub unsafe extern "C" fn rocprofsys_user_get_callbacks(callbacks: *mut Callbacks
     if callbacks.is_null() {
         return Code::ERROR_BAD_VALUE.0;
     }
-    let none = Callbacks { switches: [None; 4], named: [None; 3], annotated: [None; 3] };
+    let bound = BOUND.get(|table| table);
     // SAFETY: the caller gives room for a table.
-    unsafe { rocprofsys_user_configure(ConfigureMode::UNION_CONFIG, none, callbacks) }
+    unsafe { callbacks.write(convert!(bound as Callbacks)) };
+    Code::SUCCESS.0
 }
 
 /// Changes the callbacks in one step, also while other threads call. Unless `former` is null it
@@ -142,9 +160,8 @@ pub unsafe extern "C" fn rocprofsys_user_configure(
     callbacks: Callbacks,
     former: *mut Callbacks,
 ) -> c_int {
-    let Callbacks { switches, named, annotated } = callbacks;
-    let new = Table { switches, named, annotated };
-    let (result, Table { switches, named, annotated }) = match mode {
+    let new = convert!(callbacks as Table);
+    let (result, old) = match mode {
         ConfigureMode::UNION_CONFIG => (Code::SUCCESS, BOUND.configure(Mode::Union, &new)),
         ConfigureMode::REPLACE_CONFIG => (Code::SUCCESS, BOUND.configure(Mode::Replace, &new)),
         ConfigureMode::INTERSECT_CONFIG => (Code::SUCCESS, BOUND.configure(Mode::Intersect, &new)),
@@ -152,7 +169,7 @@ pub unsafe extern "C" fn rocprofsys_user_configure(
     };
     if !former.is_null() {
         // SAFETY: it is not null, so the caller gives room for a table.
-        unsafe { former.write(Callbacks { switches, named, annotated }) };
+        unsafe { former.write(convert!(old as Callbacks)) };
     }
     result.0
 }

@@ -55,7 +55,7 @@ pub fn configure(mode: Mode, callbacks: Callbacks) -> Callbacks {
 }
 
 macro_rules! calls {
-    ($($(#[$meta:meta])* $name:ident($($argument:ident: $type:ty),*) => $setter:ident, $group:ident[$index:literal];)*) => {
+    ($($(#[$meta:meta])* $name:ident($($argument:ident: $type:ty),*) => $setter:ident;)*) => {
         $(
             $(#[$meta])*
             ///
@@ -63,7 +63,7 @@ macro_rules! calls {
             ///
             /// [`Error::NoBinding`] without a callback, and [`Error::Internal`] if that fails.
             pub fn $name($($argument: $type),*) -> Result<(), Error> {
-                let callback = BOUND.get(|table| &table.$group[$index]).ok_or(Error::NoBinding)?;
+                let callback = BOUND.get(|table| &table.$name).ok_or(Error::NoBinding)?;
                 callback.0($($argument),*).or(Err(Error::Internal))
             }
         )*
@@ -73,7 +73,7 @@ macro_rules! calls {
                 #[doc = concat!("Sets the callback for [`", stringify!($name), "`].")]
                 #[must_use]
                 pub fn $setter(mut self, callback: impl Fn($($type),*) -> Result<(), Error> + Send + Sync + 'static) -> Self {
-                    self.0.$group[$index] = Some(Bound(Arc::new(callback)));
+                    self.0.$name = Some(Bound(Arc::new(callback)));
                     self
                 }
 
@@ -83,7 +83,7 @@ macro_rules! calls {
                 ///
                 /// The same.
                 pub fn $name(&self, $($argument: $type),*) -> Result<(), Error> {
-                    let callback = self.0.$group[$index].as_ref().ok_or(Error::NoBinding)?;
+                    let callback = self.0.$name.as_ref().ok_or(Error::NoBinding)?;
                     callback.0($($argument),*).or(Err(Error::Internal))
                 }
             )*
@@ -91,7 +91,7 @@ macro_rules! calls {
 
         impl fmt::Debug for Callbacks {
             fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-                let names = [$(self.0.$group[$index].as_ref().map(|_| stringify!($name))),*];
+                let names = [$(self.0.$name.as_ref().map(|_| stringify!($name))),*];
                 f.debug_set().entries(names.into_iter().flatten()).finish()
             }
         }
@@ -100,23 +100,23 @@ macro_rules! calls {
 
 calls! {
     /// Starts tracing of the process.
-    start_trace() => on_start_trace, switches[0];
+    start_trace() => on_start_trace;
     /// Stops tracing of the process.
-    stop_trace() => on_stop_trace, switches[1];
+    stop_trace() => on_stop_trace;
     /// Starts tracing of the calling thread.
-    start_thread_trace() => on_start_thread_trace, switches[2];
+    start_thread_trace() => on_start_thread_trace;
     /// Stops tracing of the calling thread.
-    stop_thread_trace() => on_stop_thread_trace, switches[3];
+    stop_thread_trace() => on_stop_thread_trace;
     /// Opens a region. [`Region`](crate::Region) closes it too.
-    push_region(name: &str) => on_push_region, named[0];
+    push_region(name: &str) => on_push_region;
     /// Closes a region.
-    pop_region(name: &str) => on_pop_region, named[1];
+    pop_region(name: &str) => on_pop_region;
     /// Marks a unit of progress, for causal profiling.
-    progress(name: &str) => on_progress, named[2];
+    progress(name: &str) => on_progress;
     /// Opens a region, with annotations.
-    push_annotated_region(name: &str, annotations: &[Annotation<'_>]) => on_push_annotated_region, annotated[0];
+    push_annotated_region(name: &str, annotations: &[Annotation<'_>]) => on_push_annotated_region;
     /// Closes a region, with annotations.
-    pop_annotated_region(name: &str, annotations: &[Annotation<'_>]) => on_pop_annotated_region, annotated[1];
+    pop_annotated_region(name: &str, annotations: &[Annotation<'_>]) => on_pop_annotated_region;
     /// Marks a unit of progress, with annotations.
-    annotated_progress(name: &str, annotations: &[Annotation<'_>]) => on_annotated_progress, annotated[2];
+    annotated_progress(name: &str, annotations: &[Annotation<'_>]) => on_annotated_progress;
 }

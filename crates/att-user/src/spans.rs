@@ -29,8 +29,11 @@ struct Listed<'a>(&'a [Annotation<'a>]);
 
 impl fmt::Display for Listed<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let mut each = self.0.iter().enumerate();
-        each.try_for_each(|(index, one)| write!(f, "{}{one}", if index == 0 { "" } else { " " }))
+        for (index, annotation) in self.0.iter().enumerate() {
+            let separator = if index == 0 { "" } else { " " };
+            write!(f, "{separator}{annotation}")?;
+        }
+        Ok(())
     }
 }
 
@@ -81,7 +84,9 @@ fn pop(name: &str, annotations: &[Annotation<'_>]) -> Result<(), Error> {
         open.iter().rposition(|(own, _)| own == name).map(|index| open.remove(index))
     });
     let (_, span) = closed.ok().flatten().ok_or(Error::BadValue)?;
-    span.inspect(|span| _ = span.record("closing", listed(annotations)));
+    if let Some(span) = span {
+        span.record("closing", listed(annotations));
+    }
     Ok(())
 }
 

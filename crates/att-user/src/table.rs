@@ -17,30 +17,43 @@ pub enum Mode {
 }
 
 impl Mode {
-    fn apply<T: PartialEq>(self, bound: &mut Option<T>, new: Option<T>) {
+    fn apply<T: Clone + PartialEq>(self, bound: &mut Option<T>, new: &Option<T>) {
         match self {
             Self::Union if new.is_none() => {}
-            Self::Union | Self::Replace => *bound = new,
-            Self::Intersect if *bound == new => {}
+            Self::Union | Self::Replace => bound.clone_from(new),
+            Self::Intersect if bound == new => {}
             Self::Intersect => *bound = None,
         }
     }
 }
 
-/// With function pointers, this has the layout of `rocprofsys_user_callbacks_t`.
+/// A callback or none for each call. The three kinds differ in the arguments that they take.
 #[derive(Clone, Copy, Debug)]
-#[repr(C)]
 pub struct Table<Switch, Named, Annotated> {
-    pub switches: [Option<Switch>; 4],
-    pub named: [Option<Named>; 3],
-    pub annotated: [Option<Annotated>; 3],
+    pub start_trace: Option<Switch>,
+    pub stop_trace: Option<Switch>,
+    pub start_thread_trace: Option<Switch>,
+    pub stop_thread_trace: Option<Switch>,
+    pub push_region: Option<Named>,
+    pub pop_region: Option<Named>,
+    pub progress: Option<Named>,
+    pub push_annotated_region: Option<Annotated>,
+    pub pop_annotated_region: Option<Annotated>,
+    pub annotated_progress: Option<Annotated>,
 }
 
 impl<S, N, A> Table<S, N, A> {
     pub const EMPTY: Self = Self {
-        switches: [const { None }; 4],
-        named: [const { None }; 3],
-        annotated: [const { None }; 3],
+        start_trace: None,
+        stop_trace: None,
+        start_thread_trace: None,
+        stop_thread_trace: None,
+        push_region: None,
+        pop_region: None,
+        progress: None,
+        push_annotated_region: None,
+        pop_annotated_region: None,
+        annotated_progress: None,
     };
 }
 
@@ -61,17 +74,16 @@ impl<S: Clone + PartialEq, N: Clone + PartialEq, A: Clone + PartialEq> Shared<S,
     pub fn configure(&self, mode: Mode, new: &Table<S, N, A>) -> Table<S, N, A> {
         let mut bound = self.0.write().unwrap_or_else(PoisonError::into_inner);
         let former = bound.clone();
-        bound
-            .switches
-            .iter_mut()
-            .zip(new.switches.clone())
-            .for_each(|(own, new)| mode.apply(own, new));
-        bound.named.iter_mut().zip(new.named.clone()).for_each(|(own, new)| mode.apply(own, new));
-        bound
-            .annotated
-            .iter_mut()
-            .zip(new.annotated.clone())
-            .for_each(|(own, new)| mode.apply(own, new));
+        mode.apply(&mut bound.start_trace, &new.start_trace);
+        mode.apply(&mut bound.stop_trace, &new.stop_trace);
+        mode.apply(&mut bound.start_thread_trace, &new.start_thread_trace);
+        mode.apply(&mut bound.stop_thread_trace, &new.stop_thread_trace);
+        mode.apply(&mut bound.push_region, &new.push_region);
+        mode.apply(&mut bound.pop_region, &new.pop_region);
+        mode.apply(&mut bound.progress, &new.progress);
+        mode.apply(&mut bound.push_annotated_region, &new.push_annotated_region);
+        mode.apply(&mut bound.pop_annotated_region, &new.pop_annotated_region);
+        mode.apply(&mut bound.annotated_progress, &new.annotated_progress);
         former
     }
 }

@@ -10,7 +10,8 @@ use crate::{root, run as run_command};
 
 pub(crate) fn run() -> Result<()> {
     let folder = tempfile::tempdir()?;
-    let (prefix, programs) = (folder.path().join("dist"), folder.path().join("build"));
+    let prefix = folder.path().join("dist");
+    let programs = folder.path().join("build");
     super::dist::lay_out(&prefix, "dev")?;
     let mut configure = Command::new("cmake");
     configure.arg("-S").arg(root().join("tests/c")).arg("-B").arg(&programs);
@@ -20,7 +21,7 @@ pub(crate) fn run() -> Result<()> {
             .arg("--log-level=WARNING"),
     )?;
     run_command(Command::new("cmake").arg("--build").arg(&programs).args(["--", "--quiet"]))?;
-    for client in ["decoder", "user"] {
+    for client in ["decoder", "code_printing", "user"] {
         let mut valgrind = Command::new("valgrind");
         valgrind
             .args(["--quiet", "--error-exitcode=1", "--leak-check=full"])
@@ -37,7 +38,8 @@ pub(crate) fn run() -> Result<()> {
 
 /// The handle interface with built-in disassembly, on every trace that has code objects.
 fn compare_with_corpus(dump: &Path) -> Result<()> {
-    let (mut compared, scratch) = (0, tempfile::tempdir()?);
+    let scratch = tempfile::tempdir()?;
+    let mut compared = 0;
     for case in cases() {
         let Some(objects) = case.code_objects() else { continue };
         for trace in case.traces() {
@@ -52,7 +54,8 @@ fn compare_with_corpus(dump: &Path) -> Result<()> {
                 command.args([id.to_string(), address.to_string()]).arg(file);
             }
             let output = command.output()?;
-            let (text, expected) = (String::from_utf8(output.stdout)?, case.expected(&trace));
+            let text = String::from_utf8(output.stdout)?;
+            let expected = case.expected(&trace);
             ensure!(
                 output.status.success() && by_kind(&text) == by_kind(&expected),
                 "{} differs",

@@ -8,6 +8,9 @@ use anyhow::{Result, ensure};
 use super::{LIBRARIES, Library};
 use crate::{build, root, target_folder};
 
+/// What Rust's standard library needs besides libc, and a static library cannot ask for itself.
+const SYSTEM_LIBRARIES: [&str; 5] = ["pthread", "dl", "m", "rt", "util"];
+
 #[derive(Debug, clap::Args)]
 pub(crate) struct Options {
     /// A folder that does not exist yet [default: target/dist, which is replaced]
@@ -31,53 +34,100 @@ pub(crate) fn run(options: &Options) -> Result<()> {
 
 pub(super) fn lay_out(prefix: &Path, profile: &str) -> Result<()> {
     ensure!(cfg!(target_os = "linux"), "ROCm's libraries are for Linux");
-    for Library { package, name, project, headers, version, links, .. } in LIBRARIES {
-        let built = build(package, profile)?.join(format!("lib{}.so", name.replace('-', "_")));
-        let [lib, include, pkgconfig, cmake] = [
-            "lib",
-            &format!("include/{headers}"),
-            "lib/pkgconfig",
-            &format!("lib/cmake/{project}"),
-        ]
-        .map(|folder| prefix.join(folder));
-        [&include, &pkgconfig, &cmake].into_iter().try_for_each(fs::create_dir_all)?;
-        let file = format!("lib{name}.so.{version}");
-        fs::copy(built, lib.join(&file))?;
-        #[cfg(unix)]
-        for link in links {
-            std::os::unix::fs::symlink(&file, lib.join(format!("lib{name}.so{link}")))?;
+    for library in &LIBRARIES {
+        install_binaries(library, &build(library.package, profile)?, &prefix.join("lib"))?;
+        let headers = Path::new("include").join(library.headers);
+        copy_folder(&root().join(&headers), &prefix.join(&headers))?;
+        write_pkg_config(library, &prefix.join("lib/pkgconfig"))?;
+        write_cmake_package(library, &prefix.join("lib/cmake").join(library.name))?;
+    }
+    fs::copy(root().join("LICENSE"), prefix.join("LICENSE"))?;
+    Ok(())
+}
+
+fn install_binaries(library: &Library, built: &Path, folder: &Path) -> Result<()> {
+    let Library { name, version, .. } = library;
+    let built = built.join(format!("lib{}", name.replace('-', "_")));
+    let shared = format!("lib{name}.so.{version}");
+    fs::create_dir_all(folder)?;
+    fs::copy(built.with_extension("so"), folder.join(&shared))?;
+    #[cfg(unix)]
+    for link in library.links {
+        std::os::unix::fs::symlink(&shared, folder.join(format!("lib{name}.so{link}")))?;
+    }
+    if library.has_archive {
+        fs::copy(built.with_extension("a"), folder.join(format!("lib{name}.a")))?;
+    }
+    Ok(())
+}
+
+fn copy_folder(from: &Path, to: &Path) -> Result<()> {
+    fs::create_dir_all(to)?;
+    for entry in fs::read_dir(from)? {
+        let entry = entry?;
+        let copy = to.join(entry.file_name());
+        if entry.file_type()?.is_dir() {
+            copy_folder(&entry.path(), &copy)?;
+        } else {
+            fs::copy(entry.path(), copy)?;
         }
-        for header in fs::read_dir(root().join("include").join(headers))? {
-            let header = header?;
-            fs::copy(header.path(), include.join(header.file_name()))?;
-        }
-        // Both find the prefix from their own place, so the folder can be moved.
-        let description = format!(
-            "prefix=${{pcfiledir}}/../..\n\nName: {name}\nDescription: att-decoder's lib{name}.so\n\
-             Version: {version}\nLibs: -L${{prefix}}/lib -l{name}\nCflags: -I${{prefix}}/include\n"
-        );
-        fs::write(pkgconfig.join(format!("{name}.pc")), description)?;
-        let (target, soname) = (format!("{project}::{name}"), links[links.len() - 1]);
-        let config = format!(
-            r#"if(NOT TARGET {target})
-  get_filename_component(_att_prefix "${{CMAKE_CURRENT_LIST_DIR}}/../../.." ABSOLUTE)
-  add_library({target} SHARED IMPORTED)
-  set_target_properties({target} PROPERTIES
-    IMPORTED_LOCATION "${{_att_prefix}}/lib/{file}"
-    IMPORTED_SONAME "lib{name}.so{soname}"
+    }
+    Ok(())
+}
+
+/// Like the CMake package, it finds the prefix from its own place, so the folder can be moved.
+fn write_pkg_config(Library { name, version, .. }: &Library, folder: &Path) -> Result<()> {
+    let system = SYSTEM_LIBRARIES.join(" -l");
+    let description = format!(
+        "prefix=${{pcfiledir}}/../..
+
+Name: {name}
+Description: att-decoder's lib{name}.so
+Version: {version}
+Libs: -L${{prefix}}/lib -l{name}
+Libs.private: -l{system}
+Cflags: -I${{prefix}}/include
+"
+    );
+    fs::create_dir_all(folder)?;
+    Ok(fs::write(folder.join(format!("{name}.pc")), description)?)
+}
+
+fn write_cmake_package(library: &Library, folder: &Path) -> Result<()> {
+    let Library { name, version, links, .. } = library;
+    let soname_version = links[links.len() - 1];
+    let mut config = format!(
+        r#"get_filename_component(_att_prefix "${{CMAKE_CURRENT_LIST_DIR}}/../../.." ABSOLUTE)
+if(NOT TARGET {name}::{name})
+  add_library({name}::{name} SHARED IMPORTED)
+  set_target_properties({name}::{name} PROPERTIES
+    IMPORTED_LOCATION "${{_att_prefix}}/lib/lib{name}.so.{version}"
+    IMPORTED_SONAME "lib{name}.so{soname_version}"
+    INTERFACE_INCLUDE_DIRECTORIES "${{_att_prefix}}/include")
+endif()
+"#
+    );
+    if library.has_archive {
+        let system = SYSTEM_LIBRARIES.join(";");
+        config += &format!(
+            r#"if(NOT TARGET {name}::{name}-static)
+  add_library({name}::{name}-static STATIC IMPORTED)
+  set_target_properties({name}::{name}-static PROPERTIES
+    IMPORTED_LOCATION "${{_att_prefix}}/lib/lib{name}.a"
+    INTERFACE_LINK_LIBRARIES "{system}"
     INTERFACE_INCLUDE_DIRECTORIES "${{_att_prefix}}/include")
 endif()
 "#
         );
-        fs::write(cmake.join(format!("{project}-config.cmake")), config)?;
-        let compatibility = format!(
-            r#"set(PACKAGE_VERSION {version})
+    }
+    let compatibility = format!(
+        r#"set(PACKAGE_VERSION {version})
 if(NOT PACKAGE_FIND_VERSION VERSION_GREATER PACKAGE_VERSION)
   set(PACKAGE_VERSION_COMPATIBLE TRUE)
 endif()
 "#
-        );
-        fs::write(cmake.join(format!("{project}-config-version.cmake")), compatibility)?;
-    }
-    Ok(fs::copy(root().join("LICENSE"), prefix.join("LICENSE")).map(drop)?)
+    );
+    fs::create_dir_all(folder)?;
+    fs::write(folder.join(format!("{name}-config.cmake")), config)?;
+    Ok(fs::write(folder.join(format!("{name}-config-version.cmake")), compatibility)?)
 }
