@@ -1,26 +1,33 @@
-//! Uses the lexer alone, to count the tokens and the starts of waves in a trace.
+//! Uses the lexer alone, to count each kind of token in a trace of any size.
 //!
 //! `cargo run --example count_tokens -- samples/gemm/1_1_shader_engine_0_1.att`
 
+use std::collections::BTreeMap;
 use std::error::Error;
+use std::fs::File;
+use std::io::Read;
 
-use att_tokens::{Generation, gfx9, rdna};
+use att_tokens::PieceLexer;
 
 fn main() -> Result<(), Box<dyn Error>> {
-    let trace = std::fs::read(std::env::args_os().nth(1).ok_or("give a trace")?)?;
-    let (generation, mut tokens, mut waves) = (Generation::detect(&trace)?, 0_u64, 0_u64);
-    let mut count = |is_start: bool| (tokens, waves) = (tokens + 1, waves + u64::from(is_start));
-    if generation == Generation::Gfx9 {
-        gfx9::Lexer::new(&trace)?
-            .for_each(|token| count(matches!(token.payload, gfx9::Payload::WaveStart(_))));
-    } else {
-        rdna::Lexer::new(&trace)?.for_each(|token| {
-            count(matches!(
-                token.payload,
-                rdna::Payload::WaveStart(_) | rdna::Payload::WaveStartExt(_)
-            ));
-        });
+    let mut file = File::open(std::env::args_os().nth(1).ok_or("give a trace")?)?;
+    let mut lexer = PieceLexer::new();
+    let mut counts: BTreeMap<&str, u64> = BTreeMap::new();
+    let mut piece = [0; 4096];
+    loop {
+        let length = file.read(&mut piece)?;
+        if length == 0 {
+            break;
+        }
+        for token in lexer.push(&piece[..length])? {
+            *counts.entry(token.payload.name()).or_default() += 1;
+        }
     }
-    println!("{generation}: {tokens} tokens, {waves} starts of waves");
+    for token in lexer.finish()? {
+        *counts.entry(token.payload.name()).or_default() += 1;
+    }
+    for (name, count) in counts {
+        println!("{count:>10} {name}");
+    }
     Ok(())
 }

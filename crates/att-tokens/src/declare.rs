@@ -71,6 +71,12 @@ macro_rules! payloads {
                     Self::$name(fields)
                 }
             }
+
+            impl From<$name> for $crate::Payload {
+                fn from(fields: $name) -> Self {
+                    Payload::$name(fields).into()
+                }
+            }
         )*
 
         #[doc(hidden)]

@@ -2,6 +2,8 @@
 
 use core::fmt;
 
+use crate::{gfx9, rdna};
+
 /// A family of GPUs that share one token format.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
@@ -30,16 +32,17 @@ impl Generation {
     ///
     /// Fails if `trace` has fewer than eight bytes or starts with no known header.
     pub fn detect(trace: &[u8]) -> Result<Self, HeaderError> {
-        let word = u64::from_le_bytes(*trace.first_chunk().ok_or(HeaderError::TooShort)?);
-        match (word & 0x1fff, word >> 13 & 7, word >> 7 & 0x3f) {
-            (0 | 0x11, 4..=6, _) => Ok(Self::Gfx9),
-            _ if word & 0x7f != 0x11 => Err(HeaderError::Unrecognized),
-            (_, _, 1 | 2) => Ok(Self::Gfx10),
-            (_, _, 3) => Ok(Self::Gfx11),
-            (_, _, 4) => Ok(Self::Gfx12),
-            (_, _, 5) => Ok(Self::Gfx1250),
-            _ => Err(HeaderError::Unrecognized),
+        let first_bytes = trace.first_chunk().ok_or(HeaderError::TooShort)?;
+        let word = u128::from(u64::from_le_bytes(*first_bytes));
+        let header = gfx9::Header::read(word, Self::Gfx9);
+        if matches!(header.legacy_version, 0 | 0x11) && matches!(header.version, 4..=6) {
+            return Ok(Self::Gfx9);
         }
+        // The prefix and the version of this token are the same in all later generations.
+        if rdna::encoding::by_key(Self::Gfx10)[usize::from(trace[0])].kind != rdna::Kind::Header {
+            return Err(HeaderError::Unrecognized);
+        }
+        rdna::Header::read(word, Self::Gfx10).named_generation().ok_or(HeaderError::Unrecognized)
     }
 
     /// The major version of the graphics IP: 9 to 12. gfx1250 counts as 12.

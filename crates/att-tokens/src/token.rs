@@ -2,8 +2,9 @@
 
 use core::fmt;
 
-/// One token of a trace. `P` is [`gfx9::Payload`](crate::gfx9::Payload) or
-/// [`rdna::Payload`](crate::rdna::Payload).
+use crate::Payload;
+
+/// One token of a trace. `P` is [`Payload`], or that of one family.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub struct Token<P> {
@@ -17,7 +18,23 @@ pub struct Token<P> {
     pub payload: P,
 }
 
-/// Why a token cannot be written. Nothing was written.
+impl<P: Into<Payload>> Token<P> {
+    #[inline]
+    pub(crate) fn widen(self) -> Token<Payload> {
+        let Self { bit_offset, bit_length, time, payload } = self;
+        Token { bit_offset, bit_length, time, payload: payload.into() }
+    }
+}
+
+/// Whether the bytes at hand reach to the end of the trace.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Ending {
+    /// More may come, so a token that depends on later bytes has to wait.
+    Open,
+    Final,
+}
+
+/// Why a token was not written.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum WriteError {

@@ -43,7 +43,8 @@ proptest! {
         let mut writer = rdna::Writer::new(Vec::new(), header).unwrap();
         let mut written = vec![(0, header.into())];
         for (kind, bits, gap) in tokens {
-            let (payload, time) = (rdna::Payload::read(kind, bits, generation), writer.time() + gap);
+            let payload = rdna::Payload::read(kind, bits, generation);
+            let time = writer.time() + gap;
             if is_rdna_clock(payload) {
                 continue;
             }

@@ -13,7 +13,8 @@
 //! ```
 
 pub(crate) mod clock;
-mod lexer;
+pub(crate) mod lexer;
+pub(crate) mod timed_writer;
 mod tokens;
 mod writer;
 

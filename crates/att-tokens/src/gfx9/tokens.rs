@@ -269,7 +269,13 @@ impl Kind {
     }
 
     pub const fn encoding(self) -> Encoding<Self> {
-        let (prefix, length) = (self as u8, self.size() as u8 * 8);
-        Encoding { kind: self, prefix, prefix_width: 4, length, delta: self.delta(), delta_bias: 0 }
+        Encoding {
+            kind: self,
+            prefix: self as u8,
+            prefix_width: 4,
+            length: self.size() as u8 * 8,
+            delta: self.delta(),
+            delta_bias: 0,
+        }
     }
 }

@@ -7,7 +7,8 @@ use crate::WriteError;
 
 /// Writes a gfx9 trace to anything that takes bytes, such as a `Vec<u8>`.
 ///
-/// Its clock is the sum of the deltas written. It does not follow TIME_RESET tokens.
+/// Its clock is the sum of the deltas written. It does not follow TIME_RESET tokens: to write lexed
+/// tokens back, use [`crate::Writer`].
 #[derive(Clone, Debug)]
 pub struct Writer<W> {
     output: W,
@@ -41,7 +42,8 @@ impl<W: Extend<u8>> Writer<W> {
     /// multiple of 4 up to 1020.
     pub fn write(&mut self, cycles: u32, payload: impl Into<Payload>) -> Result<(), WriteError> {
         let payload = payload.into();
-        let (bits, ticks) = (encode(payload)?, ticks(cycles.into())?);
+        let bits = encode(payload)?;
+        let ticks = ticks(cycles.into())?;
         if ticks > payload.kind().delta().max() {
             return Err(WriteError::Time);
         }
@@ -56,7 +58,8 @@ impl<W: Extend<u8>> Writer<W> {
     /// Fails if a field is too wide, or if `time` is in the past or no multiple of 4.
     pub fn write_at(&mut self, time: i64, payload: impl Into<Payload>) -> Result<(), WriteError> {
         let payload = payload.into();
-        let (bits, mut ticks) = (encode(payload)?, ticks(time.saturating_sub(self.time))?);
+        let bits = encode(payload)?;
+        let mut ticks = ticks(time.saturating_sub(self.time))?;
         while ticks > payload.kind().delta().max() {
             let step = ticks.min(Kind::Misc.delta().max());
             self.put(Kind::Misc, Misc::default().kind(Misc::TIME).place(Gfx9), step);
@@ -76,19 +79,23 @@ impl<W: Extend<u8>> Writer<W> {
         self.output
     }
 
-    fn put(&mut self, kind: Kind, fields: u128, ticks: u64) {
+    pub(super) fn put(&mut self, kind: Kind, fields: u128, ticks: u64) {
         let token = kind as u128 | kind.delta().place(ticks) | fields;
         self.output.extend(token.to_le_bytes().into_iter().take(kind.size()));
         self.time += TICK * ticks as i64;
     }
 }
 
-fn encode(payload: Payload) -> Result<u128, WriteError> {
+/// The bits of its fields.
+pub(super) fn encode(payload: Payload) -> Result<u128, WriteError> {
     let bits = payload.place(Gfx9);
     let fits = Payload::read(payload.kind(), bits, Gfx9) == payload;
-    fits.then_some(bits).ok_or(WriteError::Payload)
+    if fits { Ok(bits) } else { Err(WriteError::Payload) }
 }
 
-fn ticks(cycles: i64) -> Result<u64, WriteError> {
-    (cycles >= 0 && cycles % TICK == 0).then_some((cycles / TICK) as u64).ok_or(WriteError::Time)
+pub(super) fn ticks(cycles: i64) -> Result<u64, WriteError> {
+    if cycles < 0 || cycles % TICK != 0 {
+        return Err(WriteError::Time);
+    }
+    Ok((cycles / TICK) as u64)
 }

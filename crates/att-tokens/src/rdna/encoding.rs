@@ -97,12 +97,14 @@ pub(crate) const fn by_key(generation: Generation) -> &'static [Encoding<Kind>; 
 /// Does not compile unless some row matches every key.
 const fn table(column: usize) -> [Encoding<Kind>; 256] {
     let mut table = [EXTENSION; 256];
-    let (mut key, mut row) = (0, 0);
+    let mut key = 0;
+    let mut row = 0;
     while key < 256 {
         match ROWS[row][column] {
             Some(encoding) if key % (1 << encoding.prefix_width) == encoding.prefix as usize => {
                 table[key] = encoding;
-                (key, row) = (key + 1, 0);
+                key += 1;
+                row = 0;
             }
             _ => row += 1,
         }

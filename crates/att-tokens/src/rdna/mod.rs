@@ -15,8 +15,9 @@
 //! ```
 
 pub(crate) mod encoding;
-mod lexer;
+pub(crate) mod lexer;
 pub(crate) mod state;
+pub(crate) mod timed_writer;
 mod tokens;
 mod writer;
 

@@ -6,7 +6,10 @@ use crate::Generation;
 use crate::layout::{Bits, Encoding};
 
 /// The clock stops here, centuries in, so that arithmetic on times cannot overflow.
-const LAST_STEP: i64 = 1 << 61;
+pub(crate) const LAST_STEP: i64 = 1 << 61;
+
+/// The ops of the INST tokens that make their slot a recent one: the short vector instructions.
+const VALU_OPS: core::ops::RangeInclusive<u8> = 10..=14;
 
 /// The five slots that a gfx1250 VALU_INST can name, the most recently active first.
 #[derive(Clone, Copy, Debug)]
@@ -19,6 +22,7 @@ impl RecentSlots {
     /// The position in the list and the time delta that a token's high half byte stands for.
     #[inline]
     pub(crate) const fn choice(code: u8) -> (usize, u8) {
+        // The three most recent slots have four deltas each, and the other two have two.
         match code {
             0..12 => (code as usize / 4, code % 4 + 1),
             _ => (code as usize / 2 - 3, code % 2 + 1),
@@ -100,7 +104,7 @@ impl State {
             return bits & 7 | ValuInst::default().slot(slot).place(Generation::Gfx1250);
         }
         let inst = Inst::read(bits, Generation::Gfx1250);
-        if kind == Kind::Inst && matches!(inst.op as u8, 10..=14) {
+        if kind == Kind::Inst && VALU_OPS.contains(&(inst.op as u8)) {
             self.recent.touch(inst.slot);
         }
         bits

@@ -317,6 +317,17 @@ impl Header {
         })
     }
 
+    /// The generation that its version stands for.
+    pub(crate) fn named_generation(&self) -> Option<Generation> {
+        match self.version {
+            1 | 2 => Some(Generation::Gfx10),
+            3 => Some(Generation::Gfx11),
+            4 => Some(Generation::Gfx12),
+            5 => Some(Generation::Gfx1250),
+            _ => None,
+        }
+    }
+
     /// The cycles of a double-precision instruction.
     pub fn double_cycles(&self) -> u32 {
         1 << (self.double_rate % 16).saturating_sub(1)

@@ -30,8 +30,7 @@ impl<W: Extend<u8>> Writer<W> {
     ///
     /// Fails if the version is unknown, or if the generation lacks a setting.
     pub fn new(output: W, header: Header) -> Result<Self, WriteError> {
-        let word = 0x11 | u64::from(header.version & 0x3f) << 7;
-        let generation = Generation::detect(&word.to_le_bytes()).or(Err(WriteError::Payload))?;
+        let generation = header.named_generation().ok_or(WriteError::Payload)?;
         let mut writer = Self { output, generation, state: State::START, half_byte: None };
         writer.write(0, header)?;
         Ok(writer)
@@ -40,6 +39,15 @@ impl<W: Extend<u8>> Writer<W> {
     /// The time of the last token.
     pub fn time(&self) -> i64 {
         self.state.time
+    }
+
+    pub(super) fn generation(&self) -> Generation {
+        self.generation
+    }
+
+    /// Whether a token with bit 0 set would be read as an EXTENSION.
+    pub(super) fn is_extending(&self) -> bool {
+        self.state.extending
     }
 
     /// Writes one token whose time delta is `cycles`. For a [`Timestamp`] that is 0.
@@ -54,12 +62,14 @@ impl<W: Extend<u8>> Writer<W> {
     }
 
     /// Writes a token at `time`, after a [`Time`] or [`Timestamp`] if it cannot get there alone.
+    /// A [`Timestamp`]'s own step comes on top: to write lexed tokens back, use [`crate::Writer`].
     ///
     /// # Errors
     ///
     /// Fails if `time` is in the past, or if a lexer would not read the same token back.
     pub fn write_at(&mut self, time: i64, payload: impl Into<Payload>) -> Result<(), WriteError> {
-        let (payload, generation) = (payload.into(), self.generation);
+        let payload = payload.into();
+        let generation = self.generation;
         let gap = u64::try_from(time.saturating_sub(self.state.time)).or(Err(WriteError::Time))?;
         let mut failure = match encode(self.state, generation, gap, payload) {
             Ok(token) => {
@@ -68,7 +78,8 @@ impl<W: Extend<u8>> Writer<W> {
             }
             Err(failure) => failure,
         };
-        // Some tokens cannot have a delta of 0, and TIME cannot have one of 1.
+        // The gap is split between a step of the clock and the token's own delta. Several splits are
+        // tried, since some tokens cannot have a delta of 0, and TIME cannot have one of 1.
         for own in (0..=4).filter(|&own| own <= gap) {
             let step = encode(self.state, generation, gap - own, Time::default().into());
             let step = step.or_else(|_| {
