@@ -1,6 +1,6 @@
 //! The readers of code and of its containers.
 
-use att_codeobj::bundle::Bundle;
+use att_codeobj::bundle::{Bundle, is_bundle};
 use att_decoder::isa::{self, Target};
 use att_decoder::{Capture, Code, CodeObject, Generation, InstructionSource, Listing, Pc, Records};
 
@@ -37,8 +37,21 @@ fn read_all_of(object: CodeObject) {
 
 pub fn code_object(data: &[u8]) {
     CodeObject::parse(data.to_vec().into()).into_iter().for_each(read_all_of);
-    if let Ok(bundle) = Bundle::parse(data.to_vec().into()) {
-        bundle.entries().iter().take(4).flat_map(|entry| entry.code_object()).for_each(read_all_of);
+}
+
+/// Plain and compressed bundles, and host files.
+pub fn bundle(data: &[u8]) {
+    let bundle = match Bundle::parse(data.to_vec().into()) {
+        Ok(bundle) => bundle,
+        Err(error) => return assert!(error.offset() <= data.len() as u64),
+    };
+    assert!(is_bundle(data));
+    for entry in bundle.entries().iter().take(4) {
+        assert!(entry.id().contains(entry.processor()) && !entry.bytes().is_empty());
+        match entry.code_object() {
+            Ok(object) => read_all_of(object),
+            Err(error) => assert!(error.offset() <= data.len() as u64),
+        }
     }
 }
 

@@ -1,11 +1,10 @@
-//! The lexers, the decoder, stitching and the scanner.
+//! The decoder, stitching and the scanner.
 
 use std::sync::LazyLock;
 use std::time::Duration;
 
 use att_analysis::markers::{MarkerTotals, Markers};
 use att_analysis::{Alignment, Analysis, ByDispatch, HiddenLatency, Summary, Totals};
-use att_decoder::tokens::{gfx9, rdna};
 use att_decoder::{
     ChunkScanner, Code, Cut, Decoder, Generation, InstructionSource, Line, Pc, Records, Scanner,
 };
@@ -31,35 +30,6 @@ fn code_for(trace: &[u8]) -> Code {
     SIMULATED[Generation::detect(trace).map_or(0, |generation| generation as usize)].1.clone()
 }
 
-/// Tokens lie in order, and a writer that accepts one writes the same again.
-pub fn lex(generation: Generation, data: &[u8]) {
-    let trace = [&SIMULATED[generation as usize].0[..8], data].concat();
-    let mut end = 0;
-    let mut follow = |offset: u64, length: u8| {
-        assert!(std::mem::replace(&mut end, offset + u64::from(length)) <= offset)
-    };
-    for token in gfx9::Lexer::new(&trace).into_iter().flatten() {
-        follow(token.bit_offset, token.bit_length);
-        let mut writer = gfx9::Writer::new(Vec::new(), gfx9::Header::default().version(4)).unwrap();
-        writer.write(4, token.payload).unwrap();
-        assert_eq!(
-            gfx9::Lexer::new(&writer.finish()).unwrap().next().unwrap().payload,
-            token.payload
-        );
-    }
-    for token in rdna::Lexer::new(&trace).into_iter().flatten() {
-        follow(token.bit_offset, token.bit_length);
-        let mut writer =
-            rdna::Writer::new(Vec::new(), rdna::Header::for_generation(generation)).unwrap();
-        if writer.write(0, token.payload).is_ok() {
-            assert_eq!(
-                rdna::Lexer::new(&writer.finish()).unwrap().nth(1).unwrap().payload,
-                token.payload
-            );
-        }
-    }
-}
-
 fn decode_with(trace: &[u8], source: impl InstructionSource) {
     let mut sinks = (Records::default(), ByDispatch::new(Totals::default));
     let Ok(summary) = Decoder::new(source).decode(trace, &mut sinks) else { return };
@@ -82,6 +52,7 @@ fn edited(data: &[u8]) -> (Vec<u8>, Code) {
     let (mut trace, code) = SIMULATED[usize::from(*generation) % SIMULATED.len()].clone();
     for &[low, high, value] in edits.as_chunks().0.iter().take(64) {
         let place = usize::from(u16::from_le_bytes([low, high & 0x3f])) % trace.len();
+        // The place's top two bits say whether to insert, remove or replace.
         match high >> 6 {
             0 => trace.insert(place, value),
             1 if trace.len() > 1 => drop(trace.remove(place)),
@@ -98,7 +69,8 @@ pub fn simulated(data: &[u8]) {
 
 /// Executions are counted alike everywhere, and no class of time is negative.
 pub fn analyses(data: &[u8]) {
-    let ((trace, code), mut marked) = (edited(data), MarkerTotals::default());
+    let (trace, code) = edited(data);
+let mut marked = MarkerTotals::default();
     let mut parts =
         ByDispatch::new(|| (Summary::new(code.clone()), HiddenLatency::new(code.clone())));
     let mut timeline = att_export::Perfetto::new(std::io::sink()).with_instructions(true);
@@ -125,7 +97,8 @@ pub fn analyses(data: &[u8]) {
 pub fn split(data: &[u8]) {
     // Repeating it crosses the seams between blocks.
     let trace = data.repeat(20_000 / data.len().max(500));
-    let (mut whole, mut pieces) = (Records::default(), Records::default());
+    let mut whole = Records::default();
+let mut pieces = Records::default();
     let mut decoder = Decoder::new(code_for(&trace));
     let expected = decoder.decode(&trace, &mut whole).ok();
     let mut rest = &trace[..];
@@ -139,7 +112,9 @@ pub fn split(data: &[u8]) {
 
 /// The scanners find the decoder's dispatches, and every cut is a trace.
 pub fn scan(data: &[u8]) {
-    let (mut decoded, mut scanned, mut chunked) = <(Records, Records, Records)>::default();
+    let mut decoded = Records::default();
+let mut scanned = Records::default();
+let mut chunked = Records::default();
     if Decoder::new(Code::new()).decode(data, &mut decoded).is_err() {
         return;
     }

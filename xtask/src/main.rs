@@ -6,6 +6,8 @@ mod c;
 mod damage;
 mod fuzz;
 mod isa;
+mod platforms;
+mod released;
 mod sample;
 mod token_tables;
 
@@ -41,6 +43,12 @@ enum Task {
     Damage(damage::Options),
     /// Run the fuzz targets
     Fuzz(fuzz::Options),
+    /// Regenerate the inputs that the fuzz targets start from
+    FuzzSeeds,
+    /// Fail if a released item, flag or JSON field is gone, or a released example is broken
+    Released(released::Options),
+    /// Check or test for other machines
+    Platforms(platforms::Options),
 }
 
 #[derive(Clone, Copy, Debug, clap::Args)]
@@ -64,6 +72,14 @@ impl Freshness {
 
 fn root() -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).with_file_name("")
+}
+
+/// What a folder holds, in order. One that does not exist holds nothing.
+fn files_in(folder: &Path) -> Vec<PathBuf> {
+    let entries = fs::read_dir(folder).into_iter().flatten().flatten();
+    let mut files: Vec<PathBuf> = entries.map(|entry| entry.path()).collect();
+    files.sort();
+    files
 }
 
 fn run(command: &mut Command) -> Result<()> {
@@ -102,5 +118,8 @@ fn main() -> Result<()> {
         Task::Bench(options) => bench::run(&options),
         Task::Damage(options) => damage::run(&options),
         Task::Fuzz(options) => fuzz::run(&options),
+        Task::FuzzSeeds => fuzz::seeds::update(),
+        Task::Released(options) => released::run(&options),
+        Task::Platforms(options) => platforms::run(&options),
     }
 }

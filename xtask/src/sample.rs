@@ -1,6 +1,7 @@
 //! Making the sample capture.
 
 use std::fs;
+use std::path::PathBuf;
 use std::process::Command;
 
 use anyhow::{Context, Result};
@@ -9,9 +10,25 @@ use att_sim::{Launch, Program, Simulation};
 
 use crate::{Freshness, root, run};
 
+const CODE_OBJECT: &str = "samples/gemm/1_gfx942_code_object_id_1.out";
+const TRACE: &str = "samples/gemm/1_1_shader_engine_0_1.att";
+
+pub(crate) fn folder() -> PathBuf {
+    root().join("samples/gemm")
+}
+
+pub(crate) fn code_object() -> PathBuf {
+    root().join(CODE_OBJECT)
+}
+
+pub(crate) fn trace() -> PathBuf {
+    root().join(TRACE)
+}
+
 pub(crate) fn update(freshness: Freshness) -> Result<()> {
     let scratch = tempfile::tempdir()?;
-    let [object, linked] = ["gemm.o", "gemm.hsaco"].map(|name| scratch.path().join(name));
+    let object = scratch.path().join("gemm.o");
+    let linked = scratch.path().join("gemm.hsaco");
     let flags = "--target=amdgcn-amd-amdhsa -mcpu=gfx942 -nogpulib -std=c++20 -O3 -g \
         -fdebug-compilation-dir=. -fno-ident -c samples/gemm.cpp -o";
     run(Command::new("clang-22").current_dir(root()).args(flags.split(' ')).arg(&object))?;
@@ -27,6 +44,6 @@ pub(crate) fn update(freshness: Freshness) -> Result<()> {
     let launch =
         Launch { waves: 24, resident: 12, trips: 16, lds_bytes, vgprs, ..Launch::of(program) };
     let simulation = Simulation { other_cus: 3, ..Simulation::new(Generation::Gfx9, [launch]) };
-    freshness.write("samples/gemm/1_gfx942_code_object_id_1.out", &elf)?;
-    freshness.write("samples/gemm/1_1_shader_engine_0_1.att", &simulation.run().0)
+    freshness.write(CODE_OBJECT, &elf)?;
+    freshness.write(TRACE, &simulation.run().0)
 }

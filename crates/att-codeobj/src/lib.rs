@@ -3,7 +3,8 @@
 //! [`CodeObject::parse`] reads only the ELF headers. Symbols, kernel resources and the rest are read
 //! on first use, once, and can be shared between threads.
 //!
-//! Programs should depend on `att-decoder`, which re-exports these types and opens containers.
+//! An [`AddressTable`] says which object is loaded at a GPU address. `att-decoder` builds on both, and
+//! also opens the containers.
 //!
 //! No input makes this crate panic. What cannot be read at all is an [`Error`]; damage that leaves
 //! something readable is a warning of the same type, beside what was read.
@@ -27,11 +28,17 @@ pub mod rgp;
 mod symbols;
 mod table;
 
+pub use att_records::Pc;
 pub use code_object::{CodeObject, CodeSection};
 pub use demangle::{demangle, name_contains};
 pub use dwarf::SourceFrame;
 pub use error::Error;
 pub use kernel::Kernel;
 pub use symbols::Symbol;
+pub use table::AddressTable;
 #[doc(hidden)]
-pub use {elf::is_elf, error::ErrorKind, table::AddressTable};
+pub use {elf::is_elf, error::ErrorKind};
+
+#[cfg(doctest)]
+#[doc = include_str!("../README.md")]
+struct Readme;

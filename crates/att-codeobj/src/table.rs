@@ -21,7 +21,20 @@ impl Span {
 
 /// Disjoint address ranges, each with the id of the code object that is loaded there.
 ///
-/// A clone shares the ranges until either side changes them, and has a lookup cache of its own.
+/// Code is loaded and unloaded while a trace runs, and each wave needs the table as it was at its
+/// launch. So a [`snapshot`](Self::snapshot) costs nothing until one side changes, and each has its
+/// own cache of the last range found: threads share the ranges without a lock.
+///
+/// ```
+/// use att_codeobj::{AddressTable, Pc};
+///
+/// let mut table = AddressTable::new();
+/// table.insert(0x1000, 0x100, 7);
+/// let mut before = table.snapshot();
+/// table.remove(0x1000);
+/// assert_eq!(before.translate(0x1010), Pc::new(7, 0x10));
+/// assert_eq!(table.translate(0x1010), Pc::new(0, 0x1010));
+/// ```
 #[derive(Clone, Debug, Default)]
 pub struct AddressTable {
     by_start: Arc<BTreeMap<u64, Span>>,
@@ -29,6 +42,19 @@ pub struct AddressTable {
 }
 
 impl AddressTable {
+    /// A table without ranges.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// The table as it is now, whatever happens to this one later. It is the same as a clone.
+    ///
+    /// Both share their ranges until either changes, and that one then copies them.
+    #[must_use]
+    pub fn snapshot(&self) -> Self {
+        self.clone()
+    }
+
     /// How many ranges it holds.
     pub fn len(&self) -> usize {
         self.by_start.len()
@@ -39,7 +65,8 @@ impl AddressTable {
         self.by_start.is_empty()
     }
 
-    /// Adds a range, and removes whole every range that it overlaps. An empty one does nothing.
+    /// Says that code object `id` takes `size` bytes from `start` on. Every range that this overlaps
+    /// is removed whole. An empty range does nothing.
     pub fn insert(&mut self, start: u64, size: u64, id: u64) {
         let Some(extent) = size.checked_sub(1) else { return };
         self.remove(start);
@@ -58,6 +85,8 @@ impl AddressTable {
     }
 
     /// The place of `address` in its code object, or the address itself with id 0.
+    ///
+    /// It remembers the range, so a further address in the same object needs no search.
     #[inline]
     pub fn translate(&mut self, address: u64) -> Pc {
         if let Some(pc) = self.last_hit.translate(address) {
@@ -68,6 +97,7 @@ impl AddressTable {
     }
 
     /// Whether both still share their ranges.
+    #[doc(hidden)]
     pub fn is_shared_with(&self, other: &Self) -> bool {
         Arc::ptr_eq(&self.by_start, &other.by_start)
     }
@@ -97,10 +127,24 @@ mod tests {
     }
 
     #[test]
+    fn the_cache_forgets_what_was_removed_or_replaced() {
+        let mut table = AddressTable::new();
+        table.insert(0x100, 0x100, 1);
+        assert_eq!(table.translate(0x180), Pc::new(1, 0x80));
+        table.insert(0x180, 0x10, 2);
+        assert_eq!(table.translate(0x180), Pc::new(2, 0));
+        table.insert(0x180, 0, 3);
+        assert_eq!(table.len(), 1);
+        table.remove(0x18f);
+        assert_eq!(table.translate(0x180), Pc::new(0, 0x180));
+        assert!(table.is_empty());
+    }
+
+    #[test]
     fn a_write_forks_a_clone() {
         let mut table = AddressTable::default();
         table.insert(u64::MAX - 1, 16, 1);
-        let mut snapshot = table.clone();
+        let mut snapshot = table.snapshot();
         table.remove(0);
         assert!(snapshot.is_shared_with(&table));
         table.remove(u64::MAX);

@@ -88,10 +88,9 @@ impl Effects {
         let text = Text { mnemonic, operands, target };
         Self {
             unit: text.unit(),
-            raises: text.raises().collect(),
+            raises: text.raises(),
             waits: text.waits(),
-            matrix_cycles: matrix::cycles(mnemonic, operands, target)
-                .filter(|_| text.unit() == Some(Unit::Matrix)),
+            matrix_cycles: matrix::cycles(mnemonic, operands, target),
         }
     }
 }
@@ -130,17 +129,7 @@ impl Text<'_> {
     fn unit(&self) -> Option<Unit> {
         let starts = |prefix: &str| self.mnemonic.starts_with(prefix);
         Some(match Class::of(self.mnemonic, self.target) {
-            Class::Valu
-                if ["v_mfma_f", "v_mfma_i", "v_mfma_scale", "v_smfmac", "v_wmma", "v_swmmac"]
-                    .into_iter()
-                    .any(starts) =>
-            {
-                if self.mnemonic.contains("ld_scale") {
-                    Unit::Vector
-                } else {
-                    Unit::Matrix
-                }
-            }
+            Class::Valu if matrix::is_matrix(self.mnemonic) => Unit::Matrix,
             Class::Valu => Unit::Vector,
             Class::Salu => Unit::Scalar,
             Class::Smem => Unit::ScalarMemory,
@@ -154,11 +143,11 @@ impl Text<'_> {
         })
     }
 
-    fn raises(&self) -> impl Iterator<Item = Counter> + use<> {
-        let (has, is_split) =
-            (|part: &str| self.mnemonic.contains(part), self.target.major() >= 12);
-        let [lds, scalar] =
-            if is_split { [Counter::Lds, Counter::Scalar] } else { [Counter::Lgkm; 2] };
+    fn raises(&self) -> Vec<Counter> {
+        let has = |part: &str| self.mnemonic.contains(part);
+        let is_split = self.target.major() >= 12;
+        let lds = if is_split { Counter::Lds } else { Counter::Lgkm };
+        let scalar = if is_split { Counter::Scalar } else { Counter::Lgkm };
         let first = match self.unit() {
             _ if has("prefetch") || has("_nop") => None,
             Some(Unit::VectorMemory) => self.memory_counter(),
@@ -167,24 +156,26 @@ impl Text<'_> {
             Some(Unit::Lds) => Some(lds),
             Some(Unit::Export) => Some(Counter::Export),
             Some(Unit::ScalarMemory) => Some(scalar),
-            _ => (has("s_sendmsg") || has("s_get_barrier_state") || has("signal_isfirst"))
-                .then_some(scalar),
+            _ if has("s_sendmsg") || has("s_get_barrier_state") || has("signal_isfirst") => {
+                Some(scalar)
+            }
+            _ => None,
         };
-        // A flat address can lie in the local data share.
-        first.into_iter().chain(
-            (first.is_some() && Class::of(self.mnemonic, self.target) == Class::Flat)
-                .then_some(lds),
-        )
+        match first {
+            // A flat address can lie in the local data share.
+            Some(first) if Class::of(self.mnemonic, self.target) == Class::Flat => vec![first, lds],
+            _ => Vec::from_iter(first),
+        }
     }
 
     fn memory_counter(&self) -> Option<Counter> {
-        let (has, major) = (|part: &str| self.mnemonic.contains(part), self.target.major());
+        let has = |part: &str| self.mnemonic.contains(part);
         // The lowest bit of an atomic's temporal hint asks for the old value. LLVM prints the hints
         // that have no name as numbers. The `RT` in a name means "regular temporal".
         let returns = || {
             [" glc", "RETURN", "th:0x5", "th:0x7"].iter().any(|mark| self.operands.contains(mark))
         };
-        Some(match major {
+        Some(match self.target.major() {
             9 => Counter::Load,
             10 | 11 if has("_inv") => return None,
             12 if has("tensor_") => Counter::Tensor,
@@ -231,6 +222,7 @@ impl Text<'_> {
                     SEPARATE_WAITS.iter().map(|&(_, counter)| counter).collect();
                 all.into_iter().map(|counter| (counter, 0)).collect()
             }
+            // Such as `s_wait_loadcnt_dscnt`, with a count in each byte of its operand.
             (_, Some((first, second))) => [(first, operand >> 8), (second, operand)]
                 .into_iter()
                 .filter_map(|(name, count)| Some((named(name)?, count & 63)))

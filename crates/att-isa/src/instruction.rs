@@ -32,7 +32,13 @@ pub fn decode(target: Target, code: &[u8]) -> Option<Instruction> {
         Instruction { target, format: None, form: None, words, length: 1, vgpr_banks: 0 };
     if let Some(format) = Format::of(&words, target) {
         let plain_words = format.plain_words(&words, target);
-        let form = find_form(target, &words, plain_words);
+        let form = find_form(target, &words, plain_words).or_else(|| {
+            // Without a source, as in `v_clrexcp`, that field cannot ask for a word of lane controls.
+            let (family, _) = target.tables();
+            let has_no_operand = |form: &&Form| family.shape(form.shape).pieces.is_empty();
+            find_form(target, &words, 1)
+                .filter(|form| format == Format::Vop1 && has_no_operand(form))
+        });
         let length = match form {
             // Its sources are always vector registers, whatever their fields hold.
             _ if format == Format::Vinterp => plain_words,

@@ -25,6 +25,7 @@ pub use banks::VgprBanks;
 pub use class::Class;
 pub use effects::{Counter, Effects, Unit};
 pub use instruction::{Instruction, decode};
+pub use matrix::is_matrix;
 pub use target::{Target, processor_name};
 
 /// What the generator of the tables shares with their reader. Not a stable interface.

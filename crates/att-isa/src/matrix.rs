@@ -1,29 +1,48 @@
-//! How long a matrix instruction holds the matrix unit: its multiplications over the chip's rate.
+//! Matrix instructions: which they are, and how long each holds the matrix unit.
+
+use std::num::NonZeroU8;
 
 use crate::Target;
 use crate::target::InstructionSet as Set;
 
-pub(crate) fn cycles(name: &str, operands: &str, target: Target) -> Option<u32> {
-    let (before, after) = name.split_once('x')?;
+/// How the mnemonics of dense and of sparse products begin.
+const DENSE: [&str; 2] = ["v_mfma_", "v_wmma_"];
+const SPARSE: [&str; 2] = ["v_smfmac_", "v_swmmac_"];
+
+/// Whether an instruction, given by its text or mnemonic, runs on the matrix unit.
+#[doc(hidden)]
+pub fn is_matrix(text: &str) -> bool {
+    // Those that only load a product's scales are ordinary vector instructions.
+    let rest = DENSE.iter().chain(&SPARSE).find_map(|prefix| text.strip_prefix(prefix));
+    rest.is_some_and(|rest| !rest.starts_with("ld_scale"))
+}
+
+/// Its multiplications over the chip's rate. A mnemonic ends in `MxNxK`, perhaps a number of blocks
+/// such as `_4b`, and the type of the inputs.
+pub(crate) fn cycles(mnemonic: &str, operands: &str, target: Target) -> Option<u32> {
+    if !is_matrix(mnemonic) {
+        return None;
+    }
+    let size = |digits: &str| digits.parse::<NonZeroU8>().ok().map(|size| u32::from(size.get()));
+    let (before, after) = mnemonic.split_once('x')?;
     let (columns, rest) = after.split_once('x')?;
-    let digits = rest.find(|c: char| !c.is_ascii_digit())?;
-    let [m, n, k] = [before.rsplit('_').next()?, columns, &rest[..digits]]
-        .map(|size| size.parse::<u8>().ok().filter(|&size| size > 0).map(u32::from));
-    let (m, n, k, input) = (m?, n?, k?, rest[digits..].trim_start_matches('_'));
+    let (depth, input) = rest.split_at(rest.find(|c: char| !c.is_ascii_digit())?);
+    let m = size(before.rsplit('_').next()?)?;
+    let n = size(columns)?;
+    let k = size(depth)?;
+    let input = input.trim_start_matches('_');
     if target.set == Set::Gfx1250 {
         return gfx1250_cycles(input, k);
     }
     let blocks = blocks(target, m, k, input);
-    let input = input
-        .split_once("b_")
-        .filter(|(count, _)| count.parse::<u32>().is_ok())
-        .map_or(input, |(_, input)| input);
-    let sparsity = if name.starts_with("v_smfmac") || name.starts_with("v_swmmac") { 2 } else { 1 };
-    Some(
-        m * n * k * blocks
-            / sparsity
-            / products_per_cycle(target, operands, input, m * k / sparsity, blocks)?,
-    )
+    let input = match input.split_once("b_") {
+        Some((count, rest)) if count.parse::<u32>().is_ok() => rest,
+        _ => input,
+    };
+    let is_sparse = SPARSE.iter().any(|prefix| mnemonic.starts_with(prefix));
+    let sparsity = if is_sparse { 2 } else { 1 };
+    let rate = products_per_cycle(target, operands, input, m * k / sparsity, blocks)?;
+    Some(m * n * k * blocks / sparsity / rate)
 }
 
 /// These are the figures of LLVM 22's scheduling model, which has none for double precision.
@@ -65,13 +84,8 @@ fn products_per_cycle(
         (Set::Gfx908 | Set::Gfx90a | Set::Gfx942 | Set::Gfx950, "f32") => 32,
         (Set::Gfx90a | Set::Gfx942, "f64") if blocks > 1 => 16,
         (Set::Gfx90a | Set::Gfx942, "f64") => 32,
-        (Set::Gfx950, "f64") => {
-            if blocks > 1 {
-                8
-            } else {
-                16
-            }
-        }
+        (Set::Gfx950, "f64") if blocks > 1 => 8,
+        (Set::Gfx950, "f64") => 16,
         (Set::Gfx908 | Set::Gfx90a, "bf16") if input == "bf16" => 64,
         (Set::Gfx908 | Set::Gfx90a, _) => 128,
         (Set::Gfx942, "xf32") => 128,

@@ -146,3 +146,9 @@ fn counters_of_newer_atomics() {
     );
     assert!(!raises("ds_atomic_async_barrier_arrive_b64 v0").contains(&Counter::Lds));
 }
+
+#[test]
+fn an_opcode_without_a_source_takes_no_word_of_lane_controls() {
+    let found = instruction("gfx942", &[0x7e00_6afa, 0xbf80_0000]);
+    assert_eq!((found.mnemonic(), found.size()), ("v_clrexcp", 4));
+}

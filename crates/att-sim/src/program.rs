@@ -116,7 +116,7 @@ fn action_of(text: &str, class: LineClass) -> Action {
         _ if text.starts_with("s_ttracedata_imm") => Action::Mark(limit(&["_imm"]) as u32),
         _ if text.starts_with("s_barrier_signal") => Action::Signal,
         _ if text.starts_with("s_barrier") => Action::Barrier,
-        _ if text.starts_with("v_mfma") || text.starts_with("v_wmma") => Action::Matrix,
+        _ if att_decoder::isa::is_matrix(text) => Action::Matrix,
         LineClass::Valu => Action::Vector,
         LineClass::Salu => Action::Scalar,
         LineClass::Smem => Action::ScalarLoad,

@@ -27,6 +27,7 @@
 extern crate std;
 
 #[cfg(feature = "std")]
+#[clippy::msrv = "1.95"]
 #[doc(hidden)]
 pub mod bulk;
 mod declare;

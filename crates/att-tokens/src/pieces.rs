@@ -102,9 +102,7 @@ impl PieceLexer {
     /// Moves as much of `piece` into the window as fits.
     fn refill(&mut self, piece: &mut &[u8]) {
         // Waiting until the window is full keeps tiny pieces from moving the same bytes each time.
-        if self.window_filled == WINDOW_BYTES
-            && let Some(cursor) = &self.cursor
-        {
+        if let (WINDOW_BYTES, Some(cursor)) = (self.window_filled, &self.cursor) {
             let lexed = (cursor.bit_offset() / 8 - self.window_start) as usize;
             self.window.copy_within(lexed.., 0);
             self.window_start += lexed as u64;

@@ -6,7 +6,7 @@ use std::process::Command;
 use anyhow::{Result, ensure};
 use att_tests::{by_kind, cases};
 
-use crate::{root, run as run_command};
+use crate::{root, run as run_command, sample};
 
 pub(crate) fn run() -> Result<()> {
     let folder = tempfile::tempdir()?;
@@ -26,8 +26,7 @@ pub(crate) fn run() -> Result<()> {
         valgrind
             .args(["--quiet", "--error-exitcode=1", "--leak-check=full"])
             .arg(programs.join(client));
-        let sample = ["1_1_shader_engine_0_1.att", "1_gfx942_code_object_id_1.out"];
-        run_command(valgrind.args(sample.map(|file| root().join("samples/gemm").join(file))))?;
+        run_command(valgrind.arg(sample::trace()).arg(sample::code_object()))?;
     }
     if std::env::var_os("ATT_CORPUS").is_some() {
         return compare_with_corpus(&programs.join("dump"));

@@ -1,6 +1,0 @@
-#![no_main]
-
-libfuzzer_sys::fuzz_target!(|data: &[u8]| att_fuzz::traces::lex(
-    att_decoder::Generation::Gfx11,
-    data
-));

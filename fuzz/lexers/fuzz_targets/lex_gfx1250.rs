@@ -1,0 +1,5 @@
+#![no_main]
+
+use att_tokens::Generation;
+
+libfuzzer_sys::fuzz_target!(|data: &[u8]| att_fuzz_lexers::lex(Generation::Gfx1250, data));

@@ -1,0 +1,65 @@
+//! The inputs that fuzzing starts from. They are committed, so that `cargo fuzz run` finds them.
+
+use std::fs;
+
+use anyhow::Result;
+use att_decoder::Generation;
+use att_sim::{Launch, Simulation, containers, kernels};
+
+use super::Target;
+use crate::sample;
+
+const HEADER_BYTES: usize = 8;
+
+pub(crate) fn update() -> Result<()> {
+    let elf = fs::read(sample::code_object())?;
+    for target in Target::all() {
+        let folder = target.folder("corpus");
+        fs::create_dir_all(&folder)?;
+        for (index, seed) in seeds(&target.name, &elf).iter().enumerate() {
+            fs::write(folder.join(format!("seed-{index}")), seed)?;
+        }
+    }
+    Ok(())
+}
+
+fn simulation(generation: Generation) -> Simulation {
+    let program = kernels::tiled_product(0x100, generation);
+    let launch = Launch { waves: 2, waves_per_group: 2, trips: 2, ..Launch::of(program) };
+    Simulation::new(generation, [launch.clone(), launch])
+}
+
+fn trace(generation: Generation) -> Vec<u8> {
+    simulation(generation).run().0
+}
+
+/// A target that is not named here keeps the seeds that were written for it by hand.
+fn seeds(target: &str, elf: &[u8]) -> Vec<Vec<u8>> {
+    let generations = Generation::ALL.iter().copied();
+    match target {
+        "decode" | "scan" | "split" => generations.map(trace).collect(),
+        // The first byte chooses the generation, and the others are edits or instructions.
+        "analyses" | "simulated" | "stitch" => vec![(0..=u8::MAX).collect(), vec![0], vec![3]],
+        "bundle" => {
+            let plain = containers::bundle(&[("gfx942", &elf[..256]), ("gfx1100", b"code")]);
+            vec![containers::compressed_bundle(&plain), containers::host_library(&plain), plain]
+        }
+        "code_object" => vec![elf.to_vec()],
+        "function_map" => {
+            let rows = "K:main\nF:1:_Z1fv@a.cpp:3\nU:2:tile\nP:3:here\nR:3:extra_payload_count=2\n\
+                        W:64\nM:shader_clock_bits=12;shader_clock_shift=4\n";
+            vec![rows.into()]
+        }
+        "instruction" => {
+            let object = att_decoder::CodeObject::parse(elf.to_vec().into());
+            let sections = object.iter().flat_map(|object| object.executable_sections());
+            sections.flat_map(|section| section.data().chunks(64).take(4)).map(Vec::from).collect()
+        }
+        "listing" => vec![simulation(Generation::Gfx12).listing().into()],
+        "rgp" => vec![containers::rgp(&[&trace(Generation::Gfx11)], elf, 0x1000)],
+        _ => generations
+            .filter(|generation| target.strip_prefix("lex_") == Some(generation.name()))
+            .map(|generation| trace(generation).split_off(HEADER_BYTES))
+            .collect(),
+    }
+}

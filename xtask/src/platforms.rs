@@ -1,0 +1,117 @@
+//! Checks and tests for other machines than this one. `docs/platforms.md` says what each needs.
+
+use std::fs;
+use std::path::PathBuf;
+use std::process::Command;
+
+use anyhow::{Result, ensure};
+use att_decoder::Generation;
+use att_sim::{Launch, Simulation, kernels};
+
+use crate::{files_in, root, run as run_command, sample, target_folder};
+
+const WEB_ASSEMBLY: &str = "wasm32-unknown-unknown";
+const WINDOWS: &str = "x86_64-pc-windows-msvc";
+const ARM: &str = "aarch64-unknown-linux-gnu";
+
+/// These build on all the other libraries. Their default features need threads, files or C.
+const TOP_LIBRARIES: [&str; 3] = ["att-query", "att-export", "att-user"];
+
+#[derive(Debug, clap::Args)]
+pub(crate) struct Options {
+    #[arg(value_enum)]
+    chore: Chore,
+    /// A Rust installation that has the targets' standard libraries [default: the one on the PATH]
+    #[arg(long, value_name = "FOLDER")]
+    toolchain: Option<PathBuf>,
+}
+
+#[derive(Clone, Copy, Debug, clap::ValueEnum)]
+enum Chore {
+    /// Check the libraries for WebAssembly and `att` for Windows, without warnings
+    Check,
+    /// Run the tests of the lexers and the decoder for Arm, under QEMU
+    Arm,
+    /// Decode under Node, and compare with this machine's results
+    Node,
+}
+
+pub(crate) fn run(options: &Options) -> Result<()> {
+    match options.chore {
+        Chore::Check => check(options),
+        Chore::Arm => test_arm(options),
+        Chore::Node => decode_under_node(options),
+    }
+}
+
+/// Apart from the usual one, which another compiler or other flags would make stale.
+fn build_folder() -> PathBuf {
+    target_folder().join("platforms")
+}
+
+impl Options {
+    fn cargo(&self, action: &str, target: &str) -> Result<Command> {
+        let mut cargo = Command::new("cargo");
+        if let Some(toolchain) = &self.toolchain {
+            let programs = std::path::absolute(toolchain)?.join("bin");
+            cargo = Command::new(programs.join("cargo"));
+            cargo.env("RUSTC", programs.join("rustc"));
+        }
+        cargo.current_dir(root()).env("RUSTFLAGS", "-D warnings");
+        cargo.args([action, "--quiet", "--locked", "--target", target]);
+        cargo.arg("--target-dir").arg(build_folder());
+        Ok(cargo)
+    }
+}
+
+fn check(options: &Options) -> Result<()> {
+    let mut libraries = options.cargo("check", WEB_ASSEMBLY)?;
+    libraries.arg("--no-default-features");
+    run_command(libraries.args(TOP_LIBRARIES.map(|name| format!("--package={name}"))))?;
+    run_command(options.cargo("check", WINDOWS)?.arg("--package=att-cli"))
+}
+
+fn test_arm(options: &Options) -> Result<()> {
+    let mut tests = options.cargo("test", ARM)?;
+    tests.env("CARGO_TARGET_AARCH64_UNKNOWN_LINUX_GNU_LINKER", "aarch64-linux-gnu-gcc");
+    let runner = "qemu-aarch64 -L /usr/aarch64-linux-gnu";
+    tests.env("CARGO_TARGET_AARCH64_UNKNOWN_LINUX_GNU_RUNNER", runner);
+    run_command(tests.args(["--tests", "--package=att-tokens", "--package=att-decoder"]))
+}
+
+fn decode_under_node(options: &Options) -> Result<()> {
+    run_command(options.cargo("build", WEB_ASSEMBLY)?.arg("--package=att-wasm-test"))?;
+    let module = build_folder().join(WEB_ASSEMBLY).join("debug/att_wasm_test.wasm");
+
+    // The sample has code, but only for gfx9. Bare traces cover the other generations.
+    let scratch = tempfile::tempdir()?;
+    let mut captures = vec![files_in(&sample::folder())];
+    for &generation in Generation::ALL {
+        let launch = Launch::of(kernels::tiled_product(0x100, generation));
+        let file = scratch.path().join(format!("{generation}.att"));
+        fs::write(&file, Simulation::new(generation, [launch]).run().0)?;
+        captures.push(vec![file]);
+    }
+    if std::env::var_os("ATT_CORPUS").is_some() {
+        let folders = att_tests::cases().into_iter().map(|case| case.folder.join("capture"));
+        captures.extend(folders.map(|folder| files_in(&folder)));
+    }
+
+    for files in &mut captures {
+        files.retain(|file| file.is_file());
+        let mut buffers = Vec::new();
+        for file in files.iter() {
+            let name = file.file_name().unwrap_or_default().to_string_lossy().into_owned();
+            buffers.push((name, fs::read(file)?));
+        }
+        let expected = att_wasm_test::describe(buffers).map_err(anyhow::Error::msg)?;
+        let mut node = Command::new("node");
+        let output =
+            node.arg(root().join("tests/wasm/run.js")).arg(&module).args(&*files).output()?;
+        let complaint = String::from_utf8_lossy(&output.stderr);
+        ensure!(output.status.success(), "Node failed on {files:?}: {complaint}");
+        ensure!(output.stdout == expected.as_bytes(), "Node's results differ on {files:?}");
+    }
+    println!("{} captures give the same records and summaries under Node", captures.len());
+    Ok(())
+}
