@@ -53,13 +53,12 @@ pub struct ByDispatch<A, F = fn() -> A> {
 impl<A: Analysis, F: Fn() -> A> ByDispatch<A, F> {
     /// `new` makes each dispatch's analysis.
     pub fn new(new: F) -> Self {
-        let (by_index, by_entry) = Default::default();
         Self {
             new,
             stream: None,
             parts: Vec::new(),
-            by_index,
-            by_entry,
+            by_index: BTreeMap::new(),
+            by_entry: HashMap::new(),
             warm: VecDeque::new(),
             latest_part: 0,
             announced: Vec::new(),
@@ -152,10 +151,7 @@ impl<A: Analysis, F: Fn() -> A> Sink for ByDispatch<A, F> {
     fn wave(&mut self, piece: &WavePiece<'_>) {
         let index = self.part_of(piece.info().dispatch);
         let (part, waves_in_flight) = &mut self.parts[index];
-        // Waves profit from load markers that came after their dispatch.
-        if part.entry.code_object == 0 && !piece.info().entry.is_null() {
-            part.entry = piece.info().entry;
-        }
+        part.entry = part.entry.or_better_entry(piece.info().entry);
         *waves_in_flight =
             *waves_in_flight + usize::from(piece.is_first()) - usize::from(piece.is_last());
         part.waves += u64::from(piece.is_last());

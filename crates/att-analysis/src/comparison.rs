@@ -18,48 +18,75 @@ pub struct Alignment {
     pub loops: Vec<[Option<usize>; 2]>,
 }
 
+/// What has to be known of a build to align it.
+#[derive(Clone, Copy, Debug)]
+#[allow(missing_docs)]
+pub struct Outline<'a> {
+    /// The executed instructions, in order.
+    pub pcs: &'a [Pc],
+    pub loops: &'a [Loop],
+    pub code: &'a Code,
+}
+
+impl Outline<'_> {
+    /// What has to be equal in partners: the mnemonic, a wait's counters, and whether it is in a loop.
+    pub fn keys(&self) -> impl Iterator<Item = (String, bool)> {
+        let looped: HashSet<Pc> =
+            self.loops.iter().flat_map(|found| &found.body).copied().collect();
+        self.pcs.iter().map(move |&pc| {
+            let name = match mnemonic(self.code, pc) {
+                name if name == "s_waitcnt" => {
+                    let (text, _) = self.code.text(pc).unwrap_or_default();
+                    text.replace(char::is_numeric, "")
+                }
+                name => name.into_owned(),
+            };
+            (name, looped.contains(&pc))
+        })
+    }
+}
+
 impl Alignment {
     /// Pairs instructions by their mnemonics and order, since addresses and registers move; then those
     /// left over by their mnemonics alone; and then each loop with the one that shares most of them.
     pub fn of(captures: [(&FlowGraph, &Code); 2]) -> Self {
+        let pcs = captures.map(|(graph, _)| Vec::from_iter(graph.nodes.keys().copied()));
+        Self::of_outlines([0, 1].map(|side| {
+            let (graph, code) = captures[side];
+            Outline { pcs: &pcs[side], loops: &graph.loops, code }
+        }))
+    }
+
+    #[doc(hidden)]
+    pub fn of_outlines([before, after]: [Outline<'_>; 2]) -> Self {
         let mut input = InternedInput::default();
-        let [before, after] = captures.map(|(graph, code)| keys(graph, code));
-        input.update_before(before);
-        input.update_after(after);
+        input.update_before(before.keys());
+        input.update_after(after.keys());
         let diff = Diff::compute(Algorithm::Myers, &input);
+
         let mut kept = VecDeque::new();
         let mut removed = HashMap::<Token, VecDeque<Pc>>::new();
-        for ((index, &pc), &key) in (0..).zip(captures[0].0.nodes.keys()).zip(&input.before) {
-            if diff.is_removed(index) { removed.entry(key).or_default() } else { &mut kept }
-                .push_back(pc);
+        for ((index, &pc), &key) in (0..).zip(before.pcs).zip(&input.before) {
+            match diff.is_removed(index) {
+                true => removed.entry(key).or_default().push_back(pc),
+                false => kept.push_back(pc),
+            }
         }
-        let pair = |((index, &pc), key): ((u32, &Pc), &Token)| match diff.is_added(index) {
-            true => [removed.get_mut(key).and_then(VecDeque::pop_front), Some(pc)],
-            false => [kept.pop_front(), Some(pc)],
-        };
-        let mut instructions =
-            Vec::from_iter((0..).zip(captures[1].0.nodes.keys()).zip(&input.after).map(pair));
+        let mut instructions = Vec::new();
+        for ((index, &pc), key) in (0..).zip(after.pcs).zip(&input.after) {
+            // What was removed at one place and added at another has moved.
+            let partner = match diff.is_added(index) {
+                true => removed.get_mut(key).and_then(VecDeque::pop_front),
+                false => kept.pop_front(),
+            };
+            instructions.push([partner, Some(pc)]);
+        }
         instructions.extend(removed.into_values().flatten().map(|pc| [Some(pc), None]));
         instructions.sort_unstable();
         let partners =
             instructions.iter().filter_map(|&[before, after]| before.zip(after)).collect();
-        Self {
-            loops: pair_loops(&captures[0].0.loops, &captures[1].0.loops, &partners),
-            instructions,
-        }
+        Self { loops: pair_loops(before.loops, after.loops, &partners), instructions }
     }
-}
-
-/// What has to be equal in partners: the mnemonic, a wait's counters, and whether it is in a loop.
-fn keys<'a>(graph: &'a FlowGraph, code: &'a Code) -> impl Iterator<Item = (String, bool)> + 'a {
-    let looped: HashSet<Pc> = graph.loops.iter().flat_map(|found| &found.body).copied().collect();
-    graph.nodes.keys().map(move |pc| match mnemonic(code, *pc) {
-        name if name == "s_waitcnt" => (
-            code.text(*pc).unwrap_or_default().0.replace(char::is_numeric, ""),
-            looped.contains(pc),
-        ),
-        name => (name.into_owned(), looped.contains(pc)),
-    })
 }
 
 fn pair_loops(

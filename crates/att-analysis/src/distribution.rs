@@ -32,8 +32,8 @@ impl Distribution {
         let value = cycles.max(0) as u64;
         let shift = (value | 1).ilog2().saturating_sub(self.bits);
         *self.bucket(((u64::from(shift) << self.bits) + (value >> shift)) as usize) += 1;
-        self.count = self.count + 1;
-        self.sum = self.sum + u128::from(value);
+        self.count += 1;
+        self.sum += u128::from(value);
         self.range = [self.range[0].min(value), self.range[1].max(value)];
     }
 
@@ -107,8 +107,8 @@ impl Distribution {
             return *self = other;
         }
         (other.first..).zip(other.buckets).for_each(|(index, count)| *self.bucket(index) += count);
-        self.count = self.count + other.count;
-        self.sum = self.sum + other.sum;
+        self.count += other.count;
+        self.sum += other.sum;
         self.range = [self.range[0].min(other.range[0]), self.range[1].max(other.range[1])];
     }
 }

@@ -1,7 +1,7 @@
 //! What the instruction at a PC does, whether it comes from a code object or from a listing.
 
 use att_decoder::isa::{Effects, Target, Unit};
-use att_decoder::{Code, Generation, Pc};
+use att_decoder::{Code, Generation, Pc, chip};
 
 pub(crate) fn mnemonic(code: &Code, pc: Pc) -> std::borrow::Cow<'static, str> {
     match code.instruction(pc) {
@@ -35,19 +35,19 @@ pub(crate) fn effects(code: &Code, pc: Pc, generation: Generation) -> Effects {
     if is_ordinary(&text) {
         return ordinary;
     }
-    // A listing names no chip. Those that spell a matrix instruction alike mostly run it alike.
-    let chips: &[&str] = match generation {
+    if let Some(target) = code.target(pc) {
+        return Effects::of_text(&text, target);
+    }
+    // Nothing names the chip. Those that spell a matrix instruction alike mostly run it alike.
+    let older_chips: &[&str] = match generation {
         Generation::Gfx9 if text.contains("_xf32") => &["gfx942"],
         Generation::Gfx9 if text.split(' ').next().is_some_and(has_old_shape) => &["gfx90a"],
         Generation::Gfx9 if text.contains("_f64") => &["gfx942", "gfx950"],
-        Generation::Gfx9 => &["gfx950"],
-        Generation::Gfx10 => &["gfx1030"],
-        Generation::Gfx11 => &["gfx1100"],
-        Generation::Gfx12 => &["gfx1200"],
-        _ => &["gfx1250"],
+        _ => return Effects::of_text(&text, chip::newest_of(generation)),
     };
-    let each =
-        chips.iter().filter_map(|&chip| Some(Effects::of_text(&text, Target::from_name(chip)?)));
+    let each = older_chips
+        .iter()
+        .filter_map(|&chip| Some(Effects::of_text(&text, Target::from_name(chip)?)));
     let agree = |mut one: Effects, other: Effects| {
         one.matrix_cycles.take_if(|cycles| Some(*cycles) != other.matrix_cycles);
         one

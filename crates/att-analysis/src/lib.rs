@@ -38,6 +38,10 @@ mod effects;
 mod findings;
 mod flow;
 mod hidden;
+#[doc(hidden)]
+pub mod hotspots;
+#[doc(hidden)]
+pub mod listing;
 pub mod markers;
 mod residency;
 mod resources;
@@ -52,10 +56,13 @@ mod waves;
 
 pub use by_dispatch::{ByDispatch, DispatchPart, MAX_SEPARATE_DISPATCHES};
 pub use comparison::Alignment;
+#[doc(hidden)]
+pub use comparison::Outline;
 pub use distribution::Distribution;
 pub use findings::{Cause, Finding};
 pub use flow::{Flow, FlowGraph, FlowNode, Loop};
 pub use hidden::{Exposure, HiddenLatency};
+pub use hotspots::{Grouping, Ranking};
 pub use residency::{Residency, ResidencyReport};
 pub use resources::{Contradiction, Limiter, Resources};
 pub use source_coverage::{SourceCoverage, SourceFlaw};

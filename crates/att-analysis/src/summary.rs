@@ -75,11 +75,8 @@ impl Summary {
         self
     }
 
-    /// A load marker can come after the dispatch, so a later sighting can be the better one.
     fn note_entry(&mut self, entry: Pc) {
-        if self.entry.is_null() || self.entry.code_object == 0 && entry.code_object != 0 {
-            self.entry = entry;
-        }
+        self.entry = self.entry.or_better_entry(entry);
     }
 }
 

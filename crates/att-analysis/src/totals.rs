@@ -24,6 +24,11 @@ pub struct Sums {
 }
 
 impl Sums {
+    /// Latency and idle cycles together.
+    pub fn total_cycles(&self) -> i64 {
+        self.latency.saturating_add(self.idle)
+    }
+
     #[inline(always)]
     fn of(instruction: &Instruction, idle: i64) -> Self {
         Self {
@@ -65,11 +70,31 @@ pub struct Profile {
     pub unplaced: BTreeMap<Category, Sums>,
 }
 
+impl Profile {
+    /// The totals of the instruction at `pc`, which are all 0 if it was not executed.
+    pub fn sums(&self, pc: Pc) -> Sums {
+        self.instructions.get(&pc).copied().unwrap_or_default()
+    }
+
+    /// How many records have a PC.
+    pub fn placed_hits(&self) -> u64 {
+        self.instructions.values().map(|sums| sums.hits).sum()
+    }
+
+    /// How many records have none.
+    pub fn unplaced_hits(&self) -> u64 {
+        self.unplaced.values().map(|sums| sums.hits).sum()
+    }
+}
+
+/// Room for every [`Category::code`].
+const CATEGORY_CODES: usize = 16;
+
 /// Adds up [`Sums`] for each instruction.
 #[derive(Clone, Debug, Default)]
 pub struct Totals {
     sums: SiteTable<Sums>,
-    unplaced: [Sums; 16],
+    unplaced: [Sums; CATEGORY_CODES],
     waves: u64,
     /// For each wave that has more pieces to come, the latest end of its placed instructions.
     ends: HashMap<u64, i64>,
@@ -90,7 +115,7 @@ impl Sink for Totals {
                     Sums::of(&instruction, (instruction.time - end).max(0));
                 end = end.max(instruction.end());
             } else {
-                self.unplaced[usize::from(instruction.category.code()) % 16] +=
+                self.unplaced[usize::from(instruction.category.code()) % CATEGORY_CODES] +=
                     Sums::of(&instruction, 0);
             }
         }

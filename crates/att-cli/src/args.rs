@@ -4,12 +4,11 @@ use std::io::Write;
 use std::num::NonZero;
 use std::path::PathBuf;
 
-use att_decoder::Placement;
+use att_query::{DispatchChoice, NumberRange, Placement};
 use clap::{Args, Parser, Subcommand, ValueEnum};
 
 use crate::commands;
 use crate::outcome::Outcome;
-use crate::select::DispatchChoice;
 
 /// Decodes AMD GPU thread traces, such as `rocprofv3 --att` writes, without ROCm.
 #[derive(Debug, Parser)]
@@ -96,6 +95,19 @@ pub(crate) enum Format {
     Json,
 }
 
+impl From<Format> for att_query::LineFormat {
+    fn from(format: Format) -> Self {
+        if format == Format::Json { Self::Json } else { Self::Text }
+    }
+}
+
+#[derive(Debug, Args)]
+pub(crate) struct CounterNames {
+    /// The streamed counters, in order [default: those in rocprofv3's side files]
+    #[arg(long, value_name = "NAME", value_delimiter = ',')]
+    pub(crate) counter_names: Vec<String>,
+}
+
 #[derive(Debug, Args)]
 pub(crate) struct Inputs {
     /// A trace, an .rgp file, a folder to search downward, or - for standard input
@@ -116,15 +128,15 @@ pub(crate) struct InputOptions {
     #[arg(long, value_name = "FILE.tsv")]
     pub(crate) isa: Option<PathBuf>,
     /// Only these dispatches: the number in the file's name, the position in the file, or
-    /// NUMBER.POSITION
+    /// NUMBER.POSITION. A range is written 1-30
     #[arg(long = "dispatch", value_name = "N", value_delimiter = ',')]
     pub(crate) dispatches: Vec<DispatchChoice>,
     /// Only kernels whose name contains this
     #[arg(long = "kernel", value_name = "TEXT")]
     pub(crate) kernels: Vec<String>,
-    /// Only these shader engines
+    /// Only these shader engines. A range is written 0-3
     #[arg(long = "se", value_name = "N", value_delimiter = ',')]
-    pub(crate) engines: Vec<u32>,
+    pub(crate) engines: Vec<NumberRange>,
     /// Threads to use [default: all cores]
     #[arg(short, long, value_name = "N")]
     pub(crate) jobs: Option<NonZero<usize>>,

@@ -1,104 +1,68 @@
-//! From the arguments to the traces that a command works on.
+//! From the arguments to an opened capture.
 
-use std::fs::File;
-use std::io::{self, Read};
-use std::num::NonZero;
+use std::io;
 use std::path::PathBuf;
 
-use att_decoder::{Capture, Error, Listing, Trace};
-use bytes::Bytes;
+use att_query::{Inspector, Selection};
 
 use crate::args::{InputOptions, Inputs, split_placement};
-use crate::outcome::{Failure, Outcome, Status};
-use crate::select::Selection;
-use crate::text::complain;
+use crate::outcome::Outcome;
+use crate::progress;
 
-/// The traces to work on, and what went wrong in finding them.
-pub(crate) struct Input {
-    pub(crate) traces: Vec<Trace>,
-    pub(crate) selection: Selection,
-    pub(crate) jobs: usize,
-    /// Each with its file. They have been printed already.
-    pub(crate) problems: Vec<(PathBuf, String)>,
-    pub(crate) status: Status,
-    pub(crate) files: Vec<PathBuf>,
-}
-
-/// How often a command reads each trace.
+/// How a command uses its inputs.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Passes {
-    One,
-    Several,
+pub(crate) enum Usage {
+    /// It reads each trace once, and prints at the end.
+    OnePass,
+    /// It reads each trace once, and prints meanwhile, which a progress bar would disturb.
+    Streaming,
+    SeveralPasses,
 }
 
 impl Inputs {
-    pub(crate) fn open(&self, passes: Passes) -> Outcome<Input> {
-        Input::open(&self.paths, &self.options, passes)
+    pub(crate) fn open(&self, usage: Usage) -> Outcome<Inspector> {
+        self.options.open(&self.paths, &[], usage)
     }
 }
 
-impl Input {
-    pub(crate) fn open(paths: &[PathBuf], options: &InputOptions, passes: Passes) -> Outcome<Self> {
-        let code_objects: Vec<_> =
-            options.code_objects.iter().map(|file| split_placement(file)).collect();
-        // Placing a code object, or choosing among a bundle's, takes trial decodes.
-        let rereads = passes == Passes::Several || !code_objects.is_empty();
-        let (mut capture, mut failures) = (Capture::new(), Vec::new());
+impl InputOptions {
+    pub(crate) fn open(
+        &self,
+        paths: &[PathBuf],
+        counter_names: &[String],
+        usage: Usage,
+    ) -> Outcome<Inspector> {
+        let mut inputs = att_query::Inputs::new()
+            .keep_going(true)
+            .read_once(usage != Usage::SeveralPasses)
+            .counter_names(counter_names);
         for path in paths {
-            failures.extend(add(&mut capture, path, rereads)?.err());
+            inputs = match path.as_os_str() == "-" {
+                true => inputs.reader("standard input", io::stdin()),
+                false => inputs.path(path),
+            };
         }
-        let errors = || failures.iter().chain(capture.problems());
-        errors().for_each(|error| complain("error", &error.to_string()));
-        let status = errors().map(Status::of).max().unwrap_or_default();
-        let describe = |error: &Error| {
-            (error.path().map(PathBuf::from).unwrap_or_default(), error.kind().to_string())
-        };
-        let problems = errors().map(describe).collect();
+        for argument in &self.code_objects {
+            let (path, placement) = split_placement(argument);
+            inputs = inputs.code_object(path, placement);
+        }
+        if let Some(path) = &self.isa {
+            inputs = inputs.listing(path);
+        }
 
-        if let Some(path) = &options.isa {
-            capture.set_listing(Listing::open(path).map_err(Failure::unusable)?);
+        let mut inspector = inputs.open()?.select(self.selection());
+        if let Some(threads) = self.jobs {
+            inspector = inspector.with_threads(threads);
         }
-        for (path, placement) in code_objects {
-            capture.load_code_object(path, placement).map_err(Failure::unusable)?;
+        if usage != Usage::Streaming {
+            inspector = inspector.with_progress(progress::show);
         }
-        let selection = Selection::new(options, capture.traces());
-        let traces: Vec<Trace> =
-            capture.traces().iter().filter(|trace| selection.admits(trace)).cloned().collect();
-        if traces.is_empty() && !capture.traces().is_empty() {
-            return Err(selection.matched_nothing());
-        }
-        let jobs =
-            options.jobs.or(std::thread::available_parallelism().ok()).map_or(1, NonZero::get);
-        let files = capture
-            .files()
-            .into_iter()
-            .map(PathBuf::from)
-            .chain(options.isa.clone())
-            .chain(paths.iter().cloned())
-            .collect();
-        Ok(Self { traces, selection, jobs, problems, status, files })
+        Ok(inspector)
     }
-}
 
-fn add(capture: &mut Capture, path: &std::path::Path, rereads: bool) -> Outcome<Result<(), Error>> {
-    let is_stdin = path.as_os_str() == "-";
-    let name = if is_stdin { "standard input".to_owned() } else { path.display().to_string() };
-    let is_pipe = path.metadata().is_ok_and(|found| !found.is_dir() && !found.is_file());
-    let spooled = match (is_stdin, rereads) {
-        (true, false) => return Ok(capture.add_reader(&name, io::stdin())),
-        (true, true) => spool(&mut io::stdin()),
-        (false, true) if is_pipe => File::open(path).and_then(|mut pipe| spool(&mut pipe)),
-        (false, _) => return Ok(capture.add(path)),
-    };
-    let bytes = spooled.map_err(|error| Failure::unusable(format!("{name}: {error}")))?;
-    Ok(capture.add_bytes(&name, bytes))
-}
-
-/// Copies a stream to a nameless temporary file, and maps that.
-#[allow(unsafe_code)]
-pub(crate) fn spool(stream: &mut dyn Read) -> io::Result<Bytes> {
-    let mut file = tempfile::tempfile()?;
-    io::copy(stream, &mut file)?;
-    // SAFETY: the file has no name, so no one else can change or shorten it.
-    Ok(Bytes::from_owner(unsafe { memmap2::Mmap::map(&file) }?))
+    fn selection(&self) -> Selection {
+        let selection = self.dispatches.iter().copied().fold(Selection::new(), Selection::dispatch);
+        let selection = self.kernels.iter().fold(selection, Selection::kernel);
+        self.engines.iter().copied().fold(selection, Selection::engine)
+    }
 }

@@ -2,20 +2,14 @@
 
 mod args;
 mod commands;
-mod counter_names;
-mod describe;
-mod gather;
-mod health;
 mod input;
 mod interrupt;
-mod jobs;
-mod listing;
 mod outcome;
 mod present;
-mod select;
-mod sources;
+mod progress;
 mod staging;
 mod stdout;
+mod table;
 mod text;
 
 use std::io::{self, BufWriter, Write};
@@ -23,7 +17,7 @@ use std::process::ExitCode;
 
 use clap::Parser;
 
-use outcome::{Failure, Status};
+use outcome::Failure;
 
 const OUTPUT_BUFFER_BYTES: usize = 64 << 10;
 
@@ -39,13 +33,15 @@ fn main() -> ExitCode {
         Ok(()) | Err(Failure::OutputClosed) => outcome,
         Err(failure) => Err(failure),
     };
-    match outcome {
-        Ok(status) => status.into(),
+    progress::clear();
+    let status = match outcome {
+        Ok(status) => status,
         // The reader has seen enough, as `head` does.
-        Err(Failure::OutputClosed) => Status::Done.into(),
+        Err(Failure::OutputClosed) => att_query::Status::Done,
         Err(Failure::Message(status, message)) => {
             text::complain("error", &message);
-            status.into()
+            status
         }
-    }
+    };
+    status.exit_code().into()
 }

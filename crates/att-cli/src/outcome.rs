@@ -1,32 +1,10 @@
 //! How a command ends.
 
 use std::io;
-use std::process::ExitCode;
 
-use att_decoder::{Error, ErrorKind};
+use att_query::{Error, Health, Status};
 
-/// The exit status. The worst of a run counts.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) enum Status {
-    #[default]
-    Done = 0,
-    /// An input is damaged or holds nothing to report.
-    Damaged = 1,
-    /// The call is wrong, or an input cannot be read.
-    Unusable = 2,
-}
-
-impl Status {
-    pub(crate) fn of(error: &Error) -> Self {
-        if matches!(error.kind(), ErrorKind::Io(_)) { Self::Unusable } else { Self::Damaged }
-    }
-}
-
-impl From<Status> for ExitCode {
-    fn from(status: Status) -> Self {
-        Self::from(status as u8)
-    }
-}
+use crate::text::complain;
 
 /// Why a command stopped early.
 #[derive(Debug)]
@@ -41,10 +19,14 @@ impl Failure {
     pub(crate) fn unusable(message: impl ToString) -> Self {
         Self::Message(Status::Unusable, message.to_string())
     }
+}
 
-    pub(crate) fn nothing(message: impl ToString) -> Self {
-        Self::Message(Status::Damaged, message.to_string())
+/// Prints what was found wrong, and returns the status that follows from it.
+pub(crate) fn conclude(health: &Health) -> Status {
+    for message in &health.messages {
+        complain(message.level.name(), &message.text);
     }
+    health.status
 }
 
 impl From<io::Error> for Failure {
@@ -56,8 +38,13 @@ impl From<io::Error> for Failure {
     }
 }
 
+/// What had been found before the error is printed on the way.
 impl From<Error> for Failure {
     fn from(error: Error) -> Self {
-        Self::Message(Status::of(&error), error.to_string())
+        conclude(error.health());
+        match error.output_error() {
+            Some(cause) if cause.kind() == io::ErrorKind::BrokenPipe => Self::OutputClosed,
+            _ => Self::Message(error.status(), error.to_string()),
+        }
     }
 }

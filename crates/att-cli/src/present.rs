@@ -1,76 +1,83 @@
-//! Printing an analysis of each dispatch, as bounded text or as JSON.
+//! Printing the answer for each dispatch, as bounded text or as JSON.
 
-use std::cmp::Reverse;
 use std::io::{self, Write};
 
-use serde_json::Value;
+use att_query::reports::DispatchInfo;
+use att_query::words::counted;
+use att_query::{Report, Request};
 
-use crate::args::Format;
-use crate::gather::{Gathered, Run};
-use crate::outcome::Outcome;
-use crate::text::{self, counted, line};
+use crate::args::{Format, Inputs};
+use crate::input::Usage;
+use crate::outcome::{Outcome, conclude};
+use crate::progress;
+use crate::text::line;
 
 /// Text has this many dispatches in full. JSON has all.
-const SHOWN_DISPATCHES: usize = 8;
+pub(crate) const SHOWN_DISPATCHES: usize = 8;
 
-/// How a command shows its result `T`.
-pub(crate) trait View<T> {
-    /// Its wave cycles, or the like. A dispatch with none has nothing to show.
-    fn weight(&self, result: &T) -> i64;
-
-    fn print(&self, output: &mut dyn Write, run: &Run<'_>, result: &T) -> io::Result<()>;
-
-    /// The fields beside those that every command gives a dispatch.
-    fn json(&self, run: &Run<'_>, result: &T) -> Value;
+/// Answers `request`. As text, `print` writes what stands below each dispatch's title.
+pub(crate) fn present<R: Request>(
+    request: &R,
+    inputs: &Inputs,
+    format: Format,
+    output: &mut dyn Write,
+    print: impl Fn(&mut dyn Write, &R::Answer) -> io::Result<()>,
+) -> Outcome {
+    if format == Format::Json {
+        return print_json(request, inputs, output);
+    }
+    let report = ask(request, inputs, SHOWN_DISPATCHES)?;
+    print_heaviest(&report, output, print)?;
+    Ok(conclude(&report.health))
 }
 
-impl<'a, T> Gathered<'a, T> {
-    /// At most `most` dispatches, in their order: the weightiest of those that have any weight.
-    pub(crate) fn weightiest(&self, most: usize, weight: impl Fn(&T) -> i64) -> Vec<&(Run<'a>, T)> {
-        let mut runs = Vec::from_iter(self.runs.iter().filter(|(_, result)| weight(result) > 0));
-        runs.sort_by_key(|(_, result)| Reverse(weight(result)));
-        runs.truncate(most);
-        runs.sort_by_key(|(run, _)| run.key);
-        runs
-    }
+pub(crate) fn print_json(
+    request: &impl Request,
+    inputs: &Inputs,
+    output: &mut dyn Write,
+) -> Outcome {
+    Ok(conclude(&inputs.open(Usage::Streaming)?.write_json(request, output)?))
+}
 
-    pub(crate) fn present(
-        &self,
-        view: &impl View<T>,
-        format: Format,
-        output: &mut dyn Write,
-    ) -> Outcome {
-        let shown = self.weightiest(SHOWN_DISPATCHES, |result| view.weight(result));
-        if format == Format::Json {
-            let mut dispatches =
-                self.runs.iter().map(|(run, result)| run.json(view.json(run, result)));
-            text::print_json_arrays(output, &mut [("dispatches", &mut dispatches)])?;
-        } else {
-            for (index, (run, result)) in shown.iter().enumerate() {
-                write!(output, "{}", if index == 0 { "" } else { "\n" })?;
-                line(output, &run.title())?;
-                view.print(output, run, result)?;
-            }
-            let more = self.runs.iter().filter(|(_, result)| view.weight(result) > 0).count()
-                - shown.len();
-            if more > 0 {
-                writeln!(
-                    output,
-                    "\n{} left out; choose with --dispatch or --kernel",
-                    counted(more as u64, "lighter dispatch")
-                )?;
-            }
+/// The answers for the `most` heaviest dispatches.
+pub(crate) fn ask<R: Request>(
+    request: &R,
+    inputs: &Inputs,
+    most: usize,
+) -> Outcome<Report<R::Answer>> {
+    let report = inputs.open(Usage::OnePass)?.ask_heaviest(request, most)?;
+    progress::clear();
+    Ok(report)
+}
+
+pub(crate) fn titles<'a, T: AsRef<DispatchInfo> + 'a>(
+    answers: impl IntoIterator<Item = &'a T>,
+) -> Vec<String> {
+    DispatchInfo::titles(&Vec::from_iter(answers.into_iter().map(T::as_ref)))
+}
+
+pub(crate) fn print_heaviest<T: AsRef<DispatchInfo>>(
+    report: &Report<T>,
+    output: &mut dyn Write,
+    print: impl Fn(&mut dyn Write, &T) -> io::Result<()>,
+) -> io::Result<()> {
+    let shown = report.heaviest(SHOWN_DISPATCHES);
+    for (index, (answer, title)) in shown.iter().zip(titles(shown.iter().copied())).enumerate() {
+        if index > 0 {
+            writeln!(output)?;
         }
-        self.conclude(!shown.is_empty(), "no instruction was traced")
+        line(output, &title)?;
+        print(output, answer)?;
     }
-}
-
-/// Says how many rows a table of the first `top` lacks.
-pub(crate) fn note_rest(output: &mut dyn Write, count: usize, top: usize) -> io::Result<()> {
-    match count.saturating_sub(top) {
+    match report.with_results - shown.len() as u64 {
         0 => Ok(()),
-        rest => {
-            writeln!(output, "  and {} more; raise --top to see them", text::grouped(rest as u64))
-        }
+        more => writeln!(output, "\n{}", left_out(more)),
     }
+}
+
+pub(crate) fn left_out(dispatches: u64) -> String {
+    format!(
+        "{} left out; choose with --dispatch or --kernel",
+        counted(dispatches, "lighter dispatch")
+    )
 }

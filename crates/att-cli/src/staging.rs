@@ -65,7 +65,8 @@ impl Destination {
             return write(standard_output);
         }
         let staging = self.stage(Shape::File, inputs)?;
-        let mut file = staging.create(&staging.file_path())?;
+        let file = File::create_new(staging.file_path()).map_err(|error| self.failed(error))?;
+        let mut file = BufWriter::new(file);
         let result = write(&mut file)?;
         file.flush().map_err(|error| self.failed(error))?;
         drop(file);
@@ -108,6 +109,16 @@ impl Destination {
             Err(exists(path))
         } else {
             Ok(())
+        }
+    }
+
+    /// Names the output in an error of writing it.
+    pub(crate) fn explain(&self, error: att_query::Error) -> Failure {
+        match error.output_error() {
+            Some(cause) if !self.is_standard_output() => {
+                Failure::unusable(format!("cannot write {}: {cause}", self.output.display()))
+            }
+            _ => error.into(),
         }
     }
 
@@ -161,17 +172,6 @@ impl Staging<'_> {
     /// Where the output of [`Shape::File`] is staged.
     pub(crate) fn file_path(&self) -> PathBuf {
         self.path().join(self.destination.output.file_name().unwrap_or_default())
-    }
-
-    pub(crate) fn create(&self, path: &Path) -> Outcome<BufWriter<File>> {
-        let failed = |error| self.destination.failed(error);
-        // Making only one level cannot bring back a staging folder that a signal has just removed.
-        if let Some(parent) =
-            path.parent().filter(|parent| *parent != self.path() && !parent.is_dir())
-        {
-            fs::create_dir(parent).map_err(failed)?;
-        }
-        File::create_new(path).map(BufWriter::new).map_err(failed)
     }
 
     /// Moves the staged entries into place, unless any of them would destroy something.

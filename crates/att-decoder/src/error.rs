@@ -104,6 +104,17 @@ impl Error {
         self.path.as_deref()
     }
 
+    /// Where in the file the fault is, if that is known.
+    pub fn byte_offset(&self) -> Option<u64> {
+        match &self.kind {
+            ErrorKind::Invalid(diagnostic) => Some(diagnostic.byte_offset),
+            ErrorKind::Compression { byte_offset, .. } => Some(*byte_offset),
+            ErrorKind::Syntax { byte_offset, .. } => Some(*byte_offset as u64),
+            ErrorKind::Container(cause) => Some(cause.offset()),
+            _ => None,
+        }
+    }
+
     /// The same error, about the file at `path` unless it names one already.
     #[must_use]
     pub fn with_path(mut self, path: impl AsRef<Path>) -> Self {

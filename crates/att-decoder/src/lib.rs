@@ -62,7 +62,7 @@ pub use att_tokens as tokens;
 pub use capture::StoredFile;
 pub use capture::{Capture, PassedOver, Placement, Trace};
 #[doc(hidden)]
-pub use code::chip;
+pub use code::{FunctionExtent, chip};
 pub use code::{Code, Listing};
 pub use collect::{Records, Wave};
 pub use error::{Error, ErrorKind};

@@ -50,6 +50,11 @@ pub struct Loop {
 }
 
 impl Loop {
+    /// How often the mean wave that entered it executed its head.
+    pub fn iterations_per_wave(&self) -> f64 {
+        self.iterations as f64 / self.waves.max(1) as f64
+    }
+
     /// The fraction of the time in which a SIMD's matrix unit was held, while any of its waves went round.
     /// `None` if the cycles of a matrix instruction are not known, or if waves enter the loop in ways
     /// that cannot be told from going round it.

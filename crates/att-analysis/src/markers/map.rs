@@ -54,8 +54,13 @@ pub struct MarkerName {
 
 impl MarkerName {
     pub(super) fn unknown(id: u32) -> Self {
-        let (name, location) = Default::default();
-        Self { id, kind: MarkerKind::Unknown, name, location, payload_words: 0 }
+        Self {
+            id,
+            kind: MarkerKind::Unknown,
+            name: String::new(),
+            location: String::new(),
+            payload_words: 0,
+        }
     }
 
     /// The name for people: demangled, or `marker 7` if there is none.

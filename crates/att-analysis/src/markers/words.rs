@@ -71,8 +71,13 @@ pub struct Words {
 #[allow(missing_docs)]
 impl Words {
     pub fn new(code: Code) -> Self {
-        let (maps, queued, seats, delays) = Default::default();
-        Self { code, maps, queued, seats, delays }
+        Self {
+            code,
+            maps: BTreeMap::new(),
+            queued: VecDeque::new(),
+            seats: BTreeMap::new(),
+            delays: HashMap::new(),
+        }
     }
 
     /// The maps of the code objects that waves began in, by id.

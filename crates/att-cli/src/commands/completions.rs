@@ -2,10 +2,11 @@
 
 use std::io::Write;
 
+use att_query::Status;
 use clap::{Args, CommandFactory};
 
 use crate::args::Arguments;
-use crate::outcome::{Outcome, Status};
+use crate::outcome::Outcome;
 
 #[derive(Debug, Args)]
 pub(crate) struct Options {

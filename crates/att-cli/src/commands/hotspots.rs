@@ -1,22 +1,21 @@
 //! `att hotspots`
 
-use std::cmp::Reverse;
-use std::collections::BTreeMap;
 use std::io::{self, Write};
 
-use att_analysis::{Exposure, Flow, FlowGraph, HiddenLatency, Profile, Sums, Totals};
-use att_decoder::{Pc, SourceFrame};
+use att_query::reports::{DispatchHotspots, DispatchInfo, Hotspot, Subject};
+use att_query::words::{counted, grouped, percent, shorten};
+use att_query::{Grouping, Hotspots, Ranking};
 use clap::{Args, ValueEnum};
-use serde_json::{Value, json};
 
 use crate::args::{Format, Inputs};
-use crate::describe;
-use crate::gather::Run;
-use crate::input::Passes;
 use crate::outcome::Outcome;
-use crate::present::{View, note_rest};
-use crate::sources::Sources;
-use crate::text::{self, Table, grouped, percent, share};
+use crate::present::present;
+use crate::table::Column::{Number, Text};
+use crate::table::Table;
+use crate::text::note_rest;
+
+const LINE_CHARACTERS: usize = 80;
+const SOURCE_CHARACTERS: usize = 60;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, ValueEnum)]
 enum By {
@@ -59,135 +58,28 @@ pub(crate) struct Options {
     inputs: Inputs,
 }
 
-type Results = ((Profile, BTreeMap<Pc, Exposure>), FlowGraph);
-
 pub(crate) fn run(options: &Options, output: &mut dyn Write) -> Outcome {
-    let input = options.inputs.open(Passes::One)?;
-    let gathered = input.gather(|trace| {
-        (
-            (Totals::default(), HiddenLatency::new(trace.code().clone())),
-            Flow::new(trace.code().clone()),
-        )
-    });
-    gathered.present(options, options.format, output)
-}
-
-#[derive(PartialEq, Eq, PartialOrd, Ord)]
-enum Key {
-    Place(Pc),
-    Line(Vec<SourceFrame>),
-    Opcode(String),
-}
-
-#[derive(Default)]
-struct Spot {
-    pcs: Vec<Pc>,
-    executions: u64,
-    sums: Sums,
-    exposed: i64,
-}
-
-impl Spot {
-    fn total(&self) -> i64 {
-        describe::total_cycles(&self.sums)
-    }
+    let grouping = match options.by {
+        By::Instruction => Grouping::Instruction,
+        By::Line => Grouping::Line,
+        By::Opcode => Grouping::Opcode,
+        By::Block => Grouping::Block,
+    };
+    let ranking = match options.sort {
+        Sort::Exposed => Ranking::Exposed,
+        Sort::Total => Ranking::Total,
+        Sort::Stall => Ranking::Stall,
+        Sort::Idle => Ranking::Idle,
+    };
+    let request = Hotspots::new().by(grouping).sort(ranking);
+    present(&request, &options.inputs, options.format, output, |output, answer| {
+        options.print(output, answer)
+    })
 }
 
 impl Options {
-    fn measure(&self, spot: &Spot) -> i64 {
-        match self.sort {
-            Sort::Exposed => spot.exposed,
-            Sort::Total => spot.total(),
-            Sort::Stall => spot.sums.stall,
-            Sort::Idle => spot.sums.idle,
-        }
-    }
-
-    /// Costliest first, and the sum of what they are ranked by.
-    fn spots(
-        &self,
-        run: &Run<'_>,
-        ((profile, exposures), flow): &Results,
-    ) -> (Vec<(Key, Spot)>, i128) {
-        let (code, starts, mut spots) =
-            (run.trace().code(), flow.block_starts(), BTreeMap::<Key, Spot>::new());
-        for (&pc, &sums) in &profile.instructions {
-            let key = match self.by {
-                By::Instruction => Key::Place(pc),
-                By::Block => Key::Place(starts.range(..=pc).next_back().copied().unwrap_or(pc)),
-                By::Opcode => Key::Opcode(
-                    code.text(pc)
-                        .unwrap_or_default()
-                        .0
-                        .split(' ')
-                        .next()
-                        .unwrap_or_default()
-                        .to_owned(),
-                ),
-                By::Line => {
-                    let mut frames = code.source(pc);
-                    frames.iter_mut().for_each(|frame| frame.column = 0);
-                    Key::Line(frames)
-                }
-            };
-            let (spot, executions) = (
-                spots.entry(key).or_default(),
-                flow.nodes.get(&pc).map_or(0, |node| node.executions),
-            );
-            spot.executions +=
-                if self.by == By::Block && !spot.pcs.is_empty() { 0 } else { executions };
-            spot.exposed +=
-                exposures.get(&pc).map_or(0, |own| own.exposed).min(describe::total_cycles(&sums));
-            spot.sums += sums;
-            spot.pcs.push(pc);
-        }
-        let mut spots = Vec::from_iter(spots);
-        spots.sort_by_key(|(_, spot)| Reverse(self.measure(spot)));
-        let whole = spots.iter().map(|(_, spot)| i128::from(self.measure(spot))).sum();
-        (spots, whole)
-    }
-
-    /// Its address, name and source.
-    fn label(&self, run: &Run<'_>, key: &Key, spot: &Spot, sources: &mut Sources) -> [String; 3] {
-        let address = |pc: Pc| text::address(pc, run.entry);
-        match key {
-            Key::Place(pc) if self.by == By::Block => {
-                let size = format!(
-                    "to {}, {}",
-                    address(spot.pcs[spot.pcs.len() - 1]),
-                    text::counted(spot.pcs.len() as u64, "instruction")
-                );
-                [address(*pc), size, describe::source(run, *pc)]
-            }
-            Key::Place(pc) => {
-                [address(*pc), describe::instruction(run, *pc), describe::source(run, *pc)]
-            }
-            Key::Opcode(name) => [String::new(), name.clone(), String::new()],
-            Key::Line(frames) if frames.is_empty() => {
-                [String::new(), "(no source line)".to_owned(), String::new()]
-            }
-            Key::Line(frames) => {
-                let chain = text::inline_chain(frames);
-                [
-                    String::new(),
-                    text::shorten(&chain, 80).into(),
-                    text::shorten(sources.line(&frames[0]).unwrap_or_default(), 60).into(),
-                ]
-            }
-        }
-    }
-}
-
-impl View<Results> for Options {
-    fn weight(&self, (_, flow): &Results) -> i64 {
-        flow.cycles
-    }
-
-    fn print(&self, output: &mut dyn Write, run: &Run<'_>, results: &Results) -> io::Result<()> {
-        let (spots, whole) = self.spots(run, results);
-        let att_analysis::SourceCoverage { instructions, cycles, flaw, .. } =
-            att_analysis::SourceCoverage::of(&results.0.0, run.trace().code());
-        if spots.is_empty() {
+    fn print(&self, output: &mut dyn Write, answer: &DispatchHotspots) -> io::Result<()> {
+        if answer.hotspots.is_empty() {
             return writeln!(
                 output,
                 "  no instruction was placed; `att stats` has totals by category"
@@ -196,57 +88,57 @@ impl View<Results> for Options {
         writeln!(
             output,
             "  {} of the executed instructions have source lines, with {} of the cycles",
-            percent(instructions),
-            percent(cycles)
+            percent(answer.instructions_with_source_share),
+            percent(answer.cycles_with_source_share)
         )?;
-        if let Some(flaw) = flaw {
-            writeln!(output, "  {flaw}")?;
+        if let Some(note) = &answer.source_note {
+            writeln!(output, "  {note}")?;
         }
-        let name = format!("{:?} ", self.by).to_lowercase();
-        let mut table = Table::new(&[
-            "share",
-            "exposed",
-            "total",
-            "stall",
-            "idle",
-            "executions",
-            "address",
-            &name,
-            "source ",
+        let name = format!("{:?}", self.by).to_lowercase();
+        let mut table = Table::new([
+            Number("share"),
+            Number("exposed"),
+            Number("total"),
+            Number("stall"),
+            Number("idle"),
+            Number("executions"),
+            Number("address"),
+            Text(&name),
+            Text("source"),
         ]);
-        let mut sources = Sources::default();
-        for (key, spot) in spots.iter().take(self.top) {
-            let cycles = [spot.exposed, spot.total(), spot.sums.stall, spot.sums.idle].map(grouped);
-            let cells = [percent(share(self.measure(spot), whole))]
-                .into_iter()
-                .chain(cycles)
-                .chain([grouped(spot.executions)]);
-            table.row(cells.chain(self.label(run, key, spot, &mut sources)));
+        for spot in answer.hotspots.iter().take(self.top) {
+            let figures = [
+                percent(spot.share),
+                grouped(spot.exposed_cycles),
+                grouped(spot.total_cycles),
+                grouped(spot.stall_cycles),
+                grouped(spot.idle_cycles),
+                grouped(spot.executions),
+            ];
+            table.row(figures.into_iter().chain(self.label(spot, &answer.info)));
         }
         table.print(output)?;
-        note_rest(output, spots.len(), self.top)
+        note_rest(output, answer.hotspots.len(), self.top)
     }
 
-    fn json(&self, run: &Run<'_>, results: &Results) -> Value {
-        let (spots, whole) = self.spots(run, results);
-        let att_analysis::SourceCoverage { instructions, cycles, flaw, .. } =
-            att_analysis::SourceCoverage::of(&results.0.0, run.trace().code());
-        let to_json = |(key, spot): &(Key, Spot)| {
-            let mut object = match key {
-                Key::Place(pc) => text::instruction_json(run.trace().code(), *pc),
-                Key::Line(frames) => json!({ "source": text::source_json(frames) }),
-                Key::Opcode(name) => json!({ "opcode": name }),
-            };
-            let figures = json!({
-                "instructions": spot.pcs.len(), "executions": spot.executions, "share": share(self.measure(spot), whole),
-                "exposed_cycles": spot.exposed, "total_cycles": spot.total(), "stall_cycles": spot.sums.stall, "idle_cycles": spot.sums.idle,
-            });
-            text::extend(&mut object, figures);
-            object
-        };
-        json!({
-            "instructions_with_source_share": instructions, "cycles_with_source_share": cycles, "source_flaw": flaw.map(|flaw| flaw.name()),
-            "hotspots": spots.iter().map(to_json).collect::<Value>(),
-        })
+    /// Its address, name and source.
+    fn label(&self, spot: &Hotspot, info: &DispatchInfo) -> [String; 3] {
+        match &spot.subject {
+            Subject::Instruction(at) if self.by == By::Block => {
+                let last = info.address_of(at.code_object, spot.last_address);
+                let size = counted(spot.instructions as u64, "instruction");
+                [at.short_address(info), format!("to {last}, {size}"), at.short_source()]
+            }
+            Subject::Instruction(at) => {
+                [at.short_address(info), at.short_instruction(), at.short_source()]
+            }
+            Subject::Line { source, .. } => {
+                let text =
+                    source.first().and_then(|line| info.source_text(line)).unwrap_or_default();
+                let name = shorten(&spot.subject.to_string(), LINE_CHARACTERS).into_owned();
+                [String::new(), name, shorten(&text, SOURCE_CHARACTERS).into_owned()]
+            }
+            other => [String::new(), other.to_string(), String::new()],
+        }
     }
 }

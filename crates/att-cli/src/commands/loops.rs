@@ -1,19 +1,16 @@
 //! `att loops`
 
-use std::cmp::Reverse;
 use std::io::{self, Write};
 
-use att_analysis::{Flow, FlowGraph, Loop, WaveReport, Waves};
+use att_query::Loops;
+use att_query::reports::{DispatchInfo, DispatchLoops, LoopFigures};
+use att_query::words::{counted, decimal, percent};
 use clap::Args;
-use serde_json::{Value, json};
 
 use crate::args::{Format, Inputs};
-use crate::describe;
-use crate::gather::Run;
-use crate::input::Passes;
 use crate::outcome::Outcome;
-use crate::present::{View, note_rest};
-use crate::text::{self, counted, decimal, line, percent, share};
+use crate::present::present;
+use crate::text::{line, note_rest, weightiest};
 
 #[derive(Debug, Args)]
 pub(crate) struct Options {
@@ -27,94 +24,67 @@ pub(crate) struct Options {
     inputs: Inputs,
 }
 
-type Results = (FlowGraph, WaveReport);
-
 pub(crate) fn run(options: &Options, output: &mut dyn Write) -> Outcome {
-    let input = options.inputs.open(Passes::One)?;
-    let gathered =
-        input.gather(|trace| (Flow::new(trace.code().clone()), Waves::new(trace.code().clone())));
-    gathered.present(options, options.format, output)
+    present(&Loops::new(), &options.inputs, options.format, output, |output, answer| {
+        print(output, answer, options.top)
+    })
 }
 
-fn lines(run: &Run<'_>, found: &Loop, (flow, _): &Results) -> Vec<String> {
-    let of_time = |cycles: i64| percent(share(cycles, flow.cycles));
-    let head = if found.head == found.body[0] {
-        String::new()
+fn print(output: &mut dyn Write, answer: &DispatchLoops, top: usize) -> io::Result<()> {
+    for found in weightiest(&answer.loops, top, |found| found.total_cycles) {
+        let indent = "  ".repeat(found.depth + 1);
+        for text in lines(found, &answer.info) {
+            line(output, &format!("{indent}{}", text.trim_end()))?;
+        }
+    }
+    note_rest(output, answer.loops.len(), top)?;
+
+    let mut busy = Vec::new();
+    for simd in &answer.simds {
+        if let Some(share) = simd.matrix_busy_share.filter(|&share| share > 0.0) {
+            busy.push(format!("SIMD {} {}", simd.simd, percent(share)));
+        }
+    }
+    if !answer.has_code {
+        writeln!(output, "  no instruction was placed, so loops are unknown")
+    } else if answer.loops.is_empty() {
+        writeln!(output, "  no wave went round a loop")
+    } else if !busy.is_empty() {
+        writeln!(output, "  matrix unit busy over the whole kernel: {}", busy.join(", "))
     } else {
-        format!(", entered at {}", text::address(found.head, run.entry))
+        Ok(())
+    }
+}
+
+fn lines(found: &LoopFigures, info: &DispatchInfo) -> Vec<String> {
+    let head = match found.head == found.first {
+        true => String::new(),
+        false => format!(", entered at {}", info.address_of(found.code_object, found.head)),
     };
-    let source = describe::source(run, found.body[found.body.len() - 1]);
+    let size = counted(found.instructions as u64, "instruction");
+    let source = found.source.as_ref().map(ToString::to_string).unwrap_or_default();
     let mut lines = vec![
-        format!(
-            "loop {}{head}, {}  {source}",
-            describe::loop_range(run, found),
-            counted(found.body.len() as u64, "instruction")
-        ),
+        format!("loop {}{head}, {size}  {source}", found.range(info)),
         format!(
             "  {} iterations per wave, in {}",
-            decimal(describe::iterations_per_wave(found)),
+            decimal(found.iterations_per_wave),
             counted(found.waves, "wave")
         ),
-        format!("  cycles per iteration: {}", describe::spread(&found.period)),
+        format!("  cycles per iteration: {}", found.iteration_cycles),
         format!(
             "  wave time: {} before it, {} in it, {} after",
-            of_time(found.prologue_cycles),
-            of_time(found.cycles),
-            of_time(found.epilogue_cycles)
+            percent(found.prologue_share),
+            percent(found.share),
+            percent(found.epilogue_share)
         ),
     ];
     if found.matrix_instructions > 0 {
-        let busy = found
-            .matrix_busy()
-            .map(|busy| format!("keep a SIMD's matrix unit {} busy", percent(busy)));
-        lines.push(format!(
-            "  {} {}",
-            counted(found.matrix_instructions, "matrix instruction"),
-            busy.unwrap_or("keep the matrix unit busy for an unknown share".to_owned())
-        ));
+        let busy = match found.matrix_busy_share {
+            Some(share) => format!("keep a SIMD's matrix unit {} busy", percent(share)),
+            None => "keep the matrix unit busy for an unknown share".to_owned(),
+        };
+        lines
+            .push(format!("  {} {busy}", counted(found.matrix_instructions, "matrix instruction")));
     }
     lines
-}
-
-impl View<Results> for Options {
-    fn weight(&self, (flow, _): &Results) -> i64 {
-        flow.cycles
-    }
-
-    fn print(&self, output: &mut dyn Write, run: &Run<'_>, results: &Results) -> io::Result<()> {
-        let (flow, waves) = results;
-        let mut shown = Vec::from_iter(flow.loops.iter().enumerate());
-        shown.sort_by_key(|(_, found)| Reverse(found.cycles));
-        shown.truncate(self.top);
-        shown.sort_by_key(|&(index, _)| index);
-        for (_, found) in shown {
-            let indent = "  ".repeat(found.depth + 1);
-            lines(run, found, results)
-                .iter()
-                .try_for_each(|text| line(output, &format!("{indent}{}", text.trim_end())))?;
-        }
-        note_rest(output, flow.loops.len(), self.top)?;
-        let busy = waves.simds.iter().filter_map(|(simd, used)| {
-            Some((simd, used.matrix_busy().filter(|&busy| busy > 0.0)?))
-        });
-        let busy =
-            Vec::from_iter(busy.map(|(simd, busy)| format!("SIMD {simd} {}", percent(busy))));
-        match () {
-            () if flow.nodes.is_empty() => {
-                writeln!(output, "  no instruction was placed, so loops are unknown")
-            }
-            () if flow.loops.is_empty() => writeln!(output, "  no wave went round a loop"),
-            () if busy.is_empty() => Ok(()),
-            () => writeln!(output, "  matrix unit busy over the whole kernel: {}", busy.join(", ")),
-        }
-    }
-
-    fn json(&self, _: &Run<'_>, (flow, waves): &Results) -> Value {
-        let loops = flow.loops.iter().map(|found| describe::loop_json(found, flow.cycles));
-        let simds = waves.simds.iter().map(|(simd, used)| {
-            let busy = used.matrix_busy().filter(|_| !flow.nodes.is_empty());
-            json!({ "simd": simd, "occupied_cycles": used.occupied_cycles, "matrix_busy_share": busy })
-        });
-        json!({ "waves": flow.waves, "loops": loops.collect::<Value>(), "simds": simds.collect::<Value>() })
-    }
 }

@@ -2,11 +2,12 @@
 
 use std::io::Write;
 
+use att_query::Status;
 use clap::{Args, CommandFactory};
 use clap_mangen::Man;
 
 use crate::args::Arguments;
-use crate::outcome::{Outcome, Status};
+use crate::outcome::Outcome;
 
 #[derive(Debug, Args)]
 pub(crate) struct Options {}

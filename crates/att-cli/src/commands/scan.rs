@@ -1,18 +1,19 @@
 //! `att scan`
 
+use std::collections::{BTreeSet, HashMap};
 use std::io::{self, Write};
 
-use att_decoder::{Dispatch, Event, Records, Trace};
+use att_query::reports::ScanReport;
+use att_query::words::shorten_apart;
 use clap::Args;
-use serde_json::{Value, json};
 
 use crate::args::{Format, Inputs};
-use crate::gather::Key;
-use crate::health;
-use crate::input::Passes;
-use crate::outcome::{Outcome, Status};
-use crate::select::kernel_name;
-use crate::text::{self, complain, line};
+use crate::input::Usage;
+use crate::outcome::{Outcome, conclude};
+use crate::progress;
+use crate::text::line;
+
+const KERNEL_CHARACTERS: usize = 100;
 
 #[derive(Debug, Args)]
 pub(crate) struct Options {
@@ -23,104 +24,40 @@ pub(crate) struct Options {
     inputs: Inputs,
 }
 
-struct Scanned<'a> {
-    trace: &'a Trace,
-    found: Records,
-}
-
-impl Scanned<'_> {
-    fn label(&self, dispatch: &Dispatch) -> String {
-        let is_alone = self.found.dispatches.len() == 1 && dispatch.index == 0;
-        Key::of(self.trace, Some(dispatch)).label(is_alone)
-    }
-}
-
 pub(crate) fn run(options: &Options, output: &mut dyn Write) -> Outcome {
-    let input = options.inputs.open(Passes::One)?;
-    let (mut scans, mut healths) = (Vec::new(), Vec::new());
-    let scan = |job: &crate::jobs::Job<'_>| {
-        let mut found = Records::default();
-        (job.scan(&mut found), found)
-    };
-    input.in_parallel(scan, |trace, (health, found)| {
-        healths.push(health);
-        scans.push(Scanned { trace, found });
-    });
-    if options.format == Format::Json {
-        let mut dispatches = scans
-            .iter()
-            .flat_map(|scan| scan.found.dispatches.iter().map(|found| dispatch_json(scan, found)));
-        let mut events = scans
-            .iter()
-            .flat_map(|scan| scan.found.events.iter().map(|found| event_json(scan.trace, found)));
-        text::print_json_arrays(
-            output,
-            &mut [("dispatches", &mut dispatches), ("events", &mut events)],
-        )?;
-    } else {
-        scans.iter().try_for_each(|scan| print(output, scan))?;
+    let report = options.inputs.open(Usage::OnePass)?.scan()?;
+    progress::clear();
+    match options.format {
+        Format::Json => report.write_json(output)?,
+        Format::Text => print(output, &report)?,
     }
-    let status = health::warn(&input, &healths)?;
-    if status == Status::Done
-        && scans.iter().all(|scan| scan.found.dispatches.is_empty() && scan.found.events.is_empty())
-    {
-        complain("error", "no dispatch or event was found");
-        return Ok(Status::Damaged);
-    }
-    Ok(status)
+    Ok(conclude(&report.health))
 }
 
-fn print(output: &mut dyn Write, scan: &Scanned<'_>) -> io::Result<()> {
-    line(output, scan.trace.name())?;
-    let mut events = scan.found.events.iter().peekable();
-    let mut row = |bit_offset: u64, me: u8, pipe: u8, what: &str| {
-        line(output, &format!("  byte {:<10}  me {me} pipe {pipe}  {what}", bit_offset / 8))
+fn print(output: &mut dyn Write, report: &ScanReport) -> io::Result<()> {
+    let kernels =
+        BTreeSet::from_iter(report.dispatches.iter().map(|dispatch| dispatch.kernel.as_str()));
+    let kernels = Vec::from_iter(kernels);
+    let short: HashMap<&str, String> =
+        kernels.iter().copied().zip(shorten_apart(&kernels, KERNEL_CHARACTERS)).collect();
+    let row = |byte: u64, me: u8, pipe: u8, what: &str| {
+        format!("  byte {byte:<10}  me {me} pipe {pipe}  {what}")
     };
-    for dispatch in scan.found.dispatches.iter().map(Some).chain([None]) {
-        while let Some(event) =
-            events.next_if(|event| dispatch.is_none_or(|next| event.bit_offset < next.bit_offset))
-        {
-            row(event.bit_offset, event.me, event.pipe, event.kind.name())?;
+
+    let mut dispatches = report.dispatches.iter().peekable();
+    let mut events = report.events.iter().peekable();
+    for trace in &report.traces {
+        let mut rows = Vec::new();
+        while let Some(one) = dispatches.next_if(|next| next.trace == *trace) {
+            let what = format!("dispatch {}: {}", one.dispatch, short[one.kernel.as_str()]);
+            rows.push((one.bit_offset, row(one.byte_offset, one.me, one.pipe, &what)));
         }
-        if let Some(dispatch) = dispatch {
-            let kernel = kernel_name(scan.trace, dispatch.entry);
-            let what =
-                format!("dispatch {}: {}", scan.label(dispatch), text::shorten(&kernel, 100));
-            row(dispatch.bit_offset, dispatch.me, dispatch.pipe, &what)?;
+        while let Some(one) = events.next_if(|next| next.trace == *trace) {
+            rows.push((one.bit_offset, row(one.byte_offset, one.me, one.pipe, one.kind)));
         }
+        rows.sort_by_key(|&(bit_offset, _)| bit_offset);
+        line(output, trace)?;
+        rows.iter().try_for_each(|(_, text)| line(output, text))?;
     }
     Ok(())
-}
-
-fn dispatch_json(scan: &Scanned<'_>, dispatch: &Dispatch) -> Value {
-    json!({
-        "trace": scan.trace.name(),
-        "dispatch": scan.label(dispatch),
-        "number": scan.trace.dispatch_number(),
-        "position": u64::from(dispatch.index) + 1,
-        "engine": scan.trace.engine(),
-        "byte_offset": dispatch.bit_offset / 8,
-        "bit_offset": dispatch.bit_offset,
-        "me": dispatch.me,
-        "pipe": dispatch.pipe,
-        "kernel": kernel_name(scan.trace, dispatch.entry),
-        "code_object": dispatch.entry.code_object,
-        "address": dispatch.entry.address,
-        "threads": dispatch.threads,
-        "vgprs": dispatch.vgprs,
-        "sgprs": dispatch.sgprs,
-        "user_sgprs": dispatch.user_sgprs,
-        "lds_bytes": dispatch.lds_bytes,
-    })
-}
-
-fn event_json(trace: &Trace, event: &Event) -> Value {
-    json!({
-        "trace": trace.name(),
-        "kind": event.kind.name(),
-        "byte_offset": event.bit_offset / 8,
-        "bit_offset": event.bit_offset,
-        "me": event.me,
-        "pipe": event.pipe,
-    })
 }

@@ -1,23 +1,22 @@
 //! `att waits`
 
-use std::cmp::Reverse;
-use std::collections::BTreeMap;
 use std::io::{self, Write};
 
-use att_analysis::{TimeClass, WaitReport, Waits};
-use att_decoder::Pc;
+use att_query::reports::{DispatchWaits, LastArrival};
+use att_query::words::{class_label, decimal, grouped, known, percent};
+use att_query::{TimeClass, Waits};
 use clap::Args;
-use serde_json::{Value, json};
 
 use crate::args::{Format, Inputs};
-use crate::describe::{self, quantile};
-use crate::gather::Run;
-use crate::input::Passes;
 use crate::outcome::Outcome;
-use crate::present::{View, note_rest};
-use crate::text::{self, Table, decimal, grouped, percent, share};
+use crate::present::present;
+use crate::table::Column::{Number, Text};
+use crate::table::Table;
+use crate::text::note_rest;
 
 const SHOWN_SOURCES: usize = 8;
+const SHOWN_LAST_ARRIVALS: usize = 3;
+const INSTRUCTION_COLUMN: usize = 8;
 
 #[derive(Debug, Args)]
 pub(crate) struct Options {
@@ -32,148 +31,105 @@ pub(crate) struct Options {
 }
 
 pub(crate) fn run(options: &Options, output: &mut dyn Write) -> Outcome {
-    let input = options.inputs.open(Passes::One)?;
-    input.gather(|trace| Waits::new(trace.code().clone())).present(options, options.format, output)
+    present(&Waits::new(), &options.inputs, options.format, output, |output, answer| {
+        print(output, answer, options.top)
+    })
 }
 
-fn ranked<T>(sums: &BTreeMap<Pc, T>, cycles: fn(&T) -> i64) -> Vec<(Pc, &T)> {
-    let mut ranked = Vec::from_iter(sums.iter().map(|(&pc, sums)| (pc, sums)));
-    ranked.sort_by_key(|(_, sums)| Reverse(cycles(sums)));
-    ranked
-}
-
-impl Options {
-    fn print_waits(
-        &self,
-        output: &mut dyn Write,
-        run: &Run<'_>,
-        report: &WaitReport,
-    ) -> io::Result<()> {
-        let mut table = Table::new(&[
-            "cycles",
-            "share",
-            "count",
-            "distance",
-            "latency min",
-            "median",
-            "p95",
-            "address",
-            "wait, and what it waited for ",
-            "source ",
-        ]);
-        let row = |pc: Pc, cycles: i64, count: u64, latency: [String; 4], indent: &str| {
-            let place = [
-                text::address(pc, run.entry),
-                format!("{indent}{}", describe::instruction(run, pc)),
-                describe::source(run, pc),
-            ];
-            [grouped(cycles), percent(share(cycles, report.time.total())), grouped(count)]
-                .into_iter()
-                .chain(latency)
-                .chain(place)
-        };
-        for (pc, wait) in ranked(&report.waits, |wait| wait.cycles).into_iter().take(self.top) {
-            table.row(row(pc, wait.cycles, wait.executions, Default::default(), ""));
-            for source in wait.sources.iter().take(SHOWN_SOURCES) {
-                let [min, median, p95] =
-                    [0.0, 0.5, 0.95].map(|share| quantile(&source.latency, share));
-                let latency = [quantile(&source.distance, 0.5), min, median, p95];
-                table.row(row(source.pc, source.cycles, source.latency.count(), latency, "  "));
-            }
-            let note = match wait.sources.len() {
-                0 => "  nothing in the trace".to_owned(),
-                1..=SHOWN_SOURCES => continue,
-                count => format!("  and {} more", count - SHOWN_SOURCES),
-            };
-            table.row(std::iter::repeat_n(String::new(), 8).chain([note]));
-        }
-        table.print(output)?;
-        note_rest(output, report.waits.len(), self.top)
+fn print(output: &mut dyn Write, answer: &DispatchWaits, top: usize) -> io::Result<()> {
+    let classes = [TimeClass::Memory, TimeClass::Lds, TimeClass::Barrier, TimeClass::OtherWait];
+    let shares = classes.map(|class| {
+        format!("{} {}", percent(answer.time_cycles.share(class)), class_label(class))
+    });
+    writeln!(output, "  of wave time, {}", shares.join(", "))?;
+    if answer.waits.is_empty() && answer.barriers.is_empty() {
+        writeln!(output, "  no placed instruction waited")?;
     }
+    print_waits(output, answer, top)?;
+    if !answer.barriers.is_empty() {
+        writeln!(output)?;
+    }
+    print_barriers(output, answer, top)
+}
 
-    fn print_barriers(
-        &self,
-        output: &mut dyn Write,
-        run: &Run<'_>,
-        report: &WaitReport,
-    ) -> io::Result<()> {
-        let mut table = Table::new(&[
-            "cycles",
-            "share",
-            "count",
-            "mean",
-            "median skew",
-            "barrier",
-            "last to arrive ",
-            "source ",
-        ]);
-        for (pc, barrier) in
-            ranked(&report.barriers, |barrier| barrier.cycles).into_iter().take(self.top)
-        {
-            let last = if barrier.skew.count() == 0 {
-                "no two traced waves met".to_owned()
-            } else {
-                describe::last_arrivals(barrier, 3)
-            };
+fn print_waits(output: &mut dyn Write, answer: &DispatchWaits, top: usize) -> io::Result<()> {
+    let mut table = Table::new([
+        Number("cycles"),
+        Number("share"),
+        Number("count"),
+        Number("distance"),
+        Number("latency min"),
+        Number("median"),
+        Number("p95"),
+        Number("address"),
+        Text("wait, and what it waited for"),
+        Text("source"),
+    ]);
+    for wait in answer.waits.iter().take(top) {
+        let figures = [grouped(wait.total_cycles), percent(wait.share), grouped(wait.executions)];
+        let no_latency: [String; 4] = Default::default();
+        let place = [
+            wait.at.short_address(&answer.info),
+            wait.at.short_instruction(),
+            wait.at.short_source(),
+        ];
+        table.row(figures.into_iter().chain(no_latency).chain(place));
+        for source in wait.waited_for.iter().take(SHOWN_SOURCES) {
+            let latency = source.latency_cycles;
             table.row([
-                grouped(barrier.cycles),
-                percent(share(barrier.cycles, report.time.total())),
-                grouped(barrier.executions),
-                decimal(share(barrier.cycles, barrier.executions)),
-                quantile(&barrier.skew, 0.5),
-                text::address(pc, run.entry),
-                last,
-                describe::source(run, pc),
+                grouped(source.total_cycles),
+                percent(source.share),
+                grouped(latency.count),
+                known(source.distance_cycles.median),
+                known(latency.min),
+                known(latency.median),
+                known(latency.p95),
+                source.at.short_address(&answer.info),
+                format!("  {}", source.at.short_instruction()),
+                source.at.short_source(),
             ]);
         }
-        write!(output, "{}", if report.barriers.is_empty() { "" } else { "\n" })?;
-        table.print(output)?;
-        note_rest(output, report.barriers.len(), self.top)
+        match wait.waited_for.len() {
+            0 => table.remark(INSTRUCTION_COLUMN, "  nothing in the trace".to_owned()),
+            1..=SHOWN_SOURCES => {}
+            count => {
+                table.remark(INSTRUCTION_COLUMN, format!("  and {} more", count - SHOWN_SOURCES))
+            }
+        }
     }
+    table.print(output)?;
+    note_rest(output, answer.waits.len(), top)
 }
 
-impl View<WaitReport> for Options {
-    fn weight(&self, report: &WaitReport) -> i64 {
-        report.time.total()
-    }
-
-    fn print(&self, output: &mut dyn Write, run: &Run<'_>, report: &WaitReport) -> io::Result<()> {
-        let classes = [TimeClass::Memory, TimeClass::Lds, TimeClass::Barrier, TimeClass::OtherWait];
-        let shares = classes.map(|class| {
-            format!("{} {}", percent(report.time.share(class)), describe::class_label(class))
-        });
-        writeln!(output, "  of wave time, {}", shares.join(", "))?;
-        if report.waits.is_empty() && report.barriers.is_empty() {
-            writeln!(output, "  no placed instruction waited")?;
-        }
-        self.print_waits(output, run, report)?;
-        self.print_barriers(output, run, report)
-    }
-
-    fn json(&self, run: &Run<'_>, report: &WaitReport) -> Value {
-        let at = |pc: Pc, cycles: i64, own: Value| {
-            let mut object = text::instruction_json(run.trace().code(), pc);
-            text::extend(
-                &mut object,
-                json!({ "total_cycles": cycles, "share": share(cycles, report.time.total()) }),
-            );
-            text::extend(&mut object, own);
-            object
+fn print_barriers(output: &mut dyn Write, answer: &DispatchWaits, top: usize) -> io::Result<()> {
+    let mut table = Table::new([
+        Number("cycles"),
+        Number("share"),
+        Number("count"),
+        Number("mean"),
+        Number("median skew"),
+        Number("barrier"),
+        Text("last to arrive"),
+        Text("source"),
+    ]);
+    for barrier in answer.barriers.iter().take(top) {
+        let last =
+            barrier.last_arrivals.iter().take(SHOWN_LAST_ARRIVALS).map(LastArrival::to_string);
+        let last = match barrier.skew_cycles.count {
+            0 => "no two traced waves met".to_owned(),
+            _ => Vec::from_iter(last).join(", "),
         };
-        let waits = ranked(&report.waits, |wait| wait.cycles).into_iter().map(|(pc, wait)| {
-            let sources = wait.sources.iter().map(|source| at(source.pc, source.cycles, json!({ "latency_cycles": describe::distribution_json(&source.latency), "distance_cycles": describe::distribution_json(&source.distance) })));
-            at(pc, wait.cycles, json!({ "executions": wait.executions, "lds_cycles": wait.lds_cycles, "waited_for": sources.collect::<Value>() }))
-        });
-        let barriers = ranked(&report.barriers, |barrier| barrier.cycles).into_iter().map(|(pc, barrier)| {
-            let mut last = Vec::from_iter(&barrier.last_arrivals);
-last.sort_by_key(|&(_, &count)| Reverse(count));
-let last = last.into_iter().map(|((simd, slot), count)| json!({ "simd": simd, "slot": slot, "count": count }));
-            let skew = describe::distribution_json(&barrier.skew);
-            at(pc, barrier.cycles, json!({ "executions": barrier.executions, "skew_cycles": skew, "last_arrivals": last.collect::<Value>() }))
-        });
-        json!({
-            "waves": report.waves, "time_cycles": describe::time_json(&report.time),
-            "waits": waits.collect::<Value>(), "barriers": barriers.collect::<Value>(),
-        })
+        table.row([
+            grouped(barrier.total_cycles),
+            percent(barrier.share),
+            grouped(barrier.executions),
+            decimal(barrier.mean_cycles),
+            known(barrier.skew_cycles.median),
+            barrier.at.short_address(&answer.info),
+            last,
+            barrier.at.short_source(),
+        ]);
     }
+    table.print(output)?;
+    note_rest(output, answer.barriers.len(), top)
 }

@@ -90,6 +90,12 @@ impl Trace {
         &self.series
     }
 
+    /// Whether it comes from a container or a pipe, so that no file beside it belongs to it.
+    #[doc(hidden)]
+    pub fn is_self_contained(&self) -> bool {
+        !matches!(self.origin, Origin::File(_))
+    }
+
     /// The file that holds it.
     pub fn path(&self) -> &Path {
         &self.path

@@ -167,6 +167,18 @@ impl Code {
         Some((symbol, Pc::new(pc.code_object, pc.address - (address - symbol.address()))))
     }
 
+    /// The name and extent of the function that `pc` is in.
+    #[doc(hidden)]
+    pub fn function_extent(&self, pc: Pc) -> Option<FunctionExtent<'_>> {
+        let (symbol, start) = self.function(pc)?;
+        Some(FunctionExtent {
+            name: symbol.name(),
+            demangled: symbol.demangled(),
+            start,
+            size: symbol.size(),
+        })
+    }
+
     /// The source line of `pc`, and then that of each call through which it was inlined.
     pub fn source(&self, pc: Pc) -> Vec<SourceFrame> {
         self.locate(pc).map(|(object, address)| object.source(address)).unwrap_or_default()
@@ -193,6 +205,19 @@ impl Code {
         warnings.dedup();
         warnings
     }
+}
+
+/// A function, as a symbol or a listing's label gives it. Not a stable interface.
+#[derive(Clone, Copy, Debug)]
+pub struct FunctionExtent<'a> {
+    /// As the compiler wrote it.
+    pub name: &'a str,
+    /// For people.
+    pub demangled: &'a str,
+    /// Its first instruction.
+    pub start: Pc,
+    /// In bytes.
+    pub size: u64,
 }
 
 /// Traced addresses have 48 bits, and drivers report some with their sign extended.

@@ -1,0 +1,152 @@
+//! What was found wrong, each with its remedy.
+
+use att_analysis::Contradiction;
+use att_decoder::{Diagnostic, DiagnosticKind, Distrust, Limit, Pc, Severity, Trace};
+use serde::{Serialize, Serializer};
+use serde_json::{Map, Value};
+
+use crate::health::describe;
+
+const SAME_BUILD: &str =
+    "use the code objects that were saved with this very capture, at the right id or address";
+const LESS_DATA: &str = "make the hardware write less: trace fewer SIMDs (--att-simd-select) or engines \
+    (--att-shader-engine-mask), or sample counters less often";
+
+/// Something that is wrong with a dispatch or a file, or deserves a remark.
+///
+/// Its JSON has further fields, which depend on the kind.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct CheckFinding {
+    /// A short name in snake case, such as `packet_loss`.
+    pub kind: &'static str,
+    /// How much it matters.
+    #[serde(serialize_with = "severity_name")]
+    pub severity: Severity,
+    /// What was found.
+    pub message: String,
+    /// What to do about it.
+    pub remedy: Option<String>,
+    /// Where in the stream it was found.
+    pub byte_offset: Option<u64>,
+    #[serde(flatten)]
+    details: Map<String, Value>,
+}
+
+fn severity_name<S: Serializer>(severity: &Severity, serializer: S) -> Result<S::Ok, S::Error> {
+    serializer.serialize_str(severity.name())
+}
+
+impl CheckFinding {
+    pub(super) fn new(
+        kind: &'static str,
+        severity: Severity,
+        message: impl Into<String>,
+        remedy: impl Into<String>,
+    ) -> Self {
+        Self {
+            kind,
+            severity,
+            message: message.into(),
+            remedy: Some(remedy.into()),
+            byte_offset: None,
+            details: Map::new(),
+        }
+    }
+
+    #[must_use]
+    pub(super) fn with(mut self, name: &str, value: impl Into<Value>) -> Self {
+        self.details.insert(name.to_owned(), value.into());
+        self
+    }
+
+    #[must_use]
+    fn at(self, pc: Pc) -> Self {
+        self.with("code_object", pc.code_object).with("address", pc.address)
+    }
+
+    pub(super) fn contradiction(found: Contradiction) -> Self {
+        Self::new("contradiction", Severity::Damage, found.to_string(), SAME_BUILD)
+    }
+
+    pub(super) fn unreadable(error: &att_decoder::Error) -> Self {
+        let message = error.kind().to_string();
+        Self::new("unreadable", Severity::Damage, message, "check the path, or copy the file again")
+    }
+
+    pub(super) fn of(diagnostic: &Diagnostic, trace: &Trace) -> Self {
+        let finding = Self {
+            kind: diagnostic.name(),
+            severity: diagnostic.severity(),
+            message: describe(diagnostic, trace),
+            remedy: remedy(&diagnostic.kind).map(str::to_owned),
+            byte_offset: Some(diagnostic.byte_offset),
+            details: Map::new(),
+        };
+        match diagnostic.kind {
+            DiagnosticKind::PacketLoss { time, .. } => finding.with("time_cycles", time),
+            DiagnosticKind::NoTracedWaves { traced_cu, ref active_cus, .. } => {
+                finding.with("traced_cu", traced_cu).with("active_cus", active_cus.clone())
+            }
+            DiagnosticKind::UnfinishedWaves { count, time, .. } => {
+                finding.with("unfinished_waves", count).with("time_cycles", time)
+            }
+            DiagnosticKind::MissingCode { pc, .. } => finding.at(pc),
+            DiagnosticKind::Mismatch { wave, index, pc, category, .. } => finding
+                .with("wave", wave)
+                .with("index", index)
+                .at(pc)
+                .with("instruction", trace.code().text(pc).map(|(text, _)| text))
+                .with("token", category.name()),
+            DiagnosticKind::Untrusted { wave, ref instructions, .. } => finding
+                .with("wave", wave)
+                .with("first_index", instructions.start)
+                .with("end_index", instructions.end),
+            DiagnosticKind::UnknownInstruction { pc, word, .. } => {
+                finding.at(pc).with("word", word)
+            }
+            _ => finding,
+        }
+    }
+}
+
+fn remedy(kind: &DiagnosticKind) -> Option<&'static str> {
+    Some(match *kind {
+        DiagnosticKind::NoTracedWaves { .. } | DiagnosticKind::PartialToken => return None,
+        DiagnosticKind::Empty | DiagnosticKind::AllZero => {
+            "the hardware wrote nothing: capture again, and check that the kernel ran \
+             (--kernel-include-regex), that the GPU supports thread trace and that no other \
+             profiler holds it"
+        }
+        DiagnosticKind::NotATrace => {
+            "give the .att files that `rocprofv3 --att` wrote, or their folder"
+        }
+        DiagnosticKind::PacketLoss { .. }
+        | DiagnosticKind::Untrusted { cause: Distrust::PacketLoss, .. } => LESS_DATA,
+        DiagnosticKind::Mismatch { .. } | DiagnosticKind::Untrusted { .. } => SAME_BUILD,
+        DiagnosticKind::UnfinishedWaves { .. } => {
+            "the buffer filled up or the file was cut: raise rocprofv3's --att-buffer-size, trace \
+             less, or copy the file again"
+        }
+        DiagnosticKind::MissingCode { pc, .. } if pc.code_object == 0 => {
+            "give the kernel's ELF file with --code-object FILE, or FILE@0xBASE if its load address \
+             is known"
+        }
+        DiagnosticKind::MissingCode { .. } => {
+            "put rocprofv3's *_code_object_id_<id>.out beside the trace, or give it with \
+             --code-object FILE@ID"
+        }
+        DiagnosticKind::UnknownInstruction { .. } => {
+            "the capture is not at fault: a later release of att may know the instruction, and a \
+             listing from your compiler's disassembler works with --isa"
+        }
+        DiagnosticKind::DecodedRecords => {
+            "capture again with `rocprofv3 --att`, which keeps the tokens"
+        }
+        DiagnosticKind::LimitReached(Limit::Cycles) => {
+            "a wave stood still for about a second or more, as under a debugger or in a spin on the \
+             host: capture a run without that"
+        }
+        _ => "the file is probably corrupt: copy it again, or capture again",
+    })
+}

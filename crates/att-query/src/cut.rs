@@ -1,0 +1,275 @@
+//! `att cut`: standalone traces of some dispatches or bytes.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::fs::{self, File};
+use std::io::{self, BufWriter, Read, Write};
+use std::ops::Range;
+use std::path::{Path, PathBuf};
+
+use att_decoder::{Cut, Decoder, Dispatch, Pc, Sink, Threads, Trace, Wants, WavePiece};
+
+use crate::pass::{Job, MATCHED_NOTHING, Pass};
+use crate::{Error, Health, Inspector, Status};
+
+/// The traces that a selection makes, before any is written: one for each engine and run of dispatches.
+#[derive(Debug)]
+pub struct Cuts<'a> {
+    planned: Vec<(&'a Trace, Vec<Cut>)>,
+    /// The new number of each dispatch, where the old ones do not tell cuts apart.
+    numbers: BTreeMap<(Option<u64>, u32), u64>,
+    has_several_processes: bool,
+    health: Health,
+}
+
+/// What [`Cuts`] have written.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct CutFiles {
+    /// The traces and their code objects.
+    pub paths: BTreeSet<PathBuf>,
+    /// What a user has to know to open them.
+    pub notes: Vec<String>,
+}
+
+impl Inspector {
+    /// Plans standalone traces of the selected dispatches.
+    ///
+    /// # Errors
+    ///
+    /// Fails if the selection matches nothing in sound traces, or the work is cancelled.
+    pub fn cut(&self) -> Result<Cuts<'_>, Error> {
+        self.plan_cuts(None)
+    }
+
+    /// Plans a standalone trace of the tokens that start within `bytes`, for each selected trace.
+    ///
+    /// # Errors
+    ///
+    /// As [`cut`](Self::cut).
+    pub fn cut_bytes(&self, bytes: Range<u64>) -> Result<Cuts<'_>, Error> {
+        self.plan_cuts(Some(bytes))
+    }
+
+    fn plan_cuts(&self, bytes: Option<Range<u64>>) -> Result<Cuts<'_>, Error> {
+        let pass = Pass::new(self)?;
+        let plan = |job: &Job<'_>, _| {
+            let mut filter = pass.filter(job);
+            job.trace.read_with(|stream| match &bytes {
+                Some(bytes) => Ok(Vec::from_iter(Cut::of_bytes(stream, bytes.clone())?)),
+                None => Cut::of_dispatches(stream, |dispatch| {
+                    filter.takes(Some(dispatch.index), dispatch.entry)
+                }),
+            })
+        };
+        let mut health = self.health();
+        let mut planned = Vec::new();
+        pass.in_parallel(plan, |job, cuts| match cuts {
+            Ok(cuts) if cuts.is_empty() => {}
+            Ok(cuts) => planned.push((job.trace, cuts)),
+            Err(error) => health.add_error(&error),
+        })?;
+        if planned.is_empty() && health.status == Status::Done {
+            return Err(Error::nothing(MATCHED_NOTHING).after(health));
+        }
+        pass.mention_idle_choices(&mut health);
+
+        let keeps_numbers = planned
+            .iter()
+            .all(|(trace, cuts)| cuts.len() == 1 && trace.dispatch_number().is_some());
+        let mut firsts = BTreeSet::new();
+        for (trace, cuts) in planned.iter().filter(|_| !keeps_numbers) {
+            firsts.extend(cuts.iter().map(|cut| (trace.dispatch_number(), cut.dispatches().start)));
+        }
+        let processes: BTreeSet<usize> = planned.iter().map(|(trace, _)| trace.process()).collect();
+        Ok(Cuts {
+            planned,
+            numbers: firsts.into_iter().zip(1..).collect(),
+            has_several_processes: processes.len() > 1,
+            health,
+        })
+    }
+}
+
+impl Cuts<'_> {
+    /// How many traces they are.
+    pub fn count(&self) -> usize {
+        self.planned.iter().map(|(_, cuts)| cuts.len()).sum()
+    }
+
+    /// What was found wrong in planning them.
+    pub fn health(&self) -> &Health {
+        &self.health
+    }
+
+    /// The names of the traces that [`write_folder`](Self::write_folder) would write.
+    pub fn names(&self, prefix: &str) -> BTreeSet<PathBuf> {
+        let mut names = BTreeSet::new();
+        for (index, (_, cuts)) in self.planned.iter().enumerate() {
+            names.extend(cuts.iter().map(|cut| self.name(prefix, index, cut)));
+        }
+        names
+    }
+
+    /// Cuts are named as rocprofv3 names traces, so that their engines are joined again.
+    fn name(&self, prefix: &str, index: usize, cut: &Cut) -> PathBuf {
+        let (trace, _) = self.planned[index];
+        let renumbered =
+            self.numbers.get(&(trace.dispatch_number(), cut.dispatches().start)).copied();
+        let number = renumbered.or(trace.dispatch_number()).unwrap_or(1);
+        let agent = trace.agent().unwrap_or(0);
+        let engine = trace.engine().map_or(index as u64, u64::from);
+        let name = format!("{prefix}_{agent}_shader_engine_{engine}_{number}.att");
+        match self.has_several_processes {
+            false => name.into(),
+            true => Path::new(&format!("process_{}", trace.process())).join(name),
+        }
+    }
+
+    /// Writes the traces and the code objects that they need into `folder`, under names that start with
+    /// `prefix`.
+    ///
+    /// # Errors
+    ///
+    /// Fails if a trace cannot be read again, if writing fails, or if one of the files exists.
+    pub fn write_folder(&self, folder: impl AsRef<Path>, prefix: &str) -> Result<CutFiles, Error> {
+        let mut files = CutFiles::default();
+        for index in 0..self.planned.len() {
+            let path_of = |cut: &Cut| folder.as_ref().join(self.name(prefix, index, cut));
+            self.write_cuts(index, prefix, &path_of, &mut files)?;
+        }
+        Ok(files)
+    }
+
+    /// Writes the only trace to `path`, and its code objects beside it.
+    ///
+    /// # Errors
+    ///
+    /// As [`write_folder`](Self::write_folder), or if there is not exactly one.
+    pub fn write_file(&self, path: impl AsRef<Path>) -> Result<CutFiles, Error> {
+        self.only()?;
+        let path = path.as_ref();
+        let prefix = path.file_stem().unwrap_or_default().to_string_lossy();
+        let mut files = CutFiles::default();
+        self.write_cuts(0, &prefix, &|_| path.to_owned(), &mut files)?;
+        Ok(files)
+    }
+
+    /// Writes the only trace, without its code objects.
+    ///
+    /// # Errors
+    ///
+    /// As [`write_file`](Self::write_file).
+    pub fn write_trace(&self, writer: impl Write) -> Result<(), Error> {
+        let (trace, cut) = self.only()?;
+        let mut stream = trace.reader()?;
+        skip(&mut stream, cut.byte_range().start, trace)?;
+        cut.write(&mut stream, writer).map_err(Error::output)
+    }
+
+    fn only(&self) -> Result<(&Trace, &Cut), Error> {
+        match &self.planned[..] {
+            [(trace, cuts)] if cuts.len() == 1 => Ok((trace, &cuts[0])),
+            _ => Err(Error::wrong(format!(
+                "the selection makes {} traces; select one with --se and --dispatch, or give a folder as the output",
+                self.count()
+            ))),
+        }
+    }
+
+    fn write_cuts(
+        &self,
+        index: usize,
+        prefix: &str,
+        path_of: &dyn Fn(&Cut) -> PathBuf,
+        files: &mut CutFiles,
+    ) -> Result<(), Error> {
+        let (trace, cuts) = &self.planned[index];
+        let mut stream = trace.reader()?;
+        let mut position = 0;
+        for cut in cuts {
+            let Range { start, end } = cut.byte_range();
+            skip(&mut stream, start.saturating_sub(position), trace)?;
+            position = end;
+            let path = path_of(cut);
+            create(&path).and_then(|file| cut.write(&mut stream, file)).map_err(Error::output)?;
+            write_code(trace, &path, prefix, files)?;
+            files.paths.insert(path);
+        }
+        Ok(())
+    }
+}
+
+fn skip(stream: &mut impl Read, bytes: u64, trace: &Trace) -> Result<u64, att_decoder::Error> {
+    let skipped = io::copy(&mut stream.take(bytes), &mut io::sink());
+    skipped.map_err(|error| att_decoder::Error::from(error).with_path(trace.name()))
+}
+
+fn create(path: &Path) -> io::Result<BufWriter<File>> {
+    // Only the folder of a process is made. Making the caller's could bring back one that was just removed.
+    if let Some(parent) = path.parent()
+        && parent.file_name().is_some_and(|name| name.to_string_lossy().starts_with("process_"))
+        && !parent.is_dir()
+    {
+        fs::create_dir(parent)?;
+    }
+    File::create_new(path).map(BufWriter::new)
+}
+
+/// Writes the code objects that the cut at `path` uses beside it.
+fn write_code(trace: &Trace, path: &Path, prefix: &str, files: &mut CutFiles) -> Result<(), Error> {
+    let mut used = Used { trace, objects: BTreeMap::new(), seen_sites: 0 };
+    let cut = File::open(path).map_err(Error::output)?;
+    Decoder::new(trace.code().clone()).read(cut, Threads::One, &mut used)?;
+    for ((id, base), pc) in used.objects {
+        let Some((object, _)) = trace.code().locate(pc) else { continue };
+        let target = trace.code().target(pc).map_or("gfx", |target| target.name());
+        let name = match id {
+            0 => format!("{prefix}_{target}_at_{base:x}.hsaco"),
+            _ => format!("{prefix}_{target}_code_object_id_{id}.out"),
+        };
+        let place = path.with_file_name(&name);
+        if !files.paths.insert(place.clone()) {
+            continue;
+        }
+        let write =
+            |mut file: BufWriter<File>| file.write_all(object.bytes()).and_then(|()| file.flush());
+        create(&place).and_then(write).map_err(Error::output)?;
+        if id == 0 {
+            files.notes.push(format!(
+                "the trace has no load markers; decode it with --code-object {name}@{base:#x}"
+            ));
+        }
+    }
+    Ok(())
+}
+
+/// A PC in each code object that a trace uses.
+struct Used<'a> {
+    trace: &'a Trace,
+    /// By id, and for absolute addresses by load address.
+    objects: BTreeMap<(u64, u64), Pc>,
+    seen_sites: usize,
+}
+
+impl Used<'_> {
+    fn note(&mut self, pc: Pc) {
+        if let Some((_, address)) = self.trace.code().locate(pc) {
+            self.objects.entry((pc.code_object, pc.address - address)).or_insert(pc);
+        }
+    }
+}
+
+impl Sink for Used<'_> {
+    fn wants(&self) -> Wants {
+        Wants::INSTRUCTIONS
+    }
+
+    fn dispatch(&mut self, dispatch: &Dispatch) {
+        self.note(dispatch.entry);
+    }
+
+    fn wave(&mut self, piece: &WavePiece<'_>) {
+        piece.pcs()[self.seen_sites..].iter().for_each(|&pc| self.note(pc));
+        self.seen_sites = piece.pcs().len();
+    }
+}

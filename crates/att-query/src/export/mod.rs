@@ -1,0 +1,199 @@
+//! Writing a capture in the formats of other tools.
+
+#[cfg(feature = "parquet")]
+mod parquet;
+mod perfetto;
+mod viewer;
+
+use std::collections::BTreeMap;
+use std::io::Write;
+
+use att_analysis::{Sums, Totals};
+use att_decoder::{Code, Pc, Trace};
+use att_export::{JsonLines, RecordText};
+
+use crate::filter::kernel_name;
+use crate::gather::gather;
+use crate::health::TraceHealth;
+use crate::markers::Found;
+use crate::pass::Pass;
+use crate::request::NO_INSTRUCTIONS;
+use crate::{Error, Health, Inspector, Status};
+
+/// How records or tokens are written, one a line.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum LineFormat {
+    /// Words and numbers between blanks.
+    #[default]
+    Text,
+    /// A JSON object.
+    Json,
+}
+
+/// What the stacks of a flame graph are made of.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Stacks {
+    /// Latency by inlined function, source line and instruction.
+    #[default]
+    Source,
+    /// Cycles by the scopes of in-kernel markers.
+    Markers,
+}
+
+fn nothing_to_export(health: Health) -> Error {
+    Error::nothing("there is nothing to export, so nothing was written").after(health)
+}
+
+/// The health of an export, which fails if it is of no stream or of no dispatch.
+fn conclude(pass: &Pass<'_>, healths: &[TraceHealth]) -> Result<Health, Error> {
+    pass.check_cancelled()?;
+    let health = pass.health(healths);
+    if pass.matched_nothing() || healths.iter().all(|found| found.stream.is_none()) {
+        return Err(nothing_to_export(health));
+    }
+    Ok(health)
+}
+
+impl Inspector {
+    /// Writes every record, as `att dump` prints it. It stops as soon as `writer` fails.
+    ///
+    /// # Errors
+    ///
+    /// As [`write_json`](Self::write_json).
+    pub fn write_records(&self, format: LineFormat, writer: impl Write) -> Result<Health, Error> {
+        let pass = Pass::new(self)?;
+        let healths = write_records(&pass, format, writer)?;
+        Ok(pass.health(&healths))
+    }
+
+    /// The same as JSON, except that a capture without any stream is an error.
+    #[doc(hidden)]
+    pub fn export_records(&self, writer: impl Write) -> Result<Health, Error> {
+        let pass = Pass::new(self)?;
+        conclude(&pass, &write_records(&pass, LineFormat::Json, writer)?)
+    }
+
+    /// Writes folded stacks, for flame-graph tools.
+    ///
+    /// # Errors
+    ///
+    /// As [`write_json`](Self::write_json), or if there is no stack.
+    pub fn write_folded(&self, stacks: Stacks, mut writer: impl Write) -> Result<Health, Error> {
+        let pass = Pass::new(self)?;
+        let mut is_empty = true;
+        let mut write = |text: Vec<u8>| {
+            is_empty &= text.is_empty();
+            writer.write_all(&text).map_err(Error::output)
+        };
+        let healths = match stacks {
+            Stacks::Source => gather(
+                &pass,
+                &|_| Totals::default(),
+                |dispatch, profile| {
+                    let mut text = Vec::new();
+                    let kernel = kernel_name(dispatch.trace(), dispatch.entry);
+                    att_export::write_folded_source(&kernel, &profile, dispatch.code(), &mut text)
+                        .map(|()| text)
+                },
+                |text| write(text.map_err(Error::output)?),
+            )?,
+            Stacks::Markers => {
+                let found = Found::in_pass(&pass)?;
+                for (trace, entry, tree) in found.kernels() {
+                    let mut text = Vec::new();
+                    att_export::write_folded_markers(&kernel_name(trace, entry), tree, &mut text)
+                        .map_err(Error::output)?;
+                    write(text)?;
+                }
+                found.healths
+            }
+        };
+        let health = conclude(&pass, &healths)?;
+        if is_empty { Err(nothing_to_export(health)) } else { Ok(health) }
+    }
+
+    /// Writes rocprofv3's table of totals, added up over all selected dispatches.
+    ///
+    /// # Errors
+    ///
+    /// As [`write_json`](Self::write_json), or if they are from several processes, whose code objects the
+    /// table cannot tell apart.
+    pub fn write_stats_csv(&self, writer: impl Write) -> Result<Health, Error> {
+        let pass = Pass::new(self)?;
+        let mut totals = BTreeMap::<Pc, Sums>::new();
+        let mut first: Option<&Trace> = None;
+        let mut has_waves = false;
+        let healths = gather(
+            &pass,
+            &|_| Totals::default(),
+            |dispatch, profile| (dispatch.trace(), profile),
+            |(trace, profile)| {
+                has_waves |= profile.waves > 0;
+                if profile.instructions.is_empty() {
+                    return Ok(());
+                }
+                let first = *first.get_or_insert(trace);
+                if first.process() != trace.process() {
+                    return Err(several_processes(first, trace).after(self.health()));
+                }
+                for (pc, sums) in profile.instructions {
+                    *totals.entry(pc).or_default() += sums;
+                }
+                Ok(())
+            },
+        )?;
+        if !pass.jobs.is_empty() {
+            let code = first.map_or_else(Code::new, |trace| trace.code().clone());
+            att_export::write_stats_csv(&totals, &code, writer).map_err(Error::output)?;
+        }
+        let mut health = pass.health(&healths);
+        if !has_waves {
+            health.worsen(Status::Damaged);
+            if !pass.matched_nothing() && healths.iter().any(|found| found.error.is_none()) {
+                health.fail(NO_INSTRUCTIONS);
+            }
+        }
+        Ok(health)
+    }
+}
+
+fn several_processes(one: &Trace, other: &Trace) -> Error {
+    Error::wrong(format!(
+        "{} and {} are from different processes, whose code objects the CSV cannot tell apart; \
+         give one process's files or folder, select with --dispatch or --kernel, or use --format json",
+        one.name(),
+        other.name()
+    ))
+}
+
+fn write_records(
+    pass: &Pass<'_>,
+    format: LineFormat,
+    mut writer: impl Write,
+) -> Result<Vec<TraceHealth>, Error> {
+    let mut healths = Vec::new();
+    let mut streams = 0;
+    for job in &pass.jobs {
+        let threads = pass.all_threads(job);
+        let written = match format {
+            LineFormat::Json => {
+                let mut lines = JsonLines::new(&mut writer).numbering_from(streams);
+                lines.name_trace(job.trace.name());
+                healths.push(pass.decode(job, threads, &mut lines));
+                lines.finish().map(drop)
+            }
+            LineFormat::Text => {
+                let mut lines = RecordText::new(&mut writer);
+                lines.name_trace(job.trace.name());
+                healths.push(pass.decode(job, threads, &mut lines));
+                lines.finish().map(drop)
+            }
+        };
+        written.map_err(Error::output)?;
+        pass.check_cancelled()?;
+        streams += 1;
+    }
+    Ok(healths)
+}

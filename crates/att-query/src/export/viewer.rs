@@ -1,0 +1,96 @@
+//! Folders for ROCprof Compute Viewer.
+
+use std::collections::HashMap;
+use std::path::{Path, PathBuf};
+use std::{fs, io};
+
+use att_decoder::{Sink, Threads};
+use att_export::ViewerFolder;
+
+use super::conclude;
+use crate::health::TraceHealth;
+use crate::pass::{Job, Pass, TRACES_PER_THREAD};
+use crate::{Error, Health, Inspector};
+
+/// The engines of one dispatch, and where their folder goes.
+struct Planned<'a> {
+    jobs: Vec<&'a Job<'a>>,
+    parent: PathBuf,
+    name: String,
+}
+
+impl Inspector {
+    /// Writes a `ui_output_*` folder and a table of totals for each group of engines into `folder`, as
+    /// rocprofv3 does. `with_sources` copies in the source files that the debug information names.
+    ///
+    /// # Errors
+    ///
+    /// As [`write_json`](Self::write_json), or if there is no stream. Nothing in `folder` is replaced.
+    pub fn write_viewer_folders(
+        &self,
+        with_sources: bool,
+        folder: impl AsRef<Path>,
+    ) -> Result<Health, Error> {
+        let pass = Pass::new(self)?;
+        let mut healths = Vec::from_iter(pass.jobs.iter().map(|_| TraceHealth::default()));
+        let planned = plan(&pass, folder.as_ref()).map_err(Error::output)?;
+        for round in planned.chunks(self.threads * TRACES_PER_THREAD) {
+            let threads = pass.share_threads(round.iter().map(|one| one.jobs[0].trace));
+            let turns = Vec::from_iter(round.iter().zip(threads));
+            for written in
+                pass.map(turns, |(one, threads)| write(&pass, one, threads, with_sources))
+            {
+                for (index, health) in written.map_err(Error::output)? {
+                    healths[index] = health;
+                }
+            }
+            pass.check_cancelled()?;
+        }
+        conclude(&pass, &healths)
+    }
+}
+
+fn plan<'a>(pass: &'a Pass<'a>, root: &Path) -> io::Result<Vec<Planned<'a>>> {
+    let mut uses = HashMap::<String, u64>::new();
+    let mut planned = Vec::new();
+    for (position, group) in (1..).zip(pass.groups()) {
+        let mut jobs = group.jobs;
+        jobs.sort_by_key(|job| job.trace.engine());
+        let agent = jobs[0].trace.agent().unwrap_or(0);
+        let number = jobs[0].trace.dispatch_number().unwrap_or(position);
+        let name = format!("ui_output_agent_{agent}_dispatch_{number}");
+        // Two processes can number their GPUs and dispatches alike.
+        let count = uses.entry(name.clone()).or_default();
+        *count += 1;
+        let parent =
+            if *count == 1 { root.to_owned() } else { root.join(format!("capture_{count}")) };
+        if *count > 1 && !parent.exists() {
+            fs::create_dir(&parent)?;
+        }
+        planned.push(Planned { jobs, parent, name });
+    }
+    Ok(planned)
+}
+
+/// Returns the health of each job, with its index.
+fn write(
+    pass: &Pass<'_>,
+    Planned { jobs, parent, name }: &Planned<'_>,
+    threads: Threads,
+    with_sources: bool,
+) -> io::Result<Vec<(usize, TraceHealth)>> {
+    let first = jobs[0].trace;
+    let mut folder = ViewerFolder::create(parent.join(name), first.code().clone())?
+        .with_counter_names(pass.inspector.counter_names(first))
+        .with_sources(with_sources);
+    let mut healths = Vec::new();
+    for job in jobs {
+        let mut engine = folder.engine(job.trace.engine().unwrap_or(0));
+        job.trace.realtime_frequency().inspect(|&hertz| engine.realtime_frequency(hertz));
+        healths.push((job.index, pass.decode(job, threads, &mut engine)));
+    }
+    let profile = folder.finish()?;
+    let table = fs::File::create_new(parent.join(format!("stats_{name}.csv")))?;
+    att_export::write_stats_csv(&profile.instructions, first.code(), table)?;
+    Ok(healths)
+}

@@ -1,0 +1,110 @@
+//! A dispatch, joined from the parts that its engines' streams have of it.
+
+use att_analysis::{Analysis, Contradiction};
+use att_decoder::{Code, Diagnostic, Dispatch, Generation, Pc, Trace};
+
+use super::splitter::Part;
+use crate::filter::kernel_name;
+use crate::groups::Group;
+use crate::reports::{DispatchInfo, Location};
+use crate::{Inspector, words};
+
+/// What `--dispatch` takes. `is_alone` says that its files hold no other dispatch.
+pub(crate) fn label(number: Option<u64>, position: u64, is_alone: bool) -> String {
+    match number {
+        Some(number) if is_alone => number.to_string(),
+        Some(number) => format!("{number}.{position}"),
+        None => position.to_string(),
+    }
+}
+
+/// A dispatch, over all engines.
+pub(crate) struct Joined<'a> {
+    pub(crate) inspector: &'a Inspector,
+    pub(crate) group: &'a Group,
+    /// Where it stands among all dispatches: the index of its group, and its position.
+    pub(crate) order: (usize, u64),
+    /// Whether its files hold no other dispatch.
+    pub(crate) is_alone: bool,
+    /// Its traces, in order. They share their code.
+    pub(crate) traces: Vec<&'a Trace>,
+    pub(crate) record: Option<Dispatch>,
+    pub(crate) entry: Pc,
+    pub(crate) waves: u64,
+    pub(crate) unfinished_waves: u64,
+    pub(crate) diagnostics: Vec<(&'a Trace, Diagnostic)>,
+}
+
+impl<'a> Joined<'a> {
+    /// Adds the `parts`, and returns the analysis of all of them.
+    pub(super) fn absorb<A: Analysis>(&mut self, parts: Vec<(&'a Trace, Part<A>)>) -> Option<A> {
+        let mut all: Option<A> = None;
+        for (trace, part) in parts {
+            self.traces.push(trace);
+            self.record = self.record.or(part.record);
+            self.entry = self.entry.or_better_entry(part.entry);
+            self.waves += part.waves;
+            self.unfinished_waves += part.unfinished_waves;
+            self.diagnostics.extend(part.diagnostics.into_iter().map(|found| (trace, found)));
+            match (&mut all, part.analysis) {
+                (Some(all), Some(analysis)) => all.merge(analysis),
+                (None, analysis) => all = analysis,
+                (Some(_), None) => {}
+            }
+        }
+        all
+    }
+
+    pub(crate) fn trace(&self) -> &'a Trace {
+        self.traces[0]
+    }
+
+    pub(crate) fn code(&self) -> &'a Code {
+        self.trace().code()
+    }
+
+    pub(crate) fn generation(&self) -> Generation {
+        self.trace().generation().unwrap_or(Generation::Gfx9)
+    }
+
+    pub(crate) fn contradictions(&self) -> Vec<Contradiction> {
+        match self.record {
+            Some(record) if self.waves > 0 => Contradiction::find(self.code(), self.entry, &record),
+            _ => Vec::new(),
+        }
+    }
+
+    /// The fields that every report gives a dispatch.
+    pub(crate) fn info(&self) -> DispatchInfo {
+        let trace = self.trace();
+        let (_, position) = self.order;
+        DispatchInfo {
+            dispatch: label(trace.dispatch_number(), position, self.is_alone),
+            number: trace.dispatch_number(),
+            position,
+            process: trace.process(),
+            agent: trace.agent(),
+            dispatch_count: 1,
+            kernel: kernel_name(trace, self.entry),
+            code_object: self.entry.code_object,
+            address: self.entry.address,
+            traces: self.traces.iter().map(|trace| trace.name().to_owned()).collect(),
+            run: self.group.run.clone(),
+            weight: 0,
+            sources: self.inspector.opened.sources.clone(),
+        }
+    }
+
+    pub(crate) fn location(&self, pc: Pc) -> Location {
+        Location::of(self.code(), pc)
+    }
+
+    pub(crate) fn address(&self, pc: Pc) -> String {
+        words::address(pc, self.entry.code_object)
+    }
+
+    /// `s_barrier at 215c (gemm.py:12)`
+    pub(crate) fn place(&self, pc: Pc) -> String {
+        self.location(pc).in_words(self.entry.code_object)
+    }
+}

@@ -1,0 +1,47 @@
+//! Numbering sites afresh for one dispatch.
+//!
+//! An analysis keeps a table with an entry for each site of the stream. In a stream of a thousand
+//! different kernels, each dispatch would pay for the sites of all that came before it.
+
+use att_decoder::{Pc, WavePiece};
+use att_records::raw::PieceParts;
+
+/// A stream with no more sites than this is not worth the trouble.
+pub(super) const MAX_SHARED_SITES: usize = 1 << 14;
+
+/// The sites of one kernel lie close together, so its table is made of a few pages.
+const PAGE_SITES: usize = 1 << 10;
+
+#[derive(Debug)]
+pub(super) struct OwnSites {
+    /// The dispatch's number for each site of the stream, or 0 if it has none yet.
+    pages: Vec<Option<Box<[u32; PAGE_SITES]>>>,
+    pcs: Vec<Pc>,
+    /// Those of the latest piece.
+    sites: Vec<u32>,
+}
+
+impl OwnSites {
+    pub(super) fn new() -> Self {
+        Self { pages: Vec::new(), pcs: vec![Pc::NULL], sites: Vec::new() }
+    }
+
+    pub(super) fn renumber<'a>(&'a mut self, piece: &WavePiece<'a>) -> WavePiece<'a> {
+        let parts = PieceParts::of(piece);
+        self.pages.resize(parts.pcs.len().div_ceil(PAGE_SITES), None);
+        self.sites.clear();
+        for &site in parts.sites {
+            let site = site as usize;
+            let page =
+                self.pages[site / PAGE_SITES].get_or_insert_with(|| Box::new([0; PAGE_SITES]));
+            let own = &mut page[site % PAGE_SITES];
+            // Site 0 stands for all that has no place, in both numberings.
+            if *own == 0 && site != 0 {
+                *own = self.pcs.len() as u32;
+                self.pcs.push(parts.pcs[site]);
+            }
+            self.sites.push(*own);
+        }
+        PieceParts { sites: &self.sites, pcs: &self.pcs, ..parts }.into_piece()
+    }
+}

@@ -1,0 +1,262 @@
+//! Giving each record of a stream to the analysis of its dispatch.
+
+use std::collections::{BTreeMap, BTreeSet, VecDeque};
+
+use att_analysis::Analysis;
+use att_decoder::{
+    Diagnostic, DiagnosticKind, Dispatch, Limit, Occupancy, OtherSimd, Pc, Severity, Sink,
+    StreamInfo, StreamSummary, Trace, Wants, WavePiece,
+};
+
+use super::sites::{MAX_SHARED_SITES, OwnSites};
+use crate::filter::{Filter, position_of};
+
+/// How many analyses keep their working memory.
+const WARM: usize = 4;
+
+/// A dispatch that outlives so many later ones is *late*: they are reported without waiting for it. The
+/// last dispatch on each pipe lives to the end of the stream.
+const MAX_OVERTAKERS: u64 = 32;
+
+/// How many diagnostics are kept for one dispatch in one stream.
+const MAX_DIAGNOSTICS: usize = 1024;
+
+/// One dispatch's share of one stream.
+pub(super) struct Part<A> {
+    /// `None` for the waves that were launched before any dispatch.
+    pub(super) record: Option<Dispatch>,
+    pub(super) entry: Pc,
+    pub(super) waves: u64,
+    pub(super) unfinished_waves: u64,
+    pub(super) diagnostics: Vec<Diagnostic>,
+    /// `None` unless the dispatch is selected.
+    pub(super) analysis: Option<A>,
+    /// How many of its waves are half delivered.
+    waves_in_flight: usize,
+    /// Whether it has had a piece of a wave.
+    has_begun: bool,
+    own_sites: Option<OwnSites>,
+}
+
+pub(super) type NewAnalysis<'a, A> = dyn Fn(&Trace) -> A + Sync + 'a;
+
+pub(super) struct Splitter<'a, A> {
+    trace: &'a Trace,
+    filter: Filter<'a>,
+    new: &'a NewAnalysis<'a, A>,
+    stream: Option<StreamInfo>,
+    /// These three are by position.
+    open: BTreeMap<u64, Part<A>>,
+    pub(super) closed: BTreeMap<u64, Part<A>>,
+    pub(super) late: BTreeSet<u64>,
+    /// The position of the latest dispatch, which is also their number.
+    pub(super) dispatches: u64,
+    /// Whether position 0 has been given up on, as the late ones are.
+    is_start_late: bool,
+    has_ended: bool,
+    warm: VecDeque<u64>,
+}
+
+impl<'a, A: Analysis> Splitter<'a, A> {
+    pub(super) fn new(trace: &'a Trace, filter: Filter<'a>, new: &'a NewAnalysis<'a, A>) -> Self {
+        Self {
+            trace,
+            filter,
+            new,
+            stream: None,
+            open: BTreeMap::new(),
+            closed: BTreeMap::new(),
+            late: BTreeSet::new(),
+            dispatches: 0,
+            is_start_late: false,
+            has_ended: false,
+            warm: VecDeque::new(),
+        }
+    }
+
+    /// Every dispatch before this position is closed or late.
+    pub(super) fn frontier(&self) -> u64 {
+        if self.has_ended {
+            return u64::MAX;
+        }
+        // A wave without a dispatch can turn up at any time.
+        if !self.is_start_late {
+            return 0;
+        }
+        let awaited = self.open.keys().find(|position| !self.late.contains(position));
+        awaited.copied().unwrap_or(self.dispatches + 1)
+    }
+
+    /// Whether it will add nothing more to the dispatch at `position`.
+    pub(super) fn is_done_with(&self, position: u64) -> bool {
+        self.has_ended
+            || (1..=self.dispatches).contains(&position) && !self.open.contains_key(&position)
+    }
+
+    /// Closes every part. A stream that fails may never say that it has ended.
+    pub(super) fn close_all(&mut self, summary: &StreamSummary) {
+        self.has_ended = true;
+        while let Some((position, part)) = self.open.pop_first() {
+            // A few ends of earlier waves are no dispatch.
+            if part.record.is_some() || part.waves > 0 || self.dispatches == 0 {
+                self.close(position, part, summary);
+            }
+        }
+    }
+
+    fn close(&mut self, position: u64, mut part: Part<A>, summary: &StreamSummary) {
+        if let Some(analysis) = &mut part.analysis {
+            analysis.end(summary);
+            analysis.compact();
+        }
+        part.own_sites = None;
+        self.warm.retain(|&other| other != position);
+        self.closed.insert(position, part);
+    }
+
+    fn open(&mut self, record: Option<Dispatch>) {
+        let part = Part {
+            record,
+            entry: record.map_or(Pc::NULL, |record| record.entry),
+            waves: 0,
+            unfinished_waves: 0,
+            diagnostics: Vec::new(),
+            analysis: None,
+            waves_in_flight: 0,
+            has_begun: false,
+            own_sites: None,
+        };
+        self.open.insert(position_of(record.map(|record| record.index)), part);
+    }
+
+    /// The part of `dispatch`, which gets its analysis once a sighting of its `entry` selects it. Waves
+    /// can know the kernel where the dispatch itself did not.
+    fn part(&mut self, dispatch: Option<u32>, entry: Pc) -> Option<&mut Part<A>> {
+        let position = position_of(dispatch);
+        if position == 0 && !self.open.contains_key(&0) {
+            self.open(None);
+        }
+        let part = self.open.get_mut(&position)?;
+        if part.analysis.is_none() && self.filter.takes(dispatch, entry) {
+            let analysis = part.analysis.insert((self.new)(self.trace));
+            self.stream.inspect(|stream| analysis.begin(stream));
+            part.record.inspect(|record| analysis.dispatch(record));
+        }
+        Some(part)
+    }
+
+    fn keep_warm(&mut self, position: u64) {
+        if !self.warm.contains(&position) {
+            self.warm.push_back(position);
+        }
+        let is_idle = |position: &u64| self.open[position].waves_in_flight == 0;
+        if self.warm.len() > WARM
+            && let Some(oldest) = self.warm.iter().position(is_idle)
+            && let Some(position) = self.warm.remove(oldest)
+            && let Some(Part { analysis: Some(analysis), .. }) = self.open.get_mut(&position)
+        {
+            analysis.compact();
+        }
+    }
+}
+
+impl<A: Analysis> Sink for Splitter<'_, A> {
+    fn wants(&self) -> Wants {
+        (self.new)(self.trace).wants() | Wants::DISPATCH_ENDS
+    }
+
+    fn begin(&mut self, stream: &StreamInfo) {
+        self.stream = Some(*stream);
+    }
+
+    fn dispatch(&mut self, dispatch: &Dispatch) {
+        self.dispatches = position_of(Some(dispatch.index));
+        self.open(Some(*dispatch));
+        self.part(Some(dispatch.index), dispatch.entry);
+    }
+
+    fn dispatch_end(&mut self, index: u32) {
+        let position = position_of(Some(index));
+        if let Some(part) = self.open.remove(&position) {
+            self.close(position, part, &StreamSummary::default());
+        }
+        if let Some(last_late) = position.checked_sub(MAX_OVERTAKERS) {
+            if !std::mem::replace(&mut self.is_start_late, true) {
+                self.late.insert(0);
+            }
+            self.late.extend(self.open.range(..=last_late).map(|(&position, _)| position));
+        }
+    }
+
+    fn wave(&mut self, piece: &WavePiece<'_>) {
+        let info = piece.info();
+        let Some(part) = self.part(info.dispatch, info.entry) else { return };
+        part.entry = part.entry.or_better_entry(info.entry);
+        part.waves_in_flight += usize::from(piece.is_first());
+        if piece.is_last() {
+            part.waves_in_flight -= 1;
+            part.waves += 1;
+            part.unfinished_waves += u64::from(!info.complete);
+        }
+        let Some(analysis) = &mut part.analysis else { return };
+        if !std::mem::replace(&mut part.has_begun, true) && piece.pcs().len() > MAX_SHARED_SITES {
+            part.own_sites = Some(OwnSites::new());
+        }
+        match &mut part.own_sites {
+            Some(sites) => analysis.wave(&sites.renumber(piece)),
+            None => analysis.wave(piece),
+        }
+        self.keep_warm(position_of(info.dispatch));
+    }
+
+    fn occupancy(&mut self, batch: &[Occupancy]) {
+        for run in batch.chunk_by(|a, b| a.dispatch == b.dispatch) {
+            let entry = run.iter().fold(Pc::NULL, |entry, record| entry.or_better_entry(record.pc));
+            if let Some(Part { analysis: Some(analysis), .. }) = self.part(run[0].dispatch, entry) {
+                analysis.occupancy(run);
+            }
+        }
+    }
+
+    /// They belong to no dispatch, so all that may be running take them.
+    fn other_simd(&mut self, batch: &[OtherSimd]) {
+        for (position, part) in &mut self.open {
+            let is_recent = position + WARM as u64 > self.dispatches;
+            if let Some(analysis) = &mut part.analysis
+                && (is_recent || self.warm.contains(position))
+            {
+                analysis.other_simd(batch);
+            }
+        }
+    }
+
+    fn diagnostic(&mut self, diagnostic: &Diagnostic) {
+        let is_about_wave = match diagnostic.kind {
+            DiagnosticKind::UnfinishedWaves { .. } => {
+                let cut_off = self.open.values_mut().filter(|part| part.unfinished_waves > 0);
+                return cut_off.for_each(|part| part.diagnostics.push(diagnostic.clone()));
+            }
+            DiagnosticKind::Mismatch { .. }
+            | DiagnosticKind::MissingCode { .. }
+            | DiagnosticKind::UnknownInstruction { .. }
+            | DiagnosticKind::Untrusted { .. }
+            | DiagnosticKind::LimitReached(Limit::Cycles) => true,
+            _ if diagnostic.severity() == Severity::Note => return,
+            _ => false,
+        };
+        let position = position_of(diagnostic.dispatch);
+        // It can come just before the first piece of its wave.
+        if is_about_wave && position == 0 && !self.open.contains_key(&0) {
+            self.open(None);
+        }
+        if let Some(part) = self.open.get_mut(&position)
+            && part.diagnostics.len() < MAX_DIAGNOSTICS
+        {
+            part.diagnostics.push(diagnostic.clone());
+        }
+    }
+
+    fn end(&mut self, summary: &StreamSummary) {
+        self.close_all(summary);
+    }
+}

@@ -1,0 +1,106 @@
+//! A decode that pauses whenever some dispatches have ended, so that those can be let go.
+
+use std::io::{self, Read};
+use std::sync::atomic::{AtomicUsize, Ordering};
+
+use att_analysis::Analysis;
+use att_decoder::{Decoder, Sink, StreamSummary, Threads, Wants};
+
+use super::splitter::{NewAnalysis, Splitter};
+use crate::health::TraceHealth;
+use crate::pass::{Job, Pass, Watch};
+
+/// How many dispatches may end before a stream pauses.
+pub(super) const DISPATCHES_PER_TURN: usize = 32;
+
+struct Decoding {
+    decoder: Decoder,
+    reader: Box<dyn Read + Send>,
+}
+
+pub(super) struct Stream<'a, A> {
+    pub(super) job: &'a Job<'a>,
+    pub(super) splitter: Splitter<'a, A>,
+    watch: Watch<'a>,
+    /// `None` before its first turn and after its last.
+    decoding: Option<Box<Decoding>>,
+    error: Option<att_decoder::Error>,
+    pub(super) is_finished: bool,
+}
+
+impl<'a, A: Analysis> Stream<'a, A> {
+    pub(super) fn new(pass: &'a Pass<'a>, job: &'a Job<'a>, new: &'a NewAnalysis<'a, A>) -> Self {
+        Self {
+            job,
+            splitter: Splitter::new(job.trace, pass.filter(job), new),
+            watch: pass.watch(),
+            decoding: None,
+            error: None,
+            is_finished: false,
+        }
+    }
+
+    /// Decodes up to the next pause, or to the end.
+    pub(super) fn take_turn(&mut self, threads: Threads) {
+        match self.decode(threads) {
+            Ok(false) => return,
+            Ok(true) => {}
+            Err(error) => self.error = Some(error.with_path(self.job.trace.name())),
+        }
+        self.splitter.close_all(&StreamSummary::default());
+        self.is_finished = true;
+    }
+
+    /// Returns whether the stream has ended.
+    fn decode(&mut self, threads: Threads) -> Result<bool, att_decoder::Error> {
+        let trace = self.job.trace;
+        let mut decoding = match self.decoding.take() {
+            Some(decoding) => decoding,
+            None => Box::new(Decoding {
+                decoder: Decoder::new(trace.code().clone()),
+                reader: Box::new(trace.reader()?),
+            }),
+        };
+        let ended = AtomicUsize::new(0);
+        let mut reader = Pausing { reader: &mut decoding.reader, ended: &ended, has_paused: false };
+        let mut sinks = (&mut self.watch, &mut self.splitter, Ends(&ended));
+        let pushed = decoding.decoder.push_from(&mut reader, threads, &mut sinks);
+        if pushed.is_ok() && reader.has_paused {
+            self.decoding = Some(decoding);
+            return Ok(false);
+        }
+        let finished = decoding.decoder.finish(&mut sinks);
+        pushed.and(finished).map(|_| true)
+    }
+
+    pub(super) fn into_health(self) -> TraceHealth {
+        self.watch.finish(self.error)
+    }
+}
+
+/// Counts the dispatches that end.
+struct Ends<'a>(&'a AtomicUsize);
+
+impl Sink for Ends<'_> {
+    fn wants(&self) -> Wants {
+        Wants::NOTHING
+    }
+
+    fn dispatch_end(&mut self, _: u32) {
+        self.0.fetch_add(1, Ordering::Relaxed);
+    }
+}
+
+/// Pretends to be at its end once enough dispatches have ended.
+struct Pausing<'a> {
+    reader: &'a mut (dyn Read + Send),
+    ended: &'a AtomicUsize,
+    has_paused: bool,
+}
+
+impl Read for Pausing<'_> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        self.has_paused |= self.ended.load(Ordering::Relaxed) >= DISPATCHES_PER_TURN;
+        if self.has_paused { Ok(0) } else { self.reader.read(buffer) }
+    }
+}

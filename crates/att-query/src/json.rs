@@ -1,0 +1,73 @@
+//! Writing reports as JSON.
+
+use std::io::{self, Write};
+
+use att_analysis::{TimeClass, TimeSplit};
+use serde::{Serialize, Serializer};
+
+/// The version of the JSON fields. Adding fields does not change it.
+pub const SCHEMA: u32 = 1;
+
+/// Writes an object with arrays that are too long to be held, an element a line.
+pub(crate) struct Arrays<W> {
+    writer: W,
+    is_in_array: bool,
+    has_element: bool,
+}
+
+impl<W: Write> Arrays<W> {
+    pub(crate) fn new(mut writer: W) -> io::Result<Self> {
+        write!(writer, "{{\"schema\":{SCHEMA}")?;
+        Ok(Self { writer, is_in_array: false, has_element: false })
+    }
+
+    pub(crate) fn begin(&mut self, name: &str) -> io::Result<()> {
+        let closing = if self.is_in_array { "]" } else { "" };
+        self.is_in_array = true;
+        self.has_element = false;
+        write!(self.writer, "{closing},\n\"{name}\":[")
+    }
+
+    pub(crate) fn push(&mut self, element: &impl Serialize) -> io::Result<()> {
+        let comma = if self.has_element { "," } else { "" };
+        self.has_element = true;
+        writeln!(self.writer, "{comma}")?;
+        Ok(serde_json::to_writer(&mut self.writer, element)?)
+    }
+
+    pub(crate) fn finish(mut self) -> io::Result<()> {
+        writeln!(self.writer, "]}}")
+    }
+}
+
+/// Writes `value` on a line of its own.
+pub(crate) fn write_line(writer: &mut impl Write, value: &impl Serialize) -> io::Result<()> {
+    serde_json::to_writer(&mut *writer, value)?;
+    writeln!(writer)
+}
+
+/// Cycles by the name of their class.
+pub(crate) fn time_split<S: Serializer>(
+    time: &TimeSplit,
+    serializer: S,
+) -> Result<S::Ok, S::Error> {
+    serializer.collect_map(TimeClass::ALL.iter().map(|&class| (class.name(), time[class])))
+}
+
+pub(crate) fn optional_time_split<S: Serializer>(
+    time: &Option<TimeSplit>,
+    serializer: S,
+) -> Result<S::Ok, S::Error> {
+    match time {
+        Some(time) => time_split(time, serializer),
+        None => serializer.serialize_none(),
+    }
+}
+
+/// Pairs as an object, in their order.
+pub(crate) fn in_order<S: Serializer, V: Serialize>(
+    pairs: &[(&'static str, V)],
+    serializer: S,
+) -> Result<S::Ok, S::Error> {
+    serializer.collect_map(pairs.iter().map(|(name, value)| (name, value)))
+}

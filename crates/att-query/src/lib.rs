@@ -1,0 +1,73 @@
+//! Answers questions about AMD GPU thread traces: everything that the `att` command can say, as typed
+//! reports that serialise to the JSON that it prints.
+//!
+//! ```
+//! use att_query::{Hotspots, Inspector};
+//!
+//! # let folder = concat!(env!("CARGO_MANIFEST_DIR"), "/../../samples/gemm");
+//! let report = Inspector::open(folder)?.ask(&Hotspots::new())?;
+//! let top = &report.dispatches[0].hotspots[0];
+//! println!("{:.0}% at {}", 100.0 * top.share, top.subject);
+//! # Ok::<(), att_query::Error>(())
+//! ```
+//!
+//! |To|Use|
+//! |---|---|
+//! |open a file or folder|[`Inspector::open`]|
+//! |open several, buffers or a pipe, or add code|[`Inputs`]|
+//! |keep to some dispatches, kernels or engines|[`Selection`]|
+//! |get a report on each dispatch|[`Inspector::ask`] with a [`Request`]|
+//! |learn whether a capture can be trusted|[`Inspector::check`], and each report's [`Health`]|
+//! |compare two captures|[`Inspector::compare`]|
+//! |export|the `write_` methods of [`Inspector`]|
+//! |read a code object|[`Disassembly`]|
+//!
+//! A damaged trace is no error: the report has all that could be decoded, and its [`Health`] says what
+//! was wrong.
+
+mod check;
+mod cut;
+mod diff;
+mod disassembly;
+mod error;
+mod export;
+mod filter;
+mod gather;
+mod groups;
+mod health;
+mod inputs;
+mod inspector;
+mod json;
+mod markers;
+mod page;
+mod pass;
+pub mod reports;
+mod request;
+mod requests;
+mod scan;
+mod selection;
+mod side;
+mod sources;
+mod spool;
+mod tokens;
+#[doc(hidden)]
+pub mod words;
+
+pub use att_analysis::{Grouping, Ranking, TimeClass, TimeSplit};
+pub use att_decoder::{Cancellation, Placement};
+pub use cut::{CutFiles, Cuts};
+pub use diff::Comparison;
+pub use disassembly::{Disassembly, DisassemblyOptions, DisassemblyRow};
+pub use error::{Error, ErrorKind};
+pub use export::{LineFormat, Stacks};
+pub use health::{Health, Level, Message, Status};
+pub use inputs::Inputs;
+pub use inspector::{Inspector, Progress};
+pub use json::SCHEMA;
+pub use request::{Report, Request};
+pub use requests::{Annotate, Dispatches, Hotspots, Loops, Stats, Summary, Waits, Waves};
+pub use selection::{DispatchChoice, NumberRange, Selection};
+
+#[cfg(doctest)]
+#[doc = include_str!("../README.md")]
+struct Readme;

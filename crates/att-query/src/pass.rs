@@ -1,0 +1,274 @@
+//! One pass over the selected traces: threads, progress, cancellation and health.
+
+use std::collections::HashMap;
+use std::sync::atomic::{AtomicU64, Ordering};
+
+use att_decoder::{
+    Decoder, Diagnostic, Scanner, Sink, Stop, StreamInfo, StreamSummary, Threads, Trace, Wants,
+};
+
+use crate::filter::{Chooser, Filter, Positions, Selected};
+use crate::groups::Group;
+use crate::health::TraceHealth;
+use crate::{Error, Health, Inspector, Level, Progress};
+
+/// A second thread does not pay for a smaller stream.
+const MIN_SHARED_BYTES: u64 = 4 << 20;
+
+/// So many traces for each thread are worked on between two deliveries of results. It bounds the results
+/// that wait, and leaves threads idle only at the end of each round.
+pub(crate) const TRACES_PER_THREAD: usize = 8;
+
+/// How many diagnostics of one kind are kept for one trace. The decoder gives one for each dispatch.
+const MAX_DIAGNOSTICS_PER_KIND: u32 = 1024;
+
+pub(crate) const MATCHED_NOTHING: &str =
+    "nothing matches the selection; `att scan` lists the dispatches and engines";
+
+/// A selected trace.
+pub(crate) struct Job<'a> {
+    pub(crate) trace: &'a Trace,
+    /// Its index among the pass's jobs.
+    pub(crate) index: usize,
+    positions: Positions,
+}
+
+/// The selected traces of one [`Group`].
+pub(crate) struct JobGroup<'a> {
+    pub(crate) group: &'a Group,
+    pub(crate) jobs: Vec<&'a Job<'a>>,
+}
+
+pub(crate) struct Pass<'a> {
+    pub(crate) inspector: &'a Inspector,
+    /// In the order of the capture.
+    pub(crate) jobs: Vec<Job<'a>>,
+    /// For each trace of the capture, the index of its job.
+    job_of_trace: Vec<Option<usize>>,
+    chooser: Chooser<'a>,
+    bytes: AtomicU64,
+    total_bytes: Option<u64>,
+    /// `None` if there is one thread, or no other is to be had.
+    #[cfg(feature = "threads")]
+    pool: std::sync::OnceLock<Option<rayon::ThreadPool>>,
+}
+
+impl<'a> Pass<'a> {
+    pub(crate) fn new(inspector: &'a Inspector) -> Result<Self, Error> {
+        let traces = inspector.capture().traces();
+        let chooser = Chooser::new(&inspector.selection, traces);
+        let mut jobs = Vec::new();
+        let mut job_of_trace = Vec::new();
+        for trace in traces {
+            let positions = chooser.admit(trace);
+            job_of_trace.push(positions.is_some().then_some(jobs.len()));
+            if let Some(positions) = positions {
+                jobs.push(Job { trace, index: jobs.len(), positions });
+            }
+        }
+        if jobs.is_empty() && !traces.is_empty() {
+            return Err(Error::nothing(MATCHED_NOTHING).after(inspector.health()));
+        }
+        Ok(Self {
+            inspector,
+            total_bytes: jobs.iter().map(|job| job.trace.size()).sum(),
+            jobs,
+            job_of_trace,
+            chooser,
+            bytes: AtomicU64::new(0),
+            #[cfg(feature = "threads")]
+            pool: std::sync::OnceLock::new(),
+        })
+    }
+
+    /// The groups that have any selected trace, in order.
+    pub(crate) fn groups(&self) -> impl Iterator<Item = JobGroup<'_>> {
+        let groups = self.inspector.opened.groups.0.iter().map(|group| {
+            let indices = group.traces.iter().filter_map(|&trace| self.job_of_trace[trace]);
+            JobGroup { group, jobs: indices.map(|index| &self.jobs[index]).collect() }
+        });
+        groups.filter(|group| !group.jobs.is_empty())
+    }
+
+    pub(crate) fn filter<'b>(&'b self, job: &'b Job<'b>) -> Filter<'b> {
+        self.chooser.filter(job.trace, &job.positions)
+    }
+
+    pub(crate) fn matched_nothing(&self) -> bool {
+        self.chooser.matched_nothing()
+    }
+
+    pub(crate) fn check_cancelled(&self) -> Result<(), Error> {
+        if self.inspector.cancellation.is_cancelled() { Err(Error::cancelled()) } else { Ok(()) }
+    }
+
+    /// Starts the count of bytes again, for another round over the same traces.
+    pub(crate) fn restart_progress(&self) {
+        self.bytes.store(0, Ordering::Relaxed);
+    }
+
+    /// Applies `work` to all `items` at once, as far as there are threads.
+    pub(crate) fn map<I: Send, T: Send>(
+        &self,
+        items: Vec<I>,
+        work: impl Fn(I) -> T + Sync,
+    ) -> Vec<T> {
+        #[cfg(feature = "threads")]
+        if items.len() > 1 && self.inspector.threads > 1 {
+            use rayon::prelude::*;
+            let build =
+                || rayon::ThreadPoolBuilder::new().num_threads(self.inspector.threads).build();
+            if let Some(pool) = self.pool.get_or_init(|| build().ok()) {
+                return pool.install(|| items.into_par_iter().with_max_len(1).map(&work).collect());
+            }
+        }
+        items.into_iter().map(work).collect()
+    }
+
+    /// How many threads each of `traces` gets, if they are decoded at once: its share of their bytes.
+    pub(crate) fn share_threads<'t>(
+        &self,
+        traces: impl Iterator<Item = &'t Trace>,
+    ) -> Vec<Threads> {
+        // A stream of unknown length may well be a long one.
+        let sizes: Vec<u64> =
+            traces.map(|trace| trace.size().unwrap_or(MIN_SHARED_BYTES)).collect();
+        let total = sizes.iter().sum::<u64>().max(1) as f64;
+        let threads_for = |size: u64| {
+            let count = (self.inspector.threads as f64 * size as f64 / total + 0.25) as usize;
+            if size < MIN_SHARED_BYTES || count <= 1 { Threads::One } else { Threads::Two }
+        };
+        sizes.iter().copied().map(threads_for).collect()
+    }
+
+    /// The threads of a trace that is decoded while no other is.
+    pub(crate) fn all_threads(&self, job: &Job<'_>) -> Threads {
+        self.share_threads([job.trace].into_iter())[0]
+    }
+
+    /// Runs `work` on several traces at once, and gives `take` the results in the traces' order.
+    pub(crate) fn in_parallel<'b, T: Send>(
+        &'b self,
+        work: impl Fn(&Job<'_>, Threads) -> T + Sync,
+        mut take: impl FnMut(&'b Job<'a>, T),
+    ) -> Result<(), Error> {
+        for round in self.jobs.chunks(self.inspector.threads * TRACES_PER_THREAD) {
+            let threads = self.share_threads(round.iter().map(|job| job.trace));
+            let turns = Vec::from_iter(round.iter().zip(threads));
+            let results = self.map(turns, |(job, threads)| work(job, threads));
+            self.check_cancelled()?;
+            round.iter().zip(results).for_each(|(job, result)| take(job, result));
+        }
+        Ok(())
+    }
+
+    pub(crate) fn watch(&self) -> Watch<'_> {
+        Watch { pass: self, health: TraceHealth::default(), bytes: 0, kept: HashMap::new() }
+    }
+
+    /// Gives `sink` the selected records of one trace.
+    pub(crate) fn decode(
+        &self,
+        job: &Job<'_>,
+        threads: Threads,
+        sink: &mut dyn Sink,
+    ) -> TraceHealth {
+        let mut watch = self.watch();
+        let mut sinks = (&mut watch, Selected::new(self.filter(job), sink));
+        let mut decoder = Decoder::new(job.trace.code().clone());
+        let outcome = job.trace.read_with(|bytes| decoder.read(bytes, threads, &mut sinks));
+        watch.finish(outcome.err())
+    }
+
+    /// Gives `sink` the selected dispatches of one trace, and its pipeline events. `all` gets every dispatch.
+    pub(crate) fn scan(
+        &self,
+        job: &Job<'_>,
+        sink: &mut dyn Sink,
+        all: &mut dyn Sink,
+    ) -> TraceHealth {
+        let mut watch = self.watch();
+        let mut sinks = (&mut watch, Selected::new(self.filter(job), sink), all);
+        let outcome = job.trace.read_with(|bytes| Scanner::new().read(bytes, &mut sinks));
+        watch.finish(outcome.err())
+    }
+
+    /// All that was found wrong, given what each job found.
+    pub(crate) fn health(&self, found: &[TraceHealth]) -> Health {
+        let mut health = self.inspector.health();
+        health.add_traces(self.jobs.iter().map(|job| job.trace).zip(found));
+        for warning in self.inspector.opened.side_files.warnings() {
+            health.say(Level::Warning, warning);
+        }
+        if !self.matched_nothing() {
+            self.mention_idle_choices(&mut health);
+        } else if health.status == crate::Status::Done {
+            health.fail(MATCHED_NOTHING);
+        }
+        health
+    }
+
+    pub(crate) fn mention_idle_choices(&self, health: &mut Health) {
+        for choice in self.chooser.idle_choices() {
+            health.say(Level::Warning, format!("the selection has no dispatch {choice}"));
+        }
+        for range in &self.inspector.selection.engines {
+            let has = |job: &Job<'_>| range.contains(job.trace.engine().unwrap_or(0).into());
+            if !self.jobs.iter().any(has) {
+                health.say(Level::Warning, format!("the selection has no shader engine {range}"));
+            }
+        }
+    }
+}
+
+/// Keeps what is found wrong in one trace, reports its progress, and stops it when the pass is cancelled.
+pub(crate) struct Watch<'a> {
+    pass: &'a Pass<'a>,
+    health: TraceHealth,
+    bytes: u64,
+    /// How many diagnostics of each kind have come.
+    kept: HashMap<&'static str, u32>,
+}
+
+impl Watch<'_> {
+    pub(crate) fn finish(mut self, error: Option<att_decoder::Error>) -> TraceHealth {
+        let surplus =
+            self.kept.values().map(|count| count.saturating_sub(MAX_DIAGNOSTICS_PER_KIND));
+        self.health.summary.omitted_diagnostics += surplus.map(u64::from).sum::<u64>();
+        self.health.diagnostics.shrink_to_fit();
+        TraceHealth { error, ..self.health }
+    }
+}
+
+impl Sink for Watch<'_> {
+    fn wants(&self) -> Wants {
+        Wants::NOTHING
+    }
+
+    fn should_stop(&mut self) -> Option<Stop> {
+        self.pass.inspector.cancellation.is_cancelled().then_some(Stop::Cancelled)
+    }
+
+    fn begin(&mut self, stream: &StreamInfo) {
+        self.health.stream = Some(*stream);
+    }
+
+    fn diagnostic(&mut self, diagnostic: &Diagnostic) {
+        let count = self.kept.entry(diagnostic.name()).or_default();
+        *count = count.saturating_add(1);
+        if *count <= MAX_DIAGNOSTICS_PER_KIND {
+            self.health.diagnostics.push(diagnostic.clone());
+        }
+    }
+
+    fn progress(&mut self, bytes: u64) {
+        let Some(callback) = &self.pass.inspector.progress else { return };
+        let more = bytes - std::mem::replace(&mut self.bytes, bytes);
+        let bytes = self.pass.bytes.fetch_add(more, Ordering::Relaxed) + more;
+        callback(Progress { bytes, total_bytes: self.pass.total_bytes });
+    }
+
+    fn end(&mut self, summary: &StreamSummary) {
+        self.health.summary = *summary;
+    }
+}

@@ -1,0 +1,204 @@
+//! `att annotate`
+
+use att_analysis::listing::{self, Row};
+use att_analysis::{Flow, FlowGraph, Profile, SourceCoverage, Totals};
+use att_decoder::{Pc, Trace};
+use serde::Serialize;
+
+use crate::gather::Joined;
+use crate::reports::{DispatchInfo, Location};
+use crate::request::{Output, Query, request};
+use crate::words::{decimal, share};
+
+/// Asks for the executed code with its hits, cycles and source lines.
+#[derive(Clone, Debug, Default)]
+#[must_use]
+pub struct Annotate {
+    around: Option<u64>,
+    rows: Option<usize>,
+}
+
+impl Annotate {
+    /// Every function that ran, whole.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Only the dispatches that executed code near this address, which is then the middle of the rows.
+    pub fn around(self, address: u64) -> Self {
+        Self { around: Some(address), ..self }
+    }
+
+    /// At most so many rows, around that address or else the costliest instruction.
+    pub fn rows(self, most: usize) -> Self {
+        Self { rows: Some(most), ..self }
+    }
+}
+
+/// The answer to [`Annotate`].
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct DispatchListing {
+    /// Which dispatch it is.
+    #[serde(flatten)]
+    pub info: DispatchInfo,
+    /// How many rows did not fit.
+    pub rows_left_out: usize,
+    /// The code, in order of address.
+    pub rows: Vec<ListingRow>,
+    /// What is wrong with the source lines, and the remedy.
+    #[serde(skip)]
+    pub source_note: Option<String>,
+}
+
+/// A row of a listing.
+#[derive(Clone, Debug, Serialize)]
+#[serde(tag = "kind", rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum ListingRow {
+    /// A function begins.
+    #[non_exhaustive]
+    Function {
+        /// Its name, demangled.
+        name: String,
+    },
+    /// A branch goes here.
+    #[non_exhaustive]
+    Label {
+        /// The id of the code object.
+        code_object: u64,
+        /// The address there.
+        address: u64,
+        /// If it heads a loop, its iterations and their cycles in words.
+        #[serde(skip)]
+        loop_note: Option<String>,
+    },
+    /// Code that was not executed.
+    #[non_exhaustive]
+    Folded {
+        /// The id of the code object.
+        code_object: u64,
+        /// Where it begins.
+        address: u64,
+        /// How many instructions it has.
+        instructions: usize,
+    },
+    /// An instruction.
+    Instruction(AnnotatedInstruction),
+}
+
+/// An instruction with its totals over all waves.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct AnnotatedInstruction {
+    /// How often it was executed.
+    pub executions: u64,
+    /// Latency and idle cycles.
+    pub total_cycles: i64,
+    /// Stall cycles.
+    pub stall_cycles: i64,
+    /// Idle cycles.
+    pub idle_cycles: i64,
+    /// Where it goes, if it is a branch.
+    pub branch_target: Option<u64>,
+    /// How often it went there.
+    pub taken_share: Option<f64>,
+    /// The instruction.
+    #[serde(flatten)]
+    pub at: Location,
+    /// Its cycles as a share of those of the costliest instruction.
+    #[serde(skip)]
+    pub heat: f64,
+}
+
+/// At most `most` rows around `centre` or else the costliest instruction, and how many were left out.
+pub(crate) fn annotated(
+    dispatch: &Joined<'_>,
+    profile: &Profile,
+    flow: &FlowGraph,
+    centre: Option<Pc>,
+    most: usize,
+) -> (Vec<ListingRow>, usize) {
+    let costliest = listing::costliest(flow, profile);
+    let most_cycles = costliest.map_or(0, |pc| profile.sums(pc).total_cycles());
+    let mut rows = listing::rows(flow, dispatch.code(), dispatch.generation());
+    let left_out = listing::narrow(&mut rows, centre.or(costliest), most);
+    let describe = |row: Row| match row {
+        Row::Function(name) => ListingRow::Function { name },
+        Row::Label(pc) => ListingRow::Label {
+            code_object: pc.code_object,
+            address: pc.address,
+            loop_note: loop_note(flow, pc),
+        },
+        Row::Folded(pc, instructions) => {
+            ListingRow::Folded { code_object: pc.code_object, address: pc.address, instructions }
+        }
+        Row::Instruction(pc, target) => {
+            let node = flow.nodes.get(&pc);
+            let sums = profile.sums(pc);
+            ListingRow::Instruction(AnnotatedInstruction {
+                executions: node.map_or(0, |node| node.executions),
+                total_cycles: sums.total_cycles(),
+                stall_cycles: sums.stall,
+                idle_cycles: sums.idle,
+                branch_target: target.map(|target| target.address),
+                taken_share: target.and(node).map(|node| share(node.taken, node.executions)),
+                at: dispatch.location(pc),
+                heat: share(sums.total_cycles(), most_cycles),
+            })
+        }
+    };
+    (rows.into_iter().map(describe).collect(), left_out)
+}
+
+fn loop_note(flow: &FlowGraph, head: Pc) -> Option<String> {
+    let found = flow.loops.iter().find(|found| found.head == head)?;
+    let iterations = decimal(found.iterations_per_wave());
+    let cycles = decimal(found.period.mean());
+    Some(format!("loop: {iterations} iterations per wave, {cycles} cycles each"))
+}
+
+request!(Annotate => DispatchListing);
+
+impl Query for Annotate {
+    type Analysis = (Totals, Flow);
+    type Answer = DispatchListing;
+
+    fn analysis(&self, trace: &Trace) -> Self::Analysis {
+        (Totals::default(), Flow::new(trace.code().clone()))
+    }
+
+    fn weight(&self, (_, flow): &Output<Self>) -> i64 {
+        flow.cycles
+    }
+
+    fn is_about(&self, dispatch: &Joined<'_>, (_, flow): &Output<Self>) -> bool {
+        // Without its code there is no telling where a dispatch ran.
+        let lacks_code = flow.nodes.is_empty() && flow.waves > 0;
+        self.around.is_none_or(|address| {
+            lacks_code || listing::nearest(flow, dispatch.code(), address).is_some()
+        })
+    }
+
+    fn answer(
+        &self,
+        dispatch: &Joined<'_>,
+        info: DispatchInfo,
+        output: Output<Self>,
+    ) -> DispatchListing {
+        let (profile, flow) = &output;
+        let code = dispatch.code();
+        let centre = self.around.and_then(|address| listing::nearest(flow, code, address));
+        let most = self.rows.unwrap_or(usize::MAX);
+        let (rows, rows_left_out) = annotated(dispatch, profile, flow, centre, most);
+        let source_note = SourceCoverage::of(profile, code).flaw.map(|flaw| flaw.to_string());
+        DispatchListing { info, rows_left_out, rows, source_note }
+    }
+
+    fn lack(&self) -> String {
+        match self.around {
+            Some(address) => format!("nothing was executed near {address:x}"),
+            None => crate::request::NO_INSTRUCTIONS.to_owned(),
+        }
+    }
+}

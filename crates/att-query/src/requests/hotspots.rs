@@ -1,0 +1,169 @@
+//! `att hotspots`
+
+use std::fmt;
+
+use att_analysis::hotspots::{Costs, SpotKey};
+use att_analysis::{Flow, Grouping, HiddenLatency, Ranking, SourceCoverage, Totals};
+use att_decoder::Trace;
+use serde::Serialize;
+
+use crate::gather::Joined;
+use crate::reports::{DispatchInfo, Location, SourceLine};
+use crate::request::{Output, Query, request};
+use crate::words::share;
+
+/// Asks which instructions, source lines, opcodes or blocks cost the most cycles.
+#[derive(Clone, Debug, Default)]
+#[must_use]
+pub struct Hotspots {
+    grouping: Grouping,
+    ranking: Ranking,
+}
+
+impl Hotspots {
+    /// Instructions, by their exposed cycles.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// What to add up by.
+    pub fn by(self, grouping: Grouping) -> Self {
+        Self { grouping, ..self }
+    }
+
+    /// What to rank by.
+    pub fn sort(self, ranking: Ranking) -> Self {
+        Self { ranking, ..self }
+    }
+}
+
+/// The answer to [`Hotspots`].
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct DispatchHotspots {
+    /// Which dispatch it is.
+    #[serde(flatten)]
+    pub info: DispatchInfo,
+    /// The share of the executed instructions that have a source line.
+    pub instructions_with_source_share: f64,
+    /// The share of the cycles that are theirs.
+    pub cycles_with_source_share: f64,
+    /// The [name](att_analysis::SourceFlaw::name) of what is wrong with the source lines.
+    pub source_flaw: Option<&'static str>,
+    /// The same in words, with the remedy.
+    #[serde(skip)]
+    pub source_note: Option<String>,
+    /// All of them, costliest first.
+    pub hotspots: Vec<Hotspot>,
+}
+
+/// What a hotspot is.
+#[derive(Clone, Debug, Serialize)]
+#[serde(untagged)]
+#[non_exhaustive]
+pub enum Subject {
+    /// An instruction, or the first of a block.
+    Instruction(Location),
+    /// A source line.
+    #[non_exhaustive]
+    Line {
+        /// The line, and then each call through which it was inlined. It is empty for code without lines.
+        source: Vec<SourceLine>,
+    },
+    /// All instructions with one mnemonic.
+    #[non_exhaustive]
+    Opcode {
+        /// The mnemonic.
+        opcode: String,
+    },
+}
+
+impl fmt::Display for Subject {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Instruction(location) => location.fmt(f),
+            Self::Line { source } if source.is_empty() => f.write_str("(no source line)"),
+            Self::Line { source } => f.write_str(&SourceLine::chain(source)),
+            Self::Opcode { opcode } => f.write_str(opcode),
+        }
+    }
+}
+
+/// The totals of an instruction or a group of them.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct Hotspot {
+    /// What it is.
+    #[serde(flatten)]
+    pub subject: Subject,
+    /// How many instructions of the code it has.
+    pub instructions: usize,
+    /// How often they were executed, or for a block how often it was.
+    pub executions: u64,
+    /// Its share of what the hotspots are ranked by.
+    pub share: f64,
+    /// The cycles that other work on the SIMD did not hide.
+    pub exposed_cycles: i64,
+    /// Latency and idle cycles.
+    pub total_cycles: i64,
+    /// Stall cycles.
+    pub stall_cycles: i64,
+    /// Idle cycles.
+    pub idle_cycles: i64,
+    /// The address of its last instruction.
+    #[serde(skip)]
+    pub last_address: u64,
+}
+
+request!(Hotspots => DispatchHotspots);
+
+impl Query for Hotspots {
+    type Analysis = ((Totals, HiddenLatency), Flow);
+    type Answer = DispatchHotspots;
+
+    fn analysis(&self, trace: &Trace) -> Self::Analysis {
+        let code = trace.code();
+        ((Totals::default(), HiddenLatency::new(code.clone())), Flow::new(code.clone()))
+    }
+
+    fn weight(&self, (_, flow): &Output<Self>) -> i64 {
+        flow.cycles
+    }
+
+    fn answer(
+        &self,
+        dispatch: &Joined<'_>,
+        info: DispatchInfo,
+        output: Output<Self>,
+    ) -> DispatchHotspots {
+        let ((profile, exposures), flow) = &output;
+        let code = dispatch.code();
+        let spots = Costs { profile, exposures, flow, code }.spots(self.grouping, self.ranking);
+        let whole: i128 =
+            spots.iter().map(|(_, spot)| i128::from(self.ranking.measure(spot))).sum();
+        let hotspots = spots.into_iter().map(|(key, spot)| Hotspot {
+            subject: match key {
+                SpotKey::Place(pc) => Subject::Instruction(dispatch.location(pc)),
+                SpotKey::Line(frames) => Subject::Line { source: SourceLine::stack(frames) },
+                SpotKey::Opcode(opcode) => Subject::Opcode { opcode },
+            },
+            instructions: spot.pcs.len(),
+            executions: spot.executions,
+            share: share(self.ranking.measure(&spot), whole),
+            exposed_cycles: spot.exposed,
+            total_cycles: spot.sums.total_cycles(),
+            stall_cycles: spot.sums.stall,
+            idle_cycles: spot.sums.idle,
+            last_address: spot.pcs.last().map_or(0, |pc| pc.address),
+        });
+        let coverage = SourceCoverage::of(profile, code);
+        DispatchHotspots {
+            info,
+            instructions_with_source_share: coverage.instructions,
+            cycles_with_source_share: coverage.cycles,
+            source_flaw: coverage.flaw.map(|flaw| flaw.name()),
+            source_note: coverage.flaw.map(|flaw| flaw.to_string()),
+            hotspots: hotspots.collect(),
+        }
+    }
+}

@@ -1,0 +1,129 @@
+//! `att stats`
+
+use att_analysis::{Profile, Sums, Totals};
+use att_decoder::Trace;
+use serde::Serialize;
+
+use crate::gather::Joined;
+use crate::reports::{DispatchInfo, Location};
+use crate::request::{Query, request};
+use crate::words::share;
+
+/// Asks for the hits, latency, stall and idle cycles of each instruction, as rocprofv3 defines them.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct Stats {}
+
+impl Stats {
+    /// The request.
+    pub fn new() -> Self {
+        Self::default()
+    }
+}
+
+/// The answer to [`Stats`].
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct DispatchStats {
+    /// Which dispatch it is.
+    #[serde(flatten)]
+    pub info: DispatchInfo,
+    /// The waves that have instruction records.
+    pub waves: u64,
+    /// The executed instructions, in order of address.
+    pub instructions: Vec<InstructionStats>,
+    /// The records that have no place in the code, by category.
+    pub unplaced: Vec<UnplacedStats>,
+    /// The sum of both.
+    #[serde(skip)]
+    pub total: Costs,
+}
+
+/// Totals over all executions, by all waves.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct Costs {
+    /// Records. A gfx9 `s_barrier` leaves two for each execution.
+    pub hits: u64,
+    /// Cycles from the first attempt to issue until the end, the stall included.
+    pub latency_cycles: i64,
+    /// Cycles from the first attempt to issue until the issue.
+    pub stall_cycles: i64,
+    /// Cycles between the end of the wave's earlier instructions and that first attempt.
+    pub idle_cycles: i64,
+    /// Its share of the dispatch's latency.
+    #[serde(skip)]
+    pub latency_share: f64,
+}
+
+/// The totals of one instruction.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct InstructionStats {
+    /// The instruction.
+    #[serde(flatten)]
+    pub at: Location,
+    /// What it cost.
+    #[serde(flatten)]
+    pub costs: Costs,
+}
+
+/// The totals of the records of one category that have no place.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct UnplacedStats {
+    /// The [name](att_decoder::Category::name) of the category.
+    pub category: &'static str,
+    /// What they cost.
+    #[serde(flatten)]
+    pub costs: Costs,
+}
+
+fn total(profile: &Profile) -> Sums {
+    profile.instructions.values().chain(profile.unplaced.values()).copied().sum()
+}
+
+request!(Stats => DispatchStats);
+
+impl Query for Stats {
+    type Analysis = Totals;
+    type Answer = DispatchStats;
+
+    fn analysis(&self, _: &Trace) -> Totals {
+        Totals::default()
+    }
+
+    fn weight(&self, profile: &Profile) -> i64 {
+        total(profile).total_cycles().max((profile.waves > 0).into())
+    }
+
+    fn answer(&self, dispatch: &Joined<'_>, info: DispatchInfo, profile: Profile) -> DispatchStats {
+        let all = total(&profile);
+        let costs = |sums: Sums| Costs {
+            hits: sums.hits,
+            latency_cycles: sums.latency,
+            stall_cycles: sums.stall,
+            idle_cycles: sums.idle,
+            latency_share: share(sums.latency, all.latency),
+        };
+        let placed = profile.instructions.into_iter();
+        let unplaced = profile.unplaced.into_iter();
+        DispatchStats {
+            info,
+            waves: profile.waves,
+            instructions: placed
+                .map(|(pc, sums)| InstructionStats {
+                    at: dispatch.location(pc),
+                    costs: costs(sums),
+                })
+                .collect(),
+            unplaced: unplaced
+                .map(|(category, sums)| UnplacedStats {
+                    category: category.name(),
+                    costs: costs(sums),
+                })
+                .collect(),
+            total: costs(all),
+        }
+    }
+}

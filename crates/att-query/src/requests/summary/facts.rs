@@ -1,0 +1,148 @@
+//! The labelled lines at the top of a summary.
+
+use std::cmp::Reverse;
+
+use att_decoder::Severity;
+
+use super::DispatchSummary;
+use crate::gather::Joined;
+use crate::health;
+use crate::words::{counted, decimal, grouped, known, percent, share, shorten};
+
+/// A unit with fewer of the executed instructions is not named.
+const MIN_MIX_SHARE: f64 = 0.01;
+
+const PROBLEM_CHARACTERS: usize = 100;
+
+const NOT_PLACED: &str = "unknown: no instruction was placed";
+
+pub(super) fn of(dispatch: &Joined<'_>, summary: &DispatchSummary) -> Vec<(&'static str, String)> {
+    let chip = match summary.target {
+        Some(name) => name.to_owned(),
+        None => format!("{} (chip unknown)", summary.generation),
+    };
+    let engines = counted(dispatch.traces.len() as u64, "shader engine");
+    let mut facts = vec![
+        ("GPU", format!("{chip}, {engines}")),
+        ("trace", trace_health(dispatch, summary)),
+        ("waves", waves(summary)),
+        ("lifetime", lifetime(summary)),
+        ("resources", resources(summary)),
+        ("occupancy", occupancy(summary)),
+        ("instructions", mix(summary)),
+        ("hottest loop", hottest_loop(summary)),
+    ];
+    if summary.executions_by_unit.iter().any(|&(unit, _)| unit == "matrix") {
+        let busy = match summary.matrix_busy_share {
+            Some(busy) => format!("busy {} of the time", percent(busy)),
+            None => "unknown: an instruction's cycle count is not documented".to_owned(),
+        };
+        facts.push(("matrix unit", busy));
+    }
+    facts
+}
+
+fn trace_health(dispatch: &Joined<'_>, summary: &DispatchSummary) -> String {
+    let serious =
+        dispatch.diagnostics.iter().filter(|(_, found)| found.severity() > Severity::Note);
+    let placed = format!("{} of instructions placed", percent(summary.health.placed_share));
+    if let Some((trace, worst)) = serious.min_by_key(|(_, found)| Reverse(found.severity())) {
+        let problem = health::describe(worst, trace);
+        format!("{placed}; {}; see `att check`", shorten(&problem, PROBLEM_CHARACTERS))
+    } else if let Some(contradiction) = dispatch.contradictions().first() {
+        format!("{placed}; {contradiction}")
+    } else if summary.waves_with_instructions == 0 {
+        "no instruction was traced".to_owned()
+    } else if summary.health.placed_share == 0.0 {
+        format!("{placed}; see `att check`")
+    } else {
+        format!("sound, {placed}")
+    }
+}
+
+fn waves(summary: &DispatchSummary) -> String {
+    format!(
+        "{} traced of {} launched, over {} cycles",
+        grouped(summary.waves),
+        grouped(summary.launched_waves.max(summary.waves)),
+        grouped(summary.span_cycles)
+    )
+}
+
+fn lifetime(summary: &DispatchSummary) -> String {
+    let spread = summary.lifetime_cycles;
+    match spread.count {
+        0 => "unknown: no traced wave ran from launch to end".to_owned(),
+        _ => format!("{spread}, from {} to {} cycles", known(spread.min), known(spread.max)),
+    }
+}
+
+pub(super) fn resources(summary: &DispatchSummary) -> String {
+    let used = &summary.resources;
+    let above_zero = |count: Option<u32>| count.filter(|&count| count > 0);
+    let parts = [
+        used.vgprs.map(|count| match used.allocated_vgprs {
+            Some(allocated) if allocated != count => {
+                format!("{count} VGPRs ({allocated} allocated)")
+            }
+            _ => format!("{count} VGPRs"),
+        }),
+        above_zero(used.agprs).map(|count| format!("of which {count} AGPRs")),
+        used.sgprs.map(|count| format!("{count} SGPRs")),
+        used.lds_bytes.map(|bytes| format!("{} bytes of LDS", grouped(bytes))),
+        above_zero(used.scratch_bytes).map(|bytes| format!("{} bytes of scratch", grouped(bytes))),
+        used.workgroup_size.map(|size| format!("workgroups of {size}")),
+    ];
+    match Vec::from_iter(parts.into_iter().flatten()).join(", ") {
+        known if known.is_empty() => {
+            "unknown: no kernel descriptor and no dispatch record".to_owned()
+        }
+        known if used.from_code_object => known,
+        known => format!("{known} (from the dispatch record: no kernel descriptor)"),
+    }
+}
+
+pub(super) fn occupancy(summary: &DispatchSummary) -> String {
+    let occupancy = &summary.occupancy;
+    let label = |limit: &&str| match *limit {
+        "vgprs" => "VGPRs",
+        "sgprs" => "SGPRs",
+        "lds" => "LDS",
+        _ => "wave slots",
+    };
+    let limits = Vec::from_iter(occupancy.limits.iter().map(label)).join(" and ");
+    let possible = match occupancy.possible_waves_per_simd {
+        Some(waves) => format!("{waves} possible, limited by {limits}"),
+        None => "what is possible is unknown".to_owned(),
+    };
+    let mean = decimal(occupancy.mean_waves_per_simd);
+    format!("{mean} waves per SIMD, at most {}; {possible}", occupancy.peak_waves_per_simd)
+}
+
+pub(super) fn mix(summary: &DispatchSummary) -> String {
+    let mut units = summary.executions_by_unit.clone();
+    let total: u64 = units.iter().map(|(_, count)| count).sum();
+    units.sort_by_key(|&(_, count)| Reverse(count));
+    units.retain(|&(_, count)| share(count, total) >= MIN_MIX_SHARE);
+    if units.is_empty() {
+        return NOT_PLACED.to_owned();
+    }
+    let word = |(unit, count): (&str, u64)| {
+        format!("{} {}", unit.replace('_', " "), percent(share(count, total)))
+    };
+    Vec::from_iter(units.into_iter().map(word)).join(", ")
+}
+
+fn hottest_loop(summary: &DispatchSummary) -> String {
+    match &summary.hottest_loop {
+        Some(found) => format!(
+            "{}, {} of wave time: {} iterations per wave, {} cycles each",
+            found.range(&summary.info),
+            percent(found.share),
+            decimal(found.iterations_per_wave),
+            decimal(found.iteration_cycles.mean)
+        ),
+        None if summary.health.placed_share == 0.0 => NOT_PLACED.to_owned(),
+        None => "none".to_owned(),
+    }
+}

@@ -1,0 +1,231 @@
+//! `att summary`
+
+mod facts;
+mod findings;
+
+use std::collections::BTreeSet;
+
+use att_analysis::{Overview, TimeSplit};
+use att_decoder::{Severity, Trace};
+use serde::Serialize;
+
+use crate::gather::Joined;
+use crate::reports::{DispatchInfo, Location, LoopFigures, Spread};
+use crate::request::{Query, request};
+use crate::words::{share, unit_name};
+
+/// Asks why each kernel is slow.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct Summary {}
+
+impl Summary {
+    /// The request.
+    pub fn new() -> Self {
+        Self::default()
+    }
+}
+
+/// The answer to [`Summary`].
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct DispatchSummary {
+    /// Which dispatch it is.
+    #[serde(flatten)]
+    pub info: DispatchInfo,
+    /// The format of its traces, such as `gfx9`.
+    pub generation: &'static str,
+    /// The chip, such as `gfx942`, if anything names it.
+    pub target: Option<&'static str>,
+    /// How far its traces can be trusted.
+    pub health: DispatchHealth,
+    /// Cycles from its first launch to its last end, on the engine that took longest.
+    pub span_cycles: i64,
+    /// Its waves on all compute units of the traced engines.
+    pub launched_waves: u64,
+    /// Those of them on the traced compute units.
+    pub waves: u64,
+    /// Those of them that have instruction records.
+    pub waves_with_instructions: u64,
+    /// The lifetimes of the traced waves that ran from launch to end.
+    pub lifetime_cycles: Spread,
+    /// Where the time of the waves went.
+    #[serde(serialize_with = "crate::json::time_split")]
+    pub time_cycles: TimeSplit,
+    /// Executions of instructions, by the name of their unit.
+    #[serde(serialize_with = "crate::json::in_order")]
+    pub executions_by_unit: Vec<(&'static str, u64)>,
+    /// How much of the time the matrix unit of a SIMD in use was held, if that is known.
+    pub matrix_busy_share: Option<f64>,
+    /// The loop with the most cycles outside the loops within it.
+    pub hottest_loop: Option<LoopFigures>,
+    /// What the kernel takes of a compute unit.
+    pub resources: ResourceFigures,
+    /// How many waves were resident, and how many could have been.
+    pub occupancy: OccupancyFigures,
+    /// What takes the time, weightiest first.
+    pub findings: Vec<Finding>,
+    /// The most of the above in words, each line with its label.
+    #[serde(skip)]
+    pub facts: Vec<(&'static str, String)>,
+}
+
+/// How far the traces of one dispatch can be trusted.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct DispatchHealth {
+    /// The share of the instruction records that have a place in the code.
+    pub placed_share: f64,
+    /// The traced waves whose end the trace lacks.
+    pub unfinished_waves: u64,
+    /// The kinds of what [`check`](crate::Inspector::check) would find.
+    pub problems: Vec<&'static str>,
+}
+
+/// What a kernel takes of a compute unit. `None` means that neither its code object nor the trace says.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct ResourceFigures {
+    /// Whether the figures are from its code object. The dispatch record's are rougher.
+    pub from_code_object: bool,
+    /// Vector registers per lane that it uses, accumulation registers included.
+    pub vgprs: Option<u32>,
+    /// Those that each wave is given.
+    pub allocated_vgprs: Option<u32>,
+    /// Accumulation registers per lane.
+    pub agprs: Option<u32>,
+    /// Scalar registers per wave.
+    pub sgprs: Option<u32>,
+    /// LDS per workgroup.
+    pub lds_bytes: Option<u32>,
+    /// Scratch memory per lane.
+    pub scratch_bytes: Option<u32>,
+    /// Spills of vector registers, as the compiler counted them.
+    pub vgpr_spills: Option<u32>,
+    /// Work-items per workgroup.
+    pub workgroup_size: Option<u32>,
+}
+
+/// How many waves were resident, and how many could have been.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct OccupancyFigures {
+    /// The mean number of waves that a SIMD held while it held any.
+    pub mean_waves_per_simd: Option<f64>,
+    /// The most that one held.
+    pub peak_waves_per_simd: u32,
+    /// The most that the kernel's resources allow.
+    pub possible_waves_per_simd: Option<f64>,
+    /// The first of the `limits`.
+    pub limited_by: Option<&'static str>,
+    /// The [name](att_analysis::Limiter::name) of every limit that by itself allows no more.
+    pub limits: Vec<&'static str>,
+}
+
+/// One way in which the kernel spends its time.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct Finding {
+    /// The [name](att_analysis::Cause::name) of its cause.
+    pub cause: &'static str,
+    /// The share of the time that it concerns. Findings can overlap.
+    pub share: f64,
+    /// The same in a sentence.
+    pub message: String,
+    /// Lines that bear it out.
+    pub evidence: Vec<String>,
+    /// The instruction that shows it most.
+    pub at: Option<Location>,
+}
+
+fn health(dispatch: &Joined<'_>, overview: &Overview) -> DispatchHealth {
+    let serious =
+        dispatch.diagnostics.iter().filter(|(_, found)| found.severity() > Severity::Note);
+    let mut problems: BTreeSet<&str> = serious.map(|(_, found)| found.name()).collect();
+    if !dispatch.contradictions().is_empty() {
+        problems.insert("contradiction");
+    }
+    let placed = overview.profile.placed_hits();
+    DispatchHealth {
+        placed_share: share(placed, placed + overview.profile.unplaced_hits()),
+        unfinished_waves: dispatch.unfinished_waves,
+        problems: problems.into_iter().collect(),
+    }
+}
+
+pub(crate) fn summarise(
+    dispatch: &Joined<'_>,
+    info: DispatchInfo,
+    overview: &Overview,
+) -> DispatchSummary {
+    let Overview { resources, residency, waves, flow, .. } = overview;
+    let mut summary = DispatchSummary {
+        info,
+        generation: overview.generation.name(),
+        target: resources.target.map(|target| target.name()),
+        health: health(dispatch, overview),
+        span_cycles: residency.span_cycles,
+        launched_waves: residency.waves,
+        waves: waves.waves,
+        waves_with_instructions: overview.profile.waves,
+        lifetime_cycles: Spread::of(&waves.lifetimes),
+        time_cycles: waves.waits.time,
+        executions_by_unit: overview
+            .mix
+            .iter()
+            .map(|(&unit, &count)| (unit_name(unit), count))
+            .collect(),
+        matrix_busy_share: waves.all_simds().matrix_busy().filter(|_| !overview.mix.is_empty()),
+        hottest_loop: flow
+            .hottest_loop()
+            .map(|found| LoopFigures::of(found, flow.cycles, dispatch.code())),
+        resources: ResourceFigures {
+            from_code_object: resources.is_described,
+            vgprs: resources.vgprs,
+            allocated_vgprs: resources.allocated_vgprs,
+            agprs: resources.agprs,
+            sgprs: resources.sgprs,
+            lds_bytes: resources.lds_bytes,
+            scratch_bytes: resources.scratch_bytes,
+            vgpr_spills: resources.vgpr_spills,
+            workgroup_size: resources.workgroup_size,
+        },
+        occupancy: OccupancyFigures {
+            mean_waves_per_simd: residency.mean_per_simd,
+            peak_waves_per_simd: residency.peak_per_simd,
+            possible_waves_per_simd: resources.possible.map(|(waves, _)| waves),
+            limited_by: resources.possible.map(|(_, limiter)| limiter.name()),
+            limits: resources.limiters.iter().map(|limiter| limiter.name()).collect(),
+        },
+        findings: Vec::new(),
+        facts: Vec::new(),
+    };
+    summary.facts = facts::of(dispatch, &summary);
+    summary.findings = findings::of(dispatch, overview, &summary);
+    summary
+}
+
+request!(Summary => DispatchSummary);
+
+impl Query for Summary {
+    type Analysis = att_analysis::Summary;
+    type Answer = DispatchSummary;
+
+    fn analysis(&self, trace: &Trace) -> Self::Analysis {
+        att_analysis::Summary::new(trace.code().clone()).with_engine(trace.engine())
+    }
+
+    /// A dispatch that was traced for occupancy alone still has a summary.
+    fn weight(&self, overview: &Overview) -> i64 {
+        overview.waves.waits.time.total().max((overview.waves.waves > 0).into())
+    }
+
+    fn answer(
+        &self,
+        dispatch: &Joined<'_>,
+        info: DispatchInfo,
+        overview: Overview,
+    ) -> DispatchSummary {
+        summarise(dispatch, info, &overview)
+    }
+}

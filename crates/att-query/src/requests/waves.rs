@@ -1,0 +1,218 @@
+//! `att waves`
+
+use std::fmt;
+
+use att_analysis::{TimeClass, TimeSplit, WaitReport};
+use att_decoder::Trace;
+use serde::Serialize;
+
+use crate::gather::Joined;
+use crate::reports::{DispatchInfo, Location, Spread};
+use crate::request::{Output, Query, request};
+
+const HISTOGRAM_BINS: usize = 12;
+
+/// Asks for the lifetimes of waves, the outliers among them, and occupancy over time.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct Waves {}
+
+impl Waves {
+    /// The request.
+    pub fn new() -> Self {
+        Self::default()
+    }
+}
+
+/// The answer to [`Waves`].
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct DispatchWaves {
+    /// Which dispatch it is.
+    #[serde(flatten)]
+    pub info: DispatchInfo,
+    /// The waves on the traced compute units.
+    pub waves: u64,
+    /// The lifetimes of those whose launch and end are both in the trace.
+    pub lifetime_cycles: Spread,
+    /// The same in bins of equal width.
+    pub histogram: Vec<LifetimeBin>,
+    /// The ten longest, longest first.
+    pub longest: Vec<LongWave>,
+    /// The waves on all compute units.
+    pub occupancy: Residency,
+}
+
+/// A bin of the histogram of lifetimes.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct LifetimeBin {
+    /// The least lifetime in it.
+    pub from_cycles: u64,
+    /// The least that is beyond it.
+    pub below_cycles: u64,
+    /// How many waves it has.
+    pub waves: u64,
+}
+
+/// One of the longest waves. It prints as `wave 3 on SE 0 SIMD 1 slot 0`.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct LongWave {
+    /// Its shader engine.
+    pub engine: Option<u32>,
+    /// Its number among the traced waves of that engine's stream.
+    pub wave: u64,
+    /// Its compute unit.
+    pub cu: u8,
+    /// Its SIMD.
+    pub simd: u8,
+    /// Its slot.
+    pub slot: u8,
+    /// When it was launched.
+    pub begin_cycles: i64,
+    /// How long it lived.
+    pub lifetime_cycles: i64,
+    /// Whether that is far longer than the others did.
+    pub is_outlier: bool,
+    /// Where its time went, if it has instruction records.
+    #[serde(serialize_with = "crate::json::optional_time_split")]
+    pub time_cycles: Option<TimeSplit>,
+    /// The instructions with most of its long delays.
+    pub costliest: Vec<CostlyInstruction>,
+    /// The class in which it spent the most cycles more than the mean wave, and how many.
+    #[serde(skip)]
+    pub excess: Option<(TimeClass, i64)>,
+}
+
+impl LongWave {
+    pub(crate) fn of(
+        wave: &att_analysis::LongWave,
+        all: &WaitReport,
+        dispatch: &Joined<'_>,
+    ) -> Self {
+        let placed = wave.costliest.iter().filter(|(pc, _)| !pc.is_null());
+        let excess = wave.time.and_then(|time| {
+            let mean = |class: TimeClass| all.time[class] / all.waves.max(1) as i64;
+            let each = TimeClass::ALL.iter().map(|&class| (class, time[class] - mean(class)));
+            each.max_by_key(|&(_, cycles)| cycles)
+        });
+        Self {
+            engine: wave.engine,
+            wave: wave.info.id,
+            cu: wave.info.cu,
+            simd: wave.info.simd,
+            slot: wave.info.slot,
+            begin_cycles: wave.info.begin,
+            lifetime_cycles: wave.lifetime(),
+            is_outlier: wave.is_outlier,
+            time_cycles: wave.time,
+            costliest: placed
+                .map(|&(pc, total_cycles)| CostlyInstruction {
+                    at: dispatch.location(pc),
+                    total_cycles,
+                })
+                .collect(),
+            excess,
+        }
+    }
+}
+
+impl fmt::Display for LongWave {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let engine = self.engine.map(|engine| format!("SE {engine} ")).unwrap_or_default();
+        write!(f, "wave {} on {engine}SIMD {} slot {}", self.wave, self.simd, self.slot)
+    }
+}
+
+/// An instruction at which one wave was delayed for 128 cycles or more at a time.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct CostlyInstruction {
+    /// The instruction.
+    #[serde(flatten)]
+    pub at: Location,
+    /// The sum of those delays.
+    pub total_cycles: i64,
+}
+
+/// How many waves were resident, on all compute units of the traced engines.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct Residency {
+    /// The waves whose launch is in the trace.
+    pub launched_waves: u64,
+    /// The SIMDs that ran any.
+    pub simds: u64,
+    /// The mean number of waves that a SIMD held while it held any.
+    pub mean_waves_per_simd: Option<f64>,
+    /// The most that one held.
+    pub peak_waves_per_simd: u32,
+    /// The length of the steps of `resident_waves`.
+    pub step_cycles: i64,
+    /// The mean number of waves in each step. Each engine's time counts from its first launch.
+    pub resident_waves: Vec<f64>,
+}
+
+impl Residency {
+    /// `resident_waves` in at most `most` longer steps, each with the cycle at which it begins.
+    pub fn in_steps(&self, most: usize) -> Vec<(i64, f64)> {
+        let joined = self.resident_waves.len().div_ceil(most.max(1)).max(1);
+        let step = self.step_cycles.saturating_mul(joined as i64);
+        let means = self
+            .resident_waves
+            .chunks(joined)
+            .map(|part| part.iter().sum::<f64>() / part.len() as f64);
+        (0..).map(|index| step.saturating_mul(index)).zip(means).collect()
+    }
+}
+
+request!(Waves => DispatchWaves);
+
+impl Query for Waves {
+    type Analysis = (att_analysis::Waves, att_analysis::Residency);
+    type Answer = DispatchWaves;
+
+    fn analysis(&self, trace: &Trace) -> Self::Analysis {
+        let waves = att_analysis::Waves::new(trace.code().clone()).with_engine(trace.engine());
+        (waves, att_analysis::Residency::default())
+    }
+
+    fn weight(&self, (waves, residency): &Output<Self>) -> i64 {
+        waves.waits.time.total().max((waves.waves + residency.waves > 0).into())
+    }
+
+    fn answer(
+        &self,
+        dispatch: &Joined<'_>,
+        info: DispatchInfo,
+        output: Output<Self>,
+    ) -> DispatchWaves {
+        let (waves, residency) = output;
+        let bins = waves.lifetimes.histogram(HISTOGRAM_BINS).into_iter();
+        let bins = bins.map(|(range, waves)| LifetimeBin {
+            from_cycles: range.start,
+            below_cycles: range.end,
+            waves,
+        });
+        DispatchWaves {
+            info,
+            waves: waves.waves,
+            lifetime_cycles: Spread::of(&waves.lifetimes),
+            histogram: bins.collect(),
+            longest: waves
+                .longest
+                .iter()
+                .map(|wave| LongWave::of(wave, &waves.waits, dispatch))
+                .collect(),
+            occupancy: Residency {
+                launched_waves: residency.waves,
+                simds: residency.simds,
+                mean_waves_per_simd: residency.mean_per_simd,
+                peak_waves_per_simd: residency.peak_per_simd,
+                step_cycles: residency.step_cycles,
+                resident_waves: residency.over_time,
+            },
+        }
+    }
+}
