@@ -18,19 +18,28 @@ fn records(trace: &Trace) -> Records {
 }
 
 /// Keeps waves and occupancy, but asks for something else than `Records` does.
-struct Asking(Wants, Records);
+struct Asking {
+    wants: Wants,
+    records: Records,
+}
+
+impl Asking {
+    fn new(wants: Wants) -> Self {
+        Self { wants, records: Records::default() }
+    }
+}
 
 impl Sink for Asking {
     fn wants(&self) -> Wants {
-        self.0
+        self.wants
     }
 
     fn wave(&mut self, piece: &WavePiece<'_>) {
-        self.1.wave(piece);
+        self.records.wave(piece);
     }
 
     fn occupancy(&mut self, batch: &[Occupancy]) {
-        self.1.occupancy(batch);
+        self.records.occupancy(batch);
     }
 }
 
@@ -61,12 +70,14 @@ fn every_record_is_as_expected() {
 #[cfg_attr(not(corpus), ignore = "needs ATT_CORPUS")]
 fn totals_are_those_of_the_expected_records() {
     for case in cases() {
-        let (mut expected, mut end) = (BTreeMap::<Pc, [i64; 4]>::new(), 0);
+        let mut expected = BTreeMap::<Pc, [i64; 4]>::new();
+        let mut end = 0;
         for line in
             case.traces().iter().map(|trace| case.expected(trace)).collect::<String>().lines()
         {
             let fields: Vec<&str> = line.split(' ').collect();
             let number = |index: usize| fields[index].parse::<i64>().unwrap();
+            // An `inst` line has a time, a category, a stall, a duration, a code object and an address.
             if fields[0] == "wave" {
                 end = number(4);
             } else if fields[0] == "inst" && fields[5..] != ["0", "0"] {
@@ -101,22 +112,23 @@ fn totals_are_those_of_the_expected_records() {
 #[cfg_attr(not(corpus), ignore = "needs ATT_CORPUS")]
 fn pieces_threads_and_wants_change_nothing() {
     for trace in cases().iter().flat_map(|case| case.traces()) {
-        let (whole, mut pieces) = (records(&trace), Asking(Wants::ALL, Records::default()));
+        let whole = records(&trace);
+        let mut pieces = Asking::new(Wants::ALL);
         trace
             .read_with(|bytes| {
                 Decoder::new(trace.code().clone()).read(bytes, Threads::Two, &mut pieces)
             })
             .unwrap();
-        let (mut waves, mut bare) =
-            (without_sites(whole.waves), Asking(Wants::INSTRUCTIONS, Records::default()));
-        assert!(without_sites(pieces.1.waves) == waves, "{}", trace.name());
+        let mut waves = without_sites(whole.waves);
+        let mut bare = Asking::new(Wants::INSTRUCTIONS);
+        assert!(without_sites(pieces.records.waves) == waves, "{}", trace.name());
         trace.decode(&mut bare).unwrap();
-        waves.iter_mut().chain(&mut bare.1.waves).for_each(|wave| wave.timeline.clear());
-        assert!(without_sites(bare.1.waves) == waves, "{}", trace.name());
-        let mut light = Asking(Wants::OCCUPANCY, Records::default());
+        waves.iter_mut().chain(&mut bare.records.waves).for_each(|wave| wave.timeline.clear());
+        assert!(without_sites(bare.records.waves) == waves, "{}", trace.name());
+        let mut light = Asking::new(Wants::OCCUPANCY);
         trace.decode(&mut light).unwrap();
         assert!(
-            light.1.occupancy == whole.occupancy && light.1.waves.is_empty(),
+            light.records.occupancy == whole.occupancy && light.records.waves.is_empty(),
             "{}",
             trace.name()
         );
@@ -127,7 +139,8 @@ fn pieces_threads_and_wants_change_nothing() {
 #[cfg_attr(not(corpus), ignore = "needs ATT_CORPUS")]
 fn the_scan_finds_the_decoded_dispatches() {
     for trace in cases().iter().flat_map(|case| case.traces()) {
-        let (mut decoded, mut scanned) = (records(&trace), Records::default());
+        let mut decoded = records(&trace);
+        let mut scanned = Records::default();
         trace.scan(&mut scanned).unwrap();
         decoded.dispatches.iter_mut().for_each(|dispatch| dispatch.time = 0);
         assert_eq!(scanned.dispatches, decoded.dispatches, "{}", trace.name());
@@ -137,14 +150,18 @@ fn the_scan_finds_the_decoded_dispatches() {
 #[test]
 #[cfg_attr(not(corpus), ignore = "needs ATT_CORPUS")]
 fn a_cut_holds_the_waves_of_its_dispatch() {
-    let (mut moved, mut all, mut furthest) = (0, 0, 0);
+    let mut moved = 0;
+    let mut all = 0;
+    let mut furthest = 0;
     for trace in cases().iter().flat_map(|case| case.traces()) {
-        let (whole, bytes) = (records(&trace), fs::read(trace.path()).unwrap());
+        let whole = records(&trace);
+        let bytes = fs::read(trace.path()).unwrap();
         let waves = without_sites(whole.waves);
         for index in whole.dispatches.iter().map(|dispatch| dispatch.index) {
             let cut =
                 &Cut::of_dispatches(&bytes[..], |dispatch| dispatch.index == index).unwrap()[0];
-            let (mut standalone, mut decoded) = (Vec::new(), Records::default());
+            let mut standalone = Vec::new();
+            let mut decoded = Records::default();
             cut.write(&bytes[cut.byte_range().start as usize..], &mut standalone).unwrap();
             Decoder::new(trace.code().clone()).decode(&standalone, &mut decoded).unwrap();
             let is_own = |wave: &&Wave, index| {
@@ -171,11 +188,9 @@ fn a_cut_holds_the_waves_of_its_dispatch() {
                         "{}: {a:?} {b:?}",
                         trace.name()
                     );
-                    (moved, all, furthest) = (
-                        moved + u64::from(distance > 0),
-                        all + u64::from(is_gfx9),
-                        furthest.max(distance),
-                    );
+                    moved = moved + u64::from(distance > 0);
+                    all = all + u64::from(is_gfx9);
+                    furthest = furthest.max(distance);
                 }
             }
         }
@@ -187,8 +202,8 @@ fn a_cut_holds_the_waves_of_its_dispatch() {
 #[cfg_attr(not(corpus), ignore = "needs ATT_CORPUS")]
 fn a_truncated_trace_keeps_the_waves_that_had_ended() {
     for trace in cases().iter().flat_map(|case| case.traces()) {
-        let (waves, bytes) =
-            (without_sites(records(&trace).waves), fs::read(trace.path()).unwrap());
+        let waves = without_sites(records(&trace).waves);
+        let bytes = fs::read(trace.path()).unwrap();
         for length in
             [bytes.len() / 2 + 9, bytes.len() * 7 / 8 + 9].map(|length| length.min(bytes.len()))
         {

@@ -46,12 +46,12 @@ fn assert_within(theirs: &Value, ours: &Value, apart: &[&str], place: &str) {
 
 /// Returns the lines whose timings changed between releases: barriers, what follows them, and the end.
 fn compare_code(theirs: &Value, ours: &Value) -> BTreeSet<i64> {
-    let (mut changed, mut follows_barrier) = (BTreeSet::new(), false);
+    let mut changed = BTreeSet::new();
+    let mut follows_barrier = false;
     assert_eq!(rows(theirs).len(), rows(ours).len());
     for (theirs, ours) in rows(theirs).iter().zip(rows(ours)) {
-        let (text, mnemonic) = (ours[0].as_str().unwrap(), |row: &Value| {
-            row[0].as_str().unwrap().split(' ').next().map(str::to_owned)
-        });
+        let text = ours[0].as_str().unwrap();
+        let mnemonic = |row: &Value| row[0].as_str().unwrap().split(' ').next().map(str::to_owned);
         let is_changed = std::mem::replace(&mut follows_barrier, text == "s_barrier")
             || follows_barrier
             || text == "s_endpgm";
@@ -119,7 +119,8 @@ fn compare_folders(theirs: &Path, ours: &Path) {
         )
     };
     for name in &names {
-        let (one, other) = (read(theirs, name), read(ours, name));
+        let one = read(theirs, name);
+        let other = read(ours, name);
         if let Some(state) = name.strip_prefix("wstates") {
             let state = state[..1].parse().unwrap();
             assert!(
@@ -173,7 +174,8 @@ fn folders_are_those_of_rocprofv3() {
             .map(|entry| entry.unwrap().path());
         for theirs in entries.filter(|path| path.is_dir()) {
             let dispatch = theirs.to_str().unwrap().rsplit('_').next().unwrap().parse().ok();
-            let (traces, scratch) = (case.traces(), tempfile::tempdir().unwrap());
+            let traces = case.traces();
+            let scratch = tempfile::tempdir().unwrap();
             let mut folder =
                 ViewerFolder::create(scratch.path().join("ours"), traces[0].code().clone())
                     .unwrap();

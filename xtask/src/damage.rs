@@ -94,7 +94,9 @@ fn damaged_copy(capture: &Path, folder: &Path, random: &mut Random) -> Result<Ve
 
 pub(crate) fn run(options: &Options) -> Result<()> {
     let att = crate::build("att-cli", "release")?.join("att");
-    let (mut random, mut statuses, mut failures) = (Random(options.seed), [0; 3], 0);
+    let mut random = Random(options.seed);
+    let mut statuses = [0; 3];
+    let mut failures = 0;
     for capture in options.captures.iter().cycle().take(options.copies) {
         let folder = tempfile::tempdir()?;
         let arguments = damaged_copy(capture, folder.path(), &mut random)?;

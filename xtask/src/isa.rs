@@ -1,6 +1,6 @@
 //! The disassembler's tables, and their cross-check.
 
-use std::sync::Mutex;
+use std::sync::{Mutex, PoisonError};
 
 use anyhow::{Result, ensure};
 use att_isa_gen::FAMILIES;
@@ -67,10 +67,8 @@ pub(crate) fn sweep(options: &SweepOptions) -> Result<()> {
     println!("|Processor|Forms|Instructions|Other length|Other text|\n|---|---|---|---|---|");
     in_parallel(targets.collect(), |(processor, wave64)| {
         let found = att_isa_gen::sweep(processor, wave64, options.steps, 1)?;
-        let (name, wrong) = (
-            format!("{processor}{}", if wave64 { " wave64" } else { "" }),
-            found.differences.len(),
-        );
+        let name = format!("{processor}{}", if wave64 { " wave64" } else { "" });
+        let wrong = found.differences.len();
         let mut report = format!(
             "|{name}|{}|{}|{}|{wrong}|",
             found.forms, found.instructions, found.wrong_lengths
@@ -81,10 +79,8 @@ pub(crate) fn sweep(options: &SweepOptions) -> Result<()> {
             report += &format!("\n{words:08x?}\n  LLVM {theirs}\n  ours {ours}");
         }
         println!("{report}");
-        if let Ok(mut failed) = failed.lock() {
-            failed.extend(
-                (found.wrong_lengths > 0 || wrong * 1000 > found.instructions).then_some(name),
-            );
+        if found.wrong_lengths > 0 || wrong * 1000 > found.instructions {
+            failed.lock().unwrap_or_else(PoisonError::into_inner).push(name);
         }
         Ok(())
     })?;

@@ -34,13 +34,15 @@ pub(crate) fn update(freshness: Freshness) -> Result<()> {
     run(Command::new("clang-22").current_dir(root()).args(flags.split(' ')).arg(&object))?;
     run(Command::new("ld.lld-22").arg("-shared").arg(&object).arg("-o").arg(&linked))?;
 
-    let (elf, mut code) = (fs::read(linked)?, Code::new());
+    let elf = fs::read(linked)?;
+    let mut code = Code::new();
     let object = CodeObject::parse(elf.clone().into())?;
     let kernel = object.kernels().first().context("the sample has no kernel")?.clone();
     code.load(1, object);
     let program = Program::of_function(&code, kernel.entry(), Generation::Gfx9)
         .context("reading the kernel")?;
-    let (lds_bytes, vgprs) = (kernel.lds_bytes().unwrap_or(0), kernel.vgprs().unwrap_or(8));
+    let lds_bytes = kernel.lds_bytes().unwrap_or(0);
+    let vgprs = kernel.vgprs().unwrap_or(8);
     let launch =
         Launch { waves: 24, resident: 12, trips: 16, lds_bytes, vgprs, ..Launch::of(program) };
     let simulation = Simulation { other_cus: 3, ..Simulation::new(Generation::Gfx9, [launch]) };

@@ -8,6 +8,17 @@ use crate::read::{u16_at, u32_at, u64_at};
 use crate::symbols::Symbols;
 
 const DESCRIPTOR_BYTES: usize = 64;
+
+// The offsets of its fields.
+const LDS_SIZE: usize = 0;
+const SCRATCH_SIZE: usize = 4;
+const KERNARG_SIZE: usize = 8;
+const ENTRY_OFFSET: usize = 16;
+const COMPUTE_PGM_RSRC3: usize = 44;
+const COMPUTE_PGM_RSRC1: usize = 48;
+const PROPERTIES: usize = 56;
+
+// Bits of the properties.
 const WAVE32: u16 = 1 << 10;
 const DYNAMIC_STACK: u16 = 1 << 11;
 /// In `COMPUTE_PGM_RSRC1`.
@@ -27,8 +38,11 @@ impl RegisterFile {
     /// From the `EF_AMDGPU_MACH` byte of `e_flags`.
     fn of(elf_flags: u32) -> Self {
         match elf_flags & 0xff {
+            // Up to gfx90c, three gfx6 to gfx8 chips that were numbered late, and gfx9-generic.
             ..=0x32 | 0x3a..=0x3c | 0x51 => Self::Gfx9,
+            // gfx90a, gfx940 to gfx950, and gfx9-4-generic.
             0x3f | 0x40 | 0x4b | 0x4c | 0x4f | 0x5f => Self::Gfx9Unified,
+            // gfx1250, gfx1251 and gfx12-5-generic.
             0x49 | 0x5a | 0x5b => Self::Gfx125,
             _ => Self::Rdna,
         }
@@ -53,8 +67,9 @@ pub(crate) struct Descriptor {
 impl Descriptor {
     fn parse(bytes: &[u8], address: u64, elf_flags: Option<u32>) -> Option<Self> {
         let bytes = bytes.get(..DESCRIPTOR_BYTES)?;
-        let (rsrc3, rsrc1, properties) =
-            (u32_at(bytes, 44)?, u32_at(bytes, 48)?, u16_at(bytes, 56)?);
+        let rsrc3 = u32_at(bytes, COMPUTE_PGM_RSRC3)?;
+        let rsrc1 = u32_at(bytes, COMPUTE_PGM_RSRC1)?;
+        let properties = u16_at(bytes, PROPERTIES)?;
         let wave32 = properties & WAVE32 != 0;
         let file = elf_flags.map(RegisterFile::of);
         let vgpr_granule = file.map(|file| match file {
@@ -63,25 +78,27 @@ impl Descriptor {
             RegisterFile::Rdna if wave32 => 8,
             RegisterFile::Gfx9 | RegisterFile::Rdna => 4,
         });
+        // Each count is stored as a number of granules, less one.
         let vgprs = vgpr_granule.map(|granule| ((rsrc1 & 0x3f) + 1) * granule);
         let is_gfx9 = matches!(file, Some(RegisterFile::Gfx9 | RegisterFile::Gfx9Unified));
         let first_agpr = ((rsrc3 & 0x3f) + 1) * 4;
         Some(Self {
             name: None,
             // The hardware drops the low byte, and tinygrad relies on that.
-            entry: address.wrapping_add(u64_at(bytes, 16)?) & !0xff,
-            lds_bytes: u32_at(bytes, 0)?,
-            scratch_bytes: u32_at(bytes, 4)?,
-            kernarg_bytes: u32_at(bytes, 8)?,
+            entry: address.wrapping_add(u64_at(bytes, ENTRY_OFFSET)?) & !0xff,
+            lds_bytes: u32_at(bytes, LDS_SIZE)?,
+            scratch_bytes: u32_at(bytes, SCRATCH_SIZE)?,
+            kernarg_bytes: u32_at(bytes, KERNARG_SIZE)?,
             // gfx1250 has no wave64, and need not say so.
             wave_size: if wave32 || file == Some(RegisterFile::Gfx125) { 32 } else { 64 },
             dynamic_stack: properties & DYNAMIC_STACK != 0,
             cu_mode: file == Some(RegisterFile::Rdna) && rsrc1 & WORKGROUP_PROCESSOR_MODE == 0,
             vgprs,
             sgprs: is_gfx9.then_some(((rsrc1 >> 6 & 0xf) + 1) * 8),
-            agprs: vgprs
-                .filter(|_| file == Some(RegisterFile::Gfx9Unified))
-                .map(|total| total.saturating_sub(first_agpr)),
+            agprs: match file {
+                Some(RegisterFile::Gfx9Unified) => vgprs.map(|all| all.saturating_sub(first_agpr)),
+                _ => None,
+            },
         })
     }
 }

@@ -108,7 +108,8 @@ impl Layout {
         }
         layout.code.sort_by_key(|code| code.address);
         // Headers that repeat the same bytes would multiply the work of every reader.
-        let (mut code_bytes, mut note_bytes) = (0_usize, 0_usize);
+        let mut code_bytes = 0_usize;
+        let mut note_bytes = 0_usize;
         let fits = |total: &mut usize, range: &Range<usize>| {
             *total = total.saturating_add(range.len());
             *total <= data.len()
@@ -123,14 +124,16 @@ impl Layout {
     }
 
     fn read_sections(&mut self, data: &[u8], header: &FileHeader64<LE>) {
-        let (offset, count) = (header.e_shoff.get(LE), header.e_shnum.get(LE));
+        let offset = header.e_shoff.get(LE);
+        let count = header.e_shnum.get(LE);
         let (headers, complete) = table::<SectionHeader64<LE>>(data, offset, count);
         if !complete {
             let cause = ErrorKind::Truncated("the section table");
             self.warnings.add(cause, clamp(offset, 0, data.len()).start);
         }
         for (index, raw) in headers.iter().enumerate() {
-            let (kind, size) = (raw.sh_type.get(LE), raw.sh_size.get(LE));
+            let kind = raw.sh_type.get(LE);
+            let size = raw.sh_size.get(LE);
             let stored = if kind == elf::SHT_NOBITS { 0 } else { size };
             let section = Section {
                 name_offset: raw.sh_name.get(LE),
@@ -162,14 +165,17 @@ impl Layout {
 
     /// Segments stand in for whatever the sections did not give.
     fn read_segments(&mut self, data: &[u8], header: &FileHeader64<LE>) {
-        let (offset, count) = (header.e_phoff.get(LE), header.e_phnum.get(LE));
+        let offset = header.e_phoff.get(LE);
+        let count = header.e_phnum.get(LE);
         let (headers, complete) = table::<ProgramHeader64<LE>>(data, offset, count);
         if !complete {
             self.warnings.add(ErrorKind::Truncated("the segment table"), SEGMENT_TABLE_FIELD);
         }
-        let (wants_code, wants_notes) = (self.code.is_empty(), self.notes.is_empty());
+        let wants_code = self.code.is_empty();
+        let wants_notes = self.notes.is_empty();
         for raw in headers {
-            let (address, size) = (raw.p_vaddr.get(LE), raw.p_filesz.get(LE));
+            let address = raw.p_vaddr.get(LE);
+            let size = raw.p_filesz.get(LE);
             let range = clamp(raw.p_offset.get(LE), size, data.len());
             match raw.p_type.get(LE) {
                 elf::PT_LOAD => {

@@ -42,9 +42,12 @@ impl TextBudget {
     }
 
     pub(crate) fn spend(&mut self, bytes: usize) -> Result<(), ErrorKind> {
-        let left = self.0.checked_sub(bytes);
-        self.0 = left.unwrap_or(0);
-        let what = "times the file's size in names";
-        left.map(drop).ok_or(ErrorKind::Limit { what, limit: MAX_TEXT_RATIO })
+        if bytes > self.0 {
+            self.0 = 0;
+            let what = "times the file's size in names";
+            return Err(ErrorKind::Limit { what, limit: MAX_TEXT_RATIO });
+        }
+        self.0 -= bytes;
+        Ok(())
     }
 }

@@ -32,6 +32,11 @@ use crate::read::{u32_at, u64_at, until_nul};
 const MAGIC: &[u8] = b"B00P";
 const RDF_MAGICS: [&[u8]; 2] = [b"AMD_RDF ", b"RTA_DATA"];
 
+// Where fields lie in the chunk that describes the GPU.
+const GFXIP_LEVEL: usize = 96;
+const GPU_NAME: std::ops::Range<usize> = 152..408;
+const REALTIME_FREQUENCY: usize = 424;
+
 /// Whether `data` starts like an `.rgp` file, in either container. Eight bytes are enough.
 pub fn is_rgp(data: &[u8]) -> bool {
     data.starts_with(MAGIC) || is_rdf(data)
@@ -73,15 +78,15 @@ impl Capture {
         let chunks = chunk::split(&bytes, &mut warnings);
         let asic = chunks.iter().find(|chunk| chunk.kind == chunk::ASIC_INFO);
         let asic = asic.map_or(&[][..], |chunk| &bytes[chunk.range.clone()]);
-        let streams = stream::read_all(&bytes, &chunks, u32_at(asic, 96), &mut warnings);
+        let streams = stream::read_all(&bytes, &chunks, u32_at(asic, GFXIP_LEVEL), &mut warnings);
         let code_objects = code::read_all(&bytes, &chunks, &mut warnings);
         if let ([cause, ..], [], []) = (warnings.as_slice(), &*streams, &*code_objects) {
             return Err(cause.clone());
         }
-        let gpu_name = asic.get(152..408).map(until_nul).filter(|name| !name.is_empty());
+        let gpu_name = asic.get(GPU_NAME).map(until_nul).filter(|name| !name.is_empty());
         Ok(Self {
             gpu_name: gpu_name.map(|name| String::from_utf8_lossy(name).into()),
-            realtime_hertz: u64_at(asic, 424).filter(|&hertz| hertz != 0),
+            realtime_hertz: u64_at(asic, REALTIME_FREQUENCY).filter(|&hertz| hertz != 0),
             streams,
             code_objects,
             warnings,

@@ -131,7 +131,8 @@ impl Symbols {
                 _ => (&mut self.labels, 0),
             };
             if room > 0 && !name.is_empty() {
-                let (name, demangled) = (name.into(), OnceLock::new());
+                let name = name.into();
+                let demangled = OnceLock::new();
                 list.push(Symbol { name, demangled, address, size, section: section_index });
             }
         }

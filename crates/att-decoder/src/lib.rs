@@ -61,9 +61,9 @@ pub use att_tokens as tokens;
 #[doc(hidden)]
 pub use capture::StoredFile;
 pub use capture::{Capture, PassedOver, Placement, Trace};
+pub use code::{Code, Listing};
 #[doc(hidden)]
 pub use code::{FunctionExtent, chip};
-pub use code::{Code, Listing};
 pub use collect::{Records, Wave};
 pub use error::{Error, ErrorKind};
 pub use pull::{Record, RecordIter};

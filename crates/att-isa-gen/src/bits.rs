@@ -11,13 +11,21 @@ pub(crate) struct Bits(pub(crate) [u32; 5]);
 pub(crate) struct Field(pub(crate) u8, pub(crate) u8);
 
 impl Field {
+    pub(crate) fn low(self) -> u8 {
+        self.0
+    }
+
+    pub(crate) fn width(self) -> u8 {
+        self.1
+    }
+
     pub(crate) fn largest(self) -> u32 {
-        ((1u64 << self.1) - 1) as u32
+        ((1u64 << self.width()) - 1) as u32
     }
 
     fn words(self) -> impl DoubleEndedIterator<Item = Self> {
-        (0..self.1.div_ceil(32))
-            .map(move |word| Self(self.0 + 32 * word, (self.1 - 32 * word).min(32)))
+        (0..self.width().div_ceil(32))
+            .map(move |word| Self(self.low() + 32 * word, (self.width() - 32 * word).min(32)))
     }
 
     pub(crate) fn mask(self) -> Bits {
@@ -53,11 +61,12 @@ impl Bits {
     }
 
     pub(crate) fn get(self, field: Field) -> u32 {
-        self.0[usize::from(field.0 / 32)] >> (field.0 % 32) & field.largest()
+        self.0[usize::from(field.low() / 32)] >> (field.low() % 32) & field.largest()
     }
 
     pub(crate) fn with(mut self, field: Field, value: u32) -> Self {
-        let (word, shift) = (&mut self.0[usize::from(field.0 / 32)], field.0 % 32);
+        let word = &mut self.0[usize::from(field.low() / 32)];
+        let shift = field.low() % 32;
         *word = *word & !(field.largest() << shift) | (value & field.largest()) << shift;
         self
     }
@@ -89,6 +98,7 @@ impl Bits {
     }
 
     pub(crate) fn positions(self) -> impl Iterator<Item = u8> {
+        // Each step clears the lowest bit that is set.
         let of_word = move |word: u8| {
             let rests = std::iter::successors(Some(self.0[usize::from(word)]), |rest| {
                 Some(rest & rest.wrapping_sub(1))

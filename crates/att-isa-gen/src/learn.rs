@@ -17,6 +17,10 @@ use crate::structure::{self, Part, Structure};
 use crate::tables::Tables;
 use crate::tokens::{Parsed, name};
 
+// What a source field holds to ask for a literal of 32 bits, and on gfx1250 for one of 64.
+pub(crate) const LITERAL: u64 = 255;
+pub(crate) const LONG_LITERAL: u64 = 254;
+
 /// A field up to this width is listed value by value.
 const MAX_LISTED_BITS: u8 = 10;
 const MAX_SELECTORS: u32 = 11;
@@ -31,8 +35,8 @@ const SAMPLES: [u64; 15] =
 /// Literals that tell 16-bit types from each other and from wider ones.
 const SAMPLE_LITERALS: [u64; 5] = [3, 0xa5b5_edcb, 0x3c00, 0x3f80, 0xffff_ffff];
 
-/// Moves with a row broadcast and from `xnack_mask`, and a literal as a buffer's offset, on which processors differ although single
-/// flips would not show it.
+/// A literal as a buffer's offset, and moves with a row broadcast and from `xnack_mask`. Processors
+/// differ on these, although single flips would not show it.
 const DIALECT_PROBES: [&[u32]; 3] =
     [&[0xe050_0000, 0xff00_0000, 0x1234], &[0x7e00_02fa, 0x0001_5100], &[0x7e00_0268]];
 
@@ -72,7 +76,8 @@ fn hash(value: impl Hash) -> u64 {
 
 /// Asks groups of questions at once, and returns each group's answers.
 fn ask(llvm: Llvm, groups: impl Iterator<Item = Vec<Probe>>) -> Result<Vec<Vec<Option<String>>>> {
-    let (mut probes, mut lengths) = (Vec::new(), Vec::new());
+    let mut probes = Vec::new();
+    let mut lengths = Vec::new();
     for group in groups {
         lengths.push(group.len());
         probes.extend(group);
@@ -96,9 +101,10 @@ impl Pupil<'_> {
         let mut words = bits.0[..self.opcode.words.into()].to_vec();
         if let Some(literal) = literal {
             words.truncate(self.encoding.words.into());
-            words.extend([literal as u32, (literal >> 32) as u32].into_iter().take(
-                if value == 254 || self.opcode.words > self.encoding.words + 1 { 2 } else { 1 },
-            ));
+            words.push(literal as u32);
+            if value == LONG_LITERAL || self.opcode.words > self.encoding.words + 1 {
+                words.push((literal >> 32) as u32);
+            }
         }
         words
     }
@@ -119,18 +125,19 @@ impl Pupil<'_> {
     fn literals(&self, part: &Part, layout: Layout) -> &'static [(u64, u32)] {
         match (self.encoding.sources.contains(&part.field), layout) {
             (false, _) => &[],
-            (true, Layout::Gfx1250) => &[(254, 64), (255, 32)],
-            (true, _) => &[(255, 32)],
+            (true, Layout::Gfx1250) => &[(LONG_LITERAL, 64), (LITERAL, 32)],
+            (true, _) => &[(LITERAL, 32)],
         }
     }
 
+    /// The few questions whose answers are taken to tell this part's spelling from any other.
     fn signature_points(&self, part: &Part, layout: Layout) -> Vec<Point> {
-        let (selected, value) =
-            (self.opcode.base & part.selectors, self.opcode.base.get_wide(part.field));
-        let values: BTreeSet<u64> = match part.field.1 {
-            ..=5 => (0..1 << part.field.1).collect(),
+        let selected = self.opcode.base & part.selectors;
+        let value = self.opcode.base.get_wide(part.field);
+        let values: BTreeSet<u64> = match part.field.width() {
+            ..=5 => (0..1 << part.field.width()).collect(),
             6..=MAX_LISTED_BITS => {
-                SAMPLES.iter().map(|sample| sample % (1 << part.field.1)).collect()
+                SAMPLES.iter().map(|sample| sample % (1 << part.field.width())).collect()
             }
             width => {
                 runs::irregular_values(width.into()).chain([0, 1, 0x3c00, 0x3f80, 0xffff]).collect()
@@ -141,7 +148,7 @@ impl Pupil<'_> {
         });
         let settings = part.selectors.subsets().map(|selected| (selected, value, None));
         // A selector can choose between kinds of register, or bring constants into play.
-        let flipped = part.selectors.positions().filter(|_| matches!(part.field.1, 8 | 9));
+        let flipped = part.selectors.positions().filter(|_| matches!(part.field.width(), 8 | 9));
         let flipped = flipped
             .flat_map(|bit| [1, 0xf0].map(|value| (selected ^ Bits::of(&[bit]), value, None)));
         settings
@@ -158,9 +165,9 @@ impl Pupil<'_> {
                 .chain(runs::special_values(width))
                 .collect::<BTreeSet<u64>>()
         };
-        let values = match (part.symbolic.map(|rule| rule.name_bits()), part.field.1) {
+        let values = match (part.symbolic.map(|rule| rule.name_bits()), part.field.width()) {
             (Some((names, rest)), _) => (0..=names).map(|name| name | rest).collect(),
-            (None, ..=MAX_LISTED_BITS) => (0..1 << part.field.1).collect(),
+            (None, ..=MAX_LISTED_BITS) => (0..1 << part.field.width()).collect(),
             (None, width) => wide(width.into()),
         };
         let literals = self.literals(part, layout);
@@ -174,8 +181,14 @@ impl Pupil<'_> {
 
 impl<'a> Learner<'a> {
     pub(crate) fn new(layout: Layout, encodings: &'a [Encoding]) -> Self {
-        let (tables, shapes, spellings, order) = Default::default();
-        Self { layout, encodings, tables, shapes, spellings, order }
+        Self {
+            layout,
+            encodings,
+            tables: Tables::default(),
+            shapes: HashMap::new(),
+            spellings: HashMap::new(),
+            order: HashMap::new(),
+        }
     }
 
     /// Adds `opcodes` to the tables, as those of the member with this bit.
@@ -187,6 +200,7 @@ impl<'a> Learner<'a> {
         };
         let answers = ask(llvm, opcodes.iter().map(flips))?;
         let dialect = ask(llvm, [DIALECT_PROBES.map(Vec::from).to_vec()].into_iter())?;
+        // Opcodes that answer all single flips alike share a shape, so only the first is learnt.
         let identify = |(opcode, texts): (&Opcode, _)| {
             let has_names = self.encodings[opcode.encoding].name.starts_with("SOP");
             hash((
@@ -205,10 +219,8 @@ impl<'a> Learner<'a> {
             .zip(&identities)
             .filter(|(_, identity)| !self.shapes.contains_key(identity))
         {
-            let (encoding, texts) = (
-                &self.encodings[opcode.encoding],
-                Vec::from_iter(texts.iter().map(Option::as_deref)),
-            );
+            let encoding = &self.encodings[opcode.encoding];
+            let texts = Vec::from_iter(texts.iter().map(Option::as_deref));
             let structure = structure::analyse(opcode, encoding, &texts)
                 .with_context(|| format!("{opcode:x?}"))?;
             let is_tame = |part: &Part| part.selectors.count() <= MAX_SELECTORS;
@@ -247,7 +259,8 @@ impl<'a> Learner<'a> {
 
     /// Shows modifiers two at a time, to see which comes first.
     fn order_modifiers(&mut self, llvm: Llvm, pupils: &mut [Pupil<'_>]) -> Result<()> {
-        let (mut pairs, mut tries) = (Vec::new(), HashMap::<_, u32>::new());
+        let mut pairs = Vec::new();
+        let mut tries = HashMap::<_, u32>::new();
         for pupil in pupils.iter() {
             let shown = || {
                 pupil.structure.parts.iter().filter_map(|part| {
@@ -294,6 +307,7 @@ impl<'a> Learner<'a> {
                 }
                 _ => false,
             };
+            // A stable topological sort: each place takes the first part that nothing must precede.
             for place in 0..parts.len() {
                 let rest = &parts[place..];
                 let first =
@@ -323,12 +337,14 @@ impl<'a> Learner<'a> {
         let sign = |(&(pupil, part), texts): (&(&Pupil<'_>, &Part), &Vec<Option<String>>)| {
             // Processors of one family name registers and messages differently.
             let processor = part.symbolic.map(|_| llvm.processor);
-            hash((part.field.1, part.selectors.count(), processor, pupil.read(part, texts)))
+            hash((part.field.width(), part.selectors.count(), processor, pupil.read(part, texts)))
         };
         let signatures: Vec<u64> = parts.iter().zip(&samples).map(sign).collect();
 
         // Each setting of each new signature, with the index of the one that is listed in its stead.
-        let (mut seen, mut listed, mut settings) = (HashSet::new(), Vec::new(), Vec::new());
+        let mut seen = HashSet::new();
+        let mut listed = Vec::new();
+        let mut settings = Vec::new();
         for ((&(pupil, part), &signature), texts) in parts.iter().zip(&signatures).zip(&samples) {
             if self.spellings.contains_key(&signature) || !seen.insert(signature) {
                 continue;
@@ -362,6 +378,7 @@ impl<'a> Learner<'a> {
         Ok(signatures)
     }
 
+    /// Adds the spelling that `answers` show to the tables, and returns its number.
     fn spell(
         &mut self,
         part: &Part,

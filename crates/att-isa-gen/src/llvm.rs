@@ -72,9 +72,10 @@ impl Llvm {
             .try_for_each(|part| self.survive_crashes(part, replies))
     }
 
-    /// A literal as a barrier's id or in gfx9's VOP3 or buffer formats, or an SDWA selector of 7. Finding these out is slow.
+    /// Finding out by trial that LLVM crashes on a probe is slow, so the common causes are listed.
     fn is_known_to_crash(self, probe: &[u32]) -> bool {
         match *probe {
+            // A scaled product crashes if its second half would.
             [first, _, ref matrix @ ..]
                 if first >> 16 == 0xd3ac && self.is_known_to_crash(matrix) =>
             {
@@ -83,25 +84,29 @@ impl Llvm {
             [first, _, ref matrix @ ..] if matches!(first >> 16, 0xcc35 | 0xcc3a) => {
                 self.is_known_to_crash(matrix)
             }
+            // A constant where a format field sizes a matrix.
             [first, second, ..]
                 if self.processor.starts_with("gfx125") && first >> 16 == 0xcc33 =>
             {
                 second & 0x2_0100 != 0x2_0100
             }
+            // A literal as a barrier's id.
             [first, ..] if self.processor.starts_with("gfx12") => {
                 first >> 23 == 0x17d
                     && matches!(first >> 8 & 0xff, 0x4e..=0x52 | 0x57)
                     && first & 0xfe == 0xfe
             }
+            // A literal as a buffer's offset.
             [first, second, ..] if matches!(first >> 26, 0x38 | 0x3a) && second >> 24 == 0xff => {
                 self.processor.starts_with("gfx9") && self.processor != "gfx950"
             }
+            // An SDWA selector of 7.
             [first, second, ..] if first >> 31 == 0 && first & 0x1ff == 0xf9 => {
                 let is_comparison = first >> 25 == 0x3e;
                 [8, 16, 24][usize::from(is_comparison)..].iter().any(|low| second >> low & 7 == 7)
             }
+            // In gfx9's VOP3, such a constant or any literal.
             [first, second, ..] if self.processor.starts_with("gfx9") && first >> 26 == 0x34 => {
-                // So does a constant where a format field sizes a matrix.
                 let sized = matches!(first >> 16, 0xd3ad | 0xd3ae) && second & 0x2_0100 != 0x2_0100;
                 sized || [0, 9, 18].iter().any(|low| second >> low & 0x1ff == 0xff)
             }
@@ -112,8 +117,8 @@ impl Llvm {
     /// The program's output, or `None` if it crashed.
     fn run(self, probes: &[Probe]) -> Result<Option<String>> {
         // Brackets make LLVM drop the rest of a probe at the first word it rejects.
-        let (mut input, decimals) =
-            (String::new(), Vec::from_iter((0..256).map(|byte| format!("{byte} "))));
+        let mut input = String::new();
+        let decimals = Vec::from_iter((0..256).map(|byte| format!("{byte} ")));
         for probe in probes {
             let probe = if self.is_known_to_crash(probe) { &[][..] } else { probe };
             input.push('[');

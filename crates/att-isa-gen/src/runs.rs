@@ -10,7 +10,9 @@ const IGNORED_HALF: u64 = 0x2468_ace1;
 
 /// The text around a text's decimal numbers, and those numbers.
 fn numbers(text: &str) -> (Vec<&str>, Vec<i64>) {
-    let (mut around, mut numbers, mut rest) = (Vec::new(), Vec::new(), text);
+    let mut around = Vec::new();
+    let mut numbers = Vec::new();
+    let mut rest = text;
     while let Some(start) = rest.find(|c: char| c.is_ascii_digit()) {
         let end = rest[start..]
             .find(|c: char| !c.is_ascii_digit())
@@ -27,12 +29,17 @@ fn numbers(text: &str) -> (Vec<&str>, Vec<i64>) {
 }
 
 /// The longest run at the start of `entries` that ignores `shift` bits: its length and its line.
+///
+/// In a run the texts differ only in their numbers, each of which rises by a step of its own.
 fn run(entries: &[(u64, String)], shift: u32, has_gaps: bool) -> (usize, String) {
-    let (first, (around, starts)) = (entries[0].0, numbers(&entries[0].1));
-    let (mut steps, mut length) = (None::<Vec<i64>>, 1);
+    let (first, first_text) = &entries[0];
+    let (around, starts) = numbers(first_text);
+    // They are known from the first entry on that differs in more than the ignored bits.
+    let mut steps: Option<Vec<i64>> = None;
+    let mut length = 1;
     for (value, text) in &entries[1..] {
-        let ((own_around, own), distance) =
-            (numbers(text), ((value >> shift) - (first >> shift)) as i64);
+        let (own_around, own) = numbers(text);
+        let distance = ((value >> shift) - (first >> shift)) as i64;
         if own_around != around || !has_gaps && *value != first + length as u64 {
             break;
         }
@@ -40,15 +47,14 @@ fn run(entries: &[(u64, String)], shift: u32, has_gaps: bool) -> (usize, String)
             starts.iter().zip(&own).map(|(start, own)| (own - start) / distance.max(1)).collect()
         };
         let trial: Vec<i64> = steps.clone().unwrap_or_else(found);
-        if starts
-            .iter()
-            .zip(&trial)
-            .map(|(start, step)| start + step * distance)
-            .ne(own.iter().copied())
-        {
+        let predicted = starts.iter().zip(&trial).map(|(start, step)| start + step * distance);
+        if predicted.ne(own.iter().copied()) {
             break;
         }
-        (steps, length) = (Some(trial).filter(|_| distance > 0), length + 1);
+        if distance > 0 {
+            steps = Some(trial);
+        }
+        length += 1;
     }
     let mut line = match (length, shift) {
         (1, _) => format!("{first:x}="),
@@ -91,8 +97,8 @@ pub(crate) fn list(entries: &Entries) -> Vec<String> {
             entries.iter().filter(|(value, _)| value % 2 == parity).cloned().collect();
         compress(&own, true).into_iter().map(|run| format!("%{run}"))
     };
-    let (together, apart) =
-        (compress(entries, true), Vec::from_iter(of_parity(0).chain(of_parity(1))));
+    let together = compress(entries, true);
+    let apart = Vec::from_iter(of_parity(0).chain(of_parity(1)));
     if apart.len() < together.len() { apart } else { together }
 }
 
@@ -103,13 +109,15 @@ pub(crate) fn generalise(entries: &Entries, width: u32) -> Vec<String> {
         style.write(value, &mut text).map_or(String::new(), |()| text)
     };
     let largest = u64::MAX >> (64 - width);
+    // Values that need more than 32 bits can follow another rule.
     let halves = if width > 32 {
         vec![(0, u32::MAX.into()), (1 << 32, largest)]
     } else {
         vec![(0, largest)]
     };
-    let (mut exceptions, mut low_exceptions, mut rules) =
-        (Entries::new(), Entries::new(), Vec::new());
+    let mut exceptions = Entries::new();
+    let mut low_exceptions = Entries::new();
+    let mut rules = Vec::new();
     for (first, last) in halves {
         let within: Vec<&(u64, String)> =
             entries.iter().filter(|(value, _)| (first..=last).contains(value)).collect();
@@ -118,7 +126,8 @@ pub(crate) fn generalise(entries: &Entries, width: u32) -> Vec<String> {
             within.iter().copied().filter(|(value, _)| irregular.contains(value)).collect();
         let styles = [width, 32, 16, 8]
             .into_iter()
-            .flat_map(|bits| Style::LETTERS.map(|letter| Style(letter, bits)));
+            .flat_map(|bits| Style::LETTERS.map(|letter| Style { letter, bits }));
+        // The rule is the first style that explains the text of every irregular value.
         let fits = |style: Style| {
             let (before, after) = samples.first()?.1.rsplit_once(&written(style, samples[0].0))?;
             let follows = move |(value, text): &(u64, String)| {
@@ -127,7 +136,7 @@ pub(crate) fn generalise(entries: &Entries, width: u32) -> Vec<String> {
             samples
                 .iter()
                 .all(|sample| follows(sample))
-                .then(|| (format!("{before}{{{}{}}}{after}", style.0, style.1), follows))
+                .then(|| (format!("{before}{{{}{}}}{after}", style.letter, style.bits), follows))
         };
         let rule = styles.filter_map(fits).next();
         for (value, text) in within
@@ -161,6 +170,7 @@ pub(crate) fn irregular_values(width: u32) -> impl Iterator<Item = u64> {
 
 /// Values that may be spelled as the inline constants that they equal.
 pub(crate) fn special_values(width: u32) -> impl Iterator<Item = u64> {
+    // 0.5, 1, 2, 4 and 1/(2 pi). Of a double, only the high half.
     const SINGLES: [u64; 5] = [0x3f00_0000, 0x3f80_0000, 0x4000_0000, 0x4080_0000, 0x3e22_f983];
     const HALVES: [u64; 5] = [0x3800, 0x3c00, 0x4000, 0x4400, 0x3118];
     const DOUBLES: [u64; 4] = [0x3fe0_0000, 0x3ff0_0000, 0x4000_0000, 0x4010_0000];

@@ -60,22 +60,25 @@ pub(crate) fn analyse(
 ) -> Option<Structure> {
     let settings = questions(opcode, encoding);
     let base = Parsed::new(texts[0]?, encoding.is_one_operand);
-    let parse = |text: &Option<&str>| {
+    let is_like_base = |text: &Option<&str>| {
         text.map(|text| Parsed::new(text, encoding.is_one_operand))
             .filter(|parsed| parsed.is_like(&base))
             .is_some()
     };
-    let (mut operands, mut clusters) =
-        (BTreeMap::<Slot, (Bits, String)>::new(), Vec::<Cluster>::new());
-    let (mut accepted, per_context) = (Bits::NONE, settings.len() / (1 + encoding.contexts.len()));
+    let mut operands = BTreeMap::<Slot, (Bits, String)>::new();
+    let mut clusters = Vec::<Cluster>::new();
+    let mut accepted = Bits::NONE;
+    let per_context = settings.len() / (1 + encoding.contexts.len());
+    // Within each context, a part of the text depends on the bits whose flips change it.
     for (settings, texts) in settings
         .chunks(per_context)
         .zip(texts.chunks(per_context))
-        .filter(|(_, texts)| parse(&texts[0]))
+        .filter(|(_, texts)| is_like_base(&texts[0]))
     {
         let centre = Parsed::new(texts[0]?, encoding.is_one_operand);
         for (&setting, text) in settings.iter().zip(texts) {
-            let (flip, Some(text)) = (setting ^ settings[0], text) else { continue };
+            let Some(text) = text else { continue };
+            let flip = setting ^ settings[0];
             accepted = accepted | flip;
             let changed = Parsed::new(text, encoding.is_one_operand);
             // A few flips throw LLVM's printer off altogether.
@@ -90,9 +93,12 @@ pub(crate) fn analyse(
                 for slot in (0..centre.elements(index).max(changed.elements(index)))
                     .map(|element| Slot::Operand(index, element))
                 {
-                    let (before, after) = (centre.text(&slot), changed.text(&slot));
+                    let before = centre.text(&slot);
+                    let after = changed.text(&slot);
                     let (bits, seen) = operands.entry(slot).or_default();
-                    *bits = *bits | if before == after { Bits::NONE } else { flip };
+                    if before != after {
+                        *bits = *bits | flip;
+                    }
                     *seen += &after;
                 }
             }
@@ -133,7 +139,7 @@ fn note_modifiers(
         let fields = encoding
             .numbers
             .iter()
-            .filter(|field| field.1 <= MAX_JOINED_BITS)
+            .filter(|field| field.width() <= MAX_JOINED_BITS)
             .map(|field| field.mask());
         let joined = fields.chain(
             encoding.groups.iter().copied().filter(|&group| group.longest_run().mask() == group),
@@ -147,14 +153,16 @@ fn note_modifiers(
             shown,
             text: (*modifier).to_owned(),
         };
+        // Modifiers that share a bit or a name are one part.
         while let Some(index) = clusters
             .iter()
             .position(|other| (other.bits & own.bits).any() || !other.names.is_disjoint(&own.names))
         {
             let other = clusters.remove(index);
             own.names.extend(other.names);
-            (own.bits, own.shown, own.text) =
-                (own.bits | other.bits, other.shown.or(own.shown), other.text + &own.text);
+            own.bits = own.bits | other.bits;
+            own.shown = other.shown.or(own.shown);
+            own.text = other.text + &own.text;
         }
         clusters.push(own);
     }
@@ -188,7 +196,9 @@ fn part(slot: Slot, mut bits: Bits, seen: &str, opcode: &Opcode, encoding: &Enco
     };
     for &group in encoding.groups.iter().filter(|_| is_operand) {
         let selectors = if is_bracket { bits } else { bits & !field.mask() };
-        bits = bits | if (group & selectors).any() { group } else { Bits::NONE };
+        if (group & selectors).any() {
+            bits = bits | group;
+        }
     }
     Part {
         slot,

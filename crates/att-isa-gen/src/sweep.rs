@@ -9,6 +9,7 @@ use att_isa::Target;
 use crate::bits::{Bits, Field};
 use crate::discover;
 use crate::encoding::{Encoding, Layout};
+use crate::learn::{LITERAL, LONG_LITERAL};
 use crate::llvm::{FILLER, Llvm, Probe, Reply};
 
 /// What a sweep of one processor and wave size found.
@@ -37,6 +38,7 @@ impl Random {
     }
 }
 
+/// Sets one or two fields, often to a literal or an aligned register, and usually flips a flag.
 fn step(mut bits: Bits, encoding: &Encoding, random: &mut Random) -> Bits {
     let fields: Vec<Field> = encoding.registers.iter().chain(&encoding.numbers).copied().collect();
     let named = fields.iter().fold(encoding.identity(), |named, field| named | field.mask());
@@ -45,18 +47,18 @@ fn step(mut bits: Bits, encoding: &Encoding, random: &mut Random) -> Bits {
         let field = fields[random.below(fields.len())];
         bits = match random.below(8) {
             0 if encoding.sources.contains(&field) => {
-                bits.with(field, 254 + u32::from(random.below(4) > 0))
+                bits.with(field, if random.below(4) > 0 { LITERAL } else { LONG_LITERAL } as u32)
             }
             1..=3 => bits.with(field, random.next() & !3),
             _ => bits.with(field, random.next()),
         };
         // Where the format has no such literal, LLVM takes words of the instruction itself for one.
-        let lacks_literal = match bits.get(field) {
-            254 => encoding.words > 2,
-            255 => encoding.words > 2 && encoding.sources.is_empty(),
+        let lacks_literal = match u64::from(bits.get(field)) {
+            LONG_LITERAL => encoding.words > 2,
+            LITERAL => encoding.words > 2 && encoding.sources.is_empty(),
             _ => false,
         };
-        if field.1 == 9 && lacks_literal {
+        if field.width() == 9 && lacks_literal {
             bits = bits.with(field, 0x100);
         }
     }
@@ -82,7 +84,8 @@ pub fn sweep(processor: &'static str, wave64: bool, steps: usize, stride: usize)
     let llvm = Llvm { processor, wave64, halves: layout >= Layout::Gfx12 };
     let mut walkers =
         Vec::from_iter(discover::discover(llvm, &encodings)?.into_iter().step_by(stride));
-    let (mut random, mut sweep) = (Random(1), Sweep { forms: walkers.len(), ..Sweep::default() });
+    let mut random = Random(1);
+    let mut sweep = Sweep { forms: walkers.len(), ..Sweep::default() };
     for _ in 0..steps {
         let tried: Vec<Bits> = walkers
             .iter()

@@ -12,13 +12,16 @@ use crate::structure::Part;
 
 /// Lines that are numbered in order, each kept once.
 #[derive(Default)]
-struct Lines(Vec<String>, HashMap<String, usize>);
+struct Lines {
+    lines: Vec<String>,
+    numbers: HashMap<String, usize>,
+}
 
 impl Lines {
     fn number(&mut self, line: String) -> usize {
-        *self.1.entry(line).or_insert_with_key(|line| {
-            self.0.push(line.clone());
-            self.0.len() - 1
+        *self.numbers.entry(line).or_insert_with_key(|line| {
+            self.lines.push(line.clone());
+            self.lines.len() - 1
         })
     }
 }
@@ -46,9 +49,10 @@ impl Tables {
             .iter()
             .find(|(rule, _)| Some(*rule) == part.symbolic)
             .map_or("", |(_, name)| name);
-        let (selectors, spellings) = (list(part.selectors.positions()), list(spellings));
+        let selectors = list(part.selectors.positions());
+        let spellings = list(spellings);
         self.pieces.number(
-            format!("P {} {} {selectors} {spellings} {rule}", part.field.0, part.field.1)
+            format!("P {} {} {selectors} {spellings} {rule}", part.field.low(), part.field.width())
                 .trim_end()
                 .to_owned(),
         )
@@ -94,12 +98,14 @@ impl Tables {
             ));
         }
         let opcodes = self.opcodes.into_iter().map(|(key, forms)| {
-            let (mut line, mut named) = (format!("O {key:x}"), String::new());
+            let mut line = format!("O {key:x}");
+            let mut named = String::new();
             for ((_, mnemonic, shape), members) in forms {
                 if mnemonic != named {
                     line = format!("{line} {mnemonic}");
                 }
-                (line, named) = (format!("{line} {shape}:{members:x}"), mnemonic);
+                line = format!("{line} {shape}:{members:x}");
+                named = mnemonic;
             }
             line
         });
@@ -108,10 +114,10 @@ impl Tables {
                 .to_owned();
         let lines = [
             vec![heading],
-            formats.0,
-            self.spellings.0,
-            self.pieces.0,
-            self.shapes.0,
+            formats.lines,
+            self.spellings.lines,
+            self.pieces.lines,
+            self.shapes.lines,
             opcodes.collect(),
         ];
         lines.concat().join("\n") + "\n"

@@ -22,7 +22,9 @@ pub(crate) enum Slot {
 
 /// The offsets of the separators that no bracket or comment encloses, once `depth` are open.
 fn separators(text: &str, depth: i32) -> Vec<usize> {
-    let (bytes, mut open, mut found) = (text.as_bytes(), 0, Vec::new());
+    let bytes = text.as_bytes();
+    let mut open = 0;
+    let mut found = Vec::new();
     for (offset, &byte) in bytes.iter().enumerate() {
         match (byte, bytes.get(offset + 1)) {
             (b'(' | b'[', _) | (b'/', Some(b'*')) => open += 1,

@@ -194,8 +194,8 @@ impl Text<'_> {
     }
 
     fn waits(&self) -> Vec<(Counter, u32)> {
-        let (mnemonic, last) =
-            (self.mnemonic, self.operands.rsplit(' ').next().unwrap_or_default());
+        let mnemonic = self.mnemonic;
+        let last = self.operands.rsplit(' ').next().unwrap_or_default();
         let operand = last
             .strip_prefix("0x")
             .map_or(last.parse(), |digits| u32::from_str_radix(digits, 16))

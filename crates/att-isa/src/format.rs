@@ -53,6 +53,7 @@ impl Format {
     /// The format of the instruction that `words` begin, if `target` has one with their prefix.
     pub(crate) fn of(words: &Words, target: Target) -> Option<Self> {
         let format = Self::of_word(words[0], target)?;
+        // The prefix and the opcode of each `ld_scale` instruction.
         let loads_scales = matches!(
             (target.set, words[0] >> 16),
             (Set::Gfx950, 0xd3ac) | (Set::Gfx1250, 0xcc35 | 0xcc3a)
@@ -62,6 +63,7 @@ impl Format {
     }
 
     fn of_word(word: u32, target: Target) -> Option<Self> {
+        // Formats are told by the top byte, and some by the bit below it too.
         let is_second_half = word >> 23 & 1 == 1;
         Some(match (word >> 24, target.major()) {
             (0x00..=0x7b, _) => Self::Vop2,

@@ -2,6 +2,7 @@
 
 use std::fmt::{self, Write};
 
+use crate::format::{LITERAL, LONG_LITERAL};
 use crate::table::number;
 
 /// Runs of values. The first that holds a value applies.
@@ -34,9 +35,14 @@ enum Part {
     Literal(usize, usize),
 }
 
-/// A way to write a number, of which so many low bits count.
+/// A way to write a number.
 #[derive(Clone, Copy, Debug)]
-pub struct Style(pub char, pub u32);
+pub struct Style {
+    /// One of [`Self::LETTERS`].
+    pub letter: char,
+    /// How many low bits count.
+    pub bits: u32,
+}
 
 impl Style {
     /// Hexadecimal, decimal, signed decimal, signed hexadecimal, extended to 64 bits, and as the high
@@ -45,9 +51,10 @@ impl Style {
 
     /// Writes `value`.
     pub fn write(self, value: u64, text: &mut impl Write) -> fmt::Result {
-        let spare = 64 - self.1.clamp(1, 64);
-        let (unsigned, signed) = (value << spare >> spare, (value << spare) as i64 >> spare);
-        match self.0 {
+        let spare = 64 - self.bits.clamp(1, 64);
+        let unsigned = value << spare >> spare;
+        let signed = (value << spare) as i64 >> spare;
+        match self.letter {
             'u' => write!(text, "{unsigned}"),
             'i' => write!(text, "{signed}"),
             'h' if signed < 0 => write!(text, "-{:#x}", signed.unsigned_abs()),
@@ -66,7 +73,10 @@ impl Part {
             (_, Some((words, spelling))) => {
                 Self::Literal(signed(words) as usize, signed(spelling) as usize)
             }
-            _ => Self::Value(Style(code.chars().next().unwrap_or('x'), signed(&code[1..]) as u32)),
+            _ => Self::Value(Style {
+                letter: code.chars().next().unwrap_or('x'),
+                bits: signed(&code[1..]) as u32,
+            }),
         }
     }
 }
@@ -84,10 +94,13 @@ impl Run {
 
     fn parse(run: &'static str) -> Option<Self> {
         let (range, template) = run.split_once('=')?;
-        let (alternates, range) = (range.starts_with('%'), range.trim_start_matches('%'));
-        let (by_low_half, range) = (range.starts_with('&'), range.trim_start_matches('&'));
+        let alternates = range.starts_with('%');
+        let range = range.trim_start_matches('%');
+        let by_low_half = range.starts_with('&');
+        let range = range.trim_start_matches('&');
         let (range, shift) = range.split_once('/').unwrap_or((range, "0"));
         let (first, last) = range.split_once('-').unwrap_or((range, range));
+        // Text and codes in braces come by turns.
         let parts = template.split(['{', '}']).enumerate().filter(|(_, part)| !part.is_empty());
         let parts = parts
             .map(|(index, part)| if index % 2 == 0 { Part::Text(part) } else { Part::parse(part) });
@@ -119,7 +132,10 @@ impl Spelling {
     /// If `value` stands for a literal, its length in words and the index of its spelling.
     pub(crate) fn literal(&self, value: u64) -> Option<(usize, usize)> {
         // Nothing else does, and most operands are spared the search.
-        match self.run(Some(value).filter(|value| matches!(value, 254 | 255))?)?.parts[..] {
+        if value != LITERAL.into() && value != LONG_LITERAL.into() {
+            return None;
+        }
+        match self.run(value)?.parts[..] {
             [Part::Literal(words, spelling)] => Some((words, spelling)),
             _ => None,
         }

@@ -61,6 +61,7 @@ impl Symbolic {
             Self::WaitCounts => write_counters(&wait_counts(value, set), "", text),
             Self::Dependencies => write_dependencies(value, set, text),
             Self::Delay => write_delay(value, text),
+            // The whole register: from bit 0, with 32 bits.
             Self::HardwareRegister if value >> 6 == 0x3e0 => text.write_str(&name),
             Self::HardwareRegister => write!(
                 text,
@@ -86,32 +87,52 @@ impl Symbolic {
     }
 }
 
-/// The name, the count and the largest count of each counter in an `s_waitcnt`.
-fn wait_counts(value: u64, set: Set) -> [(&'static str, u64, u64); 3] {
-    let (vm, exp, lgkm, most) = match set {
-        _ if set >= Set::Gfx1100 => (value >> 10, value, value >> 4, 63),
-        _ => (
-            value & 15 | value >> 14 << 4,
-            value >> 4,
-            value >> 8,
-            if set >= Set::Gfx1010 { 63 } else { 15 },
-        ),
-    };
-    [("vmcnt", vm & 63, 63), ("expcnt", exp & 7, 7), ("lgkmcnt", lgkm & most, most)]
+/// One of the counts that a wait instruction holds.
+struct Count {
+    name: &'static str,
+    value: u64,
+    /// It is also the field's mask, and means that there is no wait.
+    largest: u64,
+}
+
+impl Count {
+    fn new(name: &'static str, bits: u64, largest: u64) -> Self {
+        Self { name, value: bits & largest, largest }
+    }
+
+    fn waits(&self) -> bool {
+        self.value != self.largest
+    }
+}
+
+/// The counts in the operand of an `s_waitcnt`.
+fn wait_counts(value: u64, set: Set) -> [Count; 3] {
+    if set >= Set::Gfx1100 {
+        return [
+            Count::new("vmcnt", value >> 10, 63),
+            Count::new("expcnt", value, 7),
+            Count::new("lgkmcnt", value >> 4, 63),
+        ];
+    }
+    [
+        // Its two high bits lie apart from the others.
+        Count::new("vmcnt", value & 15 | value >> 14 << 4, 63),
+        Count::new("expcnt", value >> 4, 7),
+        Count::new("lgkmcnt", value >> 8, if set >= Set::Gfx1010 { 63 } else { 15 }),
+    ]
 }
 
 /// A counter that is not waited on is left out, unless none is.
-fn write_counters(
-    counters: &[(&str, u64, u64)],
-    prefix: &str,
-    text: &mut impl Write,
-) -> fmt::Result {
-    let waits_on_none = counters.iter().all(|(_, count, most)| count == most);
-    let mut shown = counters.iter().filter(|(_, count, most)| waits_on_none || count != most);
-    shown.try_for_each(|(name, count, _)| write!(text, " {prefix}{name}({count})"))
+fn write_counters(counts: &[Count], prefix: &str, text: &mut impl Write) -> fmt::Result {
+    let waits_on_none = !counts.iter().any(Count::waits);
+    for count in counts.iter().filter(|count| waits_on_none || count.waits()) {
+        write!(text, " {prefix}{}({})", count.name, count.value)?;
+    }
+    Ok(())
 }
 
 fn write_dependencies(value: u64, set: Set, text: &mut impl Write) -> fmt::Result {
+    // The name, the lowest bit and the largest value of each.
     const FIELDS: [(&str, u32, u64); 7] = [
         ("hold_cnt", 7, 1),
         ("sa_sdst", 0, 1),
@@ -121,13 +142,17 @@ fn write_dependencies(value: u64, set: Set, text: &mut impl Write) -> fmt::Resul
         ("va_vcc", 1, 1),
         ("vm_vsrc", 2, 7),
     ];
-    let fields = &FIELDS[usize::from(set < Set::Gfx1030)..];
-    if value & !fields.iter().fold(0, |used, (_, low, most)| used | most << low) != 0 {
+    let has_hold_count = set >= Set::Gfx1030;
+    let fields = if has_hold_count { &FIELDS[..] } else { &FIELDS[1..] };
+    let used_bits = fields.iter().fold(0, |used, (_, low, largest)| used | largest << low);
+    if value & !used_bits != 0 {
         return write!(text, " {value:#x}");
     }
-    let counters: Vec<(&str, u64, u64)> =
-        fields.iter().map(|&(name, low, most)| (name, value >> low & most, most)).collect();
-    write_counters(&counters, "depctr_", text)
+    let counts: Vec<Count> = fields
+        .iter()
+        .map(|&(name, low, largest)| Count::new(name, value >> low, largest))
+        .collect();
+    write_counters(&counts, "depctr_", text)
 }
 
 fn write_delay(value: u64, text: &mut impl Write) -> fmt::Result {
@@ -143,7 +168,9 @@ fn write_delay(value: u64, text: &mut impl Write) -> fmt::Result {
         2..=5 => format!("SKIP_{}", skip - 1),
         _ => "/* invalid instskip value */".to_owned(),
     };
-    let (first, skip, second) = (value & 15, value >> 4 & 7, value >> 7 & 15);
+    let first = value & 15;
+    let skip = value >> 4 & 7;
+    let second = value >> 7 & 15;
     let parts = [
         ("instid0", first, dependency(first)),
         ("instskip", skip, distance(skip)),
@@ -156,6 +183,8 @@ fn write_delay(value: u64, text: &mut impl Write) -> fmt::Result {
     if separator == " " { text.write_str(" 0") } else { Ok(()) }
 }
 
+/// The high bits choose a mode. In the lowest, a lane reads lane `(own & and | or) ^ xor`, and LLVM
+/// has names for some of those patterns.
 fn write_swizzle(value: u64, text: &mut impl Write) -> fmt::Result {
     let [and, or, xor] = [0, 5, 10].map(|low| value >> low & 31);
     let group = 32 - and;
@@ -180,7 +209,8 @@ fn write_swizzle(value: u64, text: &mut impl Write) -> fmt::Result {
         }
         _ => {
             // What becomes of each bit of a lane's number: 0, inverted, preserved or 1.
-            let [of_clear, of_set] = [or ^ xor, (and | or) ^ xor];
+            let of_clear = or ^ xor;
+            let of_set = (and | or) ^ xor;
             let fate = |bit: u64| {
                 ['0', 'i', 'p', '1'][(of_clear >> bit & 1 | (of_set >> bit & 1) << 1) as usize]
             };

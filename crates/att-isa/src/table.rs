@@ -17,11 +17,18 @@ pub(crate) static FAMILIES: [LazyLock<Family>; 5] = [
 ];
 
 /// A line of a table, and what it says.
-pub(crate) struct Lazy<T>(&'static str, OnceLock<T>);
+pub(crate) struct Lazy<T> {
+    line: &'static str,
+    parsed: OnceLock<T>,
+}
 
 impl<T> Lazy<T> {
+    fn new(line: &'static str) -> Self {
+        Self { line, parsed: OnceLock::new() }
+    }
+
     fn get(&self, parse: impl FnOnce(&'static str) -> T) -> &T {
-        self.1.get_or_init(|| parse(self.0))
+        self.parsed.get_or_init(|| parse(self.line))
     }
 }
 
@@ -113,13 +120,13 @@ impl Family {
         for (kind, line) in text.lines().filter_map(|line| line.split_at_checked(2)) {
             match kind {
                 "F " => family.formats.push(columns(line).map(|column| number(column, 16) as u32)),
-                "T " => family.spellings.push(Lazy(line, OnceLock::new())),
-                "P " => family.pieces.push(Lazy(line, OnceLock::new())),
-                "S " => family.shapes.push(Lazy(line, OnceLock::new())),
+                "T " => family.spellings.push(Lazy::new(line)),
+                "P " => family.pieces.push(Lazy::new(line)),
+                "S " => family.shapes.push(Lazy::new(line)),
                 "O " => {
                     let (key, forms) = line.split_once(' ').unwrap_or_default();
                     family.keys.push(number(key, 16) as u32);
-                    family.opcodes.push(Lazy(forms, OnceLock::new()));
+                    family.opcodes.push(Lazy::new(forms));
                 }
                 _ => {}
             }
@@ -148,19 +155,20 @@ impl Family {
 
     fn forms(&self, index: usize) -> &[Form] {
         self.opcodes[index].get(|line| {
+            // Each mnemonic holds for the `shape:members` that follow it.
             let mut mnemonic = "";
-            let form = |word: &'static str| match word.split_once(':') {
-                Some((shape, members)) => Some(Form {
-                    mnemonic,
-                    members: number(members, 16) as u32,
-                    shape: number(shape, 10) as usize,
-                }),
-                None => {
-                    mnemonic = word;
-                    None
+            let mut forms = Vec::new();
+            for word in line.split(' ') {
+                match word.split_once(':') {
+                    Some((shape, members)) => forms.push(Form {
+                        mnemonic,
+                        members: number(members, 16) as u32,
+                        shape: number(shape, 10) as usize,
+                    }),
+                    None => mnemonic = word,
                 }
-            };
-            line.split(' ').filter_map(form).collect()
+            }
+            forms
         })
     }
 
@@ -209,8 +217,10 @@ impl Piece {
     /// The index of the spelling that `words` select.
     pub(crate) fn spelling(&self, words: &Words) -> usize {
         let bit = |position: usize| (words[position / 32] >> (position % 32) & 1) as usize;
-        self.spellings
-            [self.selectors.iter().rev().fold(0, |choice, &position| choice << 1 | bit(position))]
+        // The selectors are the bits of a number, the first lowest.
+        let choice =
+            self.selectors.iter().rev().fold(0, |choice, &position| choice << 1 | bit(position));
+        self.spellings[choice]
     }
 }
 

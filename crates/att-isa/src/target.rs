@@ -115,21 +115,21 @@ pub struct Target {
 
 impl Target {
     fn at(index: usize) -> Self {
-        let set = PROCESSORS[index].2;
+        let (_, _, set) = PROCESSORS[index];
         Self { processor: index as u8, set, wave64: set < Gfx1010 }
     }
 
     /// The processor that a code object's `e_flags` names, in its default wave size: 64 on gfx9,
     /// otherwise 32.
     pub fn from_elf_flags(flags: u32) -> Option<Self> {
-        PROCESSORS.iter().position(|processor| u32::from(processor.1) == flags & 0xff).map(Self::at)
+        PROCESSORS.iter().position(|&(_, number, _)| number == flags as u8).map(Self::at)
     }
 
     /// The processor with this LLVM name, in its default wave size. Features after a colon are
     /// ignored.
     pub fn from_name(name: &str) -> Option<Self> {
         let name = name.split(':').next()?;
-        PROCESSORS.iter().position(|processor| processor.0 == name).map(Self::at)
+        PROCESSORS.iter().position(|&(own, _, _)| own == name).map(Self::at)
     }
 
     /// The processor with this name or, if that is not known, the newest of its family.
@@ -149,7 +149,8 @@ impl Target {
 
     /// LLVM's name for the processor, such as `gfx90a`.
     pub fn name(self) -> &'static str {
-        PROCESSORS[usize::from(self.processor)].0
+        let (name, _, _) = PROCESSORS[usize::from(self.processor)];
+        name
     }
 
     /// The generation, 9 to 12. gfx1250 is 12.

@@ -6,8 +6,38 @@ use att_decoder::tokens::{WriteError, gfx9, rdna};
 use crate::program::Action;
 use crate::{LOAD_ADDRESS, Launch};
 
+// Compute registers, which are the ones below `COMPUTE_REGISTERS`.
+const DISPATCH_INITIATOR: u16 = 0;
+const NUM_THREAD_X: u16 = 7;
+const NUM_THREAD_Y: u16 = 8;
+const NUM_THREAD_Z: u16 = 9;
+const PGM_LO: u16 = 0x0c;
+const PGM_HI: u16 = 0x0d;
+const PGM_RSRC1: u16 = 0x12;
+const PGM_RSRC2: u16 = 0x13;
+/// On gfx9, a pipe's events appear as writes to this one.
+const PIPE_EVENT: u16 = 0x7f;
+const COMPUTE_REGISTERS: u16 = 0x80;
+
+// The registers through which a profiler writes into the trace.
 const USERDATA2: u16 = 0xc342;
 const USERDATA3: u16 = 0xc343;
+
+const CS_PARTIAL_FLUSH: u8 = 7;
+/// The header of gfx9's packet with a reading of the 100 MHz clock.
+const CLOCK_PACKET: u32 = 5;
+
+/// What a profiler writes first, as pairs of a header and its payload.
+const PREAMBLE: [[u32; 2]; 6] = [
+    // The enable word and the clock's rate, which have no payloads.
+    [0x434f_5200, 0x186a_0006],
+    // A load marker: both halves of the address, both of the size, and the tail with id 1.
+    [0x204, LOAD_ADDRESS as u32],
+    [0x304, (LOAD_ADDRESS >> 32) as u32],
+    [0x104, 1 << 24],
+    [0x404, 0],
+    [4, 6],
+];
 
 /// Shader cycles in one tick of the 100 MHz clock.
 const CYCLES_PER_TICK: i64 = 20;
@@ -37,11 +67,7 @@ impl Emitter {
                 generation,
             ),
         };
-        // The enable word, the clock's rate, and a load marker for code object 1.
-        let [low, high] = [LOAD_ADDRESS as u32, (LOAD_ADDRESS >> 32) as u32];
-        for word in
-            [0x434f_5200, 0x186a_0006, 0x204, low, 0x304, high, 0x104, 1 << 24, 0x404, 0, 4, 6]
-        {
+        for &word in PREAMBLE.as_flattened() {
             emitter.register(0, USERDATA2, word)?;
         }
         Ok(emitter)
@@ -63,13 +89,16 @@ impl Emitter {
 
     fn register(&mut self, time: i64, address: u16, data: u32) -> Emitted {
         match (self, address) {
-            (Self::Gfx9(writer), ..0x80) => writer
+            (Self::Gfx9(writer), ..COMPUTE_REGISTERS) => writer
                 .write_at(time, gfx9::RegCs::default().me(1).address(address as u8).data(data)),
             (Self::Gfx9(writer), _) => writer
                 .write_at(time, gfx9::Reg::default().me(1).write(true).address(address).data(data)),
             (Self::Rdna(writer, _), _) => writer.write_at(
                 time,
-                rdna::Reg::default().compute(address < 0x80).address(address).data(data),
+                rdna::Reg::default()
+                    .compute(address < COMPUTE_REGISTERS)
+                    .address(address)
+                    .data(data),
             ),
         }
     }
@@ -80,7 +109,7 @@ impl Emitter {
             Self::Rdna(writer, generation) => {
                 writer.write_at(time, rdna::Timestamp::reading(ticks, *generation))
             }
-            Self::Gfx9(_) => [5, ticks as u32, (ticks >> 32) as u32, ticks as u32]
+            Self::Gfx9(_) => [CLOCK_PACKET, ticks as u32, (ticks >> 32) as u32, ticks as u32]
                 .into_iter()
                 .try_for_each(|word| self.register(time, USERDATA3, word)),
         }
@@ -88,29 +117,31 @@ impl Emitter {
 
     pub(crate) fn dispatch(&mut self, time: i64, launch: &Launch) -> Emitted {
         let program = (LOAD_ADDRESS + launch.program.addresses[0]) >> 8;
+        // gfx1250 counts registers and LDS in granules of twice the size.
         let (lanes, scale) = match self {
             Self::Gfx9(_) => (64, 1),
             Self::Rdna(_, generation) => {
                 (32, if *generation == Generation::Gfx1250 { 2 } else { 1 })
             }
         };
-        let (vgprs, lds) =
-            (launch.vgprs.div_ceil(8 * scale) - 1, launch.lds_bytes.div_ceil(512 * scale));
+        let vgprs = launch.vgprs.div_ceil(8 * scale) - 1;
+        let lds = launch.lds_bytes.div_ceil(512 * scale);
         let threads = lanes * launch.waves_per_group;
         for (address, data) in [
-            (0x0c, program as u32),
-            (0x0d, (program >> 32) as u32),
-            (7, threads),
-            (8, 1),
-            (9, 1),
-            (0x12, vgprs | 1 << 7),
-            (0x13, lds << 15 | 12),
+            (PGM_LO, program as u32),
+            (PGM_HI, (program >> 32) as u32),
+            (NUM_THREAD_X, threads),
+            (NUM_THREAD_Y, 1),
+            (NUM_THREAD_Z, 1),
+            // The constant bits give the scalar registers, and how many are filled at launch.
+            (PGM_RSRC1, vgprs | 1 << 7),
+            (PGM_RSRC2, lds << 15 | 12),
         ] {
             self.register(time, address, data)?;
         }
         self.read_clock(time)?;
         match self {
-            Self::Gfx9(_) => self.register(time, 0, 1),
+            Self::Gfx9(_) => self.register(time, DISPATCH_INITIATOR, 1),
             Self::Rdna(writer, _) => {
                 writer.write_at(time, rdna::RegInit::default().initiator(2).data(1))
             }
@@ -120,8 +151,10 @@ impl Emitter {
     pub(crate) fn flush(&mut self, time: i64) -> Emitted {
         self.read_clock(time)?;
         match self {
-            Self::Gfx9(_) => self.register(time, 0x7f, 7),
-            Self::Rdna(writer, _) => writer.write_at(time, rdna::Event::default().id(7)),
+            Self::Gfx9(_) => self.register(time, PIPE_EVENT, CS_PARTIAL_FLUSH.into()),
+            Self::Rdna(writer, _) => {
+                writer.write_at(time, rdna::Event::default().id(CS_PARTIAL_FLUSH))
+            }
         }
     }
 
@@ -196,6 +229,7 @@ impl Emitter {
     }
 
     pub(crate) fn issue(&mut self, time: i64, seat: Seat, action: Action, taken: bool) -> Emitted {
+        // The op that an INST token of each family has for it.
         let (gfx9_op, rdna_op) = match action {
             Action::ScalarLoad => (0, 1),
             Action::Vector => (5, 10),
@@ -203,13 +237,8 @@ impl Emitter {
             Action::Lds => (6, 41),
             Action::Load => (2, 47),
             Action::Store => (3, 49),
-            Action::Branch { .. } => {
-                if taken {
-                    (12, 3)
-                } else {
-                    (13, 4)
-                }
-            }
+            Action::Branch { .. } if taken => (12, 3),
+            Action::Branch { .. } => (13, 4),
             Action::Signal => (15, 122),
             Action::Barrier | Action::End => (15, 19),
             _ => (1, 0),
@@ -222,13 +251,14 @@ impl Emitter {
                     gfx9::Inst::default().simd(seat.simd).slot(seat.slot).op(gfx9_op),
                 )
             }
-            // gfx1250 cannot always use the short token.
-            Self::Rdna(writer, _) => match action == Action::Vector
-                && writer.write_at(time, rdna::ValuInst::default().slot(seat.slot)).is_ok()
-            {
-                true => Ok(()),
-                false => writer.write_at(time, rdna::Inst::default().slot(seat.slot).op(rdna_op)),
-            },
+            Self::Rdna(writer, _) => {
+                // gfx1250 cannot always use the short token.
+                let short = rdna::ValuInst::default().slot(seat.slot);
+                if action == Action::Vector && writer.write_at(time, short).is_ok() {
+                    return Ok(());
+                }
+                writer.write_at(time, rdna::Inst::default().slot(seat.slot).op(rdna_op))
+            }
         }
     }
 }

@@ -32,11 +32,11 @@ pub struct Launch {
     pub trips: u32,
     /// Cycles that a load from memory takes, give or take a quarter.
     pub load_latency: u32,
-    /// Every wave whose number leaves 0 when divided by the first has loads that many times slower.
+    /// With `(n, factor)`, the loads of every nth wave are `factor` times slower.
     pub slow_waves: Option<(u32, u32)>,
-    /// What the dispatch's registers say.
+    /// The LDS of a workgroup, as the dispatch's registers are to state it.
     pub lds_bytes: u32,
-    /// The same.
+    /// The vector registers of a wave, likewise.
     pub vgprs: u32,
 }
 
@@ -86,7 +86,8 @@ impl Simulation {
 
     /// The trace, and what was executed.
     pub fn run(&self) -> (Vec<u8>, Truth) {
-        let (mut trace, mut truth) = (Vec::new(), Vec::new());
+        let mut trace = Vec::new();
+        let mut truth = Vec::new();
         schedule::run(self, &mut trace, Some(&mut truth)).expect("a vector takes any bytes");
         (trace, truth)
     }

@@ -39,7 +39,8 @@ pub struct Program {
 impl Program {
     /// Reads assembly with one instruction or `label:` a line. Every instruction takes four bytes.
     pub fn assemble(entry: u64, source: &str, generation: Generation) -> Self {
-        let (mut labels, mut texts) = (HashMap::new(), Vec::new());
+        let mut labels = HashMap::new();
+        let mut texts = Vec::new();
         for line in source.lines().map(str::trim).filter(|line| !line.is_empty()) {
             match line.strip_suffix(':') {
                 Some(label) => drop(labels.insert(label, texts.len())),
@@ -61,7 +62,8 @@ impl Program {
     /// The function of `code` that begins at `entry`.
     pub fn of_function(code: &Code, entry: u64, generation: Generation) -> Option<Self> {
         let end = entry + code.function(Pc::new(1, entry))?.0.size();
-        let (mut lines, mut address) = (Vec::new(), entry);
+        let mut lines = Vec::new();
+        let mut address = entry;
         while address < end {
             let found = code.instruction(Pc::new(1, address))?;
             let target = found
@@ -74,9 +76,12 @@ impl Program {
     }
 
     fn new(entry: u64, lines: Vec<(String, u64)>, generation: Generation) -> Self {
-        let place =
-            |next: &mut u64, line: &(String, u64)| Some(std::mem::replace(next, *next + line.1));
-        let addresses: Vec<u64> = lines.iter().scan(entry, place).collect();
+        let mut addresses = Vec::new();
+        let mut next = entry;
+        for (_, size) in &lines {
+            addresses.push(next);
+            next += size;
+        }
         let action = |((text, size), address): (&(String, u64), &u64)| {
             let line = Line::from_text(text, *size, generation).expect("branches have targets");
             let Some(offset) = line.branch_offset() else { return action_of(text, line.class()) };

@@ -12,6 +12,40 @@ use crate::{Launch, Simulation, Truth};
 
 const NEVER: i64 = i64::MAX;
 
+/// The trace is handed to the output whenever this much of it has been made.
+const FLUSH_BYTES: usize = 1 << 20;
+/// Profilers pad their buffers, so a trace ends in zeros.
+const PADDING: [u8; 32] = [0; 32];
+/// The hardware's counters of outstanding loads have six bits.
+const MAX_OUTSTANDING_LOADS: usize = 63;
+
+// Durations, in cycles.
+const BEFORE_DISPATCH: i64 = 1000;
+const BEFORE_FLUSH: i64 = 100;
+const BETWEEN_LAUNCHES: i64 = 4;
+const BEFORE_FIRST_INSTRUCTION: i64 = 40;
+const BEFORE_WAVE_END: i64 = 8;
+const BARRIER_RELEASE: i64 = 8;
+const MEMORY_ISSUE: i64 = 8;
+const LDS_ISSUE: i64 = 4;
+const SCALAR_LOAD_LATENCY: u32 = 120;
+const LDS_LATENCY: u32 = 48;
+
+/// What the waves of one SIMD compete for.
+#[derive(Clone, Copy)]
+enum Unit {
+    Vector,
+    Memory,
+    Lds,
+}
+
+/// The counters of outstanding loads, in the order of the limits in [`Action::Wait`].
+#[derive(Clone, Copy)]
+enum Counter {
+    Memory,
+    LdsOrScalar,
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 enum Phase {
     Ready,
@@ -23,17 +57,20 @@ enum Phase {
 }
 
 struct Wave {
+    /// Counts the waves of its dispatch.
     number: u32,
+    /// Its place in the [`Truth`].
     truth: usize,
     phase: Phase,
+    /// The index of its next instruction.
     next: usize,
     /// How often each branch has been reached since it last changed its way.
     visits: Vec<u32>,
-    /// When the outstanding memory loads, and the LDS and scalar loads, complete.
+    /// By [`Counter`], when the outstanding loads complete.
     loads: [VecDeque<i64>; 2],
 }
 
-struct Engine<'a> {
+struct Scheduler<'a> {
     simulation: &'a Simulation,
     emitter: Emitter,
     truth: Option<&'a mut Truth>,
@@ -42,8 +79,9 @@ struct Engine<'a> {
     time: i64,
     random: u64,
     waves: Vec<Wave>,
+    /// When each of the waves acts next.
     due: Vec<i64>,
-    /// By SIMD, when its vector, memory and LDS units are free.
+    /// By SIMD and [`Unit`], when that is free.
     free: [[i64; 3]; 4],
 }
 
@@ -54,35 +92,34 @@ pub(crate) fn run(
 ) -> io::Result<()> {
     let emitter = Emitter::new(simulation.generation).map_err(io::Error::other)?;
     let round = if simulation.generation == Generation::Gfx9 { 4 } else { 1 };
-    let (random, waves, due) = (simulation.seed, Vec::new(), Vec::new());
-    let mut engine = Engine {
+    let mut scheduler = Scheduler {
         simulation,
         emitter,
         truth,
         round,
         time: 0,
-        random,
-        waves,
-        due,
+        random: simulation.seed,
+        waves: Vec::new(),
+        due: Vec::new(),
         free: [[0; 3]; 4],
     };
     for launch in &simulation.launches {
-        engine.time += 1000;
-        engine.emitter.dispatch(engine.time, launch).map_err(io::Error::other)?;
+        scheduler.time += BEFORE_DISPATCH;
+        scheduler.emitter.dispatch(scheduler.time, launch).map_err(io::Error::other)?;
         let mut launched = 0;
-        while engine.step(launch, &mut launched).map_err(io::Error::other)? {
-            if engine.emitter.bytes().len() >= 1 << 20 {
-                output.write_all(engine.emitter.bytes())?;
-                engine.emitter.bytes().clear();
+        while scheduler.step(launch, &mut launched).map_err(io::Error::other)? {
+            if scheduler.emitter.bytes().len() >= FLUSH_BYTES {
+                output.write_all(scheduler.emitter.bytes())?;
+                scheduler.emitter.bytes().clear();
             }
         }
-        engine.emitter.flush(engine.time + 100).map_err(io::Error::other)?;
+        scheduler.emitter.flush(scheduler.time + BEFORE_FLUSH).map_err(io::Error::other)?;
     }
-    output.write_all(&engine.emitter.finish())?;
-    output.write_all(&[0; 32])
+    output.write_all(&scheduler.emitter.finish())?;
+    output.write_all(&PADDING)
 }
 
-impl Engine<'_> {
+impl Scheduler<'_> {
     fn seat(&self, index: usize) -> Seat {
         let simds = if self.simulation.generation == Generation::Gfx9 { 4 } else { 1 };
         Seat { simd: index as u8 % simds, slot: index as u8 / simds }
@@ -108,7 +145,8 @@ impl Engine<'_> {
             self.execute(launch, index)?;
             return Ok(true);
         }
-        (self.waves[index].phase, self.due[index]) = (Phase::Gone, NEVER);
+        self.waves[index].phase = Phase::Gone;
+        self.due[index] = NEVER;
         (0..=self.simulation.other_cus)
             .try_for_each(|cu| self.emitter.end(self.time, cu, self.seat(index)))?;
         let group = self.group_of(launch, index);
@@ -130,8 +168,9 @@ impl Engine<'_> {
         launched: &mut u32,
     ) -> Result<(), WriteError> {
         for index in (first..).take(launch.waves_per_group.min(launch.waves - *launched) as usize) {
-            self.time += 4;
-            let (seat, group) = (self.seat(index), *launched / launch.waves_per_group);
+            self.time += BETWEEN_LAUNCHES;
+            let seat = self.seat(index);
+            let group = *launched / launch.waves_per_group;
             (0..=self.simulation.other_cus)
                 .try_for_each(|cu| self.emitter.start(self.time, cu, seat, group))?;
             let truth = self.truth.as_mut().map_or(0, |truth| {
@@ -147,8 +186,12 @@ impl Engine<'_> {
                 visits,
                 loads: Default::default(),
             };
+            // It takes the seat of a wave that is gone, or a new one at the end.
             self.waves.splice(index..self.waves.len().min(index + 1), [wave]);
-            self.due.splice(index..self.due.len().min(index + 1), [self.time + 40]);
+            self.due.splice(
+                index..self.due.len().min(index + 1),
+                [self.time + BEFORE_FIRST_INSTRUCTION],
+            );
             *launched += 1;
         }
         Ok(())
@@ -156,6 +199,7 @@ impl Engine<'_> {
 
     /// `cycles` from now, give or take a quarter.
     fn after_about(&mut self, cycles: u32) -> i64 {
+        // A linear congruential generator, whose high bits are the random ones.
         self.random =
             self.random.wrapping_mul(0x5851_f42d_4c95_7f2d).wrapping_add(0x1405_7b7e_f767_814f);
         let cycles =
@@ -172,12 +216,15 @@ impl Engine<'_> {
     }
 
     fn advance(&mut self, index: usize, next: usize) {
-        (self.waves[index].next, self.waves[index].phase) = (next, Phase::Ready);
+        self.waves[index].next = next;
+        self.waves[index].phase = Phase::Ready;
         self.due[index] = self.time + self.round;
     }
 
     fn execute(&mut self, launch: &Launch, index: usize) -> Result<(), WriteError> {
-        let (seat, time, generation) = (self.seat(index), self.time, self.simulation.generation);
+        let seat = self.seat(index);
+        let time = self.time;
+        let generation = self.simulation.generation;
         let Wave { next, phase, .. } = self.waves[index];
         match (launch.program.actions[next], phase) {
             (Action::Silent, _) => self.waves[index].next += 1,
@@ -192,7 +239,8 @@ impl Engine<'_> {
                     wave.loads.iter_mut().zip(limits).flat_map(|(loads, limit)| {
                         loads.drain(..loads.len().saturating_sub(limit))
                     });
-                (self.due[index], wave.phase) = (awaited.fold(time, i64::max), Phase::Released);
+                self.due[index] = awaited.fold(time, i64::max);
+                wave.phase = Phase::Released;
             }
             (Action::Mark(word), _) => {
                 self.emitter.mark(time, seat, word)?;
@@ -214,7 +262,8 @@ impl Engine<'_> {
                     self.emitter.issue(time, seat, Action::End, false)?;
                 }
                 self.record(launch, index);
-                (self.waves[index].phase, self.due[index]) = (Phase::Ending, time + 8);
+                self.waves[index].phase = Phase::Ending;
+                self.due[index] = time + BEFORE_WAVE_END;
             }
             (action, _) => self.issue(launch, index, action)?,
         }
@@ -228,26 +277,28 @@ impl Engine<'_> {
         if self.simulation.generation == Generation::Gfx9 {
             self.record(launch, index);
         }
-        (self.waves[index].phase, self.due[index]) = (Phase::Released, NEVER);
+        self.waves[index].phase = Phase::Released;
+        self.due[index] = NEVER;
         let group = self.group_of(launch, index);
         if self.due[group.clone()].iter().all(|&due| due == NEVER) {
             let waiting = group.filter(|&index| self.waves[index].phase == Phase::Released);
-            waiting.for_each(|index| self.due[index] = self.time + 8);
+            waiting.for_each(|index| self.due[index] = self.time + BARRIER_RELEASE);
         }
         Ok(())
     }
 
     fn issue(&mut self, launch: &Launch, index: usize, action: Action) -> Result<(), WriteError> {
-        let (seat, time) = (self.seat(index), self.time);
+        let seat = self.seat(index);
+        let time = self.time;
         let unit = match action {
-            Action::Vector => Some((0, self.round)),
-            Action::Matrix => Some((0, 4 * self.round)),
-            Action::Load | Action::Store => Some((1, 8)),
-            Action::Lds => Some((2, 4)),
+            Action::Vector => Some((Unit::Vector, self.round)),
+            Action::Matrix => Some((Unit::Vector, 4 * self.round)),
+            Action::Load | Action::Store => Some((Unit::Memory, MEMORY_ISSUE)),
+            Action::Lds => Some((Unit::Lds, LDS_ISSUE)),
             _ => None,
         };
         if let Some((unit, busy)) = unit {
-            let free = &mut self.free[usize::from(seat.simd)][unit];
+            let free = &mut self.free[usize::from(seat.simd)][unit as usize];
             if *free > time {
                 self.due[index] = *free;
                 let is_new = std::mem::replace(&mut self.waves[index].phase, Phase::Stalled)
@@ -257,20 +308,20 @@ impl Engine<'_> {
             *free = time + busy;
         }
         let Wave { next, number, .. } = self.waves[index];
-        let slowdown = launch
-            .slow_waves
-            .filter(|(every, _)| number % every == 0)
-            .map_or(1, |(_, factor)| factor);
+        let slowdown = match launch.slow_waves {
+            Some((every, factor)) if number % every == 0 => factor,
+            _ => 1,
+        };
         let load = match action {
-            Action::Load => Some((0, launch.load_latency * slowdown)),
-            Action::ScalarLoad => Some((1, 120)),
-            Action::Lds => Some((1, 48)),
+            Action::Load => Some((Counter::Memory, launch.load_latency * slowdown)),
+            Action::ScalarLoad => Some((Counter::LdsOrScalar, SCALAR_LOAD_LATENCY)),
+            Action::Lds => Some((Counter::LdsOrScalar, LDS_LATENCY)),
             _ => None,
         };
         if let Some((counter, latency)) = load {
             let done = self.after_about(latency);
-            let loads = &mut self.waves[index].loads[counter];
-            loads.drain(..loads.len().saturating_sub(63));
+            let loads = &mut self.waves[index].loads[counter as usize];
+            loads.drain(..loads.len().saturating_sub(MAX_OUTSTANDING_LOADS));
             loads.push_back(done);
         }
         let target = self.branch(launch, index, action);

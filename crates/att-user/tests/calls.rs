@@ -36,7 +36,8 @@ fn tables_are_united_intersected_and_replaced() {
 
 #[test]
 fn a_guard_closes_only_what_it_opened() {
-    let (_turn, pops) = (turn(), Arc::new(AtomicUsize::new(0)));
+    let _turn = turn();
+    let pops = Arc::new(AtomicUsize::new(0));
     let counter = pops.clone();
     configure(
         Mode::Union,
@@ -100,7 +101,8 @@ fn regions_become_spans() {
         }
     }
 
-    let (_turn, lines) = (turn(), Arc::default());
+    let _turn = turn();
+    let lines = Arc::default();
     configure(Mode::Replace, Callbacks::tracing());
     tracing::subscriber::with_default(Log(Arc::clone(&lines)), || {
         let _outer =

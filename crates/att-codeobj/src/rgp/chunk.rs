@@ -16,6 +16,13 @@ const CHUNK_HEADER_BYTES: usize = 16;
 const SQTT_DESC_BYTES: usize = 32;
 pub(super) const SQTT_DATA_HEADER_BYTES: usize = 24;
 
+/// Where the file's header gives the offset of the first chunk.
+const FIRST_CHUNK_FIELD: usize = 16;
+/// Where a chunk's header gives its size.
+pub(super) const SIZE_FIELD: usize = 8;
+/// Where the chunks that have one give a file offset: their own, or that of their stream.
+const OFFSET_FIELD: usize = 16;
+
 #[derive(Debug)]
 pub(super) struct Chunk {
     pub(super) kind: u8,
@@ -46,18 +53,21 @@ fn walk(data: &[u8], chunks: &mut Vec<Chunk>) -> Result<(), Error> {
     if data.len() < FILE_HEADER_BYTES {
         return Err(Error::new(ErrorKind::Truncated("the file header"), data.len()));
     }
-    let mut start = u32_at(data, 16).unwrap_or(0) as usize;
+    let mut start = u32_at(data, FIRST_CHUNK_FIELD).unwrap_or(0) as usize;
     if !(FILE_HEADER_BYTES..=data.len()).contains(&start) {
-        return Err(Error::new(ErrorKind::Damaged("the offset of the first chunk"), 16));
+        return Err(Error::new(
+            ErrorKind::Damaged("the offset of the first chunk"),
+            FIRST_CHUNK_FIELD,
+        ));
     }
     while start < data.len() {
-        let size = u32_at(data, start + 8).map_or(usize::MAX, |size| size as usize);
+        let size = u32_at(data, start + SIZE_FIELD).map_or(usize::MAX, |size| size as usize);
         if size < CHUNK_HEADER_BYTES {
             // Zeros after the last chunk are padding, and no loss.
             if data[start..].iter().all(|&byte| byte == 0) {
                 break;
             }
-            return Err(Error::new(ErrorKind::Damaged("the size of a chunk"), start + 8));
+            return Err(Error::new(ErrorKind::Damaged("the size of a chunk"), start + SIZE_FIELD));
         }
         if size > data.len() - start {
             return Err(Error::new(ErrorKind::Truncated("a chunk"), start));
@@ -78,7 +88,7 @@ fn salvage(data: &[u8]) -> Vec<Chunk> {
             CODE_OBJECT_DATABASE | LOADER_EVENTS => start,
             _ => continue,
         };
-        if u32_at(data, start + 16).map(|offset| offset as usize) != Some(stated) {
+        if u32_at(data, start + OFFSET_FIELD).map(|offset| offset as usize) != Some(stated) {
             continue;
         }
         let descriptor = start - SQTT_DESC_BYTES;

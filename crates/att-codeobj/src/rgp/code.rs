@@ -11,7 +11,14 @@ use crate::error::{Error, ErrorKind, Warnings};
 use crate::limits::MAX_CODE_OBJECTS;
 use crate::read::{clamp, u32_at, u64_at};
 
+// Where fields lie in either chunk. Only the list of events has a stride.
+const STRIDE_OFFSET: usize = 24;
+const COUNT_OFFSET: usize = 28;
 const RECORDS_OFFSET: usize = 32;
+
+// Where they lie in an event, after its type.
+const EVENT_ADDRESS: usize = 8;
+const EVENT_HASH: [usize; 2] = [16, 24];
 const EVENT_BYTES: usize = 40;
 const LOAD_EVENT: u32 = 0;
 const ADDRESS_MASK: u64 = (1 << 48) - 1;
@@ -51,7 +58,8 @@ pub(super) fn read_all(
     chunks: &[Chunk],
     warnings: &mut Warnings,
 ) -> Vec<LoadedCode> {
-    let (mut records, mut loads) = (Vec::new(), Vec::new());
+    let mut records = Vec::new();
+    let mut loads = Vec::new();
     for chunk in chunks {
         let outcome = match chunk.kind {
             CODE_OBJECT_DATABASE => read_database(bytes, chunk, &mut records, warnings),
@@ -71,7 +79,8 @@ fn read_database(
 ) -> Result<(), Error> {
     let data = &bytes[..chunk.range.end];
     let cut = |offset| Error::new(ErrorKind::Truncated("the code object database"), offset);
-    let count = u32_at(data, chunk.range.start + 28).ok_or_else(|| cut(chunk.range.start))?;
+    let count =
+        u32_at(data, chunk.range.start + COUNT_OFFSET).ok_or_else(|| cut(chunk.range.start))?;
     let mut cursor = chunk.range.start + RECORDS_OFFSET;
     for _ in 0..count {
         let len = u32_at(data, cursor).ok_or_else(|| cut(cursor))?;
@@ -95,7 +104,8 @@ fn read_events(bytes: &[u8], chunk: &Chunk, loads: &mut Vec<Load>) -> Result<(),
     let data = &bytes[chunk.range.clone()];
     let fault = |kind| Error::new(kind, chunk.range.start);
     let cut = || fault(ErrorKind::Truncated("the list of load events"));
-    let (stride, count) = u32_at(data, 24).zip(u32_at(data, 28)).ok_or_else(cut)?;
+    let stride = u32_at(data, STRIDE_OFFSET).ok_or_else(cut)?;
+    let count = u32_at(data, COUNT_OFFSET).ok_or_else(cut)?;
     if (stride as usize) < EVENT_BYTES {
         return Err(fault(ErrorKind::Damaged("the list of load events")));
     }
@@ -103,7 +113,8 @@ fn read_events(bytes: &[u8], chunk: &Chunk, loads: &mut Vec<Load>) -> Result<(),
     for _ in 0..count {
         let event = events.next().ok_or_else(cut)?;
         let field = |offset| u64_at(event, offset).ok_or_else(cut);
-        let load = Load { address: field(8)? & ADDRESS_MASK, hash: [field(16)?, field(24)?] };
+        let [low, high] = EVENT_HASH.map(field);
+        let load = Load { address: field(EVENT_ADDRESS)? & ADDRESS_MASK, hash: [low?, high?] };
         if loads.len() == MAX_CODE_OBJECTS {
             return Err(fault(ErrorKind::Limit { what: "load events", limit: MAX_CODE_OBJECTS }));
         }
@@ -128,6 +139,8 @@ fn hashes(object: &CodeObject) -> Vec<[u64; 2]> {
         .collect()
 }
 
+/// Gives each object the addresses of the load events that have its hash. One whose hash no event
+/// has takes the event at its own position, if both lists are equally long.
 fn pair(records: &[Record], loads: &[Load], warnings: &mut Warnings) -> Vec<LoadedCode> {
     let mut addresses: HashMap<[u64; 2], Vec<u64>> = HashMap::new();
     for load in loads {

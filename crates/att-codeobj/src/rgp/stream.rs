@@ -2,10 +2,18 @@
 
 use bytes::Bytes;
 
-use super::chunk::{Chunk, SQTT_DATA, SQTT_DATA_HEADER_BYTES, SQTT_DESC};
+use super::chunk::{Chunk, SIZE_FIELD, SQTT_DATA, SQTT_DATA_HEADER_BYTES, SQTT_DESC};
 use crate::error::{ErrorKind, Warnings};
 use crate::limits::MAX_RGP_STREAMS;
 use crate::read::u32_at;
+
+/// Where the chunk of a stream gives the stream's length.
+const LENGTH_FIELD: usize = 20;
+
+// Where fields lie in a stream's descriptor.
+const ENGINE_FIELD: usize = 16;
+const VERSION_FIELD: usize = 20;
+const TRACED_CU_FIELD: usize = 28;
 
 /// The trace of one shader engine. Decode each from fresh state.
 #[derive(Clone, Debug)]
@@ -71,14 +79,15 @@ pub(super) fn read_all(
             break;
         }
         let contents = &bytes[chunk.range.clone()];
-        let Some(stated) = u32_at(contents, 20) else {
+        let Some(stated) = u32_at(contents, LENGTH_FIELD) else {
             warnings.add(ErrorKind::Truncated("the header of a stream"), chunk.range.start);
             continue;
         };
         let offset = chunk.range.start + SQTT_DATA_HEADER_BYTES;
         let room = chunk.range.end - offset;
         // The length is stated twice. One that fills the chunk exactly is the right one.
-        let fills_chunk = u32_at(contents, 8).is_some_and(|size| size as usize == contents.len());
+        let fills_chunk =
+            u32_at(contents, SIZE_FIELD).is_some_and(|size| size as usize == contents.len());
         let len = if fills_chunk { room } else { room.min(stated as usize) };
         if len != stated as usize {
             let cause = match fills_chunk {
@@ -95,9 +104,9 @@ pub(super) fn read_all(
             warnings.add(ErrorKind::Missing("the descriptor of a stream"), chunk.range.start);
         }
         streams.push(Stream {
-            engine: u32_at(descriptor, 16).unwrap_or(chunk.index.into()),
-            traced_cu: u32_at(descriptor, 28),
-            generation: generation(gfxip_level, u32_at(descriptor, 20)),
+            engine: u32_at(descriptor, ENGINE_FIELD).unwrap_or(chunk.index.into()),
+            traced_cu: u32_at(descriptor, TRACED_CU_FIELD),
+            generation: generation(gfxip_level, u32_at(descriptor, VERSION_FIELD)),
             offset,
             data: bytes.slice(offset..offset + len),
         });
@@ -105,6 +114,7 @@ pub(super) fn read_all(
     streams
 }
 
+/// The format numbers GPUs, and versions of the trace, in orders of its own. The first is preferred.
 fn generation(gfxip_level: Option<u32>, sqtt_version: Option<u32>) -> Option<u8> {
     match (gfxip_level, sqtt_version) {
         (Some(3 | 4), _) => Some(8),

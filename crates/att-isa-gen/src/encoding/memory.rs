@@ -146,7 +146,8 @@ fn image_contexts(
 }
 
 fn wide_images(layout: Layout) -> Vec<Encoding> {
-    let (channels, dimension) = (Field(22, 4), Field(0, 3));
+    let channels = Field(22, 4);
+    let dimension = Field(0, 3);
     let image = |name, prefix, last, fail_status| {
         image_contexts(dimension, channels, 6, [5, fail_status])
             .fold(Encoding::new(name, prefix, 6, Field(14, 8), 3), Encoding::context)

@@ -4,7 +4,8 @@ use super::{Encoding, Layout};
 use crate::bits::{Bits, Field};
 
 pub(super) fn encodings(layout: Layout) -> Vec<Encoding> {
-    let (destination, immediate) = (Field(16, 7), Field(0, 16));
+    let destination = Field(16, 7);
+    let immediate = Field(0, 16);
     let sources = [Field(0, 8), Field(8, 8)];
     let mut all = vec![
         Encoding::new("SOP1", 0xbe80_0000, 9, Field(8, 8), 1)

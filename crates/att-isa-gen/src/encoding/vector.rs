@@ -8,7 +8,8 @@ const LONG_SOURCES: [Field; 3] = [Field(32, 9), Field(41, 9), Field(50, 9)];
 
 pub(super) fn encodings(layout: Layout) -> Vec<Encoding> {
     let mut all = Vec::new();
-    let (destination, second) = (Field(17, 8), Field(9, 8));
+    let destination = Field(17, 8);
+    let second = Field(9, 8);
     for plain in [
         Encoding::new("VOP1", 0x7e00_0000, 7, Field(9, 8), 1).registers(&[destination]),
         Encoding::new("VOPC", 0x7c00_0000, 7, Field(17, 8), 1).registers(&[second]),
