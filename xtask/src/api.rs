@@ -5,8 +5,10 @@ use anyhow::Result;
 use crate::{Freshness, cargo, run, target_folder};
 
 /// The stable crates, and those from which `att-decoder` re-exports.
-const CRATES: [&str; 9] =
-    ["analysis", "codeobj", "decoder", "export", "isa", "records", "stitch", "tokens", "user"];
+const CRATES: [&str; 10] = [
+    "analysis", "codeobj", "decoder", "export", "isa", "query", "records", "stitch", "tokens",
+    "user",
+];
 
 pub(crate) fn update(freshness: Freshness) -> Result<()> {
     let mut document = cargo();

@@ -189,6 +189,8 @@ fn part(slot: Slot, mut bits: Bits, seen: &str, opcode: &Opcode, encoding: &Enco
         .max_by_key(overlap)
         .filter(|field| overlap(field) > register.map_or(0, |field| overlap(&field)));
     let field = match (number, register) {
+        // Whether a list closes follows no pattern, so every setting of its bits is asked about.
+        _ if is_bracket => Field(0, 0),
         (Some(&field), _) if symbolic.is_some() || field == literal => field,
         (Some(field), _) => Field::spanning(field.mask() & bits),
         (None, Some(&field)) => field,
