@@ -35,7 +35,7 @@ pub(crate) fn effects(code: &Code, pc: Pc, generation: Generation) -> Effects {
     if is_ordinary(&text) {
         return ordinary;
     }
-    if let Some(target) = code.target(pc) {
+    if let Some(target) = code.target(pc).or(code.processor()) {
         return Effects::of_text(&text, target);
     }
     // Nothing names the chip. Those that spell a matrix instruction alike mostly run it alike.

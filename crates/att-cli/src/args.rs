@@ -2,13 +2,14 @@
 
 use std::io::Write;
 use std::num::NonZero;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use att_query::{DispatchChoice, NumberRange, Placement};
 use clap::{Args, Parser, Subcommand, ValueEnum};
 
 use crate::commands;
-use crate::outcome::Outcome;
+use crate::outcome::{Failure, Outcome};
+use crate::text::complain;
 
 /// Decodes AMD GPU thread traces, such as `rocprofv3 --att` writes, without ROCm.
 #[derive(Debug, Parser)]
@@ -110,7 +111,8 @@ pub(crate) struct CounterNames {
 
 #[derive(Debug, Args)]
 pub(crate) struct Inputs {
-    /// A trace, an .rgp file, a folder to search downward, or - for standard input
+    /// A trace, an .rgp file, an archive, a viewer's folder, a folder to search downward, or - for
+    /// standard input
     #[arg(value_name = "INPUT", required = true)]
     pub(crate) paths: Vec<PathBuf>,
     #[command(flatten)]
@@ -120,13 +122,17 @@ pub(crate) struct Inputs {
 #[derive(Clone, Debug, Args)]
 #[command(next_help_heading = "Input options")]
 pub(crate) struct InputOptions {
-    /// An ELF file or offload bundle: FILE@ID for the code object with that id, FILE@0xBASE for one
+    /// An ELF file, offload bundle or host program: FILE@ID for the code object with that id, FILE@0xBASE for one
     /// loaded at that address, or FILE alone to infer which
     #[arg(long = "code-object", value_name = "FILE[@PLACE]")]
     pub(crate) code_objects: Vec<PathBuf>,
-    /// Take instructions from this listing instead of from code objects
-    #[arg(long, value_name = "FILE.tsv")]
+    /// A listing: that of `att disasm --format tsv` in place of code objects, or a code.json or
+    /// rocprofv3 CSV for the code that is missing
+    #[arg(long, value_name = "FILE")]
     pub(crate) isa: Option<PathBuf>,
+    /// Look for source files under this folder
+    #[arg(long = "source-root", value_name = "FOLDER")]
+    pub(crate) source_roots: Vec<PathBuf>,
     /// Only these dispatches: the number in the file's name, the position in the file, or
     /// NUMBER.POSITION. A range is written 1-30
     #[arg(long = "dispatch", value_name = "N", value_delimiter = ',')]
@@ -151,12 +157,28 @@ pub(crate) fn parse_number(text: &str) -> Result<u64, std::num::ParseIntError> {
 }
 
 /// Splits `FILE@PLACE`. A file whose own name ends like that is taken as it is.
-pub(crate) fn split_placement(argument: &std::path::Path) -> (PathBuf, Option<Placement>) {
+pub(crate) fn split_placement(argument: &Path) -> Outcome<(PathBuf, Option<Placement>)> {
+    /// Profilers count code objects from 1, and no address has so few digits.
+    const MAX_ID_DIGITS: usize = 7;
+
     let name = argument.file_name().and_then(|name| name.to_str()).unwrap_or_default();
-    let placed = name.rsplit_once('@').filter(|_| !argument.exists()).and_then(|(name, place)| {
-        let is_address = place.to_ascii_lowercase().starts_with("0x");
-        let placement = if is_address { Placement::Address } else { Placement::Id };
-        Some((argument.with_file_name(name), Some(placement(parse_number(place).ok()?))))
-    });
-    placed.unwrap_or((argument.to_owned(), None))
+    let Some((name, place)) = name.rsplit_once('@').filter(|_| !argument.exists()) else {
+        return Ok((argument.to_owned(), None));
+    };
+    let file = argument.with_file_name(name);
+    let looks_like_address = u64::from_str_radix(place, 16).is_ok();
+    let hint = format!("{}: write an address with 0x, as in {name}@0x{place}", argument.display());
+    match parse_number(place) {
+        Ok(address) if place.to_ascii_lowercase().starts_with("0x") => {
+            Ok((file, Some(Placement::Address(address))))
+        }
+        Ok(id) => {
+            if place.len() > MAX_ID_DIGITS {
+                complain("warning", &format!("{hint}; without it, the number is an id"));
+            }
+            Ok((file, Some(Placement::Id(id))))
+        }
+        Err(_) if looks_like_address => Err(Failure::unusable(hint)),
+        Err(_) => Ok((argument.to_owned(), None)),
+    }
 }

@@ -43,12 +43,14 @@ impl InputOptions {
             };
         }
         for argument in &self.code_objects {
-            let (path, placement) = split_placement(argument);
+            let (path, placement) = split_placement(argument)?;
             inputs = inputs.code_object(path, placement);
         }
         if let Some(path) = &self.isa {
             inputs = inputs.listing(path);
         }
+
+        inputs = self.source_roots.iter().fold(inputs, att_query::Inputs::source_root);
 
         let mut inspector = inputs.open()?.select(self.selection());
         if let Some(threads) = self.jobs {

@@ -47,7 +47,7 @@ pub enum ErrorKind {
         expected: &'static str,
     },
     /// A folder or container holds no trace.
-    #[error("no thread trace found (looked for .att, .att.gz and .rgp files)")]
+    #[error("no thread trace found (looked for .att and .rgp files, compressed or not)")]
     NoTraces,
     /// Code objects of several processes lie beside a trace whose name does not say which is its own.
     #[error("code objects of several processes lie beside this trace, and its name fits none")]
@@ -55,6 +55,17 @@ pub enum ErrorKind {
     /// A code object fits the traced entry points in no way, or in each of these.
     #[error("{}", describe_fits(.0))]
     AmbiguousPlacement(Vec<Placement>),
+    /// The input is recognised, but cannot be used, or not for this.
+    #[error("{cause}; {remedy}")]
+    #[non_exhaustive]
+    Unusable {
+        /// What it is, or what it lacks.
+        cause: String,
+        /// What to do instead.
+        remedy: &'static str,
+        /// Where the fault is, if it has a place.
+        byte_offset: Option<u64>,
+    },
     /// The sink has [called the work off](crate::Stop::Cancelled).
     #[error("cancelled")]
     Cancelled,
@@ -111,6 +122,7 @@ impl Error {
             ErrorKind::Compression { byte_offset, .. } => Some(*byte_offset),
             ErrorKind::Syntax { byte_offset, .. } => Some(*byte_offset as u64),
             ErrorKind::Container(cause) => Some(cause.offset()),
+            ErrorKind::Unusable { byte_offset, .. } => *byte_offset,
             _ => None,
         }
     }
@@ -120,6 +132,20 @@ impl Error {
     pub fn with_path(mut self, path: impl AsRef<Path>) -> Self {
         self.path.get_or_insert_with(|| path.as_ref().to_owned());
         self
+    }
+
+    #[doc(hidden)]
+    pub fn unusable(
+        cause: impl Into<String>,
+        remedy: &'static str,
+        byte_offset: Option<u64>,
+    ) -> Self {
+        ErrorKind::Unusable { cause: cause.into(), remedy, byte_offset }.into()
+    }
+
+    #[doc(hidden)]
+    pub fn syntax(line: usize, byte_offset: usize, expected: &'static str) -> Self {
+        ErrorKind::Syntax { line, byte_offset, expected }.into()
     }
 
     pub(crate) fn at(path: &Path, cause: impl Into<Self>) -> Self {

@@ -58,12 +58,12 @@ pub use att_records::{
 };
 pub use att_stitch::{InstructionSource, Line, LineClass, NoCode};
 pub use att_tokens as tokens;
-#[doc(hidden)]
-pub use capture::StoredFile;
 pub use capture::{Capture, PassedOver, Placement, Trace};
+#[doc(hidden)]
+pub use capture::{Plain, Replay, Replayed, StoredFile};
 pub use code::{Code, Listing};
 #[doc(hidden)]
-pub use code::{FunctionExtent, chip};
+pub use code::{FunctionExtent, ListedInstruction, ListingBuilder, SpareListing, chip};
 pub use collect::{Records, Wave};
 pub use error::{Error, ErrorKind};
 pub use pull::{Record, RecordIter};

@@ -10,10 +10,10 @@ pub use att_regs::{MAX_CODE_OBJECTS, MAX_UNPROVEN_MESSAGES};
 pub use att_stitch::MAX_SITES;
 pub use att_tokens::gfx9::LOOK_AHEAD_BYTES as MAX_LOOK_AHEAD_BYTES;
 
-/// How large a gzipped trace may become. Memory does not depend on it.
+/// How large a compressed trace may become. Memory does not depend on it.
 pub const MAX_DECOMPRESSED_BYTES: u64 = 64 << 30;
 
-/// How large a file may be that has to be held in memory: a piped or gzipped `.rgp` file, an
+/// How large a file may be that has to be held in memory: a piped or compressed `.rgp` file, an
 /// instruction listing, or rocprofv2's list of code objects.
 pub const MAX_BUFFERED_BYTES: u64 = 512 << 20;
 

@@ -38,7 +38,7 @@ pub fn write_folded_source(
     let mut stacks = Stacks::default();
     for (&pc, sums) in &profile.instructions {
         let (source, mut frames) = (code.source(pc), vec![root.to_owned()]);
-        let outermost = code.function(pc).map(|(symbol, _)| symbol.demangled());
+        let outermost = code.function_extent(pc).map(|function| function.demangled);
         frames.extend(outermost.filter(|&name| name != root).map(str::to_owned));
         frames.extend(source.iter().rev().skip(1).filter_map(|frame| frame.function.clone()));
         frames.extend(source.first().map(ToString::to_string));

@@ -42,4 +42,4 @@ pub use jsonl::JsonLines;
 pub use listing::write_stats_csv;
 pub use perfetto::Perfetto;
 pub use record_text::RecordText;
-pub use viewer::{ViewerFolder, is_viewer_export, read_source};
+pub use viewer::{ViewerFolder, is_viewer_export};

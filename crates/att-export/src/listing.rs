@@ -4,19 +4,21 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::io::{self, Write};
 
 use att_analysis::Sums;
-use att_decoder::{Code, Pc};
+use att_decoder::{Code, FunctionExtent, Pc};
 
 /// The longest function that is listed whole, in instructions. A damaged symbol can claim any size.
 const MAX_FUNCTION_ROWS: usize = 1 << 21;
 
 /// The addresses of the function that `pc` is in, or `pc` alone.
 pub(crate) fn function_rows(code: &Code, pc: Pc) -> Vec<Pc> {
-    let Some((symbol, start)) = code.function(pc).filter(|_| pc.code_object != 0) else {
+    let Some(FunctionExtent { start, size, .. }) =
+        code.function_extent(pc).filter(|_| pc.code_object != 0)
+    else {
         return vec![pc];
     };
     let next = |&pc: &Pc| {
         let next = pc.offset(code.size(pc)? as i64);
-        (next.address - start.address < symbol.size()).then_some(next)
+        (next.address - start.address < size).then_some(next)
     };
     std::iter::successors(Some(start), next).take(MAX_FUNCTION_ROWS).collect()
 }
@@ -24,6 +26,11 @@ pub(crate) fn function_rows(code: &Code, pc: Pc) -> Vec<Pc> {
 /// `path:line` for `pc`, and ` -> path:line` for each call through which it was inlined.
 pub(crate) fn source_text(code: &Code, pc: Pc) -> String {
     code.source(pc).iter().map(ToString::to_string).collect::<Vec<String>>().join(" -> ")
+}
+
+/// What stands in the place of the source in a function's own row: its demangled name, if it has one.
+pub(crate) fn label_source<'a>(function: &FunctionExtent<'a>) -> &'a str {
+    if function.demangled == function.name { "" } else { function.demangled }
 }
 
 /// Writes rocprofv3's table of totals: every function that was entered, whole and under a label row.
@@ -38,8 +45,8 @@ pub fn write_stats_csv(
 ) -> io::Result<()> {
     let (mut rows, mut functions) = (BTreeSet::new(), BTreeMap::new());
     for &pc in instructions.keys() {
-        if let Some((symbol, start)) = code.function(pc).filter(|_| pc.code_object != 0)
-            && functions.insert(start, symbol).is_none()
+        if let Some(function) = code.function_extent(pc).filter(|_| pc.code_object != 0)
+            && functions.insert(function.start, function).is_none()
         {
             rows.extend(function_rows(code, pc));
         }
@@ -64,9 +71,8 @@ pub fn write_stats_csv(
                 quoted(source),
             ))
         };
-        if let Some(symbol) = functions.get(&pc) {
-            let demangled = Some(symbol.demangled()).filter(|&name| name != symbol.name());
-            write(&format!("; {}", symbol.name()), Sums::default(), demangled.unwrap_or_default())?;
+        if let Some(function) = functions.get(&pc) {
+            write(&format!("; {}", function.name), Sums::default(), label_source(function))?;
         }
         let (text, sums) = (code.text(pc), instructions.get(&pc));
         if text.is_some() || sums.is_some() {

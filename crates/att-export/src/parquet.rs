@@ -234,7 +234,7 @@ struct Stream<'a> {
 
 impl Stream<'_> {
     fn function(&self, pc: Pc) -> Option<String> {
-        self.code.function(pc).map(|(symbol, _)| symbol.demangled().to_owned())
+        self.code.function_extent(pc).map(|function| function.demangled.to_owned())
     }
 }
 

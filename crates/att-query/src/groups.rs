@@ -6,16 +6,22 @@
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::ffi::OsStr;
 use std::path::Path;
+use std::sync::Arc;
 
 use att_decoder::Trace;
 
+use crate::side::Side;
+use crate::sources::Sources;
+
 /// Traces that were recorded together.
-#[derive(Debug)]
+#[derive(Debug, Default)]
 pub(crate) struct Group {
     /// Indices into the capture's traces, in order.
     pub(crate) traces: Vec<usize>,
     /// What tells its dispatches from others with the same number, if the capture has several runs.
     pub(crate) run: Option<String>,
+    pub(crate) side: Side,
+    pub(crate) sources: Arc<Sources>,
 }
 
 /// All groups of a capture, in the order in which their dispatches are reported.
@@ -43,7 +49,7 @@ impl Groups {
             let needs_file = namesakes.len() > 1;
             for members in namesakes {
                 origins.push(origin_of(&traces[members[0]], needs_file));
-                groups.push(Group { traces: members, run: None });
+                groups.push(Group { traces: members, ..Group::default() });
             }
         }
         for (group, run) in groups.iter_mut().zip(run_names(&origins)) {

@@ -227,6 +227,8 @@ pub(crate) struct TraceHealth {
     pub(crate) stream: Option<StreamInfo>,
     pub(crate) diagnostics: Vec<Diagnostic>,
     pub(crate) summary: StreamSummary,
+    /// Whether counters were asked for, and any came.
+    pub(crate) has_counters: bool,
     pub(crate) error: Option<att_decoder::Error>,
 }
 

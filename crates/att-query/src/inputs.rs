@@ -1,15 +1,19 @@
 //! Gathering the files of a capture.
 
 use std::fmt;
-use std::fs::File;
 use std::io::Read;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
-use att_decoder::{Capture, Listing, Placement};
+use att_decoder::{Capture, Placement, SpareListing, StoredFile};
 use bytes::Bytes;
 
+use crate::groups::Groups;
 use crate::inspector::Opened;
-use crate::spool::spool;
+use crate::listing::{self, Listings};
+use crate::open::Opening;
+use crate::side::Finder;
+use crate::sources::{SourceStore, Sources};
 use crate::{Error, Inspector};
 
 enum Source {
@@ -42,6 +46,7 @@ pub struct Inputs {
     code_objects: Vec<(CodeSource, Option<Placement>)>,
     listing: Option<PathBuf>,
     counter_names: Vec<String>,
+    source_roots: Vec<PathBuf>,
     keeps_going: bool,
     reads_once: bool,
 }
@@ -52,7 +57,7 @@ impl Inputs {
         Self::default()
     }
 
-    /// Adds a trace, an `.rgp` file, or a folder, which is searched downward.
+    /// Adds a trace, an `.rgp` file, an archive, a viewer's folder, or any folder, which is searched downward.
     pub fn path(mut self, path: impl Into<PathBuf>) -> Self {
         self.sources.push(Source::Path(path.into()));
         self
@@ -90,7 +95,8 @@ impl Inputs {
         self
     }
 
-    /// Takes instructions from the [`Listing`] in a file.
+    /// Takes instructions from a file. What `att disasm --format tsv` prints is used in place of code objects.
+    /// A profiler's `code.json` or CSV table is used where there is none.
     pub fn listing(self, path: impl Into<PathBuf>) -> Self {
         Self { listing: Some(path.into()), ..self }
     }
@@ -98,6 +104,12 @@ impl Inputs {
     /// Names the streamed counters, in order, in place of what the profiler's side files say.
     pub fn counter_names(self, names: impl IntoIterator<Item = impl Into<String>>) -> Self {
         Self { counter_names: names.into_iter().map(Into::into).collect(), ..self }
+    }
+
+    /// Adds a folder under which source files are looked for, by the longest end of their paths.
+    pub fn source_root(mut self, folder: impl Into<PathBuf>) -> Self {
+        self.source_roots.push(folder.into());
+        self
     }
 
     /// Whether a path, reader or set of buffers that cannot be used is only reported in each
@@ -118,32 +130,41 @@ impl Inputs {
     ///
     /// Fails if an input cannot be read or holds no trace, or if a code object or listing is of no use.
     pub fn open(self) -> Result<Inspector, Error> {
-        let mut capture = Capture::new();
-        let mut failures = Vec::new();
-        let mut named_files = Vec::from_iter(self.listing.clone());
+        if let Some(root) = self.source_roots.iter().find(|root| !root.is_dir()) {
+            return Err(Error::wrong(format!(
+                "{}: the root of the sources is no folder",
+                root.display()
+            )));
+        }
+        let mut opening = Opening::default();
+        let mut names = Vec::new();
         for source in self.sources {
-            let added = match source {
-                Source::Path(path) => {
-                    let added = add_path(&mut capture, &path, self.reads_once);
-                    named_files.push(path);
-                    added
+            let (name, added) = match source {
+                Source::Path(path) => (path.clone(), opening.add_path(&path, self.reads_once)),
+                Source::Reader(name, reader) => {
+                    (name.clone().into(), opening.add_reader(&name, reader, self.reads_once))
                 }
-                Source::Reader(name, reader) if self.reads_once => {
-                    capture.add_reader(&name, reader)
-                }
-                Source::Reader(name, mut reader) => add_copy(&mut capture, &name, &mut reader),
             };
-            failures.extend(added.err());
+            opening.failures.extend(added.err().map(|error| error.with_path(&name)));
+            names.push(name.display().to_string());
         }
         if !self.buffers.is_empty() {
-            failures.extend(capture.add_buffers(self.buffers).err());
-        }
-        if !self.keeps_going && !failures.is_empty() {
-            return Err(failures.swap_remove(0).into());
+            let mut files = Vec::from_iter(
+                self.buffers.into_iter().map(|(name, bytes)| StoredFile::in_memory(name, bytes)),
+            );
+            files.sort_by(|one, other| one.path().cmp(other.path()));
+            let added = opening.add_tree(files, 0);
+            opening.failures.extend(added.err());
         }
 
         if let Some(path) = &self.listing {
-            capture.set_listing(Listing::open(path).map_err(Error::unusable)?);
+            give_listing(&mut opening.capture, path).map_err(Error::unusable)?;
+            opening.files.push(path.clone());
+        }
+        let viewer_of = opening.add_viewers(&Arc::<Listings>::default());
+        let Opening { mut capture, mut failures, problems, notes, shelf, mut files, .. } = opening;
+        if !self.keeps_going && !failures.is_empty() {
+            return Err(failures.swap_remove(0).into());
         }
         for (source, placement) in self.code_objects {
             let loaded = match source {
@@ -152,31 +173,49 @@ impl Inputs {
             };
             loaded.map_err(Error::unusable)?;
         }
-        Ok(Inspector::new(Opened::new(capture, failures, named_files, self.counter_names)))
+        capture.find_loose_code();
+
+        let mut groups = Groups::of(capture.traces());
+        let mut finder = Finder::default();
+        let store = Arc::new(SourceStore::new(self.source_roots));
+        for group in &mut groups.0 {
+            let viewer = viewer_of.get(&group.traces[0]).cloned();
+            group.sources = Arc::new(Sources::new(store.clone(), viewer.clone()));
+            group.side = finder.side_of(&capture.traces()[group.traces[0]], viewer, &shelf);
+            if let Some(target) = group.side.target() {
+                group.traces.iter().for_each(|&index| {
+                    capture.traces_mut()[index].code_mut().set_processor(target)
+                });
+            }
+        }
+        files.extend(finder.files);
+        failures.extend(problems);
+        Ok(Inspector::new(Opened {
+            capture,
+            problems: failures,
+            notes,
+            name: names.into_iter().next().unwrap_or_else(|| "the buffers".to_owned()),
+            files,
+            groups,
+            counter_names: self.counter_names,
+            side_warnings: finder.warnings,
+        }))
     }
 }
 
-fn add_path(
-    capture: &mut Capture,
-    path: &Path,
-    reads_once: bool,
-) -> Result<(), att_decoder::Error> {
-    let is_pipe = path.metadata().is_ok_and(|found| !found.is_dir() && !found.is_file());
-    if !is_pipe || reads_once {
-        return capture.add(path);
+fn give_listing(capture: &mut Capture, path: &Path) -> Result<(), att_decoder::Error> {
+    let parsed = listing::read(&StoredFile::on_disk(path.to_owned()))?;
+    if !parsed.is_partial {
+        capture.set_listing(parsed.finish());
+        return Ok(());
     }
-    let mut pipe =
-        File::open(path).map_err(|error| att_decoder::Error::from(error).with_path(path))?;
-    add_copy(capture, &path.display().to_string(), &mut pipe)
-}
-
-fn add_copy(
-    capture: &mut Capture,
-    name: &str,
-    pipe: &mut dyn Read,
-) -> Result<(), att_decoder::Error> {
-    let bytes = spool(pipe).map_err(|error| att_decoder::Error::from(error).with_path(name))?;
-    capture.add_bytes(name, bytes)
+    let listing = Arc::new(parsed.finish());
+    let spare = SpareListing::new(move || Ok(listing.clone()));
+    capture
+        .traces_mut()
+        .iter_mut()
+        .for_each(|trace| trace.code_mut().add_spare_listing(spare.clone()));
+    Ok(())
 }
 
 impl fmt::Debug for Inputs {

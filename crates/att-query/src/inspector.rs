@@ -7,13 +7,15 @@ use std::sync::Arc;
 
 use att_decoder::{Cancellation, Capture};
 
-use crate::groups::Groups;
-use crate::side::SideFiles;
-use crate::sources::Sources;
+use crate::groups::{Group, Groups};
+use crate::side::Warnings;
 use crate::{Error, Health, Inputs, Level, Selection};
 
 /// More threads than any host has cores only cost memory.
 const MAX_THREADS: usize = 256;
+
+/// How many notes about the inputs a report has. Each of thousands of traces can have a copy.
+const MAX_NOTES: usize = 20;
 
 /// How far one pass over the traces has come. Some requests make several, each of which starts at 0.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -30,34 +32,21 @@ pub(crate) type ProgressCallback = dyn Fn(Progress) + Send + Sync;
 /// What the clones of an inspector share.
 pub(crate) struct Opened {
     pub(crate) capture: Capture,
-    /// The inputs that could not be used at all.
-    pub(crate) failures: Vec<att_decoder::Error>,
-    named_files: Vec<PathBuf>,
+    /// What is wrong with inputs that could not be used, or only in part.
+    pub(crate) problems: Vec<att_decoder::Error>,
+    pub(crate) notes: Vec<String>,
+    /// What the caller calls the first input.
+    pub(crate) name: String,
+    /// The files on disk that are read besides those of the capture.
+    pub(crate) files: Vec<PathBuf>,
     pub(crate) groups: Groups,
-    pub(crate) side_files: SideFiles,
-    pub(crate) sources: Arc<Sources>,
+    pub(crate) counter_names: Vec<String>,
+    pub(crate) side_warnings: Warnings,
 }
 
 impl Opened {
-    pub(crate) fn new(
-        capture: Capture,
-        failures: Vec<att_decoder::Error>,
-        named_files: Vec<PathBuf>,
-        counter_names: Vec<String>,
-    ) -> Self {
-        Self {
-            groups: Groups::of(capture.traces()),
-            side_files: SideFiles::new(counter_names),
-            sources: Arc::default(),
-            capture,
-            failures,
-            named_files,
-        }
-    }
-
-    /// What is wrong with files that could not be used, or only in part.
     pub(crate) fn problems(&self) -> impl Iterator<Item = &att_decoder::Error> {
-        self.failures.iter().chain(self.capture.problems())
+        self.problems.iter().chain(self.capture.problems())
     }
 }
 
@@ -130,20 +119,28 @@ impl Inspector {
     pub fn health(&self) -> Health {
         let mut health = Health::default();
         self.opened.problems().for_each(|error| health.add_error(error));
-        for file in self.capture().passed_over() {
-            health.say(Level::Note, file);
+        let passed_over = self.capture().passed_over();
+        let notes =
+            passed_over.iter().map(ToString::to_string).chain(self.opened.notes.iter().cloned());
+        notes.take(MAX_NOTES).for_each(|note| health.say(Level::Note, note));
+        if let more @ 1.. = (passed_over.len() + self.opened.notes.len()).saturating_sub(MAX_NOTES)
+        {
+            health.say(Level::Note, format!("and {more} more like those"));
         }
         health
     }
 
-    pub(crate) fn counter_names(&self, trace: &att_decoder::Trace) -> Vec<String> {
-        self.opened.side_files.counter_names(self.capture(), trace)
+    pub(crate) fn counter_names(&self, group: &Group) -> Vec<String> {
+        match self.opened.counter_names.is_empty() {
+            true => group.side.counter_names(&self.opened.side_warnings),
+            false => self.opened.counter_names.clone(),
+        }
     }
 
     /// Every file and folder on disk that it may read, which no output should replace.
     pub fn files(&self) -> Vec<PathBuf> {
         let found = self.capture().files().into_iter().map(Path::to_owned);
-        found.chain(self.opened.named_files.iter().cloned()).collect()
+        found.chain(self.opened.files.iter().cloned()).collect()
     }
 }
 

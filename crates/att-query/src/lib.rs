@@ -38,9 +38,13 @@ mod health;
 mod inputs;
 mod inspector;
 mod json;
+pub mod limits;
+mod listing;
 mod markers;
+mod open;
 mod page;
 mod pass;
+mod replay;
 pub mod reports;
 mod request;
 mod requests;
@@ -67,6 +71,12 @@ pub use json::SCHEMA;
 pub use request::{Report, Request};
 pub use requests::{Annotate, Dispatches, Hotspots, Loops, Stats, Summary, Waits, Waves};
 pub use selection::{DispatchChoice, NumberRange, Selection};
+
+/// The parsers, for fuzzing. Not a stable interface.
+#[doc(hidden)]
+pub mod parsers {
+    pub use crate::listing::parse as listing;
+}
 
 #[cfg(doctest)]
 #[doc = include_str!("../README.md")]

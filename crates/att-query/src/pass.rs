@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use att_decoder::{
-    Decoder, Diagnostic, Scanner, Sink, Stop, StreamInfo, StreamSummary, Threads, Trace, Wants,
+    CounterSample, Diagnostic, Sink, Stop, StreamInfo, StreamSummary, Threads, Trace, Wants,
 };
 
 use crate::filter::{Chooser, Filter, Positions, Selected};
@@ -175,8 +175,7 @@ impl<'a> Pass<'a> {
     ) -> TraceHealth {
         let mut watch = self.watch();
         let mut sinks = (&mut watch, Selected::new(self.filter(job), sink));
-        let mut decoder = Decoder::new(job.trace.code().clone());
-        let outcome = job.trace.read_with(|bytes| decoder.read(bytes, threads, &mut sinks));
+        let outcome = job.trace.decode_on(threads, &mut sinks);
         watch.finish(outcome.err())
     }
 
@@ -189,7 +188,7 @@ impl<'a> Pass<'a> {
     ) -> TraceHealth {
         let mut watch = self.watch();
         let mut sinks = (&mut watch, Selected::new(self.filter(job), sink), all);
-        let outcome = job.trace.read_with(|bytes| Scanner::new().read(bytes, &mut sinks));
+        let outcome = job.trace.scan(&mut sinks);
         watch.finish(outcome.err())
     }
 
@@ -197,7 +196,7 @@ impl<'a> Pass<'a> {
     pub(crate) fn health(&self, found: &[TraceHealth]) -> Health {
         let mut health = self.inspector.health();
         health.add_traces(self.jobs.iter().map(|job| job.trace).zip(found));
-        for warning in self.inspector.opened.side_files.warnings() {
+        for warning in self.inspector.opened.side_warnings.all() {
             health.say(Level::Warning, warning);
         }
         if !self.matched_nothing() {
@@ -206,6 +205,18 @@ impl<'a> Pass<'a> {
             health.fail(MATCHED_NOTHING);
         }
         health
+    }
+
+    /// Says how to name counters, if any that were found have no names.
+    pub(crate) fn mention_unnamed_counters(&self, found: &[TraceHealth], health: &mut Health) {
+        let mut with_counters = self
+            .groups()
+            .filter(|group| group.jobs.iter().any(|job| found[job.index].has_counters));
+        if with_counters.any(|group| self.inspector.counter_names(group.group).is_empty()) {
+            let note = "the counters have no names; give them with --counter-names, or put rocprofv3's results.db \
+                        beside the traces";
+            health.say(Level::Note, note);
+        }
     }
 
     pub(crate) fn mention_idle_choices(&self, health: &mut Health) {
@@ -259,6 +270,10 @@ impl Sink for Watch<'_> {
         if *count <= MAX_DIAGNOSTICS_PER_KIND {
             self.health.diagnostics.push(diagnostic.clone());
         }
+    }
+
+    fn counters(&mut self, _: &[CounterSample]) {
+        self.health.has_counters = true;
     }
 
     fn progress(&mut self, bytes: u64) {

@@ -99,10 +99,11 @@ pub(crate) fn workgroup_size(kernel: Option<&Kernel>, record: Option<&Dispatch>)
     record.and_then(launched_size).or(kernel.and_then(Kernel::workgroup_size)).map(volume)
 }
 
-/// The chip that the code at `entry` is for. An object with a blank header names none.
+/// The chip that the code at `entry` is for, by its header or else by a side file.
 fn target_at(code: &Code, entry: Pc) -> Option<Target> {
-    let (object, _) = code.locate(entry)?;
-    Target::from_elf_flags(object.elf_flags()?)
+    let stated =
+        code.locate(entry).and_then(|(object, _)| Target::from_elf_flags(object.elf_flags()?));
+    stated.or(code.processor())
 }
 
 /// The chips that can have run a kernel: one if its code object says which.

@@ -39,7 +39,12 @@ impl Folder {
                 name.prefix.is_some_and(|prefix| self.prefixes_with_traces.insert(prefix));
             return claims_code || has_new_prefix && !self.code.is_empty();
         }
-        self.side_files.insert(name.to_ascii_lowercase(), file.clone());
+        // Where a browser has saved a file twice, the first counts.
+        let is_first = names::side_name(&name) == name.to_ascii_lowercase();
+        if !is_first && self.side_files.contains_key(&names::side_name(&name)) {
+            return false;
+        }
+        self.side_files.insert(names::side_name(&name), file.clone());
         let object = ObjectName::parse(&name);
         // It may be an object that one of the lists names.
         let matters =
@@ -56,7 +61,7 @@ impl Folder {
 
     fn kernel_list(&mut self, name: &str, problems: &mut Vec<Error>) -> Option<&KernelList> {
         let file = self.side_files.get(name).filter(|_| names::is_kernel_list(name))?;
-        let find = |name: &str| self.side_files.get(&name.to_ascii_lowercase());
+        let find = |name: &str| self.side_files.get(&names::side_name(name));
         Some(
             self.kernel_lists
                 .entry(name.to_owned())
@@ -107,26 +112,56 @@ impl Surroundings {
         })
     }
 
-    /// The file with this name in the folder of `trace`.
-    pub(super) fn beside(&self, trace: &Trace, name: &str) -> Option<&StoredFile> {
-        self.folders.get(&trace.home.place)?.side_files.get(&name.to_ascii_lowercase())
+    /// The files in the folder of `trace` that are no traces, and no code objects of a known process.
+    pub(super) fn loose_files(&self, trace: &Trace) -> impl Iterator<Item = &StoredFile> {
+        let files = self
+            .folders
+            .get(&trace.home.place)
+            .into_iter()
+            .flat_map(|folder| folder.side_files.values());
+        files.filter(|file| ObjectName::parse(&file.name()).is_none())
     }
 
-    /// Fills in what the name of a trace's file and the files beside it say.
+    /// Fills in what the name of a trace's file and the files beside it say. A link that has no code
+    /// beside it is taken for the trace that it leads to.
     pub(super) fn describe(
         &mut self,
         trace: &mut Trace,
         file: &StoredFile,
         problems: &mut Vec<Error>,
     ) {
-        let place = file.folder_place();
-        let folder = self.folders.entry(place.clone()).or_insert_with(|| {
+        self.describe_as(trace, file, problems);
+        if !trace.code.has_objects()
+            && let Some(target) = file.link_target()
+            && names::is_trace(&target.name())
+        {
+            let mut linked = trace.clone();
+            self.describe_as(&mut linked, &target, &mut Vec::new());
+            if linked.code.has_objects() || trace.engine.is_none() {
+                *trace = linked;
+            }
+        }
+    }
+
+    /// The code objects in the folder of `file`, if they are those of one process.
+    pub(super) fn only_code_beside(&mut self, file: &StoredFile) -> Option<&Code> {
+        let folder = self.folder_of(file);
+        folder.code.values().next().filter(|_| folder.code.len() == 1)
+    }
+
+    fn folder_of(&mut self, file: &StoredFile) -> &mut Folder {
+        self.folders.entry(file.folder_place()).or_insert_with_key(|place| {
             let mut folder = Folder::default();
             for neighbour in place.list(file.folder()) {
                 folder.add(&neighbour);
             }
             folder
-        });
+        })
+    }
+
+    fn describe_as(&mut self, trace: &mut Trace, file: &StoredFile, problems: &mut Vec<Error>) {
+        let place = file.folder_place();
+        let folder = self.folder_of(file);
         let name = TraceName::parse(&file.name());
         let mut prefix = name.prefix.clone();
         trace.agent = name.agent;
@@ -154,6 +189,7 @@ impl Surroundings {
             }
         }
         trace.series = name.series;
+        trace.described_as = Some(file.clone());
         trace.home = Arc::new(Process { place, prefix });
     }
 }

@@ -2,12 +2,15 @@
 
 mod copies;
 mod discover;
+mod foreign;
 mod given;
 mod kernel_list;
+mod loose;
 mod names;
 mod passed_over;
 mod place;
 mod plain;
+mod replay;
 mod store;
 mod trace;
 
@@ -29,7 +32,8 @@ use given::Given;
 pub use passed_over::PassedOver;
 use passed_over::Reason;
 pub use place::Placement;
-use plain::Plain;
+pub use plain::Plain;
+pub use replay::{Replay, Replayed};
 pub use store::StoredFile;
 use trace::Origin;
 pub use trace::Trace;
@@ -68,7 +72,8 @@ impl Capture {
         Ok(capture)
     }
 
-    /// Adds a trace, an `.rgp` file, or all of them below a folder. Any of them can be gzipped. A trace
+    /// Adds a trace, an `.rgp` file, or all of them below a folder. Any of them can be compressed with
+    /// gzip, xz or zstd. A trace
     /// that is already part of the capture is [passed over](Self::passed_over).
     ///
     /// # Errors
@@ -85,6 +90,25 @@ impl Capture {
             capture.add_tree(&files)
         });
         added.map_err(|error| error.with_path(path))
+    }
+
+    /// The files below a folder on disk, as [`add`](Self::add) would find them.
+    #[doc(hidden)]
+    pub fn walk(&mut self, folder: &Path) -> Vec<StoredFile> {
+        store::walk(folder, &mut self.problems)
+    }
+
+    /// Adds the traces among the files of a tree.
+    #[doc(hidden)]
+    pub fn add_files(&mut self, files: &[StoredFile]) -> Result<(), Error> {
+        let is_litter = |file: &StoredFile| {
+            !file.is_on_disk()
+                && file.path().iter().any(|part| store::is_litter(&part.to_string_lossy()))
+        };
+        let files = Vec::from_iter(files.iter().filter(|file| !is_litter(file)).cloned());
+        let buffers = Vec::from_iter(files.iter().filter(|file| !file.is_on_disk()).cloned());
+        self.shelve(&buffers);
+        self.extend(|capture| capture.add_tree(&files))
     }
 
     /// Adds named buffers as if they were the files below a folder. Names can have `/` in them.
@@ -107,16 +131,12 @@ impl Capture {
         &mut self,
         buffers: impl IntoIterator<Item = (N, B)>,
     ) -> Result<(), Error> {
-        let is_litter = |file: &StoredFile| {
-            file.path().iter().any(|part| store::is_litter(&part.to_string_lossy()))
-        };
         let files = buffers
             .into_iter()
             .map(|(name, bytes)| StoredFile::in_memory(name.into(), bytes.into()));
-        let mut files: Vec<StoredFile> = files.filter(|file| !is_litter(file)).collect();
+        let mut files = Vec::from_iter(files);
         files.sort_by(|one, other| one.path().cmp(other.path()));
-        self.shelve(&files);
-        self.extend(|capture| capture.add_tree(&files))
+        self.add_files(&files)
     }
 
     /// Adds one named buffer: a trace, an `.rgp` file, or a file that would lie beside them, such as a
@@ -198,7 +218,16 @@ impl Capture {
         let mut found: Vec<&StoredFile> =
             files.iter().filter(|file| names::is_trace(&file.name())).collect();
         if found.is_empty() {
-            found = files.iter().filter(|file| holds_trace(file)).collect();
+            // A viewer's folder has many thousands of these.
+            let unknown = files.iter().filter(|file| !file.side_name().ends_with(".json"));
+            found = unknown.filter(|file| holds_trace(file)).collect();
+        }
+        for file in files.iter().filter(|file| names::is_spoilt_trace(&file.name())) {
+            let unfinished = || {
+                let remedy = "finish the download or unpack it, so that its name ends in .att";
+                Error::unusable("it is named like a trace that is not ready", remedy, None)
+            };
+            self.problems.push(file.open().err().unwrap_or_else(unfinished).with_path(file.path()));
         }
         if let Some(first_left) = found.get(MAX_TRACES) {
             let cause =
@@ -213,7 +242,17 @@ impl Capture {
         }
         self.traces[first..]
             .sort_by_key(|trace| (trace.process, trace.dispatch_number, trace.agent, trace.engine));
-        if found.is_empty() { Err(ErrorKind::NoTraces.into()) } else { Ok(()) }
+        if !found.is_empty() {
+            return Ok(());
+        }
+        // Something that is not read says more than that nothing was found.
+        let pickles = files
+            .iter()
+            .filter(|file| [".pkl", ".pickle", ".rdf"].iter().any(|end| file.name().contains(end)));
+        Err(pickles
+            .filter_map(|file| file.reader().err())
+            .next()
+            .unwrap_or(ErrorKind::NoTraces.into()))
     }
 
     fn add_trace_file(&mut self, file: &StoredFile) -> Result<(), Error> {
@@ -313,6 +352,12 @@ impl Capture {
         self.passed_over.iter().cloned().chain(unused).collect()
     }
 
+    /// Notes that a sound file is not used, and why.
+    #[doc(hidden)]
+    pub fn pass_over(&mut self, path: &Path, reason: String) {
+        self.passed_over.push(PassedOver { path: path.to_owned(), reason: Reason::Other(reason) });
+    }
+
     /// Every file on disk that is part of it: traces, containers, and the code objects that go with them.
     pub fn files(&self) -> BTreeSet<&Path> {
         let given = self.given.iter().map(Given::file);
@@ -320,12 +365,6 @@ impl Capture {
         let others =
             given.chain(code).chain(self.surroundings.files()).filter(|file| file.is_on_disk());
         others.map(StoredFile::path).chain(self.copies.paths().map(PathBuf::as_path)).collect()
-    }
-
-    /// The file with this name in the folder of one of its traces.
-    #[doc(hidden)]
-    pub fn file_beside(&self, trace: &Trace, name: &str) -> Option<&StoredFile> {
-        self.surroundings.beside(trace, name)
     }
 
     /// Makes every trace take its instructions from `listing`.

@@ -1,6 +1,9 @@
 //! What the names of a capture's files say. Prefixes can hold underscores, so they are read from the
 //! right.
 
+const SIDE_EXTENSIONS: &[&str] =
+    &[".out", ".hsaco", ".co", ".hipfb", ".json", ".csv", ".tsv", ".txt", ".db"];
+
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub(super) struct TraceName {
     /// The name without its extensions.
@@ -32,10 +35,50 @@ fn split<'a>(name: &'a str, separator: &str) -> Option<(&'a str, &'a str)> {
     Some((&name[..at], &name[at + separator.len()..]))
 }
 
-/// The name without `.gz` and one of `extensions`.
+/// The name without the ` (1)` that a browser gives a file which it has saved before.
+fn without_copy_number(name: &str) -> &str {
+    let numbered = name.strip_suffix(')').and_then(|name| name.rsplit_once('('));
+    match numbered {
+        Some((before, number)) if !before.is_empty() && number.parse::<u32>().is_ok() => {
+            before.trim_end()
+        }
+        _ => name,
+    }
+}
+
+/// The name without one of `extensions`, the extension of its compression, and a browser's number.
 fn stem<'a>(name: &'a str, extensions: &[&str]) -> Option<&'a str> {
-    let name = strip_suffix(name, ".gz").unwrap_or(name);
-    extensions.iter().find_map(|extension| strip_suffix(name, extension))
+    const COMPRESSIONS: [&str; 4] = [".gz", ".xz", ".zst", ".zstd"];
+    let name = COMPRESSIONS.iter().find_map(|ending| strip_suffix(name, ending)).unwrap_or(name);
+    let name = without_copy_number(name);
+    extensions.iter().find_map(|extension| strip_suffix(name, extension)).map(without_copy_number)
+}
+
+/// The name by which a side file is looked up: in lower case, and as the profiler wrote it.
+pub(super) fn side_name(name: &str) -> String {
+    let own = SIDE_EXTENSIONS
+        .iter()
+        .find_map(|ending| Some(format!("{}{ending}", stem(name, &[ending])?)));
+    own.as_deref().unwrap_or(name).to_ascii_lowercase()
+}
+
+/// Whether it is the name of a trace with a further ending, as of an unfinished download.
+pub(super) fn is_spoilt_trace(name: &str) -> bool {
+    const ENDINGS: [&str; 12] = [
+        ".bz2",
+        ".lz4",
+        ".lzma",
+        ".br",
+        ".7z",
+        ".rar",
+        ".part",
+        ".partial",
+        ".crdownload",
+        ".download",
+        ".tmp",
+        ".icloud",
+    ];
+    ENDINGS.iter().filter_map(|ending| strip_suffix(name, ending)).any(is_trace)
 }
 
 pub(super) fn is_trace(name: &str) -> bool {
@@ -44,9 +87,7 @@ pub(super) fn is_trace(name: &str) -> bool {
 
 /// Whether a buffer with this name is meant to lie beside traces, rather than to be one.
 pub(super) fn is_side_file(name: &str) -> bool {
-    const EXTENSIONS: &[&str] =
-        &[".out", ".hsaco", ".co", ".hipfb", ".json", ".csv", ".tsv", ".txt", ".db"];
-    stem(name, EXTENSIONS).is_some()
+    stem(name, SIDE_EXTENSIONS).is_some()
 }
 
 pub(super) fn is_kernel_list(name: &str) -> bool {
@@ -115,6 +156,16 @@ mod tests {
         assert_eq!((trace.agent, trace.engine, trace.dispatch), (Some(26423), Some(3), Some(12)));
         let object = ObjectName::parse("my_rün_7_gfx942_code_object_id_2.OUT").unwrap();
         assert_eq!((&*object.prefix, &*object.processor, object.id), ("my_rün_7", "gfx942", 2));
+    }
+
+    #[test]
+    fn a_browser_s_numbers_are_passed_over() {
+        for name in ["7_1_shader_engine_3_12 (1).att", "7_1_shader_engine_3_12.att(2).zst"] {
+            assert!(is_trace(name));
+            assert_eq!(TraceName::parse(name).dispatch, Some(12));
+        }
+        assert_eq!(ObjectName::parse("7_gfx942_code_object_id_2 (1).out").unwrap().id, 2);
+        assert_eq!(side_name("7_Results (3).db.gz"), "7_results.db");
     }
 
     #[test]

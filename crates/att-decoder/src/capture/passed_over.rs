@@ -17,6 +17,7 @@ pub(super) enum Reason {
     Copy(PathBuf),
     /// It is code in which no wave began.
     FitsNowhere,
+    Other(String),
 }
 
 impl PassedOver {
@@ -33,6 +34,7 @@ impl fmt::Display for PassedOver {
             Reason::Copy(original) => {
                 write!(f, "the same trace as {}, so it counts once", original.display())
             }
+            Reason::Other(reason) => f.write_str(reason),
             Reason::FitsNowhere => {
                 f.write_str("not used, since it fits none of the traced entry points")
             }

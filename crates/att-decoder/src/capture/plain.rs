@@ -1,50 +1,86 @@
 //! Reading through compression.
 
-use std::io::{self, Cursor, Read};
+use std::fmt;
+use std::io::{self, BufRead, BufReader, Cursor, Read};
 
 use flate2::read::MultiGzDecoder;
+use lzma_rust2::XzReader;
+use ruzstd::decoding::errors::{FrameDecoderError, ReadFrameHeaderError};
+use ruzstd::decoding::{BlockDecodingStrategy, FrameDecoder};
 
 use super::store::too_large;
+use super::{StoredFile, foreign};
 use crate::Error;
 use crate::error::BadCompression;
 use crate::limits::MAX_DECOMPRESSED_BYTES;
 
-const GZIP_MAGIC: [u8; 3] = [0x1f, 0x8b, 8];
-
-/// Enough to tell every kind of file that a capture holds.
-const HEAD_BYTES: u64 = 8;
+/// Enough to tell every kind of file that a capture holds. A tar archive takes the most.
+const HEAD_BYTES: u64 = 512;
 
 type Source = Box<dyn Read + Send>;
 
-/// A reader that undoes gzip if there is any, and whose first bytes can be looked at.
-pub(super) struct Plain {
+/// A reader that undoes gzip, xz or zstd, and whose first bytes can be looked at. Not a stable interface.
+pub struct Plain {
     head: Vec<u8>,
     reader: Source,
     is_compressed: bool,
 }
 
 impl Plain {
-    pub(super) fn new(source: Source) -> Result<Self, Error> {
+    /// Begins to read `source`.
+    ///
+    /// # Errors
+    ///
+    /// Fails if its first bytes cannot be read, or are those of a kind of file that is known and not read.
+    pub fn new(source: Source) -> Result<Self, Error> {
+        let plain = Self::decompress(source)?;
+        foreign::refuse(&plain.head).map(|()| plain)
+    }
+
+    /// The same for a file of any kind.
+    ///
+    /// # Errors
+    ///
+    /// Fails if its first bytes cannot be read.
+    pub fn with_any_contents(file: &StoredFile) -> Result<Self, Error> {
+        Self::decompress(file.source()?)
+    }
+
+    fn decompress(source: Source) -> Result<Self, Error> {
         let plain = Self::peek(source, false)?;
-        if !plain.head.starts_with(&GZIP_MAGIC) {
-            return Ok(plain);
-        }
-        let decoder = Box::new(MultiGzDecoder::new(Compressed(plain)));
+        let decoder: Source = match plain.head[..] {
+            [0x1f, 0x8b, 8, ..] => Box::new(MultiGzDecoder::new(Compressed(plain))),
+            [0xfd, b'7', b'z', b'X', b'Z', 0, ..] => {
+                Box::new(XzReader::new(BufReader::new(Compressed(plain)), true))
+            }
+            // A frame of data, or one to skip.
+            [0x28, 0xb5, 0x2f, 0xfd, ..] | [0x50, 0x2a, 0x4d, 0x18, ..] => Box::new(ZstdFrames {
+                source: BufReader::new(Compressed(plain)),
+                frame: FrameDecoder::new(),
+            }),
+            _ => return Ok(plain),
+        };
         Self::peek(Box::new(Decompressed { decoder, position: 0 }), true)
     }
 
     fn peek(mut source: Source, is_compressed: bool) -> Result<Self, Error> {
         let mut head = Vec::new();
-        (&mut source).take(HEAD_BYTES).read_to_end(&mut head)?;
-        let reader = Box::new(Cursor::new(head.clone()).chain(source));
+        let error = match (&mut source).take(HEAD_BYTES).read_to_end(&mut head) {
+            Err(error) if head.is_empty() => return Err(error.into()),
+            // What came before it can still be decoded.
+            read => read.err(),
+        };
+        let reader = Box::new(Cursor::new(head.clone()).chain(Deferred(error)).chain(source));
         Ok(Self { head, reader, is_compressed })
     }
 
-    pub(super) fn head(&self) -> &[u8] {
+    /// Its first bytes, without compression.
+    pub fn head(&self) -> &[u8] {
         &self.head
     }
 
-    pub(super) fn is_compressed(&self) -> bool {
+    /// Whether it undoes any compression.
+    pub fn is_compressed(&self) -> bool {
         self.is_compressed
     }
 
@@ -62,6 +98,47 @@ impl Plain {
 impl Read for Plain {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         self.reader.read(buffer)
+    }
+}
+
+impl fmt::Debug for Plain {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Plain").field("is_compressed", &self.is_compressed).finish_non_exhaustive()
+    }
+}
+
+/// The contents of zstd frames in a row. The library's own reader ends with the first.
+struct ZstdFrames {
+    source: BufReader<Compressed>,
+    frame: FrameDecoder,
+}
+
+impl Read for ZstdFrames {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        while self.frame.can_collect() == 0 {
+            if !self.frame.is_finished() {
+                let one_block = BlockDecodingStrategy::UptoBlocks(1);
+                self.frame.decode_blocks(&mut self.source, one_block).map_err(io::Error::other)?;
+                continue;
+            }
+            let stated = self.frame.get_checksum_from_data();
+            if stated.is_some() && stated != self.frame.get_calculated_checksum() {
+                return Err(io::Error::other("the checksum of a zstd frame is wrong"));
+            }
+            if self.source.fill_buf()?.is_empty() {
+                return Ok(0);
+            }
+            match self.frame.reset(&mut self.source) {
+                Err(FrameDecoderError::ReadFrameHeaderError(ReadFrameHeaderError::SkipFrame {
+                    length,
+                    ..
+                })) => {
+                    io::copy(&mut (&mut self.source).take(length.into()), &mut io::sink())?;
+                }
+                begun => begun.map_err(io::Error::other)?,
+            }
+        }
+        self.frame.read(buffer)
     }
 }
 

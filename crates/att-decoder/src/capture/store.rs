@@ -1,5 +1,6 @@
 //! Where a capture's files are: on disk or in memory. Nothing else here knows a file system.
 
+use std::collections::{HashSet, VecDeque};
 use std::fmt;
 use std::fs::{self, File};
 use std::io::{self, Cursor, Read};
@@ -62,12 +63,24 @@ impl StoredFile {
         self.path.file_name().unwrap_or_default().to_string_lossy().into_owned()
     }
 
-    pub(crate) fn is_on_disk(&self) -> bool {
+    /// Whether it is no buffer.
+    pub fn is_on_disk(&self) -> bool {
         self.bytes.is_none()
     }
 
+    /// The name by which it is looked up as a side file.
+    pub fn side_name(&self) -> String {
+        super::names::side_name(&self.name())
+    }
+
+    /// The file that it leads to, if it is a link.
+    pub(super) fn link_target(&self) -> Option<Self> {
+        let is_link = self.is_on_disk() && self.path.is_symlink();
+        is_link.then(|| fs::canonicalize(&self.path).ok().map(Self::on_disk)).flatten()
+    }
+
     /// The folder that it is in, as its path spells it.
-    pub(super) fn folder(&self) -> &Path {
+    pub fn folder(&self) -> &Path {
         let parent = self.path.parent().filter(|parent| !parent.as_os_str().is_empty());
         parent.unwrap_or(Path::new("."))
     }
@@ -88,18 +101,27 @@ impl StoredFile {
     }
 
     /// Its length as it is stored. A pipe has none.
-    pub(super) fn length(&self) -> io::Result<Option<u64>> {
+    ///
+    /// # Errors
+    ///
+    /// Fails if it does not exist.
+    pub fn length(&self) -> io::Result<Option<u64>> {
         match &self.bytes {
             Some(bytes) => Ok(Some(bytes.len() as u64)),
             None => self.path.metadata().map(|found| found.is_file().then_some(found.len())),
         }
     }
 
-    pub(super) fn open(&self) -> Result<Plain, Error> {
+    /// Its bytes as they are stored.
+    pub(super) fn source(&self) -> io::Result<Box<dyn Read + Send>> {
         match &self.bytes {
-            Some(bytes) => Plain::new(Box::new(Cursor::new(bytes.clone()))),
-            None => Plain::new(Box::new(File::open(&self.path)?)),
+            Some(bytes) => Ok(Box::new(Cursor::new(bytes.clone()))),
+            None => Ok(Box::new(File::open(&self.path)?)),
         }
+    }
+
+    pub(super) fn open(&self) -> Result<Plain, Error> {
+        Plain::new(self.source()?)
     }
 
     /// Its contents, without compression.
@@ -107,7 +129,7 @@ impl StoredFile {
     /// # Errors
     ///
     /// Fails if it cannot be opened.
-    pub fn reader(&self) -> Result<impl Read + Send + use<>, Error> {
+    pub fn reader(&self) -> Result<Plain, Error> {
         self.open().map_err(|error| error.with_path(&self.path))
     }
 
@@ -135,7 +157,11 @@ impl StoredFile {
     }
 
     /// The same for a text, which has a lower limit.
-    pub(crate) fn read_text(&self) -> Result<Vec<u8>, Error> {
+    ///
+    /// # Errors
+    ///
+    /// As [`read_whole`](Self::read_whole).
+    pub fn read_text(&self) -> Result<Vec<u8>, Error> {
         self.open().and_then(read_all).map_err(|error| error.with_path(&self.path))
     }
 }
@@ -183,28 +209,65 @@ pub(super) fn is_litter(name: &str) -> bool {
         || name == ".git"
 }
 
-/// The files below a folder on disk, in order.
+/// The files below a folder on disk, in order. Those that links lead to come last, so that a trace which
+/// can be reached in both ways goes by its own name.
 pub(super) fn walk(folder: &Path, problems: &mut Vec<Error>) -> Vec<StoredFile> {
     /// Far more than traces and what lies beside them can be.
     const MAX_FILES: usize = 4 * MAX_TRACES;
 
-    let is_wanted =
-        |entry: &DirEntry| entry.depth() == 0 || !is_litter(&entry.file_name().to_string_lossy());
+    let root = fs::canonicalize(folder).unwrap_or_default();
     let mut files = Vec::new();
-    for entry in WalkDir::new(folder).sort_by_file_name().into_iter().filter_entry(is_wanted) {
-        if files.len() == MAX_FILES {
-            let cause = io::Error::other(format!("only the first {MAX_FILES} files are looked at"));
-            problems.push(Error::at(folder, cause));
-            break;
-        }
-        match entry.map(DirEntry::into_path) {
-            // Links to files count. Links to folders could lead in circles.
-            Ok(path) if path.is_file() => files.push(StoredFile::on_disk(path)),
-            Ok(_) => {}
-            Err(error) => problems.push(Error::at(folder, io::Error::from(error))),
+    let mut links = Vec::new();
+    let mut trees = VecDeque::from([folder.to_owned()]);
+    // Each folder is walked once, however many links lead to it.
+    let mut seen = HashSet::new();
+    while let Some(tree) = trees.pop_front() {
+        let is_wanted = |entry: &DirEntry| {
+            let is_folder = entry.depth() == 0 || entry.file_type().is_dir();
+            (entry.depth() == 0 || !is_litter(&entry.file_name().to_string_lossy()))
+                && (!is_folder
+                    || fs::canonicalize(entry.path()).map_or(true, |real| seen.insert(real)))
+        };
+        for entry in WalkDir::new(tree).sort_by_file_name().into_iter().filter_entry(is_wanted) {
+            if files.len() + links.len() == MAX_FILES {
+                let cause =
+                    io::Error::other(format!("only the first {MAX_FILES} files are looked at"));
+                problems.push(Error::at(folder, cause));
+                trees.clear();
+                break;
+            }
+            match entry {
+                Ok(entry) if entry.file_type().is_file() => {
+                    files.push(StoredFile::on_disk(entry.into_path()))
+                }
+                Ok(entry) if entry.depth() > 0 && entry.path_is_symlink() => {
+                    match fs::canonicalize(entry.path()) {
+                        Ok(real) if real.is_file() => {
+                            links.push(StoredFile::on_disk(entry.into_path()))
+                        }
+                        // A link upward would take in all that lies around the folder.
+                        Ok(real) if real.is_dir() && !root.starts_with(&real) => {
+                            trees.push_back(entry.into_path())
+                        }
+                        Err(_) if super::names::is_trace(&entry.file_name().to_string_lossy()) => {
+                            problems.push(Error::at(entry.path(), dead_link(entry.path())));
+                        }
+                        _ => {}
+                    }
+                }
+                Ok(_) => {}
+                Err(error) => problems.push(Error::at(folder, io::Error::from(error))),
+            }
         }
     }
+    files.extend(links);
     files
+}
+
+fn dead_link(path: &Path) -> Error {
+    let target = fs::read_link(path).unwrap_or_default();
+    let cause = format!("it is a link to {}, which is not there", target.display());
+    Error::unusable(cause, "put the trace back, or remove the link", None)
 }
 
 #[cfg(test)]

@@ -7,12 +7,13 @@ use std::sync::{Arc, Mutex};
 
 use bytes::Bytes;
 
-use super::StoredFile;
 use super::discover::Process;
 use super::plain::Plain;
 use super::store::Place;
+use super::{Replay, StoredFile};
 use crate::{
-    Code, Decoder, Error, Generation, RecordIter, Scanner, Sink, StreamSummary, Threads, Wants,
+    Code, Decoder, Dispatch, Error, Event, Generation, RecordIter, Scanner, Sink, StreamSummary,
+    Threads, Wants,
 };
 
 /// How much of a pipe is held in memory, to find out where its code was loaded.
@@ -25,6 +26,7 @@ pub(super) enum Origin {
     Contained(Option<[u8; 8]>, Bytes),
     /// Gone once it has been read.
     Pipe(Arc<Mutex<Option<Plain>>>),
+    Replay(Arc<dyn Replay>),
 }
 
 /// The trace of one shader engine, with the code that it ran.
@@ -38,6 +40,8 @@ pub struct Trace {
     /// Its process, and the number that the capture has given that.
     pub(super) home: Arc<Process>,
     pub(super) process: usize,
+    /// The file whose name and neighbours it goes by: its own, or the one that a link leads to.
+    pub(super) described_as: Option<StoredFile>,
     pub(super) series: String,
     pub(super) agent: Option<u64>,
     pub(super) engine: Option<u32>,
@@ -58,6 +62,7 @@ impl Trace {
             generation: Generation::detect(head).ok(),
             home: Arc::new(Process { place: Place::Memory(path.to_owned()), prefix: None }),
             process: 0,
+            described_as: None,
             series: String::new(),
             agent: None,
             engine: None,
@@ -78,6 +83,14 @@ impl Trace {
         Self { origin: Origin::Contained(None, sample.unwrap_or_default()), ..self.clone() }
     }
 
+    /// Its first `most` bytes as a trace in memory. What cannot be read is left out.
+    pub(super) fn beginning(&self, most: u64) -> Self {
+        let mut bytes = Vec::new();
+        let _ = self.read_with(|stream| Ok(stream.take(most).read_to_end(&mut bytes)?));
+        let size = Some(bytes.len() as u64);
+        Self { origin: Origin::Contained(None, bytes.into()), size, ..self.clone() }
+    }
+
     /// What the names of all files of its process start with, if they share a folder with others.
     #[doc(hidden)]
     pub fn prefix(&self) -> Option<&str> {
@@ -94,6 +107,17 @@ impl Trace {
     #[doc(hidden)]
     pub fn is_self_contained(&self) -> bool {
         !matches!(self.origin, Origin::File(_))
+    }
+
+    /// The file beside which its code objects and side files are.
+    #[doc(hidden)]
+    pub fn described_as(&self) -> Option<&StoredFile> {
+        self.described_as.as_ref()
+    }
+
+    /// Whether it is a stream of tokens. Otherwise it replays records, and has no bytes to read.
+    pub fn has_tokens(&self) -> bool {
+        !matches!(self.origin, Origin::Replay(_))
     }
 
     /// The file that holds it.
@@ -162,7 +186,21 @@ impl Trace {
     ///
     /// Fails if it cannot be read or is no trace. What could be read has reached `sink`.
     pub fn decode(&self, sink: &mut dyn Sink) -> Result<StreamSummary, Error> {
-        self.read_with(|bytes| Decoder::new(self.code.clone()).read(bytes, Threads::One, sink))
+        self.decode_on(Threads::One, sink)
+    }
+
+    /// Decodes it on so many threads. `sink` is called on the caller's alone.
+    ///
+    /// # Errors
+    ///
+    /// As [`decode`](Self::decode).
+    pub fn decode_on(&self, threads: Threads, sink: &mut dyn Sink) -> Result<StreamSummary, Error> {
+        match &self.origin {
+            Origin::Replay(records) => {
+                records.replay(sink).map_err(|error| error.with_path(&self.name))
+            }
+            _ => self.read_with(|bytes| Decoder::new(self.code.clone()).read(bytes, threads, sink)),
+        }
     }
 
     /// Finds its dispatches and pipeline events with a [`Scanner`].
@@ -171,7 +209,25 @@ impl Trace {
     ///
     /// Fails if it cannot be read or is no trace.
     pub fn scan(&self, sink: &mut dyn Sink) -> Result<(), Error> {
-        self.read_with(|bytes| Scanner::new().read(bytes, sink))
+        /// Asks a replay for no more than a scanner finds.
+        struct Scanned<'a>(&'a mut dyn Sink);
+        impl Sink for Scanned<'_> {
+            fn wants(&self) -> Wants {
+                Wants::NOTHING
+            }
+
+            fn dispatch(&mut self, dispatch: &Dispatch) {
+                self.0.dispatch(dispatch);
+            }
+
+            fn event(&mut self, event: &Event) {
+                self.0.event(event);
+            }
+        }
+        match self.has_tokens() {
+            true => self.read_with(|bytes| Scanner::new().read(bytes, sink)),
+            false => self.decode(&mut Scanned(sink)).map(drop),
+        }
     }
 
     /// Its records, decoded as they are pulled.
@@ -215,6 +271,11 @@ impl Trace {
                 let reader = pipe.lock().ok().and_then(|mut reader| reader.take());
                 reader.ok_or_else(|| io::Error::other("a pipe can be read only once").into())
             }
+            Origin::Replay(_) => Err(Error::unusable(
+                "a viewer's folder holds decoded records, and no tokens",
+                "this needs the .att files that it was made from",
+                None,
+            )),
         };
         opened.map_err(|error| error.with_path(&self.name))
     }

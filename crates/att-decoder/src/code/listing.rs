@@ -1,9 +1,11 @@
 //! Instruction text in place of code objects.
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 use std::path::Path;
+use std::sync::Arc;
 
-use crate::{Error, Generation, InstructionSource, Line, Pc, StoredFile, text};
+use super::FunctionExtent;
+use crate::{Error, Generation, InstructionSource, Line, Pc, SourceFrame, StoredFile, text};
 
 /// Instructions as text, one a line, with four columns between tabs: the decimal id of the code
 /// object, the hexadecimal address, the size in bytes, and the text in LLVM's syntax.
@@ -17,7 +19,24 @@ use crate::{Error, Generation, InstructionSource, Line, Pc, StoredFile, text};
 /// ```
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Listing {
-    lines: HashMap<Pc, (Box<str>, u64)>,
+    pub(super) lines: HashMap<Pc, Entry>,
+    /// By their first instruction.
+    pub(super) functions: BTreeMap<Pc, Function>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(super) struct Entry {
+    pub(super) text: Box<str>,
+    pub(super) size: u64,
+    /// As rocprofv3 writes it: `path:line`, and ` -> path:line` for each call through which it was inlined.
+    pub(super) source: Option<Arc<str>>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(super) struct Function {
+    pub(super) name: String,
+    pub(super) demangled: String,
+    pub(super) size: u64,
 }
 
 impl Listing {
@@ -33,7 +52,7 @@ impl Listing {
             let (pc, entry) = parse_row(&line.text).ok_or(line.lacks(expected))?;
             lines.insert(pc, entry);
         }
-        Ok(Self { lines })
+        Ok(Self { lines, functions: BTreeMap::new() })
     }
 
     /// Reads the listing in a file.
@@ -49,7 +68,35 @@ impl Listing {
 
     /// The text and size of the instruction at `pc`.
     pub fn get(&self, pc: Pc) -> Option<(&str, u64)> {
-        self.lines.get(&pc).map(|(text, size)| (&**text, *size))
+        self.lines.get(&pc).map(|entry| (&*entry.text, entry.size))
+    }
+
+    /// Each instruction with its text and size, in no order.
+    #[doc(hidden)]
+    pub fn rows(&self) -> impl Iterator<Item = (Pc, &str, u64)> {
+        self.lines.iter().map(|(&pc, entry)| (pc, &*entry.text, entry.size))
+    }
+
+    pub(super) fn function(&self, pc: Pc) -> Option<FunctionExtent<'_>> {
+        let (&start, function) = self.functions.range(..=pc).next_back()?;
+        let is_within =
+            start.code_object == pc.code_object && pc.address - start.address < function.size;
+        let Function { name, demangled, size } = function;
+        is_within.then_some(FunctionExtent { name, demangled, start, size: *size })
+    }
+
+    pub(super) fn source(&self, pc: Pc) -> Vec<SourceFrame> {
+        let Some(text) = self.lines.get(&pc).and_then(|entry| entry.source.as_deref()) else {
+            return Vec::new();
+        };
+        let frame = |link: &str| {
+            let (file, line) = link.rsplit_once(':').unwrap_or((link, ""));
+            let mut frame = SourceFrame::default();
+            frame.file = file.to_owned();
+            frame.line = line.parse().unwrap_or(0);
+            frame
+        };
+        text.split(" -> ").map(frame).collect()
     }
 
     pub(super) fn classify(&self, pc: Pc, generation: Generation) -> Option<Line> {
@@ -88,7 +135,7 @@ impl InstructionSource for Listing {
     }
 }
 
-fn parse_row(mut row: &str) -> Option<(Pc, (Box<str>, u64))> {
+fn parse_row(mut row: &str) -> Option<(Pc, Entry)> {
     let mut column = || {
         let (first, rest) = row.split_once(char::is_whitespace)?;
         row = rest.trim_start();
@@ -98,5 +145,5 @@ fn parse_row(mut row: &str) -> Option<(Pc, (Box<str>, u64))> {
     let address = column()?;
     let size = column()?.parse().ok()?;
     let address = u64::from_str_radix(address.trim_start_matches("0x"), 16).ok()?;
-    Some((Pc::new(id, address), (row.into(), size)))
+    Some((Pc::new(id, address), Entry { text: row.into(), size, source: None }))
 }

@@ -2,7 +2,9 @@
 
 pub mod chip;
 mod listing;
+mod listing_builder;
 pub(crate) mod slot;
+mod spare;
 
 use std::collections::BTreeMap;
 use std::path::Path;
@@ -15,7 +17,9 @@ use crate::{
     StoredFile, Symbol,
 };
 pub use listing::Listing;
+pub use listing_builder::{ListedInstruction, ListingBuilder};
 use slot::Slot;
+pub use spare::SpareListing;
 
 /// Code objects by id and by load address: the usual [`InstructionSource`], and the way from a
 /// [`Pc`] to text, symbols and source lines.
@@ -27,7 +31,10 @@ pub struct Code {
     by_id: Arc<BTreeMap<u64, Arc<Slot>>>,
     by_address: Arc<BTreeMap<u64, Arc<Slot>>>,
     listing: Option<Arc<Listing>>,
+    spare_listings: Arc<Vec<Arc<SpareListing>>>,
     generation: Option<Generation>,
+    /// The chip that a side file names.
+    processor: Option<Target>,
 }
 
 impl Code {
@@ -64,6 +71,54 @@ impl Code {
     /// Says which GPUs the code is for. Only the text of an object with a blank header needs it.
     pub fn set_generation(&mut self, generation: Generation) {
         self.generation = Some(generation);
+    }
+
+    /// Adds a listing for the code that no code object has. Earlier ones go first.
+    #[doc(hidden)]
+    pub fn add_spare_listing(&mut self, listing: Arc<SpareListing>) {
+        Arc::make_mut(&mut self.spare_listings).push(listing);
+    }
+
+    /// Adds the spare listings of `other`, which is code of the same process, unless `pc` is known without them.
+    #[doc(hidden)]
+    pub fn cover(&mut self, other: &Self, pc: Pc) {
+        if self.size(pc).is_none() {
+            Arc::make_mut(&mut self.spare_listings).extend(other.spare_listings.iter().cloned());
+        }
+    }
+
+    /// Names the chip, for code that does not say.
+    #[doc(hidden)]
+    pub fn set_processor(&mut self, processor: Target) {
+        self.processor = Some(processor);
+    }
+
+    /// The chip that a side file names.
+    #[doc(hidden)]
+    pub fn processor(&self) -> Option<Target> {
+        self.processor
+    }
+
+    #[doc(hidden)]
+    pub fn has_objects(&self) -> bool {
+        !self.by_id.is_empty() || !self.by_address.is_empty()
+    }
+
+    pub(crate) fn has_given_listing(&self) -> bool {
+        self.listing.is_some()
+    }
+
+    /// The listing that instructions at `pc` come from, if they do not come from a code object.
+    fn listing_at(&self, pc: Pc) -> Option<&Listing> {
+        self.listing.as_deref().or_else(|| self.spare_listing_at(pc))
+    }
+
+    fn spare_listing_at(&self, pc: Pc) -> Option<&Listing> {
+        if self.spare_listings.is_empty() || pc.is_null() || self.locate(pc).is_some() {
+            return None;
+        }
+        let mut listings = self.spare_listings.iter().filter_map(|spare| spare.listing());
+        listings.find(|listing| listing.get(pc).is_some() || listing.function(pc).is_some())
     }
 
     pub(crate) fn put(&mut self, id: u64, slot: Arc<Slot>) {
@@ -122,7 +177,13 @@ impl Code {
                        other: &Arc<BTreeMap<u64, Arc<Slot>>>| {
             Arc::ptr_eq(own, other) || own.is_empty() && other.is_empty()
         };
-        is_same(&self.by_id, &other.by_id) && is_same(&self.by_address, &other.by_address)
+        is_same(&self.by_id, &other.by_id)
+            && is_same(&self.by_address, &other.by_address)
+            && self
+                .spare_listings
+                .iter()
+                .map(Arc::as_ptr)
+                .eq(other.spare_listings.iter().map(Arc::as_ptr))
     }
 
     /// The chip that the code at `pc` is for, with the wave size of its kernel.
@@ -146,7 +207,7 @@ impl Code {
 
     /// The text and size in bytes of the instruction at `pc`.
     pub fn text(&self, pc: Pc) -> Option<(String, u64)> {
-        match &self.listing {
+        match self.listing_at(pc) {
             Some(listing) => listing.get(pc).map(|(text, size)| (text.to_owned(), size.max(4))),
             None => self.instruction(pc).map(|found| (found.to_string(), found.size() as u64)),
         }
@@ -154,7 +215,7 @@ impl Code {
 
     /// The size in bytes of the instruction at `pc`.
     pub fn size(&self, pc: Pc) -> Option<u64> {
-        match &self.listing {
+        match self.listing_at(pc) {
             Some(listing) => listing.get(pc).map(|(_, size)| size.max(4)),
             None => self.instruction(pc).map(|found| found.size() as u64),
         }
@@ -170,7 +231,9 @@ impl Code {
     /// The name and extent of the function that `pc` is in.
     #[doc(hidden)]
     pub fn function_extent(&self, pc: Pc) -> Option<FunctionExtent<'_>> {
-        let (symbol, start) = self.function(pc)?;
+        let Some((symbol, start)) = self.function(pc) else {
+            return self.listing_at(pc)?.function(pc);
+        };
         Some(FunctionExtent {
             name: symbol.name(),
             demangled: symbol.demangled(),
@@ -181,7 +244,10 @@ impl Code {
 
     /// The source line of `pc`, and then that of each call through which it was inlined.
     pub fn source(&self, pc: Pc) -> Vec<SourceFrame> {
-        self.locate(pc).map(|(object, address)| object.source(address)).unwrap_or_default()
+        match self.locate(pc) {
+            Some((object, address)) => object.source(address),
+            None => self.listing_at(pc).map(|listing| listing.source(pc)).unwrap_or_default(),
+        }
     }
 
     /// The kernel that begins at `entry`.
@@ -201,6 +267,9 @@ impl Code {
             warnings.extend(flaws.map(|flaw| format!("{name}: {flaw}")));
             warnings.extend(slot.chip_note(self.generation).map(|note| format!("{name}: {note}")));
         }
+        warnings.extend(
+            self.spare_listings.iter().filter_map(|spare| spare.error()).map(Error::to_string),
+        );
         warnings.sort();
         warnings.dedup();
         warnings
@@ -225,10 +294,10 @@ const ADDRESS_MASK: u64 = (1 << 48) - 1;
 
 impl InstructionSource for Code {
     fn line(&mut self, pc: Pc, generation: Generation) -> Option<Line> {
-        if let Some(listing) = &self.listing {
+        self.generation = Some(generation);
+        if let Some(listing) = self.listing_at(pc) {
             return listing.classify(pc, generation);
         }
-        self.generation = Some(generation);
         // The wave size changes only the text, so no symbol or descriptor has to be read.
         let (slot, address) = self.slot(pc)?;
         let bytes = slot.object(self.generation)?.code_at(address)?;

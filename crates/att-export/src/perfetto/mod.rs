@@ -161,8 +161,8 @@ struct Stream<'a, W> {
 
 impl<W: Write> Stream<'_, W> {
     fn kernel_name(&self, entry: Pc) -> String {
-        match self.code.function(entry) {
-            Some((symbol, _)) => symbol.demangled().to_owned(),
+        match self.code.function_extent(entry) {
+            Some(function) => function.demangled.to_owned(),
             None if entry.is_null() => "unknown kernel".to_owned(),
             None => format!("kernel at {entry}"),
         }
@@ -270,9 +270,7 @@ impl<W: Write> Sink for Stream<'_, W> {
             {
                 *end = time.max(*end);
                 // Occupancy profits from load markers that came after the dispatch.
-                if dispatch.entry.code_object == 0 && !record.pc.is_null() {
-                    dispatch.entry = record.pc;
-                }
+                dispatch.entry = dispatch.entry.or_better_entry(record.pc);
             }
             let on_cu = self.cu_waves.entry(record.cu).or_default();
             *on_cu += self.resident.len() as i64 - before;

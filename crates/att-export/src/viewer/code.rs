@@ -8,12 +8,12 @@ use std::sync::Arc;
 
 use att_analysis::Sums;
 use att_analysis::markers::{FunctionMap, MarkerKind};
-use att_decoder::{Code, Pc};
+use att_decoder::{Code, FunctionExtent, Pc};
 use serde_json::{Value, json};
 
-use super::VERSION;
 use super::spool::{List, write_object};
-use crate::listing::{function_rows, source_text};
+use super::{SourceReader, VERSION};
+use crate::listing::{function_rows, label_source, source_text};
 
 const MAX_SOURCE_BYTES: u64 = 16 << 20;
 const MAX_SOURCE_FILES: usize = 4096;
@@ -30,7 +30,8 @@ pub(super) struct Rows {
 
 impl Rows {
     pub(super) fn line(&mut self, pc: Pc, code: &Code) -> u32 {
-        if let Some((_, start)) = code.function(pc).filter(|_| pc.code_object != 0)
+        if let Some(FunctionExtent { start, .. }) =
+            code.function_extent(pc).filter(|_| pc.code_object != 0)
             && self.functions.insert(start)
         {
             self.rows.push((start, true));
@@ -59,10 +60,9 @@ impl Rows {
     ) -> io::Result<BTreeSet<String>> {
         let (mut rows, mut files) = (List::default(), BTreeSet::new());
         for (line, &(pc, is_label)) in self.rows.iter().enumerate() {
-            let (text, source, sums) = match code.function(pc).filter(|_| is_label) {
-                Some((symbol, _)) => {
-                    let demangled = Some(symbol.demangled()).filter(|&name| name != symbol.name());
-                    (format!("; {}", symbol.name()), demangled.unwrap_or_default().to_owned(), None)
+            let (text, source, sums) = match code.function_extent(pc).filter(|_| is_label) {
+                Some(function) => {
+                    (format!("; {}", function.name), label_source(&function).to_owned(), None)
                 }
                 None if is_label => ("; _unplaced".to_owned(), String::new(), None),
                 None => {
@@ -114,8 +114,7 @@ impl Rows {
 }
 
 /// The contents of a regular text file of a sensible size. The path comes from an untrusted ELF.
-#[doc(hidden)]
-pub fn read_source(path: &Path) -> Option<Vec<u8>> {
+pub(super) fn read_source(path: &Path) -> Option<Vec<u8>> {
     let size = fs::metadata(path).ok().filter(fs::Metadata::is_file)?.len();
     let mut bytes = Vec::new();
     (1..=MAX_SOURCE_BYTES).contains(&size).then_some(())?;
@@ -123,9 +122,13 @@ pub fn read_source(path: &Path) -> Option<Vec<u8>> {
     (!bytes.contains(&0)).then_some(bytes)
 }
 
-pub(super) fn copy_sources(files: &BTreeSet<String>, folder: &Path) -> io::Result<()> {
+pub(super) fn copy_sources(
+    files: &BTreeSet<String>,
+    read_source: &SourceReader,
+    folder: &Path,
+) -> io::Result<()> {
     let mut tree = Value::Null;
-    let found = files.iter().map(Path::new).filter_map(|path| Some((path, read_source(path)?)));
+    let found = files.iter().map(Path::new).filter_map(|path| Some((path, read_source.0(path)?)));
     for (number, (path, bytes)) in found.take(MAX_SOURCE_FILES).enumerate() {
         let name = format!("source_{number}_{}", path.file_name().unwrap_or_default().display());
         File::create_new(folder.join(&name))?.write_all(&bytes)?;

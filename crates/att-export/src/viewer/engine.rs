@@ -145,7 +145,7 @@ impl<'a> Engine<'a> {
 
 impl Sink for Engine<'_> {
     fn begin(&mut self, stream: &StreamInfo) {
-        self.viewer.major = stream.generation.major();
+        self.viewer.generation = stream.generation;
     }
 
     fn dispatch(&mut self, d: &Dispatch) {
@@ -155,7 +155,7 @@ impl Sink for Engine<'_> {
             "entry_point": { "address": d.entry.address, "code_object_id": d.entry.code_object },
             "user_sgprs": d.user_sgprs, "vgprs": d.vgprs, "sgprs": d.sgprs, "lds_size": d.lds_bytes,
             "thread_dim_x": d.threads[0], "thread_dim_y": d.threads[1], "thread_dim_z": d.threads[2],
-            "dispatch_pkt_addr": 0, "byte_offset": 0, "flags": d.flags,
+            "dispatch_pkt_addr": 0, "byte_offset": 0, "flags": d.flags, "lds_granules": d.lds_granules,
         });
         self.add_event(d.time, &event);
     }
@@ -174,11 +174,11 @@ impl Sink for Engine<'_> {
     fn wave(&mut self, piece: &WavePiece<'_>) {
         self.viewer.totals.wave(piece);
         self.attempt(|this| {
-            let ViewerFolder { folder, code, major, rows, changes, .. } = &mut *this.viewer;
+            let ViewerFolder { folder, code, generation, rows, changes, .. } = &mut *this.viewer;
             this.waves.add(
                 piece,
                 this.number,
-                Shared { folder, code, major: *major, rows, changes },
+                Shared { folder, code, major: generation.major(), rows, changes },
             )
         });
     }

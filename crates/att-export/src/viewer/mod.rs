@@ -9,14 +9,15 @@ mod waits;
 mod waves;
 
 use std::collections::HashMap;
-use std::path::PathBuf;
-use std::{fs, io};
+use std::panic::{AssertUnwindSafe, RefUnwindSafe, UnwindSafe};
+use std::path::{Path, PathBuf};
+use std::{fmt, fs, io};
 
 use att_analysis::{Analysis, Profile, Totals};
-use att_decoder::{Code, Pc, Sink};
+use att_decoder::{Code, Generation, Pc, Sink};
 use serde_json::{Map, Value, json};
 
-pub use code::read_source;
+use code::read_source;
 pub use ownership::is_viewer_export;
 use spool::{List, write_object};
 
@@ -36,14 +37,26 @@ struct Engines {
     realtime: List,
 }
 
+type ReadSource = dyn Fn(&Path) -> Option<Vec<u8>> + Send + Sync + UnwindSafe + RefUnwindSafe;
+
+/// Gives the contents of the source file that the debug information calls by a path.
+struct SourceReader(Box<ReadSource>);
+
+impl fmt::Debug for SourceReader {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("SourceReader")
+    }
+}
+
 /// Writes one `ui_output_*` folder: all engines of one dispatch.
 #[derive(Debug)]
 pub struct ViewerFolder {
     folder: PathBuf,
     code: Code,
     counter_names: Vec<String>,
-    copies_sources: bool,
-    major: u8,
+    /// `None` if source files are not copied.
+    source_reader: Option<SourceReader>,
+    generation: Generation,
     hertz: u64,
     kernels: HashMap<Pc, u32>,
     rows: code::Rows,
@@ -62,21 +75,19 @@ impl ViewerFolder {
     pub fn create(folder: impl Into<PathBuf>, code: Code) -> io::Result<Self> {
         let folder: PathBuf = folder.into();
         fs::create_dir(&folder)?;
-        let (counter_names, rows, changes, engines, totals) = Default::default();
-        let (kernels, outcome) = ([(Pc::NULL, 0)].into(), Ok(()));
         Ok(Self {
             folder,
             code,
-            counter_names,
-            copies_sources: false,
-            major: 9,
+            counter_names: Vec::new(),
+            source_reader: None,
+            generation: Generation::Gfx9,
             hertz: 0,
-            kernels,
-            rows,
-            changes,
-            engines,
-            totals,
-            outcome,
+            kernels: [(Pc::NULL, 0)].into(),
+            rows: code::Rows::default(),
+            changes: states::Changes::default(),
+            engines: Engines::default(),
+            totals: Totals::default(),
+            outcome: Ok(()),
         })
     }
 
@@ -89,7 +100,19 @@ impl ViewerFolder {
     /// Whether to copy in the text files that the debug information names, where they exist.
     #[must_use]
     pub fn with_sources(self, copies_sources: bool) -> Self {
-        Self { copies_sources, ..self }
+        Self { source_reader: copies_sources.then(|| SourceReader(Box::new(read_source))), ..self }
+    }
+
+    /// Copies in the source files that `read` finds.
+    #[doc(hidden)]
+    #[must_use]
+    pub fn with_source_reader(
+        self,
+        read: impl Fn(&Path) -> Option<Vec<u8>> + Send + Sync + 'static,
+    ) -> Self {
+        // It is called once for each file at the very end, so no panic can leave it half changed.
+        let read = AssertUnwindSafe(read);
+        Self { source_reader: Some(SourceReader(Box::new(move |path| (*read)(path)))), ..self }
     }
 
     /// The sink for the stream of one shader engine. Each number may be used once.
@@ -105,8 +128,8 @@ impl ViewerFolder {
     }
 
     fn kernel_name(&self, entry: Pc) -> String {
-        match self.code.function(entry).filter(|&(_, start)| start == entry) {
-            Some((symbol, _)) => symbol.name().to_owned(),
+        match self.code.function_extent(entry).filter(|function| function.start == entry) {
+            Some(function) => function.name.to_owned(),
             None => format!("{} / {:#x}", entry.code_object, entry.address),
         }
     }
@@ -124,10 +147,15 @@ impl ViewerFolder {
         let kernels: Map<String, Value> =
             kernels.into_iter().map(|(id, name)| (id.to_string(), name.into())).collect();
         self.outcome?;
-        let (folder, engines, profile) = (self.folder, self.engines, self.totals.finish());
+        let mut entries = Vec::from_iter(self.kernels.keys().copied());
+        entries.sort_unstable();
+        let target =
+            entries.into_iter().find_map(|entry| self.code.target(entry)).or(self.code.processor());
+        let Self { folder, engines, generation, .. } = self;
+        let profile = self.totals.finish();
         let sources = self.rows.write(&profile.instructions, &self.code, &folder)?;
-        if self.copies_sources {
-            code::copy_sources(&sources, &folder)?;
+        if let Some(reader) = &self.source_reader {
+            code::copy_sources(&sources, reader, &folder)?;
         }
         self.changes.write(&folder)?;
         if engines.realtime.length > 0 {
@@ -153,8 +181,11 @@ impl ViewerFolder {
             [("", "", engines.occupancy), ("events", "{}", engines.events)],
         )?;
         let fields = json!({
-            "version": VERSION, "gfxip": self.major, "gfxv": if self.major == 9 { "vega" } else { "navi" },
+            "version": VERSION, "gfxip": generation.major(),
+            "gfxv": if generation == Generation::Gfx9 { "vega" } else { "navi" },
             "global_begin_time": 0, "counter_names": self.counter_names,
+            // The viewer passes over these two. They let the folder be read back as what it was.
+            "generation": generation.name(), "target": target.map(|target| target.name()),
         });
         let files = [
             ("wave_filenames", "{}", engines.waves),

@@ -1,7 +1,7 @@
 //! What was found wrong, each with its remedy.
 
 use att_analysis::Contradiction;
-use att_decoder::{Diagnostic, DiagnosticKind, Distrust, Limit, Pc, Severity, Trace};
+use att_decoder::{Diagnostic, DiagnosticKind, Distrust, ErrorKind, Limit, Pc, Severity, Trace};
 use serde::{Serialize, Serializer};
 use serde_json::{Map, Value};
 
@@ -70,8 +70,24 @@ impl CheckFinding {
     }
 
     pub(super) fn unreadable(error: &att_decoder::Error) -> Self {
-        let message = error.kind().to_string();
-        Self::new("unreadable", Severity::Damage, message, "check the path, or copy the file again")
+        let mut finding = match error.kind() {
+            ErrorKind::Unusable { cause, remedy, byte_offset, .. } => {
+                let kind = if *byte_offset == Some(0) { "not_a_trace" } else { "unreadable" };
+                Self::new(kind, Severity::Damage, cause, *remedy)
+            }
+            ErrorKind::NoTraces => {
+                let remedy = "give the folder that `rocprofv3 --att` wrote, a viewer's folder, or an archive of either";
+                Self::new("unreadable", Severity::Damage, error.kind().to_string(), remedy)
+            }
+            other => Self::new(
+                "unreadable",
+                Severity::Damage,
+                other.to_string(),
+                "check the path, or copy the file again",
+            ),
+        };
+        finding.byte_offset = error.byte_offset();
+        finding
     }
 
     pub(super) fn of(diagnostic: &Diagnostic, trace: &Trace) -> Self {

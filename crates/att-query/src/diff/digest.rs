@@ -40,9 +40,12 @@ impl Digest {
     }
 }
 
-pub(super) struct Digests;
+pub(super) struct Digests<'a> {
+    /// What the capture is called.
+    pub(super) name: &'a str,
+}
 
-impl Query for Digests {
+impl Query for Digests<'_> {
     type Analysis = att_analysis::Summary;
     type Answer = Digest;
 
@@ -72,6 +75,6 @@ impl Query for Digests {
     }
 
     fn lack(&self) -> String {
-        "no wave was traced; `att check` says why".to_owned()
+        format!("{}: no wave was traced; `att check` says why", self.name)
     }
 }

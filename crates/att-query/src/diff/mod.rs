@@ -35,14 +35,10 @@ impl Inspector {
     pub fn compare(&self, after: &Self) -> Result<Comparison, Error> {
         let mut health = Health::default();
         let mut sides = [Vec::new(), Vec::new()];
-        for (side, (name, inspector)) in sides.iter_mut().zip([("A", self), ("B", after)]) {
-            let (digests, mut own) = request::collect(&Digests, inspector)?;
+        for (side, inspector) in sides.iter_mut().zip([self, after]) {
+            let (digests, own) =
+                request::collect(&Digests { name: &inspector.opened.name }, inspector)?;
             *side = digests.into_iter().filter(|digest| digest.info.weight > 0).collect();
-            if let Some(lack) =
-                own.messages.last_mut().filter(|last| side.is_empty() && last.file.is_none())
-            {
-                lack.text = format!("capture {name}: {}", lack.text);
-            }
             health.absorb(own);
         }
         let pairs = pair_up(&sides);

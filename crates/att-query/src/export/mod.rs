@@ -56,6 +56,13 @@ fn conclude(pass: &Pass<'_>, healths: &[TraceHealth]) -> Result<Health, Error> {
     Ok(health)
 }
 
+/// The same for an export that names its counters.
+fn conclude_with_counters(pass: &Pass<'_>, healths: &[TraceHealth]) -> Result<Health, Error> {
+    let mut health = conclude(pass, healths)?;
+    pass.mention_unnamed_counters(healths, &mut health);
+    Ok(health)
+}
+
 impl Inspector {
     /// Writes every record, as `att dump` prints it. It stops as soon as `writer` fails.
     ///
@@ -124,6 +131,7 @@ impl Inspector {
         let pass = Pass::new(self)?;
         let mut totals = BTreeMap::<Pc, Sums>::new();
         let mut first: Option<&Trace> = None;
+        let mut code: Option<Code> = None;
         let mut has_waves = false;
         let healths = gather(
             &pass,
@@ -138,15 +146,19 @@ impl Inspector {
                 if first.process() != trace.process() {
                     return Err(several_processes(first, trace).after(self.health()));
                 }
+                let code = code.get_or_insert_with(|| trace.code().clone());
                 for (pc, sums) in profile.instructions {
+                    if !totals.contains_key(&pc) {
+                        code.cover(trace.code(), pc);
+                    }
                     *totals.entry(pc).or_default() += sums;
                 }
                 Ok(())
             },
         )?;
         if !pass.jobs.is_empty() {
-            let code = first.map_or_else(Code::new, |trace| trace.code().clone());
-            att_export::write_stats_csv(&totals, &code, writer).map_err(Error::output)?;
+            att_export::write_stats_csv(&totals, &code.unwrap_or_default(), writer)
+                .map_err(Error::output)?;
         }
         let mut health = pass.health(&healths);
         if !has_waves {

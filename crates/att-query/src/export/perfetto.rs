@@ -6,7 +6,7 @@ use std::io::Write;
 use att_decoder::{Sink, Trace};
 use att_export::{ClockCurve, ClockReadings, Perfetto};
 
-use super::conclude;
+use super::conclude_with_counters;
 use crate::pass::{Job, Pass};
 use crate::{Error, Health, Inspector};
 
@@ -24,7 +24,8 @@ impl Inspector {
         let pass = Pass::new(self)?;
         let clocks = read_clocks(&pass)?;
         pass.restart_progress();
-        let names = pass.jobs.first().map(|job| self.counter_names(job.trace)).unwrap_or_default();
+        let names =
+            pass.groups().next().map(|first| self.counter_names(first.group)).unwrap_or_default();
         let mut timeline =
             Perfetto::new(writer).with_instructions(with_instructions).with_counter_names(names);
         let mut healths = Vec::new();
@@ -35,7 +36,7 @@ impl Inspector {
             pass.check_cancelled()?;
         }
         timeline.finish().map_err(Error::output)?;
-        conclude(&pass, &healths)
+        conclude_with_counters(&pass, &healths)
     }
 }
 

@@ -7,13 +7,15 @@ use std::{fs, io};
 use att_decoder::{Sink, Threads};
 use att_export::ViewerFolder;
 
-use super::conclude;
+use super::conclude_with_counters;
+use crate::groups::Group;
 use crate::health::TraceHealth;
 use crate::pass::{Job, Pass, TRACES_PER_THREAD};
 use crate::{Error, Health, Inspector};
 
 /// The engines of one dispatch, and where their folder goes.
 struct Planned<'a> {
+    group: &'a Group,
     jobs: Vec<&'a Job<'a>>,
     parent: PathBuf,
     name: String,
@@ -46,7 +48,7 @@ impl Inspector {
             }
             pass.check_cancelled()?;
         }
-        conclude(&pass, &healths)
+        conclude_with_counters(&pass, &healths)
     }
 }
 
@@ -67,7 +69,7 @@ fn plan<'a>(pass: &'a Pass<'a>, root: &Path) -> io::Result<Vec<Planned<'a>>> {
         if *count > 1 && !parent.exists() {
             fs::create_dir(&parent)?;
         }
-        planned.push(Planned { jobs, parent, name });
+        planned.push(Planned { group: group.group, jobs, parent, name });
     }
     Ok(planned)
 }
@@ -75,14 +77,17 @@ fn plan<'a>(pass: &'a Pass<'a>, root: &Path) -> io::Result<Vec<Planned<'a>>> {
 /// Returns the health of each job, with its index.
 fn write(
     pass: &Pass<'_>,
-    Planned { jobs, parent, name }: &Planned<'_>,
+    Planned { group, jobs, parent, name }: &Planned<'_>,
     threads: Threads,
     with_sources: bool,
 ) -> io::Result<Vec<(usize, TraceHealth)>> {
     let first = jobs[0].trace;
     let mut folder = ViewerFolder::create(parent.join(name), first.code().clone())?
-        .with_counter_names(pass.inspector.counter_names(first))
-        .with_sources(with_sources);
+        .with_counter_names(pass.inspector.counter_names(group));
+    if with_sources {
+        let sources = group.sources.clone();
+        folder = folder.with_source_reader(move |path| sources.bytes(&path.to_string_lossy()));
+    }
     let mut healths = Vec::new();
     for job in jobs {
         let mut engine = folder.engine(job.trace.engine().unwrap_or(0));

@@ -6,7 +6,7 @@ use att_decoder::{Code, Diagnostic, Dispatch, Generation, Pc, Trace};
 use super::splitter::Part;
 use crate::filter::kernel_name;
 use crate::groups::Group;
-use crate::reports::{DispatchInfo, Location};
+use crate::reports::{DispatchInfo, Launch, Location};
 use crate::{Inspector, words};
 
 /// What `--dispatch` takes. `is_alone` says that its files hold no other dispatch.
@@ -67,6 +67,11 @@ impl<'a> Joined<'a> {
         self.trace().generation().unwrap_or(Generation::Gfx9)
     }
 
+    /// What a side file says of it. The number of a file with several dispatches is that of only one.
+    pub(crate) fn launch(&self) -> Option<Launch> {
+        self.group.side.launch.filter(|_| self.is_alone)
+    }
+
     pub(crate) fn contradictions(&self) -> Vec<Contradiction> {
         match self.record {
             Some(record) if self.waves > 0 => Contradiction::find(self.code(), self.entry, &record),
@@ -91,7 +96,7 @@ impl<'a> Joined<'a> {
             traces: self.traces.iter().map(|trace| trace.name().to_owned()).collect(),
             run: self.group.run.clone(),
             weight: 0,
-            sources: self.inspector.opened.sources.clone(),
+            sources: self.group.sources.clone(),
         }
     }
 

@@ -54,6 +54,9 @@ impl<'a, A: Analysis> Stream<'a, A> {
     /// Returns whether the stream has ended.
     fn decode(&mut self, threads: Threads) -> Result<bool, att_decoder::Error> {
         let trace = self.job.trace;
+        if !trace.has_tokens() {
+            return trace.decode(&mut (&mut self.watch, &mut self.splitter)).map(|_| true);
+        }
         let mut decoding = match self.decoding.take() {
             Some(decoding) => decoding,
             None => Box::new(Decoding {

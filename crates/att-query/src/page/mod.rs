@@ -127,7 +127,7 @@ fn engines(dispatch: &Joined<'_>, cells: usize, notes: &mut Vec<String>) -> Valu
     let mut engines = Vec::new();
     let mut resolution = 0;
     let mut traces = dispatch.traces.iter();
-    let names = dispatch.inspector.counter_names(dispatch.trace());
+    let names = dispatch.inspector.counter_names(dispatch.group);
     let names = Vec::from_iter(names.iter().map(|name| shorten(name, 60).into()));
     while engines.len() < MAX_ENGINES
         && let Some(trace) = traces.next()

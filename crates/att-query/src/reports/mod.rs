@@ -12,4 +12,5 @@ pub use crate::diff::{Change, InstructionPair, LoopPair, Pair, Side};
 pub use crate::markers::{KernelMarkers, MarkerReport, MarkerRow, NamedMarker};
 pub use crate::requests::reports::*;
 pub use crate::scan::{ScanReport, ScannedDispatch, ScannedEvent};
+pub use crate::side::{Gpu, Launch};
 pub use common::{DispatchInfo, Location, LoopFigures, SourceLine, Spread};

@@ -22,8 +22,12 @@ pub(super) fn of(dispatch: &Joined<'_>, summary: &DispatchSummary) -> Vec<(&'sta
         None => format!("{} (chip unknown)", summary.generation),
     };
     let engines = counted(dispatch.traces.len() as u64, "shader engine");
+    let size = summary.gpu.as_ref().and_then(|gpu| gpu.compute_units);
+    let size = size
+        .map(|count| format!(" with {}", counted(count.into(), "compute unit")))
+        .unwrap_or_default();
     let mut facts = vec![
-        ("GPU", format!("{chip}, {engines}")),
+        ("GPU", format!("{chip}{size}, {engines}")),
         ("trace", trace_health(dispatch, summary)),
         ("waves", waves(summary)),
         ("lifetime", lifetime(summary)),
@@ -32,6 +36,18 @@ pub(super) fn of(dispatch: &Joined<'_>, summary: &DispatchSummary) -> Vec<(&'sta
         ("instructions", mix(summary)),
         ("hottest loop", hottest_loop(summary)),
     ];
+    if let Some(launch) = summary.launch {
+        let microseconds = decimal(launch.duration_nanoseconds as f64 / 1e3);
+        let [grid, workgroup] = [launch.grid, launch.workgroup.map(u64::from)]
+            .map(|size| size.map(grouped).join(" x "));
+        facts.insert(
+            2,
+            (
+                "launch",
+                format!("{microseconds} us for a grid of {grid} in workgroups of {workgroup}"),
+            ),
+        );
+    }
     if summary.executions_by_unit.iter().any(|&(unit, _)| unit == "matrix") {
         let busy = match summary.matrix_busy_share {
             Some(busy) => format!("busy {} of the time", percent(busy)),

@@ -10,7 +10,7 @@ use att_decoder::{Severity, Trace};
 use serde::Serialize;
 
 use crate::gather::Joined;
-use crate::reports::{DispatchInfo, Location, LoopFigures, Spread};
+use crate::reports::{DispatchInfo, Gpu, Launch, Location, LoopFigures, Spread};
 use crate::request::{Query, request};
 use crate::words::{share, unit_name};
 
@@ -37,6 +37,10 @@ pub struct DispatchSummary {
     pub generation: &'static str,
     /// The chip, such as `gfx942`, if anything names it.
     pub target: Option<&'static str>,
+    /// The GPU, if a side file describes it.
+    pub gpu: Option<Gpu>,
+    /// Its grid and real duration, if a side file has them.
+    pub launch: Option<Launch>,
     /// How far its traces can be trusted.
     pub health: DispatchHealth,
     /// Cycles from its first launch to its last end, on the engine that took longest.
@@ -163,6 +167,8 @@ pub(crate) fn summarise(
         info,
         generation: overview.generation.name(),
         target: resources.target.map(|target| target.name()),
+        gpu: dispatch.group.side.gpu.clone(),
+        launch: dispatch.launch(),
         health: health(dispatch, overview),
         span_cycles: residency.span_cycles,
         launched_waves: residency.waves,

@@ -1,0 +1,84 @@
+//! Listings in place of code objects: `code.json`, rocprofv3's tables, and our own.
+
+pub(crate) mod json;
+mod table;
+
+use std::collections::HashMap;
+use std::hash::{DefaultHasher, Hash, Hasher};
+use std::sync::{Arc, Mutex, PoisonError};
+
+use att_decoder::{Error, ListedInstruction, Listing, ListingBuilder, SpareListing, StoredFile};
+
+/// A listing that has been read.
+#[derive(Debug)]
+pub struct Parsed {
+    builder: ListingBuilder,
+    hasher: DefaultHasher,
+    /// Whether it is one that a profiler wrote, which has only the functions that one dispatch ran.
+    pub(crate) is_partial: bool,
+}
+
+impl Parsed {
+    fn new(is_partial: bool) -> Self {
+        Self { builder: ListingBuilder::default(), hasher: DefaultHasher::new(), is_partial }
+    }
+
+    /// Returns whether the row is an instruction.
+    fn add(&mut self, row: ListedInstruction<'_>) -> bool {
+        (row.pc, row.text, row.size, row.source).hash(&mut self.hasher);
+        self.builder.add(row)
+    }
+
+    /// The listing.
+    pub fn finish(self) -> Listing {
+        self.builder.finish()
+    }
+}
+
+/// Reads a listing of any kind, in UTF-8 or, after a byte-order mark, UTF-16.
+///
+/// # Errors
+///
+/// Fails at the first row that makes no sense.
+pub fn parse(bytes: &[u8]) -> Result<Parsed, Error> {
+    let (text, ..) = encoding_rs::UTF_8.decode(bytes);
+    match text.trim_start().starts_with('{') {
+        true => json::parse(&text).map(|(parsed, _)| parsed),
+        false => table::parse(&text),
+    }
+}
+
+pub(crate) fn read(file: &StoredFile) -> Result<Parsed, Error> {
+    parse(&file.read_text()?).map_err(|error| error.with_path(file.path()))
+}
+
+/// The listings that have been read. Each dispatch has its own, and most of them list the same code.
+#[derive(Debug, Default)]
+pub(crate) struct Listings(Mutex<HashMap<u64, Arc<Listing>>>);
+
+impl Listings {
+    pub(crate) fn share(&self, parsed: Parsed) -> Arc<Listing> {
+        let hash = parsed.hasher.finish();
+        let listing = parsed.finish();
+        let mut known = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        match known.get(&hash) {
+            Some(same) if **same == listing => same.clone(),
+            _ => known.entry(hash).insert_entry(Arc::new(listing)).get().clone(),
+        }
+    }
+
+    /// The first of `files` that can be read, once it is needed.
+    pub(crate) fn spare(self: &Arc<Self>, files: Vec<StoredFile>) -> Arc<SpareListing> {
+        let listings = self.clone();
+        SpareListing::new(move || {
+            let mut first_error = None;
+            for file in &files {
+                match read(file) {
+                    Ok(parsed) => return Ok(listings.share(parsed)),
+                    Err(error) => first_error = first_error.or(Some(error)),
+                }
+            }
+            first_error.map_or_else(|| Ok(Arc::default()), Err)
+        })
+    }
+}

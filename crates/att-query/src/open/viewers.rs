@@ -1,0 +1,199 @@
+//! Giving each trace the listing that was made from it, and replaying the viewer folders that have no trace.
+
+use std::collections::{HashMap, HashSet};
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use att_decoder::{
+    Code, Diagnostic, DiagnosticKind, Replayed, Sink, SpareListing, Stop, StoredFile, Trace, Wants,
+    WavePiece,
+};
+
+use super::Opening;
+use super::folder::Folder;
+use super::neighbours::{Derived, Neighbours, numbers_in};
+use crate::groups::Groups;
+use crate::listing::Listings;
+use crate::replay::{Library, Viewer};
+
+/// How many listings whose names do not fit a trace are held against it.
+const MAX_TRIED: usize = 16;
+
+/// How much of a trace is decoded for that.
+const TRIAL_BYTES: u64 = 4 << 20;
+
+/// How many instructions of a viewer's listing are compared with code objects that lie near it.
+const COMPARED_INSTRUCTIONS: usize = 256;
+
+impl Opening {
+    /// Returns the viewer folder of each trace that has one, by the index of the trace.
+    pub(crate) fn add_viewers(&mut self, listings: &Arc<Listings>) -> HashMap<usize, Folder> {
+        let files = std::mem::take(&mut self.viewer_files);
+        let viewers = Vec::from_iter(files.values().map(|file| Folder::of(file, &self.shelf)));
+        let mut viewer_of = self.give_listings(&viewers, listings);
+
+        let mut taken: HashSet<_> = viewer_of.values().map(Folder::identity).collect();
+        let library = Arc::new(Library::new(listings.clone()));
+        let mut replayed = Vec::new();
+        for folder in viewers {
+            if !taken.insert(folder.identity()) {
+                continue;
+            }
+            match Viewer::open(folder.clone(), &library) {
+                Ok(viewer) => replayed.push(viewer),
+                // Beside traces it is only something that is not needed.
+                Err(error) if self.capture.traces().iter().any(Trace::has_tokens) => {
+                    self.capture.pass_over(&folder.path, format!("not used: {}", error.kind()));
+                }
+                Err(error) => self.failures.push(error.with_path(&folder.path)),
+            }
+        }
+        replayed.sort_by_cached_key(|viewer| {
+            (viewer.folder.path.parent().map(PathBuf::from), numbers_in(&viewer.folder.name()))
+        });
+        let mut code_near = HashMap::new();
+        for viewer in replayed {
+            let first = self.capture.traces().len();
+            let folder = viewer.folder.clone();
+            self.add_replays(viewer, &mut code_near);
+            viewer_of
+                .extend((first..self.capture.traces().len()).map(|index| (index, folder.clone())));
+        }
+        viewer_of
+    }
+
+    fn give_listings(
+        &mut self,
+        viewers: &[Folder],
+        listings: &Arc<Listings>,
+    ) -> HashMap<usize, Folder> {
+        let mut neighbours = Neighbours::new(self.shelf.clone(), viewers);
+        let mut viewer_of = HashMap::new();
+        for group in Groups::of(self.capture.traces()).0 {
+            let traces =
+                Vec::from_iter(group.traces.iter().map(|&index| &self.capture.traces()[index]));
+            let is_named = traces[0].agent().zip(traces[0].dispatch_number()).is_some();
+            let mut candidates = neighbours.of(traces[0]);
+            let fits_by_name = |derived: &Derived| is_named && derived.is_named();
+            let chosen = match &candidates[..] {
+                [only] if fits_by_name(only) => candidates.pop(),
+                _ => candidates
+                    .into_iter()
+                    .take(MAX_TRIED)
+                    .find(|one| follows(&traces, listings.spare(one.listings()))),
+            };
+            let Some(derived) = chosen else { continue };
+            let files = derived.listings();
+            self.files.extend(
+                files.iter().filter(|file| file.is_on_disk()).map(|file| file.path().to_owned()),
+            );
+            let spare = (!files.is_empty()).then(|| listings.spare(files));
+            for &index in &group.traces {
+                if let Some(spare) = &spare {
+                    self.capture.traces_mut()[index].code_mut().add_spare_listing(spare.clone());
+                }
+                viewer_of.extend(derived.viewer.clone().map(|viewer| (index, viewer)));
+            }
+        }
+        viewer_of
+    }
+
+    fn add_replays(&mut self, viewer: Viewer, code_near: &mut HashMap<PathBuf, Vec<Code>>) {
+        let viewer = Arc::new(viewer);
+        let folder = &viewer.folder;
+        self.files.extend(
+            folder
+                .file("filenames.json")
+                .filter(StoredFile::is_on_disk)
+                .map(|file| file.path().to_owned()),
+        );
+        let mut code = Code::new();
+        if let Some(parent) = folder.parent() {
+            let near =
+                code_near.entry(parent.path.clone()).or_insert_with(|| self.code_near(&parent));
+            let agrees = |code: &&Code| viewer.agrees_with(code, COMPARED_INSTRUCTIONS);
+            code = near.iter().find(agrees).cloned().unwrap_or_default();
+        }
+        code.add_spare_listing(viewer.spare_listing());
+        if viewer.merges_dispatches {
+            let note =
+                "the folder records no dispatch, so all launches of each kernel count as one";
+            self.notes.push(format!("{}: {note}", folder.path.display()));
+        }
+        viewer.target.inspect(|&target| code.set_processor(target));
+        for engine in viewer.engines() {
+            self.capture.add_replay(Replayed {
+                records: Arc::new(viewer.engine(engine)),
+                folder: folder.path.clone(),
+                generation: viewer.generation,
+                engine,
+                numbers: numbers_in(&folder.name()),
+                kernel_name: viewer.only_kernel.clone(),
+                code: code.clone(),
+            });
+        }
+    }
+
+    /// The code objects in `folder` and in those directly below it, where rocprofv3 puts them.
+    fn code_near(&mut self, folder: &Folder) -> Vec<Code> {
+        let contents = folder.contents();
+        let below = contents
+            .folders
+            .iter()
+            .filter(|below| below.file("filenames.json").is_none())
+            .take(MAX_TRIED);
+        let each =
+            [contents.files.clone()].into_iter().chain(below.map(|below| below.contents().files));
+        let objects = each.filter_map(|files| {
+            files.into_iter().find(|file| file.name().contains("code_object_id_"))
+        });
+        Vec::from_iter(objects)
+            .iter()
+            .filter_map(|file| self.capture.only_code_beside(file))
+            .collect()
+    }
+}
+
+/// Whether the waves at the start of `traces` follow the listing without a mismatch.
+fn follows(traces: &[&Trace], listing: Arc<SpareListing>) -> bool {
+    #[derive(Default)]
+    struct Trial {
+        is_placed: bool,
+        has_mismatch: bool,
+        bytes: u64,
+    }
+    impl Sink for Trial {
+        fn wants(&self) -> Wants {
+            Wants::INSTRUCTIONS
+        }
+
+        fn should_stop(&mut self) -> Option<Stop> {
+            (self.has_mismatch || self.bytes >= TRIAL_BYTES).then_some(Stop::Enough)
+        }
+
+        fn progress(&mut self, bytes: u64) {
+            self.bytes = bytes;
+        }
+
+        fn wave(&mut self, piece: &WavePiece<'_>) {
+            self.is_placed |= piece.instructions().any(|instruction| instruction.is_placed());
+        }
+
+        fn diagnostic(&mut self, diagnostic: &Diagnostic) {
+            self.has_mismatch |= matches!(diagnostic.kind, DiagnosticKind::Mismatch { .. });
+        }
+    }
+    let mut code = Code::new();
+    code.add_spare_listing(listing);
+    for &trace in traces {
+        let mut trace = trace.clone();
+        *trace.code_mut() = code.clone();
+        let mut trial = Trial::default();
+        // The decode that follows reports any damage.
+        let _ = trace.decode(&mut trial);
+        if trial.is_placed || trial.has_mismatch {
+            return !trial.has_mismatch;
+        }
+    }
+    false
+}
