@@ -57,8 +57,8 @@ impl Options {
             cargo = Command::new(programs.join("cargo"));
             cargo.env("RUSTC", programs.join("rustc"));
         }
-        cargo.current_dir(root()).env("RUSTFLAGS", "-D warnings");
-        cargo.args([action, "--quiet", "--locked", "--target", target]);
+        cargo.current_dir(root());
+        cargo.args([action, "--quiet", "--locked", "--ignore-rust-version", "--target", target]);
         cargo.arg("--target-dir").arg(build_folder());
         Ok(cargo)
     }
@@ -66,9 +66,10 @@ impl Options {
 
 fn check(options: &Options) -> Result<()> {
     let mut libraries = options.cargo("check", WEB_ASSEMBLY)?;
-    libraries.arg("--no-default-features");
+    libraries.env("RUSTFLAGS", "-D warnings").arg("--no-default-features");
     run_command(libraries.args(TOP_LIBRARIES.map(|name| format!("--package={name}"))))?;
-    run_command(options.cargo("check", WINDOWS)?.arg("--package=att-cli"))
+    let mut program = options.cargo("check", WINDOWS)?;
+    run_command(program.env("RUSTFLAGS", "-D warnings").arg("--package=att-cli"))
 }
 
 fn test_arm(options: &Options) -> Result<()> {

@@ -27,6 +27,8 @@
 extern crate std;
 
 #[cfg(feature = "std")]
+// Some of its parts serve only the vector code of x86-64.
+#[cfg_attr(not(target_arch = "x86_64"), allow(dead_code))]
 #[clippy::msrv = "1.95"]
 #[doc(hidden)]
 pub mod bulk;
