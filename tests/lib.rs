@@ -6,6 +6,7 @@ use std::io;
 use std::path::{Path, PathBuf};
 
 use att_decoder::{Capture, Listing, Placement, Trace};
+use att_query::{Inputs, Inspector};
 
 /// One folder of the corpus.
 #[derive(Debug)]
@@ -80,6 +81,24 @@ impl Case {
             }
         }
         capture.traces().to_vec()
+    }
+
+    /// The same, as `att` opens it.
+    pub fn inspector(&self) -> Inspector {
+        let mut inputs = Inputs::new();
+        for trace in &self.traces {
+            inputs = inputs.path(self.folder.join(trace));
+        }
+        for pair in self.arguments.chunks(2) {
+            inputs = match pair[1].split_once("@0x") {
+                Some((file, base)) => {
+                    let placement = Placement::Address(u64::from_str_radix(base, 16).unwrap());
+                    inputs.code_object(self.folder.join(file), Some(placement))
+                }
+                None => inputs.listing(self.folder.join(&pair[1])),
+            };
+        }
+        inputs.open().unwrap()
     }
 
     /// The id, load address (or 0) and file of each code object, unless the case takes a listing.

@@ -1,4 +1,5 @@
 //! What the fuzz targets do with their input. Each function panics on a finding.
 
 pub mod code;
+pub mod inputs;
 pub mod traces;

@@ -1,5 +1,6 @@
 //! `cargo xtask bench`. Every figure is a ratio of times from one run, each the best of several.
 
+mod inputs;
 mod peer;
 mod scaling;
 mod stages;
@@ -23,6 +24,9 @@ pub(crate) struct Options {
     /// Measure only the memory of exports of 500 MB, which takes long and 25 GB of disk (Linux)
     #[arg(long)]
     exports: bool,
+    /// Measure only thousands of dispatches and a viewer's folder of 1 GB (Linux, Python)
+    #[arg(long)]
+    inputs: bool,
     /// Only compare `att disasm` with llvm-objdump-22 on this code object
     #[arg(long, value_name = "FILE")]
     disasm: Option<PathBuf>,
@@ -118,6 +122,8 @@ fn compare_disassembly(object: &Path) -> Result<()> {
 pub(crate) fn run(options: &Options) -> Result<()> {
     if let Some(object) = &options.disasm {
         return compare_disassembly(object);
+    } else if options.inputs {
+        return inputs::measure();
     } else if options.exports {
         return scaling::measure_exports();
     }

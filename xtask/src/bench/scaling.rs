@@ -10,13 +10,13 @@ use att_decoder::Generation;
 
 use super::{race, simulation};
 
-struct Bench {
+pub(super) struct Bench {
     att: PathBuf,
-    folder: tempfile::TempDir,
+    pub(super) folder: tempfile::TempDir,
 }
 
 impl Bench {
-    fn new() -> Result<Self> {
+    pub(super) fn new() -> Result<Self> {
         Ok(Self {
             att: crate::build("att-cli", "release")?.join("att"),
             folder: tempfile::tempdir()?,
@@ -24,7 +24,7 @@ impl Bench {
     }
 
     /// Simulates about `megabytes` of many short waves, or of four that last the whole trace.
-    fn trace(
+    pub(super) fn trace(
         &self,
         generation: Generation,
         has_long_waves: bool,
@@ -49,7 +49,7 @@ impl Bench {
         self.command("stats", input, jobs)
     }
 
-    fn command(&self, words: &str, input: &Path, jobs: u32) -> Command {
+    pub(super) fn command(&self, words: &str, input: &Path, jobs: u32) -> Command {
         let mut command = Command::new(&self.att);
         command
             .current_dir(self.folder.path())
@@ -76,7 +76,7 @@ impl Bench {
     }
 
     /// The kernel's high-water mark of resident memory, which includes mapped pages.
-    fn peak_megabytes(&self, words: &str, input: &Path) -> Result<f64> {
+    pub(super) fn peak_megabytes(&self, words: &str, input: &Path) -> Result<f64> {
         let mut child = self.command(words, input, 2).spawn()?;
         let mut kilobytes = 0.0;
         while child.try_wait()?.is_none() {

@@ -10,13 +10,14 @@ use super::Target;
 use crate::sample;
 
 const HEADER_BYTES: usize = 8;
+const VIEWER_FOLDER: &str = "ui_output_agent_0_dispatch_1";
 
 pub(crate) fn update() -> Result<()> {
     let elf = fs::read(sample::code_object())?;
     for target in Target::all() {
         let folder = target.folder("corpus");
         fs::create_dir_all(&folder)?;
-        for (index, seed) in seeds(&target.name, &elf).iter().enumerate() {
+        for (index, seed) in seeds(&target.name, &elf)?.iter().enumerate() {
             fs::write(folder.join(format!("seed-{index}")), seed)?;
         }
     }
@@ -34,9 +35,9 @@ fn trace(generation: Generation) -> Vec<u8> {
 }
 
 /// A target that is not named here keeps the seeds that were written for it by hand.
-fn seeds(target: &str, elf: &[u8]) -> Vec<Vec<u8>> {
+fn seeds(target: &str, elf: &[u8]) -> Result<Vec<Vec<u8>>> {
     let generations = Generation::ALL.iter().copied();
-    match target {
+    Ok(match target {
         "decode" | "scan" | "split" => generations.map(trace).collect(),
         // The first byte chooses the generation, and the others are edits or instructions.
         "analyses" | "simulated" | "stitch" => vec![(0..=u8::MAX).collect(), vec![0], vec![3]],
@@ -56,10 +57,38 @@ fn seeds(target: &str, elf: &[u8]) -> Vec<Vec<u8>> {
             sections.flat_map(|section| section.data().chunks(64).take(4)).map(Vec::from).collect()
         }
         "listing" => vec![simulation(Generation::Gfx12).listing().into()],
+        "profiler_listing" => exported(&["code.json", &format!("../stats_{VIEWER_FOLDER}.csv")])?,
+        "viewer_folder" => {
+            let shared = ["filenames.json", "code.json", "occupancy.json"];
+            let own = ["se0_sm0_sl0_wv0.json", "se0_sm1_sl0_wv0.json", "realtime.json"];
+            vec![exported(&[shared, own].concat())?.join(&0)]
+        }
+        "archive" => vec![archive()?],
         "rgp" => vec![containers::rgp(&[&trace(Generation::Gfx11)], elf, 0x1000)],
         _ => generations
             .filter(|generation| target.strip_prefix("lex_") == Some(generation.name()))
             .map(|generation| trace(generation).split_off(HEADER_BYTES))
             .collect(),
-    }
+    })
+}
+
+/// These files of a simulation's export for the viewer.
+fn exported(names: &[&str]) -> Result<Vec<Vec<u8>>> {
+    let simulation = simulation(Generation::Gfx9);
+    let scratch = tempfile::tempdir()?;
+    let listing = scratch.path().join("isa.tsv");
+    fs::write(&listing, simulation.listing())?;
+    let inputs = att_query::Inputs::new().buffer("se0.att", simulation.run().0).listing(listing);
+    inputs.open()?.write_viewer_folders(false, scratch.path())?;
+    let folder = scratch.path().join(VIEWER_FOLDER);
+    names.iter().map(|name| Ok(fs::read(folder.join(name))?)).collect()
+}
+
+fn archive() -> Result<Vec<u8>> {
+    let trace = trace(Generation::Gfx9);
+    let mut header = tar::Header::new_gnu();
+    header.set_size(trace.len() as u64);
+    let mut builder = tar::Builder::new(Vec::new());
+    builder.append_data(&mut header, "run/se0.att", &trace[..])?;
+    Ok(builder.into_inner()?)
 }

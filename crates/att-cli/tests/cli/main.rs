@@ -5,6 +5,7 @@ mod check;
 mod commands;
 mod containers;
 mod diagnoses;
+mod embedding;
 mod exports;
 mod interface;
 mod report;

@@ -17,6 +17,9 @@ use crate::limits::MAX_DECOMPRESSED_BYTES;
 /// Enough to tell every kind of file that a capture holds. A tar archive takes the most.
 const HEAD_BYTES: u64 = 512;
 
+/// The header of an xz file can ask for a dictionary of 4 GB. That of `xz -9` takes a quarter of this.
+const MAX_XZ_MEMORY_KIB: u32 = 256 << 10;
+
 type Source = Box<dyn Read + Send>;
 
 /// A reader that undoes gzip, xz or zstd, and whose first bytes can be looked at. Not a stable interface.
@@ -51,7 +54,8 @@ impl Plain {
         let decoder: Source = match plain.head[..] {
             [0x1f, 0x8b, 8, ..] => Box::new(MultiGzDecoder::new(Compressed(plain))),
             [0xfd, b'7', b'z', b'X', b'Z', 0, ..] => {
-                Box::new(XzReader::new(BufReader::new(Compressed(plain)), true))
+                let source = BufReader::new(Compressed(plain));
+                Box::new(XzReader::new_mem_limit(source, true, MAX_XZ_MEMORY_KIB))
             }
             // A frame of data, or one to skip.
             [0x28, 0xb5, 0x2f, 0xfd, ..] | [0x50, 0x2a, 0x4d, 0x18, ..] => Box::new(ZstdFrames {

@@ -49,7 +49,8 @@ impl Waves {
         engine: u32,
         shared: Shared<'_>,
     ) -> io::Result<()> {
-        let (info, Shared { folder, code, major, rows, changes }) = (piece.info(), shared);
+        let info = piece.info();
+        let Shared { folder, code, major, rows, changes } = shared;
         let fresh = || Unfinished { time: info.begin, ..Unfinished::default() };
         let mut wave = self.unfinished.remove(&info.id).unwrap_or_else(fresh);
         self.sites.resize(piece.pcs().len().max(1), None);
@@ -93,7 +94,8 @@ impl Waves {
     ) -> io::Result<()> {
         let &WaveInfo { cu, simd, slot, begin, end, me, pipe, .. } = info;
         let files = self.files.entry(simd).or_default().entry(slot).or_default();
-        let (id, count) = (files.length, wave.instructions.length);
+        let id = files.length;
+        let count = wave.instructions.length;
         let name = format!("se{engine}_sm{simd}_sl{slot}_wv{id}.json");
         write!(files.next(), r#""{id}":["{name}",{begin},{end}]"#)?;
         files.bound(folder)?;
@@ -104,6 +106,8 @@ impl Waves {
             r#""begin":{begin},"cu":{cu},"end":{end},"id":{id},"simd":{simd},"slot":{slot}"#
         )?;
         write!(members.next(), r#""me_id":{me},"pipe_id":{pipe},"cluster_id":{}"#, info.cluster)?;
+        // rocprofv3 has no such key. Without it, a reader cannot tell RDNA's two sizes of wave apart.
+        write!(members.next(), r#""lanes":{}"#, info.lanes)?;
         if let Some(workgroup) = info.workgroup {
             write!(members.next(), r#""workgroup_id":{workgroup}"#)?;
         }

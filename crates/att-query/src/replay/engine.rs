@@ -231,6 +231,7 @@ impl<'a> Player<'a> {
         let launch = launches.iter().find(|launch| contents.cu.is_none_or(|cu| cu == launch.cu));
         let mut info = launch.copied().unwrap_or_else(|| self.assume_launch(contents.cu));
         info.id = id;
+        info.lanes = contents.lanes;
         info.simd = file.simd;
         info.slot = file.slot;
         info.begin = file.begin;

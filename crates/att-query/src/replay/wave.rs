@@ -55,6 +55,8 @@ pub(super) struct Contents {
     timeline: Rows<2>,
     wants_timeline: bool,
     pub(super) cu: Option<u8>,
+    /// Only our own export has them. 0 means unknown.
+    pub(super) lanes: u8,
 }
 
 impl Fields for Contents {
@@ -68,6 +70,7 @@ impl Fields for Contents {
             "instructions" => object.next_value_seed(&mut self.instructions),
             "timeline" if self.wants_timeline => object.next_value_seed(&mut self.timeline),
             "cu" => object.next_value().map(|cu| self.cu = cu),
+            "lanes" => object.next_value().map(|lanes| self.lanes = lanes),
             _ => pass_over(object),
         }
     }
@@ -80,6 +83,7 @@ impl Contents {
             timeline: Rows::new(spill),
             wants_timeline,
             cu: None,
+            lanes: 0,
         }
     }
 
