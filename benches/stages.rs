@@ -4,11 +4,11 @@
 #![allow(missing_docs)]
 
 use att_decoder::{Decoder, Generation, Sink, Wants};
-use att_machine::{Builder, Item};
-use att_records::raw::RawPiece;
+use att_machine::{Item, Outbox};
+use att_records::RawPiece;
 use att_sim::{Launch, Simulation, kernels};
-use att_stitch::Stitcher;
-use att_tokens::bulk::{self, Block, Engine, Feed, Recorder, Tape};
+use att_stitch::{Stitched, Stitcher};
+use att_tokens::bulk::{self, Cpu, Feed, Recorder, Tape};
 use att_tokens::{gfx9, rdna};
 use criterion::{BatchSize, Criterion, Throughput, criterion_group, criterion_main};
 
@@ -23,28 +23,21 @@ fn plain_lexer(trace: &[u8]) -> i64 {
         .unwrap()
 }
 
-fn each_block(trace: &[u8], look_ahead: usize, mut take: impl FnMut(Block<'_>)) {
-    let mut feed = Feed::new(look_ahead);
-    feed.push(trace, &mut take);
-    feed.finish(take);
-}
-
 fn block_scanner(trace: &[u8], generation: Generation) -> i64 {
-    let mut tape = Tape::default();
-    let mut record = |scanner: &mut dyn Recorder| {
-        each_block(trace, gfx9::LOOK_AHEAD_BYTES, |block| {
-            tape.clear();
-            scanner.record(block, &mut tape);
-        });
+    let cpu = Cpu::detect();
+    let mut recorder = match generation {
+        Generation::Gfx9 => Recorder::Gfx9(bulk::gfx9::Scanner::timed(cpu, u32::MAX)),
+        _ => Recorder::Rdna(bulk::rdna::Scanner::timed(cpu, generation, u32::MAX)),
     };
-    if generation == Generation::Gfx9 {
-        let mut scanner = bulk::gfx9::Scanner::timed(Engine::detect(), u32::MAX);
-        record(&mut scanner);
-        return scanner.time();
-    }
-    let mut scanner = bulk::rdna::Scanner::timed(Engine::detect(), generation, u32::MAX);
-    record(&mut scanner);
-    scanner.time()
+    let mut feed = Feed::new(recorder.look_ahead());
+    let mut tape = Tape::default();
+    let mut record = |block: bulk::Block<'_>| {
+        tape.clear();
+        recorder.record(block, &mut tape);
+    };
+    feed.push(trace, &mut record);
+    feed.finish(record);
+    recorder.finish(trace.len() as u64, &mut tape).time
 }
 
 /// Runs a wave machine, and gives each piece to `take`, which may return it for reuse.
@@ -53,33 +46,26 @@ fn build_waves(
     generation: Generation,
     mut take: impl FnMut(RawPiece) -> Option<RawPiece>,
 ) {
-    let (wants, engine, header) = (Wants::WAVES, Engine::detect(), rdna::Header::parse(trace));
+    let wants = Wants::WAVES;
+    let cpu = Cpu::detect();
+    let header = rdna::Header::parse(trace);
     let mut machine = match generation {
-        Generation::Gfx9 => att_gfx9::machine(gfx9::Header::parse(trace).unwrap(), wants, engine),
-        Generation::Gfx11 => att_rdna::machine::<att_gfx11::Gfx11>(header.unwrap(), wants, engine),
-        _ => att_rdna::machine::<att_gfx12::Gfx12>(header.unwrap(), wants, engine),
+        Generation::Gfx9 => att_gfx9::machine(gfx9::Header::parse(trace).unwrap(), wants, cpu),
+        Generation::Gfx11 => att_rdna::machine::<att_gfx11::Gfx11>(header.unwrap(), wants, cpu),
+        _ => att_rdna::machine::<att_gfx12::Gfx12>(header.unwrap(), wants, cpu),
     };
-    let mut drain = |builder: &mut dyn Builder| {
-        let outbox = builder.outbox();
+    let mut drain = |outbox: &mut Outbox| {
         for item in outbox.items.drain(..) {
             if let Item::Wave(piece) = item
-                && let Some(mut piece) = take(piece)
+                && let Some(piece) = take(piece)
             {
-                piece.buffers.clear();
                 outbox.spare.give(piece.buffers);
             }
         }
     };
-    let mut tape = Tape::default();
-    each_block(trace, machine.look_ahead(), |block| {
-        let (recorder, builder) = machine.halves();
-        tape.clear();
-        recorder.record(block, &mut tape);
-        builder.play(&tape);
-        drain(builder);
-    });
-    machine.finish(trace.len() as u64);
-    drain(machine.halves().1);
+    machine.push(trace, &mut drain);
+    let (_, mut rest) = machine.finish(&mut drain);
+    drain(&mut rest);
 }
 
 fn stages(criterion: &mut Criterion) {
@@ -91,9 +77,10 @@ fn stages(criterion: &mut Criterion) {
             ..Launch::of(kernels::tiled_product(0x100, generation))
         };
         let simulation = Simulation::new(generation, [launch]);
-        let ((trace, truth), code) = (simulation.run(), simulation.code());
-        let (instructions, end_time) =
-            (truth.iter().map(Vec::len).sum::<usize>(), plain_lexer(&trace));
+        let (trace, truth) = simulation.run();
+        let code = simulation.code();
+        let instructions: usize = truth.iter().map(Vec::len).sum();
+        let end_time = plain_lexer(&trace);
         let mut group = criterion.benchmark_group(generation.name());
         group.throughput(Throughput::Elements(instructions as u64));
 
@@ -120,14 +107,15 @@ fn stages(criterion: &mut Criterion) {
         });
         group.bench_function("stitch", |b| {
             let stitch = |pieces: Vec<RawPiece>| {
-                let (mut stitcher, mut code) =
-                    (Stitcher::new(generation, Wants::WAVES), code.clone());
-                let emptied: Vec<_> = pieces
-                    .into_iter()
-                    .map(|piece| stitcher.stitch(piece, &mut code, &mut Discard))
-                    .collect();
+                let mut stitcher = Stitcher::new(generation);
+                let mut code = code.clone();
+                // They are dropped outside the timing.
+                let mut stitched: Vec<Stitched> = Vec::new();
+                for piece in pieces {
+                    stitcher.place(piece, &mut code, &mut |found| stitched.push(found));
+                }
                 assert_eq!(stitcher.counts().1, instructions as u64);
-                emptied
+                stitched
             };
             b.iter_batched(|| pieces.clone(), stitch, BatchSize::LargeInput);
         });

@@ -1,12 +1,13 @@
 //! The decoder, stitching and the scanner.
 
+use std::io::Cursor;
 use std::sync::LazyLock;
 use std::time::Duration;
 
 use att_analysis::markers::{MarkerTotals, Markers};
 use att_analysis::{Alignment, Analysis, ByDispatch, HiddenLatency, Summary, Totals};
 use att_decoder::{
-    ChunkScanner, Code, Cut, Decoder, Generation, InstructionSource, Line, Pc, Records, Scanner,
+    ChunkScanner, Code, Cut, Decoder, Generation, Index, InstructionSource, Line, Pc, Records, Scanner, Threads,
 };
 use att_sim::{Launch, Simulation, kernels};
 
@@ -108,6 +109,36 @@ let mut pieces = Records::default();
     }
     assert_eq!(decoder.decode(rest, &mut pieces).ok(), expected);
     assert!(whole == pieces);
+}
+
+/// Any number of threads on the smallest chunks gives the records of one, and so does an index. The
+/// input's last byte chooses the number.
+pub fn threads(data: &[u8]) {
+    const HEADER_BYTES: usize = 8;
+    /// Enough for a few seams between chunks.
+    const TRACE_BYTES: usize = 50_000;
+    let Some((header, tokens @ [.., choice])) = data.split_at_checked(HEADER_BYTES) else { return };
+    let threads = Threads::Count([1, 2, 7, 64][usize::from(choice % 4)]);
+    let trace = [header, &tokens.repeat(TRACE_BYTES / tokens.len().max(500))].concat();
+    let mut decoder = Decoder::new(code_for(&trace));
+    let mut plain = Records::default();
+    let mut chunked = Records::default();
+    let expected = decoder.decode(&trace, &mut plain).ok();
+    decoder.tuning().chunk_bytes = Some(0);
+    assert_eq!(decoder.read(&trace[..], threads, &mut chunked).ok(), expected);
+    assert!(plain == chunked);
+
+    let mut first_pass = Records::default();
+    let Ok(index) = Index::build(&trace[..], code_for(&trace), threads, &mut first_pass) else {
+        return assert_eq!(expected, None);
+    };
+    let end = index.summary().end_time;
+    index.window(Cursor::new(&trace), end / 2..end, &mut Records::default()).unwrap();
+    if let Some(wave) = first_pass.waves.last() {
+        let mut again = Records::default();
+        index.wave(Cursor::new(&trace), wave.info.id, &mut again).unwrap();
+        assert!(again.waves == [wave.clone()]);
+    }
 }
 
 /// The scanners find the decoder's dispatches, and every cut is a trace.

@@ -137,6 +137,29 @@ fn pieces_threads_and_wants_change_nothing() {
 
 #[test]
 #[cfg_attr(not(corpus), ignore = "needs ATT_CORPUS")]
+fn any_number_of_threads_on_tiny_chunks_changes_nothing() {
+    for trace in cases().iter().flat_map(|case| case.traces()) {
+        let bytes = fs::read(trace.path()).unwrap();
+        let mut decoder = Decoder::new(trace.code().clone());
+        let mut whole = Records::default();
+        let mut pieces = Asking::new(Wants::ALL);
+        decoder.decode(&bytes, &mut whole).unwrap();
+        decoder.decode(&bytes, &mut pieces).unwrap();
+        // The smallest that there are.
+        decoder.tuning().chunk_bytes = Some(0);
+        for threads in [1, 2, 7, 64].map(Threads::Count) {
+            let mut chunked_whole = Records::default();
+            let mut chunked_pieces = Asking::new(Wants::ALL);
+            decoder.read(&bytes[..], threads, &mut chunked_whole).unwrap();
+            decoder.read(&bytes[..], threads, &mut chunked_pieces).unwrap();
+            assert!(chunked_whole == whole, "{} on {threads:?}", trace.name());
+            assert!(chunked_pieces.records == pieces.records, "{} on {threads:?}", trace.name());
+        }
+    }
+}
+
+#[test]
+#[cfg_attr(not(corpus), ignore = "needs ATT_CORPUS")]
 fn the_scan_finds_the_decoded_dispatches() {
     for trace in cases().iter().flat_map(|case| case.traces()) {
         let mut decoded = records(&trace);

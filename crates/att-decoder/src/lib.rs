@@ -30,6 +30,7 @@
 //! |show progress, or stop early|[`Sink::progress`], [`Sink::should_stop`], [`Cancellation`]|
 //! |supply and read code|[`Code`], or an [`InstructionSource`] of your own|
 //! |find dispatches without decoding waves|[`Scanner`], or [`ChunkScanner`] in a live profiler|
+//! |decode any time window or wave again, without starting over|[`Index`]|
 //! |keep only some dispatches|[`Cut`]|
 //! |look at tokens|[`tokens`]|
 //!
@@ -40,6 +41,7 @@ mod capture;
 mod code;
 mod collect;
 mod error;
+mod index;
 pub mod limits;
 mod pull;
 mod scan;
@@ -50,6 +52,8 @@ pub use att_codeobj::{
     CodeObject, CodeSection, Error as CodeObjectError, Kernel, SourceFrame, Symbol,
 };
 pub use att_isa as isa;
+#[doc(hidden)]
+pub use att_records::raw::KeptPiece;
 pub use att_records::{
     Cancellation, Category, CounterSample, Diagnostic, DiagnosticKind, Dispatch, Distrust, Event,
     EventKind, Generation, Instruction, Limit, Notice, Occupancy, OtherSimd, Pc, Realtime,
@@ -66,8 +70,11 @@ pub use code::{Code, Listing};
 pub use code::{FunctionExtent, ListedInstruction, ListingBuilder, SpareListing, chip};
 pub use collect::{Records, Wave};
 pub use error::{Error, ErrorKind};
+pub use index::Index;
 pub use pull::{Record, RecordIter};
 pub use scan::{ChunkError, ChunkScanner, Continuity, Cut, Scanner};
+#[doc(hidden)]
+pub use stream::{ChunkReport, Stage, Tuning};
 pub use stream::{Decoder, Threads};
 
 #[cfg(doctest)]

@@ -1,7 +1,7 @@
 //! Streamed performance counters, with zero samples that mark the gaps between them.
 
-use att_machine::{Item, Stream};
-use att_records::{CounterSample, Limit, record};
+use att_machine::{Item, OPENING_BYTES, Stream};
+use att_records::{CounterSample, Limit, raw, record};
 
 /// How many samples are held so that an interval which is announced late still applies to them.
 pub const MAX_COUNTER_SAMPLES: usize = 1 << 19;
@@ -12,7 +12,7 @@ const MAX_SEARCHES: u32 = 16;
 /// The time of the previous sample, by compute unit and bank.
 type Previous = [[i64; 4]; 16];
 
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub(crate) struct Counters {
     samples: Vec<CounterSample>,
     /// Where each sample's token is, until an interval is first announced.
@@ -65,7 +65,8 @@ impl Counters {
     }
 
     fn mark_earlier_gaps(&mut self) {
-        let (mut previous, interval) = (Previous::default(), self.interval);
+        let mut previous = Previous::default();
+        let interval = self.interval;
         let gaps = self.samples.iter().filter_map(|sample| {
             Some(zero(follows_gap(&mut previous, sample, interval)?, sample.cu, sample.bank))
         });
@@ -75,6 +76,19 @@ impl Counters {
             self.samples.extend(zeros);
             self.samples.sort_by_key(|sample| sample.time);
         }
+    }
+
+    /// Sends what should not be pending at a checkpoint, unless an interval may yet be announced.
+    pub(crate) fn end_section(&mut self, stream: &mut Stream, byte_offset: u64) {
+        let can_wait = !self.announced && byte_offset < OPENING_BYTES;
+        if stream.wants.contains(raw::SECTION_BATCHES) && !can_wait && !self.samples.is_empty() {
+            self.flush(stream);
+        }
+    }
+
+    /// The memory that the held samples take.
+    pub(crate) fn bytes(&self) -> usize {
+        size_of_val(&*self.samples) + size_of_val(&*self.offsets)
     }
 
     fn flush(&mut self, stream: &mut Stream) {

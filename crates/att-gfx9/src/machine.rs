@@ -1,32 +1,53 @@
 //! The gfx9 wave machine: what each token does.
 
-use att_machine::{Builder, Item, Location, Machine, Outbox, Resident, Stream, Track};
+use std::sync::Arc;
+
+use att_machine::{
+    Builder, Draft, Drafter, Item, Jumps, Location, Machine, Packer, Resident, Stream, Track,
+};
 use att_records::Generation::Gfx9;
 use att_records::{
-    CounterSample, DiagnosticKind, EventKind, ShaderData, StreamInfo, StreamSummary, Wants,
-    WaveInfo, raw, record,
+    CounterSample, DiagnosticKind, EventKind, ShaderData, StreamSummary, Wants, WaveInfo, raw,
+    record,
 };
 use att_regs::{Pipe, Report, Stamp};
-use att_tokens::bulk::gfx9::{Entry, Lexed, Player, Scanner, play};
-use att_tokens::bulk::{Engine, Recorder, Stretch, Tape};
+use att_tokens::bulk::gfx9::{Lexed, Scanner, slot_index};
+use att_tokens::bulk::{Cpu, Ending, Extent, Recorder, Tape};
 use att_tokens::gfx9::{
-    Header, Inst, InstPc, InstUserdata, Issue, Kind, LOOK_AHEAD_BYTES, Misc, Payload, Perf,
-    WaveEnd, WaveStart,
+    Header, Inst, InstPc, InstUserdata, Kind, Misc, Payload, Perf, WaveEnd, WaveStart,
 };
 
 use crate::counters::Counters;
+use crate::draft::{Script, Settings, Step};
+use crate::player::{Host, Slots, Style, play};
 use crate::registers::{Effect, REGISTER_TOKENS, apply_register_token, granules};
-use crate::wave::{Mode, Wave};
+use crate::wave::{Input, Wave};
 
-const SLOTS_PER_SIMD: u8 = 10;
+pub(crate) const SLOTS_PER_SIMD: u8 = 10;
 
 /// A WAVE_START with more lanes than this marks a context switch.
-const MAX_LANES: u8 = 64;
+pub(crate) const MAX_LANES: u8 = 64;
+
+/// The phase in which a stream begins.
+const FIRST_PHASE: u8 = 3;
+
+/// Each compute unit's counters are written this many cycles after those of the one before.
+const COUNTER_CYCLES_PER_CU: i64 = 4;
 
 /// A machine for the stream that starts with `header`.
-pub fn machine(header: Header, wants: Wants, engine: Engine) -> Box<dyn Machine> {
+pub fn machine(header: Header, wants: Wants, cpu: Cpu) -> Machine {
+    machine_with(header, wants, cpu, Style::WithShortCuts(cpu))
+}
+
+/// The same without vector code and short cuts, for tests to compare with.
+pub fn plain_machine(header: Header, wants: Wants) -> Machine {
+    machine_with(header, wants, Cpu::PORTABLE, Style::Plain)
+}
+
+fn machine_with(header: Header, wants: Wants, cpu: Cpu, style: Style) -> Machine {
     let mut info = raw::stream_info(Gfx9);
-    (info.traced_cu, info.double_buffered) = (header.cu, header.double_buffered);
+    info.traced_cu = header.cu;
+    info.double_buffered = header.double_buffered;
     // INST tokens decide whether a WAVE_END counts, so even occupancy needs them.
     let mut wanted = REGISTER_TOKENS | Kind::set(&[Kind::WaveStart, Kind::WaveEnd, Kind::Inst]);
     for (records, kinds) in [
@@ -34,133 +55,156 @@ pub fn machine(header: Header, wants: Wants, engine: Engine) -> Box<dyn Machine>
         (Wants::COUNTERS, &[Kind::Perf]),
         (Wants::SHADER_DATA, &[Kind::InstUserdata]),
     ] {
-        wanted |= if wants.contains(records) { Kind::set(kinds) } else { 0 };
+        if wants.contains(records) {
+            wanted |= Kind::set(kinds);
+        }
     }
     let state = State {
         header,
-        engine,
+        style: if wants.contains(raw::ANY_WAVES) { style } else { Style::WithoutInstructions },
         stream: Stream::new(info, wants),
-        slots: std::array::from_fn(|_| None),
-        phase: 15,
+        slots: Slots::new(FIRST_PHASE),
         counters: Counters::default(),
     };
-    Box::new(Gfx9Machine { scanner: Scanner::timed(engine, wanted), state })
+    Machine::new(Recorder::Gfx9(Scanner::timed(cpu, wanted)), Box::new(state))
 }
 
-struct Gfx9Machine {
-    scanner: Scanner,
-    state: State,
+pub(crate) fn is_traced(header: Header, cu: u8, shader_array: bool) -> bool {
+    cu == header.cu && !shader_array
 }
 
+#[derive(Clone)]
 struct State {
     header: Header,
-    engine: Engine,
+    style: Style,
     stream: Stream,
-    /// The traced compute unit's waves, by [`slot_index`].
-    slots: [Option<Box<Wave>>; 64],
-    phase: u8,
+    slots: Slots,
     counters: Counters,
 }
 
-#[inline(always)]
-fn slot_index(simd: u8, slot: u8) -> usize {
-    (usize::from(simd) << 4 | usize::from(slot)) % 64
-}
-
-impl Machine for Gfx9Machine {
-    fn info(&self) -> StreamInfo {
-        self.state.stream.info
+impl Builder for State {
+    fn stream(&mut self) -> &mut Stream {
+        &mut self.stream
     }
 
-    fn look_ahead(&self) -> usize {
-        LOOK_AHEAD_BYTES
+    fn play(&mut self, tape: &Tape) {
+        for block in tape.gfx9_blocks() {
+            play(block, self.style, self);
+            self.end_block(&block.extent);
+        }
     }
 
-    fn finish(&mut self, length: u64) -> StreamSummary {
-        let State { stream, slots, counters, .. } = &mut self.state;
+    fn finish(&mut self, _: &Tape, ending: Ending) -> StreamSummary {
+        let Self { stream, slots, counters, .. } = self;
         stream.flush_batches();
-        let running = slots.iter().flatten().count() as u64;
-        slots.iter_mut().filter_map(Option::take).for_each(|mut wave| {
-            wave.catch_up();
+        let running = slots.iter().count() as u64;
+        for mut wave in slots.waves.iter_mut().filter_map(Option::take) {
             wave.track.finish(stream);
-        });
-        let cut_at = Some(self.scanner.byte_offset()).filter(|&offset| offset < length);
-        stream.close(length, cut_at, self.scanner.time(), running);
+        }
+        stream.close(ending, running);
         counters.finish(stream);
         stream.summary
     }
 
-    fn halves(&mut self) -> (&mut dyn Recorder, &mut dyn Builder) {
-        (&mut self.scanner, &mut self.state)
-    }
-}
-
-impl Builder for State {
-    fn play(&mut self, tape: &Tape) {
-        tape.gfx9.stretches().for_each(|stretch| self.block(&stretch));
-    }
-
-    fn outbox(&mut self) -> &mut Outbox {
-        &mut self.stream.outbox
-    }
-}
-
-impl State {
-    fn block(&mut self, stretch: &Stretch<'_, u64, Lexed>) {
-        let (engine, wants) = (self.engine, self.stream.wants);
-        if wants.contains(Wants::TIMINGS) {
-            play(stretch, engine, &mut Taker::<true, true>(self));
-        } else if wants.contains(raw::ANY_WAVES) {
-            play(stretch, engine, &mut Taker::<true, false>(self));
-        } else {
-            play(stretch, engine, &mut Taker::<false, false>(self));
+    fn drafter(&self) -> Option<Arc<dyn Drafter>> {
+        if self.style == Style::WithoutInstructions {
+            return None;
         }
-        let mut horizon = stretch.extent.settled_time;
-        for wave in self.slots.iter_mut().flatten() {
-            wave.checkpoint(&mut self.stream);
-            horizon = horizon.min(wave.track.horizon());
-        }
-        self.stream.horizon = horizon;
-        self.stream.bound_occupancy();
-        self.stream
-            .end_dispatches(self.slots.iter().flatten().map(|wave| wave.track.info.dispatch));
+        Some(Arc::new(Settings {
+            header: self.header,
+            style: self.style,
+            has_timelines: self.stream.has_timelines(),
+            phase: self.slots.phase,
+        }))
     }
-}
 
-/// Hands tokens to the state, with or without keeping instructions and timelines.
-struct Taker<'a, const INSTRUCTIONS: bool, const TIMELINES: bool>(&'a mut State);
-
-impl<const INSTRUCTIONS: bool, const TIMELINES: bool> Player
-    for Taker<'_, INSTRUCTIONS, TIMELINES>
-{
-    #[inline(always)]
-    fn take_entry(&mut self, entry: Entry, time: i64) -> bool {
-        let State { slots, phase, .. } = self.0;
-        let Some(wave) = &mut slots[entry.slot_index()] else { return false };
-        if !INSTRUCTIONS || wave.mode != Mode::Normal {
-            if entry.is_inst() {
-                wave.follow_mode(entry.value(), time);
+    fn adopt(&mut self, draft: Draft) -> bool {
+        let Ok(mut script) = draft.downcast::<Script>() else { return false };
+        if !self.bears_out(&mut script) {
+            return false;
+        }
+        self.slots.phase = script.last_phase;
+        let mut jumps = Jumps::default();
+        for step in script.steps {
+            match step {
+                Step::Token(token) => self.take_token(token),
+                Step::Jump(address) => jumps.push(self.stream.registers.jump_target(address)),
+                Step::Leap(index, leap) => {
+                    if let Some(wave) = &mut self.slots.waves[index] {
+                        leap.apply(wave, &jumps, &mut self.stream.outbox.spare);
+                    }
+                }
+                Step::EndOfBlock(extent) => self.end_block(&extent),
             }
-        } else if entry.is_inst() {
-            wave.give_type(entry.value(), time, entry.simd(), phase);
-        } else if u32::from(entry.value()) == Issue::INST {
-            wave.issue::<TIMELINES>(time);
-        } else if u32::from(entry.value()) == Issue::STALL {
-            wave.stall::<TIMELINES>(time);
-        } else {
-            wave.immediate::<TIMELINES>(time);
         }
         true
     }
 
-    fn take_token(&mut self, token: Lexed) {
-        self.0.take_rare(token);
+    fn duplicate(&self) -> Box<dyn Builder> {
+        Box::new(self.clone())
+    }
+
+    fn pack(&mut self, packer: &mut Packer<'_>) {
+        self.stream.pack(packer);
+        self.slots.iter().for_each(|wave| packer.track::<Wave>(&mut wave.track));
+        packer.count(self.counters.bytes());
     }
 }
 
 impl State {
+    /// Whether all that `script` has guessed of this state is so.
+    fn bears_out(&self, script: &mut Script) -> bool {
+        let waves = &self.slots.waves;
+        let is_as_guessed = |(index, wave): (usize, &Option<Box<Wave>>)| {
+            wave.as_ref().is_none_or(|wave| wave.runs_own_code() && script.vacant >> index & 1 == 0)
+        };
+        if script.first_phase != self.slots.phase || !waves.iter().enumerate().all(is_as_guessed) {
+            return false;
+        }
+        script.steps.iter_mut().all(|step| match step {
+            Step::Leap(index, leap) if leap.continues_a_wave() => {
+                waves[*index].as_ref().is_some_and(|wave| leap.fits(wave))
+            }
+            _ => true,
+        })
+    }
+
+    /// Bounds what is held.
+    fn end_block(&mut self, block: &Extent) {
+        let section_end = Stream::section_end(block);
+        let mut horizon = block.settled_time;
+        for wave in self.slots.iter() {
+            wave.bound_untyped(&mut self.stream);
+            if let Some(byte_offset) = section_end {
+                wave.offer_piece(&mut self.stream, byte_offset);
+            }
+            horizon = horizon.min(wave.track.horizon);
+        }
+        self.stream.horizon = horizon;
+        self.stream.bound_occupancy();
+        self.stream.end_dispatches(self.slots.iter().map(|wave| wave.track.info.dispatch));
+        if let Some(byte_offset) = section_end {
+            self.stream.end_section();
+            self.counters.end_section(&mut self.stream, byte_offset);
+        }
+    }
+}
+
+impl Host for State {
+    fn slots(&mut self) -> &mut Slots {
+        &mut self.slots
+    }
+
+    fn traced_cu(&self) -> u8 {
+        self.header.cu
+    }
+
+    fn take_input(&mut self, index: usize, input: Input) -> bool {
+        self.slots.give(index, input)
+    }
+
     #[inline(never)]
-    fn take_rare(&mut self, token: Lexed) {
+    fn take_token(&mut self, token: Lexed) {
         let stamp =
             Stamp { time: token.time, bit_offset: token.byte_offset * 8, ..Stamp::default() };
         match Payload::read(Kind::of(token.bits), token.bits.into(), Gfx9) {
@@ -174,7 +218,7 @@ impl State {
                 self.stream.diagnose(DiagnosticKind::InvalidToken, token.byte_offset);
             }
             Payload::Misc(misc) => {
-                self.slots.iter_mut().flatten().for_each(|wave| wave.catch_up());
+                self.slots.iter().for_each(|wave| wave.track.catch_up());
                 self.misc(misc, stamp);
             }
             Payload::WaveStart(start) => self.wave_start(start, token),
@@ -184,19 +228,17 @@ impl State {
                 self.begin(record!(WaveInfo { simd, slot }), token)
             }
             Payload::InstPc(jump) => {
-                if let Some(wave) = &mut self.slots[slot_index(jump.simd, jump.slot)]
-                    && wave.mode == Mode::Normal
-                {
-                    wave.track.supply_pc(self.stream.registers.translate(jump.pc * 4));
-                }
+                let target = self.stream.registers.jump_target(4 * jump.pc);
+                self.slots.give(slot_index(jump.simd, jump.slot), Input::Pc(target));
             }
             Payload::InstUserdata(InstUserdata { cu, simd, slot, data, .. }) => {
-                let (time, value) = (token.time, data.into());
+                let time = token.time;
+                let value = data.into();
                 self.stream.shader_data(record!(ShaderData { time, value, cu, simd, slot }));
             }
             Payload::Perf(perf @ Perf { shader_array: false, cu, bank, .. }) => {
                 let sample = record!(CounterSample {
-                    time: token.time - 4 * i64::from(cu),
+                    time: token.time - COUNTER_CYCLES_PER_CU * i64::from(cu),
                     cu,
                     bank,
                     values: [perf.counter0, perf.counter1, perf.counter2, perf.counter3],
@@ -207,16 +249,18 @@ impl State {
             _ => {}
         }
     }
+}
 
+impl State {
     fn misc(&mut self, misc: Misc, stamp: Stamp) {
-        let waves = self.slots.iter_mut().flatten();
+        let waves = self.slots.iter();
         let kind = match misc.kind {
             Misc::PACKET_LOST => {
                 self.stream.lose_packets(stamp, waves.map(|wave| &mut wave.track));
                 EventKind::PacketLoss
             }
             Misc::SAVE_CONTEXT => {
-                waves.for_each(|wave| wave.mode = Mode::SaveRequested);
+                waves.for_each(Wave::request_save);
                 EventKind::SaveContext
             }
             Misc::STALL_BEGIN => EventKind::TraceStallBegin,
@@ -252,22 +296,19 @@ impl State {
         }
     }
 
-    fn is_traced(&self, cu: u8, shader_array: bool) -> bool {
-        cu == self.header.cu && !shader_array
-    }
-
     fn begin(&mut self, mut info: WaveInfo, token: Lexed) {
-        (info.cu, info.begin) = (self.header.cu, token.time);
-        self.slots[slot_index(info.simd, info.slot)].get_or_insert_with(|| {
+        info.cu = self.header.cu;
+        info.begin = token.time;
+        self.slots.waves[slot_index(info.simd, info.slot)].get_or_insert_with(|| {
             Box::new(Wave::new(Track::begin(&mut self.stream, info, token.byte_offset)))
         });
     }
 
     fn wave_start(&mut self, start: WaveStart, token: Lexed) {
         let WaveStart { cu, simd, slot, me, pipe, count: lanes, .. } = start;
-        let is_traced = self.is_traced(cu, start.shader_array);
+        let is_traced = is_traced(self.header, cu, start.shader_array);
         if is_traced && lanes > MAX_LANES {
-            if let Some(wave) = &mut self.slots[slot_index(simd, slot)] {
+            if let Some(wave) = &mut self.slots.waves[slot_index(simd, slot)] {
                 wave.switch_context(token.time);
             }
             return;
@@ -282,19 +323,22 @@ impl State {
             self.begin(info, token);
         }
         self.stream.count_launch(cu);
-        let (location, resident) = (Location { cu, simd, slot }, Resident { pc: entry, dispatch });
+        let location = Location { cu, simd, slot };
+        let resident = Resident { pc: entry, dispatch };
         if self.stream.running.at(location).replace(resident).is_none() {
             let mut record = location.start(token.time, resident);
-            (record.me, record.pipe, record.workgroup) = (me, pipe, workgroup);
+            record.me = me;
+            record.pipe = pipe;
+            record.workgroup = workgroup;
             self.stream.occupancy(record);
         }
     }
 
     fn wave_end(&mut self, end: WaveEnd, time: i64) {
         let WaveEnd { cu, simd, slot, .. } = end;
-        if self.is_traced(cu, end.shader_array) {
+        if is_traced(self.header, cu, end.shader_array) {
             let ending =
-                self.slots[slot_index(simd, slot)].take_if(|wave| wave.mode == Mode::Normal);
+                self.slots.waves[slot_index(simd, slot)].take_if(|wave| wave.runs_own_code());
             let Some(mut wave) = ending else { return };
             wave.end(time);
             wave.track.finish(&mut self.stream);
@@ -308,7 +352,8 @@ impl State {
             }
             None => return,
         };
-        (record.pc, record.workgroup) = (self.stream.registers.resolve_late(record.pc), Some(0));
+        record.pc = self.stream.registers.resolve_late(record.pc);
+        record.workgroup = Some(0);
         self.stream.occupancy(record);
         self.stream.offer_occupancy(self.header.double_buffered);
     }

@@ -5,41 +5,70 @@ use att_records::Category;
 /// The cycles of one issue round, and so of the shortest instruction.
 pub(crate) const ROUND: i64 = 4;
 
+/// The four SIMDs take turns to issue, so a token can lag its cause by a part of a round.
+pub(crate) const PHASES: u8 = 4;
+
 /// An indirect jump, or the return from a trap.
 pub(crate) const JUMP_TO_PC: u8 = 7;
 pub(crate) const TRAP: u8 = 29;
+
+/// The memory ops that can be replayed. Their replays have the ops from [`FIRST_REPLAY`] on.
+const REPLAYED: [u8; 6] = [0, 16, 2, 3, 4, 14];
+const FIRST_REPLAY: u8 = 19;
+
+/// Room for every [`Op::replay_index`]. As a power of two, it spares a check of bounds.
+pub(crate) const REPLAY_INDICES: usize = (REPLAYED.len() + 1).next_power_of_two();
+
+/// An op has five bits.
+pub(crate) const OP_CODES: usize = 32;
 
 #[derive(Clone, Copy, Debug)]
 #[repr(align(8))]
 pub(crate) struct Op {
     /// `None` for a token that takes its issue back.
     pub(crate) category: Category,
-    /// By how many cycles its INST token normally follows the issue, in each of the four phases.
-    lags: [u8; 4],
+    /// By how many cycles its INST token normally follows the issue, in each phase.
+    lags: [u8; PHASES as usize],
     /// Whether it needs more than a category and a duration.
     pub(crate) is_special: bool,
+    /// 0, or one more than the index in [`REPLAYED`] of this op or of the one that it replays.
+    replay_index: u8,
 }
 
 impl Op {
+    #[inline(always)]
+    pub(crate) fn of(code: u8) -> &'static Self {
+        static OPS: [Op; OP_CODES] = {
+            let mut ops = [describe(0); OP_CODES];
+            let mut code = 0;
+            while code < OP_CODES {
+                ops[code] = describe(code as u8);
+                code += 1;
+            }
+            ops
+        };
+        &OPS[usize::from(code) % OP_CODES]
+    }
+
     /// An instruction lasts one round, plus however late its INST token is.
     #[inline(always)]
     pub(crate) fn end(&self, issued: i64, typed: i64, phase: u8) -> i64 {
-        issued.max(typed - i64::from(self.lags[usize::from(phase % 4)])) + ROUND
+        issued.max(typed - i64::from(self.lags[usize::from(phase % PHASES)])) + ROUND
+    }
+
+    /// A number that a memory op shares with its replay alone. All other ops have 0.
+    #[inline(always)]
+    pub(crate) fn replay_index(&self) -> usize {
+        usize::from(self.replay_index) % REPLAY_INDICES
+    }
+
+    pub(crate) fn is_replay(&self) -> bool {
+        self.category == Category::None && self.replay_index != 0
     }
 }
 
-pub(crate) static OPS: [Op; 32] = {
-    let mut ops = [describe(0); 32];
-    let mut op = 0;
-    while op < 32 {
-        ops[op as usize] = describe(op);
-        op += 1;
-    }
-    ops
-};
-
-const fn describe(op: u8) -> Op {
-    let (category, lag) = match op {
+const fn describe(code: u8) -> Op {
+    let (category, lag) = match code {
         0 | 16 => (Category::Smem, 5),
         1 | 17 => (Category::Salu, 5),
         2 | 3 => (Category::Vmem, 0),
@@ -53,11 +82,24 @@ const fn describe(op: u8) -> Op {
         TRAP => (Category::Context, 0),
         _ => (Category::None, 0),
     };
-    let is_special = matches!(op, JUMP_TO_PC | TRAP) || matches!(category, Category::None);
-    Op { category, lags: [lag & !3, (lag + 1) & !3, (lag + 2) & !3, (lag + 3) & !3], is_special }
-}
-
-/// The type of memory instruction that a replay repeats.
-pub(crate) fn replayed_op(op: u8) -> Option<u8> {
-    [0, 16, 2, 3, 4, 14].get(usize::from(op.checked_sub(19)?)).copied()
+    let mut op = Op {
+        category,
+        lags: [0; _],
+        is_special: matches!(code, JUMP_TO_PC | TRAP) || matches!(category, Category::None),
+        replay_index: 0,
+    };
+    let mut phase = 0;
+    while phase < PHASES {
+        // The clock shows only whole rounds.
+        op.lags[phase as usize] = (lag + phase) / ROUND as u8 * ROUND as u8;
+        phase += 1;
+    }
+    let mut index = 0;
+    while index < REPLAYED.len() {
+        if code == REPLAYED[index] || code == FIRST_REPLAY + index as u8 {
+            op.replay_index = index as u8 + 1;
+        }
+        index += 1;
+    }
+    op
 }

@@ -25,7 +25,8 @@ pub enum Effect {
 
 /// The units of the resource registers on the chip that `header` names.
 pub fn granules(header: Header) -> Granules {
-    Granules::of_version((header.version == 6).into())
+    const MI350: u8 = 6;
+    Granules::of_version((header.version == MI350).into())
 }
 
 /// Applies one of the [`REGISTER_TOKENS`].
@@ -33,6 +34,7 @@ pub fn apply_register_token(registers: &mut Registers, token: Lexed) -> Option<E
     let stamp = |me: u8, pipe: u8| Stamp {
         time: token.time,
         bit_offset: token.byte_offset * 8,
+        // These tokens give the micro engine plus one.
         pipe: Pipe { me: (me + 1) % 2, pipe },
     };
     if Kind::of(token.bits) == Kind::Reg {

@@ -5,40 +5,41 @@ use att_records::raw::Timing;
 
 use crate::ops::ROUND;
 
-pub(crate) const NEVER: i64 = i64::MAX;
+/// Only the last stall before an issue counts, so older ones can be dropped.
+const MAX_STALLS: usize = 15;
 
-/// Only the last stall before an issue counts, so older ones can be overwritten.
-const RING: usize = 16;
+const RING: usize = MAX_STALLS.next_power_of_two();
 
 /// A queue of the times at which stalls began.
-#[derive(Debug)]
+#[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct Stalls {
-    /// The oldest, or [`NEVER`].
-    pub(crate) next: i64,
-    /// The entry after the last holds [`NEVER`].
-    ring: [i64; RING],
     taken: usize,
     added: usize,
-}
-
-impl Default for Stalls {
-    fn default() -> Self {
-        Self { next: NEVER, ring: [NEVER; RING], taken: 0, added: 0 }
-    }
+    ring: [i64; RING],
 }
 
 impl Stalls {
-    #[inline(always)]
+    pub(crate) fn is_empty(&self) -> bool {
+        self.added == self.taken
+    }
+
+    /// Whether one more would push out the oldest.
+    pub(crate) fn is_nearly_full(&self) -> bool {
+        self.added - self.taken == MAX_STALLS
+    }
+
+    /// The oldest first.
+    pub(crate) fn pending(&self) -> impl Iterator<Item = i64> {
+        (self.taken..self.added).map(|index| self.ring[index % RING])
+    }
+
     pub(crate) fn add(&mut self, time: i64) {
+        self.taken += usize::from(self.is_nearly_full());
         self.ring[self.added % RING] = time;
         self.added += 1;
-        self.ring[self.added % RING] = NEVER;
-        self.taken += usize::from(self.added - self.taken == RING);
-        self.next = self.ring[self.taken % RING];
     }
 
     /// Times an instruction, which began with the last stall before its issue if there was one.
-    #[inline(always)]
     pub(crate) fn take(
         &mut self,
         category: Category,
@@ -47,10 +48,9 @@ impl Stalls {
         previous_end: i64,
     ) -> Timing {
         let mut begin = issued;
-        while self.next < issued {
-            begin = self.next.max(previous_end);
+        while !self.is_empty() && self.ring[self.taken % RING] < issued {
+            begin = self.ring[self.taken % RING].max(previous_end);
             self.taken += 1;
-            self.next = self.ring[self.taken % RING];
         }
         Timing::new(category, begin, (end - begin).max(ROUND), (issued - begin).max(0))
     }

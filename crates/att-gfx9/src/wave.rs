@@ -1,125 +1,173 @@
 //! One traced wave: pairing its ISSUE and INST tokens into instructions.
+//!
+//! An ISSUE token says when an instruction issues, and a later INST token gives its type. In between,
+//! the instruction is *untyped*.
 
 use std::mem;
 
-use att_machine::{Stream, Track};
+use att_machine::{Draftable, Jumps, Stream, Track};
 use att_records::raw::Timing;
 use att_records::{Category, Limit, Pc, WaveState};
 
-use crate::ops::{JUMP_TO_PC, OPS, ROUND, TRAP, replayed_op};
-use crate::stalls::{NEVER, Stalls};
+use crate::ops::{JUMP_TO_PC, Op, PHASES, REPLAY_INDICES, ROUND, TRAP};
+use crate::stalls::Stalls;
 
 /// How far a wave may get past an instruction that waits for its type. Real ones get a few.
 pub const MAX_UNTYPED: usize = 4096;
 
+/// A wave that has got further past one is not joined to a draft.
+const MAX_UNTYPED_AT_JOINT: usize = 64;
+
+/// The value of `previous_end` when that has to be looked up. No instruction begins so late.
+const UNKNOWN: i64 = i64::MAX;
+
+/// A position beyond every instruction.
+const NOWHERE: usize = usize::MAX;
+
 /// Outside `Normal`, the tokens of a slot belong to the trap handler.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Mode {
+enum Mode {
     Normal,
     SaveRequested,
     Saved,
     AwaitingPc,
 }
 
-#[derive(Debug)]
+/// What a token means for one wave.
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Input {
+    /// From this time on, it cannot issue.
+    Stall(i64),
+    /// It issues an instruction whose type is still to come.
+    Issue(i64),
+    /// It finishes an instruction that needs no execution unit, and gets no INST token.
+    Immediate(i64),
+    /// An INST token.
+    Type { op: u8, time: i64 },
+    /// A PC token.
+    Pc(Pc),
+    /// The clock may be about to step back.
+    CatchUp,
+}
+
+#[derive(Clone, Debug)]
 pub(crate) struct Wave {
     pub(crate) track: Track,
-    pub(crate) mode: Mode,
-    state: WaveState,
-    /// The timeline accounts for the time up to here.
-    mark: i64,
-    /// The first and the last issue that the timeline does not show yet. Issues in a row add up to
-    /// one span, so it is enough to catch up when something else happens.
-    first_issue: i64,
-    last_issue: i64,
+    mode: Mode,
+    /// Whether it is executing its own code, with no stall or untyped instruction pending.
+    is_plain: bool,
     /// No instruction before this position waits for its type.
     typed: usize,
-    /// The end of the instruction before that position, or [`NEVER`] if it has to be looked up.
+    /// The end of the instruction before that position.
     previous_end: i64,
+    /// By [`Op::replay_index`], the position of the latest such instruction.
+    latest: [usize; REPLAY_INDICES],
     stalls: Stalls,
-    /// For each type, the position of its latest instruction, or one far beyond the last.
-    latest: [usize; 32],
+}
+
+/// The short cuts for a wave that [is plain](Wave::is_plain), and stays so.
+impl Wave {
+    #[inline(always)]
+    pub(crate) fn is_plain(&self) -> bool {
+        self.is_plain
+    }
+
+    /// Whether it is plain, and an instruction that issues at `time` overlaps no other.
+    #[inline(always)]
+    pub(crate) fn can_issue_plainly(&self, time: i64) -> bool {
+        self.is_plain && time >= self.previous_end && self.track.has_room()
+    }
+
+    /// Takes an issue and its type at once.
+    #[inline(always)]
+    pub(crate) fn issue_plainly(&mut self, op: &Op, issued: i64, end: i64) {
+        self.track.timeline.last_issue = issued;
+        self.add_typed(op, Timing::brief(op.category, issued, end - issued, 0));
+    }
+
+    /// The same with the stall before it, which must have begun earlier.
+    #[inline(always)]
+    pub(crate) fn issue_after_stall(&mut self, op: &Op, stalled: i64, issued: i64, end: i64) {
+        let begin = stalled.max(self.previous_end);
+        self.add_typed(op, Timing::brief(op.category, begin, end - begin, issued - begin));
+        self.track.switch(WaveState::Stall, stalled);
+        self.track.switch(WaveState::Exec, issued);
+    }
+
+    #[inline(always)]
+    fn add_typed(&mut self, op: &Op, timing: Timing) {
+        let position = self.track.buffers.timings.len();
+        self.track.push(timing);
+        self.note_typed(op, position, timing.end());
+    }
+
+    /// Whether its one untyped instruction can take the type `op` before the wave's next issue or stall,
+    /// which is at `time`, with the same result as after it.
+    pub(crate) fn can_type_early(&self, op: &Op, time: i64) -> bool {
+        let [oldest] = &self.track.buffers.timings[self.typed..] else { return false };
+        self.mode == Mode::Normal
+            && oldest.is(Category::Untyped)
+            && (self.previous_end..=time).contains(&oldest.time)
+            && !op.is_special
+            && !self.stalls.is_nearly_full()
+    }
 }
 
 impl Wave {
     pub(crate) fn new(track: Track) -> Self {
         Self {
-            mark: track.info.begin,
             track,
             mode: Mode::Normal,
-            state: WaveState::Idle,
-            first_issue: NEVER,
-            last_issue: 0,
+            is_plain: false,
             typed: 0,
             previous_end: 0,
+            latest: [NOWHERE; _],
             stalls: Stalls::default(),
-            latest: [usize::MAX; 32],
         }
     }
 
-    /// Adds an instruction whose type is still to come.
-    #[inline(always)]
-    pub(crate) fn issue<const TIMELINE: bool>(&mut self, time: i64) {
-        if TIMELINE {
-            (self.first_issue, self.last_issue) = (self.first_issue.min(time), time);
-        }
-        self.track.push(Timing::new(Category::Untyped, time, 0, 0));
+    /// Whether the tokens of its slot are its own, and not the trap handler's.
+    pub(crate) fn runs_own_code(&self) -> bool {
+        self.mode == Mode::Normal
     }
 
-    /// Brings the timeline up to the last issue. It must be called before the clock steps back.
-    #[inline(always)]
-    pub(crate) fn catch_up(&mut self) {
-        if self.first_issue != NEVER {
-            self.switch(WaveState::Exec, self.first_issue);
-            self.first_issue = NEVER;
-            self.switch(WaveState::Exec, self.last_issue);
-        }
+    /// How far it has got past the oldest instruction that waits for its type.
+    pub(crate) fn untyped(&self) -> usize {
+        self.track.buffers.timings.len() - self.typed
     }
 
-    /// The same, followed by a switch to `state` at `time`.
-    #[inline(always)]
-    fn catch_up_and_switch(&mut self, state: WaveState, mut time: i64) {
-        if self.first_issue != NEVER {
-            self.switch(WaveState::Exec, self.first_issue);
-            (self.first_issue, time) = (NEVER, time.max(self.last_issue));
-        }
-        self.switch(state, time);
-    }
-
-    #[inline(always)]
-    fn switch(&mut self, state: WaveState, time: i64) {
-        if time > self.mark {
-            let Track { span, buffers, .. } = &mut self.track;
-            span.credit(&mut buffers.timeline, self.state, time - self.mark);
-            self.mark = time;
-        }
-        self.state = state;
-    }
-
-    #[inline(always)]
-    pub(crate) fn stall<const TIMELINE: bool>(&mut self, time: i64) {
-        self.stalls.add(time);
-        if TIMELINE {
-            self.show_stall(time);
-        }
-    }
-
+    /// Takes any input. `phase` is the stream's count of overlaps, which shifts the lag of INST tokens.
     #[inline(never)]
-    fn show_stall(&mut self, time: i64) {
-        self.catch_up_and_switch(WaveState::Stall, time);
+    pub(crate) fn take(&mut self, input: Input, phase: &mut u8) {
+        match input {
+            Input::CatchUp => self.track.catch_up(),
+            Input::Type { op, time } if self.mode != Mode::Normal => self.follow_mode(op, time),
+            _ if self.mode != Mode::Normal => {}
+            Input::Stall(time) => {
+                self.stalls.add(time);
+                self.track.switch(WaveState::Stall, time);
+            }
+            Input::Issue(time) => {
+                self.track.push(Timing::new(Category::Untyped, time, 0, 0));
+                self.track.switch(WaveState::Exec, time);
+            }
+            Input::Immediate(time) => self.immediate(time),
+            Input::Type { op, time } => self.give_type(op, time, phase),
+            Input::Pc(pc) => self.track.supply_pc(pc),
+        }
+        self.update_plainness();
     }
 
-    /// Adds a span that is not merged with the one before.
-    #[inline(always)]
-    fn add_span(&mut self, state: WaveState, cycles: i64) {
-        let Track { span, buffers, .. } = &mut self.track;
-        span.close(&mut buffers.timeline);
-        span.credit(&mut buffers.timeline, state, cycles);
+    fn update_plainness(&mut self) {
+        self.is_plain = self.mode == Mode::Normal
+            && self.untyped() == 0
+            && self.stalls.is_empty()
+            && self.track.timeline.state == WaveState::Exec;
     }
 
     /// An immediate absorbs all the time since the instruction before it ended.
-    #[inline(never)]
-    pub(crate) fn immediate<const TIMELINE: bool>(&mut self, time: i64) {
+    #[inline(always)]
+    pub(crate) fn immediate(&mut self, time: i64) {
         let timings = &mut self.track.buffers.timings;
         let begin = match timings.last_mut() {
             Some(last) if !last.is(Category::Untyped) => {
@@ -131,81 +179,65 @@ impl Wave {
         let cycles = time + ROUND - begin;
         let immediate = Timing::new(Category::Immediate, begin, cycles, cycles);
         if self.typed == timings.len() {
-            (self.typed, self.previous_end) = (self.typed + 1, immediate.end());
+            self.typed += 1;
+            self.previous_end = immediate.end();
         }
         timings.push(immediate);
-        if TIMELINE {
-            self.catch_up_and_switch(WaveState::Exec, begin);
-            self.add_span(WaveState::Wait, cycles);
-            self.mark = time + ROUND;
-        }
+        self.track.switch(WaveState::Exec, begin);
+        let Track { timeline, buffers, .. } = &mut self.track;
+        timeline.add_span(&mut buffers.timeline, WaveState::Wait, cycles);
+        timeline.mark = time + ROUND;
     }
 
     /// Moves on to the oldest instruction that waits for its type, if there is one.
     fn find_untyped(&mut self) -> Option<usize> {
-        while !self.track.buffers.timings.get(self.typed)?.is(Category::Untyped) {
-            (self.typed, self.previous_end) = (self.typed + 1, NEVER);
+        let timings = &self.track.buffers.timings;
+        while !timings.get(self.typed)?.is(Category::Untyped) {
+            self.previous_end = timings[self.typed].end();
+            self.typed += 1;
         }
         Some(self.typed)
     }
 
-    /// Takes an INST token. `phase` is the stream's count of overlaps, which shifts the lag.
-    #[inline(always)]
-    pub(crate) fn give_type(&mut self, op: u8, time: i64, simd: u8, phase: &mut u8) {
-        let (timings, position) = (&mut self.track.buffers.timings, self.typed);
-        let (meaning, length) = (&OPS[usize::from(op) % 32], timings.len());
-        match timings.get_mut(position) {
-            Some(oldest)
-                if oldest.is(Category::Untyped)
-                    && oldest.time >= self.previous_end
-                    && length - position <= 2
-                    && !meaning.is_special =>
-            {
-                let end = meaning.end(oldest.time, time, phase.wrapping_add(simd));
-                let timing = match self.stalls.next < oldest.time {
-                    true => self.stalls.take(meaning.category, oldest.time, end, self.previous_end),
-                    false => Timing::new(meaning.category, oldest.time, end - oldest.time, 0),
-                };
-                *oldest = timing;
-                self.latest[usize::from(op) % 32] = position;
-                (self.typed, self.previous_end) = (position + 1, timing.end());
-            }
-            _ => self.give_type_slowly(op, time, simd, phase),
-        }
-    }
-
-    /// The same for overlaps and special types too.
-    #[inline(never)]
-    fn give_type_slowly(&mut self, op: u8, time: i64, simd: u8, phase: &mut u8) {
+    /// Takes an INST token.
+    fn give_type(&mut self, code: u8, time: i64, phase: &mut u8) {
         let Some(position) = self.find_untyped() else { return };
         let timings = &mut self.track.buffers.timings[..];
         let issued = timings[position].time;
-        if let [.., before_last, _] = timings {
-            *phase = phase.wrapping_add((issued < before_last.end()).into());
+        if let [.., before_last, _] = timings
+            && issued < before_last.end()
+        {
+            *phase = (*phase + 1) % PHASES;
         }
         self.previous_end = timings[..position].last_mut().map_or(0, |previous| {
             trim(previous, issued);
             previous.end()
         });
-        let meaning = &OPS[usize::from(op) % 32];
-        if meaning.category == Category::None {
+        let op = Op::of(code);
+        if op.category == Category::None {
             return self.take_back(position, op, time);
         }
-        let end = meaning.end(issued, time, phase.wrapping_add(simd));
-        timings[position] = self.stalls.take(meaning.category, issued, end, self.previous_end);
-        self.latest[usize::from(op) % 32] = position;
-        (self.typed, self.previous_end) = (position + 1, timings[position].end());
-        if meaning.is_special {
-            self.leave_program(position, op);
+        let end = op.end(issued, time, *phase + self.track.info.simd);
+        let timing = self.stalls.take(op.category, issued, end, self.previous_end);
+        timings[position] = timing;
+        self.note_typed(op, position, timing.end());
+        if op.is_special {
+            self.leave_program(position, code);
         }
     }
 
+    #[inline(always)]
+    fn note_typed(&mut self, op: &Op, position: usize, end: i64) {
+        self.latest[op.replay_index()] = position;
+        self.typed = position + 1;
+        self.previous_end = end;
+    }
+
     /// Removes an issue that was a replay or no instruction. A replay lengthens its original.
-    fn take_back(&mut self, position: usize, op: u8, time: i64) {
+    fn take_back(&mut self, position: usize, op: &Op, time: i64) {
         let Track { buffers, sent, .. } = &mut self.track;
-        let latest =
-            replayed_op(op).map(|op| mem::replace(&mut self.latest[usize::from(op)], usize::MAX));
-        if let Some(original) = latest.filter(|&original| original < position.saturating_sub(1)) {
+        let original = mem::replace(&mut self.latest[op.replay_index()], NOWHERE);
+        if op.is_replay() && original < position.saturating_sub(1) {
             let original = &mut buffers.timings[original];
             let extra = (time + ROUND - original.end()).max(0);
             let duration = i64::from(original.duration()) + extra;
@@ -236,21 +268,13 @@ impl Wave {
         self.track.circumstances.trapped = true;
     }
 
-    /// Takes an INST token outside [`Mode::Normal`], or when no instructions are kept.
-    #[inline(always)]
+    /// Takes an INST token of the trap handler, or any when no instructions are kept.
     pub(crate) fn follow_mode(&mut self, op: u8, time: i64) {
-        if 1u32 << (op % 32) & (1 << TRAP | 1 << JUMP_TO_PC) != 0 {
-            self.change_mode(op, time);
-        }
-    }
-
-    #[cold]
-    #[inline(never)]
-    fn change_mode(&mut self, op: u8, time: i64) {
         match (self.mode, op) {
             (Mode::Normal, TRAP) => self.enter_trap(),
             (Mode::AwaitingPc, JUMP_TO_PC) => {
-                (self.mode, self.previous_end) = (Mode::Normal, NEVER);
+                self.mode = Mode::Normal;
+                self.previous_end = UNKNOWN;
                 self.track.anchor(self.track.count(), Pc::NULL);
                 let last = self.track.buffers.timings.last_mut();
                 if let Some(away) = last.filter(|last| last.is(Category::Context)) {
@@ -259,6 +283,12 @@ impl Wave {
             }
             _ => {}
         }
+    }
+
+    /// Notes that all waves have been asked to save their context.
+    pub(crate) fn request_save(&mut self) {
+        self.mode = Mode::SaveRequested;
+        self.update_plainness();
     }
 
     /// Takes a WAVE_START that marks a context save or restore.
@@ -276,29 +306,99 @@ impl Wave {
     }
 
     pub(crate) fn end(&mut self, time: i64) {
-        self.catch_up();
-        let Track { span, buffers, info, .. } = &mut self.track;
-        (info.end, info.complete) = (time + ROUND, true);
-        span.close(&mut buffers.timeline);
-        if !buffers.timings.is_empty() && !buffers.timeline.is_empty() && info.end > self.mark {
-            self.add_span(self.state, time + ROUND - self.mark);
+        self.track.catch_up();
+        let Track { timeline, buffers, info, .. } = &mut self.track;
+        info.end = time + ROUND;
+        info.complete = true;
+        timeline.close(&mut buffers.timeline);
+        if !buffers.timings.is_empty() && !buffers.timeline.is_empty() && info.end > timeline.mark {
+            timeline.add_span(&mut buffers.timeline, timeline.state, info.end - timeline.mark);
         }
     }
 
-    /// Bounds what the wave holds. It is called between blocks.
-    pub(crate) fn checkpoint(&mut self, stream: &mut Stream) {
+    /// Gives up on the untyped instructions if there are too many. It is called between blocks.
+    pub(crate) fn bound_untyped(&mut self, stream: &mut Stream) {
         self.find_untyped();
-        let length = self.track.buffers.timings.len();
-        if length - self.typed > MAX_UNTYPED {
-            (self.typed, self.previous_end) = (length, NEVER);
+        if self.untyped() > MAX_UNTYPED {
+            self.typed += self.untyped();
+            self.previous_end = UNKNOWN;
             stream.limit_reached(Limit::UntypedInstructions, self.track.circumstances.byte_offset);
         }
-        let sent = self.track.offer_piece(stream, self.typed);
-        if sent > 0 {
-            self.typed -= sent;
-            self.latest =
-                self.latest.map(|position| position.checked_sub(sent).unwrap_or(usize::MAX));
+    }
+
+    /// See [`Track::offer_piece`].
+    pub(crate) fn offer_piece(&mut self, stream: &mut Stream, byte_offset: u64) {
+        let sent = self.track.offer_piece(stream, self.typed, byte_offset);
+        self.forget(sent);
+    }
+
+    /// Moves the positions down, after the first `count` instructions have gone.
+    fn forget(&mut self, count: usize) {
+        self.typed -= count;
+        for position in self.latest.iter_mut().filter(|position| **position != NOWHERE) {
+            *position = position.checked_sub(count).unwrap_or(NOWHERE);
         }
+    }
+}
+
+/// An input of a draft's head, and the stream's phase before and after it.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Heard {
+    pub(crate) input: Input,
+    pub(crate) phase_before: u8,
+    pub(crate) phase_after: u8,
+}
+
+/// Drafts give up at replays and traps. Without those, a token touches no instruction further back
+/// than the last that has its type.
+impl Draftable for Wave {
+    type Input = Heard;
+
+    fn track(&mut self) -> &mut Track {
+        &mut self.track
+    }
+
+    fn repeat(&mut self, heard: Heard, jumps: &Jumps) -> bool {
+        let mut phase = heard.phase_before;
+        match heard.input {
+            Input::Pc(stand_in) => self.take(Input::Pc(jumps.resolve(stand_in)), &mut phase),
+            input => self.take(input, &mut phase),
+        }
+        phase == heard.phase_after
+    }
+
+    fn tail(&self) -> Option<Self> {
+        if self.untyped() > MAX_UNTYPED_AT_JOINT {
+            return None;
+        }
+        let dropped = self.typed.saturating_sub(1);
+        let mut tail = Self { track: self.track.tail(dropped), ..*self };
+        tail.forget(dropped);
+        Some(tail)
+    }
+
+    fn shorten(&mut self) {
+        self.find_untyped();
+        let dropped = self.typed.saturating_sub(1);
+        self.track.buffers.timings.drain(..dropped);
+        self.forget(dropped);
+        self.latest = [NOWHERE; _];
+    }
+
+    fn is_like(&self, joint: &Self) -> bool {
+        self.typed == joint.typed && self.stalls.pending().eq(joint.stalls.pending())
+    }
+
+    fn take_over(&mut self, draft: &Self, position: usize) {
+        self.typed = position + draft.typed;
+        self.previous_end = draft.previous_end;
+        self.stalls = draft.stalls;
+        for (own, drafted) in self.latest.iter_mut().zip(draft.latest) {
+            if drafted != NOWHERE {
+                *own = position + drafted;
+            }
+        }
+        self.update_plainness();
     }
 }
 

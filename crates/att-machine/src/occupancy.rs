@@ -2,6 +2,11 @@
 
 use att_records::{Occupancy, Pc, record};
 
+const SECOND_ARRAY: u8 = 128;
+const CUS_PER_ARRAY: usize = 16;
+const SIMDS: usize = 4;
+const SLOTS: usize = 32;
+
 /// A wave slot.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Location {
@@ -14,16 +19,25 @@ pub struct Location {
 }
 
 impl Location {
+    /// The number that records give a compute unit, or a workgroup processor, of a shader array.
+    #[inline]
+    pub fn compute_unit(shader_array: bool, number: u8) -> u8 {
+        if shader_array { SECOND_ARRAY | number } else { number }
+    }
+
+    /// The slot comes first, since few chips use the high ones.
     #[inline]
     fn index(self) -> usize {
-        let cu = usize::from(self.cu & 15 | self.cu >> 7 << 4);
-        (usize::from(self.slot & 31) * 32 + cu) * 4 + usize::from(self.simd & 3)
+        let array = usize::from(self.cu >= SECOND_ARRAY);
+        let cu = array * CUS_PER_ARRAY + usize::from(self.cu) % CUS_PER_ARRAY;
+        let slot = usize::from(self.slot) % SLOTS;
+        (slot * 2 * CUS_PER_ARRAY + cu) * SIMDS + usize::from(self.simd) % SIMDS
     }
 
     /// The record of `resident` leaving this slot.
     #[inline]
-    pub fn end(self, time: i64, resident: Resident) -> Occupancy {
-        let (Self { cu, simd, slot }, Resident { pc, dispatch }) = (self, resident);
+    pub fn end(self, time: i64, Resident { pc, dispatch }: Resident) -> Occupancy {
+        let Self { cu, simd, slot } = self;
         record!(Occupancy { time, pc, dispatch, cu, simd, slot })
     }
 
@@ -47,7 +61,7 @@ pub struct Resident {
 
 /// The residents of slots.
 #[derive(Clone, Debug, Default)]
-pub struct LocationMap(Vec<Option<Resident>>);
+pub struct LocationMap(pub(crate) Vec<Option<Resident>>);
 
 impl LocationMap {
     /// The entry of `location`.

@@ -1,8 +1,8 @@
 //! A machine's output, on its way to stitching and the sink.
 
-use att_records::raw::RawPiece;
 use att_records::{
-    CounterSample, Diagnostic, Dispatch, Event, Notice, Occupancy, OtherSimd, Realtime, ShaderData,
+    CounterSample, Diagnostic, Dispatch, Event, Notice, Occupancy, OtherSimd, RawPiece, Realtime,
+    ShaderData,
 };
 
 use crate::Spares;
@@ -41,6 +41,13 @@ pub struct Outbox {
     pub spare: Spares,
 }
 
+/// A copy of a machine starts with an empty one.
+impl Clone for Outbox {
+    fn clone(&self) -> Self {
+        Self::default()
+    }
+}
+
 impl Outbox {
     /// Sends the records of `batch` as one item, unless there are none.
     pub fn flush<T>(&mut self, batch: &mut Vec<T>, item: fn(Vec<T>) -> Item) {
@@ -52,6 +59,7 @@ impl Outbox {
     /// Adds `record` to `batch`, and sends that once it is full.
     #[inline]
     pub fn gather<T>(&mut self, batch: &mut Vec<T>, record: T, item: fn(Vec<T>) -> Item) {
+        // A batch that has come this far is likely to fill, and growing it step by step costs more.
         if batch.len() == BATCH / 64 {
             batch.reserve_exact(BATCH - batch.len());
         }

@@ -20,7 +20,13 @@ fn bytes(buffers: &Buffers) -> usize {
     fn room<T>(list: &Vec<T>) -> usize {
         list.capacity() * size_of::<T>()
     }
-    size_of::<Buffers>() + room(&buffers.timings) + room(&buffers.timeline) + room(&buffers.anchors)
+    let Buffers { timings, timeline, anchors, sites } = buffers;
+    size_of::<Buffers>() + room(timings) + room(timeline) + room(anchors) + room(sites)
+}
+
+fn prefetch_lines<T>(list: &[T], lines: usize) {
+    const LINE_BYTES: usize = 64;
+    (0..lines).for_each(|line| prefetch_to_write(list, line * LINE_BYTES / size_of::<T>()));
 }
 
 impl Spares {
@@ -29,18 +35,17 @@ impl Spares {
         let Some(buffers) = self.stack.pop() else { return Buffers::default() };
         self.bytes -= bytes(&buffers);
         // Another core may have read the next ones last.
-        if let Some(Buffers { timings, timeline, anchors }) = self.stack.last() {
-            prefetch_to_write(anchors, 0);
-            for line in 0..3 {
-                prefetch_to_write(timings, 4 * line);
-                prefetch_to_write(timeline, 8 * line);
-            }
+        if let Some(Buffers { timings, timeline, anchors, .. }) = self.stack.last() {
+            prefetch_lines(anchors, 1);
+            prefetch_lines(timings, 3);
+            prefetch_lines(timeline, 3);
         }
         buffers
     }
 
-    /// Keeps emptied buffers, unless there are enough.
-    pub fn give(&mut self, buffers: Buffers) {
+    /// Empties buffers and keeps them, unless there are enough.
+    pub fn give(&mut self, mut buffers: Buffers) {
+        buffers.clear();
         let total = self.bytes + bytes(&buffers);
         if self.stack.len() < ALWAYS_KEPT || total <= MAX_BYTES {
             self.stack.push(buffers);
@@ -48,8 +53,21 @@ impl Spares {
         }
     }
 
+    /// Drops the buffers that were given first, until the rest are within the limit on size.
+    pub fn trim(&mut self) {
+        let mut dropped = 0;
+        while self.bytes > MAX_BYTES {
+            self.bytes -= bytes(&self.stack[dropped]);
+            dropped += 1;
+        }
+        self.stack.drain(..dropped);
+    }
+
     /// Empties `other` into this.
     pub fn absorb(&mut self, other: &mut Self) {
+        if self.stack.is_empty() {
+            return std::mem::swap(self, other);
+        }
         other.stack.drain(..).for_each(|buffers| self.give(buffers));
         other.bytes = 0;
     }
@@ -62,7 +80,8 @@ mod tests {
     #[test]
     fn many_small_buffers_are_kept_but_few_large_ones() {
         for (records, kept) in [(100, 1000), (100_000, ALWAYS_KEPT)] {
-            let (mut spares, mut other) = (Spares::default(), Spares::default());
+            let mut spares = Spares::default();
+            let mut other = Spares::default();
             for _ in 0..1000 {
                 other.give(Buffers { timings: Vec::with_capacity(records), ..Buffers::default() });
                 spares.absorb(&mut other);

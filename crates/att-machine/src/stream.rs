@@ -1,19 +1,27 @@
 //! The part of a machine's state that is the same for every generation.
 
-use att_records::raw::{self, Buffers, RawPiece};
+use att_records::raw;
 use att_records::{
-    DiagnosticKind, EventKind, Limit, Notice, Occupancy, Realtime, ShaderData, StreamInfo,
-    StreamSummary, Wants,
+    DiagnosticKind, EventKind, Generation, Limit, Notice, Occupancy, Realtime, ShaderData,
+    StreamInfo, StreamSummary, Wants,
 };
 use att_regs::{Granules, Pipe, Registers, Report, Stamp};
+use att_tokens::bulk::{BLOCK_BYTES, Ending, Extent};
 
-use crate::{BATCH, Item, Location, LocationMap, Outbox, Resident, Track};
+use crate::{BATCH, Item, Location, LocationMap, Outbox, Packer, Resident, Track};
+
+/// A stream is divided into sections of this size. Long waves send their pieces only where one ends,
+/// so within a section nobody needs their records, and any thread can build them.
+pub const SECTION_BYTES: u64 = 256 << 10;
+
+/// A profiler says what it has to say about the whole trace within so many bytes.
+pub const OPENING_BYTES: u64 = 4 << 20;
 
 /// How many occupancy records a sink that gathers whole waves gets in their final order.
 const GATHERED_OCCUPANCY: usize = 1 << 23;
 
 /// The registers, the pending batches and the totals of one stream.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Stream {
     /// What the first header says.
     pub info: StreamInfo,
@@ -66,6 +74,35 @@ impl Stream {
             superseded: Vec::new(),
             latest_residents: LocationMap::default(),
         }
+    }
+
+    /// Whether waves keep their timelines. A replay on gfx1250 finds its way back through one.
+    pub fn has_timelines(&self) -> bool {
+        self.wants.contains(Wants::TIMINGS) || self.info.generation == Generation::Gfx1250
+    }
+
+    /// The offset after `block`, if a section ends there.
+    pub fn section_end(block: &Extent) -> Option<u64> {
+        let end = block.byte_offset + BLOCK_BYTES as u64;
+        end.is_multiple_of(SECTION_BYTES).then_some(end)
+    }
+
+    /// Sends what should not be pending at a checkpoint, if there are to be any.
+    pub fn end_section(&mut self) {
+        if self.wants.contains(raw::SECTION_BATCHES) {
+            // The next reading may still be averaged with the last.
+            let averages = self.info.generation >= Generation::Gfx12;
+            let last_reading = self.realtime.pop_if(|_| averages);
+            self.flush_batches();
+            self.realtime.extend(last_reading);
+        }
+    }
+
+    /// See [`Builder::pack`](crate::Builder::pack).
+    pub fn pack(&mut self, packer: &mut Packer<'_>) {
+        packer.residents(&mut self.running);
+        packer.residents(&mut self.latest_residents);
+        packer.count(size_of_val(&*self.superseded));
     }
 
     /// Sends an item.
@@ -222,23 +259,12 @@ impl Stream {
         self.outbox.flush(&mut self.shader_data, Item::ShaderData);
     }
 
-    /// Sends a run of a wave, with its anchors resolved as far as they can be.
-    pub(crate) fn send_piece(&mut self, track: &Track, mut buffers: Buffers, last: bool) {
-        for anchor in &mut buffers.anchors {
-            anchor.pc = self.registers.resolve_late(anchor.pc);
-        }
-        let mut info = track.info;
-        info.entry = self.registers.resolve_late(info.entry);
-        let (circumstances, horizon) = (track.circumstances, self.horizon);
-        self.send(Item::Wave(RawPiece { info, circumstances, buffers, last, horizon }));
-    }
-
     /// Sends the closing records, after the last wave.
     ///
-    /// `cut_at` is the offset of a token that the stream ends in, and `running` counts the traced
-    /// waves that were in their slots at `time`.
-    pub fn close(&mut self, length: u64, cut_at: Option<u64>, time: i64, running: u64) {
-        (self.summary.bytes, self.summary.end_time) = (length, time);
+    /// `running` counts the traced waves that were still in their slots.
+    pub fn close(&mut self, Ending { length, time, cut_at }: Ending, running: u64) {
+        self.summary.bytes = length;
+        self.summary.end_time = time;
         if let Some(offset) = cut_at {
             self.diagnose(DiagnosticKind::PartialToken, offset);
         }

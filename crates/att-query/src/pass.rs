@@ -12,8 +12,11 @@ use crate::groups::Group;
 use crate::health::TraceHealth;
 use crate::{Error, Health, Inspector, Level, Progress};
 
-/// A second thread does not pay for a smaller stream.
-const MIN_SHARED_BYTES: u64 = 4 << 20;
+/// A stream gets at most one thread for so many of its bytes.
+const BYTES_PER_THREAD: u64 = 1 << 20;
+
+/// What a stream of unknown length counts as. It may well be a long one.
+const UNKNOWN_BYTES: u64 = 256 << 20;
 
 /// So many traces for each thread are worked on between two deliveries of results. It bounds the results
 /// that wait, and leaves threads idle only at the end of each round.
@@ -130,13 +133,16 @@ impl<'a> Pass<'a> {
         &self,
         traces: impl Iterator<Item = &'t Trace>,
     ) -> Vec<Threads> {
-        // A stream of unknown length may well be a long one.
-        let sizes: Vec<u64> =
-            traces.map(|trace| trace.size().unwrap_or(MIN_SHARED_BYTES)).collect();
+        let sizes: Vec<u64> = traces.map(|trace| trace.size().unwrap_or(UNKNOWN_BYTES)).collect();
         let total = sizes.iter().sum::<u64>().max(1) as f64;
         let threads_for = |size: u64| {
             let count = (self.inspector.threads as f64 * size as f64 / total + 0.25) as usize;
-            if size < MIN_SHARED_BYTES || count <= 1 { Threads::One } else { Threads::Two }
+            // A thread pays only if it has a few chunks to itself.
+            let useful = usize::try_from(size / BYTES_PER_THREAD).unwrap_or(usize::MAX);
+            match count.min(useful) {
+                0 | 1 => Threads::One,
+                count => Threads::Count(count),
+            }
         };
         sizes.iter().copied().map(threads_for).collect()
     }

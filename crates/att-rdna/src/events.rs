@@ -6,60 +6,94 @@ use att_records::{
 };
 use att_regs::{Granules, Pipe, Stamp};
 use att_tokens::bulk::rdna::Lexed;
-use att_tokens::rdna::{self, Kind, Misc, Payload, Timestamp, WaveStart, WaveStartExt};
+use att_tokens::rdna::{self, Kind, Misc, Payload, Timestamp, WaveEnd, WaveStart, WaveStartExt};
 
 use crate::PacketModel;
-use crate::machine::{State, op_table};
+use crate::machine::State;
+use crate::player::give;
 use crate::registers::{Effect, apply_register_token};
-use crate::wave::Wave;
+use crate::wave::{Input, Wave};
 
-/// The number that records give a workgroup processor.
-pub(crate) fn compute_unit(shader_array: bool, wgp: u8) -> u8 {
-    u8::from(shader_array) << 7 | wgp
+/// What a WAVE_START token stands for.
+#[derive(Clone, Copy)]
+pub(crate) enum StartKind {
+    Launch,
+    Save,
+    Restore,
+    /// A step of a context switch that changes nothing.
+    Other,
+}
+
+impl StartKind {
+    /// No wave has more than 64 lanes, and the hardware uses higher counts as codes.
+    fn of(count: u8) -> Self {
+        match count {
+            66 | 67 | 70 | 71 => Self::Save,
+            68 | 69 | 72..=75 => Self::Restore,
+            76..=89 => Self::Other,
+            _ => Self::Launch,
+        }
+    }
 }
 
 /// What a WAVE_START token says, in either of its forms.
 #[derive(Clone, Copy)]
-struct Start {
+pub(crate) struct Start {
+    pub(crate) kind: StartKind,
+    pub(crate) location: Location,
     stamp: Stamp,
-    location: Location,
     lanes: u8,
     workgroup: Option<u8>,
 }
 
 impl Start {
+    #[inline(always)]
+    pub(crate) fn read(token: &Lexed, generation: Generation) -> Self {
+        let WaveStart { shader_array, wgp, simd, slot, me, pipe, count, .. } =
+            WaveStart::read(token.bits(), generation);
+        let extension = WaveStartExt::read(token.bits(), generation);
+        let names_workgroup = token.kind(generation) == Kind::WaveStartExt
+            && generation >= Generation::Gfx12
+            && !extension.allocation;
+        Self {
+            kind: StartKind::of(count),
+            location: Location { cu: Location::compute_unit(shader_array, wgp), simd, slot },
+            stamp: Stamp {
+                time: token.time,
+                bit_offset: token.bit_offset(),
+                pipe: Pipe { me, pipe },
+            },
+            lanes: count,
+            workgroup: names_workgroup.then_some(extension.workgroup),
+        }
+    }
+
     fn describe(&self, mut record: Occupancy) -> Occupancy {
-        (record.me, record.pipe) = (self.stamp.pipe.me, self.stamp.pipe.pipe);
+        record.me = self.stamp.pipe.me;
+        record.pipe = self.stamp.pipe.pipe;
         record.workgroup = self.workgroup;
         record
     }
 }
 
-impl<M: PacketModel> State<M> {
-    #[inline(always)]
-    pub(crate) fn take_rare(&mut self, token: &Lexed) {
-        // These two are not so rare.
-        match token.kind(M::GENERATION) {
-            Kind::Misc if Misc::read(token.bits(), M::GENERATION) == Misc::default() => {}
-            Kind::Reg | Kind::RegInit | Kind::Event => self.register(token),
-            _ => self.take_rarer(token),
-        }
-    }
+pub(crate) fn end_location(WaveEnd { shader_array, wgp, simd, slot, .. }: WaveEnd) -> Location {
+    Location { cu: Location::compute_unit(shader_array, wgp), simd, slot }
+}
 
+impl<M: PacketModel> State<M> {
+    /// Takes any token that is listed aside, but those of the command processor.
     #[inline(never)]
-    fn take_rarer(&mut self, token: &Lexed) {
-        let (generation, time) = (M::GENERATION, token.time);
+    pub(crate) fn take_rare(&mut self, token: &Lexed) {
+        let generation = M::GENERATION;
+        let time = token.time;
         let bits = token.bits();
         let stamp = Stamp { time, bit_offset: token.bit_offset(), ..Stamp::default() };
         match Payload::read(token.kind(generation), bits, generation) {
-            Payload::WaveStart(_) | Payload::WaveStartExt(_) => self.wave_start(token, stamp),
-            Payload::WaveEnd(rdna::WaveEnd { shader_array, wgp, simd, slot, .. }) => {
-                self.wave_end(Location { cu: compute_unit(shader_array, wgp), simd, slot }, time);
-            }
+            Payload::WaveStart(_) | Payload::WaveStartExt(_) => self.wave_start(token),
+            Payload::WaveEnd(end) => self.wave_end(end_location(end), time),
             Payload::NewPc(jump) => {
-                if let Some(wave) = self.slots.top(jump.slot) {
-                    wave.new_pc(self.stream.registers.translate(jump.pc << 2), time);
-                }
+                let target = self.stream.registers.jump_target(4 * jump.pc);
+                give(jump.slot, Input::Pc(target, time), self);
             }
             Payload::ShaderData(data) => self.shader_data(data, false, time),
             Payload::ShaderDataShort(short) => {
@@ -68,56 +102,44 @@ impl<M: PacketModel> State<M> {
             }
             Payload::Misc(misc) => self.misc(misc, stamp),
             Payload::Timestamp(timestamp) => self.timestamp(timestamp, stamp),
-            Payload::Header(header) => self.set_header(header),
+            Payload::Header(header) => {
+                self.gather_other_simd();
+                self.player.set_header::<M>(header);
+            }
             _ => self.pause(stamp),
         }
     }
 
-    #[inline(never)]
-    fn set_header(&mut self, header: rdna::Header) {
-        if header != self.header {
-            (self.header, self.ops) = (header, op_table::<M>(header));
+    /// The newest wave at `location`, if that is on the traced SIMD.
+    fn traced_wave(&mut self, location: Location) -> Option<&mut Wave> {
+        if !self.player.is_traced(location) {
+            return None;
         }
-    }
-
-    fn is_traced(&self, location: Location) -> bool {
-        let cu = compute_unit(self.header.shader_array, self.header.wgp);
-        (location.cu, location.simd) == (cu, self.header.simd)
+        self.player.slot(location.slot).as_deref_mut()
     }
 
     #[inline(never)]
-    fn wave_start(&mut self, token: &Lexed, stamp: Stamp) {
-        let bits = token.bits();
-        let WaveStart { shader_array, wgp, simd, slot, me, pipe, count, .. } =
-            WaveStart::read(bits, M::GENERATION);
-        let extension = WaveStartExt::read(bits, M::GENERATION);
-        let names_workgroup = token.kind(M::GENERATION) == Kind::WaveStartExt
-            && M::GENERATION >= Generation::Gfx12
-            && !extension.allocation;
-        let start = Start {
-            stamp: Stamp { pipe: Pipe { me, pipe }, ..stamp },
-            location: Location { cu: compute_unit(shader_array, wgp), simd, slot },
-            lanes: count,
-            workgroup: names_workgroup.then_some(extension.workgroup),
-        };
-        match count {
-            66 | 67 | 70 | 71 => self.save(start),
-            68 | 69 | 72..=75 => self.restore(start),
-            76..=89 => {}
-            _ => self.launch(start),
+    fn wave_start(&mut self, token: &Lexed) {
+        let start = Start::read(token, M::GENERATION);
+        match start.kind {
+            StartKind::Launch => self.launch(start),
+            StartKind::Save => self.save(start),
+            StartKind::Restore => self.restore(start),
+            StartKind::Other => {}
         }
     }
 
-    fn begin(&mut self, start: Start, mut info: WaveInfo) {
-        let Start { stamp, location: Location { cu, simd, slot }, workgroup, .. } = start;
-        (info.cu, info.simd, info.slot, info.workgroup) = (cu, simd, slot, workgroup);
-        (info.me, info.pipe, info.begin) = (stamp.pipe.me, stamp.pipe.pipe, stamp.time);
+    fn begin(&mut self, Start { stamp, location, workgroup, .. }: Start, mut info: WaveInfo) {
+        info.cu = location.cu;
+        info.simd = location.simd;
+        info.slot = location.slot;
+        info.workgroup = workgroup;
+        info.me = stamp.pipe.me;
+        info.pipe = stamp.pipe.pipe;
+        info.begin = stamp.time;
         let mut track = Track::begin(&mut self.stream, info, stamp.bit_offset / 8);
-        track.circumstances.barrier_waits_excluded = M::excludes_barrier_waits(self.header);
-        // A replay on gfx1250 finds its way back through the timeline.
-        let has_timeline =
-            self.stream.wants.contains(Wants::TIMINGS) || M::GENERATION == Generation::Gfx1250;
-        self.slots.push(Wave::new(track, has_timeline), &mut self.stream);
+        track.circumstances.barrier_waits_excluded = M::excludes_barrier_waits(self.player.header);
+        self.seat(Wave::new(track));
     }
 
     fn launch(&mut self, start: Start) {
@@ -139,13 +161,13 @@ impl<M: PacketModel> State<M> {
         record.cluster = cluster;
         self.stream.occupancy(record);
         self.stream.count_launch(location.cu);
-        self.stream.offer_occupancy(self.header.double_buffered);
-        if location.cu != compute_unit(self.header.shader_array, self.header.wgp) {
+        self.stream.offer_occupancy(self.player.header.double_buffered);
+        if location.cu != self.player.traced_cu() {
             return;
         }
         let launch_order = self.stream.next_launch_order(stamp.pipe);
-        if self.is_traced(location) {
-            self.slots.send_finished(location.slot, &mut self.stream);
+        if self.player.is_traced(location) {
+            self.send_finished(location.slot);
             self.begin(start, record!(WaveInfo { dispatch, entry, launch_order, lanes, cluster }));
         }
     }
@@ -157,9 +179,7 @@ impl<M: PacketModel> State<M> {
         if resident.is_none() {
             self.stream.missed_start(location);
         }
-        if self.is_traced(location)
-            && let Some(wave) = self.slots.top(location.slot)
-        {
+        if let Some(wave) = self.traced_wave(location) {
             wave.end(time);
         }
     }
@@ -170,9 +190,7 @@ impl<M: PacketModel> State<M> {
             *self.saved.at(location) = Some(resident);
             self.stream.occupancy(start.describe(location.end(time, resident)));
         }
-        if self.is_traced(location)
-            && let Some(wave) = self.slots.top(location.slot)
-        {
+        if let Some(wave) = self.traced_wave(location) {
             wave.save(time);
         }
     }
@@ -182,14 +200,14 @@ impl<M: PacketModel> State<M> {
         let resident = self.saved.at(location).take().unwrap_or_default();
         *self.stream.running.at(location) = Some(resident);
         self.stream.occupancy(start.describe(location.start(stamp.time, resident)));
-        if !self.is_traced(location) {
+        if !self.player.is_traced(location) {
             return;
         }
-        if self.slots.top(location.slot).is_none_or(|wave| wave.track.info.complete) {
+        if self.traced_wave(location).is_none_or(|wave| wave.track.info.complete) {
             let dispatch = resident.dispatch.or(self.stream.registers.latest_dispatch(stamp.pipe));
             self.begin(start, record!(WaveInfo { dispatch }));
         }
-        if let Some(wave) = self.slots.top(location.slot) {
+        if let Some(wave) = self.traced_wave(location) {
             wave.restore(stamp.time);
         }
     }
@@ -201,7 +219,7 @@ impl<M: PacketModel> State<M> {
             self.stream.shader_data(record!(ShaderData {
                 time,
                 value: token.data.into(),
-                cu: compute_unit(token.shader_array, token.wgp),
+                cu: Location::compute_unit(token.shader_array, token.wgp),
                 simd: token.simd,
                 slot: token.slot,
                 immediate,
@@ -211,10 +229,10 @@ impl<M: PacketModel> State<M> {
     }
 
     #[inline(never)]
-    fn register(&mut self, token: &Lexed) {
+    pub(crate) fn register(&mut self, token: &Lexed) {
         match apply_register_token(&mut self.stream.registers, token, M::GENERATION) {
             Some(Effect::Dispatch(stamp)) => {
-                self.stream.dispatch(stamp, Granules::of_version(self.header.version));
+                self.stream.dispatch(stamp, Granules::of_version(self.player.header.version));
             }
             Some(Effect::Event(event)) => self.stream.send(Item::Event(event)),
             Some(Effect::Reports(reports)) => {
@@ -226,7 +244,7 @@ impl<M: PacketModel> State<M> {
     }
 
     fn lose_packets(&mut self, stamp: Stamp) {
-        self.stream.lose_packets(stamp, self.slots.tops().map(|wave| &mut wave.track));
+        self.stream.lose_packets(stamp, self.player.waves().map(|wave| &mut wave.track));
     }
 
     #[inline(never)]
@@ -235,10 +253,11 @@ impl<M: PacketModel> State<M> {
             self.lose_packets(stamp);
         }
         if misc.save_context {
-            self.slots.tops().for_each(Wave::suspend);
+            self.player.waves().for_each(Wave::suspend);
         }
         if misc.cluster_first || misc.cluster_last {
-            (self.cluster, self.cluster_ends) = (misc.cluster, misc.cluster_last);
+            self.cluster = misc.cluster;
+            self.cluster_ends = misc.cluster_last;
         }
         let flags = [
             (misc.packet_loss, EventKind::PacketLoss),
@@ -270,7 +289,8 @@ impl<M: PacketModel> State<M> {
                 if M::GENERATION >= Generation::Gfx12
                     && (stamp.time <= last.time || ticks <= last.ticks) =>
             {
-                (last.time, last.ticks) = ((last.time + stamp.time) / 2, (last.ticks + ticks) / 2);
+                last.time = (last.time + stamp.time) / 2;
+                last.ticks = (last.ticks + ticks) / 2;
             }
             _ => {
                 if readings.len() >= 2 * BATCH {

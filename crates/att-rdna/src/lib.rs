@@ -2,9 +2,11 @@
 //!
 //! This crate is part of `att-decoder` and has no stable interface of its own.
 
+mod draft;
 mod events;
 mod machine;
 mod model;
+mod player;
 mod registers;
 mod slots;
 mod wave;

@@ -1,40 +1,42 @@
-//! The wave machine's loop, and the tokens of instructions.
+//! The wave machine's state, and what it does between blocks.
 
-use std::hint::select_unpredictable;
 use std::marker::PhantomData;
+use std::sync::Arc;
 
-use att_machine::{Builder, Item, LocationMap, Machine, Outbox, Stream};
-use att_records::{Category, Generation, OtherSimd, StreamInfo, StreamSummary, Wants, raw, record};
+use att_machine::{
+    BATCH, Builder, Draft, Drafter, Item, Jumps, LocationMap, Machine, Packer, Stream,
+};
+use att_records::{Generation, OtherSimd, StreamSummary, Wants, raw};
 use att_regs::Stamp;
-use att_tokens::bulk::rdna::{Entry, Lexed, Scanner};
-use att_tokens::bulk::{Engine, Recorder, Stretch, Tape};
-use att_tokens::rdna::{Header, ImmOne, Immediate, Inst, Kind, ValuInst, WaveReady};
+use att_tokens::bulk::rdna::{Lexed, Scanner};
+use att_tokens::bulk::{Cpu, Ending, Extent, Recorder, Tape};
+use att_tokens::rdna::{Header, Kind};
 
-use crate::events::compute_unit;
-use crate::slots::Slots;
-use crate::{Action, Op, PacketModel};
-
-const OP_CODES: usize = 512;
-
-/// Where the table of ops has the meaning of a VALU_INST token.
-const SHORT_VALU: usize = OP_CODES;
+use crate::PacketModel;
+use crate::draft::{Script, Settings, Step};
+use crate::player::{Host, Player, give, play};
+use crate::slots::Replaced;
+use crate::wave::{Input, Wave};
 
 /// A machine for the stream that starts with `header`.
-pub fn machine<M: PacketModel>(header: Header, wants: Wants, engine: Engine) -> Box<dyn Machine> {
+pub fn machine<M: PacketModel>(header: Header, wants: Wants, cpu: Cpu) -> Machine {
+    let player = Player::new::<M>(header);
     let mut info = raw::stream_info(M::GENERATION);
-    info.traced_cu = compute_unit(header.shader_array, header.wgp);
-    (info.traced_simd, info.double_buffered) = (Some(header.simd), header.double_buffered);
+    info.traced_cu = player.traced_cu();
+    info.traced_simd = Some(header.simd);
+    info.double_buffered = header.double_buffered;
     let mut unwanted = 0;
     if !wants.contains(raw::ANY_WAVES) {
         use Kind::{ImmOne, Immediate, NewPc, ValuInst, WaveReady};
-        unwanted |= Kind::set(&[ValuInst, ImmOne, Immediate, WaveReady, NewPc]);
-        unwanted |= if wants.contains(Wants::OTHER_SIMD) { 0 } else { Kind::set(&[Kind::Inst]) };
+        unwanted = Kind::set(&[ValuInst, ImmOne, Immediate, WaveReady, NewPc]);
+        if !wants.contains(Wants::OTHER_SIMD) {
+            unwanted |= Kind::set(&[Kind::Inst]);
+        }
     }
     let state = State::<M> {
         stream: Stream::new(info, wants),
-        header,
-        ops: op_table::<M>(header),
-        slots: Slots::default(),
+        player,
+        replaced: Replaced::default(),
         saved: LocationMap::default(),
         cluster: 0,
         cluster_ends: false,
@@ -42,27 +44,15 @@ pub fn machine<M: PacketModel>(header: Header, wants: Wants, engine: Engine) -> 
         other_simd: Vec::new(),
         model: PhantomData,
     };
-    Box::new(RdnaMachine { scanner: Scanner::timed(engine, M::GENERATION, !unwanted), state })
+    Machine::new(Recorder::Rdna(Scanner::timed(cpu, M::GENERATION, !unwanted)), Box::new(state))
 }
 
-pub(crate) fn op_table<M: PacketModel>(header: Header) -> [Op; OP_CODES + 1] {
-    std::array::from_fn(|code| match code {
-        SHORT_VALU => Op::issue(Category::Valu, 1),
-        code => M::op(code as u32, header),
-    })
-}
-
-struct RdnaMachine<M> {
-    scanner: Scanner,
-    state: State<M>,
-}
-
+#[derive(Clone)]
 pub(crate) struct State<M> {
     pub(crate) stream: Stream,
-    /// The latest header.
-    pub(crate) header: Header,
-    pub(crate) ops: [Op; OP_CODES + 1],
-    pub(crate) slots: Slots,
+    /// The newest wave of each slot takes its tokens even after it has finished.
+    pub(crate) player: Player,
+    pub(crate) replaced: Replaced,
     /// The waves whose context has been saved.
     pub(crate) saved: LocationMap,
     /// The cluster of the next launch, and whether that is its last.
@@ -74,118 +64,143 @@ pub(crate) struct State<M> {
     model: PhantomData<fn() -> M>,
 }
 
-impl<M: PacketModel> Machine for RdnaMachine<M> {
-    fn info(&self) -> StreamInfo {
-        self.state.stream.info
+impl<M: PacketModel> Builder for State<M> {
+    fn stream(&mut self) -> &mut Stream {
+        &mut self.stream
     }
 
-    fn look_ahead(&self) -> usize {
-        0
-    }
-
-    fn finish(&mut self, length: u64) -> StreamSummary {
-        let Self { scanner, state, .. } = self;
-        let mut tape = Tape::default();
-        scanner.finish(&mut tape);
-        tape.rdna.stretches().for_each(|stretch| state.take_all(&stretch));
-        if M::GENERATION >= Generation::Gfx12 {
-            state.pause(Stamp { bit_offset: length * 8, ..Stamp::default() });
+    fn play(&mut self, tape: &Tape) {
+        for stretch in tape.rdna.stretches() {
+            play::<M>(&stretch, self);
+            self.end_block(&stretch.extent);
         }
-        let stream = &mut state.stream;
-        stream.flush_batches();
-        stream.outbox.flush(&mut state.other_simd, Item::OtherSimd);
-        let running = state.slots.finish(stream);
-        let cut_at = (scanner.bit_offset() != length * 8).then(|| scanner.last_bit_offset() / 8);
-        stream.close(length, cut_at, scanner.time(), running);
-        stream.summary
     }
 
-    fn halves(&mut self) -> (&mut dyn Recorder, &mut dyn Builder) {
-        (&mut self.scanner, &mut self.state)
+    fn finish(&mut self, last: &Tape, ending: Ending) -> StreamSummary {
+        last.rdna.stretches().for_each(|stretch| play::<M>(&stretch, self));
+        if M::GENERATION >= Generation::Gfx12 {
+            self.pause(Stamp { bit_offset: ending.length * 8, ..Stamp::default() });
+        }
+        self.gather_other_simd();
+        self.send_full_batches();
+        self.stream.flush_batches();
+        self.stream.outbox.flush(&mut self.other_simd, Item::OtherSimd);
+        let running = self.finish_waves();
+        self.stream.close(ending, running);
+        self.stream.summary
+    }
+
+    fn drafter(&self) -> Option<Arc<dyn Drafter>> {
+        if !self.stream.wants.contains(raw::ANY_WAVES) {
+            return None;
+        }
+        Some(Arc::new(Settings::<M> {
+            player: self.player.blank(),
+            has_timelines: self.stream.has_timelines(),
+            has_other_simd: self.stream.wants.contains(Wants::OTHER_SIMD),
+            model: PhantomData,
+        }))
+    }
+
+    fn adopt(&mut self, draft: Draft) -> bool {
+        let Ok(mut script) = draft.downcast::<Script>() else { return false };
+        if !self.bears_out(&mut script) {
+            return false;
+        }
+        let mut jumps = Jumps::default();
+        let mut other_simd = &script.other_simd[..];
+        for step in script.steps {
+            match step {
+                Step::Token(token) => self.take_token(&token),
+                Step::Jump(address) => jumps.push(self.stream.registers.jump_target(address)),
+                Step::Late(slot, input) => give(slot, input.resolved(&jumps), self),
+                Step::Leap(slot, leap) => {
+                    if let Some(wave) = self.player.slot(slot) {
+                        leap.apply(wave, &jumps, &mut self.stream.outbox.spare);
+                    }
+                }
+                Step::EndOfBlock { extent, other_simd: count } => {
+                    self.other_simd.extend(other_simd.split_off(..count).unwrap_or_default());
+                    self.end_block(&extent);
+                }
+            }
+        }
+        true
+    }
+
+    fn duplicate(&self) -> Box<dyn Builder> {
+        Box::new(self.clone())
+    }
+
+    fn pack(&mut self, packer: &mut Packer<'_>) {
+        self.stream.pack(packer);
+        packer.residents(&mut self.saved);
+        for wave in self.player.waves().chain(self.replaced.waves()) {
+            packer.track::<Wave>(&mut wave.track);
+        }
     }
 }
 
-impl<M: PacketModel> Builder for State<M> {
-    fn play(&mut self, tape: &Tape) {
-        for stretch in tape.rdna.stretches() {
-            self.take_all(&stretch);
-            self.checkpoint(stretch.extent.settled_time);
-        }
+impl<M: PacketModel> Host for State<M> {
+    #[inline(always)]
+    fn player(&mut self) -> &mut Player {
+        &mut self.player
     }
 
-    fn outbox(&mut self) -> &mut Outbox {
-        &mut self.stream.outbox
+    #[inline(always)]
+    fn take_stray(&mut self, _: u8, _: Input) {}
+
+    #[inline(always)]
+    fn take_token(&mut self, token: &Lexed) {
+        match token.kind(M::GENERATION) {
+            Kind::Reg | Kind::RegInit | Kind::Event => self.register(token),
+            _ => self.take_rare(token),
+        }
     }
 }
 
 impl<M: PacketModel> State<M> {
-    #[inline(never)]
-    fn take_all(&mut self, stretch: &Stretch<'_, Entry, Lexed>) {
-        let generation = M::GENERATION;
-        for &entry in stretch.entries() {
-            // INST and VALU_INST differ in their first bit. They share a path, so that there is no
-            // branch to guess between them.
-            if entry.bits & 6 != 2 {
-                self.take_other(entry, stretch);
-                continue;
-            }
-            let (bits, short) = (u128::from(entry.bits), entry.bits & 1 == 1);
-            let inst = Inst::read(bits, generation);
-            let slot =
-                select_unpredictable(short, ValuInst::read(bits, generation).slot, inst.slot);
-            let op = &self.ops[select_unpredictable(short, SHORT_VALU, inst.op.into())];
-            if !self.slots.top(slot).is_some_and(|wave| wave.plain_inst(op, short, entry.time)) {
-                self.take_inst(*op, short, slot, entry.time);
-            }
+    /// Whether all that `script` has guessed of this state is so.
+    fn bears_out(&mut self, script: &mut Script) -> bool {
+        script.first_header == self.player.header
+            && script.steps.iter_mut().all(|step| match step {
+                // A finished wave can leave its slot at the end of any block.
+                Step::Leap(slot, leap) if leap.continues_a_wave() => {
+                    (self.player.slot(*slot).as_ref())
+                        .is_none_or(|wave| !wave.track.info.complete && leap.fits(wave))
+                }
+                _ => true,
+            })
+    }
+
+    pub(crate) fn gather_other_simd(&mut self) {
+        let is_wanted = self.stream.wants.contains(Wants::OTHER_SIMD);
+        self.player.take_other_simd(is_wanted.then_some(&mut self.other_simd));
+    }
+
+    fn send_full_batches(&mut self) {
+        while self.other_simd.len() >= BATCH {
+            let rest = self.other_simd.split_off(BATCH);
+            let batch = std::mem::replace(&mut self.other_simd, rest);
+            self.stream.send(Item::OtherSimd(batch));
         }
     }
 
-    /// Bounds what is held, between blocks.
-    fn checkpoint(&mut self, settled_time: i64) {
+    /// Bounds what is held.
+    fn end_block(&mut self, block: &Extent) {
+        self.gather_other_simd();
+        self.send_full_batches();
         // They must not lag behind the horizon that the next pieces will give.
         if !self.stream.wants.contains(Wants::WHOLE_WAVES) {
             self.stream.outbox.flush(&mut self.other_simd, Item::OtherSimd);
         }
-        self.slots.checkpoint(&mut self.stream, settled_time);
+        self.bound_waves(block);
         self.stream.bound_occupancy();
-        self.stream.end_dispatches(self.slots.dispatches().chain(self.saved.dispatches()));
-    }
-
-    #[inline(never)]
-    fn take_inst(&mut self, op: Op, short: bool, slot: u8, time: i64) {
-        if op.action == Action::OtherSimd {
-            self.other_simd(op, time);
-        } else if let Some(wave) = self.slots.top(slot) {
-            wave.inst(&op, short, time);
-        }
-    }
-
-    #[inline(always)]
-    fn take_other(&mut self, entry: Entry, stretch: &Stretch<'_, Entry, Lexed>) {
-        let (generation, bits, time) = (M::GENERATION, u128::from(entry.bits), entry.time);
-        match entry.kind(generation) {
-            Kind::WaveReady => self
-                .slots
-                .each(WaveReady::read(bits, generation).slots.into(), |wave| wave.ready(time)),
-            Kind::ImmOne => {
-                if let Some(wave) = self.slots.top(ImmOne::read(bits, generation).slot) {
-                    wave.immediate(time);
-                }
-            }
-            Kind::Immediate => self
-                .slots
-                .each(Immediate::read(bits, generation).slots.into(), |wave| wave.immediate(time)),
-            _ => stretch.listed(entry).into_iter().for_each(|token| self.take_rare(token)),
-        }
-    }
-
-    #[inline(always)]
-    fn other_simd(&mut self, op: Op, time: i64) {
-        if self.stream.wants.contains(Wants::OTHER_SIMD) {
-            let cu = compute_unit(self.header.shader_array, self.header.wgp);
-            let record =
-                record!(OtherSimd { time, cycles: op.cycles as u16, cu, category: op.category });
-            self.stream.outbox.gather(&mut self.other_simd, record, Item::OtherSimd);
+        let waves = self.player.waves().chain(self.replaced.waves());
+        let held = waves.map(|wave| wave.track.info.dispatch).chain(self.saved.dispatches());
+        self.stream.end_dispatches(held);
+        if Stream::section_end(block).is_some() {
+            self.stream.end_section();
         }
     }
 }

@@ -5,7 +5,7 @@ use att_records::{Category, Generation};
 use att_tokens::rdna::Header;
 
 /// One generation's reading of its tokens.
-pub trait PacketModel: 'static {
+pub trait PacketModel: Clone + 'static {
     /// The generation.
     const GENERATION: Generation;
 

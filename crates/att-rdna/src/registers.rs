@@ -7,6 +7,15 @@ use att_tokens::rdna::{Kind, Payload};
 
 const DISPATCH_INITIATOR: u8 = 2;
 
+// The ids of the command processor's events.
+const CACHE_FLUSH_TS: u8 = 0x04;
+const CACHE_FLUSH: u8 = 0x06;
+const CS_PARTIAL_FLUSH: u8 = 0x07;
+const CACHE_FLUSH_AND_INV_TS: u8 = 0x14;
+const CACHE_FLUSH_AND_INV: u8 = 0x16;
+const BOTTOM_OF_PIPE_TS: u8 = 0x28;
+const THREAD_TRACE_FLUSH: u8 = 0x36;
+
 /// The kinds of token that [`apply_register_token`] takes.
 pub const REGISTER_TOKENS: u32 = Kind::set(&[Kind::Reg, Kind::RegInit, Kind::Event]);
 
@@ -48,13 +57,16 @@ pub fn apply_register_token(
         }
         Payload::Event(token) => {
             let mut event = stamp(token.me, token.pipe).event(match token.id {
-                0x04 | 0x06 | 0x14 | 0x16 => EventKind::CacheFlush,
-                0x07 => EventKind::CsPartialFlush,
-                0x28 => EventKind::BottomOfPipe,
-                0x36 => EventKind::TraceFlush,
+                CACHE_FLUSH_TS | CACHE_FLUSH | CACHE_FLUSH_AND_INV_TS | CACHE_FLUSH_AND_INV => {
+                    EventKind::CacheFlush
+                }
+                CS_PARTIAL_FLUSH => EventKind::CsPartialFlush,
+                BOTTOM_OF_PIPE_TS => EventKind::BottomOfPipe,
+                THREAD_TRACE_FLUSH => EventKind::TraceFlush,
                 _ => return None,
             });
-            (event.per_pipe, event.bottom_of_pipe) = (true, token.bottom_of_pipe);
+            event.per_pipe = true;
+            event.bottom_of_pipe = token.bottom_of_pipe;
             Some(Effect::Event(event))
         }
         _ => None,

@@ -2,8 +2,8 @@
 
 use std::hint::select_unpredictable;
 
-use att_machine::{Stream, Track};
-use att_records::raw::{self, Timing};
+use att_machine::{Draftable, Jumps, Track};
+use att_records::raw::Timing;
 use att_records::{Category, Pc, WaveState};
 
 use crate::{Action, Op};
@@ -20,16 +20,35 @@ const REPLAYING: u8 = 8;
 /// The wave is in another state than [`WaveState::Exec`].
 const NOT_EXECUTING: u8 = 16;
 
-#[derive(Debug)]
+/// What a token means for one wave.
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Input {
+    /// An INST token, or a VALU_INST token if it `is_short`.
+    Inst { op: Op, is_short: bool, time: i64 },
+    /// It finishes an instruction that needs no execution unit.
+    Immediate(i64),
+    /// From this time on, it is ready but cannot issue.
+    Ready(i64),
+    /// A NEW_PC token.
+    Pc(Pc, i64),
+}
+
+impl Input {
+    /// The same with the true PC in place of a drafter's stand-in.
+    pub(crate) fn resolved(self, jumps: &Jumps) -> Self {
+        match self {
+            Self::Pc(stand_in, time) => Self::Pc(jumps.resolve(stand_in), time),
+            other => other,
+        }
+    }
+}
+
+#[derive(Clone, Debug)]
 pub(crate) struct Wave {
     pub(crate) track: Track,
     conditions: u8,
-    has_timeline: bool,
-    state: WaveState,
-    /// The timeline accounts for the time up to here, and `state` holds from here on.
-    mark: i64,
-    /// The latest issue while executing. The timeline catches up when something else happens.
-    last_issue: i64,
+    /// Whether an instruction has ever been taken back.
+    pub(crate) has_replayed: bool,
     /// When a replayed instruction last issued. Stalls up to then are part of it.
     replayed_at: i64,
     /// How many blocks have passed since the wave ended.
@@ -37,17 +56,23 @@ pub(crate) struct Wave {
 }
 
 impl Wave {
-    pub(crate) fn new(track: Track, has_timeline: bool) -> Self {
-        let (mark, state) = (track.info.begin, WaveState::Idle);
+    pub(crate) fn new(track: Track) -> Self {
         Self {
             track,
             conditions: NOT_EXECUTING,
-            has_timeline,
-            state,
-            mark,
-            last_issue: mark,
+            has_replayed: false,
             replayed_at: -1,
             blocks_since_end: 0,
+        }
+    }
+
+    #[inline(always)]
+    pub(crate) fn take(&mut self, input: Input) {
+        match input {
+            Input::Inst { op, is_short, time } => self.inst(&op, is_short, time),
+            Input::Immediate(time) => self.immediate(time),
+            Input::Ready(time) => self.ready(time),
+            Input::Pc(pc, time) => self.new_pc(pc, time),
         }
     }
 
@@ -58,25 +83,9 @@ impl Wave {
 
     #[inline(always)]
     fn switch(&mut self, state: WaveState, time: i64) {
-        let time = time.max(self.last_issue);
-        if self.has_timeline && time > self.mark {
-            let Track { span, buffers, .. } = &mut self.track;
-            span.credit(&mut buffers.timeline, self.state, time - self.mark);
-        }
-        self.mark = self.mark.max(time);
-        self.enter(state);
-    }
-
-    #[inline(always)]
-    fn enter(&mut self, state: WaveState) {
-        self.state = state;
+        self.track.switch(state, time);
         self.conditions &= !NOT_EXECUTING;
         self.conditions |= if state == WaveState::Exec { 0 } else { NOT_EXECUTING };
-    }
-
-    /// Brings the timeline up to the latest issue.
-    fn catch_up(&mut self) {
-        self.switch(self.state, self.last_issue);
     }
 
     /// Closes an open barrier at `time`, and returns whether the wave's own code is running.
@@ -93,9 +102,9 @@ impl Wave {
         self.conditions &= !AT_BARRIER;
         let last = self.track.buffers.timings.last_mut();
         let Some(barrier) = last.filter(|last| last.is(Category::Immediate)) else { return };
-        let (arrival, stall) = (barrier.end(), barrier.stall().into());
-        *barrier =
-            Timing::new(Category::Message, barrier.time, (time - barrier.time).max(0), stall);
+        let arrival = barrier.end();
+        let duration = (time - barrier.time).max(0);
+        *barrier = Timing::new(Category::Message, barrier.time, duration, barrier.stall().into());
         self.switch(WaveState::Wait, arrival);
         self.switch(WaveState::Exec, time + 1);
     }
@@ -103,8 +112,9 @@ impl Wave {
     /// Adds an instruction that issues at `time`, and returns whether it had stalled.
     #[inline(always)]
     fn issue(&mut self, category: Category, cycles: i64, time: i64) -> bool {
-        let stalled = (self.state == WaveState::Stall) & (self.mark < time);
-        let stall = select_unpredictable(stalled, time - self.mark, 0);
+        let timeline = &self.track.timeline;
+        let stalled = (timeline.state == WaveState::Stall) & (timeline.mark < time);
+        let stall = select_unpredictable(stalled, time - timeline.mark, 0);
         self.track.push(Timing::new(category, time - stall, stall + cycles, stall));
         self.switch(WaveState::Exec, time);
         stalled
@@ -120,27 +130,25 @@ impl Wave {
         self.switch(WaveState::Exec, time + 1);
     }
 
-    /// Takes an INST token, or a VALU_INST token if it is `short`, in the case that nearly all are.
+    /// Takes an INST token, or a VALU_INST token if it `is_short`.
     #[inline(always)]
-    pub(crate) fn plain_inst(&mut self, op: &Op, short: bool, time: i64) -> bool {
-        let timings = &self.track.buffers.timings;
-        let is_plain =
-            self.conditions | op.action as u8 == 0 && timings.len() != timings.capacity();
-        if is_plain {
-            self.track.push(Timing::new(op.category, time, op.cycles.into(), 0));
-            self.track.info.end = select_unpredictable(short, self.track.info.end, time);
-            self.last_issue = time;
+    pub(crate) fn inst(&mut self, op: &Op, is_short: bool, time: i64) {
+        // Nearly all come while the wave executes, and one comparison rules out all else.
+        const { assert!(Action::Issue as u8 == 0) };
+        if self.conditions | op.action as u8 != 0 || !self.track.has_room() {
+            return self.other_inst(op, is_short, time);
         }
-        is_plain
+        self.track.push(Timing::brief(op.category, time, op.cycles.into(), 0));
+        self.track.info.end = select_unpredictable(is_short, self.track.info.end, time);
+        self.track.timeline.last_issue = time;
     }
 
-    /// Takes any such token.
-    #[inline(always)]
-    pub(crate) fn inst(&mut self, op: &Op, short: bool, time: i64) {
+    #[inline(never)]
+    fn other_inst(&mut self, op: &Op, is_short: bool, time: i64) {
         if !self.has(!NOT_EXECUTING) && op.action == Action::Issue {
-            self.track.info.end = select_unpredictable(short, self.track.info.end, time);
+            self.track.info.end = select_unpredictable(is_short, self.track.info.end, time);
             self.issue(op.category, op.cycles.into(), time);
-        } else if !short {
+        } else if !is_short {
             self.unusual_inst(op, time);
         } else if self.wake(time) {
             self.issue(op.category, op.cycles.into(), time);
@@ -185,21 +193,21 @@ impl Wave {
     }
 
     #[inline(never)]
-    pub(crate) fn immediate(&mut self, time: i64) {
+    fn immediate(&mut self, time: i64) {
         if self.wake(time) {
             self.wait_until(time);
         }
     }
 
     #[inline(never)]
-    pub(crate) fn ready(&mut self, time: i64) {
+    fn ready(&mut self, time: i64) {
         self.wake(time - 1);
         if !self.has(REPLAYING) && time > self.replayed_at {
             self.switch(WaveState::Stall, time);
         }
     }
 
-    pub(crate) fn new_pc(&mut self, pc: Pc, time: i64) {
+    fn new_pc(&mut self, pc: Pc, time: i64) {
         if self.wake(time) {
             self.track.supply_pc(pc);
         }
@@ -208,31 +216,18 @@ impl Wave {
     /// Takes back the last memory instruction and the waits after it. The stall that it will have
     /// when it issues again reaches back to its first attempt.
     fn replay(&mut self) {
-        self.catch_up();
-        self.last_issue = i64::MIN;
-        let timings = &mut self.track.buffers.timings;
-        while timings.pop_if(|last| last.is(Category::Immediate)).is_some() {}
-        if let Some(&last) = timings.last() {
+        self.track.catch_up();
+        let Track { buffers, timeline, .. } = &mut self.track;
+        while buffers.timings.pop_if(|last| last.is(Category::Immediate)).is_some() {}
+        if let Some(&last) = buffers.timings.last() {
             if matches!(last.category(), Category::Vmem | Category::Lds | Category::Smem) {
-                timings.pop();
+                buffers.timings.pop();
             }
-            self.rewind_timeline(last.time - 1);
+            timeline.rewind(&mut buffers.timeline, last.time - 1);
         }
-        self.enter(WaveState::Stall);
-        self.conditions |= REPLAYING;
-    }
-
-    fn rewind_timeline(&mut self, time: i64) {
-        let Track { span, buffers, .. } = &mut self.track;
-        span.close(&mut buffers.timeline);
-        while let Some(last) = buffers.timeline.pop() {
-            self.mark -= i64::from(last.duration);
-            if self.mark <= time {
-                span.reopen(raw::span(last.state, time - self.mark));
-                self.mark = time;
-                return;
-            }
-        }
+        timeline.state = WaveState::Stall;
+        self.conditions |= NOT_EXECUTING | REPLAYING;
+        self.has_replayed = true;
     }
 
     pub(crate) fn suspend(&mut self) {
@@ -262,15 +257,10 @@ impl Wave {
         self.track.info.contexts = self.track.info.contexts.wrapping_add(1);
     }
 
-    /// Sends the wave's last piece.
-    pub(crate) fn finish(&mut self, stream: &mut Stream) {
-        self.catch_up();
-        self.track.finish(stream);
-    }
-
     pub(crate) fn end(&mut self, time: i64) {
         self.switch(WaveState::Empty, time);
-        (self.track.info.end, self.track.info.complete) = (time, true);
+        self.track.info.end = time;
+        self.track.info.complete = true;
         // The hardware may send no token for `s_endpgm`.
         if let Some(begin) = self.track.buffers.timings.last().map(Timing::end)
             && begin < time
@@ -278,5 +268,43 @@ impl Wave {
         {
             self.track.push(Timing::new(Category::Message, begin, time - begin, 0));
         }
+    }
+
+    /// The position of the last instruction, or 0.
+    fn last_position(&self) -> usize {
+        self.track.buffers.timings.len().saturating_sub(1)
+    }
+}
+
+/// Drafts give up at replays. Without those, a token touches no instruction but the last.
+impl Draftable for Wave {
+    type Input = Input;
+
+    fn track(&mut self) -> &mut Track {
+        &mut self.track
+    }
+
+    fn repeat(&mut self, input: Input, jumps: &Jumps) -> bool {
+        self.take(input.resolved(jumps));
+        true
+    }
+
+    fn tail(&self) -> Option<Self> {
+        Some(Self { track: self.track.tail(self.last_position()), ..*self })
+    }
+
+    fn shorten(&mut self) {
+        self.track.buffers.timings.drain(..self.last_position());
+    }
+
+    fn is_like(&self, joint: &Self) -> bool {
+        // A WAVE_READY token can be dated a cycle before the token that precedes it.
+        let is_past_replay =
+            self.replayed_at < 0 || self.replayed_at + 2 < self.track.timeline.mark;
+        self.conditions == joint.conditions && is_past_replay
+    }
+
+    fn take_over(&mut self, draft: &Self, _: usize) {
+        self.conditions = draft.conditions;
     }
 }

@@ -6,9 +6,11 @@
 
 mod diagnostic;
 mod instruction;
+mod kept;
 mod pc;
 #[doc(hidden)]
 pub mod raw;
+mod raw_piece;
 mod sink;
 mod stop;
 mod stream;
@@ -20,6 +22,7 @@ pub use att_tokens::Generation;
 pub use diagnostic::{Diagnostic, DiagnosticKind, Distrust, Limit, Severity};
 pub use instruction::{Category, Instruction, Site};
 pub use pc::Pc;
+pub use raw_piece::RawPiece;
 pub use sink::Sink;
 pub use stop::{Cancellation, Stop};
 pub use stream::{Notice, StreamInfo, StreamSummary};

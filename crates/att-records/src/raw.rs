@@ -2,13 +2,22 @@
 
 use std::ops::Range;
 
+pub use crate::kept::{KeptPiece, Lender, StitchedPiece};
 use crate::{
-    Category, Diagnostic, DiagnosticKind, Distrust, Generation, Pc, StateSpan, StreamInfo, Wants,
-    WaveInfo, WavePiece, WaveState,
+    Category, Diagnostic, DiagnosticKind, Distrust, Generation, Instruction, Pc, RawPiece, Site,
+    StateSpan, StreamInfo, Wants, WaveInfo, WavePiece, WaveState,
 };
 
 /// What every way to ask for traced waves has in common.
 pub const ANY_WAVES: Wants = Wants(crate::wants::WAVES);
+
+/// Has the wave machines send all batches at the end of each section, where an index has its checkpoints.
+pub const SECTION_BATCHES: Wants = Wants(crate::wants::SECTION_BATCHES);
+
+/// `wants` without those that `unwanted` has.
+pub const fn without(wants: Wants, unwanted: Wants) -> Wants {
+    Wants(wants.0 & !unwanted.0)
+}
 
 /// An executed instruction without its place. Unless it is long, it is laid out as the head of the C
 /// interface's record, whose stall has 24 bits: 8 ms at 2 GHz.
@@ -41,7 +50,23 @@ impl Timing {
         if (duration | stall) as u64 > MAX_SHORT_STALL as u64 {
             return Self::long(category, time, duration, stall);
         }
+        Self::brief(category, time, duration, stall)
+    }
+
+    /// The same for cycles that are known to be neither negative nor above 2²⁴.
+    #[inline(always)]
+    pub fn brief(category: Category, time: i64, duration: i64, stall: i64) -> Self {
+        debug_assert!((duration | stall) as u64 <= MAX_SHORT_STALL as u64);
         let category_and_stall = category as u32 | (stall as u32) << STALL_SHIFT;
+        Self { category_and_stall, duration: duration as i32, time }
+    }
+
+    /// All but its time, as two numbers that are mostly small.
+    pub const fn words(&self) -> [u32; 2] {
+        [self.category_and_stall, self.duration as u32]
+    }
+
+    pub const fn from_words([category_and_stall, duration]: [u32; 2], time: i64) -> Self {
         Self { category_and_stall, duration: duration as i32, time }
     }
 
@@ -85,6 +110,19 @@ impl Timing {
         std::hint::cold_path();
         let stall = self.stall().min(MAX_SHORT_STALL as u32);
         Self { category_and_stall: self.category_code() | stall << STALL_SHIFT, ..self }
+    }
+
+    /// The record for a sink, with no place.
+    #[inline(always)]
+    pub fn unplaced(&self) -> Instruction {
+        Instruction {
+            time: self.time,
+            duration: self.duration(),
+            stall: self.stall(),
+            category: self.category(),
+            site: Site::UNPLACED,
+            pc: Pc::NULL,
+        }
     }
 
     /// Whether the true stall or duration is longer than what it gives.
@@ -157,6 +195,8 @@ pub struct Buffers {
     pub timings: Vec<Timing>,
     pub timeline: Vec<StateSpan>,
     pub anchors: Vec<Anchor>,
+    /// Once the wave is stitched, the site of each timing.
+    pub sites: Vec<u32>,
 }
 
 impl Buffers {
@@ -164,6 +204,7 @@ impl Buffers {
         self.timings.clear();
         self.timeline.clear();
         self.anchors.clear();
+        self.sites.clear();
     }
 }
 
@@ -180,15 +221,15 @@ pub struct Circumstances {
     pub lost_from: Option<u64>,
 }
 
-/// A run of a wave that its machine will not touch again.
-#[derive(Clone, Debug, Default)]
-pub struct RawPiece {
-    pub info: WaveInfo,
-    pub circumstances: Circumstances,
-    pub buffers: Buffers,
-    pub last: bool,
-    /// No instruction that the machine has yet to deliver, this piece's included, begins earlier.
-    pub horizon: i64,
+/// A piece as a wave machine sends it.
+pub fn piece(
+    info: WaveInfo,
+    circumstances: Circumstances,
+    buffers: Buffers,
+    last: bool,
+    horizon: i64,
+) -> RawPiece {
+    RawPiece { info, circumstances, buffers, last, horizon }
 }
 
 /// The contents of a [`WavePiece`].
@@ -212,7 +253,7 @@ impl<'a> PieceParts<'a> {
     }
 
     pub fn into_piece(self) -> WavePiece<'a> {
-        WavePiece { parts: self }
+        WavePiece { parts: self, owner: None }
     }
 }
 

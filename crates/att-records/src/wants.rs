@@ -11,6 +11,7 @@ const SHADER_DATA: u16 = 1 << 4;
 const OTHER_SIMD: u16 = 1 << 5;
 const REALTIME: u16 = 1 << 6;
 const TIMELINES: u16 = 1 << 7;
+pub(crate) const SECTION_BATCHES: u16 = 1 << 13;
 const DISPATCH_ENDS: u16 = 1 << 14;
 const WHOLE_WAVES: u16 = 1 << 15;
 

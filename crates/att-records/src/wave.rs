@@ -81,6 +81,8 @@ pub struct WaveInfo {
 #[derive(Clone, Copy, Debug)]
 pub struct WavePiece<'a> {
     pub(crate) parts: crate::raw::PieceParts<'a>,
+    /// What holds the parts, if that can be shared.
+    pub(crate) owner: Option<&'a std::sync::Arc<crate::kept::Shared>>,
 }
 
 impl<'a> WavePiece<'a> {
@@ -111,12 +113,9 @@ impl<'a> WavePiece<'a> {
     ) -> impl ExactSizeIterator<Item = Instruction> + DoubleEndedIterator + Clone + use<'a> {
         let pcs = self.parts.pcs;
         let expand = move |(timing, &site): (&Timing, &u32)| Instruction {
-            time: timing.time,
-            duration: timing.duration(),
-            stall: timing.stall(),
-            category: timing.category(),
             site: Site(site),
             pc: pcs.get(site as usize).copied().unwrap_or_default(),
+            ..timing.unplaced()
         };
         self.parts.timings.iter().zip(self.parts.sites).map(expand)
     }

@@ -121,7 +121,9 @@ impl Registers {
     /// Applies a write to [`USERDATA2`].
     pub fn write_channel(&mut self, stamp: Stamp, word: u32) -> Reports {
         if word == channel::ENABLE && !self.proven {
-            (self.channel, self.realtime, self.unproven) = Default::default();
+            self.channel = Channel::default();
+            self.realtime = RealtimePackets::default();
+            self.unproven = Arc::default();
             self.proven = true;
             return Reports::new();
         }
@@ -183,9 +185,12 @@ impl Registers {
     /// Counts a dispatch on the stamp's pipe, and describes it.
     pub fn dispatch(&mut self, stamp: Stamp, granules: Granules) -> Dispatch {
         let mut dispatch = self.compute.describe(granules);
-        (dispatch.index, dispatch.entry) = (self.dispatches, self.entry(stamp.pipe));
-        (dispatch.time, dispatch.bit_offset) = (stamp.time, stamp.bit_offset);
-        (dispatch.me, dispatch.pipe) = (stamp.pipe.me, stamp.pipe.pipe);
+        dispatch.index = self.dispatches;
+        dispatch.entry = self.entry(stamp.pipe);
+        dispatch.time = stamp.time;
+        dispatch.bit_offset = stamp.bit_offset;
+        dispatch.me = stamp.pipe.me;
+        dispatch.pipe = stamp.pipe.pipe;
         self.latest_dispatch[stamp.pipe.index()] = Some(self.dispatches);
         self.dispatches = self.dispatches.saturating_add(1);
         dispatch
@@ -206,6 +211,13 @@ impl Registers {
     #[inline]
     pub fn translate(&mut self, address: u64) -> Pc {
         self.objects.live.translate(address)
+    }
+
+    /// The same for the target of a jump, which is the null PC only for the address 0.
+    #[inline]
+    pub fn jump_target(&mut self, address: u64) -> Pc {
+        let pc = self.translate(address);
+        if pc.is_null() { Pc::new(0, address) } else { pc }
     }
 
     /// Gives a PC without a code object a second chance, since the markers of objects that were
@@ -286,7 +298,8 @@ mod tests {
 
     #[test]
     fn a_preamble_recreates_the_state() {
-        let (mut original, mut copy) = (Registers::default(), Registers::default());
+        let mut original = Registers::default();
+        let mut copy = Registers::default();
         let pipe = Pipe { me: 1, pipe: 2 };
         send(&mut original, &LOAD);
         for (address, data) in [(0x0c, 0x081d_c6b0), (0x0d, 0x7f), (7, 64), (0x13, 0x1_8001)] {

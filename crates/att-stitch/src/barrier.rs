@@ -2,7 +2,7 @@
 
 use std::collections::VecDeque;
 
-use att_records::raw::{self, Timing};
+use att_records::raw::{self, Buffers, Timing};
 use att_records::{Category, StateSpan, WaveState};
 
 /// How many waits are kept until the span of the timeline that they fall in has ended.
@@ -15,18 +15,18 @@ pub(crate) struct Gap {
     pub(crate) site: u32,
 }
 
-/// Records with waits inserted. The vectors are reused from piece to piece.
-#[derive(Debug, Default)]
+/// Room for records with waits inserted, which is reused from piece to piece.
+#[derive(Clone, Debug, Default)]
 pub(crate) struct Filled {
-    pub(crate) timings: Vec<Timing>,
-    pub(crate) sites: Vec<u32>,
+    timings: Vec<Timing>,
+    sites: Vec<u32>,
 }
 
 impl Filled {
-    /// Copies records and puts a wait in each gap, also telling `timeline` of it if one is kept.
+    /// Puts a wait in each gap of `buffers`, also telling `timeline` of it if one is kept.
     pub(crate) fn fill(
         &mut self,
-        (timings, sites): (&[Timing], &[u32]),
+        Buffers { timings, sites, .. }: &mut Buffers,
         gaps: &[Gap],
         previous_end: Option<i64>,
         mut timeline: Option<&mut Timeline>,
@@ -54,11 +54,13 @@ impl Filled {
         }
         self.timings.extend_from_slice(&timings[copied..]);
         self.sites.extend_from_slice(&sites[copied..]);
+        std::mem::swap(timings, &mut self.timings);
+        std::mem::swap(sites, &mut self.sites);
     }
 }
 
 /// The spans of a wave that a wait may still split.
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub(crate) struct Timeline {
     /// When the first of `spans` begins.
     start: i64,
@@ -69,6 +71,11 @@ pub(crate) struct Timeline {
 impl Timeline {
     pub(crate) fn new(start: i64) -> Self {
         Self { start, ..Self::default() }
+    }
+
+    /// The memory that its lists take.
+    pub(crate) fn bytes(&self) -> usize {
+        self.spans.len() * size_of::<StateSpan>() + self.waits.len() * size_of::<(i64, i64)>()
     }
 
     fn add_wait(&mut self, begin: i64, end: i64) {
@@ -98,7 +105,8 @@ impl Timeline {
             if self.start <= begin && span_end >= end {
                 let before = raw::span(span.state, begin - self.start);
                 spans.extend([before, raw::span(WaveState::Wait, end - begin)]);
-                (*span, self.start) = (raw::span(span.state, span_end - end), end);
+                *span = raw::span(span.state, span_end - end);
+                self.start = end;
             }
             self.waits.pop_front();
         }

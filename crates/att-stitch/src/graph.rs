@@ -28,6 +28,14 @@ impl Edge {
     pub(crate) fn from(site: u32, taken: bool) -> Self {
         Self(site * 2 + u32::from(taken))
     }
+
+    fn origin(self) -> u32 {
+        self.0 / 2
+    }
+
+    fn is_taken(self) -> bool {
+        self.0 % 2 == 1
+    }
 }
 
 /// What a scaled MFMA accepts in place of any category.
@@ -78,7 +86,7 @@ impl Node {
     }
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub(crate) struct Graph {
     generation: Generation,
     sites: HashMap<Pc, u32>,
@@ -117,6 +125,11 @@ impl Graph {
             self.pcs.push(pc);
             self.pcs.len() as u32 - 1
         })
+    }
+
+    /// Whether the source has been asked about `pc`.
+    pub(crate) fn has_site(&self, pc: Pc) -> bool {
+        self.sites.contains_key(&pc)
     }
 
     #[inline]
@@ -166,9 +179,7 @@ impl Graph {
             edges.push(edge);
             let Some(line) = self.line(site) else { break };
             self.steps.push(Step { site, accepts: plain_matches(line) });
-            if line.class == LineClass::Branch
-                || matches!(line.special, Special::EndProgram | Special::Blank)
-            {
+            if line.ends_run() {
                 break;
             }
             edge = Edge::from(site, false);
@@ -186,13 +197,15 @@ impl Graph {
     }
 
     fn work_out(&mut self, first: Edge, source: &mut dyn InstructionSource) -> u32 {
-        let (mut edge, mut passed) = (first, Vec::new());
+        let mut edge = first;
+        let mut passed = Vec::new();
         let site = loop {
-            let from = edge.0 / 2;
-            let target = self.line(from).map(|line| line.branch_offset);
-            let site = match target.filter(|_| edge.0 % 2 == 1) {
-                Some(offset) => self.site(self.pc(from).offset(offset), source),
-                None => self.successor(from, source),
+            let from = edge.origin();
+            let site = match self.line(from) {
+                Some(line) if edge.is_taken() => {
+                    self.site(self.pc(from).offset(line.branch_offset), source)
+                }
+                _ => self.successor(from, source),
             };
             if !self.line(site).is_some_and(|line| line.is_silent()) {
                 break site;
@@ -233,7 +246,8 @@ impl Graph {
         most: u8,
         source: &mut dyn InstructionSource,
     ) -> usize {
-        let (mut site, mut run) = (first, self.nodes[first as usize].immediate_run);
+        let mut site = first;
+        let mut run = self.nodes[first as usize].immediate_run;
         if run == 0 {
             while let Some(line) = self.line(site).filter(|line| line.class == LineClass::Immediate)
             {

@@ -15,5 +15,6 @@ mod walk;
 #[doc(hidden)]
 pub use graph::MAX_SITES;
 pub use line::{InstructionSource, Line, LineClass, NoCode};
-#[doc(hidden)]
 pub use stitcher::Stitcher;
+#[doc(hidden)]
+pub use stitcher::{Stitched, UnfinishedWaves};

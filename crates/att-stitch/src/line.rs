@@ -4,7 +4,8 @@ use att_records::{Category, Generation, Pc};
 
 /// Supplies the instructions that waves ran.
 ///
-/// A decoder asks about each place once per stream, and also about places just past the code.
+/// A decoder remembers the answers for the length of a stream, so it seldom asks about a place twice. It
+/// also asks about places just past the code, and always on the thread that called it.
 pub trait InstructionSource {
     /// The instruction at `pc`, or `None` if there is none. `generation` is the stream's.
     fn line(&mut self, pc: Pc, generation: Generation) -> Option<Line>;
@@ -160,6 +161,13 @@ impl Line {
 }
 
 impl Line {
+    /// Whether the line after it in the code need not be the next to run.
+    #[doc(hidden)]
+    pub fn ends_run(&self) -> bool {
+        self.class == LineClass::Branch
+            || matches!(self.special, Special::EndProgram | Special::Blank)
+    }
+
     /// The category that goes by the same name as its class.
     pub(crate) fn namesake(&self) -> Option<Category> {
         let has_own_class =

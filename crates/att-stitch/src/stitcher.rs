@@ -2,9 +2,10 @@
 
 use std::collections::{HashMap, HashSet};
 
-use att_records::raw::{self, Buffers, Circumstances, PieceParts, RawPiece, Timing};
+use att_records::raw::{self, Anchor, StitchedPiece, Timing};
 use att_records::{
-    Category, DiagnosticKind, Distrust, Generation, Limit, Notice, Sink, Wants, WaveInfo,
+    Category, Diagnostic, DiagnosticKind, Distrust, Generation, Limit, Notice, Pc, RawPiece, Sink,
+    Wants, WaveInfo,
 };
 
 use crate::barrier::{Filled, Timeline};
@@ -12,11 +13,17 @@ use crate::graph::{Graph, NOWHERE};
 use crate::walk::{Findings, Progress, Walk};
 use crate::{InstructionSource, LineClass};
 
+/// A scaled MFMA can move a record so many cycles back.
+const MAX_WIDENING_CYCLES: i64 = 4;
+
+/// A wave without an end is taken to last so many cycles past its last instruction.
+const CYCLES_TO_END: i64 = 4;
+
 /// How many pairs of a dispatch and a missing code object are remembered, so that each is named once.
 const MAX_MISSING_OBJECTS: usize = 1024;
 
 /// What a wave keeps from one piece to the next.
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 struct Carried {
     progress: Progress,
     /// The records that have not been delivered, and the index of the first.
@@ -32,18 +39,73 @@ struct Carried {
     /// Whether its first anchor, once there is one, lies in a code object.
     starts_in_object: Option<bool>,
     /// The first delivered record that each cause casts doubt on.
-    doubts: [Option<u64>; 3],
+    after_loss: Option<u64>,
+    after_mismatch: Option<u64>,
+    after_lost_jump: Option<u64>,
 }
 
-/// Stitches the waves of one stream.
+/// The waves that have had a piece, but not their last, by their ids.
+#[derive(Clone, Debug, Default)]
+pub struct UnfinishedWaves(HashMap<u64, Carried>);
+
+impl UnfinishedWaves {
+    /// The memory that they take.
+    pub fn bytes(&self) -> usize {
+        let lists = |wave: &Carried| {
+            let anchors = wave.progress.anchors.len() * size_of::<Anchor>();
+            size_of_val(&*wave.timings) + anchors + wave.timeline.bytes()
+        };
+        self.0.capacity() * size_of::<(u64, Carried)>() + self.0.values().map(lists).sum::<usize>()
+    }
+
+    /// No record that they have yet to deliver begins earlier.
+    fn horizon(&self) -> i64 {
+        self.0.values().map(Carried::horizon).min().unwrap_or(i64::MAX)
+    }
+}
+
+impl Carried {
+    fn horizon(&self) -> i64 {
+        let held = self.timings.first().map_or(i64::MAX, |first| first.time);
+        // A barrier wait can be made up right after the last delivered record.
+        held.min(self.progress.previous_end.unwrap_or(i64::MAX))
+    }
+}
+
+/// What stitching yields, for the methods of a [`Sink`] that have these names.
 #[derive(Debug)]
+#[allow(missing_docs)]
+pub enum Stitched {
+    Piece(StitchedPiece),
+    Diagnostic(Diagnostic),
+    Notice(Notice),
+}
+
+/// Where what is found about one wave goes.
+struct Output<'a> {
+    take: &'a mut dyn FnMut(Stitched),
+    dispatch: Option<u32>,
+    byte_offset: u64,
+}
+
+impl Output<'_> {
+    fn diagnose(&mut self, kind: DiagnosticKind) {
+        let mut diagnostic = raw::diagnostic(kind, self.byte_offset);
+        diagnostic.dispatch = self.dispatch;
+        (self.take)(Stitched::Diagnostic(diagnostic));
+    }
+}
+
+/// Gives the instructions of one stream's waves their program counters.
+///
+/// It remembers the code that it has looked up, so use another for a stream with other code.
+#[derive(Clone, Debug)]
 pub struct Stitcher {
     generation: Generation,
     places: bool,
     has_timelines: bool,
     graph: Graph,
-    unfinished: HashMap<u64, Carried>,
-    sites: Vec<u32>,
+    unfinished: UnfinishedWaves,
     findings: Findings,
     filled: Filled,
     notices: Vec<Notice>,
@@ -53,15 +115,44 @@ pub struct Stitcher {
 }
 
 impl Stitcher {
+    /// A stitcher for waves that ran on a GPU of this generation.
+    pub fn new(generation: Generation) -> Self {
+        Self::with_wants(generation, Wants::WAVES)
+    }
+
+    /// Places the instructions of `piece` in the code of `source`, and gives `sink` one piece for it.
+    ///
+    /// The pieces of a wave must come in order. The last few instructions of one can be held back until
+    /// the next. Where code is missing or does not match, the sink also gets diagnostics and notices.
+    pub fn stitch(
+        &mut self,
+        piece: RawPiece,
+        source: &mut dyn InstructionSource,
+        sink: &mut dyn Sink,
+    ) {
+        let mut yielded = Vec::new();
+        self.place(piece, source, &mut |found| yielded.push(found));
+        for found in yielded {
+            match found {
+                Stitched::Piece(piece) => sink.wave(&piece.parts(self.pcs()).into_piece()),
+                Stitched::Diagnostic(diagnostic) => sink.diagnostic(&diagnostic),
+                Stitched::Notice(notice) => sink.notice(notice),
+            }
+        }
+    }
+}
+
+/// For the decoder, which delivers pieces later, and on another thread.
+#[doc(hidden)]
+impl Stitcher {
     /// A stitcher that reads code only if `wants` asks for PCs.
-    pub fn new(generation: Generation, wants: Wants) -> Self {
+    pub fn with_wants(generation: Generation, wants: Wants) -> Self {
         Self {
             generation,
             places: wants.contains(Wants::INSTRUCTIONS),
             has_timelines: wants.contains(Wants::TIMINGS),
             graph: Graph::new(generation),
-            unfinished: HashMap::new(),
-            sites: Vec::new(),
+            unfinished: UnfinishedWaves::default(),
             findings: Findings::default(),
             filled: Filled::default(),
             notices: Vec::new(),
@@ -76,103 +167,97 @@ impl Stitcher {
         (self.instructions, self.placed)
     }
 
-    /// Delivers as much of a wave as `piece` settles, and returns the piece's buffers emptied.
-    pub fn stitch(
+    /// The PC of every site so far.
+    pub fn pcs(&self) -> &[Pc] {
+        &self.graph.pcs
+    }
+
+    /// Whether it has looked up all the places that `piece` names, and so will likely need no source.
+    pub fn knows(&self, piece: &RawPiece) -> bool {
+        let is_known = |anchor: &Anchor| anchor.pc.is_null() || self.graph.has_site(anchor.pc);
+        !self.places || piece.buffers.anchors.iter().all(is_known)
+    }
+
+    pub fn unfinished(&self) -> &UnfinishedWaves {
+        &self.unfinished
+    }
+
+    /// Goes on from the place in the stream where these waves were unfinished.
+    pub fn resume(&mut self, unfinished: UnfinishedWaves) {
+        self.unfinished = unfinished;
+    }
+
+    /// Yields as much of a wave as `piece` settles, in the piece's own buffers.
+    pub fn place(
         &mut self,
-        piece: RawPiece,
+        mut piece: RawPiece,
         source: &mut dyn InstructionSource,
-        sink: &mut dyn Sink,
-    ) -> Buffers {
-        let RawPiece { mut info, circumstances, mut buffers, last, horizon } = piece;
+        take: &mut dyn FnMut(Stitched),
+    ) {
+        let RawPiece { info, circumstances, last, horizon, .. } = piece;
+        let mut output =
+            Output { take, dispatch: info.dispatch, byte_offset: circumstances.byte_offset };
         let fresh = || Carried { timeline: Timeline::new(info.begin), ..Carried::default() };
-        let mut wave = self.unfinished.remove(&info.id).unwrap_or_else(fresh);
+        let mut wave = self.unfinished.0.remove(&info.id).unwrap_or_else(fresh);
         // The piece's buffer stays the large one, so that it is worth recycling.
-        buffers.timings.splice(..0, wave.timings.drain(..));
-        let first_anchor = buffers.anchors.first().map(|anchor| anchor.pc.code_object != 0);
+        piece.buffers.timings.splice(..0, wave.timings.drain(..));
+        let first_anchor = piece.buffers.anchors.first().map(|anchor| anchor.pc.code_object != 0);
         wave.starts_in_object = wave.starts_in_object.or(first_anchor);
 
         let was_full = self.graph.is_full;
-        let settled = self.walk(&mut wave, &mut buffers, (&info, circumstances, last), source);
-        wave.timings.extend(buffers.timings.drain(settled..));
-        self.report_code(was_full, &info, circumstances.byte_offset, sink);
-        if !wave.is_saturated && exceeds_cycles(&buffers.timings, &wave, &info, last) {
+        let settled = self.walk(&mut wave, &mut piece, source);
+        wave.timings.extend(piece.buffers.timings.drain(settled..));
+        piece.buffers.sites.truncate(settled);
+        self.report_code(was_full, &mut output);
+        if !wave.is_saturated && exceeds_cycles(&piece.buffers.timings, &wave, &info, last) {
             wave.is_saturated = true;
-            let kind = DiagnosticKind::LimitReached(Limit::Cycles);
-            sink.diagnostic(&raw::diagnostic(kind, circumstances.byte_offset));
+            output.diagnose(DiagnosticKind::LimitReached(Limit::Cycles));
         }
-        self.note_doubts(&mut wave, &info, circumstances, (settled, last), sink);
+        self.note_doubts(&mut wave, &piece, &mut output);
         if last {
-            self.send_notice(&wave, &info, circumstances, settled, sink);
+            self.send_notice(&wave, &piece, &mut output);
         }
+        self.add_barrier_waits(&mut wave, &mut piece);
+        note_end(&mut wave, &mut piece);
 
-        let (mut timings, mut sites) = (&buffers.timings[..], &self.sites[..settled]);
-        let previous_end = wave.progress.previous_end;
-        wave.progress.previous_end = timings.last().map(Timing::end).or(previous_end);
-        if !self.findings.gaps.is_empty() {
-            self.filled.fill(
-                (timings, sites),
-                &self.findings.gaps,
-                previous_end,
-                self.has_timelines.then_some(&mut wave.timeline),
-            );
-            (timings, sites) = (&self.filled.timings, &self.filled.sites);
-        }
-        if circumstances.barrier_waits_excluded {
-            let reached = timings.last().map_or(i64::MIN, |timing| timing.time);
-            wave.timeline.settle(&mut buffers.timeline, (!last).then_some(reached));
-        }
-        if !(last && info.complete) {
-            wave.latest_end = wave.latest_end.max(timings.iter().map(Timing::end).max());
-        }
-        if let Some(end) = wave.latest_end.filter(|_| last && !info.complete) {
-            info.end = info.end.max(end + 4);
-        }
-        let (instructions, placed) = count(timings, sites, self.findings.has_context);
+        let buffers = piece.buffers;
+        let (instructions, placed) =
+            count(&buffers.timings, &buffers.sites, self.findings.has_context);
         self.instructions += instructions;
         self.placed += placed;
-
-        // A scaled MFMA can move a record four cycles back.
-        let held = self.unfinished.values().chain([&wave]).flat_map(|wave| {
-            wave.timings
-                .first()
-                .map(|first| first.time)
-                .into_iter()
-                .chain(wave.progress.previous_end)
-        });
-        let parts = PieceParts {
-            info: &info,
+        let horizon = horizon.min(wave.horizon()).min(self.unfinished.horizon());
+        let stitched = StitchedPiece {
+            info: piece.info,
             first: !wave.has_delivered,
             last,
             first_index: wave.delivered,
-            horizon: held.fold(horizon, i64::min).saturating_sub(4),
-            timings,
-            sites,
-            pcs: &self.graph.pcs,
-            timeline: &buffers.timeline,
+            horizon: horizon.saturating_sub(MAX_WIDENING_CYCLES),
+            site_count: self.graph.pcs.len(),
+            buffers,
         };
-        sink.wave(&parts.into_piece());
         wave.has_delivered = true;
-        wave.delivered += timings.len() as u64;
+        wave.delivered += stitched.buffers.timings.len() as u64;
         wave.base += settled as u64;
+        (output.take)(Stitched::Piece(stitched));
         if last {
-            report_doubts(&wave, &info, circumstances, sink);
+            report_doubts(&wave, info.id, &mut output);
         } else {
-            self.unfinished.insert(info.id, wave);
+            self.unfinished.0.insert(info.id, wave);
         }
-        buffers.clear();
-        buffers
     }
+}
 
-    /// Fills `self.sites` and `self.findings`, and returns how many records are settled.
+impl Stitcher {
+    /// Fills the piece's sites and `self.findings`, and returns how many records are settled.
     fn walk(
         &mut self,
         wave: &mut Carried,
-        buffers: &mut Buffers,
-        (info, circumstances, last): (&WaveInfo, Circumstances, bool),
+        piece: &mut RawPiece,
         source: &mut dyn InstructionSource,
     ) -> usize {
-        self.sites.clear();
-        self.sites.resize(buffers.timings.len(), NOWHERE);
+        let buffers = &mut piece.buffers;
+        buffers.sites.clear();
+        buffers.sites.resize(buffers.timings.len(), NOWHERE);
         self.findings.gaps.clear();
         self.findings.has_context = false;
         if !self.places {
@@ -186,80 +271,76 @@ impl Stitcher {
             progress: &mut wave.progress,
             findings: &mut self.findings,
             generation: self.generation,
-            info,
-            barrier_waits_excluded: circumstances.barrier_waits_excluded,
-            last,
+            info: &piece.info,
+            barrier_waits_excluded: piece.circumstances.barrier_waits_excluded,
+            last: piece.last,
             base: wave.base,
             timings: &mut buffers.timings,
-            sites: &mut self.sites,
+            sites: &mut buffers.sites,
         };
         walk.run()
     }
 
-    fn report_code(
-        &mut self,
-        was_full: bool,
-        info: &WaveInfo,
-        byte_offset: u64,
-        sink: &mut dyn Sink,
-    ) {
+    /// Makes up the waits that the walk has found missing, among the instructions and in the timeline.
+    fn add_barrier_waits(&mut self, wave: &mut Carried, piece: &mut RawPiece) {
+        let buffers = &mut piece.buffers;
+        let previous_end = wave.progress.previous_end;
+        wave.progress.previous_end = buffers.timings.last().map(Timing::end).or(previous_end);
+        if !self.findings.gaps.is_empty() {
+            let timeline = self.has_timelines.then_some(&mut wave.timeline);
+            self.filled.fill(buffers, &self.findings.gaps, previous_end, timeline);
+        }
+        if piece.circumstances.barrier_waits_excluded {
+            let reached = buffers.timings.last().map_or(i64::MIN, |timing| timing.time);
+            wave.timeline.settle(&mut buffers.timeline, (!piece.last).then_some(reached));
+        }
+    }
+
+    fn report_code(&mut self, was_full: bool, output: &mut Output<'_>) {
         if self.graph.is_full && !was_full {
-            sink.diagnostic(&raw::diagnostic(
-                DiagnosticKind::LimitReached(Limit::Sites),
-                byte_offset,
-            ));
+            output.diagnose(DiagnosticKind::LimitReached(Limit::Sites));
         }
         for pc in self.findings.missing.drain(..) {
             if self.missing_objects.len() == MAX_MISSING_OBJECTS {
                 self.missing_objects.clear();
             }
-            if self.missing_objects.insert((info.dispatch, pc.code_object)) {
-                sink.diagnostic(&raw::diagnostic(raw::missing_code(pc), byte_offset));
+            if self.missing_objects.insert((output.dispatch, pc.code_object)) {
+                output.diagnose(raw::missing_code(pc));
             }
         }
         for (pc, line) in self.findings.unknown.drain(..) {
-            let kind = raw::unknown_instruction(pc, line.word, line.class != LineClass::Unknown);
-            sink.diagnostic(&raw::diagnostic(kind, byte_offset));
+            let has_format = line.class != LineClass::Unknown;
+            output.diagnose(raw::unknown_instruction(pc, line.word, has_format));
         }
     }
 
     /// Turns the indices of what went wrong in these records into those of delivered records.
-    fn note_doubts(
-        &self,
-        wave: &mut Carried,
-        info: &WaveInfo,
-        circumstances: Circumstances,
-        (settled, last): (usize, bool),
-        sink: &mut dyn Sink,
-    ) {
-        let lost = circumstances.lost_from;
+    fn note_doubts(&self, wave: &mut Carried, piece: &RawPiece, output: &mut Output<'_>) {
+        let as_delivered = |index: u64| {
+            let position = index.saturating_sub(wave.base) as usize;
+            let inserted = self.findings.gaps.partition_point(|gap| gap.position <= position);
+            let is_settled = position < piece.buffers.timings.len() || piece.last;
+            is_settled.then_some(wave.delivered + (position + inserted) as u64)
+        };
+        let lost = piece.circumstances.lost_from;
+        wave.after_loss = wave.after_loss.or_else(|| as_delivered(lost?));
+        wave.after_lost_jump =
+            wave.after_lost_jump.or_else(|| as_delivered(wave.progress.lost_jump?));
         // What follows a loss is no evidence against the code.
-        let mismatch = wave.progress.mismatch.filter(|m| lost.is_none_or(|lost| m.index < lost));
-        let causes = [lost, mismatch.map(|mismatch| mismatch.index), wave.progress.lost_jump];
-        let had_mismatch = wave.doubts[1].is_some();
-        for (doubt, index) in wave.doubts.iter_mut().zip(causes) {
-            let position = index.map(|index| index.saturating_sub(wave.base) as usize);
-            if let Some(position) = position.filter(|&position| position < settled || last) {
-                let inserted = self.findings.gaps.partition_point(|gap| gap.position <= position);
-                doubt.get_or_insert(wave.delivered + (position + inserted) as u64);
-            }
-        }
-        if let Some((index, found)) = wave.doubts[1].zip(mismatch).filter(|_| !had_mismatch) {
-            let kind = raw::mismatch(info.id, index, found.pc, found.category);
-            sink.diagnostic(&raw::diagnostic(kind, circumstances.byte_offset));
+        if wave.after_mismatch.is_none()
+            && let Some(found) = wave.progress.mismatch
+            && lost.is_none_or(|lost| found.index < lost)
+            && let Some(index) = as_delivered(found.index)
+        {
+            wave.after_mismatch = Some(index);
+            output.diagnose(raw::mismatch(piece.info.id, index, found.pc, found.category));
         }
     }
 
-    fn send_notice(
-        &mut self,
-        wave: &Carried,
-        info: &WaveInfo,
-        circumstances: Circumstances,
-        settled: usize,
-        sink: &mut dyn Sink,
-    ) {
-        let is_stitched = !self.places || wave.progress.reached(wave.base + settled as u64);
-        let notice = if !info.complete && !circumstances.trapped {
+    fn send_notice(&mut self, wave: &Carried, piece: &RawPiece, output: &mut Output<'_>) {
+        let count = wave.base + piece.buffers.timings.len() as u64;
+        let is_stitched = !self.places || wave.progress.reached(count);
+        let notice = if !piece.info.complete && !piece.circumstances.trapped {
             Notice::WaveIncomplete
         } else if !is_stitched && wave.starts_in_object == Some(true) {
             Notice::StitchIncomplete
@@ -268,8 +349,19 @@ impl Stitcher {
         };
         if !self.notices.contains(&notice) {
             self.notices.push(notice);
-            sink.notice(notice);
+            (output.take)(Stitched::Notice(notice));
         }
+    }
+}
+
+/// Gives a wave whose end the trace lacks one that follows all its instructions.
+fn note_end(wave: &mut Carried, piece: &mut RawPiece) {
+    if piece.last && piece.info.complete {
+        return;
+    }
+    wave.latest_end = wave.latest_end.max(piece.buffers.timings.iter().map(Timing::end).max());
+    if let Some(end) = wave.latest_end.filter(|_| piece.last) {
+        piece.info.end = piece.info.end.max(end + CYCLES_TO_END);
     }
 }
 
@@ -291,17 +383,14 @@ fn exceeds_cycles(timings: &[Timing], wave: &Carried, info: &WaveInfo, last: boo
         || ends.zip(starts).any(|(end, next)| next.saturating_sub(end) > i32::MAX.into())
 }
 
-fn report_doubts(
-    wave: &Carried,
-    info: &WaveInfo,
-    circumstances: Circumstances,
-    sink: &mut dyn Sink,
-) {
-    let causes = [Distrust::PacketLoss, Distrust::Mismatch, Distrust::LostJump];
-    for (first, cause) in wave.doubts.into_iter().zip(causes) {
+fn report_doubts(wave: &Carried, id: u64, output: &mut Output<'_>) {
+    for (first, cause) in [
+        (wave.after_loss, Distrust::PacketLoss),
+        (wave.after_mismatch, Distrust::Mismatch),
+        (wave.after_lost_jump, Distrust::LostJump),
+    ] {
         if let Some(first) = first.filter(|&first| first < wave.delivered) {
-            let kind = raw::untrusted(info.id, first..wave.delivered, cause);
-            sink.diagnostic(&raw::diagnostic(kind, circumstances.byte_offset));
+            output.diagnose(raw::untrusted(id, first..wave.delivered, cause));
         }
     }
 }

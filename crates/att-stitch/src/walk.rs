@@ -37,7 +37,7 @@ enum Mode {
 }
 
 /// How far the walk through one wave has come.
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub(crate) struct Progress {
     mode: Mode,
     expected: Edge,
@@ -62,7 +62,7 @@ impl Progress {
 }
 
 /// What a walk finds besides sites.
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub(crate) struct Findings {
     pub(crate) gaps: Vec<Gap>,
     /// Places that a wave went to and that have no code.
@@ -104,7 +104,7 @@ impl Walk<'_> {
     /// Walks as far as it can, and returns how many records are settled.
     pub(crate) fn run(mut self) -> usize {
         let count = self.timings.len();
-        let end = if self.last { count } else { count.saturating_sub(LOOK_AHEAD.into()) };
+        let end = if self.last { count } else { self.end_without_later_records() };
         while self.position < end && self.progress.mode != Mode::Stopped {
             let next_anchor = self.progress.anchors.front().map(|anchor| self.position_of(anchor));
             if self.progress.mode == Mode::Adrift {
@@ -131,6 +131,14 @@ impl Walk<'_> {
         self.position.min(count)
     }
 
+    /// The position up to which no step looks past the records at hand. A step looks at the next record,
+    /// or along a run of those that need no execution unit.
+    fn end_without_later_records(&self) -> usize {
+        let earliest = self.timings.len().saturating_sub(LOOK_AHEAD.into());
+        let ends_run = |timing: &Timing| !needs_no_unit(timing.category());
+        earliest + self.timings[earliest..].iter().rposition(ends_run).unwrap_or(0)
+    }
+
     fn index(&self) -> u64 {
         self.base + self.position as u64
     }
@@ -140,12 +148,16 @@ impl Walk<'_> {
     }
 
     /// The loop that nearly every record goes through.
+    ///
+    /// Following the code from line to line would be a chain of dependent loads. The lines up to the next
+    /// branch lie side by side instead, so that records and lines are compared as two arrays.
     #[inline(always)]
     fn match_plainly(&mut self, end: usize) {
         while self.position < end {
             let run = self.graph.run(self.progress.expected, self.source);
             let length = run.len().min(end - self.position);
-            let (sites, mut matched) = (&mut self.sites[self.position..][..length], 0);
+            let sites = &mut self.sites[self.position..][..length];
+            let mut matched = 0;
             while matched < length {
                 let timings = &self.timings[self.position..][..length];
                 while matched < length
@@ -175,7 +187,9 @@ impl Walk<'_> {
     }
 
     fn apply_anchors(&mut self) -> Anchoring {
-        let (index, mut anchored, mut used) = (self.index(), NOWHERE, 0);
+        let index = self.index();
+        let mut anchored = NOWHERE;
+        let mut used = 0;
         while let Some(&anchor) = self.progress.anchors.get(used).filter(|a| a.index <= index) {
             used += 1;
             if anchor.index < index {
@@ -250,9 +264,9 @@ impl Walk<'_> {
                 self.compare(site, line, category);
             }
             line => {
-                self.findings
-                    .missing
-                    .extend((line.is_none() && site != NOWHERE).then(|| self.graph.pc(site)));
+                if line.is_none() && site != NOWHERE {
+                    self.findings.missing.push(self.graph.pc(site));
+                }
                 self.progress.mode = Mode::Stopped;
             }
         }
@@ -277,7 +291,8 @@ impl Walk<'_> {
     }
 
     fn compare(&mut self, site: u32, line: Line, category: Category) {
-        let (before, is_gfx9) = (self.progress.expected, self.generation == Generation::Gfx9);
+        let before = self.progress.expected;
+        let is_gfx9 = self.generation == Generation::Gfx9;
         self.progress.expected = Edge::from(site, false);
         match (line.special, category) {
             (Special::Unknown, _) => return self.compare_unknown(site, line, category),
@@ -382,13 +397,12 @@ impl Walk<'_> {
     /// Whether the run of lines from `site` that need no unit has as long a run of records.
     fn has_record_for_each_immediate(&mut self, site: u32) -> bool {
         let lines = self.graph.immediate_run(site, LOOK_AHEAD, self.source);
-        (0..lines).all(|distance| {
-            matches!(self.category_ahead(distance), Some(Category::Immediate | Category::Message))
-        })
+        (0..lines).all(|distance| self.category_ahead(distance).is_some_and(needs_no_unit))
     }
 
     fn miss(&mut self, site: u32, category: Category) {
-        let (index, pc) = (self.index(), self.graph.pc(site));
+        let index = self.index();
+        let pc = self.graph.pc(site);
         self.progress.mismatch.get_or_insert(Mismatch { index, pc, category });
         self.pass_over();
     }
@@ -404,6 +418,10 @@ impl Walk<'_> {
         self.miss(site, category);
         self.progress.mode = Mode::Stopped;
     }
+}
+
+fn needs_no_unit(category: Category) -> bool {
+    matches!(category, Category::Immediate | Category::Message)
 }
 
 /// A scaled MFMA loads its scales in an issue slot of their own, on whichever side has room.

@@ -4,7 +4,7 @@ mod support;
 
 use std::collections::VecDeque;
 
-use att_tokens::bulk::{self, Engine, Feed, Recorder, Stretch, Tape};
+use att_tokens::bulk::{self, Blocks, Cpu, Feed, Recorder, Stretch, Tape};
 use att_tokens::{Generation, gfx9, rdna};
 use proptest::collection::vec;
 use proptest::prelude::*;
@@ -55,61 +55,94 @@ fn reordered(lexer: rdna::Lexer<'_>) -> Vec<(u64, i64, rdna::Payload)> {
     delivered
 }
 
-/// What a gfx9 tape says of a slot, or else a token with its offset.
-#[derive(Debug, PartialEq)]
+/// What a gfx9 stream says of a slot, or else a token.
+#[derive(Clone, Debug, PartialEq)]
 enum Played {
-    Inst { simd: u8, slot: usize, op: u8 },
-    Status { simd: u8, slot: usize, status: u8 },
-    Token(u64, gfx9::Payload),
+    Status { slot_index: usize, value: u32 },
+    Token(gfx9::Payload),
 }
 
-/// Has a wave in each slot whose bit is set.
-struct Player {
-    occupied: u64,
-    played: Vec<(i64, Played)>,
+/// Each with its offset and time.
+type Playback = Vec<(u64, i64, Played)>;
+
+fn gfx9_payload(token: &bulk::gfx9::Lexed) -> gfx9::Payload {
+    gfx9::Payload::read(gfx9::Kind::of(token.bits), token.bits.into(), Generation::Gfx9)
 }
 
-impl bulk::gfx9::Player for Player {
-    fn take_entry(&mut self, entry: bulk::gfx9::Entry, time: i64) -> bool {
-        let (simd, slot, value) = (entry.simd(), entry.slot_index() % 16, entry.value());
-        let played = match entry.is_inst() {
-            true => Played::Inst { simd, slot, op: value },
-            false => Played::Status { simd, slot, status: value },
-        };
-        let has_wave = self.occupied >> entry.slot_index() & 1 == 1;
-        self.played.extend(has_wave.then_some((time, played)));
-        has_wave
+/// Merges the queues of a tape back in among its other tokens.
+fn played_from(tape: &Tape) -> Playback {
+    let mut played = Vec::new();
+    for block in tape.gfx9_blocks() {
+        let mut aside = block.aside.iter();
+        // From each position on, the time that counts as the start of the block.
+        let mut origins = vec![(0, block.extent.begin)];
+        for entry in (0..).map_while(|index| block.entry(index)) {
+            let time = origins.last().unwrap().1 + entry.elapsed();
+            let token = match entry.is_inst() {
+                true => bulk::gfx9::Lexed::of_inst(entry, time, &block.extent),
+                false => *aside.next().unwrap(),
+            };
+            origins.push((entry.position(), token.time - entry.elapsed()));
+            played.push((token.byte_offset, token.time, Played::Token(gfx9_payload(&token))));
+        }
+        for slot_index in 0..bulk::gfx9::SLOT_INDICES {
+            for cursor in block.queues.starts[slot_index]..block.queues.ends[slot_index] {
+                let [status, ..] = block.window(cursor).unwrap();
+                let latest = origins.partition_point(|origin| origin.0 <= status.position()) - 1;
+                let time = origins[latest].1 + block.elapsed(status);
+                let offset = block.extent.byte_offset + status.position() as u64;
+                played.push((offset, time, Played::Status { slot_index, value: status.value() }));
+            }
+        }
     }
-
-    fn take_token(&mut self, token: bulk::gfx9::Lexed) {
-        let kind = gfx9::Kind::of(token.bits);
-        let payload = gfx9::Payload::read(kind, token.bits.into(), Generation::Gfx9);
-        self.played.push((token.time, Played::Token(token.byte_offset * 8, payload)));
-    }
+    played.sort_by_key(|played| played.0);
+    played
 }
 
-fn played_plainly(trace: &[u8], occupied: u64) -> Vec<(i64, Played)> {
-    let has_wave = |simd: u8, slot: usize| occupied >> (16 * usize::from(simd) + slot) & 1 == 1;
+fn played_plainly(trace: &[u8]) -> Playback {
     let mut played = Vec::new();
     for token in gfx9::Lexer::new(trace).unwrap() {
+        let mut add = |what| played.push((token.bit_offset / 8, token.time, what));
         match token.payload {
-            gfx9::Payload::Misc(misc) if misc.kind == 0 => {}
-            gfx9::Payload::Inst(gfx9::Inst { simd, slot, op, .. })
-                if has_wave(simd, slot.into()) =>
-            {
-                played.push((token.time, Played::Inst { simd, slot: slot.into(), op }));
-            }
+            gfx9::Payload::Misc(misc) if misc.kind == gfx9::Misc::TIME => {}
             gfx9::Payload::Issue(gfx9::Issue { simd, statuses, .. }) => {
-                for slot in (0..10).filter(|&slot| has_wave(simd, slot)) {
-                    let status = (statuses >> (2 * slot) & 3) as u8;
-                    let entry = (token.time, Played::Status { simd, slot, status });
-                    played.extend((status != 0).then_some(entry));
+                for slot in 0..10 {
+                    let value = statuses >> (2 * slot) & 3;
+                    if value != 0 {
+                        let slot_index = bulk::gfx9::slot_index(simd, slot);
+                        add(Played::Status { slot_index, value });
+                    }
                 }
             }
-            payload => played.push((token.time, Played::Token(token.bit_offset, payload))),
+            payload => add(Played::Token(payload)),
         }
     }
     played
+}
+
+/// Records the whole blocks of `trace` one by one, each by a guess that is then confirmed or else
+/// all in turn. Hands each tape to `take`, and returns the clock.
+fn record_blocks(
+    mut recorder: Recorder,
+    trace: &[u8],
+    guesses: bool,
+    mut take: impl FnMut(&Tape),
+) -> i64 {
+    let reach = Feed::new(recorder.look_ahead()).reach();
+    let padded = [trace, &vec![0; reach]].concat();
+    let mut tape = Tape::default();
+    let mut before = None;
+    for block in Blocks::new(0, &padded, reach) {
+        let blocks = Blocks::new(block.offset, block.rest, reach);
+        let guess = match before.replace(block) {
+            Some(before) if guesses => Some(recorder.guess(before, blocks.clone(), &mut tape)),
+            _ => None,
+        };
+        recorder.confirm(guess, blocks, &mut tape);
+        tape.catch_up();
+        take(&tape);
+    }
+    recorder.finish(padded.len() as u64, &mut tape).time
 }
 
 /// Runs of INST tokens and of ISSUE tokens with few or with all statuses, which noise hardly has.
@@ -122,7 +155,9 @@ fn gfx9_instructions() -> impl Strategy<Value = Vec<u8>> {
     let full =
         (any::<u32>(), 0..5000usize).prop_map(move |(head, n)| issue(head, 0xa_5aff).repeat(n));
     let run = (vec(prop_oneof![inst, sparse], 0..60), 0..20usize);
-    prop_oneof![8 => run.prop_map(|(tokens, n)| tokens.concat().repeat(n)), 1 => full]
+    // MISC tokens with the longest delta, which make a block last millions of cycles.
+    let pause = (0..3000usize).prop_map(|n| [0xf0, 0x0f].repeat(n));
+    prop_oneof![8 => run.prop_map(|(tokens, n)| tokens.concat().repeat(n)), 1 => full, 2 => pause]
 }
 
 proptest! {
@@ -139,10 +174,10 @@ proptest! {
             .filter(|t| kinds >> t.payload.kind() as u32 & 1 == 1 && !only_time(t.payload))
             .map(|t| (t.bit_offset, if timed { t.time } else { 0 }, t.payload))
             .collect();
-        for engine in [Engine::PORTABLE, Engine::detect()] {
+        for cpu in [Cpu::PORTABLE, Cpu::detect()] {
             let mut scanner = match timed {
-                true => bulk::gfx9::Scanner::timed(engine, kinds),
-                false => bulk::gfx9::Scanner::untimed(engine, kinds, 8),
+                true => bulk::gfx9::Scanner::timed(cpu, kinds),
+                false => bulk::gfx9::Scanner::untimed(cpu, kinds, 8),
             };
             let mut found = Vec::new();
             feed(&trace, piece, gfx9::LOOK_AHEAD_BYTES, |block| {
@@ -152,7 +187,7 @@ proptest! {
                     found.push((t.byte_offset * 8, t.time, payload));
                 });
             });
-            prop_assert!(found == expected, "{engine:?}");
+            prop_assert!(found == expected, "{cpu:?}");
             prop_assert_eq!(scanner.byte_offset() * 8, lexer.bit_offset());
             prop_assert_eq!(scanner.time(), all.last().filter(|_| timed).map_or(0, |t| t.time));
         }
@@ -161,20 +196,41 @@ proptest! {
     #[test]
     fn gfx9_tape(
         parts in vec(prop_oneof![4 => gfx9_instructions(), 1 => body()], 0..8),
-        occupied: u64,
         piece in 1..100_000usize,
     ) {
         let trace = [gfx9::Header::default().version(5).to_bytes().to_vec(), parts.concat()].concat();
-        let occupied = occupied & 0x03ff_03ff_03ff_03ff;
-        let expected = played_plainly(&trace, occupied);
-        for engine in [Engine::PORTABLE, Engine::detect()] {
-            let (mut scanner, mut tape) = (bulk::gfx9::Scanner::timed(engine, u32::MAX), Tape::default());
+        let expected = played_plainly(&trace);
+        for cpu in [Cpu::PORTABLE, Cpu::detect()] {
+            let mut scanner = bulk::gfx9::Scanner::timed(cpu, u32::MAX);
+            let mut tape = Tape::default();
             feed(&trace, piece, gfx9::LOOK_AHEAD_BYTES, |block| scanner.record(block, &mut tape));
-            let mut player = Player { occupied, played: Vec::new() };
-            tape.gfx9.stretches().for_each(|stretch| bulk::gfx9::play(&stretch, engine, &mut player));
-            let first_difference = player.played.iter().zip(&expected).find(|(a, b)| a != b);
-            prop_assert_eq!((first_difference, player.played.len()), (None, expected.len()), "{:?}", engine);
+            let played = played_from(&tape);
+            let first_difference = played.iter().zip(&expected).find(|(a, b)| a != b);
+            prop_assert_eq!((first_difference, played.len()), (None, expected.len()), "{:?}", cpu);
         }
+    }
+
+    #[test]
+    fn confirmed_guesses_give_the_same_tape(generation in select(Generation::ALL), body in body()) {
+        let (header, recorder) = if generation == Generation::Gfx9 {
+            let scanner = bulk::gfx9::Scanner::timed(Cpu::detect(), u32::MAX);
+            (gfx9::Header::default().version(5).to_bytes().to_vec(), Recorder::Gfx9(scanner))
+        } else {
+            let header = rdna::Header::for_generation(generation);
+            let scanner = bulk::rdna::Scanner::timed(Cpu::detect(), generation, u32::MAX);
+            (rdna::Writer::new(Vec::new(), header).unwrap().finish(), Recorder::Rdna(scanner))
+        };
+        let trace = [header, body].concat();
+        let [in_turn, guessed] = [false, true].map(|guesses| {
+            let mut gfx9_tokens = Vec::new();
+            let mut rdna_tokens = Vec::new();
+            let time = record_blocks(recorder.clone(), &trace, guesses, |tape| {
+                gfx9_tokens.extend(played_from(tape));
+                rdna_tokens.extend(tape.rdna.stretches().flat_map(Stretch::tokens));
+            });
+            (gfx9_tokens, rdna_tokens, time)
+        });
+        prop_assert!(in_turn == guessed);
     }
 
     #[test]
@@ -198,11 +254,11 @@ proptest! {
             expected.iter_mut().for_each(|token| token.1 = 0);
         }
         lexer.by_ref().count();
-        for engine in [Engine::PORTABLE, Engine::detect()] {
+        for cpu in [Cpu::PORTABLE, Cpu::detect()] {
             let mut scanner = match timed {
-                true if exact => bulk::rdna::Scanner::exact(engine, generation, wanted),
-                true => bulk::rdna::Scanner::timed(engine, generation, wanted),
-                false => bulk::rdna::Scanner::untimed(engine, generation, wanted),
+                true if exact => bulk::rdna::Scanner::exact(cpu, generation, wanted),
+                true => bulk::rdna::Scanner::timed(cpu, generation, wanted),
+                false => bulk::rdna::Scanner::untimed(cpu, generation, wanted),
             };
             let mut tape = Tape::default();
             feed(&trace, piece, 0, |block| scanner.record(block, &mut tape));
@@ -218,7 +274,7 @@ proptest! {
                 all.filter(|t| t.2.kind() as u8 <= rdna::Kind::WaveReady as u8).for_each(|t| t.0 = 0);
             }
             let first_difference = found.iter().zip(&expected).find(|(a, b)| a != b);
-            prop_assert_eq!((first_difference, found.len()), (None, expected.len()), "{:?}", engine);
+            prop_assert_eq!((first_difference, found.len()), (None, expected.len()), "{:?}", cpu);
             prop_assert_eq!(scanner.bit_offset(), lexer.bit_offset());
         }
     }

@@ -38,7 +38,7 @@ fn trace(generation: Generation) -> Vec<u8> {
 fn seeds(target: &str, elf: &[u8]) -> Result<Vec<Vec<u8>>> {
     let generations = Generation::ALL.iter().copied();
     Ok(match target {
-        "decode" | "scan" | "split" => generations.map(trace).collect(),
+        "decode" | "scan" | "split" | "threads" => generations.map(trace).collect(),
         // The first byte chooses the generation, and the others are edits or instructions.
         "analyses" | "simulated" | "stitch" => vec![(0..=u8::MAX).collect(), vec![0], vec![3]],
         "bundle" => {

@@ -1,7 +1,7 @@
 //! Finding and applying a few kinds of token, the same way on every generation.
 
 use att_regs::{Granules, Pipe, Registers, Write};
-use att_tokens::bulk::{self, Block, Engine, Feed, Recorder, Stretch, Tape};
+use att_tokens::bulk::{self, Block, Cpu, Feed, Stretch, Tape};
 use att_tokens::{gfx9, rdna};
 
 use crate::stream::Opening;
@@ -183,7 +183,7 @@ impl Finder {
         use rdna::Kind::{
             Header, Inst, Timestamp, ValuInst, WaveEnd, WaveReady, WaveStart, WaveStartExt,
         };
-        let engine = Engine::detect();
+        let cpu = Cpu::detect();
         let scanner = if generation == Generation::Gfx9 {
             let wanted = match interest {
                 Interest::Registers => 0,
@@ -193,9 +193,9 @@ impl Finder {
             let wanted = wanted | att_gfx9::REGISTER_TOKENS;
             Scanner::Gfx9(match interest {
                 Interest::Registers => {
-                    bulk::gfx9::Scanner::untimed(engine, wanted, 8 * u64::from(has_header))
+                    bulk::gfx9::Scanner::untimed(cpu, wanted, 8 * u64::from(has_header))
                 }
-                _ => bulk::gfx9::Scanner::timed(engine, wanted),
+                _ => bulk::gfx9::Scanner::timed(cpu, wanted),
             })
         } else {
             let waves = rdna::Kind::set(&[Header, WaveStart, WaveStartExt, WaveEnd]);
@@ -208,10 +208,7 @@ impl Finder {
                 Interest::Boundaries => (!rdna::Kind::set(&[WaveReady, Timestamp]), true),
             };
             let new = if timed { bulk::rdna::Scanner::exact } else { bulk::rdna::Scanner::untimed };
-            Scanner::Rdna(
-                new(engine, generation, wanted | att_rdna::REGISTER_TOKENS),
-                Tape::default(),
-            )
+            Scanner::Rdna(new(cpu, generation, wanted | att_rdna::REGISTER_TOKENS), Tape::default())
         };
         let follows_resets = generation == Generation::Gfx9 && interest != Interest::Registers;
         Self { scanner, feed: Feed::new(if follows_resets { gfx9::LOOK_AHEAD_BYTES } else { 0 }) }

@@ -1,22 +1,18 @@
-//! Stitching, and the calls of the sink.
+//! The calls of the sink.
 
 use std::collections::{HashMap, VecDeque};
 
-use att_machine::{Item, MAX_DIAGNOSTICS_PER_KIND, Outbox};
-use att_records::raw::Buffers;
-use att_stitch::Stitcher;
-use att_tokens::bulk::prefetch;
+use att_machine::{Item, MAX_DIAGNOSTICS_PER_KIND, Spares};
+use att_records::raw::Lender;
+use att_stitch::Stitched;
 
 use super::Control;
-use crate::{
-    Diagnostic, DiagnosticKind, Error, InstructionSource, Notice, Severity, Sink, StreamInfo,
-    StreamSummary, Wants, WavePiece,
-};
+use super::stitching::Ready;
+use crate::{Diagnostic, DiagnosticKind, Error, Pc, Severity, Sink, StreamInfo, StreamSummary};
 
 pub(super) struct Back {
     pub(super) control: Control,
-    wants: Wants,
-    stitcher: Option<Stitcher>,
+    lender: Lender,
     quotas: HashMap<&'static str, Quota>,
     latest_dispatch: Option<u32>,
     has_refused: bool,
@@ -24,11 +20,10 @@ pub(super) struct Back {
 }
 
 impl Back {
-    pub(super) fn new(wants: Wants) -> Self {
+    pub(super) fn new() -> Self {
         Self {
             control: Control::default(),
-            wants,
-            stitcher: None,
+            lender: Lender::default(),
             quotas: HashMap::new(),
             latest_dispatch: None,
             has_refused: false,
@@ -36,60 +31,93 @@ impl Back {
         }
     }
 
-    /// Empties `outbox` into `sink`, as far as that goes on.
+    pub(super) fn begin(&mut self, info: &StreamInfo, sink: &mut dyn Sink) {
+        self.span.record("generation", info.generation.name());
+        sink.begin(info);
+        self.control.ask(sink);
+    }
+
+    /// Notes the sites that the next pieces can have besides the earlier ones.
+    pub(super) fn add_sites(&mut self, pcs: &[Pc]) {
+        if !pcs.is_empty() {
+            self.lender.add_sites(pcs);
+        }
+    }
+
+    /// Empties `ready` into `sink`, as far as that goes on.
     pub(super) fn deliver(
         &mut self,
-        info: StreamInfo,
-        outbox: &mut Outbox,
-        source: &mut dyn InstructionSource,
+        ready: &mut Vec<Ready>,
+        spares: &mut Spares,
         sink: &mut dyn Sink,
     ) {
-        let mut items = outbox.items.drain(..);
-        if self.control.is_stopped() {
+        for next in ready.drain(..) {
+            match next {
+                _ if self.control.is_stopped() => return,
+                Ready::Stitched(Stitched::Piece(piece)) => {
+                    if let Some(buffers) = self.lender.lend(piece, |piece| sink.wave(piece)) {
+                        spares.give(buffers);
+                    }
+                }
+                Ready::Stitched(Stitched::Diagnostic(diagnostic)) => {
+                    self.diagnose(&diagnostic, sink)
+                }
+                Ready::Stitched(Stitched::Notice(notice)) => sink.notice(notice),
+                Ready::Item(item) => self.deliver_item(item, sink),
+            }
+            self.control.ask(sink);
+        }
+    }
+
+    /// Takes back the buffers of pieces that the sink had kept.
+    pub(super) fn take_returns(&mut self, spares: &mut Spares) {
+        self.lender.take_returns().into_iter().for_each(|buffers| spares.give(buffers));
+    }
+
+    fn deliver_item(&mut self, item: Item, sink: &mut dyn Sink) {
+        match item {
+            Item::Wave(_) => unreachable!("waves are stitched first"),
+            Item::Diagnostic(mut diagnostic) => {
+                if !is_about_whole_stream(&diagnostic.kind) {
+                    diagnostic.dispatch = self.latest_dispatch;
+                }
+                self.diagnose(&diagnostic, sink);
+            }
+            Item::Dispatch(dispatch) => {
+                self.latest_dispatch = Some(dispatch.index);
+                sink.dispatch(&dispatch);
+            }
+            Item::DispatchEnd(index) => sink.dispatch_end(index),
+            Item::Event(event) => sink.event(&event),
+            Item::Occupancy(batch) => sink.occupancy(&batch),
+            Item::Counters(batch) => sink.counters(&batch),
+            Item::ShaderData(batch) => sink.shader_data(&batch),
+            Item::OtherSimd(batch) => sink.other_simd(&batch),
+            Item::Realtime(batch) => sink.realtime(&batch),
+            Item::RealtimeFrequency(hertz) => sink.realtime_frequency(hertz),
+            Item::Notice(notice) => sink.notice(notice),
+        }
+    }
+
+    /// Logs and delivers a diagnostic, if its [`Quota`] admits it.
+    fn diagnose(&mut self, diagnostic: &Diagnostic, sink: &mut dyn Sink) {
+        let kind = diagnostic.name();
+        let byte_offset = diagnostic.byte_offset;
+        if !self.quotas.entry(kind).or_default().admits(diagnostic.dispatch) {
             return;
         }
         let _entered = self.span.enter();
-        let stitcher = self.stitcher.get_or_insert_with(|| {
-            self.span.record("generation", info.generation.name());
-            sink.begin(&info);
-            self.control.ask(sink);
-            Stitcher::new(info.generation, self.wants)
-        });
-        let mut capped = Capped { sink, quotas: &mut self.quotas, dispatch: None };
-        while let Some(item) = items.next().filter(|_| !self.control.is_stopped()) {
-            if let Some(Item::Wave(next)) = items.as_slice().first() {
-                prefetch_start(&next.buffers);
-            }
-            capped.dispatch = match &item {
-                Item::Wave(piece) => piece.info.dispatch,
-                Item::Diagnostic(found) if is_about_whole_stream(&found.kind) => None,
-                _ => self.latest_dispatch,
-            };
-            match item {
-                Item::Wave(piece) => outbox.spare.give(stitcher.stitch(piece, source, &mut capped)),
-                Item::Diagnostic(diagnostic) => capped.diagnostic(&diagnostic),
-                Item::Dispatch(dispatch) => {
-                    self.latest_dispatch = Some(dispatch.index);
-                    capped.sink.dispatch(&dispatch);
-                }
-                Item::DispatchEnd(index) => capped.sink.dispatch_end(index),
-                Item::Event(event) => capped.sink.event(&event),
-                Item::Occupancy(batch) => capped.sink.occupancy(&batch),
-                Item::Counters(batch) => capped.sink.counters(&batch),
-                Item::ShaderData(batch) => capped.sink.shader_data(&batch),
-                Item::OtherSimd(batch) => capped.sink.other_simd(&batch),
-                Item::Realtime(batch) => capped.sink.realtime(&batch),
-                Item::RealtimeFrequency(hertz) => capped.sink.realtime_frequency(hertz),
-                Item::Notice(notice) => capped.sink.notice(notice),
-            }
-            self.control.ask(capped.sink);
+        match diagnostic.severity() {
+            Severity::Note => tracing::info!(kind, byte_offset, "{}", diagnostic.kind),
+            _ => tracing::warn!(kind, byte_offset, "{}", diagnostic.kind),
         }
+        sink.diagnostic(diagnostic);
     }
 
     /// Tells the sink, once, why the stream is no trace.
     pub(super) fn refuse(&mut self, refusal: Diagnostic, sink: &mut dyn Sink) -> Error {
         if !std::mem::replace(&mut self.has_refused, true) {
-            Capped { sink, quotas: &mut self.quotas, dispatch: None }.diagnostic(&refusal);
+            self.diagnose(&refusal, sink);
         }
         refusal.into()
     }
@@ -103,8 +131,6 @@ impl Back {
             return self.control.partial_summary();
         }
         let mut summary = outcome.map_err(|refusal| self.refuse(refusal, sink))?;
-        let counts = self.stitcher.as_ref().map(Stitcher::counts).unwrap_or_default();
-        (summary.instructions, summary.placed_instructions) = counts;
         summary.omitted_diagnostics = self.quotas.values().map(|quota| quota.omitted).sum();
         sink.end(&summary);
         // A sink can fail at the very end, as when it flushes.
@@ -116,16 +142,6 @@ impl Back {
 fn is_about_whole_stream(kind: &DiagnosticKind) -> bool {
     use DiagnosticKind::{AllZero, NoTracedWaves, PartialToken, UnfinishedWaves};
     matches!(kind, AllZero | PartialToken | NoTracedWaves { .. } | UnfinishedWaves { .. })
-}
-
-/// A short wave that another core has written is over before the processor would fetch ahead.
-fn prefetch_start(Buffers { timings, anchors, .. }: &Buffers) {
-    const FETCHED_TIMINGS: usize = 256;
-    const TIMINGS_PER_CACHE_LINE: usize = 4;
-    prefetch(anchors, 0);
-    for index in (0..timings.len().min(FETCHED_TIMINGS)).step_by(TIMINGS_PER_CACHE_LINE) {
-        prefetch(timings, index);
-    }
 }
 
 /// Decides which diagnostics of one kind are delivered: the first of the stream, and after those the
@@ -152,37 +168,5 @@ impl Quota {
         self.delivered += u64::from(admits);
         self.omitted += u64::from(!admits);
         admits
-    }
-}
-
-/// Passes on what stitching gives, and the diagnostics that their [`Quota`] admits, which it also logs.
-struct Capped<'a> {
-    sink: &'a mut dyn Sink,
-    quotas: &'a mut HashMap<&'static str, Quota>,
-    /// The dispatch that the next diagnostic is about.
-    dispatch: Option<u32>,
-}
-
-impl Sink for Capped<'_> {
-    fn wave(&mut self, piece: &WavePiece<'_>) {
-        self.sink.wave(piece);
-    }
-
-    fn notice(&mut self, notice: Notice) {
-        self.sink.notice(notice);
-    }
-
-    fn diagnostic(&mut self, diagnostic: &Diagnostic) {
-        let kind = diagnostic.name();
-        let byte_offset = diagnostic.byte_offset;
-        if self.quotas.entry(kind).or_default().admits(self.dispatch) {
-            match diagnostic.severity() {
-                Severity::Note => tracing::info!(kind, byte_offset, "{}", diagnostic.kind),
-                _ => tracing::warn!(kind, byte_offset, "{}", diagnostic.kind),
-            }
-            let mut attributed = diagnostic.clone();
-            attributed.dispatch = self.dispatch;
-            self.sink.diagnostic(&attributed);
-        }
     }
 }

@@ -1,135 +1,110 @@
-//! From bytes to records and waves without PCs.
+//! A stream whose header has come, and decoding it on the calling thread alone.
 
 use att_gfx11::{Gfx10, Gfx11};
 use att_gfx12::{Gfx12, Gfx1250};
-use att_machine::{Builder, Item, Machine, Outbox, Spares};
+use att_machine::{Item, Machine, Outbox, Spares};
 use att_records::raw;
-use att_tokens::bulk::{Block, Engine, Feed, Recorder, Tape};
+use att_tokens::bulk::Cpu;
 use att_tokens::{gfx9, rdna};
 
-use super::header::{HEADER_BYTES, Opening, is_zero};
-use crate::{Diagnostic, DiagnosticKind, Generation, StreamInfo, StreamSummary, Wants};
+use super::back::Back;
+use super::header::{HEADER_BYTES, is_zero};
+use super::stitching::{Ready, Stitching};
+use crate::{DiagnosticKind, Generation, InstructionSource, Sink, StreamSummary, Wants};
 
-/// Empties an outbox of its items, and may give it spare buffers.
-pub(super) type Deliver<'a> = dyn FnMut(StreamInfo, &mut Outbox) + 'a;
+/// What a stream's first bytes and its sink settle.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Settings {
+    pub(super) generation: Generation,
+    pub(super) header: [u8; HEADER_BYTES],
+    pub(super) wants: Wants,
+}
 
+impl Settings {
+    pub(super) fn machine(self) -> Machine {
+        let Self { generation, header, wants } = self;
+        let bits = u64::from_le_bytes(header).into();
+        let cpu = Cpu::detect();
+        let machine = match generation {
+            Generation::Gfx9 => {
+                return att_gfx9::machine(gfx9::Header::read(bits, generation), wants, cpu);
+            }
+            Generation::Gfx10 => att_rdna::machine::<Gfx10>,
+            Generation::Gfx11 => att_rdna::machine::<Gfx11>,
+            Generation::Gfx12 => att_rdna::machine::<Gfx12>,
+            _ => att_rdna::machine::<Gfx1250>,
+        };
+        machine(rdna::Header::read(bits, generation), wants, cpu)
+    }
+}
+
+/// All that leads from bytes to stitched records.
 pub(super) struct Front {
-    wants: Wants,
-    spare: Spares,
-    opening: Opening,
-    running: Option<Running>,
-}
-
-struct Running {
-    machine: Box<dyn Machine>,
-    feed: Feed,
-    tape: Tape,
+    pub(super) settings: Settings,
+    pub(super) machine: Machine,
+    pub(super) stitching: Stitching,
     /// Whether there are only zeros after the header.
-    is_blank: bool,
+    pub(super) is_blank: bool,
 }
 
-/// The way from bytes to a tape.
-pub(super) struct Scanning<'a> {
-    feed: &'a mut Feed,
-    is_blank: &'a mut bool,
-    recorder: &'a mut dyn Recorder,
+/// Where the items of a machine go.
+pub(super) struct Destination<'a> {
+    pub(super) back: &'a mut Back,
+    pub(super) source: &'a mut dyn InstructionSource,
+    pub(super) sink: &'a mut dyn Sink,
 }
 
-impl Scanning<'_> {
-    /// Replaces the contents of `tape`.
-    pub(super) fn record(&mut self, piece: &[u8], tape: &mut Tape) {
-        *self.is_blank = *self.is_blank && is_zero(piece);
-        tape.clear();
-        self.feed.push(piece, |block| self.recorder.record(block, tape));
+impl Destination<'_> {
+    /// Each piece is delivered right after it is stitched, while it is in the cache.
+    fn take(&mut self, stitching: &mut Stitching, outbox: &mut Outbox) {
+        let mut ready: Vec<Ready> = Vec::new();
+        for item in outbox.items.drain(..) {
+            if self.back.control.is_stopped() {
+                return;
+            }
+            stitching.take(item, self.source, &mut ready);
+            self.back.add_sites(stitching.new_sites());
+            self.back.deliver(&mut ready, &mut outbox.spare, self.sink);
+        }
+        self.back.take_returns(&mut outbox.spare);
     }
 }
 
 impl Front {
-    pub(super) fn new(wants: Wants, spare: Spares) -> Self {
-        Self { wants, spare, opening: Opening::default(), running: None }
-    }
-
-    pub(super) fn push(&mut self, mut piece: &[u8], deliver: &mut Deliver<'_>) {
-        if self.running.is_none()
-            && let Some((generation, header)) = self.opening.take(&mut piece)
-        {
-            let mut machine = machine(generation, u64::from_le_bytes(header), self.wants);
-            let (_, builder) = machine.halves();
-            builder.outbox().spare = std::mem::take(&mut self.spare);
-            let mut feed = Feed::new(machine.look_ahead());
-            let taken = self.opening.taken();
-            feed.push(&taken, |_| {});
-            let is_blank = taken.len() == HEADER_BYTES;
-            self.running = Some(Running { machine, feed, tape: Tape::default(), is_blank });
-        }
-        if let Some(Running { machine, feed, tape, is_blank }) = &mut self.running {
-            *is_blank = *is_blank && is_zero(piece);
-            feed.push(piece, |block| step(machine.as_mut(), block, tape, deliver));
+    /// `first_bytes` are the header, and perhaps a few more.
+    pub(super) fn new(settings: Settings, first_bytes: &[u8], spare: Spares) -> Self {
+        let mut machine = settings.machine();
+        machine.builder.stream().outbox.spare = spare;
+        machine.push(first_bytes, &mut |_| {});
+        Self {
+            settings,
+            machine,
+            stitching: Stitching::new(settings.generation, settings.wants),
+            is_blank: first_bytes.len() == HEADER_BYTES,
         }
     }
 
-    /// What the header says, once it has come.
-    pub(super) fn info(&self) -> Option<StreamInfo> {
-        self.running.as_ref().map(|running| running.machine.info())
+    pub(super) fn push(&mut self, piece: &[u8], mut destination: Destination<'_>) {
+        self.is_blank = self.is_blank && is_zero(piece);
+        self.machine.push(piece, &mut |outbox| destination.take(&mut self.stitching, outbox));
     }
 
-    /// The two steps of [`push`](Self::push), once the header has come.
-    pub(super) fn halves(&mut self) -> Option<(Scanning<'_>, &mut dyn Builder)> {
-        let Running { machine, feed, is_blank, .. } = self.running.as_mut()?;
-        let (recorder, builder) = machine.halves();
-        Some((Scanning { feed, is_blank, recorder }, builder))
-    }
-
-    /// Why the stream is no trace, if that is already certain.
-    pub(super) fn refusal(&self) -> Option<Diagnostic> {
-        self.opening.refusal()
-    }
-
+    /// Ends the stream, and leaves its spare buffers in `spare`.
     pub(super) fn finish(
         self,
-        deliver: &mut Deliver<'_>,
+        mut destination: Destination<'_>,
         spare: &mut Spares,
-    ) -> Result<StreamSummary, Diagnostic> {
-        let Running { mut machine, feed, mut tape, is_blank } =
-            self.running.ok_or_else(|| self.opening.final_refusal())?;
-        let length = feed.length();
-        feed.finish(|block| step(machine.as_mut(), block, &mut tape, deliver));
-        let summary = machine.finish(length);
-        let info = machine.info();
-        let (_, builder) = machine.halves();
-        let outbox = builder.outbox();
-        if is_blank && length > HEADER_BYTES as u64 {
+    ) -> (StreamSummary, Stitching) {
+        let Self { machine, mut stitching, is_blank, .. } = self;
+        let (mut summary, mut outbox) =
+            machine.finish(&mut |outbox| destination.take(&mut stitching, outbox));
+        if is_blank && summary.bytes > HEADER_BYTES as u64 {
             let blank = raw::diagnostic(DiagnosticKind::AllZero, HEADER_BYTES as u64);
             outbox.items = vec![Item::Diagnostic(blank)];
         }
-        deliver(info, outbox);
-        *spare = std::mem::take(&mut outbox.spare);
-        Ok(summary)
+        destination.take(&mut stitching, &mut outbox);
+        *spare = outbox.spare;
+        (summary.instructions, summary.placed_instructions) = stitching.stitcher.counts();
+        (summary, stitching)
     }
-}
-
-fn step(machine: &mut dyn Machine, block: Block<'_>, tape: &mut Tape, deliver: &mut Deliver<'_>) {
-    let info = machine.info();
-    let (recorder, builder) = machine.halves();
-    tape.clear();
-    recorder.record(block, tape);
-    builder.play(tape);
-    if !builder.outbox().items.is_empty() {
-        deliver(info, builder.outbox());
-    }
-}
-
-fn machine(generation: Generation, header: u64, wants: Wants) -> Box<dyn Machine> {
-    let bits = u128::from(header);
-    let engine = Engine::detect();
-    let machine = match generation {
-        Generation::Gfx9 => {
-            return att_gfx9::machine(gfx9::Header::read(bits, generation), wants, engine);
-        }
-        Generation::Gfx10 => att_rdna::machine::<Gfx10>,
-        Generation::Gfx11 => att_rdna::machine::<Gfx11>,
-        Generation::Gfx12 => att_rdna::machine::<Gfx12>,
-        _ => att_rdna::machine::<Gfx1250>,
-    };
-    machine(rdna::Header::read(bits, generation), wants, engine)
 }

@@ -1,34 +1,78 @@
 //! Decoding one stream: a front that makes records from bytes, and a back that delivers them.
 
 mod back;
+mod chunks;
 mod control;
 mod front;
 mod header;
 mod piece;
-mod pipeline;
+mod stitching;
 
 use std::fmt;
 use std::io::{self, Read};
 
-use att_machine::Spares;
+use att_machine::{Machine, Spares};
+use att_stitch::Stitcher;
 
-use crate::{Code, Error, InstructionSource, Sink, StreamInfo, StreamSummary};
+use crate::index::SectionEnd;
+use crate::{Code, Error, InstructionSource, Sink, StreamSummary, Wants};
 use back::Back;
-use front::Front;
+use chunks::{Job, Parcel};
+use front::{Destination, Front, Settings};
 
+pub use chunks::{ChunkReport, Stage, Tuning};
 pub(crate) use control::{Control, STEP_BYTES};
 pub(crate) use header::Opening;
 pub(crate) use piece::read_pieces;
 
-/// How many threads decode one stream. The records are the same either way.
+/// How many threads decode one stream. The records are the same for any number.
+///
+/// The caller's is one of them. It reads, looks up instructions and runs the sink, so none of these has
+/// to be `Send`. The others last for one call, and each adds a few megabytes of memory. Where threads
+/// cannot be started, as on WebAssembly, the caller's does all the work.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Threads {
     /// The caller's alone.
     #[default]
     One,
-    /// The caller's, which reads and runs the sink, and one more for the length of the call.
+    /// The caller's and one more.
     Two,
+    /// Up to this many, and at least the caller's. Each needs 256 KiB of the stream to have work.
+    Count(usize),
+}
+
+impl Threads {
+    fn count(self) -> usize {
+        match self {
+            Self::One => 1,
+            Self::Two => 2,
+            Self::Count(count) => count.max(1),
+        }
+    }
+}
+
+/// The stream that a decoder is in.
+struct Stream {
+    wants: Wants,
+    opening: Opening,
+    /// It exists once the header has come.
+    front: Option<Front>,
+    back: Back,
+}
+
+impl Stream {
+    fn new(sink: &dyn Sink) -> Self {
+        Self { wants: sink.wants(), opening: Opening::default(), front: None, back: Back::new() }
+    }
+}
+
+/// What an index takes over from its first pass.
+pub(crate) struct Surveyed {
+    pub(crate) summary: StreamSummary,
+    /// A machine for the same stream, at its start.
+    pub(crate) fresh: Machine,
+    pub(crate) stitcher: Stitcher,
 }
 
 /// Decodes streams that are pushed to it in pieces of any size. A stream is the trace of one shader
@@ -53,15 +97,28 @@ pub enum Threads {
 /// ```
 pub struct Decoder<S = Code> {
     source: S,
-    stream: Option<(Front, Back)>,
-    /// Kept from stream to stream, to spare the allocator.
+    stream: Option<Stream>,
+    /// Memory that is kept from call to call and from stream to stream, to spare the allocator.
     spare: Spares,
+    parcels: Vec<Parcel>,
+    tuning: Tuning,
 }
 
 impl<S: InstructionSource> Decoder<S> {
     /// A decoder that looks instructions up in `source`.
     pub fn new(source: S) -> Self {
-        Self { source, stream: None, spare: Spares::default() }
+        Self {
+            source,
+            stream: None,
+            spare: Spares::default(),
+            parcels: Vec::new(),
+            tuning: Tuning::default(),
+        }
+    }
+
+    #[doc(hidden)]
+    pub fn tuning(&mut self) -> &mut Tuning {
+        &mut self.tuning
     }
 
     /// The source of instructions.
@@ -76,7 +133,8 @@ impl<S: InstructionSource> Decoder<S> {
 
     /// The same decoder, with the memory that it has warmed up, for another source.
     pub fn with_source<T: InstructionSource>(self, source: T) -> Decoder<T> {
-        Decoder { source, stream: self.stream, spare: self.spare }
+        let Self { stream, spare, parcels, tuning, .. } = self;
+        Decoder { source, stream, spare, parcels, tuning }
     }
 
     /// Takes the next piece of a stream. Its records reach `sink` now or in a later call.
@@ -86,24 +144,36 @@ impl<S: InstructionSource> Decoder<S> {
     /// Fails as soon as the stream is known to be no trace, or the sink has failed or been cancelled.
     /// [`finish`](Self::finish) or [`reset`](Self::reset) then readies the decoder for another.
     pub fn push(&mut self, piece: &[u8], sink: &mut dyn Sink) -> Result<(), Error> {
-        let (front, back) = self.stream.get_or_insert_with(|| {
-            (Front::new(sink.wants(), std::mem::take(&mut self.spare)), Back::new(sink.wants()))
-        });
-        for step in piece.chunks(STEP_BYTES) {
+        let Stream { wants, opening, front, back } =
+            self.stream.get_or_insert_with(|| Stream::new(sink));
+        for mut step in piece.chunks(STEP_BYTES) {
             if back.control.is_stopped() {
                 break;
             }
-            front
-                .push(step, &mut |info, outbox| back.deliver(info, outbox, &mut self.source, sink));
-            back.control.advance(step.len(), sink);
+            let length = step.len();
+            if front.is_none()
+                && let Some((generation, header)) = opening.take(&mut step)
+            {
+                let settings = Settings { generation, header, wants: *wants };
+                let opened =
+                    Front::new(settings, &opening.taken(), std::mem::take(&mut self.spare));
+                back.begin(&opened.machine.info, sink);
+                *front = Some(opened);
+            }
+            if let Some(front) = front {
+                front.push(step, Destination { back, source: &mut self.source, sink });
+            }
+            back.control.advance(length, sink);
         }
-        match front.refusal() {
+        match opening.refusal() {
             Some(refusal) if !back.control.is_stopped() => Err(back.refuse(refusal, sink)),
             _ => back.control.check(),
         }
     }
 
     /// Takes all that `reader` has as the next pieces of a stream, without ending it.
+    ///
+    /// Threads run out of work at the end of each call, so give it at least a megabyte for each.
     ///
     /// # Errors
     ///
@@ -114,14 +184,14 @@ impl<S: InstructionSource> Decoder<S> {
         threads: Threads,
         sink: &mut dyn Sink,
     ) -> Result<(), Error> {
-        self.read_to_end(&mut reader, threads, sink)?;
+        self.read_to_end(&mut reader, threads, sink, None)?;
         self.push(&[], sink)
     }
 
     /// Whether the sink has [stopped](Sink::should_stop) the stream under way. Further pieces are
     /// passed over.
     pub fn is_stopped(&self) -> bool {
-        self.stream.as_ref().is_some_and(|(_, back)| back.control.is_stopped())
+        self.stream.as_ref().is_some_and(|stream| stream.back.control.is_stopped())
     }
 
     /// Ends the stream, delivers what was still held, and readies the decoder for another.
@@ -130,14 +200,27 @@ impl<S: InstructionSource> Decoder<S> {
     ///
     /// Fails if the stream was empty or no trace, or if the sink has failed or been cancelled.
     pub fn finish(&mut self, sink: &mut dyn Sink) -> Result<StreamSummary, Error> {
-        let fresh = || (Front::new(sink.wants(), Spares::default()), Back::new(sink.wants()));
-        let (front, mut back) = self.stream.take().unwrap_or_else(fresh);
-        if back.control.is_stopped() {
-            return back.control.partial_summary();
+        self.end_stream(sink).0
+    }
+
+    /// Also returns the stream's stitcher, if it had a header.
+    fn end_stream(
+        &mut self,
+        sink: &mut dyn Sink,
+    ) -> (Result<StreamSummary, Error>, Option<Stitcher>) {
+        let Stream { opening, front, mut back, .. } =
+            self.stream.take().unwrap_or_else(|| Stream::new(sink));
+        match front {
+            None => (back.close(Err(opening.final_refusal()), sink), None),
+            Some(front) if back.control.is_stopped() => {
+                (back.control.partial_summary(), Some(front.stitching.stitcher))
+            }
+            Some(front) => {
+                let destination = Destination { back: &mut back, source: &mut self.source, sink };
+                let (summary, stitching) = front.finish(destination, &mut self.spare);
+                (back.close(Ok(summary), sink), Some(stitching.stitcher))
+            }
         }
-        let mut deliver = |info, outbox: &mut _| back.deliver(info, outbox, &mut self.source, sink);
-        let outcome = front.finish(&mut deliver, &mut self.spare);
-        back.close(outcome, sink)
     }
 
     /// Abandons the stream under way, if there is one, without telling any sink.
@@ -168,10 +251,28 @@ impl<S: InstructionSource> Decoder<S> {
         threads: Threads,
         sink: &mut dyn Sink,
     ) -> Result<StreamSummary, Error> {
-        let read = self.read_to_end(&mut reader, threads, sink);
+        let read = self.read_to_end(&mut reader, threads, sink, None);
         let summary = self.finish(sink);
         read?;
         summary
+    }
+
+    /// The same, and tells `observer` of the end of each section.
+    pub(crate) fn survey(
+        mut self,
+        reader: &mut dyn Read,
+        threads: Threads,
+        sink: &mut dyn Sink,
+        observer: &mut dyn FnMut(SectionEnd),
+    ) -> Result<Surveyed, Error> {
+        let read = self.read_to_end(reader, threads, sink, Some(observer));
+        let settings = self.front().map(|front| front.settings);
+        let (summary, stitcher) = self.end_stream(sink);
+        read?;
+        let summary = summary?;
+        // A sink can have enough before the header has come.
+        let (settings, stitcher) = settings.zip(stitcher).ok_or(crate::ErrorKind::Cancelled)?;
+        Ok(Surveyed { summary, fresh: settings.machine(), stitcher })
     }
 
     fn read_to_end(
@@ -179,34 +280,36 @@ impl<S: InstructionSource> Decoder<S> {
         reader: &mut dyn Read,
         threads: Threads,
         sink: &mut dyn Sink,
+        observer: Option<&mut dyn FnMut(SectionEnd)>,
     ) -> io::Result<()> {
-        // A second thread joins once the header has come.
-        let has_more = read_pieces(reader, |piece| {
-            let goes_on = self.push(piece, sink).is_ok() && !self.is_stopped();
-            goes_on && (threads == Threads::One || self.info().is_none())
-        })?;
-        if has_more
-            && !self.is_stopped()
-            && let Some(info) = self.info()
-            && let Some((front, back)) = &mut self.stream
-            && let Some(halves) = front.halves()
-        {
-            let mut deliver = |outbox: &mut _, bytes| {
-                back.deliver(info, outbox, &mut self.source, sink);
-                back.control.advance(bytes, sink);
-                !back.control.is_stopped()
-            };
-            return pipeline::run(reader, halves, &mut deliver).unwrap_or_else(|| {
-                // There is no second thread to be had.
-                self.read_to_end(reader, Threads::One, sink)
-            });
+        let in_chunks = threads.count() > 1 || observer.is_some() || self.tuning.reports.is_some();
+        // Chunks begin once the header has come.
+        let has_more = in_chunks && self.front().is_some()
+            || read_pieces(reader, |piece| {
+                let goes_on = self.push(piece, sink).is_ok() && !self.is_stopped();
+                goes_on && !(in_chunks && self.front().is_some())
+            })?;
+        match &mut self.stream {
+            Some(Stream { front: Some(front), back, .. }) if has_more => {
+                let job = Job {
+                    machine: &mut front.machine,
+                    stitching: &mut front.stitching,
+                    back,
+                    is_blank: &mut front.is_blank,
+                    parcels: &mut self.parcels,
+                    tuning: &mut self.tuning,
+                    source: &mut self.source,
+                    sink,
+                    observer: observer.map(|observer| observer as _),
+                };
+                chunks::run(job, reader, threads.count())
+            }
+            _ => Ok(()),
         }
-        Ok(())
     }
 
-    /// What the header of the stream under way says, once it has come.
-    fn info(&self) -> Option<StreamInfo> {
-        self.stream.as_ref()?.0.info()
+    fn front(&self) -> Option<&Front> {
+        self.stream.as_ref()?.front.as_ref()
     }
 }
 

@@ -22,14 +22,22 @@ impl Piece {
         &self.room[self.start..self.end]
     }
 
-    /// Replaces the contents, and returns whether more may follow. It keeps what was read before an
-    /// error.
-    pub(super) fn read(&mut self, reader: &mut dyn Read) -> io::Result<bool> {
-        self.room.resize(READ_BYTES + ALIGNMENT, 0);
-        self.start = self.room.as_ptr().addr().wrapping_neg() % ALIGNMENT;
-        self.end = self.start;
-        while self.end < self.start + READ_BYTES {
-            match reader.read(&mut self.room[self.end..self.start + READ_BYTES]) {
+    /// Replaces the contents by `start` and by what `reader` has, up to `length` bytes in all. Returns
+    /// whether more may follow. It keeps what was read before an error.
+    pub(super) fn read(
+        &mut self,
+        start: &[u8],
+        length: usize,
+        reader: &mut dyn Read,
+    ) -> io::Result<bool> {
+        if self.room.len() < length + ALIGNMENT {
+            self.room = vec![0; length + ALIGNMENT];
+        }
+        self.start = (self.room.as_ptr().addr() + start.len()).wrapping_neg() % ALIGNMENT;
+        self.end = self.start + start.len();
+        self.room[self.start..self.end].copy_from_slice(start);
+        while self.end < self.start + length {
+            match reader.read(&mut self.room[self.end..self.start + length]) {
                 Ok(0) => return Ok(false),
                 Ok(count) => self.end += count,
                 Err(error) if error.kind() == io::ErrorKind::Interrupted => {}
@@ -48,7 +56,7 @@ pub(crate) fn read_pieces(
 ) -> io::Result<bool> {
     let mut piece = Piece::default();
     loop {
-        let has_more = piece.read(reader);
+        let has_more = piece.read(&[], READ_BYTES, reader);
         if !take(piece.bytes()) || !matches!(has_more, Ok(true)) {
             return has_more;
         }

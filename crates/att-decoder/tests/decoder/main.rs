@@ -1,9 +1,12 @@
 //! The decoder on simulated and hand-made streams.
 
 mod cuts;
+mod index;
 mod limits;
 mod rules;
+mod soup;
 mod streaming;
+mod threads;
 
 use att_decoder::{Code, Decoder, Generation, Listing, Records};
 use att_sim::{Launch, Simulation, kernels};
@@ -16,7 +19,8 @@ fn seeded(cases: u32) -> Config {
 
 /// Several dispatches, some with waves long enough to come in pieces.
 fn simulations() -> impl Strategy<Value = Simulation> {
-    let launches = prop::collection::vec((1..4u32, prop_oneof![1..6u32, 70..200u32]), 1..4);
+    let launches =
+        prop::collection::vec((1..4u32, prop_oneof![1..6u32, 70..200u32, 300..900u32]), 1..4);
     (prop::sample::select(Generation::ALL), launches, any::<u64>()).prop_map(
         |(generation, launches, seed)| {
             let launch = |(entry, (groups, trips)): (u64, (u32, u32))| {

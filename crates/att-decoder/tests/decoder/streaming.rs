@@ -16,12 +16,11 @@ struct Pieces {
     wants: Wants,
     records: Records,
     horizon: i64,
-    longest: usize,
 }
 
 impl Pieces {
     fn new(wants: Wants) -> Self {
-        Self { wants, records: Records::default(), horizon: i64::MIN, longest: 0 }
+        Self { wants, records: Records::default(), horizon: i64::MIN }
     }
 }
 
@@ -33,7 +32,6 @@ impl Sink for Pieces {
     fn wave(&mut self, piece: &WavePiece<'_>) {
         assert!(piece.instructions().all(|instruction| instruction.time >= self.horizon));
         self.horizon = self.horizon.max(piece.horizon());
-        self.longest = self.longest.max(piece.instructions().len());
         self.records.wave(piece);
     }
 
@@ -131,7 +129,7 @@ proptest! {
         let mut pieces = Pieces::new(Wants::ALL);
         let mut light = Pieces::new(Wants::OCCUPANCY);
         Decoder::new(code).decode(&trace, &mut pieces).unwrap();
-        prop_assert!(pieces.longest < 7000 && normal(pieces.records).waves == whole.waves);
+        prop_assert!(normal(pieces.records).waves == whole.waves);
         Decoder::new(NoCode).decode(&trace, &mut light).unwrap();
         prop_assert!(light.records.occupancy == whole.occupancy && light.records.waves.is_empty());
     }

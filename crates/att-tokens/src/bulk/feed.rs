@@ -34,12 +34,37 @@ impl Block<'_> {
     }
 }
 
+/// The blocks that lie in some bytes of a stream with all that they need to see.
+#[derive(Clone, Debug)]
+pub struct Blocks<'a> {
+    offset: u64,
+    bytes: &'a [u8],
+    reach: usize,
+}
+
+impl<'a> Blocks<'a> {
+    /// `bytes` start at `offset`, and a block needs [`reach`](Feed::reach) of them from its start.
+    pub fn new(offset: u64, bytes: &'a [u8], reach: usize) -> Self {
+        Self { offset, bytes, reach }
+    }
+}
+
+impl<'a> Iterator for Blocks<'a> {
+    type Item = Block<'a>;
+
+    fn next(&mut self) -> Option<Block<'a>> {
+        let rest = self.bytes.get(..self.reach)?;
+        let block = Block { offset: self.offset, rest, padded: rest.first_chunk()? };
+        self.offset += BLOCK_BYTES as u64;
+        self.bytes = &self.bytes[BLOCK_BYTES..];
+        Some(block)
+    }
+}
+
 /// Takes a stream in pieces of any size. Only the seams between pieces are copied.
 #[derive(Clone, Debug)]
 pub struct Feed {
-    /// How many bytes a block needs, from its start.
     reach: usize,
-    /// The offset of the next block, and what has arrived from there on.
     offset: u64,
     held: Vec<u8>,
 }
@@ -48,6 +73,28 @@ impl Feed {
     /// A feed whose blocks can see `look_ahead` bytes past their end.
     pub fn new(look_ahead: usize) -> Self {
         Self { reach: size_of::<Padded>() + look_ahead, offset: 0, held: Vec::new() }
+    }
+
+    /// How many bytes a block needs, from its start.
+    pub fn reach(&self) -> usize {
+        self.reach
+    }
+
+    /// The offset of the next block.
+    pub fn offset(&self) -> u64 {
+        self.offset
+    }
+
+    /// What has arrived from the next block on, which is less than its reach.
+    pub fn held(&self) -> &[u8] {
+        &self.held
+    }
+
+    /// Goes on from the block at `offset`, of which `held` has arrived.
+    pub fn move_to(&mut self, offset: u64, held: &[u8]) {
+        self.offset = offset;
+        self.held.clear();
+        self.held.extend_from_slice(held);
     }
 
     /// How many bytes were pushed.
@@ -78,8 +125,8 @@ impl Feed {
         self.held.resize(length + size_of::<Padded>(), 0);
         for start in (0..length).step_by(BLOCK_BYTES) {
             if let Some(padded) = self.held[start..].first_chunk() {
-                let (offset, rest) = (self.offset + start as u64, &self.held[start..length]);
-                take(Block { offset, rest, padded });
+                let offset = self.offset + start as u64;
+                take(Block { offset, rest: &self.held[start..length], padded });
             }
         }
     }
@@ -87,13 +134,8 @@ impl Feed {
 
 /// Passes on the blocks that lie in `bytes` with all their reach, and returns their total length.
 fn cut(bytes: &[u8], reach: usize, offset: &mut u64, take: &mut impl FnMut(Block<'_>)) -> usize {
-    let mut used = 0;
-    while let Some(rest) = bytes.get(used..used + reach)
-        && let Some(padded) = rest.first_chunk()
-    {
-        take(Block { offset: *offset, rest, padded });
-        used += BLOCK_BYTES;
-        *offset += BLOCK_BYTES as u64;
-    }
-    used
+    let mut blocks = Blocks::new(*offset, bytes, reach);
+    blocks.by_ref().for_each(take);
+    *offset = blocks.offset;
+    bytes.len() - blocks.bytes.len()
 }

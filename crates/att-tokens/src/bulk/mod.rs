@@ -2,8 +2,11 @@
 //!
 //! A [`Feed`] cuts a stream into blocks at fixed offsets. A scanner first finds where a block's
 //! tokens start, with vector code where the processor has it, and then hands over only the kinds
-//! that its caller wants, at once or on a [`Tape`]. Property tests hold all of it against the plain
-//! lexers.
+//! that its caller wants, at once or on a [`Tape`].
+//!
+//! Lengths, prefixes and fields come from the token declarations. Where vector code spells out a
+//! position, an assertion beside it holds that against the declaration when it is compiled. Property
+//! tests hold all of it against the plain lexers.
 
 #[cfg(target_arch = "x86_64")]
 #[allow(unsafe_code)]
@@ -11,22 +14,26 @@ mod avx2;
 mod feed;
 pub mod gfx9;
 pub mod rdna;
+mod recorder;
 mod tape;
 
-pub use feed::{BLOCK_BYTES, Block, Feed};
-pub use tape::{Extent, Recorder, Reel, Stretch, Tape};
+use std::boxed::Box;
 
-/// Which code finds token starts.
+pub use feed::{BLOCK_BYTES, Block, Blocks, Feed};
+pub use recorder::{Ending, Guess, Recorder};
+pub use tape::{Extent, Reel, Stretch, Tape};
+
+/// What the processor that decodes can do, and so which code runs on it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Engine {
+pub struct Cpu {
     /// Set only if the processor has AVX2, BMI1, BMI2 and POPCNT.
     avx2: bool,
 }
 
-impl Engine {
+impl Cpu {
     pub const PORTABLE: Self = Self { avx2: false };
 
-    /// The fastest that this processor runs.
+    /// All that this processor has.
     pub fn detect() -> Self {
         #[cfg(target_arch = "x86_64")]
         let avx2 = std::is_x86_feature_detected!("avx2")
@@ -38,7 +45,7 @@ impl Engine {
         Self { avx2 }
     }
 
-    /// Runs `work`. As far as it is inlined, it is compiled once more for this engine's processors.
+    /// Runs `work`. As far as it is inlined, it is compiled once more for such processors.
     #[inline(always)]
     pub fn run<T>(self, work: impl FnOnce() -> T) -> T {
         #[cfg(target_arch = "x86_64")]
@@ -46,6 +53,32 @@ impl Engine {
             return avx2.run(work);
         }
         work()
+    }
+}
+
+/// Working memory that means nothing between blocks. A clone does without it until it needs some.
+#[derive(Debug)]
+struct Scratch<T>(Option<Box<T>>);
+
+impl<T: Default> Scratch<T> {
+    fn take(&mut self) -> Box<T> {
+        self.0.take().unwrap_or_default()
+    }
+
+    fn put_back(&mut self, memory: Box<T>) {
+        self.0 = Some(memory);
+    }
+}
+
+impl<T> Default for Scratch<T> {
+    fn default() -> Self {
+        Self(None)
+    }
+}
+
+impl<T> Clone for Scratch<T> {
+    fn clone(&self) -> Self {
+        Self(None)
     }
 }
 
@@ -66,7 +99,7 @@ pub fn prefetch<T>(list: &[T], index: usize) {
 #[allow(unsafe_code, unused_unsafe, unused_variables)]
 pub fn prefetch_to_write<T>(list: &[T], index: usize) {
     // SAFETY: the instruction accesses no memory, and x86-64 processors that lack it do nothing.
-    #[cfg(target_arch = "x86_64")]
+    #[cfg(all(target_arch = "x86_64", not(miri)))]
     unsafe {
         let address = list.as_ptr().wrapping_add(index);
         std::arch::asm!("prefetchw [{}]", in(reg) address, options(nostack, readonly, preserves_flags));

@@ -5,13 +5,13 @@
 
 mod gfx9;
 mod rdna;
-mod spread;
+mod sort;
 
 use std::arch::x86_64::*;
+use std::vec::Vec;
 
-use super::Engine;
+use super::Cpu;
 use super::feed::Padded;
-use super::gfx9::entries::Spread;
 use super::gfx9::{Found, Hits};
 use super::rdna::steps::{Moves, Rules, Slice};
 
@@ -21,8 +21,8 @@ pub(super) struct Avx2(());
 
 impl Avx2 {
     #[inline(always)]
-    pub(super) fn of(engine: Engine) -> Option<Self> {
-        engine.avx2.then_some(Self(()))
+    pub(super) fn of(cpu: Cpu) -> Option<Self> {
+        cpu.avx2.then_some(Self(()))
     }
 
     #[inline(always)]
@@ -32,7 +32,7 @@ impl Avx2 {
         fn with_features<T>(work: impl FnOnce() -> T) -> T {
             work()
         }
-        // SAFETY: `self` exists only if `Engine::detect` found these features.
+        // SAFETY: `self` exists only if `Cpu::detect` found these features.
         unsafe { with_features(work) }
     }
 
@@ -45,13 +45,28 @@ impl Avx2 {
         hits: &mut Hits,
     ) -> Found {
         let find = if timed { gfx9::find_hits::<true> } else { gfx9::find_hits::<false> };
-        // SAFETY: `self` exists only if `Engine::detect` found the features.
+        // SAFETY: `self` exists only if `Cpu::detect` found the features.
         unsafe { find(block, start, wanted, hits) }
     }
 
-    pub(super) fn spread_gfx9(self, hits: &Hits, count: usize, spread: &mut Spread<'_>) -> usize {
-        // SAFETY: `self` exists only if `Engine::detect` found the features.
-        unsafe { spread::spread_hits(hits, count, spread) }
+    pub(super) fn take_out_entries(
+        self,
+        hits: &mut Hits,
+        entries: &mut [u64],
+        rare: &mut Vec<u32>,
+    ) -> usize {
+        // SAFETY: `self` exists only if `Cpu::detect` found the features.
+        unsafe { sort::take_out_entries(hits, entries, rare) }
+    }
+
+    pub(super) fn select_simd(self, issues: &Hits, simd: u8, selected: &mut Hits) -> u32 {
+        // SAFETY: `self` exists only if `Cpu::detect` found the features.
+        unsafe { sort::select_simd(issues, simd, selected) }
+    }
+
+    pub(super) fn select_slot(self, issues: &Hits, slot: u8, queue: &mut [u32]) -> usize {
+        // SAFETY: `self` exists only if `Cpu::detect` found the features.
+        unsafe { sort::select_slot(issues, slot, queue) }
     }
 
     pub(super) fn find_rdna(self, slice: &Slice, rules: &Rules, moves: &mut Moves) {
@@ -60,26 +75,40 @@ impl Avx2 {
             (true, false) => rdna::find_moves::<true, false>,
             (false, false) => rdna::find_moves::<false, false>,
         };
-        // SAFETY: `self` exists only if `Engine::detect` found the features.
+        // SAFETY: `self` exists only if `Cpu::detect` found the features.
         unsafe { find(slice, rules, moves) }
     }
 }
 
-/// `T` must be a plain integer.
+/// An element of a vector.
+///
+/// # Safety
+///
+/// The type must have no padding, any bits must be a value of it, and its size must divide 32.
+unsafe trait Lane: Copy {}
+
+// SAFETY: it is an integer.
+unsafe impl Lane for u8 {}
+// SAFETY: it is an integer.
+unsafe impl Lane for u32 {}
+// SAFETY: it is an integer.
+unsafe impl Lane for u64 {}
+
+/// The first 32 bytes of `from`. It panics if there are fewer.
 #[inline]
 #[target_feature(enable = "avx2")]
-fn load<T: Copy + Into<u64>>(from: &[T]) -> __m256i {
-    let from = &from[..32 / size_of::<T>()];
-    // SAFETY: the slice has 32 bytes, and the load needs no alignment.
+fn load<T: Lane>(from: &[T]) -> __m256i {
+    let from = &from[..size_of::<__m256i>() / size_of::<T>()];
+    // SAFETY: the slice has 32 bytes without padding, and the load needs no alignment.
     unsafe { _mm256_loadu_si256(from.as_ptr().cast()) }
 }
 
-/// `T` must be a plain integer.
+/// Overwrites the first 32 bytes of `to`. It panics if there are fewer.
 #[inline]
 #[target_feature(enable = "avx2")]
-fn store<T: Copy + Into<u64>>(to: &mut [T], vector: __m256i) {
-    let to = &mut to[..32 / size_of::<T>()];
-    // SAFETY: the slice has 32 bytes, any bits are a valid integer, and no alignment is needed.
+fn store<T: Lane>(to: &mut [T], vector: __m256i) {
+    let to = &mut to[..size_of::<__m256i>() / size_of::<T>()];
+    // SAFETY: the slice has 32 bytes, any bits are a valid lane, and no alignment is needed.
     unsafe { _mm256_storeu_si256(to.as_mut_ptr().cast(), vector) }
 }
 

@@ -1,4 +1,7 @@
-//! The first stage of gfx10 to gfx1250.
+//! The first stage of gfx10 to gfx1250: a move from every position of a slice.
+//!
+//! A token's length and delta follow from its first two nibbles, and a byte shuffle looks up 32
+//! nibbles in a table of sixteen at once.
 
 use std::arch::x86_64::*;
 
@@ -14,32 +17,39 @@ pub(super) fn find_moves<const TIMED: bool, const FINDS: bool>(
     rules: &Rules,
     moves: &mut Moves,
 ) {
-    let (usual_lengths, biases, wanted) =
-        (table(&rules.usual_lengths), table(&rules.biases), table(&rules.wanted));
+    let usual_lengths = table(&rules.usual_lengths);
+    let biases = table(&rules.biases);
+    let wanted = table(&rules.wanted);
     let masks = [table(&rules.masks[0]), table(&rules.masks[1]), table(&rules.masks[2])];
     for offset in (0..SLICE_BYTES).step_by(32) {
         prefetch(slice, offset + 2 * SLICE_BYTES);
         // Unpacking works within halves, so the quarters are put in the order that undoes it.
         let in_order = |bytes| _mm256_permute4x64_epi64::<0b11_01_10_00>(load(bytes));
-        let (bytes, later) = (in_order(&slice[offset..]), in_order(&slice[offset + 1..]));
-        let [low, high, next] = [low_nibbles(bytes), high_nibbles(bytes), low_nibbles(later)];
+        let bytes = in_order(&slice[offset..]);
+        let low = low_nibbles(bytes);
+        let high = high_nibbles(bytes);
+        let next = low_nibbles(in_order(&slice[offset + 1..]));
+        // The first and the second nibble of a token at each position.
         let firsts = [_mm256_unpacklo_epi8(low, high), _mm256_unpackhi_epi8(low, high)];
         let seconds = [_mm256_unpacklo_epi8(high, next), _mm256_unpackhi_epi8(high, next)];
         let mut left = _mm256_shuffle_epi8(usual_lengths, firsts[0]);
         let mut right = _mm256_shuffle_epi8(usual_lengths, firsts[1]);
         for &first in &rules.exceptions {
-            let (row, first) =
-                (table(&rules.lengths[usize::from(first % 16)]), _mm256_set1_epi8(first as i8));
+            let row = table(&rules.lengths[usize::from(first % 16)]);
+            let first = _mm256_set1_epi8(first as i8);
             let except = |lengths, half: usize| {
                 let applies = _mm256_cmpeq_epi8(firsts[half], first);
                 _mm256_blendv_epi8(lengths, _mm256_shuffle_epi8(row, seconds[half]), applies)
             };
-            (left, right) = (except(left, 0), except(right, 1));
+            left = except(left, 0);
+            right = except(right, 1);
         }
         for (half, lengths) in [left, right].into_iter().enumerate() {
             let part =
                 |masks| _mm256_and_si256(_mm256_shuffle_epi8(masks, firsts[half]), seconds[half]);
-            let (doubled, plain, halved) = (part(masks[0]), part(masks[1]), part(masks[2]));
+            let doubled = part(masks[0]);
+            let plain = part(masks[1]);
+            let halved = part(masks[2]);
             // The halved part is even, so no bit crosses into the byte below.
             let rest = _mm256_add_epi8(plain, _mm256_srli_epi16::<1>(halved));
             let delta = _mm256_add_epi8(_mm256_add_epi8(doubled, doubled), rest);

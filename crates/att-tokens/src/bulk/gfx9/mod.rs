@@ -1,16 +1,22 @@
 //! The gfx9 block scanner.
 
-pub(super) mod entries;
+pub(super) mod recorded;
+mod sort;
 
-use std::boxed::Box;
-use std::vec::Vec;
-
-use super::{BLOCK_BYTES, Block, Engine};
+use super::tape::{Extent, Tape};
+use super::{BLOCK_BYTES, Block, Blocks, Cpu, Scratch};
 use crate::Generation::Gfx9;
 use crate::gfx9::clock::Resets;
 use crate::gfx9::{Kind, Misc, TICK};
 use crate::token::load;
-pub use entries::{Entry, Player, play};
+pub use recorded::{Entry, Queues, Recorded, SLOT_INDICES, Status, slot_index};
+use sort::SPARE_LANES;
+pub(super) use sort::Workspace;
+
+const HEADER_BYTES: u64 = 8;
+
+/// How far before a block a guess at its first token starts. Real traces need up to 228 bytes.
+const RUN_UP_BYTES: usize = 1024;
 
 /// Tokens are made of 16-bit units.
 pub(super) const BLOCK_UNITS: usize = BLOCK_BYTES / 2;
@@ -19,18 +25,32 @@ pub(super) const BLOCK_UNITS: usize = BLOCK_BYTES / 2;
 pub(super) const HIT_UNIT_BITS: u32 = BLOCK_UNITS.ilog2();
 const _: () = assert!((BLOCK_UNITS as u64 * 255) << HIT_UNIT_BITS <= u32::MAX as u64);
 
-/// The wanted tokens of a block. The spare entries let vector code write eight at once.
+/// The wanted tokens of a block.
 #[derive(Debug)]
 pub(super) struct Hits {
-    pub(super) places: [u32; BLOCK_UNITS + 8],
+    pub(super) count: usize,
+    pub(super) places: [u32; BLOCK_UNITS + SPARE_LANES],
     /// Their first 32 bits. Only a timed search fills these.
-    pub(super) bits: [u32; BLOCK_UNITS + 8],
+    pub(super) bits: [u32; BLOCK_UNITS + SPARE_LANES],
 }
 
-/// What a search of one block found.
+impl Default for Hits {
+    fn default() -> Self {
+        Self { count: 0, places: [0; _], bits: [0; _] }
+    }
+}
+
+impl Hits {
+    fn push(&mut self, place: u32, bits: u32) {
+        self.places[self.count] = place;
+        self.bits[self.count] = bits;
+        self.count += 1;
+    }
+}
+
+/// How far a search of one block came.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Found {
-    pub(super) hits: usize,
     pub(super) ticks: u32,
     /// The unit at which the first token after the block starts, or one that is cut off.
     pub(super) next: usize,
@@ -48,6 +68,19 @@ pub struct Lexed {
 }
 
 impl Lexed {
+    /// An INST token that a tape holds as an entry.
+    pub fn of_inst(entry: Entry, time: i64, block: &Extent) -> Self {
+        let byte_offset = block.byte_offset + entry.position() as u64;
+        let bits = entry.inst().place(Gfx9) as u64 | Kind::Inst as u64;
+        Self { bits, time, byte_offset, base: 0 }
+    }
+
+    /// Whether the clock can step here by other than the token's delta.
+    #[inline(always)]
+    pub fn can_set_clock(&self) -> bool {
+        matches!(Kind::of(self.bits), Kind::Misc | Kind::Timestamp)
+    }
+
     /// What a TIMESTAMP just before it would say, once the stream has had one.
     pub fn timestamp_before(&self) -> Option<u64> {
         let delta = TICK * Kind::of(self.bits).delta().read(self.bits.into()) as i64;
@@ -70,33 +103,40 @@ fn position(place: u32) -> usize {
 }
 
 /// Finds the tokens of some kinds, block by block. MISC tokens that only carry time are never found.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Scanner {
-    engine: Engine,
+    cpu: Cpu,
     wanted: u16,
-    timed: bool,
+    /// Whether it adds up deltas, and whether it also applies resets of the clock.
+    is_timed: bool,
+    follows_resets: bool,
     /// The offset of the next token.
     next: u64,
     time: i64,
     resets: Resets,
-    hits: Box<Hits>,
-    /// Room for the places of the hits that a tape lists aside.
-    rare: Vec<u32>,
+    hits: Scratch<Hits>,
 }
 
 impl Scanner {
     /// A scanner that keeps the clock, and so also finds MISC and TIMESTAMP tokens. Its blocks need
     /// a look-ahead of [`LOOK_AHEAD_BYTES`](crate::gfx9::LOOK_AHEAD_BYTES).
-    pub fn timed(engine: Engine, wanted: u32) -> Self {
+    pub fn timed(cpu: Cpu, wanted: u32) -> Self {
         let wanted = wanted | Kind::set(&[Kind::Misc, Kind::Timestamp]);
-        Self { timed: true, ..Self::untimed(engine, wanted, 8) }
+        Self { is_timed: true, follows_resets: true, ..Self::untimed(cpu, wanted, HEADER_BYTES) }
     }
 
     /// A scanner whose first token is at byte `start`, and which gives every token the time 0.
-    pub fn untimed(engine: Engine, wanted: u32, start: u64) -> Self {
-        let (wanted, hits) = (wanted as u16, Box::new(Hits { places: [0; _], bits: [0; _] }));
-        let (resets, rare) = Default::default();
-        Self { engine, wanted, timed: false, next: start, time: 0, resets, hits, rare }
+    pub fn untimed(cpu: Cpu, wanted: u32, start: u64) -> Self {
+        Self {
+            cpu,
+            wanted: wanted as u16,
+            is_timed: false,
+            follows_resets: false,
+            next: start,
+            time: 0,
+            resets: Resets::default(),
+            hits: Scratch::default(),
+        }
     }
 
     /// The clock after the blocks so far.
@@ -109,25 +149,101 @@ impl Scanner {
         self.next
     }
 
+    /// Hands the wanted tokens of the next block to `visit`.
     #[inline(always)]
     pub fn scan(&mut self, block: Block<'_>, mut visit: impl FnMut(Lexed)) {
-        let Some(found) = self.find(block) else { return };
-        (0..found.hits).for_each(|index| visit(self.lex(block, self.hits.places[index])));
-        self.pass(block, found);
+        let mut hits = self.hits.take();
+        if let Some(found) = self.find(block, &mut hits) {
+            hits.places[..hits.count].iter().for_each(|&place| visit(self.lex(block, place)));
+            self.pass(block, found);
+        }
+        self.hits.put_back(hits);
+    }
+
+    /// Adds the next block to `tape`. The scanner must be [timed](Self::timed).
+    pub fn record(&mut self, block: Block<'_>, tape: &mut Tape) {
+        let mut workspace = tape.gfx9_scratch.take();
+        if let Some(found) = self.find(block, &mut workspace.hits) {
+            let begin = self.time;
+            let (entries, mut aside) = tape.gfx9.open(workspace.hits.count + SPARE_LANES);
+            let written = workspace.take_out_entries(self.cpu, entries);
+            for place in workspace.rare.drain(..) {
+                aside.push(self.lex(block, place));
+            }
+            self.pass(block, found);
+            let extent = Extent { byte_offset: block.offset, begin, settled_time: self.time };
+            tape.gfx9.close(written, extent);
+            workspace.write_queues(self.cpu, found, extent, &mut tape.gfx9_statuses);
+        }
+        tape.gfx9_scratch.put_back(workspace);
+    }
+
+    /// A scanner that stands at the likely first token after `block`. Its clock starts at 0 there, and
+    /// passes over resets.
+    pub(super) fn guess_after(&self, block: Block<'_>) -> Self {
+        let mut position = BLOCK_BYTES - RUN_UP_BYTES;
+        while position < BLOCK_BYTES {
+            position += Kind::of(block.padded[position].into()).size();
+        }
+        Self {
+            follows_resets: false,
+            next: block.offset + position as u64,
+            time: 0,
+            ..self.clone()
+        }
+    }
+
+    /// Takes over what a guessing scanner has recorded of `blocks`, if that began at the right token.
+    pub(super) fn adopt(
+        &mut self,
+        start: &Self,
+        end: &Self,
+        mut blocks: Blocks<'_>,
+        tape: &mut Tape,
+    ) -> bool {
+        if start.next != self.next {
+            return false;
+        }
+        // Entries count their time from the token before them that is listed aside, so only those
+        // tokens and the blocks need the true clock.
+        let mut lag = self.time;
+        tape.gfx9.edit(|extent, _, aside| {
+            let rest = blocks.next().map_or(&[][..], |block| block.rest);
+            extent.begin += lag;
+            for token in aside {
+                let mut time = token.time + lag;
+                if token.can_set_clock() {
+                    let position = (token.byte_offset - extent.byte_offset) as usize;
+                    time = self.resets.correct(time, token.byte_offset, &rest[position..]);
+                }
+                lag = time - token.time;
+                token.time = time;
+                token.base = self.resets.base;
+            }
+            extent.settled_time += lag;
+        });
+        self.time = end.time + lag;
+        self.next = end.next;
+        true
     }
 
     /// Reads a hit. A reset of the clock moves the time at which the block is taken to begin.
     #[inline(always)]
     fn lex(&mut self, block: Block<'_>, place: u32) -> Lexed {
         let position = position(place);
-        let (bits, byte_offset) =
-            (load(block.padded, position) as u64, block.offset + position as u64);
-        let mut time = self.time + elapsed(place);
-        if matches!(Kind::of(bits), Kind::Misc | Kind::Timestamp) && self.timed {
-            time = self.resets.correct(time, byte_offset, &block.rest[position..]);
-            self.time = time - elapsed(place);
+        let mut token = Lexed {
+            bits: load(block.padded, position) as u64,
+            time: self.time + elapsed(place),
+            byte_offset: block.offset + position as u64,
+            base: self.resets.base,
+        };
+        if token.can_set_clock() && self.follows_resets {
+            token.time =
+                self.resets.correct(token.time, token.byte_offset, &block.rest[position..]);
+            token.base = self.resets.base;
+            self.time = token.time - elapsed(place);
         }
-        Lexed { bits, time, byte_offset, base: self.resets.base }
+        token
     }
 
     /// Moves on to the end of a block whose hits have been read.
@@ -138,16 +254,16 @@ impl Scanner {
 
     /// Finds nothing after a token that is cut off.
     #[inline(never)]
-    fn find(&mut self, block: Block<'_>) -> Option<Found> {
+    fn find(&self, block: Block<'_>, hits: &mut Hits) -> Option<Found> {
         let start = self.next.checked_sub(block.offset)? as usize / 2;
         #[cfg(target_arch = "x86_64")]
-        if let Some(avx2) = super::avx2::Avx2::of(self.engine)
+        if let Some(avx2) = super::avx2::Avx2::of(self.cpu)
             && !block.is_near_end()
         {
-            let Self { wanted, timed, .. } = *self;
-            return Some(avx2.find_gfx9(block.padded, start, wanted, timed, &mut self.hits));
+            return Some(avx2.find_gfx9(block.padded, start, self.wanted, self.is_timed, hits));
         }
-        let mut found = Found { hits: 0, ticks: 0, next: start };
+        let mut found = Found { ticks: 0, next: start };
+        let mut count = 0;
         while found.next < BLOCK_UNITS {
             let position = 2 * found.next;
             let bits = load(block.padded, position) as u32;
@@ -155,14 +271,16 @@ impl Scanner {
             if position + kind.size() > block.rest.len() {
                 break;
             }
-            found.ticks += kind.delta().read(bits.into()) as u32 * u32::from(self.timed);
+            found.ticks += kind.delta().read(bits.into()) as u32 * u32::from(self.is_timed);
+            // Every token is written, and only the wanted ones are counted, which needs no branch.
             let only_time =
                 (kind == Kind::Misc) & (Misc::read(bits.into(), Gfx9).kind == Misc::TIME);
-            self.hits.bits[found.hits] = bits;
-            self.hits.places[found.hits] = found.ticks << HIT_UNIT_BITS | found.next as u32;
-            found.hits += usize::from((self.wanted >> kind as u8 & 1 == 1) & !only_time);
+            hits.bits[count] = bits;
+            hits.places[count] = found.ticks << HIT_UNIT_BITS | found.next as u32;
+            count += usize::from((self.wanted >> kind as u8 & 1 == 1) & !only_time);
             found.next += kind.size() / 2;
         }
+        hits.count = count;
         Some(found)
     }
 }

@@ -2,6 +2,7 @@
 
 use crate::Generation;
 use crate::bulk::tape::{Aside, Stretch};
+use crate::layout::Encoding;
 use crate::rdna::Kind;
 use crate::rdna::encoding::by_key;
 
@@ -36,7 +37,7 @@ impl Lexed {
 }
 
 /// An instruction token, or the place of one that is listed aside.
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[repr(C, packed(4))]
 pub struct Entry {
     /// The token's first bits. For a listed one, its index above the byte of a TIMESTAMP if it is
@@ -45,13 +46,58 @@ pub struct Entry {
     pub time: i64,
 }
 
-const TIMESTAMP_KEY: u8 = 1;
+const TIMESTAMP: Encoding<Kind> = shared_encoding(Kind::Timestamp);
+
+/// The first byte of a listed token's entry. Neither begins an instruction token.
+const TIMESTAMP_KEY: u8 = TIMESTAMP.prefix;
+const OTHER_KEY: u8 = shared_encoding(Kind::Nop).prefix;
+const _: () = assert!(OTHER_KEY == 0 && TIMESTAMP_KEY == 1);
+
+/// The first bits that INST and VALU_INST tokens have in common, and the one that tells them apart.
+const INST_PREFIX: u32 = shared_encoding(Kind::Inst).prefix as u32;
+const VALU_PREFIX: u32 = shared_encoding(Kind::ValuInst).prefix as u32;
+const VALU_BIT: u32 = INST_PREFIX ^ VALU_PREFIX;
+const ISSUE_MASK: u32 = ((1 << shared_encoding(Kind::ValuInst).prefix_width) - 1) & !VALU_BIT;
+const _: () = assert!(VALU_BIT == 1 && VALU_PREFIX & VALU_BIT != 0);
+
+/// The encoding of a kind whose prefix gfx10 has declared and later generations keep.
+pub(super) const fn shared_encoding(kind: Kind) -> Encoding<Kind> {
+    let mut key = 0;
+    while by_key(Generation::Gfx10)[key].kind as u8 != kind as u8 {
+        key += 1;
+    }
+    let mut later = 0;
+    while later < Generation::ALL.len() {
+        assert!(by_key(Generation::ALL[later])[key].kind as u8 == kind as u8);
+        later += 1;
+    }
+    by_key(Generation::Gfx10)[key]
+}
+
+/// Whether `bits` begin with the prefix of `encoding`.
+#[inline(always)]
+pub(super) const fn has_prefix(bits: u32, encoding: Encoding<Kind>) -> bool {
+    bits % (1 << encoding.prefix_width) == encoding.prefix as u32
+}
 
 impl Entry {
     #[inline(always)]
     pub(super) fn listing(token: Lexed, aside: &mut Aside<'_, Lexed>) -> Self {
-        let is_timestamp = token.window as u8 & 0x7f == TIMESTAMP_KEY;
-        Self { bits: (aside.push(token) as u32) << 8 | u32::from(is_timestamp), time: token.time }
+        let key =
+            if has_prefix(token.window as u32, TIMESTAMP) { TIMESTAMP_KEY } else { OTHER_KEY };
+        Self { bits: (aside.push(token) as u32) << 8 | u32::from(key), time: token.time }
+    }
+
+    /// Whether it is an INST or a VALU_INST token.
+    #[inline(always)]
+    pub fn is_issue(self) -> bool {
+        self.bits & ISSUE_MASK == INST_PREFIX
+    }
+
+    /// Which of those two it is.
+    #[inline(always)]
+    pub fn is_valu(self) -> bool {
+        self.bits & VALU_BIT != 0
     }
 
     /// The kind of an instruction token.

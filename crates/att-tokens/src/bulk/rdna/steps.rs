@@ -28,6 +28,12 @@ pub(in crate::bulk) struct Moves {
     pub(in crate::bulk) leads: [u8; SLICE_NIBBLES],
 }
 
+impl Default for Moves {
+    fn default() -> Self {
+        Self { steps: [0; _], cycles: [0; _], leads: [0; _] }
+    }
+}
+
 /// Tokens by their first two nibbles, arranged for lookups of sixteen entries.
 #[derive(Clone, Debug)]
 pub(in crate::bulk) struct Rules {
@@ -67,6 +73,7 @@ impl Rules {
         };
         for first in 0..16 {
             let Encoding { delta, delta_bias, .. } = token(first, 0);
+            // A delta that starts at bit 3, 4 or 5 has the second nibble doubled, as it is or halved.
             if let Some(masks) = rules.masks.get_mut(usize::from(delta.low.wrapping_sub(3))) {
                 masks[first] = (delta.max() << delta.low >> 4) as u8 & 15;
             }
@@ -99,7 +106,8 @@ impl Rules {
     pub(super) fn apply(&self, slice: &Slice, moves: &mut Moves) {
         let nibble = |position: usize| slice[position / 2] >> (position % 2 * 4) & 15;
         for position in 0..SLICE_NIBBLES {
-            let (first, second) = (usize::from(nibble(position)), nibble(position + 1));
+            let first = usize::from(nibble(position));
+            let second = nibble(position + 1);
             moves.steps[position] = self.lengths[first][usize::from(second)];
             moves.cycles[position] = if self.is_timed { self.cycles(first, second) } else { 0 };
             moves.leads[position] = self.wanted[first];

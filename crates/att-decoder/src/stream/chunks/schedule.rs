@@ -1,0 +1,269 @@
+//! Which thread runs which stage of which chunk.
+//!
+//! A thread stays with its chunk for as long as it can, because that chunk is in its cache. Otherwise
+//! it takes the oldest chunk that can go on.
+
+use std::collections::VecDeque;
+use std::sync::{Condvar, Mutex, MutexGuard, PoisonError};
+
+use super::lock;
+use super::stages::{Lines, Parcel, Stage, Stages};
+use crate::{Line, Pc};
+
+/// So many chunks are in flight for each thread, which lets a slow one be overtaken. It bounds memory.
+pub(super) const CHUNKS_PER_THREAD: usize = 2;
+
+/// One stage of one chunk.
+pub(super) struct Task {
+    /// Counts the chunks of this call.
+    pub(super) number: u64,
+    pub(super) stage: Stage,
+    pub(super) parcel: Parcel,
+    /// Whether every earlier chunk has been through the stage after this one.
+    pub(super) is_next_stage_free: bool,
+    /// Stitching can leave the rest of its stage to the calling thread.
+    pub(super) is_complete: bool,
+    pub(super) has_met_new_code: bool,
+}
+
+/// What the calling thread is to do next.
+#[allow(clippy::large_enum_variant)]
+pub(super) enum CallersTurn {
+    Read,
+    LookUp(Pc),
+    Work(Task),
+    Leave,
+}
+
+struct Chunk {
+    /// The stage that it is in or waits for.
+    stage: Stage,
+    /// It is away while a thread works on it.
+    parcel: Option<Box<Parcel>>,
+}
+
+/// A stitcher's request for instructions.
+#[derive(Default)]
+enum Lookup {
+    #[default]
+    None,
+    Asked(Pc),
+    Answered(Vec<(Pc, Option<Line>)>),
+    /// More are likely to follow, so the calling thread starts nothing long.
+    Expected,
+}
+
+#[derive(Default)]
+struct Board {
+    /// The chunks in flight, and the number of the first.
+    chunks: VecDeque<Chunk>,
+    first: u64,
+    /// How many other threads have been started, and how many of them wait for work.
+    workers: usize,
+    idle_workers: usize,
+    is_caller_idle: bool,
+    /// While new code keeps turning up, the calling thread stitches, since it has the source.
+    is_code_known: bool,
+    lookup: Lookup,
+    /// A thread has left, because all is done or in a panic.
+    is_closed: bool,
+}
+
+pub(super) struct Schedule {
+    threads: usize,
+    board: Mutex<Board>,
+    for_caller: Condvar,
+    for_workers: Condvar,
+    for_stitcher: Condvar,
+}
+
+impl Board {
+    /// Whether every chunk before the one at `index` is past `stage`, which must be serial.
+    fn is_turn_of(&self, index: usize, stage: Stage) -> bool {
+        index == 0 || self.chunks[index - 1].stage > stage
+    }
+
+    /// The stage that the chunk at `index` could start now.
+    fn runnable(&self, index: usize) -> Option<Stage> {
+        let Chunk { stage, parcel } = self.chunks.get(index)?;
+        let can_start = parcel.is_some() && (!stage.is_serial() || self.is_turn_of(index, *stage));
+        can_start.then_some(*stage)
+    }
+
+    fn needs_caller(&self, stage: Stage) -> bool {
+        stage.needs_caller() || stage == Stage::Stitch && !self.is_code_known
+    }
+
+    /// The chunks that can go on, with or else without the calling thread.
+    fn waiting(&self, needs_caller: bool) -> impl Iterator<Item = usize> {
+        (0..self.chunks.len()).filter(move |&index| {
+            self.runnable(index).is_some_and(|stage| self.needs_caller(stage) == needs_caller)
+        })
+    }
+
+    /// The chunk for a thread that has just worked on the one at `own`.
+    fn choose(&self, own: Option<usize>) -> Option<usize> {
+        let can_stay =
+            |&own: &usize| self.runnable(own).is_some_and(|stage| !self.needs_caller(stage));
+        own.filter(can_stay).or_else(|| self.waiting(false).next())
+    }
+
+    fn start(&mut self, index: usize) -> Option<Task> {
+        let stage = self.chunks[index].stage;
+        let next = Stage::ALL.get(stage as usize + 1);
+        let task = Task {
+            number: self.first + index as u64,
+            stage,
+            is_next_stage_free: next.is_some_and(|&next| self.is_turn_of(index, next)),
+            parcel: *self.chunks[index].parcel.take()?,
+            is_complete: true,
+            has_met_new_code: false,
+        };
+        if stage == Stage::Deliver {
+            self.chunks.pop_front();
+            self.first += 1;
+        }
+        Some(task)
+    }
+
+    /// Takes a chunk back, and returns its index.
+    fn finish(&mut self, task: Task) -> usize {
+        if task.stage == Stage::Stitch {
+            self.is_code_known = !task.has_met_new_code;
+            self.lookup = Lookup::None;
+        }
+        let index = (task.number - self.first) as usize;
+        let stage = Stage::ALL[task.stage as usize + usize::from(task.is_complete)];
+        self.chunks[index] = Chunk { stage, parcel: Some(Box::new(task.parcel)) };
+        index
+    }
+}
+
+impl Schedule {
+    /// `threads` includes the caller's.
+    pub(super) fn new(threads: usize) -> Self {
+        Self {
+            threads,
+            board: Mutex::default(),
+            for_caller: Condvar::new(),
+            for_workers: Condvar::new(),
+            for_stitcher: Condvar::new(),
+        }
+    }
+
+    /// Releases all other threads when it is dropped.
+    pub(super) fn closing(&self) -> impl Drop {
+        struct Closing<'a>(&'a Schedule);
+        impl Drop for Closing<'_> {
+            fn drop(&mut self) {
+                lock(&self.0.board).is_closed = true;
+                for waiting in [&self.0.for_caller, &self.0.for_workers, &self.0.for_stitcher] {
+                    waiting.notify_all();
+                }
+            }
+        }
+        Closing(self)
+    }
+
+    /// Adds a chunk that has been read, and returns whether another thread should be started for it.
+    pub(super) fn add(&self, parcel: Parcel) -> bool {
+        let mut board = lock(&self.board);
+        board.chunks.push_back(Chunk { stage: Stage::Scan, parcel: Some(Box::new(parcel)) });
+        let is_worth_a_thread = board.chunks.len() > 1 && board.idle_workers == 0;
+        let starts = is_worth_a_thread && board.workers + 1 < self.threads;
+        board.workers += usize::from(starts);
+        starts
+    }
+
+    /// Wakes a thread if there is work left. That one wakes the next.
+    fn pass_on(&self, board: &Board) {
+        if board.idle_workers > 0 && board.waiting(false).next().is_some() {
+            self.for_workers.notify_one();
+        }
+        let has_no_worker = board.idle_workers == 0 && board.waiting(false).next().is_some();
+        if board.is_caller_idle && (has_no_worker || board.waiting(true).next().is_some()) {
+            self.for_caller.notify_one();
+        }
+    }
+
+    /// Takes back what the calling thread has `finished`, and waits until there is more for it to do.
+    pub(super) fn callers_turn(&self, finished: Option<Task>, has_more: bool) -> CallersTurn {
+        let mut board = lock(&self.board);
+        let mut own = finished.map(|task| board.finish(task));
+        loop {
+            let has_room = board.chunks.len() < CHUNKS_PER_THREAD * self.threads;
+            let turn = match board.lookup {
+                _ if board.is_closed || board.chunks.is_empty() && !has_more => {
+                    Some(CallersTurn::Leave)
+                }
+                Lookup::Asked(pc) => Some(CallersTurn::LookUp(pc)),
+                Lookup::Answered(_) | Lookup::Expected => None,
+                Lookup::None => match { board.waiting(true).next() } {
+                    Some(index) => board.start(index).map(CallersTurn::Work),
+                    None if has_more && has_room => Some(CallersTurn::Read),
+                    // It helps only if nobody else is free, since its own stages wait meanwhile.
+                    None if board.idle_workers > 0 && own.is_none() => None,
+                    None => board
+                        .choose(own)
+                        .and_then(|index| board.start(index))
+                        .map(CallersTurn::Work),
+                },
+            };
+            self.pass_on(&board);
+            if let Some(turn) = turn {
+                return turn;
+            }
+            own = None;
+            board.is_caller_idle = true;
+            board = wait(&self.for_caller, board);
+            board.is_caller_idle = false;
+        }
+    }
+
+    /// What every other thread does.
+    pub(super) fn work(&self, stages: &Stages<'_>) {
+        let _closing = self.closing();
+        let mut own = None;
+        let mut board = lock(&self.board);
+        while !board.is_closed {
+            let task = board.choose(own.take()).and_then(|index| board.start(index));
+            self.pass_on(&board);
+            let Some(mut task) = task else {
+                board.idle_workers += 1;
+                board = wait(&self.for_workers, board);
+                board.idle_workers -= 1;
+                continue;
+            };
+            drop(board);
+            stages.run(&mut task, Lines::Callers(self));
+            board = lock(&self.board);
+            if !matches!(board.lookup, Lookup::None) {
+                self.for_caller.notify_one();
+            }
+            own = Some(board.finish(task));
+        }
+    }
+
+    /// Has the calling thread look up the lines from `pc` on. There are none once that has left.
+    pub(super) fn ask(&self, pc: Pc) -> Vec<(Pc, Option<Line>)> {
+        let mut board = lock(&self.board);
+        board.lookup = Lookup::Asked(pc);
+        self.for_caller.notify_one();
+        while matches!(board.lookup, Lookup::Asked(_)) && !board.is_closed {
+            board = wait(&self.for_stitcher, board);
+        }
+        match std::mem::replace(&mut board.lookup, Lookup::Expected) {
+            Lookup::Answered(lines) => lines,
+            _ => Vec::new(),
+        }
+    }
+
+    pub(super) fn answer(&self, lines: Vec<(Pc, Option<Line>)>) {
+        lock(&self.board).lookup = Lookup::Answered(lines);
+        self.for_stitcher.notify_one();
+    }
+}
+
+fn wait<'a>(signal: &Condvar, board: MutexGuard<'a, Board>) -> MutexGuard<'a, Board> {
+    signal.wait(board).unwrap_or_else(PoisonError::into_inner)
+}

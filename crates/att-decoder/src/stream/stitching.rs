@@ -1,0 +1,54 @@
+//! Turning a machine's items into what a sink is to get.
+
+use std::collections::HashMap;
+
+use att_machine::Item;
+use att_stitch::{Stitched, Stitcher};
+
+use crate::{Generation, InstructionSource, Line, Pc, Wants};
+
+/// Something that is ready for the sink.
+#[derive(Debug)]
+pub(crate) enum Ready {
+    /// Anything but a wave.
+    Item(Item),
+    Stitched(Stitched),
+}
+
+/// The stitcher of a stream.
+#[derive(Debug)]
+pub(crate) struct Stitching {
+    pub(crate) stitcher: Stitcher,
+    /// How many sites the sink's side has been told of.
+    told_sites: usize,
+    /// Lines that were fetched from another thread along with one that was needed.
+    pub(super) fetched: HashMap<Pc, Option<Line>>,
+}
+
+impl Stitching {
+    pub(crate) fn new(generation: Generation, wants: Wants) -> Self {
+        let stitcher = Stitcher::with_wants(generation, wants);
+        Self { stitcher, told_sites: 0, fetched: HashMap::new() }
+    }
+
+    /// Adds what follows from `item` to `ready`.
+    pub(crate) fn take(
+        &mut self,
+        item: Item,
+        source: &mut dyn InstructionSource,
+        ready: &mut Vec<Ready>,
+    ) {
+        match item {
+            Item::Wave(piece) => {
+                self.stitcher.place(piece, source, &mut |found| ready.push(Ready::Stitched(found)));
+            }
+            other => ready.push(Ready::Item(other)),
+        }
+    }
+
+    /// The sites that have been added since the last call.
+    pub(crate) fn new_sites(&mut self) -> &[Pc] {
+        let all = self.stitcher.pcs();
+        &all[std::mem::replace(&mut self.told_sites, all.len())..]
+    }
+}

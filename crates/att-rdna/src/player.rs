@@ -1,0 +1,203 @@
+//! Playing a recorded block: giving each instruction token to its wave.
+
+use std::hint::select_unpredictable;
+use std::sync::Arc;
+
+use att_machine::{Location, Track};
+use att_records::raw::Buffers;
+use att_records::{Category, OtherSimd, record};
+use att_tokens::bulk::Stretch;
+use att_tokens::bulk::rdna::{Entry, Lexed};
+use att_tokens::rdna::{Header, ImmOne, Immediate, Inst, Kind, Misc, ValuInst, WaveReady};
+
+use crate::wave::{Input, Wave};
+use crate::{Action, Op, PacketModel};
+
+/// The slots of the traced SIMD.
+pub(crate) const SLOTS: usize = 32;
+
+/// A made-up slot, whose wave gathers the instructions of the neighbouring SIMD. That way they take
+/// the path of all other instructions, and need no branch of their own.
+const NEIGHBOUR: usize = SLOTS;
+
+/// An INST token's op has up to nine bits.
+const OP_CODES: usize = 512;
+
+/// Where the table of routes has the meaning of a VALU_INST token.
+const SHORT_VALU: usize = OP_CODES;
+
+/// An op, and the slot that it goes to.
+#[derive(Clone, Copy, Debug)]
+#[repr(align(16))]
+struct Route {
+    op: Op,
+    /// 0 for the slot that the token names, or else [`NEIGHBOUR`].
+    least_slot: u8,
+}
+
+/// The newest wave of each slot, and what the latest header says that ops mean.
+#[derive(Clone, Debug)]
+pub(crate) struct Player {
+    pub(crate) header: Header,
+    routes: Arc<[Route; OP_CODES + 1]>,
+    waves: [Option<Box<Wave>>; SLOTS + 1],
+}
+
+/// The builder or a drafter. It takes all that is not for a wave of the [`Player`].
+pub(crate) trait Host {
+    fn player(&mut self) -> &mut Player;
+
+    /// Takes what is meant for a slot without a wave.
+    fn take_stray(&mut self, slot: u8, input: Input);
+
+    fn take_token(&mut self, token: &Lexed);
+}
+
+impl Player {
+    pub(crate) fn new<M: PacketModel>(header: Header) -> Self {
+        Self::with_routes(header, routes::<M>(header))
+    }
+
+    /// A player with the same header, and no waves.
+    pub(crate) fn blank(&self) -> Self {
+        Self::with_routes(self.header, self.routes.clone())
+    }
+
+    fn with_routes(header: Header, routes: Arc<[Route; OP_CODES + 1]>) -> Self {
+        let mut waves = std::array::from_fn(|_| None);
+        let gatherer = Wave::new(Track::draft(Buffers::default(), 0, false));
+        waves[NEIGHBOUR] = Some(Box::new(gatherer));
+        Self { header, routes, waves }
+    }
+
+    /// The neighbour's instructions must have been taken out.
+    pub(crate) fn set_header<M: PacketModel>(&mut self, header: Header) {
+        if header != self.header {
+            self.header = header;
+            self.routes = routes::<M>(header);
+        }
+    }
+
+    /// The number that records give the traced workgroup processor.
+    pub(crate) fn traced_cu(&self) -> u8 {
+        Location::compute_unit(self.header.shader_array, self.header.wgp)
+    }
+
+    pub(crate) fn is_traced(&self, location: Location) -> bool {
+        location.cu == self.traced_cu() && location.simd == self.header.simd
+    }
+
+    #[inline(always)]
+    pub(crate) fn slot(&mut self, slot: u8) -> &mut Option<Box<Wave>> {
+        &mut self.waves[usize::from(slot) % SLOTS]
+    }
+
+    pub(crate) fn slots(&mut self) -> &mut [Option<Box<Wave>>] {
+        &mut self.waves[..SLOTS]
+    }
+
+    pub(crate) fn waves(&mut self) -> impl Iterator<Item = &mut Wave> {
+        self.slots().iter_mut().filter_map(Option::as_deref_mut)
+    }
+
+    /// Takes out the instructions of the neighbouring SIMD, and adds them to `list` if there is one.
+    pub(crate) fn take_other_simd(&mut self, list: Option<&mut Vec<OtherSimd>>) {
+        let cu = self.traced_cu();
+        let Some(gatherer) = &mut self.waves[NEIGHBOUR] else { return };
+        let timings = &mut gatherer.track.buffers.timings;
+        if let Some(list) = list {
+            list.extend(timings.iter().map(|timing| {
+                let cycles = timing.duration() as u16;
+                record!(OtherSimd { time: timing.time, cycles, cu, category: timing.category() })
+            }));
+        }
+        timings.clear();
+    }
+}
+
+fn routes<M: PacketModel>(header: Header) -> Arc<[Route; OP_CODES + 1]> {
+    Arc::new(std::array::from_fn(|code| {
+        let op = match code {
+            SHORT_VALU => Op::issue(Category::Valu, 1),
+            code => M::op(code as u32, header),
+        };
+        match op.action {
+            Action::OtherSimd => {
+                Route { op: Op::issue(op.category, op.cycles), least_slot: NEIGHBOUR as u8 }
+            }
+            _ => Route { op, least_slot: 0 },
+        }
+    }))
+}
+
+/// Takes the tokens of one block.
+#[inline(never)]
+pub(crate) fn play<M: PacketModel>(stretch: &Stretch<'_, Entry, Lexed>, host: &mut impl Host) {
+    let generation = M::GENERATION;
+    for &entry in stretch.entries() {
+        if !entry.is_issue() {
+            take_other::<M>(entry, stretch, host);
+            continue;
+        }
+        // INST and VALU_INST tokens alternate at random. They share a path, so that there is no branch
+        // to predict between them.
+        let is_short = entry.is_valu();
+        let inst = Inst::read(entry.bits.into(), generation);
+        let valu = ValuInst::read(entry.bits.into(), generation);
+        let player = host.player();
+        let route = &player.routes[select_unpredictable(is_short, SHORT_VALU, inst.op.into())];
+        let slot = select_unpredictable(is_short, valu.slot, inst.slot).max(route.least_slot);
+        match &mut player.waves[usize::from(slot).min(NEIGHBOUR)] {
+            Some(wave) => wave.inst(&route.op, is_short, entry.time),
+            None => {
+                let input = Input::Inst { op: route.op, is_short, time: entry.time };
+                host.take_stray(slot, input);
+            }
+        }
+    }
+}
+
+#[inline(always)]
+fn take_other<M: PacketModel>(
+    entry: Entry,
+    stretch: &Stretch<'_, Entry, Lexed>,
+    host: &mut impl Host,
+) {
+    let generation = M::GENERATION;
+    let bits = entry.bits.into();
+    let time = entry.time;
+    match entry.kind(generation) {
+        Kind::WaveReady => {
+            give_each(WaveReady::read(bits, generation).slots, Input::Ready(time), host);
+        }
+        Kind::ImmOne => give(ImmOne::read(bits, generation).slot, Input::Immediate(time), host),
+        Kind::Immediate => {
+            give_each(Immediate::read(bits, generation).slots, Input::Immediate(time), host);
+        }
+        _ => {
+            let Some(token) = stretch.listed(entry) else { return };
+            // Most MISC tokens only carry time.
+            let is_blank = token.kind(generation) == Kind::Misc
+                && Misc::read(token.bits(), generation) == Misc::default();
+            if !is_blank {
+                host.take_token(token);
+            }
+        }
+    }
+}
+
+#[inline(always)]
+pub(crate) fn give(slot: u8, input: Input, host: &mut impl Host) {
+    match host.player().slot(slot) {
+        Some(wave) => wave.take(input),
+        None => host.take_stray(slot, input),
+    }
+}
+
+#[inline(always)]
+fn give_each(mut slots: u16, input: Input, host: &mut impl Host) {
+    while slots != 0 {
+        give(slots.trailing_zeros() as u8, input, host);
+        slots &= slots - 1;
+    }
+}
