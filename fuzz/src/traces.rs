@@ -7,7 +7,8 @@ use std::time::Duration;
 use att_analysis::markers::{MarkerTotals, Markers};
 use att_analysis::{Alignment, Analysis, ByDispatch, HiddenLatency, Summary, Totals};
 use att_decoder::{
-    ChunkScanner, Code, Cut, Decoder, Generation, Index, InstructionSource, Line, Pc, Records, Scanner, Threads,
+    ChunkScanner, Code, Cut, Decoder, Generation, Index, InstructionSource, Line, Pc, Records,
+    Scanner, Threads,
 };
 use att_sim::{Launch, Simulation, kernels};
 
@@ -71,7 +72,7 @@ pub fn simulated(data: &[u8]) {
 /// Executions are counted alike everywhere, and no class of time is negative.
 pub fn analyses(data: &[u8]) {
     let (trace, code) = edited(data);
-let mut marked = MarkerTotals::default();
+    let mut marked = MarkerTotals::default();
     let mut parts =
         ByDispatch::new(|| (Summary::new(code.clone()), HiddenLatency::new(code.clone())));
     let mut timeline = att_export::Perfetto::new(std::io::sink()).with_instructions(true);
@@ -99,7 +100,7 @@ pub fn split(data: &[u8]) {
     // Repeating it crosses the seams between blocks.
     let trace = data.repeat(20_000 / data.len().max(500));
     let mut whole = Records::default();
-let mut pieces = Records::default();
+    let mut pieces = Records::default();
     let mut decoder = Decoder::new(code_for(&trace));
     let expected = decoder.decode(&trace, &mut whole).ok();
     let mut rest = &trace[..];
@@ -144,8 +145,8 @@ pub fn threads(data: &[u8]) {
 /// The scanners find the decoder's dispatches, and every cut is a trace.
 pub fn scan(data: &[u8]) {
     let mut decoded = Records::default();
-let mut scanned = Records::default();
-let mut chunked = Records::default();
+    let mut scanned = Records::default();
+    let mut chunked = Records::default();
     if Decoder::new(Code::new()).decode(data, &mut decoded).is_err() {
         return;
     }

@@ -211,8 +211,8 @@ fn a_cut_holds_the_waves_of_its_dispatch() {
                         "{}: {a:?} {b:?}",
                         trace.name()
                     );
-                    moved = moved + u64::from(distance > 0);
-                    all = all + u64::from(is_gfx9);
+                    moved += u64::from(distance > 0);
+                    all += u64::from(is_gfx9);
                     furthest = furthest.max(distance);
                 }
             }

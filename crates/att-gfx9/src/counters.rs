@@ -9,8 +9,13 @@ pub const MAX_COUNTER_SAMPLES: usize = 1 << 19;
 /// How often the held samples are searched for gaps before they are sent on.
 const MAX_SEARCHES: u32 = 16;
 
+const COMPUTE_UNITS: usize = 16;
+
+/// A sample holds the counters of one bank.
+const BANKS: usize = 4;
+
 /// The time of the previous sample, by compute unit and bank.
-type Previous = [[i64; 4]; 16];
+type Previous = [[i64; BANKS]; COMPUTE_UNITS];
 
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Counters {
@@ -99,7 +104,11 @@ impl Counters {
     }
 
     pub(crate) fn finish(&mut self, stream: &mut Stream) {
-        for (cu, banks) in (0..).zip(self.previous).filter(|_| self.interval != 0) {
+        if self.interval == 0 {
+            return self.flush(stream);
+        }
+        // A zero sample closes each series.
+        for (cu, banks) in (0..).zip(self.previous) {
             let sampled = (0..).zip(banks).filter(|&(_, time)| time != 0);
             self.samples.extend(sampled.map(|(bank, time)| zero(time + self.interval, cu, bank)));
         }

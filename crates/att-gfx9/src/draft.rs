@@ -3,11 +3,11 @@
 //! A drafter makes two kinds of guess: the phase, and the state of each wave that is already running.
 //! It plays the blocks before as a warm-up, in which both nearly always fall into step.
 
-use att_machine::{Draft, Drafter, Jumps, Leap, Listener, Spares, Track};
-use att_records::Generation::Gfx9;
-use att_tokens::bulk::gfx9::{Lexed, SLOT_INDICES, slot_index};
+use att_machine::{Draft, Drafter, Jumps, LONG_AGO, Leap, Listener, Spares, Track};
+use att_regs::PC_UNIT_BYTES;
+use att_tokens::bulk::gfx9::{Lexed, SLOT_INDICES, SLOT_INDICES_PER_SIMD, slot_index};
 use att_tokens::bulk::{Extent, Tape};
-use att_tokens::gfx9::{Header, InstPc, Kind, Misc, Payload, WaveEnd, WaveStart};
+use att_tokens::gfx9::{Header, InstPc, Misc, Payload, WaveEnd, WaveStart};
 
 use crate::machine::{MAX_LANES, SLOTS_PER_SIMD, is_traced};
 use crate::ops::{JUMP_TO_PC, Op};
@@ -115,7 +115,7 @@ impl Drafter for Settings {
 impl Drafting<'_> {
     fn blank_wave(&mut self, index: usize, time: i64) -> Box<Wave> {
         let mut track = Track::draft(self.spares.take(), time, self.settings.has_timelines);
-        track.info.simd = (index / (SLOT_INDICES / 4)) as u8;
+        track.info.simd = (index / SLOT_INDICES_PER_SIMD) as u8;
         Box::new(Wave::new(track))
     }
 
@@ -147,7 +147,7 @@ impl Drafting<'_> {
     fn listen(&mut self, index: usize, input: Input) {
         let mut listener = match std::mem::replace(&mut self.knowledge[index], Knowledge::Nothing) {
             Knowledge::Listening(listener) => listener,
-            _ => Listener { wave: self.blank_wave(index, i64::MIN / 2), head: Vec::new() },
+            _ => Listener { wave: self.blank_wave(index, LONG_AGO), head: Vec::new() },
         };
         let phase_before = self.slots.phase;
         listener.wave.take(input, &mut self.slots.phase);
@@ -182,7 +182,7 @@ impl Drafting<'_> {
         // address 0 would leave a blank, which a stand-in does not.
         let wave = self.slots.waves[index].as_ref();
         self.has_given_up |= pc == 0 || wave.is_some_and(|wave| !wave.track.has_anchor());
-        self.script.steps.push(Step::Jump(4 * pc));
+        self.script.steps.push(Step::Jump(PC_UNIT_BYTES * pc));
         self.take_input(index, Input::Pc(Jumps::stand_in(self.jumps)));
         self.jumps += 1;
     }
@@ -228,14 +228,14 @@ impl Host for Drafting<'_> {
     fn take_input(&mut self, index: usize, input: Input) -> bool {
         let is_inst = matches!(input, Input::Type { .. });
         // Replays and traps reach further back than a joint does.
-        let is_for_builder = index % 16 >= SLOTS_PER_SIMD.into()
+        let is_for_builder = index % SLOT_INDICES_PER_SIMD >= SLOTS_PER_SIMD.into()
             || matches!(input, Input::Type { op, .. } if op != JUMP_TO_PC && Op::of(op).is_special);
         if is_for_builder {
             self.has_given_up |= !self.is_warming_up;
         } else if self.slots.give(index, input) {
             // The wave is known.
         } else if self.is_warming_up {
-            self.slots.waves[index] = Some(self.blank_wave(index, i64::MIN / 2));
+            self.slots.waves[index] = Some(self.blank_wave(index, LONG_AGO));
             self.slots.give(index, input);
         } else if matches!(self.knowledge[index], Knowledge::Vacant) {
             // It would begin a wave.
@@ -248,7 +248,7 @@ impl Host for Drafting<'_> {
 
     fn take_token(&mut self, token: Lexed) {
         let header = self.settings.header;
-        let payload = Payload::read(Kind::of(token.bits), token.bits.into(), Gfx9);
+        let payload = token.payload();
         match payload {
             _ if self.is_warming_up => return self.warm_up_with(payload),
             Payload::Misc(misc) => {

@@ -10,7 +10,7 @@ use att_records::{
     CounterSample, DiagnosticKind, EventKind, ShaderData, StreamSummary, Wants, WaveInfo, raw,
     record,
 };
-use att_regs::{Pipe, Report, Stamp};
+use att_regs::{PC_UNIT_BYTES, Pipe, Report, Stamp};
 use att_tokens::bulk::gfx9::{Lexed, Scanner, slot_index};
 use att_tokens::bulk::{Cpu, Ending, Extent, Recorder, Tape};
 use att_tokens::gfx9::{
@@ -207,7 +207,7 @@ impl Host for State {
     fn take_token(&mut self, token: Lexed) {
         let stamp =
             Stamp { time: token.time, bit_offset: token.byte_offset * 8, ..Stamp::default() };
-        match Payload::read(Kind::of(token.bits), token.bits.into(), Gfx9) {
+        match token.payload() {
             Payload::WaveStart(WaveStart { slot, .. })
             | Payload::WaveEnd(WaveEnd { slot, .. })
             | Payload::Inst(Inst { slot, .. })
@@ -228,7 +228,7 @@ impl Host for State {
                 self.begin(record!(WaveInfo { simd, slot }), token)
             }
             Payload::InstPc(jump) => {
-                let target = self.stream.registers.jump_target(4 * jump.pc);
+                let target = self.stream.registers.jump_target(PC_UNIT_BYTES * jump.pc);
                 self.slots.give(slot_index(jump.simd, jump.slot), Input::Pc(target));
             }
             Payload::InstUserdata(InstUserdata { cu, simd, slot, data, .. }) => {

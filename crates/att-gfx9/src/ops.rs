@@ -68,6 +68,7 @@ impl Op {
 }
 
 const fn describe(code: u8) -> Op {
+    // Each code's category, and the cycles by which its INST token follows the issue in phase 0.
     let (category, lag) = match code {
         0 | 16 => (Category::Smem, 5),
         1 | 17 => (Category::Salu, 5),

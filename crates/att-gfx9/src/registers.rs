@@ -6,7 +6,11 @@ use att_tokens::bulk::gfx9::Lexed;
 use att_tokens::gfx9::{Header, Kind, Reg, RegCs};
 
 const DISPATCH_INITIATOR: u8 = 0;
-const NOWHERE: u8 = 0x7f;
+/// The bit of that register which starts a kernel.
+const COMPUTE_SHADER_ENABLE: u32 = 1;
+
+/// No register has this address. A write to it reports an event, such as the next.
+const EVENT_ADDRESS: u8 = 0x7f;
 const PARTIAL_FLUSH: u32 = 7;
 
 /// The kinds of token that [`apply_register_token`] takes.
@@ -26,10 +30,10 @@ pub enum Effect {
 /// The units of the resource registers on the chip that `header` names.
 pub fn granules(header: Header) -> Granules {
     const MI350: u8 = 6;
-    Granules::of_version((header.version == MI350).into())
+    if header.version == MI350 { Granules::MI350 } else { Granules::GFX9 }
 }
 
-/// Applies one of the [`REGISTER_TOKENS`].
+/// Applies one of the [`REGISTER_TOKENS`], and passes over any other.
 pub fn apply_register_token(registers: &mut Registers, token: Lexed) -> Option<Effect> {
     let stamp = |me: u8, pipe: u8| Stamp {
         time: token.time,
@@ -37,7 +41,11 @@ pub fn apply_register_token(registers: &mut Registers, token: Lexed) -> Option<E
         // These tokens give the micro engine plus one.
         pipe: Pipe { me: (me + 1) % 2, pipe },
     };
-    if Kind::of(token.bits) == Kind::Reg {
+    let kind = Kind::of(token.bits);
+    if REGISTER_TOKENS & Kind::set(&[kind]) == 0 {
+        return None;
+    }
+    if kind == Kind::Reg {
         let access = Reg::read(token.bits.into(), Gfx9);
         let stamp = stamp(access.me, access.pipe);
         return match (access.write, access.address) {
@@ -52,8 +60,10 @@ pub fn apply_register_token(registers: &mut Registers, token: Lexed) -> Option<E
     let stamp = stamp(write.me, write.pipe);
     registers.write_compute(stamp.pipe, write.address.into(), write.data);
     match (write.address, write.data) {
-        (DISPATCH_INITIATOR, data) if data & 1 == 1 => Some(Effect::Dispatch(stamp)),
-        (NOWHERE, PARTIAL_FLUSH) => Some(Effect::PartialFlush(stamp)),
+        (DISPATCH_INITIATOR, data) if data & COMPUTE_SHADER_ENABLE != 0 => {
+            Some(Effect::Dispatch(stamp))
+        }
+        (EVENT_ADDRESS, PARTIAL_FLUSH) => Some(Effect::PartialFlush(stamp)),
         _ => None,
     }
 }

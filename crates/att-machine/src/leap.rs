@@ -10,6 +10,10 @@ use att_records::Pc;
 
 use crate::{Spares, Track};
 
+/// The time at which a drafter takes a wave to have begun whose launch it has not seen. It is before every
+/// token, and leaves room for arithmetic.
+pub const LONG_AGO: i64 = i64::MIN / 2;
+
 /// A wave that can be drafted.
 pub trait Draftable: Clone {
     /// What a token means for one wave.
@@ -114,7 +118,8 @@ impl<W: Draftable> Leap<W> {
         if !self.head.iter().all(|&input| probe.repeat(input, &unknown)) {
             return false;
         }
-        let (Some(joint), Some(draft)) = (&mut self.joint, &mut self.draft) else { return true };
+        let Some(joint) = &mut self.joint else { return true };
+        let Some(draft) = &mut self.draft else { return true };
         probe.shorten();
         probe.track().meets(joint.track(), draft.track()) && probe.is_like(joint)
     }

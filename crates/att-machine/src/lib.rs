@@ -13,7 +13,7 @@ mod stream;
 mod timeline;
 mod track;
 
-pub use leap::{Draftable, Jumps, Leap, Listener};
+pub use leap::{Draftable, Jumps, LONG_AGO, Leap, Listener};
 pub use machine::{Builder, Deliver, Draft, Drafter, Machine};
 pub use occupancy::{Location, LocationMap, Resident};
 pub use outbox::{BATCH, Item, MAX_DIAGNOSTICS_PER_KIND, Outbox};

@@ -19,6 +19,12 @@ pub struct Location {
 }
 
 impl Location {
+    /// The slot that a token names. `cu` is the number within the shader array.
+    #[inline]
+    pub fn new(shader_array: bool, cu: u8, simd: u8, slot: u8) -> Self {
+        Self { cu: Self::compute_unit(shader_array, cu), simd, slot }
+    }
+
     /// The number that records give a compute unit, or a workgroup processor, of a shader array.
     #[inline]
     pub fn compute_unit(shader_array: bool, number: u8) -> u8 {

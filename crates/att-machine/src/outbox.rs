@@ -60,7 +60,8 @@ impl Outbox {
     #[inline]
     pub fn gather<T>(&mut self, batch: &mut Vec<T>, record: T, item: fn(Vec<T>) -> Item) {
         // A batch that has come this far is likely to fill, and growing it step by step costs more.
-        if batch.len() == BATCH / 64 {
+        const LIKELY_TO_FILL: usize = BATCH / 64;
+        if batch.len() == LIKELY_TO_FILL {
             batch.reserve_exact(BATCH - batch.len());
         }
         batch.push(record);

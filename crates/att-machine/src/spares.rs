@@ -1,12 +1,12 @@
 //! The emptied buffers of waves, kept so that a steady stream of waves allocates nothing.
 
 use att_records::raw::Buffers;
-use att_tokens::bulk::prefetch_to_write;
+use att_tokens::bulk::{CACHE_LINE_BYTES, prefetch_to_write};
 
 /// More than there are slots. So many are kept whatever their size.
 const ALWAYS_KEPT: usize = 128;
 
-/// Further ones are kept up to this size in all. Hundreds of short waves travel between two threads.
+/// Further ones are kept up to this size in all. Hundreds of short waves travel between threads.
 const MAX_BYTES: usize = 8 << 20;
 
 /// A stack of buffers that are empty, but have room.
@@ -25,8 +25,7 @@ fn bytes(buffers: &Buffers) -> usize {
 }
 
 fn prefetch_lines<T>(list: &[T], lines: usize) {
-    const LINE_BYTES: usize = 64;
-    (0..lines).for_each(|line| prefetch_to_write(list, line * LINE_BYTES / size_of::<T>()));
+    (0..lines).for_each(|line| prefetch_to_write(list, line * CACHE_LINE_BYTES / size_of::<T>()));
 }
 
 impl Spares {

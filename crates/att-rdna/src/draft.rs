@@ -5,8 +5,9 @@
 
 use std::marker::PhantomData;
 
-use att_machine::{Draft, Drafter, Jumps, Leap, Listener, Spares, Track};
+use att_machine::{Draft, Drafter, Jumps, LONG_AGO, Leap, Listener, Spares, Track};
 use att_records::OtherSimd;
+use att_regs::PC_UNIT_BYTES;
 use att_tokens::bulk::rdna::Lexed;
 use att_tokens::bulk::{Extent, Tape};
 use att_tokens::rdna::{Header, NewPc, Payload};
@@ -140,7 +141,7 @@ impl<M: PacketModel> Drafting<'_, M> {
         // address 0 would leave a blank, which a stand-in does not.
         let wave = self.player.slot(slot).as_ref();
         self.has_given_up |= pc == 0 || wave.is_some_and(|wave| !wave.track.has_anchor());
-        self.script.steps.push(Step::Jump(4 * pc));
+        self.script.steps.push(Step::Jump(PC_UNIT_BYTES * pc));
         give(slot, Input::Pc(Jumps::stand_in(self.jumps), time), self);
         self.jumps += 1;
     }
@@ -157,7 +158,7 @@ impl<M: PacketModel> Host for Drafting<'_, M> {
         let mut listener = match std::mem::replace(self.knowledge(slot), Knowledge::Ended) {
             Knowledge::Ended => return self.script.steps.push(Step::Late(slot, input)),
             Knowledge::Listening(listener) => listener,
-            _ => Listener { wave: self.blank_wave(i64::MIN / 2), head: Vec::new() },
+            _ => Listener { wave: self.blank_wave(LONG_AGO), head: Vec::new() },
         };
         listener.wave.take(input);
         listener.head.push(input);

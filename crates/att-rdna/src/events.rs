@@ -1,10 +1,12 @@
 //! The tokens that are not instructions: launches, ends, context switches, events and clocks.
 
+use std::ops::RangeInclusive;
+
 use att_machine::{BATCH, Item, Location, Resident, Track};
 use att_records::{
     EventKind, Generation, Occupancy, Realtime, ShaderData, Wants, WaveInfo, record,
 };
-use att_regs::{Granules, Pipe, Stamp};
+use att_regs::{Granules, PC_UNIT_BYTES, Pipe, Stamp};
 use att_tokens::bulk::rdna::Lexed;
 use att_tokens::rdna::{self, Kind, Misc, Payload, Timestamp, WaveEnd, WaveStart, WaveStartExt};
 
@@ -24,13 +26,17 @@ pub(crate) enum StartKind {
     Other,
 }
 
+// No wave has more than 64 lanes, and the hardware uses higher counts as codes.
+const SAVE_CODES: [u8; 4] = [66, 67, 70, 71];
+const RESTORE_CODES: [u8; 6] = [68, 69, 72, 73, 74, 75];
+const OTHER_CODES: RangeInclusive<u8> = 76..=89;
+
 impl StartKind {
-    /// No wave has more than 64 lanes, and the hardware uses higher counts as codes.
     fn of(count: u8) -> Self {
         match count {
-            66 | 67 | 70 | 71 => Self::Save,
-            68 | 69 | 72..=75 => Self::Restore,
-            76..=89 => Self::Other,
+            _ if SAVE_CODES.contains(&count) => Self::Save,
+            _ if RESTORE_CODES.contains(&count) => Self::Restore,
+            _ if OTHER_CODES.contains(&count) => Self::Other,
             _ => Self::Launch,
         }
     }
@@ -57,7 +63,7 @@ impl Start {
             && !extension.allocation;
         Self {
             kind: StartKind::of(count),
-            location: Location { cu: Location::compute_unit(shader_array, wgp), simd, slot },
+            location: Location::new(shader_array, wgp, simd, slot),
             stamp: Stamp {
                 time: token.time,
                 bit_offset: token.bit_offset(),
@@ -77,7 +83,7 @@ impl Start {
 }
 
 pub(crate) fn end_location(WaveEnd { shader_array, wgp, simd, slot, .. }: WaveEnd) -> Location {
-    Location { cu: Location::compute_unit(shader_array, wgp), simd, slot }
+    Location::new(shader_array, wgp, simd, slot)
 }
 
 impl<M: PacketModel> State<M> {
@@ -92,7 +98,7 @@ impl<M: PacketModel> State<M> {
             Payload::WaveStart(_) | Payload::WaveStartExt(_) => self.wave_start(token),
             Payload::WaveEnd(end) => self.wave_end(end_location(end), time),
             Payload::NewPc(jump) => {
-                let target = self.stream.registers.jump_target(4 * jump.pc);
+                let target = self.stream.registers.jump_target(PC_UNIT_BYTES * jump.pc);
                 give(jump.slot, Input::Pc(target, time), self);
             }
             Payload::ShaderData(data) => self.shader_data(data, false, time),
@@ -280,8 +286,10 @@ impl<M: PacketModel> State<M> {
             self.loss_pending = true;
             self.lose_packets(stamp);
         }
-        let wanted = self.stream.wants.contains(Wants::REALTIME);
-        let Some(ticks) = timestamp.ticks().filter(|_| wanted) else { return };
+        if !self.stream.wants.contains(Wants::REALTIME) {
+            return;
+        }
+        let Some(ticks) = timestamp.ticks() else { return };
         let readings = &mut self.stream.realtime;
         match readings.last_mut() {
             // From gfx12 on, a reading that is not later on both clocks is averaged in.

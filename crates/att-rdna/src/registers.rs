@@ -6,6 +6,8 @@ use att_tokens::bulk::rdna::Lexed;
 use att_tokens::rdna::{Kind, Payload};
 
 const DISPATCH_INITIATOR: u8 = 2;
+/// The bit of that register which starts a kernel.
+const COMPUTE_SHADER_ENABLE: u32 = 1;
 
 // The ids of the command processor's events.
 const CACHE_FLUSH_TS: u8 = 0x04;
@@ -49,10 +51,14 @@ pub fn apply_register_token(
                 registers.write_compute(stamp.pipe, write.address, write.data);
             }
             let is_user_data = !write.compute || generation == Generation::Gfx10;
-            (is_user_data && write.address == USERDATA2)
-                .then(|| Effect::Reports(registers.write_channel(stamp, write.data)))
+            if !is_user_data || write.address != USERDATA2 {
+                return None;
+            }
+            Some(Effect::Reports(registers.write_channel(stamp, write.data)))
         }
-        Payload::RegInit(write) if write.initiator == DISPATCH_INITIATOR && write.data & 1 == 1 => {
+        Payload::RegInit(write)
+            if write.initiator == DISPATCH_INITIATOR && write.data & COMPUTE_SHADER_ENABLE != 0 =>
+        {
             Some(Effect::Dispatch(stamp(write.me, write.pipe)))
         }
         Payload::Event(token) => {

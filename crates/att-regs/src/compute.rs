@@ -2,6 +2,7 @@
 
 use att_records::{Dispatch, record};
 
+use crate::field::Field;
 use crate::{Pipe, Write};
 
 /// The registers that all pipes share: `NUM_THREAD_X`, `_Y` and `_Z`, and `PGM_RSRC1` to `3`.
@@ -9,6 +10,27 @@ const SHARED: [u16; 6] = [0x07, 0x08, 0x09, 0x12, 0x13, 0x2d];
 
 /// The first of each pipe's own: the halves of `PGM`, then those of `DISPATCH_PKT_ADDR`.
 const FIRST_OWN: u16 = 0x0c;
+
+/// `PGM` holds an address of 48 bits without its lowest 8.
+const PROGRAM_SHIFT: u32 = 8;
+const ADDRESS_MASK: u64 = (1 << 48) - 1;
+
+// The fields of `PGM_RSRC1`. Registers are counted in granules, less one.
+const VGPR_GRANULES: Field = Field::new(0, 6);
+const SGPR_GRANULES: Field = Field::new(7, 3);
+const INVALIDATE_SCALAR_CACHE: Field = Field::new(10, 1);
+const INVALIDATE_VECTOR_CACHE: Field = Field::new(11, 1);
+const RESTORES_CONTEXT: Field = Field::new(14, 1);
+
+// The fields of `PGM_RSRC2`.
+const USES_SCRATCH: Field = Field::new(0, 1);
+const USER_SGPRS: Field = Field::new(1, 5);
+const LDS_GRANULES: Field = Field::new(15, 9);
+
+const SGPRS_PER_GRANULE: u32 = 16;
+
+/// What every wave gets on chips that do not count them.
+const FIXED_SGPRS: u32 = 128;
 
 /// The units in which the resource registers count.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -19,14 +41,21 @@ pub struct Granules {
 }
 
 impl Granules {
-    /// `version` is 0 for gfx9, 1 for MI350, and otherwise that of the HEADER token.
+    /// Those of gfx9 up to MI300.
+    pub const GFX9: Self = Self { vgprs: 8, lds_bytes: 512, counts_sgprs: true };
+    /// Those of MI350.
+    pub const MI350: Self = Self { lds_bytes: 1280, ..Self::GFX9 };
+    const RDNA: Self = Self { counts_sgprs: false, ..Self::GFX9 };
+    const GFX1250: Self = Self { vgprs: 16, lds_bytes: 1024, counts_sgprs: false };
+
+    /// Those for the version in a HEADER token. Like the vendor's decoder, it takes 0 and 1 for gfx9.
     pub fn of_version(version: u8) -> Self {
-        let (vgprs, lds_bytes) = match version {
-            1 => (8, 1280),
-            0 | 2..=4 => (8, 512),
-            5.. => (16, 1024),
-        };
-        Self { vgprs, lds_bytes, counts_sgprs: version <= 1 }
+        match version {
+            0 => Self::GFX9,
+            1 => Self::MI350,
+            2..=4 => Self::RDNA,
+            5.. => Self::GFX1250,
+        }
     }
 }
 
@@ -49,20 +78,28 @@ impl Compute {
     #[inline]
     pub(crate) fn program_address(&self, pipe: Pipe) -> u64 {
         let [low, high, ..] = self.own[pipe.index()].map(u64::from);
-        (high << 32 | low) << 8 & ((1 << 48) - 1)
+        (high << 32 | low) << PROGRAM_SHIFT & ADDRESS_MASK
     }
 
     pub(crate) fn describe(&self, granules: Granules) -> Dispatch {
         let [x, y, z, rsrc1, rsrc2, _] = self.shared;
-        let lds_granules = rsrc2 >> 15 & 0x1ff;
+        let lds_granules = LDS_GRANULES.of(rsrc2);
+        let counted_sgprs = (SGPR_GRANULES.of(rsrc1) + 1) * SGPRS_PER_GRANULE;
+        // In the order of the C interface, from bit 0 up.
+        let flags = [
+            INVALIDATE_SCALAR_CACHE.of(rsrc1),
+            INVALIDATE_VECTOR_CACHE.of(rsrc1),
+            RESTORES_CONTEXT.of(rsrc1),
+            USES_SCRATCH.of(rsrc2),
+        ];
         record!(Dispatch {
             threads: [x, y, z],
-            vgprs: ((rsrc1 & 0x3f) + 1) * granules.vgprs,
-            sgprs: if granules.counts_sgprs { ((rsrc1 >> 7 & 7) + 1) * 16 } else { 128 },
-            user_sgprs: (rsrc2 >> 1 & 0x1f) as u16,
+            vgprs: (VGPR_GRANULES.of(rsrc1) + 1) * granules.vgprs,
+            sgprs: if granules.counts_sgprs { counted_sgprs } else { FIXED_SGPRS },
+            user_sgprs: USER_SGPRS.of(rsrc2) as u16,
             lds_bytes: lds_granules * granules.lds_bytes,
             lds_granules: lds_granules as u16,
-            flags: rsrc1 >> 10 & 3 | (rsrc1 >> 14 & 1) << 2 | (rsrc2 & 1) << 3,
+            flags: flags.iter().rfold(0, |higher, flag| higher << 1 | flag),
         })
     }
 

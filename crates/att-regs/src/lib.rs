@@ -4,6 +4,7 @@
 
 mod channel;
 mod compute;
+mod field;
 mod objects;
 mod realtime;
 
@@ -25,6 +26,9 @@ pub const USERDATA2: u16 = 0xc342;
 /// The register that carries readings of the constant-rate clock on gfx9.
 pub const USERDATA3: u16 = 0xc343;
 
+/// Tokens give the target of a jump in units of so many bytes.
+pub const PC_UNIT_BYTES: u64 = 4;
+
 /// How many messages wait for proof that the channel is on. Later ones are dropped.
 pub const MAX_UNPROVEN_MESSAGES: usize = 4096;
 
@@ -39,15 +43,20 @@ pub struct Pipe {
 
 impl Pipe {
     /// How many there are.
-    pub const COUNT: usize = 8;
+    pub const COUNT: usize = (Self::MICRO_ENGINES * Self::PER_MICRO_ENGINE) as usize;
+
+    const MICRO_ENGINES: u8 = 2;
+    const PER_MICRO_ENGINE: u8 = 4;
 
     /// Its number among all pipes.
     pub fn index(self) -> usize {
-        usize::from(self.me & 1) * 4 + usize::from(self.pipe & 3)
+        let me = self.me % Self::MICRO_ENGINES;
+        usize::from(me * Self::PER_MICRO_ENGINE + self.pipe % Self::PER_MICRO_ENGINE)
     }
 
     fn from_index(index: usize) -> Self {
-        Self { me: index as u8 / 4, pipe: index as u8 % 4 }
+        let index = index as u8;
+        Self { me: index / Self::PER_MICRO_ENGINE, pipe: index % Self::PER_MICRO_ENGINE }
     }
 }
 
@@ -66,7 +75,7 @@ impl Stamp {
     /// An event without flags or payload.
     pub fn event(self, kind: EventKind) -> Event {
         let Self { time, bit_offset, pipe: Pipe { me, pipe } } = self;
-        record!(Event { time, bit_offset, kind, me: me & 1, pipe })
+        record!(Event { time, bit_offset, kind, me: me % Pipe::MICRO_ENGINES, pipe })
     }
 }
 
@@ -312,8 +321,8 @@ mod tests {
             }
         }
         let stamp = Stamp { pipe, ..Stamp::default() };
-        let dispatch = copy.dispatch(stamp, Granules::of_version(0));
-        assert_eq!(dispatch, original.dispatch(stamp, Granules::of_version(0)));
+        let dispatch = copy.dispatch(stamp, Granules::GFX9);
+        assert_eq!(dispatch, original.dispatch(stamp, Granules::GFX9));
         assert_eq!((dispatch.entry, dispatch.lds_bytes), (Pc::new(3, 0x1000), 1536));
     }
 }

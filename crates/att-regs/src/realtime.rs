@@ -1,6 +1,10 @@
 //! The packets in which the profiler writes clock readings to USERDATA3 on gfx9.
 
+use crate::channel::{OPCODE, VALUE};
+
+/// Three words follow: the low half of the clock, its high half, and the low half once more.
 const OPCODE_TIMESTAMP: u32 = 5;
+/// One word follows.
 const OPCODE_LOW_HALF: u32 = 7;
 
 #[derive(Clone, Debug, Default)]
@@ -17,14 +21,16 @@ impl RealtimePackets {
     /// Returns the reading that `word` completes.
     pub(crate) fn take(&mut self, word: u32) -> Option<u64> {
         let Some(after) = self.words_left.checked_sub(1) else {
-            self.begin(word & 0xff, word >> 12);
+            self.begin(OPCODE.of(word), VALUE.of(word));
             return None;
         };
         self.words_left = after;
+        // The words are counted from the packet's end.
         match after {
             _ if !self.is_reading => {}
             0 => {
                 self.low = word;
+                // The low half can have wrapped around since the high one was read.
                 self.high = self.high.wrapping_add((self.low < self.earlier_low).into());
                 return Some(u64::from(self.high) << 32 | u64::from(self.low));
             }

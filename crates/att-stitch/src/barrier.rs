@@ -29,7 +29,7 @@ impl Filled {
         Buffers { timings, sites, .. }: &mut Buffers,
         gaps: &[Gap],
         previous_end: Option<i64>,
-        mut timeline: Option<&mut Timeline>,
+        mut timeline: Option<&mut HeldSpans>,
     ) {
         self.timings.clear();
         self.sites.clear();
@@ -61,14 +61,15 @@ impl Filled {
 
 /// The spans of a wave that a wait may still split.
 #[derive(Clone, Debug, Default)]
-pub(crate) struct Timeline {
+pub(crate) struct HeldSpans {
     /// When the first of `spans` begins.
     start: i64,
     spans: VecDeque<StateSpan>,
+    /// The begin and the end of each wait that has yet to split one.
     waits: VecDeque<(i64, i64)>,
 }
 
-impl Timeline {
+impl HeldSpans {
     pub(crate) fn new(start: i64) -> Self {
         Self { start, ..Self::default() }
     }

@@ -249,7 +249,8 @@ impl Graph {
         let mut site = first;
         let mut run = self.nodes[first as usize].immediate_run;
         if run == 0 {
-            while let Some(line) = self.line(site).filter(|line| line.class == LineClass::Immediate)
+            while let Some(line) = self.line(site)
+                && line.class == LineClass::Immediate
             {
                 run += 1;
                 if run == most || line.special == Special::EndProgram {

@@ -2,6 +2,14 @@
 
 use att_records::{Category, Generation, Pc};
 
+/// Machine code is made of words of this size.
+const WORD_BYTES: u64 = 4;
+
+/// The distance from a branch to its target. The branch is one word long, and counts `words` from its end.
+pub(crate) fn branch_bytes(words: i64) -> i64 {
+    (1 + words) * WORD_BYTES as i64
+}
+
 /// Supplies the instructions that waves ran.
 ///
 /// A decoder remembers the answers for the length of a stream, so it seldom asks about a place twice. It
@@ -121,7 +129,7 @@ impl Line {
         };
         let must_match = (special == Special::WaitCount || mnemonic.contains("_load_"))
             && !mnemonic.contains("scratch_");
-        Self { class, special, must_match, size: size.max(4), branch_offset: 0, word: 0 }
+        Self { class, special, must_match, size: size.max(WORD_BYTES), branch_offset: 0, word: 0 }
     }
 
     /// An instruction whose opcode is not known, with the class and size that its format has. A wave
@@ -131,9 +139,9 @@ impl Line {
             class,
             special: Special::Unknown,
             must_match: false,
-            size: size.max(4),
+            size: size.max(WORD_BYTES),
             // If it turns out to be a branch, its low half counts words from its end.
-            branch_offset: 4 + 4 * i64::from(first_word as i16),
+            branch_offset: branch_bytes((first_word as i16).into()),
             word: first_word,
         }
     }

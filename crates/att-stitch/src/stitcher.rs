@@ -8,13 +8,10 @@ use att_records::{
     Wants, WaveInfo,
 };
 
-use crate::barrier::{Filled, Timeline};
+use crate::barrier::{Filled, HeldSpans};
 use crate::graph::{Graph, NOWHERE};
-use crate::walk::{Findings, Progress, Walk};
+use crate::walk::{Findings, ISSUE_SLOT_CYCLES, Progress, Walk};
 use crate::{InstructionSource, LineClass};
-
-/// A scaled MFMA can move a record so many cycles back.
-const MAX_WIDENING_CYCLES: i64 = 4;
 
 /// A wave without an end is taken to last so many cycles past its last instruction.
 const CYCLES_TO_END: i64 = 4;
@@ -29,7 +26,7 @@ struct Carried {
     /// The records that have not been delivered, and the index of the first.
     timings: Vec<Timing>,
     base: u64,
-    timeline: Timeline,
+    timeline: HeldSpans,
     /// How many records have been delivered, inserted ones included.
     delivered: u64,
     has_delivered: bool,
@@ -197,7 +194,7 @@ impl Stitcher {
         let RawPiece { info, circumstances, last, horizon, .. } = piece;
         let mut output =
             Output { take, dispatch: info.dispatch, byte_offset: circumstances.byte_offset };
-        let fresh = || Carried { timeline: Timeline::new(info.begin), ..Carried::default() };
+        let fresh = || Carried { timeline: HeldSpans::new(info.begin), ..Carried::default() };
         let mut wave = self.unfinished.0.remove(&info.id).unwrap_or_else(fresh);
         // The piece's buffer stays the large one, so that it is worth recycling.
         piece.buffers.timings.splice(..0, wave.timings.drain(..));
@@ -231,7 +228,8 @@ impl Stitcher {
             first: !wave.has_delivered,
             last,
             first_index: wave.delivered,
-            horizon: horizon.saturating_sub(MAX_WIDENING_CYCLES),
+            // A scaled MFMA can still move a record back.
+            horizon: horizon.saturating_sub(ISSUE_SLOT_CYCLES),
             site_count: self.graph.pcs.len(),
             buffers,
         };

@@ -2,6 +2,7 @@
 
 use att_records::Generation;
 
+use crate::line::branch_bytes;
 use crate::{Line, LineClass};
 
 /// Mnemonic prefixes. A scalar instruction that has none of them is arithmetic.
@@ -73,7 +74,8 @@ fn branch_offset(text: &str) -> Option<i64> {
     let (radix, digits) = digits.strip_prefix("0x").map_or((10, digits), |digits| (16, digits));
     let length = digits.find(|c: char| !c.is_digit(radix)).unwrap_or(digits.len());
     let words = sign * i64::from(i32::from_str_radix(&digits[..length], radix).ok()?);
-    Some(4 + 4 * if words >= 0x8000 { words - 0x10000 } else { words })
+    let is_complement = words > i16::MAX.into();
+    Some(branch_bytes(if is_complement { words - (1 << i16::BITS) } else { words }))
 }
 
 #[cfg(test)]

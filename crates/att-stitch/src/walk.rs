@@ -19,6 +19,12 @@ const LOOK_AHEAD: u8 = 128;
 /// How many records wait to learn whether an anchor follows a jump into the unknown.
 const MAX_UNDECIDED: usize = 1 << 15;
 
+/// The cycles of an issue slot on gfx9.
+pub(crate) const ISSUE_SLOT_CYCLES: i64 = 4;
+
+/// The cycles of `v_mov_b64` on gfx12, for which the trace reports one.
+const MOV64_CYCLES: i64 = 2;
+
 /// Where and how records and code first fell out of step.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Mismatch {
@@ -190,7 +196,9 @@ impl Walk<'_> {
         let index = self.index();
         let mut anchored = NOWHERE;
         let mut used = 0;
-        while let Some(&anchor) = self.progress.anchors.get(used).filter(|a| a.index <= index) {
+        while let Some(&anchor) = self.progress.anchors.get(used)
+            && anchor.index <= index
+        {
             used += 1;
             if anchor.index < index {
                 continue;
@@ -309,8 +317,9 @@ impl Walk<'_> {
             _ if line.class == LineClass::Branch => return self.stop(site, category),
             (Special::Mov64, Category::Valu) => {
                 let timing = &mut self.timings[self.position];
-                timing
-                    .set_duration(i64::from(timing.duration()).max(i64::from(timing.stall()) + 2));
+                timing.set_duration(
+                    i64::from(timing.duration()).max(i64::from(timing.stall()) + MOV64_CYCLES),
+                );
             }
             (Special::ScaledMfma, Category::Valu) => {
                 let before = self.progress.previous_end.unwrap_or(self.info.begin);
@@ -432,7 +441,8 @@ fn widen_scaled_mfma(timings: &mut [Timing], position: usize, before: i64, after
     let after = timings.get(position + 1).map_or(after, |next| next.time);
     let timing = &mut timings[position];
     let earlier = timing.time > before;
-    let later = timing.end() + if earlier { 1 } else { 4 } <= after;
-    timing.time -= 4 * i64::from(earlier);
-    timing.set_duration(i64::from(timing.duration()) + 4 * (i64::from(earlier) + i64::from(later)));
+    let later = timing.end() + if earlier { 1 } else { ISSUE_SLOT_CYCLES } <= after;
+    timing.time -= ISSUE_SLOT_CYCLES * i64::from(earlier);
+    let slots = i64::from(earlier) + i64::from(later);
+    timing.set_duration(i64::from(timing.duration()) + ISSUE_SLOT_CYCLES * slots);
 }

@@ -35,7 +35,8 @@ fn feed(trace: &[u8], piece: usize, look_ahead: usize, mut take: impl FnMut(bulk
 fn reordered(lexer: rdna::Lexer<'_>) -> Vec<(u64, i64, rdna::Payload)> {
     use rdna::Kind::{AluExec, Extension, Time, VmemExec, WaveReady};
     let reorders = lexer.generation() < Generation::Gfx12;
-    let (mut delivered, mut waiting) = (Vec::new(), VecDeque::<(u64, i64, rdna::Payload)>::new());
+    let mut delivered = Vec::new();
+    let mut waiting = VecDeque::<(u64, i64, rdna::Payload)>::new();
     for token in lexer {
         let time = token.time - i64::from(reorders && token.payload.kind() == WaveReady);
         let entry = (token.bit_offset, time, token.payload);

@@ -27,16 +27,16 @@ fn walk(trace: &[u8], generation: Generation, lengths: &[u8; 256]) -> usize {
     if generation == Generation::Gfx9 {
         let sizes = lengths.map(|nibbles| nibbles / 2);
         while let Some(&key) = trace[8..].get(position) {
-            position = position + usize::from(sizes[usize::from(key)]);
-            tokens = tokens + 1;
+            position += usize::from(sizes[usize::from(key)]);
+            tokens += 1;
         }
     }
     while let Some(&[low, high]) =
         trace.get(position / 2..position / 2 + 2).filter(|_| generation != Generation::Gfx9)
     {
         let key = u16::from_le_bytes([low, high]) >> (position % 2 * 4);
-        position = position + usize::from(lengths[usize::from(key as u8)]);
-        tokens = tokens + 1;
+        position += usize::from(lengths[usize::from(key as u8)]);
+        tokens += 1;
     }
     tokens
 }

@@ -11,6 +11,9 @@ const STREAM_BYTES_PER_BUILDER_BYTE: u64 = 80;
 /// No frozen builder is smaller.
 const MIN_BUILDER_BYTES: u64 = 4096;
 
+/// With each section, a builder that was too large is assumed to have lost one part in so many.
+const SHRINKING_SECTIONS: u64 = 64;
+
 /// Spaces checkpoints by their size.
 #[derive(Debug, Default)]
 pub(crate) struct Allowance {
@@ -39,7 +42,7 @@ impl SectionEnd {
         let room = self.byte_offset / STREAM_BYTES_PER_BUILDER_BYTE - allowance.spent;
         // Freezing takes too long to try at every section. But the builder may shrink meanwhile.
         if room < allowance.latest.max(MIN_BUILDER_BYTES) {
-            allowance.latest -= allowance.latest / 64;
+            allowance.latest -= allowance.latest / SHRINKING_SECTIONS;
             return;
         }
         let frozen = Frozen::of(builder);

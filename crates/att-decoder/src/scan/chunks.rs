@@ -8,7 +8,12 @@ use std::time::{Duration, Instant};
 use att_regs::Registers;
 
 use super::finder::{Context, Finder, Format, Hit, Interest};
+use super::{HIGH_NIBBLE, NIBBLE_BITS};
+use crate::stream::HEADER_BYTES;
 use crate::{Generation, Sink};
+
+/// No token is longer.
+const MAX_TOKEN_BYTES: usize = 16;
 
 /// How many register tokens are kept to be applied again when a late chunk does arrive.
 const MAX_PROVISIONAL_TOKENS: usize = 1 << 20;
@@ -129,10 +134,9 @@ impl ChunkScanner {
             return Err(ChunkError::PredecessorMissing);
         };
         for &hit in &hits {
-            format
-                .apply(&mut state.registers, hit)
-                .into_iter()
-                .for_each(|found| found.deliver(sink));
+            if let Some(found) = format.apply(&mut state.registers, hit) {
+                found.deliver(sink);
+            }
         }
         let continuity = state.continuity;
         self.store(format, index, state, hits);
@@ -151,22 +155,22 @@ impl ChunkScanner {
         chunk: &[u8],
         range: Range<usize>,
     ) -> Result<Vec<u8>, ChunkError> {
-        let (format, entry) = {
-            let ring = self.lock();
-            (ring.format, ring.entry(index))
-        };
-        let mut registers = entry?.registers;
+        let ring = self.lock();
+        let format = ring.format;
+        let mut registers = ring.entry(index)?.registers;
+        drop(ring);
         let format = format.map_or_else(|| format_of(chunk), Ok)?;
-        let header_bytes = if index == 0 && format.generation == Generation::Gfx9 { 8 } else { 0 };
-        let start = range.start.max(header_bytes);
+        // Later generations' header is a token, which may recur. That of gfx9 must not.
+        let has_gfx9_header = index == 0 && format.generation == Generation::Gfx9;
+        let start = if has_gfx9_header { range.start.max(HEADER_BYTES) } else { range.start };
         let slice = chunk.get(start..range.end).filter(|slice| !slice.is_empty());
         let slice = slice.ok_or(ChunkError::BadRange)?;
         let mut first_byte = slice[0];
-        for hit in find(format, index, &chunk[..chunk.len().min(start + 16)]) {
+        for hit in find(format, index, &chunk[..chunk.len().min(start + MAX_TOKEN_BYTES)]) {
             match hit.bit_offset().checked_sub(start as u64 * 8) {
                 None => format.apply_all(&mut registers, &[hit]),
                 // The half byte before a token belongs to another, and becomes padding.
-                Some(4) => first_byte &= 0xf0,
+                Some(NIBBLE_BITS) => first_byte &= HIGH_NIBBLE,
                 Some(_) => {}
             }
         }
@@ -179,7 +183,8 @@ impl ChunkScanner {
     }
 
     fn begin(&self, chunk: &[u8]) -> Result<Format, ChunkError> {
-        let (format, mut ring) = (format_of(chunk)?, self.lock());
+        let format = format_of(chunk)?;
+        let mut ring = self.lock();
         if ring.format != Some(format) {
             *ring = Ring { format: Some(format), ..Ring::default() };
             self.changed.notify_all();
@@ -188,12 +193,18 @@ impl ChunkScanner {
     }
 
     fn wait_for<T>(&self, look: impl Fn(&Ring) -> Option<T>) -> Option<T> {
-        let (began, mut ring) = (Instant::now(), self.lock());
+        let mut ring = self.lock();
+        let mut began = None;
         loop {
             if let Some(found) = look(&ring) {
                 return Some(found);
             }
-            let left = self.patience.checked_sub(began.elapsed())?;
+            // WebAssembly has no clock, and without threads nothing could arrive meanwhile.
+            if cfg!(all(target_family = "wasm", not(target_feature = "atomics"))) {
+                return None;
+            }
+            let waited = began.get_or_insert_with(Instant::now).elapsed();
+            let left = self.patience.checked_sub(waited)?;
             ring = self.changed.wait_timeout(ring, left).unwrap_or_else(PoisonError::into_inner).0;
         }
     }
@@ -266,8 +277,8 @@ fn format_of(chunk: &[u8]) -> Result<Format, ChunkError> {
 }
 
 fn find(format: Format, index: u64, chunk: &[u8]) -> Vec<Hit> {
-    let (mut finder, mut hits) =
-        (Finder::new(format.generation, index == 0, Interest::Registers), Vec::new());
+    let mut finder = Finder::new(format.generation, index == 0, Interest::Registers);
+    let mut hits = Vec::new();
     finder.push(chunk, &mut |hit| hits.push(hit));
     finder.finish(&mut |hit| hits.push(hit));
     hits

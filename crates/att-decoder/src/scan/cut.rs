@@ -8,8 +8,13 @@ use att_regs::{Pipe, Registers};
 use att_tokens::{gfx9, rdna};
 
 use super::finder::{Context, Format, Found, Hit, Interest, StreamFinder};
+use super::{HIGH_NIBBLE, LOW_NIBBLE, NIBBLE_BITS};
 use crate::limits::MAX_CUTS;
+use crate::stream::HEADER_BYTES;
 use crate::{Dispatch, Error, Generation};
+
+/// How much of a cut is copied at a time.
+const COPY_BYTES: usize = 64 << 10;
 
 /// A stretch of a stream between token boundaries, and the state that makes it a trace of its own.
 ///
@@ -69,65 +74,54 @@ impl State {
             return Step::Dispatch(dispatch);
         }
         match hit {
-            Hit::Gfx9(token) => {
-                let at = |array: bool, cu, simd, slot| Location {
-                    cu: u8::from(array) << 7 | cu,
-                    simd,
-                    slot,
-                };
-                match gfx9::Payload::read(
-                    gfx9::Kind::of(token.bits),
-                    token.bits.into(),
-                    Generation::Gfx9,
-                ) {
-                    gfx9::Payload::WaveStart(w) => Step::Launch(
-                        at(w.shader_array, w.cu, w.simd, w.slot),
-                        Pipe { me: w.me, pipe: w.pipe },
-                    ),
-                    gfx9::Payload::WaveEnd(w) => {
-                        Step::End(at(w.shader_array, w.cu, w.simd, w.slot))
-                    }
-                    _ => Step::Other,
-                }
-            }
+            Hit::Gfx9(token) => gfx9_step(token.payload()),
             Hit::Rdna(token) => self.take_rdna(token.kind(self.format.generation), token.bits()),
         }
     }
 
     fn take_rdna(&mut self, kind: rdna::Kind, bits: u128) -> Step {
         let generation = self.format.generation;
-        let at =
-            |array: bool, wgp, simd, slot| Location { cu: u8::from(array) << 7 | wgp, simd, slot };
-        match rdna::Payload::read(kind, bits, generation) {
+        let payload = rdna::Payload::read(kind, bits, generation);
+        if generation == Generation::Gfx1250 {
+            self.context.recent_slots.follow(&payload);
+        }
+        match payload {
+            // The longer form begins with the fields of the shorter.
             rdna::Payload::WaveStart(_) | rdna::Payload::WaveStartExt(_) => {
-                let w = rdna::WaveStart::read(bits, generation);
-                return Step::Launch(
-                    at(w.shader_array, w.wgp, w.simd, w.slot),
-                    Pipe { me: w.me, pipe: w.pipe },
-                );
+                let rdna::WaveStart { shader_array, wgp, simd, slot, me, pipe, .. } =
+                    rdna::WaveStart::read(bits, generation);
+                Step::Launch(Location::new(shader_array, wgp, simd, slot), Pipe { me, pipe })
             }
-            rdna::Payload::WaveEnd(w) => {
-                return Step::End(at(w.shader_array, w.wgp, w.simd, w.slot));
+            rdna::Payload::WaveEnd(rdna::WaveEnd { shader_array, wgp, simd, slot, .. }) => {
+                Step::End(Location::new(shader_array, wgp, simd, slot))
             }
             rdna::Payload::Header(_) => {
                 let header = (bits as u64).to_le_bytes();
                 if Generation::detect(&header) == Ok(generation) {
                     self.format.header = header;
                 }
+                Step::Other
             }
-            rdna::Payload::ValuInst(inst) => self.touch(inst.slot),
-            rdna::Payload::Inst(inst) if matches!(inst.op as u8, 10..=14) => self.touch(inst.slot),
-            _ => {}
+            _ => Step::Other,
         }
-        Step::Other
     }
+}
 
-    fn touch(&mut self, slot: u8) {
-        if self.format.generation == Generation::Gfx1250 {
-            self.context.recent_slots.retain(|&recent| recent != slot);
-            self.context.recent_slots.push(slot);
-            self.context.recent_slots.drain(..self.context.recent_slots.len().saturating_sub(5));
+fn gfx9_step(payload: gfx9::Payload) -> Step {
+    match payload {
+        gfx9::Payload::WaveStart(gfx9::WaveStart {
+            shader_array,
+            cu,
+            simd,
+            slot,
+            me,
+            pipe,
+            ..
+        }) => Step::Launch(Location::new(shader_array, cu, simd, slot), Pipe { me, pipe }),
+        gfx9::Payload::WaveEnd(gfx9::WaveEnd { shader_array, cu, simd, slot, .. }) => {
+            Step::End(Location::new(shader_array, cu, simd, slot))
         }
+        _ => Step::Other,
     }
 }
 
@@ -135,8 +129,8 @@ impl State {
 #[derive(Default)]
 struct Planner {
     cuts: Vec<Cut>,
-    /// By micro engine and pipe, the latest dispatch if it is chosen.
-    chosen: [[Option<u32>; 4]; 2],
+    /// For each pipe, the latest dispatch if it is chosen.
+    chosen: [Option<u32>; Pipe::COUNT],
     running: LocationMap,
     running_count: usize,
 }
@@ -144,19 +138,16 @@ struct Planner {
 const OPEN: u64 = u64::MAX;
 
 impl Planner {
-    fn chosen(&mut self, me: u8, pipe: u8) -> &mut Option<u32> {
-        &mut self.chosen[usize::from(me & 1)][usize::from(pipe & 3)]
-    }
-
     fn dispatch(&mut self, dispatch: &Dispatch, is_chosen: bool, state: impl FnOnce() -> State) {
-        let (index, start) = (dispatch.index, dispatch.bit_offset);
-        *self.chosen(dispatch.me, dispatch.pipe) = is_chosen.then_some(index);
+        let Dispatch { index, bit_offset: start, me, pipe, .. } = *dispatch;
+        self.chosen[Pipe { me, pipe }.index()] = is_chosen.then_some(index);
         let is_full = self.cuts.len() == MAX_CUTS;
         match self.cuts.last_mut() {
             _ if !is_chosen => self.close(start),
             // Two cuts must not share a byte, so that they can be written in one pass.
-            Some(last) if last.bits.end.saturating_add(4) >= start || is_full => {
-                (last.bits.end, last.dispatches.end) = (OPEN, index.saturating_add(1));
+            Some(last) if last.bits.end.saturating_add(NIBBLE_BITS) >= start || is_full => {
+                last.bits.end = OPEN;
+                last.dispatches.end = index.saturating_add(1);
             }
             _ => {
                 let dispatches = index..index.saturating_add(1);
@@ -167,7 +158,7 @@ impl Planner {
 
     fn launch(&mut self, location: Location, pipe: Pipe, bit_offset: u64) {
         self.end(location);
-        let Some(dispatch) = *self.chosen(pipe.me, pipe.pipe) else {
+        let Some(dispatch) = self.chosen[pipe.index()] else {
             return self.close(bit_offset);
         };
         *self.running.at(location) = Some(Resident::default());
@@ -187,7 +178,9 @@ impl Planner {
 
     /// Other work begins here, which ends the cut unless its own waves still run.
     fn close(&mut self, bit_offset: u64) {
-        if let Some(last) = self.cuts.last_mut().filter(|_| self.running_count == 0) {
+        if self.running_count == 0
+            && let Some(last) = self.cuts.last_mut()
+        {
             last.bits.end = last.bits.end.min(bit_offset);
         }
     }
@@ -206,7 +199,8 @@ impl Cut {
         mut stream: impl Read,
         mut choose: impl FnMut(&Dispatch) -> bool,
     ) -> Result<Vec<Self>, Error> {
-        let (mut planner, mut state) = (Planner::default(), None);
+        let mut planner = Planner::default();
+        let mut state = None;
         let length = StreamFinder::new(Interest::Waves).read(&mut stream, &mut |format, hit| {
             let state = state.get_or_insert_with(|| State::new(format));
             match state.take(hit) {
@@ -229,29 +223,33 @@ impl Cut {
     ///
     /// Fails if the stream cannot be read or is no trace.
     pub fn of_bytes(mut stream: impl Read, bytes: Range<u64>) -> Result<Option<Self>, Error> {
-        let (mut cut, mut state, mut dispatches) = (None::<Self>, None, 0u32);
-        let length =
-            StreamFinder::new(Interest::Boundaries).read(&mut stream, &mut |format, hit| {
-                let (state, offset) =
-                    (state.get_or_insert_with(|| State::new(format)), hit.bit_offset());
-                let is_within = (bytes.start.max(8)..bytes.end).contains(&(offset / 8));
-                // The preamble sets the clock in place of a gfx9 MISC or TIMESTAMP token.
-                let sets_clock = matches!(hit, Hit::Gfx9(token) if token.bits % 16 < 2);
-                if is_within && !sets_clock && cut.is_none() {
-                    cut = Some(Self {
-                        bits: offset..OPEN,
-                        dispatches: dispatches..dispatches,
-                        state: state.before(hit),
-                    });
-                }
-                dispatches =
-                    dispatches.saturating_add(matches!(state.take(hit), Step::Dispatch(_)).into());
-                match &mut cut {
-                    Some(cut) if is_within => cut.dispatches.end = dispatches,
-                    Some(cut) => cut.bits.end = cut.bits.end.min(offset),
-                    None => {}
-                }
-            })?;
+        let starts = bytes.start.max(HEADER_BYTES as u64)..bytes.end;
+        let mut cut: Option<Self> = None;
+        let mut state = None;
+        let mut dispatches = 0u32;
+        let finder = StreamFinder::new(Interest::Boundaries);
+        let length = finder.read(&mut stream, &mut |format, hit| {
+            let state = state.get_or_insert_with(|| State::new(format));
+            let offset = hit.bit_offset();
+            let is_within = starts.contains(&(offset / 8));
+            // The preamble sets the clock in place of such a token.
+            let sets_clock = matches!(hit, Hit::Gfx9(token) if token.can_set_clock());
+            if is_within && !sets_clock && cut.is_none() {
+                cut = Some(Self {
+                    bits: offset..OPEN,
+                    dispatches: dispatches..dispatches,
+                    state: state.before(hit),
+                });
+            }
+            if let Step::Dispatch(_) = state.take(hit) {
+                dispatches = dispatches.saturating_add(1);
+            }
+            match &mut cut {
+                Some(cut) if is_within => cut.dispatches.end = dispatches,
+                Some(cut) => cut.bits.end = cut.bits.end.min(offset),
+                None => {}
+            }
+        })?;
         Ok(cut.map(|cut| Self { bits: cut.bits.start..cut.bits.end.min(length * 8), ..cut }))
     }
 
@@ -275,17 +273,17 @@ impl Cut {
         let State { format, registers, context } = &self.state;
         output.write_all(&format.preamble(registers, context))?;
         let Range { mut start, end } = self.byte_range();
-        let mut buffer = vec![0; 1 << 16];
+        let mut buffer = vec![0; COPY_BYTES];
         while start < end {
-            let piece = &mut buffer[..(end - start).min(1 << 16) as usize];
+            let piece = &mut buffer[..(end - start).min(COPY_BYTES as u64) as usize];
             bytes.read_exact(piece)?;
             // Half a byte that belongs to a token outside becomes padding.
             if start * 8 < self.bits.start {
-                piece[0] &= 0xf0;
+                piece[0] &= HIGH_NIBBLE;
             }
             start += piece.len() as u64;
             if start * 8 > self.bits.end {
-                piece[piece.len() - 1] &= 0x0f;
+                piece[piece.len() - 1] &= LOW_NIBBLE;
             }
             output.write_all(piece)?;
         }

@@ -1,17 +1,17 @@
 //! Finding and applying a few kinds of token, the same way on every generation.
 
-use att_regs::{Granules, Pipe, Registers, Write};
+use att_regs::{Granules, Pipe, Registers, USERDATA2, Write};
 use att_tokens::bulk::{self, Block, Cpu, Feed, Stretch, Tape};
-use att_tokens::{gfx9, rdna};
+use att_tokens::{WriteError, gfx9, rdna};
 
-use crate::stream::Opening;
+use crate::stream::{HEADER_BYTES, Opening};
 use crate::{Dispatch, Error, Event, EventKind, Generation};
 
 /// What a stream's first eight bytes settle.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) struct Format {
     pub(super) generation: Generation,
-    pub(super) header: [u8; 8],
+    pub(super) header: [u8; HEADER_BYTES],
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -32,8 +32,8 @@ impl Hit {
 /// What the meaning of later tokens depends on, besides the registers.
 #[derive(Clone, Debug, Default)]
 pub(super) struct Context {
-    /// The slots that a gfx1250 VALU_INST can name, the most recent last.
-    pub(super) recent_slots: Vec<u8>,
+    /// Only gfx1250 has any.
+    pub(super) recent_slots: rdna::RecentSlots,
     /// The hardware's own clock on gfx9.
     pub(super) timestamp: Option<u64>,
 }
@@ -57,9 +57,6 @@ impl Format {
     pub(super) fn apply(&self, registers: &mut Registers, hit: Hit) -> Option<Found> {
         let header = u64::from_le_bytes(self.header).into();
         let (stamp, granules) = match hit {
-            Hit::Gfx9(token) if att_gfx9::REGISTER_TOKENS >> (token.bits & 15) & 1 == 0 => {
-                return None;
-            }
             Hit::Gfx9(token) => match att_gfx9::apply_register_token(registers, token)? {
                 att_gfx9::Effect::Dispatch(stamp) => {
                     (stamp, att_gfx9::granules(gfx9::Header::read(header, self.generation)))
@@ -93,49 +90,65 @@ impl Format {
 
     /// The header, and tokens that recreate `registers` and `context`.
     pub(super) fn preamble(&self, registers: &Registers, context: &Context) -> Vec<u8> {
-        let writes = registers.preamble().into_iter().map(|write| match write {
-            Write::Compute(pipe, address, data) => (true, pipe, address, data),
-            Write::Channel(word) => (false, Pipe::default(), att_regs::USERDATA2, word),
-        });
-        // Every field fits its token, so no write fails.
-        let bytes = if self.generation == Generation::Gfx9 {
-            gfx9::Writer::new(Vec::new(), gfx9::Header::default().version(4)).and_then(
-                |mut writer| {
-                    // A stream's first reset only learns the clock's origin, and misses the time
-                    // that it stands for. So the first must be one that stands for none.
-                    if let Some(value) = context.timestamp {
-                        writer.write(8, gfx9::Misc::default().kind(gfx9::Misc::TIME_RESET))?;
-                        writer.write(0, gfx9::Timestamp::default().value(value))?;
-                    }
-                    for (is_compute, Pipe { me, pipe }, address, data) in writes {
-                        let compute =
-                            gfx9::RegCsPriv::default().me(1 - me).pipe(pipe).address(address as u8);
-                        let plain =
-                            gfx9::Reg::default().me(1).class(3).write(true).address(address);
-                        match is_compute {
-                            true => writer.write(0, compute.data(data))?,
-                            false => writer.write(0, plain.data(data))?,
-                        }
-                    }
-                    Ok(writer.finish())
-                },
-            )
-        } else {
-            rdna::Writer::new(Vec::new(), rdna::Header::for_generation(self.generation)).and_then(
-                |mut writer| {
-                    for (is_compute, Pipe { me, pipe }, address, data) in writes {
-                        let write = rdna::Reg::default().compute(is_compute).me(me).pipe(pipe);
-                        writer.write(0, write.address(address).data(data))?;
-                    }
-                    for &slot in &context.recent_slots {
-                        writer.write(0, rdna::Inst::default().op(10).slot(slot))?;
-                    }
-                    Ok(writer.finish())
-                },
-            )
+        let written = match self.generation {
+            Generation::Gfx9 => gfx9_preamble(registers, context),
+            generation => rdna_preamble(generation, registers, context),
         };
-        self.header.into_iter().chain(bytes.unwrap_or_default().into_iter().skip(8)).collect()
+        // Every field fits its token, so no write fails. The writer's header gives way to the stream's.
+        let tokens = written.unwrap_or_default().into_iter().skip(HEADER_BYTES);
+        self.header.into_iter().chain(tokens).collect()
     }
+}
+
+fn gfx9_preamble(registers: &Registers, context: &Context) -> Result<Vec<u8>, WriteError> {
+    /// Any version that a writer accepts would do.
+    const VERSION: u8 = 4;
+    /// The class of the user-data registers.
+    const USER_DATA: u8 = 3;
+    /// Two ticks. A first reset sets the clock back by one, and must leave it above 0.
+    const RESET_CYCLES: u32 = 8;
+    let mut writer = gfx9::Writer::new(Vec::new(), gfx9::Header::default().version(VERSION))?;
+    // A stream's first reset only learns the clock's origin, and misses the time that it stands for.
+    // So the first must be one that stands for none.
+    if let Some(value) = context.timestamp {
+        writer.write(RESET_CYCLES, gfx9::Misc::default().kind(gfx9::Misc::TIME_RESET))?;
+        writer.write(0, gfx9::Timestamp::default().value(value))?;
+    }
+    // These tokens give the micro engine plus one, modulo two.
+    for write in registers.preamble() {
+        match write {
+            Write::Compute(Pipe { me, pipe }, address, data) => {
+                let token = gfx9::RegCsPriv::default().me(1 - me).pipe(pipe);
+                writer.write(0, token.address(address as u8).data(data))?;
+            }
+            Write::Channel(word) => {
+                let token = gfx9::Reg::default().me(1).class(USER_DATA).write(true);
+                writer.write(0, token.address(USERDATA2).data(word))?;
+            }
+        }
+    }
+    Ok(writer.finish())
+}
+
+fn rdna_preamble(
+    generation: Generation,
+    registers: &Registers,
+    context: &Context,
+) -> Result<Vec<u8>, WriteError> {
+    let mut writer = rdna::Writer::new(Vec::new(), rdna::Header::for_generation(generation))?;
+    for write in registers.preamble() {
+        let token = match write {
+            Write::Compute(Pipe { me, pipe }, address, data) => {
+                rdna::Reg::default().compute(true).me(me).pipe(pipe).address(address).data(data)
+            }
+            Write::Channel(word) => rdna::Reg::default().address(USERDATA2).data(word),
+        };
+        writer.write(0, token)?;
+    }
+    for token in context.recent_slots.recreating_tokens() {
+        writer.write(0, token)?;
+    }
+    Ok(writer.finish())
 }
 
 /// Which tokens to find.
@@ -151,7 +164,7 @@ pub(super) enum Interest {
 #[derive(Debug)]
 enum Scanner {
     Gfx9(bulk::gfx9::Scanner),
-    Rdna(bulk::rdna::Scanner, Tape),
+    Rdna(bulk::rdna::Scanner, Box<Tape>),
 }
 
 impl Scanner {
@@ -178,37 +191,45 @@ pub(super) struct Finder {
     feed: Feed,
 }
 
+fn gfx9_scanner(has_header: bool, interest: Interest) -> Scanner {
+    use bulk::gfx9::Scanner as Gfx9;
+    let cpu = Cpu::detect();
+    let registers = att_gfx9::REGISTER_TOKENS;
+    let waves = gfx9::Kind::set(&[gfx9::Kind::WaveStart, gfx9::Kind::WaveEnd]);
+    let start = if has_header { HEADER_BYTES as u64 } else { 0 };
+    Scanner::Gfx9(match interest {
+        Interest::Registers => Gfx9::untimed(cpu, registers, start),
+        Interest::Waves => Gfx9::timed(cpu, registers | waves),
+        Interest::Boundaries => Gfx9::timed(cpu, u32::MAX),
+    })
+}
+
+fn rdna_scanner(generation: Generation, interest: Interest) -> Scanner {
+    use bulk::rdna::Scanner as Rdna;
+    use rdna::Kind::{
+        self, Header, Inst, Timestamp, ValuInst, WaveEnd, WaveReady, WaveStart, WaveStartExt,
+    };
+    let cpu = Cpu::detect();
+    let registers = att_rdna::REGISTER_TOKENS;
+    let waves = registers | Kind::set(&[Header, WaveStart, WaveStartExt, WaveEnd]);
+    let scanner = match interest {
+        Interest::Registers => Rdna::untimed(cpu, generation, registers),
+        // Only a scanner that keeps the clock follows gfx1250's recent slots.
+        Interest::Waves if generation == Generation::Gfx1250 => {
+            Rdna::exact(cpu, generation, waves | Kind::set(&[Inst, ValuInst]))
+        }
+        Interest::Waves => Rdna::untimed(cpu, generation, waves),
+        // It would take these two kinds out of order.
+        Interest::Boundaries => Rdna::exact(cpu, generation, !Kind::set(&[WaveReady, Timestamp])),
+    };
+    Scanner::Rdna(scanner, Box::default())
+}
+
 impl Finder {
     pub(super) fn new(generation: Generation, has_header: bool, interest: Interest) -> Self {
-        use rdna::Kind::{
-            Header, Inst, Timestamp, ValuInst, WaveEnd, WaveReady, WaveStart, WaveStartExt,
-        };
-        let cpu = Cpu::detect();
-        let scanner = if generation == Generation::Gfx9 {
-            let wanted = match interest {
-                Interest::Registers => 0,
-                Interest::Waves => gfx9::Kind::set(&[gfx9::Kind::WaveStart, gfx9::Kind::WaveEnd]),
-                Interest::Boundaries => u32::MAX,
-            };
-            let wanted = wanted | att_gfx9::REGISTER_TOKENS;
-            Scanner::Gfx9(match interest {
-                Interest::Registers => {
-                    bulk::gfx9::Scanner::untimed(cpu, wanted, 8 * u64::from(has_header))
-                }
-                _ => bulk::gfx9::Scanner::timed(cpu, wanted),
-            })
-        } else {
-            let waves = rdna::Kind::set(&[Header, WaveStart, WaveStartExt, WaveEnd]);
-            // Only a timed scanner follows gfx1250's recent slots. The two kinds left out are those
-            // that it would take out of order.
-            let (wanted, timed) = match interest {
-                Interest::Registers => (0, false),
-                Interest::Waves if generation != Generation::Gfx1250 => (waves, false),
-                Interest::Waves => (waves | rdna::Kind::set(&[Inst, ValuInst]), true),
-                Interest::Boundaries => (!rdna::Kind::set(&[WaveReady, Timestamp]), true),
-            };
-            let new = if timed { bulk::rdna::Scanner::exact } else { bulk::rdna::Scanner::untimed };
-            Scanner::Rdna(new(cpu, generation, wanted | att_rdna::REGISTER_TOKENS), Tape::default())
+        let scanner = match generation {
+            Generation::Gfx9 => gfx9_scanner(has_header, interest),
+            _ => rdna_scanner(generation, interest),
         };
         let follows_resets = generation == Generation::Gfx9 && interest != Interest::Registers;
         Self { scanner, feed: Feed::new(if follows_resets { gfx9::LOOK_AHEAD_BYTES } else { 0 }) }

@@ -15,6 +15,11 @@ pub use chunks::{ChunkError, ChunkScanner, Continuity};
 pub use cut::Cut;
 use finder::{Format, Hit, Interest, StreamFinder};
 
+// Up to gfx12, a token can begin in the middle of a byte. The low half comes first, and zeros are padding.
+const NIBBLE_BITS: u64 = 4;
+const LOW_NIBBLE: u8 = 0x0f;
+const HIGH_NIBBLE: u8 = 0xf0;
+
 /// Finds the dispatches and pipeline events of a stream, many times faster than a
 /// [`Decoder`](crate::Decoder).
 ///

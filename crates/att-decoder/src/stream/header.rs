@@ -4,7 +4,7 @@ use att_records::raw;
 
 use crate::{Diagnostic, DiagnosticKind, Generation};
 
-pub(super) const HEADER_BYTES: usize = 8;
+pub(crate) const HEADER_BYTES: usize = 8;
 
 /// What follows the gfx9 header where rocprofv2 has written decoded records in place of tokens.
 const DECODED_MARK: [u8; 8] = [0xff; 8];
@@ -70,5 +70,7 @@ impl Opening {
 }
 
 pub(super) fn is_zero(bytes: &[u8]) -> bool {
-    bytes.chunks(256).all(|chunk| chunk == &[0; 256][..chunk.len()])
+    // Comparing slices is much faster than comparing byte by byte.
+    const ZEROS: [u8; 256] = [0; _];
+    bytes.chunks(ZEROS.len()).all(|chunk| chunk == &ZEROS[..chunk.len()])
 }

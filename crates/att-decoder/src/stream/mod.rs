@@ -22,7 +22,7 @@ use front::{Destination, Front, Settings};
 
 pub use chunks::{ChunkReport, Stage, Tuning};
 pub(crate) use control::{Control, STEP_BYTES};
-pub(crate) use header::Opening;
+pub(crate) use header::{HEADER_BYTES, Opening};
 pub(crate) use piece::read_pieces;
 
 /// How many threads decode one stream. The records are the same for any number.

@@ -25,7 +25,7 @@ fn standalone(cut: &Cut, trace: &[u8]) -> Vec<u8> {
 fn relative(waves: impl IntoIterator<Item = Wave>) -> Vec<Wave> {
     let shift = |mut wave: Wave| {
         wave.instructions.iter_mut().for_each(|instruction| instruction.time -= wave.info.begin);
-        wave.info.end = wave.info.end - wave.info.begin;
+        wave.info.end -= wave.info.begin;
         wave.info.begin = 0;
         wave.info.id = 0;
         wave.info.dispatch = None;

@@ -23,6 +23,9 @@ pub use feed::{BLOCK_BYTES, Block, Blocks, Feed};
 pub use recorder::{Ending, Guess, Recorder};
 pub use tape::{Extent, Reel, Stretch, Tape};
 
+/// The unit in which processors fetch memory.
+pub const CACHE_LINE_BYTES: usize = 64;
+
 /// What the processor that decodes can do, and so which code runs on it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Cpu {

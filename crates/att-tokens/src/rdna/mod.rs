@@ -24,5 +24,7 @@ mod writer;
 #[doc(hidden)]
 pub use encoding::encodings;
 pub use lexer::Lexer;
+#[doc(hidden)]
+pub use state::RecentSlots;
 pub use tokens::*;
 pub use writer::Writer;

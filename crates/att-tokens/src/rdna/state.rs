@@ -1,7 +1,7 @@
 //! What the meaning of a token depends on besides its own bits.
 
 use super::encoding::{EXTENSION, by_key};
-use super::{Inst, Kind, Timestamp, ValuInst};
+use super::{Inst, Kind, Payload, Timestamp, ValuInst};
 use crate::Generation;
 use crate::layout::{Bits, Encoding};
 
@@ -13,11 +13,44 @@ const VALU_OPS: core::ops::RangeInclusive<u8> = 10..=14;
 
 /// The five slots that a gfx1250 VALU_INST can name, the most recently active first.
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct RecentSlots([u8; 5]);
+pub struct RecentSlots([u8; Self::COUNT]);
+
+impl Default for RecentSlots {
+    fn default() -> Self {
+        Self::NONE
+    }
+}
 
 impl RecentSlots {
+    const COUNT: usize = 5;
+
     /// Reads as slot 31, but is not taken for it.
     const EMPTY: u8 = 0xff;
+
+    const NONE: Self = Self([Self::EMPTY; Self::COUNT]);
+
+    /// Takes a token whose slot a lexer has spelled out.
+    pub fn follow(&mut self, payload: &Payload) {
+        match payload {
+            Payload::ValuInst(inst) => self.touch(inst.slot),
+            Payload::Inst(inst) => self.follow_inst(inst),
+            _ => {}
+        }
+    }
+
+    /// The tokens that bring a lexer at the start of a trace into this state.
+    pub fn recreating_tokens(self) -> impl Iterator<Item = Inst> {
+        let valu = Inst::default().op((*VALU_OPS.start()).into());
+        let slots = self.0.into_iter().rev().filter(|&slot| slot != Self::EMPTY);
+        slots.map(move |slot| valu.slot(slot))
+    }
+
+    #[inline]
+    fn follow_inst(&mut self, inst: &Inst) {
+        if VALU_OPS.contains(&(inst.op as u8)) {
+            self.touch(inst.slot);
+        }
+    }
 
     /// The position in the list and the time delta that a token's high half byte stands for.
     #[inline]
@@ -32,7 +65,9 @@ impl RecentSlots {
     #[inline]
     fn touch(&mut self, slot: u8) {
         if self.0[0] != slot {
-            let position = self.0.iter().rposition(|&recent| recent == slot).unwrap_or(4);
+            // A slot that is not listed pushes out the last.
+            let listed = self.0.iter().rposition(|&recent| recent == slot);
+            let position = listed.unwrap_or(Self::COUNT - 1);
             self.0.copy_within(..position, 1);
             self.0[0] = slot;
         }
@@ -56,8 +91,7 @@ pub(crate) struct State {
 }
 
 impl State {
-    pub(crate) const START: Self =
-        Self { time: 0, extending: false, recent: RecentSlots([RecentSlots::EMPTY; 5]) };
+    pub(crate) const START: Self = Self { time: 0, extending: false, recent: RecentSlots::NONE };
 
     /// The encoding of the token that starts with `key`.
     #[inline]
@@ -101,11 +135,11 @@ impl State {
             let slot = self.recent.0[position];
             self.recent.touch(slot);
             self.time += i64::from(delta);
-            return bits & 7 | ValuInst::default().slot(slot).place(Generation::Gfx1250);
+            let prefix = by_key(Generation::Gfx1250)[usize::from(bits as u8)].prefix;
+            return u128::from(prefix) | ValuInst::default().slot(slot).place(Generation::Gfx1250);
         }
-        let inst = Inst::read(bits, Generation::Gfx1250);
-        if kind == Kind::Inst && VALU_OPS.contains(&(inst.op as u8)) {
-            self.recent.touch(inst.slot);
+        if kind == Kind::Inst {
+            self.recent.follow_inst(&Inst::read(bits, Generation::Gfx1250));
         }
         bits
     }

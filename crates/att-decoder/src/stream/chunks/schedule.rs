@@ -108,6 +108,24 @@ impl Board {
         own.filter(can_stay).or_else(|| self.waiting(false).next())
     }
 
+    /// What the calling thread can do now. What only it can do comes first.
+    fn callers_work(&mut self, own: Option<usize>, can_read: bool) -> Option<CallersTurn> {
+        match self.lookup {
+            Lookup::Asked(pc) => return Some(CallersTurn::LookUp(pc)),
+            Lookup::Answered(_) | Lookup::Expected => return None,
+            Lookup::None => {}
+        }
+        let reserved = self.waiting(true).next();
+        let index = match reserved {
+            Some(index) => index,
+            None if can_read => return Some(CallersTurn::Read),
+            // It helps only if nobody else is free, since its own stages wait meanwhile.
+            None if self.idle_workers > 0 && own.is_none() => return None,
+            None => self.choose(own)?,
+        };
+        self.start(index).map(CallersTurn::Work)
+    }
+
     fn start(&mut self, index: usize) -> Option<Task> {
         let stage = self.chunks[index].stage;
         let next = Stage::ALL.get(stage as usize + 1);
@@ -192,22 +210,10 @@ impl Schedule {
         let mut own = finished.map(|task| board.finish(task));
         loop {
             let has_room = board.chunks.len() < CHUNKS_PER_THREAD * self.threads;
-            let turn = match board.lookup {
-                _ if board.is_closed || board.chunks.is_empty() && !has_more => {
-                    Some(CallersTurn::Leave)
-                }
-                Lookup::Asked(pc) => Some(CallersTurn::LookUp(pc)),
-                Lookup::Answered(_) | Lookup::Expected => None,
-                Lookup::None => match { board.waiting(true).next() } {
-                    Some(index) => board.start(index).map(CallersTurn::Work),
-                    None if has_more && has_room => Some(CallersTurn::Read),
-                    // It helps only if nobody else is free, since its own stages wait meanwhile.
-                    None if board.idle_workers > 0 && own.is_none() => None,
-                    None => board
-                        .choose(own)
-                        .and_then(|index| board.start(index))
-                        .map(CallersTurn::Work),
-                },
+            let turn = if board.is_closed || board.chunks.is_empty() && !has_more {
+                Some(CallersTurn::Leave)
+            } else {
+                board.callers_work(own, has_more && has_room)
             };
             self.pass_on(&board);
             if let Some(turn) = turn {

@@ -255,7 +255,9 @@ impl<'a> Stages<'a> {
         task.is_complete = parcel.items.is_empty();
         task.has_met_new_code = source.asked > 0 || !task.is_complete;
         stitching.fetched = source.fetched;
-        if let Some(end) = parcel.section_end.as_mut().filter(|_| task.is_complete) {
+        if task.is_complete
+            && let Some(end) = &mut parcel.section_end
+        {
             end.add_stitcher(&stitching.stitcher);
         }
     }

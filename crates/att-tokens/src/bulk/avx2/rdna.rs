@@ -88,8 +88,9 @@ fn high_nibbles(bytes: __m256i) -> __m256i {
 fn join<const FINDS: bool>(lengths: __m256i, cycles: __m256i, found: __m256i) -> [__m256i; 3] {
     let positions = table(&[0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15]);
     // A target past the sixteen gets its top bit set, and so looks up 0.
+    const TO_TOP_BIT: i8 = 0x70;
     let at = |values, targets| {
-        _mm256_shuffle_epi8(values, _mm256_add_epi8(targets, _mm256_set1_epi8(0x70)))
+        _mm256_shuffle_epi8(values, _mm256_add_epi8(targets, _mm256_set1_epi8(TO_TOP_BIT)))
     };
     let is_found = _mm256_cmpgt_epi8(_mm256_setzero_si256(), found);
     let passed = if FINDS { _mm256_andnot_si256(is_found, lengths) } else { lengths };

@@ -7,13 +7,17 @@ use super::tape::{Extent, Tape};
 use super::{BLOCK_BYTES, Block, Blocks, Cpu, Scratch};
 use crate::Generation::Gfx9;
 use crate::gfx9::clock::Resets;
-use crate::gfx9::{Kind, Misc, TICK};
+use crate::gfx9::{Kind, Misc, Payload, TICK, Timestamp};
+use crate::header::HEADER_BYTES;
 use crate::token::load;
-pub use recorded::{Entry, Queues, Recorded, SLOT_INDICES, Status, slot_index};
+pub use recorded::{
+    Entry, Queues, Recorded, SLOT_INDICES, SLOT_INDICES_PER_SIMD, Status, slot_index,
+};
 use sort::SPARE_LANES;
 pub(super) use sort::Workspace;
 
-const HEADER_BYTES: u64 = 8;
+/// The largest value that a TIMESTAMP can hold.
+const MAX_TIMESTAMP: u64 = Timestamp::FIELDS[0].bits(Gfx9).max();
 
 /// How far before a block a guess at its first token starts. Real traces need up to 228 bytes.
 const RUN_UP_BYTES: usize = 1024;
@@ -23,7 +27,8 @@ pub(super) const BLOCK_UNITS: usize = BLOCK_BYTES / 2;
 
 /// A hit's place has its token's unit in the low bits, and above them the ticks since the block began.
 pub(super) const HIT_UNIT_BITS: u32 = BLOCK_UNITS.ilog2();
-const _: () = assert!((BLOCK_UNITS as u64 * 255) << HIT_UNIT_BITS <= u32::MAX as u64);
+const _: () =
+    assert!((BLOCK_UNITS as u64 * Kind::Misc.delta().max()) << HIT_UNIT_BITS <= u32::MAX as u64);
 
 /// The wanted tokens of a block.
 #[derive(Debug)]
@@ -75,6 +80,12 @@ impl Lexed {
         Self { bits, time, byte_offset, base: 0 }
     }
 
+    /// Its fields.
+    #[inline(always)]
+    pub fn payload(&self) -> Payload {
+        Payload::read(Kind::of(self.bits), self.bits.into(), Gfx9)
+    }
+
     /// Whether the clock can step here by other than the token's delta.
     #[inline(always)]
     pub fn can_set_clock(&self) -> bool {
@@ -84,9 +95,8 @@ impl Lexed {
     /// What a TIMESTAMP just before it would say, once the stream has had one.
     pub fn timestamp_before(&self) -> Option<u64> {
         let delta = TICK * Kind::of(self.bits).delta().read(self.bits.into()) as i64;
-        u64::try_from(self.base + self.time - delta)
-            .ok()
-            .filter(|&value| self.base != 0 && value >> 48 == 0)
+        let value = u64::try_from(self.base + self.time - delta).ok()?;
+        if self.base == 0 || value > MAX_TIMESTAMP { None } else { Some(value) }
     }
 }
 
@@ -122,7 +132,11 @@ impl Scanner {
     /// a look-ahead of [`LOOK_AHEAD_BYTES`](crate::gfx9::LOOK_AHEAD_BYTES).
     pub fn timed(cpu: Cpu, wanted: u32) -> Self {
         let wanted = wanted | Kind::set(&[Kind::Misc, Kind::Timestamp]);
-        Self { is_timed: true, follows_resets: true, ..Self::untimed(cpu, wanted, HEADER_BYTES) }
+        Self {
+            is_timed: true,
+            follows_resets: true,
+            ..Self::untimed(cpu, wanted, HEADER_BYTES as u64)
+        }
     }
 
     /// A scanner whose first token is at byte `start`, and which gives every token the time 0.

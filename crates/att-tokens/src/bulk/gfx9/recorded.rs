@@ -14,10 +14,13 @@ use crate::gfx9::{Inst, Kind, TICK};
 /// How many values a [`slot_index`] can have. Only ten slots of each SIMD exist.
 pub const SLOT_INDICES: usize = 64;
 
+/// How many of them belong to each SIMD.
+pub const SLOT_INDICES_PER_SIMD: usize = 16;
+
 /// The slot's number within the compute unit, as an INST token has it.
 #[inline(always)]
 pub fn slot_index(simd: u8, slot: u8) -> usize {
-    (usize::from(simd) << 4 | usize::from(slot)) % SLOT_INDICES
+    ((usize::from(simd) * SLOT_INDICES_PER_SIMD) | usize::from(slot)) % SLOT_INDICES
 }
 
 /// A token other than ISSUE: its place above its first 32 bits.
@@ -33,7 +36,7 @@ impl Entry {
     /// Any other token is listed aside.
     #[inline(always)]
     pub fn is_inst(self) -> bool {
-        self.0 % 16 == Kind::Inst as u64
+        Kind::of(self.0) == Kind::Inst
     }
 
     /// The fields of an INST token.

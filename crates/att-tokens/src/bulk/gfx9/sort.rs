@@ -77,7 +77,7 @@ impl Workspace {
         let (statuses, mut aside) = reel.open(most);
         statuses[0] = END_OF_QUEUE;
         let mut written = 1;
-        for simd in (0..SIMDS).filter(|_| self.hits.count > 0) {
+        for simd in 0..SIMDS {
             let set = select_simd(cpu, &self.hits, simd, &mut self.of_simd);
             for slot in (0..SLOTS_PER_SIMD).filter(|&slot| status_of(set, slot) != 0) {
                 queues.starts[slot_index(simd, slot)] = written as u16;

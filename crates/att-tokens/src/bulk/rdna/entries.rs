@@ -48,6 +48,9 @@ pub struct Entry {
 
 const TIMESTAMP: Encoding<Kind> = shared_encoding(Kind::Timestamp);
 
+/// A token's first byte is its *key*, which is enough to tell its kind.
+const KEY_BITS: u32 = u8::BITS;
+
 /// The first byte of a listed token's entry. Neither begins an instruction token.
 const TIMESTAMP_KEY: u8 = TIMESTAMP.prefix;
 const OTHER_KEY: u8 = shared_encoding(Kind::Nop).prefix;
@@ -85,7 +88,7 @@ impl Entry {
     pub(super) fn listing(token: Lexed, aside: &mut Aside<'_, Lexed>) -> Self {
         let key =
             if has_prefix(token.window as u32, TIMESTAMP) { TIMESTAMP_KEY } else { OTHER_KEY };
-        Self { bits: (aside.push(token) as u32) << 8 | u32::from(key), time: token.time }
+        Self { bits: (aside.push(token) as u32) << KEY_BITS | u32::from(key), time: token.time }
     }
 
     /// Whether it is an INST or a VALU_INST token.
@@ -108,7 +111,8 @@ impl Entry {
 
     #[inline(always)]
     pub(super) fn listed(self, aside: &[Lexed]) -> Option<&Lexed> {
-        aside.get(self.bits as usize >> 8).filter(|_| self.bits as u8 <= TIMESTAMP_KEY)
+        let is_listed = self.bits as u8 <= TIMESTAMP_KEY;
+        if is_listed { aside.get((self.bits >> KEY_BITS) as usize) } else { None }
     }
 
     #[inline(always)]

@@ -12,7 +12,7 @@ use std::sync::Arc;
 use std::vec::Vec;
 
 use super::tape::{Extent, Reel, Tape};
-use super::{BLOCK_BYTES, Block, Cpu, prefetch_to_write};
+use super::{BLOCK_BYTES, Block, CACHE_LINE_BYTES, Cpu, prefetch_to_write};
 use crate::Generation;
 use crate::layout::Encoding;
 use crate::rdna::state::{State, survives_cut};
@@ -33,7 +33,7 @@ const EARLY_LENGTH: usize =
 const CAREFUL_END_NIBBLES: usize = 80;
 
 /// How many entries fit in a line of the cache.
-const ENTRIES_PER_LINE: usize = 64 / size_of::<Entry>();
+const ENTRIES_PER_LINE: usize = CACHE_LINE_BYTES / size_of::<Entry>();
 
 /// The kinds that fill traces. They are short, and no one needs their offsets.
 const INSTRUCTIONS: u32 =
@@ -49,6 +49,7 @@ const SILENT: u32 = Kind::set(&[
     Kind::VmemExec,
 ]);
 
+/// Whether tokens can overtake others. See [`Scanner`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 enum Mode {
     InOrder,
@@ -140,9 +141,11 @@ impl Scanner {
         let mut stateful =
             if generation >= Generation::Gfx12 { Kind::set(&[Kind::WaveStartExt]) } else { 0 };
         if timed {
-            let recents = if generation == Generation::Gfx1250 { u32::MAX } else { 0 };
-            stateful |=
-                Kind::set(&[Kind::Timestamp]) | recents & Kind::set(&[Kind::Inst, Kind::ValuInst]);
+            stateful |= Kind::set(&[Kind::Timestamp]);
+        }
+        if timed && generation == Generation::Gfx1250 {
+            // They change the recent slots.
+            stateful |= Kind::set(&[Kind::Inst, Kind::ValuInst]);
         }
         let skipped = (!wanted | SILENT & !Kind::set(&[Kind::Timestamp])) & !stateful;
         let found = if mode == Mode::ReorderingSome { 0 } else { short & wanted & !stateful };
@@ -244,9 +247,9 @@ impl Scanner {
         }
         let rest = &block.rest[start..];
         // Buffers are padded with zeros, which are NOP tokens.
-        if rest.len() > slice.len()
-            && slice.chunks(64).all(|chunk| chunk == &[0; 64][..chunk.len()])
-        {
+        const ZEROS: [u8; CACHE_LINE_BYTES] = [0; _];
+        let is_zero = |line: &[u8]| line == &ZEROS[..line.len()];
+        if rest.len() > slice.len() && slice.chunks(ZEROS.len()).all(is_zero) {
             self.next = origin + SLICE_NIBBLES as u64;
             return;
         }
@@ -356,7 +359,10 @@ impl Scanner {
             queue[place].time -= 1;
             overtake(&mut queue[..=place], cycle);
         }
-        if REORDERS && let Some(last) = queue[..queued].last().filter(|last| !last.is_timestamp()) {
+        if REORDERS
+            && let Some(last) = queue[..queued].last()
+            && !last.is_timestamp()
+        {
             self.latest = self.latest.max(last.time);
         }
         self.state.time = time;

@@ -74,7 +74,9 @@ impl Rules {
         for first in 0..16 {
             let Encoding { delta, delta_bias, .. } = token(first, 0);
             // A delta that starts at bit 3, 4 or 5 has the second nibble doubled, as it is or halved.
-            if let Some(masks) = rules.masks.get_mut(usize::from(delta.low.wrapping_sub(3))) {
+            const LOWEST_START: u8 = 3;
+            let scale = usize::from(delta.low.wrapping_sub(LOWEST_START));
+            if let Some(masks) = rules.masks.get_mut(scale) {
                 masks[first] = (delta.max() << delta.low >> 4) as u8 & 15;
             }
             rules.biases[first] = delta_bias + delta.read(first as u128) as u8;
@@ -82,6 +84,7 @@ impl Rules {
                 let token = token(first, second);
                 let cycles =
                     token.delta.read((second << 4 | first) as u128) as u8 + token.delta_bias;
+                // Where the declaration says something else, the token takes the careful path.
                 let keeps_time = token.delta.low + token.delta.width <= 8
                     && cycles == rules.cycles(first, second as u8);
                 let is_quick =
