@@ -19,6 +19,10 @@ const RELEASES: &str = "tests/released";
 const EXAMPLES: &str = "tests/examples";
 const SNAPSHOTS: &str = "crates/att-cli/tests/cli/snapshots";
 
+/// rustdoc names a type of another crate by the private module that defines it. These have moved to
+/// another, which no user can tell.
+const MOVED_TYPES: [(&str, &str); 1] = [("att_records::wants::Wants", "att_records::sink::Wants")];
+
 type List = BTreeSet<String>;
 
 #[derive(Debug, clap::Args)]
@@ -41,7 +45,9 @@ pub(crate) fn run(options: &Options) -> Result<()> {
     for (name, today) in lists(&root())? {
         for release in &releases {
             let path = release.join(name);
-            for line in read(&path)?.lines().filter(|&line| !today.contains(line)) {
+            // A type may come to be `Send` or `Sync`.
+            let is_kept = |line: &str| today.contains(line) || line.contains(" !core::marker::");
+            for line in read(&path)?.lines().filter(|line| !is_kept(line)) {
                 println!("{}: {line}", path.display());
                 missing += 1;
             }
@@ -101,6 +107,7 @@ fn rust_items(snapshot: &str) -> List {
         items.insert(line.to_owned());
         // A function may become `const`, but not cease to be.
         items.insert(line.replacen("pub const fn ", "pub fn ", 1));
+        items.extend(MOVED_TYPES.map(|(today, formerly)| line.replace(today, formerly)));
     }
     items
 }
