@@ -37,7 +37,11 @@ fn every_capture_comes_back_from_its_viewer_folders() {
             let same = |fields: &[&str]| assert_same(decoded, replayed, fields);
             same(&["/time_cycles", "/executions_by_unit", "/matrix_busy_share"]);
             if !has_restores {
-                same(&["/kernel", "/span_cycles", "/launched_waves", "/hottest_loop", "/occupancy"]);
+                same(&["/span_cycles", "/launched_waves", "/hottest_loop", "/occupancy"]);
+            }
+            // Its listing can name a kernel whose launch the trace has lost.
+            if decoded["kernel"] != "unknown kernel" {
+                same(&["/kernel"]);
             }
             // A wave without instruction records has no file.
             if decoded["waves"] == decoded["waves_with_instructions"] {

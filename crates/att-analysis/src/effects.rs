@@ -1,9 +1,10 @@
 //! What the instruction at a PC does, whether it comes from a code object or from a listing.
 
-use att_decoder::isa::{Effects, Target, Unit};
+use att_decoder::isa::{self, Effects, Target, Unit};
 use att_decoder::{Code, Generation, Pc, chip};
 
-pub(crate) fn mnemonic(code: &Code, pc: Pc) -> std::borrow::Cow<'static, str> {
+/// The first word of the instruction at `pc`, or nothing.
+pub fn mnemonic(code: &Code, pc: Pc) -> std::borrow::Cow<'static, str> {
     match code.instruction(pc) {
         Some(found) => found.mnemonic().into(),
         None => code
@@ -18,14 +19,10 @@ pub(crate) fn mnemonic(code: &Code, pc: Pc) -> std::borrow::Cow<'static, str> {
     }
 }
 
-pub(crate) fn effects(code: &Code, pc: Pc, generation: Generation) -> Effects {
+/// What the instruction at `pc` occupies, starts and waits for.
+pub fn effects(code: &Code, pc: Pc, generation: Generation) -> Effects {
     // Most instructions are spared the printing and the parsing.
-    let is_ordinary = |mnemonic: &str| {
-        mnemonic.starts_with("v_")
-            && !["v_mfma", "v_smfmac", "v_wmma", "v_swmmac"]
-                .iter()
-                .any(|own| mnemonic.starts_with(own))
-    };
+    let is_ordinary = |mnemonic: &str| mnemonic.starts_with("v_") && !isa::is_matrix(mnemonic);
     let mut ordinary = Effects::default();
     ordinary.unit = Some(Unit::Vector);
     if let Some(found) = code.instruction(pc) {

@@ -30,9 +30,12 @@
 //! threads, give each its own and [merge](Analysis::merge) them. [`ByDispatch`] keeps one analysis
 //! for each dispatch of a stream.
 
+mod access;
+mod balance;
 mod busy;
 mod by_dispatch;
 mod comparison;
+mod delays;
 mod distribution;
 mod effects;
 mod findings;
@@ -43,6 +46,7 @@ pub mod hotspots;
 #[doc(hidden)]
 pub mod listing;
 pub mod markers;
+mod iterations;
 mod residency;
 mod resources;
 mod site_table;
@@ -71,6 +75,19 @@ pub use time_split::{TimeClass, TimeSplit};
 pub use totals::{Profile, Sums, Totals};
 pub use waits::{BarrierSums, Source, WaitReport, WaitSums, Waits};
 pub use waves::{LongWave, SimdUse, WaveReport, Waves};
+
+/// What `att-query` makes its advice and schedules from. Not a stable interface.
+#[doc(hidden)]
+pub mod measures {
+    pub use crate::access::{Access, Direction};
+    pub use crate::balance::{Balance, EngineLoad, UnitLoad};
+    pub use crate::delays::{
+        ByUnit, DelayReport, DelaySums, Delays, LoadWait, MIN_GAP_CYCLES, SiteDelays, Stalls,
+    };
+    pub use crate::effects::{effects, mnemonic};
+    pub use crate::iterations::{Iterations, LoopShape};
+    pub use crate::waits::{Awaited, Dependencies};
+}
 
 /// A sink whose records add up to a result.
 pub trait Analysis: att_decoder::Sink + Send + Sized {

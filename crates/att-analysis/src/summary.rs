@@ -7,6 +7,8 @@ use att_decoder::{
     Code, Dispatch, Generation, Occupancy, Pc, Sink, StreamInfo, StreamSummary, Wants, WavePiece,
 };
 
+use crate::balance::{Balance, EngineLoad};
+use crate::delays::{DelayReport, Delays};
 use crate::effects::effects;
 use crate::{
     Analysis, Finding, Flow, FlowGraph, Profile, Residency, ResidencyReport, Resources, Totals,
@@ -33,6 +35,11 @@ pub struct Overview {
     pub mix: BTreeMap<Unit, u64>,
     /// What costs the time, weightiest first.
     pub findings: Vec<Finding>,
+    /// These two are empty unless they were [asked for](Summary::with_measures).
+    #[doc(hidden)]
+    pub delays: DelayReport,
+    #[doc(hidden)]
+    pub engines: Vec<EngineLoad>,
 }
 
 /// Gives the [`Overview`] of one kernel. Put it in a [`ByDispatch`](crate::ByDispatch) for streams that
@@ -47,6 +54,7 @@ pub struct Summary {
     waves: Waves,
     flow: Flow,
     residency: Residency,
+    measures: Option<(Delays, Balance)>,
 }
 
 impl Summary {
@@ -60,12 +68,20 @@ impl Summary {
             waves: Waves::new(code.clone()),
             flow: Flow::new(code.clone()),
             residency: Residency::default(),
+            measures: None,
             code,
         }
     }
 
-    fn parts(&mut self) -> [&mut dyn Sink; 4] {
-        [&mut self.totals, &mut self.waves, &mut self.flow, &mut self.residency]
+    fn parts(&mut self) -> [&mut dyn Sink; 5] {
+        [&mut self.totals, &mut self.waves, &mut self.flow, &mut self.residency, &mut self.measures]
+    }
+
+    /// Also measures what advice is made from. Not a stable interface.
+    #[doc(hidden)]
+    #[must_use]
+    pub fn with_measures(self) -> Self {
+        Self { measures: Some((Delays::new(self.code.clone()), Balance::default())), ..self }
     }
 
     /// Labels the waves that it will take with the number of their shader engine.
@@ -103,6 +119,7 @@ impl Sink for Summary {
 
     fn occupancy(&mut self, batch: &[Occupancy]) {
         self.residency.occupancy(batch);
+        self.measures.occupancy(batch);
     }
 
     fn end(&mut self, summary: &StreamSummary) {
@@ -120,6 +137,9 @@ impl Analysis for Summary {
         self.waves.merge(other.waves);
         self.flow.merge(other.flow);
         self.residency.merge(other.residency);
+        if let Some((own, other)) = self.measures.as_mut().zip(other.measures) {
+            own.merge(other);
+        }
     }
 
     fn finish(self) -> Overview {
@@ -128,6 +148,7 @@ impl Analysis for Summary {
         let waves = self.waves.finish();
         let flow = self.flow.finish();
         let residency = self.residency.finish();
+        let (delays, engines) = self.measures.map(Analysis::finish).unwrap_or_default();
         let mut mix = BTreeMap::new();
         for (&pc, node) in &flow.nodes {
             if let Some(unit) = effects(&code, pc, generation).unit {
@@ -145,6 +166,8 @@ impl Analysis for Summary {
             flow,
             mix,
             findings: Vec::new(),
+            delays,
+            engines,
         };
         Overview { findings: findings::of(&overview, &code), ..overview }
     }
@@ -153,5 +176,6 @@ impl Analysis for Summary {
         self.totals.compact();
         self.waves.compact();
         self.flow.compact();
+        self.measures.iter_mut().for_each(Analysis::compact);
     }
 }

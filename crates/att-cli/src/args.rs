@@ -44,6 +44,8 @@ macro_rules! commands {
 commands! {
     /// Say why each kernel is slow
     Summary => summary,
+    /// Name the causes of lost time, their remedies, and what each can gain
+    Advise => advise,
     /// Rank instructions, source lines, opcodes or blocks by their cycles
     Hotspots => hotspots,
     /// Print the executed code with hits, cycles and source lines

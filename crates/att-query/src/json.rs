@@ -7,6 +7,7 @@ use att_analysis::{TimeClass, TimeSplit};
 use att_decoder::{Error, StoredFile};
 use serde::de::{DeserializeOwned, DeserializeSeed};
 use serde::{Serialize, Serializer};
+use serde_json::Value;
 
 /// The version of the JSON fields. Adding fields does not change it.
 pub const SCHEMA: u32 = 1;
@@ -55,6 +56,17 @@ pub(crate) fn time_split<S: Serializer>(
     serializer: S,
 ) -> Result<S::Ok, S::Error> {
     serializer.collect_map(TimeClass::ALL.iter().map(|&class| (class.name(), time[class])))
+}
+
+/// Named numbers as an object, with the whole ones written as such.
+pub(crate) fn numbers<S: Serializer>(
+    numbers: &[(&'static str, f64)],
+    serializer: S,
+) -> Result<S::Ok, S::Error> {
+    serializer.collect_map(numbers.iter().map(|&(name, number)| {
+        let whole = number as i64;
+        (name, if whole as f64 == number { Value::from(whole) } else { Value::from(number) })
+    }))
 }
 
 pub(crate) fn optional_time_split<S: Serializer>(

@@ -25,6 +25,7 @@
 //! A damaged trace is no error: the report has all that could be decoded, and its [`Health`] says what
 //! was wrong.
 
+mod advice;
 mod check;
 mod cut;
 mod diff;
@@ -69,7 +70,7 @@ pub use inputs::Inputs;
 pub use inspector::{Inspector, Progress};
 pub use json::SCHEMA;
 pub use request::{Report, Request};
-pub use requests::{Annotate, Dispatches, Hotspots, Loops, Stats, Summary, Waits, Waves};
+pub use requests::{Advise, Annotate, Dispatches, Hotspots, Loops, Stats, Summary, Waits, Waves};
 pub use selection::{DispatchChoice, NumberRange, Selection};
 
 /// The parsers, for fuzzing. Not a stable interface.

@@ -78,6 +78,11 @@ pub fn grouped(number: impl Into<i128>) -> String {
     format!("{}{}", if number < 0 { "-" } else { "" }, groups.join(","))
 }
 
+/// The same for the nearest whole number.
+pub fn whole(number: f64) -> String {
+    grouped(number.round() as i128)
+}
+
 /// The same, or `unknown`.
 pub fn known(number: Option<u64>) -> String {
     number.map_or("unknown".to_owned(), grouped)

@@ -71,6 +71,8 @@ pub struct Resources {
     /// Vector registers per lane that each wave is given. Compilers pad the [`vgprs`](Self::vgprs) up
     /// to the occupancy that the kernel's LDS allows.
     pub allocated_vgprs: Option<u32>,
+    /// The lanes of a wave.
+    pub wave_size: u32,
 }
 
 /// The kernel that a wave launched at `entry` runs. One that preloads its arguments is entered some way
@@ -225,6 +227,7 @@ impl Resources {
         let recorded_vgprs = agreed(&chips, |chip| launch.recorded_vgprs(chip));
         Self {
             target,
+            wave_size,
             is_described: kernel.is_some(),
             vgprs: kernel.and_then(Kernel::vgprs).or(recorded_vgprs),
             allocated_vgprs: agreed(&chips, |chip| launch.allocated_vgprs(chip)),

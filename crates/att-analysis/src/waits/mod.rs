@@ -1,6 +1,7 @@
 //! What waves wait for, by the rules of the hardware's counters.
 
 mod barriers;
+mod dependencies;
 mod queues;
 mod roles;
 mod sieve;
@@ -19,9 +20,11 @@ use crate::site_table::SiteTable;
 use crate::{Analysis, TimeClass, TimeSplit};
 pub use barriers::BarrierSums;
 use barriers::{Barriers, Passage};
+pub use dependencies::{Awaited, Dependencies};
 use queues::{Access, Queues};
 use roles::{Role, Roles};
-use sieve::{LONG_CYCLES, Sieve, Step};
+pub(crate) use sieve::Step;
+use sieve::{LONG_CYCLES, Sieve};
 pub use sums::{Source, WaitSums};
 use workgroups::{Workgroup, Workgroups};
 
@@ -171,7 +174,7 @@ impl Waits {
             };
             let (class, cycles) = match (role, step.category) {
                 (Role::Raise(raise), _) => {
-                    queues.raise(raise, step.site, step.issue());
+                    queues.raise(raise, step.site, step.issue(), ());
                     continue;
                 }
                 (Role::Matrix(cycles), _) => {

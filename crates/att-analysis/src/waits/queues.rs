@@ -9,32 +9,34 @@ use crate::TimeClass;
 const MAX_OUTSTANDING: usize = 64;
 
 #[derive(Clone, Copy, Debug, Default)]
-pub(super) struct Access {
+pub(super) struct Access<M = ()> {
     pub(super) issued: i64,
     pub(super) site: Site,
     /// 1 or 0. A `bool` would leave padding, which is copied byte by byte.
     lds: u32,
+    /// What the caller wants to know it by.
+    pub(super) mark: M,
 }
 
 /// The latest accesses, of which those from `completed` to `raised` are outstanding.
 #[derive(Clone, Debug, Default)]
-struct Queue {
+struct Queue<M> {
     /// Most counters are never used.
-    ring: Option<Box<[Access; MAX_OUTSTANDING]>>,
+    ring: Option<Box<[Access<M>; MAX_OUTSTANDING]>>,
     raised: usize,
     completed: usize,
 }
 
-impl Queue {
+impl<M: Copy + Default> Queue<M> {
     #[inline(always)]
-    fn push(&mut self, access: Access) {
+    fn push(&mut self, access: Access<M>) {
         self.ring.get_or_insert_with(empty_ring)[self.raised % MAX_OUTSTANDING] = access;
         self.raised += 1;
     }
 
     /// Passes on all but the latest `limit` accesses.
     #[inline(always)]
-    fn complete(&mut self, limit: usize, mut take: impl FnMut(Access)) {
+    fn complete(&mut self, limit: usize, mut take: impl FnMut(Access<M>)) {
         let Some(ring) = &self.ring else { return };
         let first = self.completed.max(self.raised.saturating_sub(MAX_OUTSTANDING));
         self.completed = first.max(self.raised.saturating_sub(limit));
@@ -43,18 +45,18 @@ impl Queue {
 }
 
 #[cold]
-fn empty_ring() -> Box<[Access; MAX_OUTSTANDING]> {
+fn empty_ring<M: Copy + Default>() -> Box<[Access<M>; MAX_OUTSTANDING]> {
     Box::new([Access::default(); _])
 }
 
 /// For each counter, the accesses that complete in order and those that need not.
 #[derive(Clone, Debug, Default)]
-pub(super) struct Queues([[Queue; 2]; COUNTERS]);
+pub(super) struct Queues<M = ()>([[Queue<M>; 2]; COUNTERS]);
 
-impl Queues {
+impl<M: Copy + Default> Queues<M> {
     #[inline(always)]
-    pub(super) fn raise(&mut self, raise: Raise, site: Site, issued: i64) {
-        let access = Access { issued, site, lds: raise.is_lds.into() };
+    pub(super) fn raise(&mut self, raise: Raise, site: Site, issued: i64, mark: M) {
+        let access = Access { issued, site, lds: raise.is_lds.into(), mark };
         let mut counters = raise.counters;
         while counters != 0 {
             self.0[counters.trailing_zeros() as usize][usize::from(raise.is_unordered)]
@@ -66,7 +68,7 @@ impl Queues {
     /// Takes out what must have completed once the wait is over, and puts those that are to blame in
     /// `released`. Returns the class of the wait.
     #[inline(never)]
-    pub(super) fn wait(&mut self, limits: &Limits, released: &mut Vec<Access>) -> TimeClass {
+    pub(super) fn wait(&mut self, limits: &Limits, released: &mut Vec<Access<M>>) -> TimeClass {
         released.clear();
         for &(counter, limit) in &limits.counts {
             let [ordered, unordered] = &mut self.0[counter];
@@ -76,7 +78,7 @@ impl Queues {
                 unordered.complete(0, |access| {
                     // A flat access stands in two queues.
                     let is_same =
-                        |known: &Access| known.issued == access.issued && known.site == access.site;
+                        |known: &Access<M>| known.issued == access.issued && known.site == access.site;
                     if !released.iter().any(is_same) {
                         released.push(access);
                     }

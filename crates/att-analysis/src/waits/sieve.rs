@@ -9,36 +9,36 @@ pub(super) const LONG_CYCLES: i64 = 128;
 
 /// An instruction in the course of its wave.
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Step {
+pub(crate) struct Step {
     /// The latest end of the instructions before it.
-    pub(super) before: i64,
-    pub(super) time: i64,
-    pub(super) duration: i32,
-    pub(super) stall: u32,
-    pub(super) site: Site,
-    pub(super) category: Category,
+    pub(crate) before: i64,
+    pub(crate) time: i64,
+    pub(crate) duration: i32,
+    pub(crate) stall: u32,
+    pub(crate) site: Site,
+    pub(crate) category: Category,
 }
 
 impl Step {
     /// Where instructions overlap, the earlier has the cycle.
     #[inline(always)]
-    pub(super) fn start(&self) -> i64 {
+    pub(crate) fn start(&self) -> i64 {
         self.time.max(self.before)
     }
 
     #[inline(always)]
-    pub(super) fn end(&self) -> i64 {
+    pub(crate) fn end(&self) -> i64 {
         (self.time + i64::from(self.duration)).max(self.start())
     }
 
     #[inline(always)]
-    pub(super) fn issue(&self) -> i64 {
+    pub(crate) fn issue(&self) -> i64 {
         self.time + i64::from(self.stall)
     }
 
     /// The cycles of its stall that are its own.
     #[inline(always)]
-    pub(super) fn own_stall(&self) -> i64 {
+    pub(crate) fn own_stall(&self) -> i64 {
         self.issue().max(self.before).min(self.end()) - self.start()
     }
 }

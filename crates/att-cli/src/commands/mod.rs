@@ -1,5 +1,6 @@
 //! One module for each command.
 
+pub(crate) mod advise;
 pub(crate) mod annotate;
 pub(crate) mod check;
 pub(crate) mod completions;

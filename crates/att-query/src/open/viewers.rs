@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use att_decoder::{
-    Code, Diagnostic, DiagnosticKind, Replayed, Sink, SpareListing, Stop, StoredFile, Trace, Wants,
+    Code, Diagnostic, DiagnosticKind, Occupancy, Replayed, Sink, SpareListing, Stop, StoredFile, Trace, Wants,
     WavePiece,
 };
 
@@ -14,7 +14,7 @@ use super::folder::Folder;
 use super::neighbours::{Derived, Neighbours, numbers_in};
 use crate::groups::Groups;
 use crate::listing::Listings;
-use crate::replay::{Library, Viewer};
+use crate::replay::{FirstWave, Library, Viewer};
 
 /// How many listings whose names do not fit a trace are held against it.
 const MAX_TRIED: usize = 16;
@@ -40,7 +40,13 @@ impl Opening {
                 continue;
             }
             match Viewer::open(folder.clone(), &library) {
-                Ok(viewer) => replayed.push(viewer),
+                Ok(viewer) => match self.origin_of(&viewer) {
+                    Some(trace) => {
+                        let reason = format!("not used: it was made from {trace}");
+                        self.capture.pass_over(&folder.path, reason);
+                    }
+                    None => replayed.push(viewer),
+                },
                 // Beside traces it is only something that is not needed.
                 Err(error) if self.capture.traces().iter().any(Trace::has_tokens) => {
                     self.capture.pass_over(&folder.path, format!("not used: {}", error.kind()));
@@ -60,6 +66,21 @@ impl Opening {
                 .extend((first..self.capture.traces().len()).map(|index| (index, folder.clone())));
         }
         viewer_of
+    }
+
+    /// The name of the trace that a folder somewhere else in the inputs was made from.
+    fn origin_of(&self, viewer: &Viewer) -> Option<String> {
+        let wave = viewer.first_wave?;
+        let numbers = numbers_in(&viewer.folder.name());
+        let may_be = |trace: &&Trace| {
+            let own = trace.agent().zip(trace.dispatch_number());
+            trace.has_tokens()
+                && trace.described_as().is_some()
+                && trace.engine().unwrap_or(0) == wave.engine
+                && own.zip(numbers).is_none_or(|(own, named)| own == named)
+        };
+        let mut candidates = self.capture.traces().iter().filter(may_be).take(MAX_TRIED);
+        candidates.find(|trace| launches(trace, wave)).map(|trace| trace.name().to_owned())
     }
 
     fn give_listings(
@@ -152,6 +173,36 @@ impl Opening {
             .filter_map(|file| self.capture.only_code_beside(file))
             .collect()
     }
+}
+
+/// Whether `trace` launches a wave in that very slot and cycle.
+fn launches(trace: &Trace, wave: FirstWave) -> bool {
+    struct Search {
+        wave: FirstWave,
+        is_found: bool,
+        is_past: bool,
+    }
+    impl Sink for Search {
+        fn wants(&self) -> Wants {
+            Wants::OCCUPANCY
+        }
+
+        fn should_stop(&mut self) -> Option<Stop> {
+            (self.is_found || self.is_past).then_some(Stop::Enough)
+        }
+
+        fn occupancy(&mut self, batch: &[Occupancy]) {
+            let FirstWave { simd, slot, begin, .. } = self.wave;
+            for launch in batch.iter().filter(|record| record.is_start) {
+                self.is_found |= launch.time == begin && launch.simd == simd && launch.slot == slot;
+                self.is_past |= launch.time > begin;
+            }
+        }
+    }
+    let mut search = Search { wave, is_found: false, is_past: false };
+    // The decode that follows reports any damage.
+    let _ = trace.decode(&mut search);
+    search.is_found
 }
 
 /// Whether the waves at the start of `traces` follow the listing without a mismatch.

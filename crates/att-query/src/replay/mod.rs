@@ -121,6 +121,25 @@ fn repeat(error: &Error) -> Error {
     error.path().into_iter().fold(copy, Error::with_path)
 }
 
+/// Where and when the first wave of a folder was launched. That tells it from the folders of other runs.
+#[derive(Clone, Copy)]
+pub(crate) struct FirstWave {
+    pub(crate) engine: u32,
+    pub(crate) simd: u8,
+    pub(crate) slot: u8,
+    pub(crate) begin: i64,
+}
+
+impl FirstWave {
+    fn among(waves: &BTreeMap<u32, Vec<WaveFile>>) -> Option<Self> {
+        waves.iter().find_map(|(&engine, files)| {
+            // A wave that was running when the trace began has no launch.
+            let &WaveFile { simd, slot, begin, .. } = files.iter().find(|file| file.begin > 0)?;
+            Some(Self { engine, simd, slot, begin })
+        })
+    }
+}
+
 /// A folder that rocprofv3 wrote for ROCprof Compute Viewer.
 pub(crate) struct Viewer {
     pub(crate) folder: Folder,
@@ -131,6 +150,7 @@ pub(crate) struct Viewer {
     pub(crate) only_kernel: Option<String>,
     /// Whether it has several kernels and no record of their dispatches.
     pub(crate) merges_dispatches: bool,
+    pub(crate) first_wave: Option<FirstWave>,
     engines: BTreeSet<u32>,
     listing: Arc<Listing>,
 }
@@ -167,6 +187,7 @@ impl Viewer {
                     .filter(|name| names.len() == 1 && !name.contains(" / "))
                     .map(|&name| name.clone()),
                 merges_dispatches: names.len() > 1 && !launches.has_dispatch_records(),
+                first_wave: FirstWave::among(&shared.waves),
                 engines,
                 listing: shared.listing.clone(),
             })

@@ -5,6 +5,7 @@
 
 mod common;
 
+pub use crate::advice::{Advice, Outlook, Traffic, UnitFigures};
 pub use crate::check::{
     Check, CheckFinding, DispatchVerdict, FileVerdict, Judgement, StreamFigures, Verdict,
 };

@@ -1,5 +1,6 @@
 //! One module for each request: what is asked, how it is analysed, and the answer.
 
+mod advise;
 mod annotate;
 mod dispatches;
 mod hotspots;
@@ -9,6 +10,7 @@ pub(crate) mod summary;
 mod waits;
 mod waves;
 
+pub use advise::Advise;
 pub use annotate::Annotate;
 pub(crate) use annotate::annotated;
 pub use dispatches::Dispatches;
@@ -21,6 +23,7 @@ pub use waves::Waves;
 
 /// The types of the answers.
 pub(crate) mod reports {
+    pub use super::advise::DispatchAdvice;
     pub use super::annotate::{AnnotatedInstruction, DispatchListing, ListingRow};
     pub use super::dispatches::DispatchEntry;
     pub use super::hotspots::{DispatchHotspots, Hotspot, Subject};

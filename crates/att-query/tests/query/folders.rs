@@ -59,6 +59,6 @@ fn what_is_not_read_is_named_with_a_step_that_fits() {
         ("a.rgp", b"AMD_RDF \x03\0\0\0", "RDF"),
     ] {
         let message = Folder::with(&[(name, bytes)]).refusal(name);
-        assert!(message.contains(expected) && !message.contains("again"), "{message}");
+        assert!(message.contains(expected) && !message.contains("copy"), "{message}");
     }
 }

@@ -18,6 +18,15 @@ fn it_is_replayed_under_any_name() {
 }
 
 #[test]
+fn it_does_not_count_beside_the_trace_that_it_was_made_from() {
+    let folder = Folder::sample();
+    fs::create_dir_all(folder.join("exports/monday")).unwrap();
+    folder.open().write_viewer_folders(false, folder.join("exports/monday")).unwrap();
+    assert_like_sample(&folder.open());
+    assert_says(&folder.open().health(), &[VIEWER, "was made from"]);
+}
+
+#[test]
 fn it_gives_the_times_and_occupancy_of_the_trace() {
     let replayed = answers(&Folder::exported().open(), &Summary::new()).remove(0);
     let decoded = answers(&Folder::sample().open(), &Summary::new()).remove(0);

@@ -9,8 +9,9 @@ use att_analysis::{Overview, TimeSplit};
 use att_decoder::{Severity, Trace};
 use serde::Serialize;
 
+use crate::advice::{Usage, advise};
 use crate::gather::Joined;
-use crate::reports::{DispatchInfo, Gpu, Launch, Location, LoopFigures, Spread};
+use crate::reports::{Advice, DispatchInfo, Gpu, Launch, Location, LoopFigures, Outlook, Spread, Traffic, UnitFigures};
 use crate::request::{Query, request};
 use crate::words::{share, unit_name};
 
@@ -67,6 +68,14 @@ pub struct DispatchSummary {
     pub resources: ResourceFigures,
     /// How many waves were resident, and how many could have been.
     pub occupancy: OccupancyFigures,
+    /// How each kind of unit was used.
+    pub units: Vec<UnitFigures>,
+    /// The bytes that were moved, if any instruction has a place.
+    pub traffic: Option<Traffic>,
+    /// The causes of lost time, as [`Advise`](crate::Advise) gives them.
+    pub advice: Vec<Advice>,
+    /// What is left to gain, all in all.
+    pub outlook: Outlook,
     /// What takes the time, weightiest first.
     pub findings: Vec<Finding>,
     /// The most of the above in words, each line with its label.
@@ -163,6 +172,8 @@ pub(crate) fn summarise(
     overview: &Overview,
 ) -> DispatchSummary {
     let Overview { resources, residency, waves, flow, .. } = overview;
+    let usage = Usage::of(overview, dispatch.code());
+    let (advice, outlook) = advise(dispatch, overview, &usage);
     let mut summary = DispatchSummary {
         info,
         generation: overview.generation.name(),
@@ -203,6 +214,10 @@ pub(crate) fn summarise(
             limited_by: resources.possible.map(|(_, limiter)| limiter.name()),
             limits: resources.limiters.iter().map(|limiter| limiter.name()).collect(),
         },
+        units: usage.units(),
+        traffic: usage.traffic,
+        advice,
+        outlook,
         findings: Vec::new(),
         facts: Vec::new(),
     };
@@ -218,7 +233,7 @@ impl Query for Summary {
     type Answer = DispatchSummary;
 
     fn analysis(&self, trace: &Trace) -> Self::Analysis {
-        att_analysis::Summary::new(trace.code().clone()).with_engine(trace.engine())
+        att_analysis::Summary::new(trace.code().clone()).with_engine(trace.engine()).with_measures()
     }
 
     /// A dispatch that was traced for occupancy alone still has a summary.

@@ -1,0 +1,181 @@
+//! All that a rule can know about a dispatch.
+
+use std::collections::BTreeMap;
+
+use att_analysis::measures::{Access, DelaySums, LoadWait, Stalls, mnemonic};
+use att_analysis::{Cause, Finding, Loop, Overview, Source};
+use att_decoder::isa::Unit;
+use att_decoder::{Code, Pc};
+
+use super::claim::Claim;
+use super::remedy::Language;
+use super::usage::Usage;
+use crate::gather::Joined;
+
+pub(super) struct Case<'a> {
+    pub(super) dispatch: &'a Joined<'a>,
+    pub(super) overview: &'a Overview,
+    pub(super) usage: &'a Usage,
+    pub(super) language: Language,
+    /// The cycles of all traced waves, and at least 1.
+    pub(super) wave_cycles: f64,
+    /// The bounds of the items so far, added up.
+    pub(super) granted_share: f64,
+    /// For each instruction, the exposed cycles of its stalls that no item has claimed yet.
+    unclaimed: BTreeMap<Pc, f64>,
+}
+
+/// Figures of the accesses that some waits waited for. Each counts by its part of the waits' cycles.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Awaited {
+    /// The costliest.
+    pub(super) pc: Pc,
+    /// The mean cycles from the issue to the start of the wait, and to its end.
+    pub(super) distance: f64,
+    pub(super) latency: f64,
+}
+
+impl<'a> Case<'a> {
+    pub(super) fn new(dispatch: &'a Joined<'a>, overview: &'a Overview, usage: &'a Usage) -> Self {
+        let sites = overview.delays.sites.iter();
+        Self {
+            dispatch,
+            overview,
+            usage,
+            language: Language::of(dispatch.code(), overview.flow.nodes.keys().copied()),
+            wave_cycles: overview.waves.waits.time.total().max(1) as f64,
+            granted_share: 0.0,
+            unclaimed: sites.map(|(&pc, site)| (pc, site.stalls.exposed as f64)).collect(),
+        }
+    }
+
+    pub(super) fn code(&self) -> &'a Code {
+        self.dispatch.code()
+    }
+
+    pub(super) fn mnemonic(&self, pc: Pc) -> String {
+        mnemonic(self.code(), pc).into_owned()
+    }
+
+    pub(super) fn address(&self, pc: Pc) -> String {
+        self.dispatch.address(pc)
+    }
+
+    pub(super) fn unit(&self, pc: Pc) -> Option<Unit> {
+        self.usage.executed.get(&pc)?.unit
+    }
+
+    pub(super) fn access(&self, pc: Pc) -> Option<Access> {
+        self.usage.executed.get(&pc)?.access
+    }
+
+    pub(super) fn executions(&self, pc: Pc) -> f64 {
+        self.usage.executed.get(&pc).map_or(0.0, |executed| executed.executions as f64)
+    }
+
+    /// The executed instructions of one unit.
+    pub(super) fn of_unit(&self, unit: Unit) -> impl Iterator<Item = Pc> + Clone + use<'a> {
+        let executed = self.usage.executed.iter();
+        executed.filter(move |(_, executed)| executed.unit == Some(unit)).map(|(&pc, _)| pc)
+    }
+
+    pub(super) fn stalls(&self, pc: Pc) -> DelaySums {
+        self.overview.delays.sites.get(&pc).map(|site| site.stalls).unwrap_or_default()
+    }
+
+    /// The share of wave time that these instructions stall, hidden or not.
+    pub(super) fn stall_share(&self, pcs: impl Iterator<Item = Pc>) -> f64 {
+        pcs.map(|pc| self.stalls(pc).cycles as f64).sum::<f64>() / self.wave_cycles
+    }
+
+    pub(super) fn finding(&self, cause: Cause) -> Option<&'a Finding> {
+        self.overview.findings.iter().find(|finding| finding.cause == cause)
+    }
+
+    pub(super) fn loop_around(&self, pc: Pc) -> Option<&'a Loop> {
+        let around = self.overview.flow.loops.iter().filter(|one| one.body.binary_search(&pc).is_ok());
+        around.max_by_key(|one| one.depth)
+    }
+
+    /// The waits for loads from vector memory.
+    pub(super) fn load_waits(&self) -> impl Iterator<Item = (Pc, &'a LoadWait)> + Clone + use<'a> {
+        let sites = self.overview.delays.sites.iter();
+        sites.filter_map(|(&pc, site)| Some((pc, site.loads.as_deref()?)))
+    }
+
+    /// One kind of their stalls, added up.
+    pub(super) fn load_stalls(&self, kind: fn(&LoadWait) -> Stalls) -> Stalls {
+        let mut total = Stalls::default();
+        self.load_waits().for_each(|(_, wait)| total += kind(wait));
+        total
+    }
+
+    /// The accesses that the wait at `pc` waited for.
+    pub(super) fn sources(&self, pc: Pc) -> &'a [Source] {
+        self.overview.waves.waits.waits.get(&pc).map_or(&[], |wait| &wait.sources)
+    }
+
+    /// Each wait, with the cycles that it spent on the accesses that `is_meant`.
+    pub(super) fn waits_for(&self, is_meant: impl Fn(Pc) -> bool) -> Vec<(Pc, i64)> {
+        let cycles_of = |pc: Pc| {
+            let meant = self.sources(pc).iter().filter(|source| is_meant(source.pc));
+            (pc, meant.fold(0_i64, |sum, source| sum.saturating_add(source.cycles)))
+        };
+        self.overview.waves.waits.waits.keys().copied().map(cycles_of).collect()
+    }
+
+    /// What the waits of `claim` waited for on one unit.
+    pub(super) fn awaited(&self, claim: &Claim, unit: Unit) -> Option<Awaited> {
+        let sources = claim.places.iter().flat_map(|&pc| self.sources(pc));
+        let sources = Vec::from_iter(sources.filter(|source| self.unit(source.pc) == Some(unit)));
+        let cycles: f64 = sources.iter().map(|source| source.cycles as f64).sum();
+        let mean = |figure: fn(&Source) -> Option<f64>| {
+            let weighted = sources.iter().map(|one| one.cycles as f64 * figure(one).unwrap_or(0.0));
+            (weighted.sum::<f64>() / cycles.max(1.0)).round()
+        };
+        Some(Awaited {
+            pc: sources.iter().rev().max_by_key(|source| source.cycles)?.pc,
+            distance: mean(|source| source.distance.mean()),
+            latency: mean(|source| source.latency.mean()),
+        })
+    }
+
+    /// A claim to so many of each instruction's stall cycles, as far as they are exposed and unclaimed.
+    pub(super) fn claim(&self, stalls: impl IntoIterator<Item = (Pc, i64)>) -> Claim {
+        let amount = |(pc, cycles): (Pc, i64)| {
+            let all = self.stalls(pc);
+            let exposed = cycles as f64 * all.exposed as f64 / all.cycles.max(1) as f64;
+            (pc, exposed.min(self.unclaimed.get(&pc).copied().unwrap_or(0.0)))
+        };
+        Claim::of(stalls.into_iter().map(amount), self.wave_cycles)
+    }
+
+    /// A claim to all that is left of the stalls of these instructions.
+    pub(super) fn claim_all(&self, pcs: impl IntoIterator<Item = Pc>) -> Claim {
+        self.claim(pcs.into_iter().map(|pc| (pc, self.stalls(pc).cycles)))
+    }
+
+    /// Takes the cycles of an item that is given.
+    pub(super) fn grant(&mut self, claim: &Claim, bound: f64) {
+        self.granted_share += bound;
+        for (pc, cycles) in &claim.taken {
+            if let Some(left) = self.unclaimed.get_mut(pc) {
+                *left = (*left - cycles).max(0.0);
+            }
+        }
+    }
+
+    /// The share of the waves' work that runs while a load is in flight for which they then wait. Making
+    /// that work faster only makes the wait longer.
+    pub(super) fn covered_share(&self) -> f64 {
+        let covered: f64 = self.load_waits().map(|(_, wait)| wait.covered_cycles as f64).sum();
+        let working = 1.0 - self.stall_share(self.load_waits().map(|(pc, _)| pc));
+        (covered / (working * self.wave_cycles).max(1.0)).min(1.0)
+    }
+
+    /// The mean number of traced waves that a SIMD held while it held any.
+    pub(super) fn waves_per_simd(&self) -> f64 {
+        let simds = self.overview.waves.all_simds();
+        simds.wave_cycles as f64 / simds.occupied_cycles.max(1) as f64
+    }
+}

@@ -1,0 +1,162 @@
+//! Naming the cause of a kernel's lost time, its remedy, and what that can gain. `docs/advice.md` explains it.
+//!
+//! To add a rule, write a file in `rules` and list it there.
+
+mod case;
+mod claim;
+mod remedy;
+mod rules;
+mod usage;
+
+use att_analysis::Overview;
+use att_decoder::Pc;
+use serde::Serialize;
+
+use crate::gather::Joined;
+use crate::reports::{Location, LoopFigures};
+use crate::words::{percent, unit_name};
+use case::Case;
+use claim::Claim;
+use remedy::Remedy;
+pub use usage::{Traffic, UnitFigures};
+pub(crate) use usage::{Usage, executions_by_unit};
+
+/// An item that can gain less is noise: two captures of one kernel differ by about as much.
+const MIN_GAIN: f64 = 0.03;
+
+/// If no item can gain this much, nothing large is left.
+const LARGE_GAIN: f64 = 0.10;
+
+/// A unit that is in use for less of the time is not what limits the kernel.
+const LIMITING_USE: f64 = 0.5;
+
+/// With fewer of the instructions placed, most rules have nothing to go by.
+const MIN_PLACED_SHARE: f64 = 0.5;
+
+const MAX_ADDRESSES: usize = 8;
+
+/// One cause of lost time.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct Advice {
+    /// The name of the rule that found it, such as `late_refill`.
+    pub rule: &'static str,
+    /// The most of the kernel's time that the remedy can save.
+    pub gain_bound_share: f64,
+    /// What was seen, in a sentence or two.
+    pub message: String,
+    /// What to change, in the terms of the kernel's language if its source lines tell that.
+    pub remedy: String,
+    /// The numbers that the message is made from, by name.
+    #[serde(serialize_with = "crate::json::numbers")]
+    pub evidence: Vec<(&'static str, f64)>,
+    /// The addresses of the `locations`.
+    pub addresses: Vec<u64>,
+    /// The instructions that show it, costliest first.
+    pub locations: Vec<Location>,
+    /// The innermost loop around the first of them.
+    #[serde(rename = "loop")]
+    pub in_loop: Option<LoopFigures>,
+    /// The rules of other items whose bounds count some of the same cycles.
+    pub overlaps: Vec<&'static str>,
+}
+
+/// What is left to gain, all in all.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct Outlook {
+    /// Whether any item can gain a tenth of the time. `None` if the trace cannot tell.
+    pub has_large_gain: Option<bool>,
+    /// The unit that is in use for most of the time.
+    pub busiest_unit: Option<&'static str>,
+    /// How much of the time that is.
+    pub busy_share: Option<f64>,
+    /// The same in a sentence.
+    pub message: String,
+}
+
+/// What a rule has found.
+struct Draft {
+    claim: Claim,
+    evidence: Vec<(&'static str, f64)>,
+    message: String,
+    remedy: Remedy,
+}
+
+/// The items, ranked by their bounds.
+pub(crate) fn advise(
+    dispatch: &Joined<'_>,
+    overview: &Overview,
+    usage: &Usage,
+) -> (Vec<Advice>, Outlook) {
+    let mut case = Case::new(dispatch, overview, usage);
+    let mut items: Vec<Advice> = Vec::new();
+    for rule in rules::ALL {
+        let Some(draft) = (rule.find)(&case) else { continue };
+        // The kernel cannot become faster than a unit that the remedy leaves as busy as it is.
+        let floor = usage.busiest(rule.relieves).map_or(0.0, |(_, share)| share);
+        let gain_bound_share = draft.claim.share.min(1.0 - floor).max(0.0);
+        if gain_bound_share < MIN_GAIN && !rule.is_limit {
+            continue;
+        }
+        case.grant(&draft.claim, gain_bound_share);
+        let mut overlaps = Vec::new();
+        for earlier in items.iter_mut().filter(|earlier| rule.overlaps.contains(&earlier.rule)) {
+            earlier.overlaps.push(rule.name);
+            overlaps.push(earlier.rule);
+        }
+        let places = Vec::from_iter(draft.claim.places.iter().copied().take(MAX_ADDRESSES));
+        items.push(Advice {
+            rule: rule.name,
+            gain_bound_share,
+            message: draft.message,
+            remedy: draft.remedy.in_terms_of(case.language),
+            evidence: draft.evidence,
+            addresses: places.iter().map(|pc| pc.address).collect(),
+            locations: places.iter().map(|&pc| dispatch.location(pc)).collect(),
+            in_loop: places.first().and_then(|&pc| loop_figures(&case, pc)),
+            overlaps,
+        });
+    }
+    // Equal bounds, as under one cap, keep the order of the rules: causes first.
+    items.sort_by(|one, other| other.gain_bound_share.total_cmp(&one.gain_bound_share));
+    let outlook = outlook(&case, &items);
+    (items, outlook)
+}
+
+fn loop_figures(case: &Case<'_>, pc: Pc) -> Option<LoopFigures> {
+    Some(LoopFigures::of(case.loop_around(pc)?, case.overview.flow.cycles, case.code()))
+}
+
+fn outlook(case: &Case<'_>, items: &[Advice]) -> Outlook {
+    let profile = &case.overview.profile;
+    let records = profile.placed_hits() + profile.unplaced_hits();
+    let is_placed = profile.placed_hits() as f64 > MIN_PLACED_SHARE * records as f64;
+    let is_large = |item: &Advice| item.gain_bound_share >= LARGE_GAIN && item.rule != "matrix_bound";
+    let has_large_gain = items.iter().any(is_large);
+    let busiest = case.usage.busiest(&[]);
+    let limit = busiest.map_or(String::new(), |(unit, share)| {
+        let unit = unit_name(unit).replace('_', " ");
+        match share >= LIMITING_USE {
+            true => format!("The limit is the {unit} unit, in use {} of the time.", percent(share)),
+            false => format!("The busiest unit, {unit}, is in use {} of the time.", percent(share)),
+        }
+    });
+    let message = if records == 0 {
+        "No instruction was traced, so only the spread of the waves was judged.".to_owned()
+    } else if !is_placed {
+        "Most instructions have no code, so few rules could be tried; `att check` says why.".to_owned()
+    } else if has_large_gain {
+        limit
+    } else if busiest.is_some_and(|(_, share)| share >= LIMITING_USE) {
+        format!("Nothing large is left. {limit}")
+    } else {
+        format!("No rule finds anything large. {limit}")
+    };
+    Outlook {
+        has_large_gain: (is_placed || has_large_gain).then_some(has_large_gain),
+        busiest_unit: busiest.map(|(unit, _)| unit_name(unit)),
+        busy_share: busiest.map(|(_, share)| share),
+        message,
+    }
+}

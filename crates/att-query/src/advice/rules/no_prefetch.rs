@@ -1,0 +1,38 @@
+//! A wave waits for its loads as soon as it has issued them, again and again.
+
+use att_decoder::isa::Unit;
+
+use super::{Rule};
+use crate::advice::{Case, Draft, Remedy};
+use crate::words::{percent, whole};
+
+pub(super) const RULE: Rule = Rule::new("no_prefetch", find);
+
+const REMEDY: Remedy = Remedy {
+    general: "Issue the loads for the next step before working on this one (double buffering). Where an address \
+              depends on the load before, only more waves can cover the wait.",
+    hip: "load the next tile into registers or a second LDS buffer before the work on the current one.",
+    triton: "raise `num_stages` to 2 or more, and keep the loads out of branches so that the loop can be pipelined.",
+};
+
+fn find(case: &Case<'_>) -> Option<Draft> {
+    let claim = case.claim(case.load_waits().map(|(pc, wait)| (pc, wait.at_once.cycles)));
+    let awaited = case.awaited(&claim, Unit::VectorMemory)?;
+    let stalls = case.load_stalls(|wait| wait.at_once);
+    let wait_share = stalls.cycles as f64 / case.wave_cycles;
+    let message = format!(
+        "Loads such as {} at {} are waited for {} cycles after their issue, with next to no work between, and \
+         return after {}. Those waits take {} of wave time.",
+        case.mnemonic(awaited.pc),
+        case.address(awaited.pc),
+        whole(awaited.distance),
+        whole(awaited.latency),
+        percent(wait_share),
+    );
+    let evidence = vec![
+        ("distance_cycles", awaited.distance),
+        ("latency_cycles", awaited.latency),
+        ("wait_share", wait_share),
+    ];
+    Some(Draft { claim, evidence, message, remedy: REMEDY })
+}

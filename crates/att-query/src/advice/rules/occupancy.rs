@@ -1,0 +1,51 @@
+//! Registers or LDS leave room for too few waves to cover the waits that no earlier rule explains.
+
+use att_analysis::{Cause, Limiter};
+use att_decoder::Pc;
+
+use super::{Rule};
+use crate::advice::{Case, Draft, Remedy};
+use crate::words::{decimal, grouped, percent};
+
+pub(super) const RULE: Rule = Rule::new("occupancy", find);
+
+const FOR_LDS: Remedy = Remedy {
+    general: "Use less LDS in each workgroup, so that another fits on the compute unit.",
+    hip: "",
+    triton: "use smaller blocks or fewer `num_stages`.",
+};
+
+const FOR_REGISTERS: Remedy = Remedy {
+    general: "Use fewer registers, so that another wave fits on each SIMD.",
+    hip: "ask for it with the second argument of `__launch_bounds__`.",
+    triton: "raise `waves_per_eu`, or use smaller blocks.",
+};
+
+fn find(case: &Case<'_>) -> Option<Draft> {
+    case.finding(Cause::Occupancy)?;
+    let resources = &case.overview.resources;
+    let (possible, limiter) = resources.possible?;
+    let report = &case.overview.waves.waits;
+    // A wave that keeps loads in flight all the time covers its own latency as well as another would.
+    let unpipelined = |&pc: &Pc| {
+        let loads = case.overview.delays.sites.get(&pc).and_then(|site| site.loads.as_ref());
+        (pc, case.stalls(pc).cycles - loads.map_or(0, |loads| loads.pipelined.cycles))
+    };
+    let claim = case.claim(report.waits.keys().chain(report.barriers.keys()).map(unpipelined));
+    let (resource, amount, remedy) = match limiter {
+        Limiter::Lds => ("bytes of LDS", ("lds_bytes", resources.lds_bytes?), FOR_LDS),
+        Limiter::Sgprs => ("SGPRs", ("sgprs", resources.sgprs?), FOR_REGISTERS),
+        _ => ("VGPRs", ("allocated_vgprs", resources.allocated_vgprs?), FOR_REGISTERS),
+    };
+    let (field, amount) = amount;
+    let message = format!(
+        "With {} {resource}, only {} waves fit on a SIMD. It stands idle in waits and at barriers that nothing \
+         else explains, for {} of wave time.",
+        grouped(amount),
+        decimal(possible),
+        percent(claim.share),
+    );
+    let evidence =
+        vec![("possible_waves_per_simd", possible), (field, amount.into()), ("wait_share", claim.share)];
+    Some(Draft { claim, evidence, message, remedy })
+}

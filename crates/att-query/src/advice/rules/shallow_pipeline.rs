@@ -1,0 +1,36 @@
+//! Loads are issued one step ahead, and that step is shorter than they take.
+
+use att_decoder::isa::Unit;
+
+use super::{Rule};
+use crate::advice::{Case, Draft, Remedy};
+use crate::words::{percent, whole};
+
+pub(super) const RULE: Rule = Rule::new("shallow_pipeline", find);
+
+const REMEDY: Remedy = Remedy {
+    general: "Load two steps ahead (another pipeline stage), or do more work in a step (a larger tile).",
+    hip: "rotate through three buffers, and wait with a `vmcnt` that leaves the latest step's loads in flight.",
+    triton: "raise `num_stages` by one, or enlarge the blocks, as far as LDS allows.",
+};
+
+fn find(case: &Case<'_>) -> Option<Draft> {
+    // What `late_refill` has not claimed of these waits.
+    let claim = case.claim(case.load_waits().map(|(pc, wait)| (pc, wait.shallow.cycles)));
+    let awaited = case.awaited(&claim, Unit::VectorMemory)?;
+    let stalls = case.load_stalls(|wait| wait.shallow);
+    let wait_share = stalls.cycles as f64 / case.wave_cycles;
+    let message = format!(
+        "Loads are issued {} cycles before their wait, but take {}. Each step waits for its latest loads with \
+         no later ones in flight, for {} of wave time.",
+        whole(awaited.distance),
+        whole(awaited.latency),
+        percent(wait_share),
+    );
+    let evidence = vec![
+        ("distance_cycles", awaited.distance),
+        ("latency_cycles", awaited.latency),
+        ("wait_share", wait_share),
+    ];
+    Some(Draft { claim, evidence, message, remedy: REMEDY })
+}

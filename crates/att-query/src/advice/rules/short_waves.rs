@@ -1,0 +1,45 @@
+//! Waves do so little that starting and ending them takes much of their time.
+
+use att_decoder::isa::Unit;
+
+use super::{Rule};
+use crate::advice::{Case, Draft, Remedy};
+use crate::words::{whole};
+
+pub(super) const RULE: Rule = Rule::new("short_waves", find);
+
+const REMEDY: Remedy = Remedy {
+    general: "Give each wave more to do, or fuse this kernel with its neighbours. No single instruction is at fault.",
+    hip: "let each thread loop over several elements.",
+    triton: "use larger blocks, or a persistent kernel that loops over tiles.",
+};
+
+fn find(case: &Case<'_>) -> Option<Draft> {
+    let delays = &case.overview.delays;
+    let mut arguments = case.waits_for(|pc| case.unit(pc) == Some(Unit::ScalarMemory));
+    arguments.retain(|&(pc, cycles)| cycles > 0 && case.loop_around(pc).is_none());
+    let waves = case.overview.profile.waves.max(1) as f64;
+    let argument_cycles = (arguments.iter().map(|&(_, cycles)| cycles as f64).sum::<f64>() / waves).round();
+    let launch_cycles = (delays.launches.cycles as f64 / waves).round();
+    let ending_cycles = (delays.endings.cycles as f64 / waves).round();
+    let lifetime = (case.wave_cycles / waves).round();
+
+    let mut claim = case.claim(arguments);
+    claim.share += (delays.launches.exposed as f64 + delays.endings.exposed as f64) / case.wave_cycles;
+    claim.places.clear();
+    let message = format!(
+        "Of a wave's {} cycles, {} pass between its launch and its first instruction, {} in waits for scalar loads \
+         such as its arguments, and {} after its last instruction, until its stores are done and it has ended.",
+        whole(lifetime),
+        whole(launch_cycles),
+        whole(argument_cycles),
+        whole(ending_cycles),
+    );
+    let evidence = vec![
+        ("lifetime_cycles", lifetime),
+        ("launch_cycles", launch_cycles),
+        ("scalar_wait_cycles", argument_cycles),
+        ("ending_cycles", ending_cycles),
+    ];
+    Some(Draft { claim, evidence, message, remedy: REMEDY })
+}

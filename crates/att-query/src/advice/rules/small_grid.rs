@@ -1,0 +1,67 @@
+//! The grid is too small to give every SIMD a wave.
+
+use att_decoder::Generation;
+
+use super::{ALL_UNITS, Rule};
+use crate::advice::{Case, Claim, Draft, Remedy};
+use crate::words::{decimal};
+
+pub(super) const RULE: Rule = Rule { relieves: ALL_UNITS, ..Rule::new("small_grid", find) };
+
+const REMEDY: Remedy = Remedy {
+    general: "Launch more workgroups: use smaller tiles, split a long sum among several (split K), or batch \
+              several calls into one.",
+    hip: "",
+    triton: "use smaller blocks, or add an axis of the grid for the reduction.",
+};
+
+const SIMDS_PER_UNIT: u32 = 4;
+
+/// With more of the SIMDs at work, the rest may be those that this product lacks.
+const MAX_USED_SHARE: f64 = 0.5;
+
+/// The compute units, or workgroup processors, of a shader engine. A trace does not say. Products with the
+/// same chip differ, and these are the fewest of the usual ones.
+fn units_per_engine(chip: Option<&str>, generation: Generation) -> u32 {
+    match chip {
+        Some("gfx908") => 15,
+        Some("gfx90a") => 13,
+        Some("gfx942") => 9,
+        Some("gfx1030" | "gfx1100" | "gfx1101" | "gfx1102" | "gfx1151" | "gfx1200" | "gfx1201") => 7,
+        _ if generation == Generation::Gfx9 => 8,
+        // Integrated GPUs have as few as one.
+        _ => 1,
+    }
+}
+
+fn find(case: &Case<'_>) -> Option<Draft> {
+    let engines = &case.overview.engines;
+    let units = engines.iter().flat_map(|engine| engine.values());
+    // A unit that got a second round while others got nothing was chosen by a mask, not for lack of work.
+    if engines.is_empty() || units.clone().any(|unit| unit.waves > unit.peak_waves || unit.running > 0) {
+        return None;
+    }
+    let chip = case.overview.resources.target.map(|target| target.name());
+    let most_used = engines.iter().map(|engine| engine.len() as u32).max()?;
+    let available = units_per_engine(chip, case.overview.generation).max(most_used);
+    let per_engine = |total: u32| f64::from(total) / engines.len() as f64;
+    let used_units = per_engine(units.clone().count() as u32);
+    let used_simds = per_engine(units.map(|unit| unit.simds()).sum());
+    let used_share = used_simds / f64::from(available * SIMDS_PER_UNIT);
+    if used_share > MAX_USED_SHARE {
+        return None;
+    }
+    let message = format!(
+        "On a shader engine that has work, {} compute units and {} SIMDs get a wave. This chip has about \
+         {available} and {} there.",
+        decimal(used_units),
+        decimal(used_simds),
+        available * SIMDS_PER_UNIT,
+    );
+    let evidence = vec![
+        ("used_units_per_engine", used_units),
+        ("used_simds_per_engine", used_simds),
+        ("assumed_units_per_engine", available.into()),
+    ];
+    Some(Draft { claim: Claim::of_share(1.0 - used_share), evidence, message, remedy: REMEDY })
+}
