@@ -24,8 +24,8 @@ fn export() -> (Records, Code, TempDir) {
     (records, trace.code().clone(), folder)
 }
 
-/// The rows of a table in any order, each as the values of `columns` between blanks.
-fn assert_rows(folder: &Path, table: &str, columns: &str, mut expected: Vec<String>) {
+/// The rows of a table, each as the values of `columns` between blanks.
+fn rows(folder: &Path, table: &str, columns: &str) -> Vec<String> {
     let file = File::open(folder.join(table).with_extension("parquet")).unwrap();
     let mut found = Vec::new();
     for row in SerializedFileReader::new(file).unwrap() {
@@ -37,6 +37,11 @@ fn assert_rows(folder: &Path, table: &str, columns: &str, mut expected: Vec<Stri
         });
         found.push(values.collect::<Vec<_>>().join(" "));
     }
+    found
+}
+
+fn assert_rows(folder: &Path, table: &str, columns: &str, mut expected: Vec<String>) {
+    let mut found = rows(folder, table, columns);
     found.sort();
     expected.sort();
     assert_eq!(found.len(), expected.len(), "{table}");
@@ -97,4 +102,49 @@ fn waves_and_occupancy() {
     });
     let columns = "time_cycles is_start cu simd slot address";
     assert_rows(folder.path(), "occupancy", columns, rows.collect());
+}
+
+/// The sample has one loop, whose head is the target of its one backward branch.
+#[test]
+fn iterations_and_what_each_wait_waited_for() {
+    let (records, code, _) = export();
+    let folder = tempfile::tempdir().unwrap();
+    let read = |name: &str| std::fs::read(format!("../samples/gemm/{name}")).unwrap();
+    let inputs = att_query::Inputs::new()
+        .buffer("sample", read("1_1_shader_engine_0_1.att"))
+        .code_object_buffer("code", read("1_gfx942_code_object_id_1.out"), None);
+    inputs.open().unwrap().write_parquet(folder.path()).unwrap();
+
+    let mut iterations = Vec::new();
+    let mut waits = Vec::new();
+    for wave in &records.waves {
+        let id = wave.info.id;
+        let back = wave.instructions.windows(2).find(|pair| pair[1].pc < pair[0].pc).unwrap();
+        let mut begun = 0;
+        let mut loads = Vec::new();
+        for (position, one) in wave.instructions.iter().enumerate() {
+            begun += i32::from(one.pc == back[1].pc);
+            let is_inside = (back[1].pc..=back[0].pc).contains(&one.pc);
+            let iteration = if is_inside { (begun - 1).to_string() } else { "null".to_owned() };
+            iterations.push(format!("{id} {position} {iteration}"));
+
+            let (text, _) = code.text(one.pc).unwrap();
+            if text.starts_with("global_load") {
+                loads.push((position, one.time + i64::from(one.stall)));
+            } else if let Some((_, count)) = text.split_once("vmcnt(") {
+                let left: usize = count.split(')').next().unwrap().parse().unwrap();
+                for (source, issue) in loads.drain(..loads.len().saturating_sub(left)) {
+                    let latency = one.time + i64::from(one.stall) - issue;
+                    waits.push(format!("{id} {position} {source} {} {latency}", one.time - issue));
+                }
+            }
+        }
+    }
+    assert_rows(folder.path(), "instructions", "wave position iteration", iterations);
+    let found = rows(
+        folder.path(),
+        "waits",
+        "wave position source_position distance_cycles latency_cycles",
+    );
+    assert!(waits.len() > 100 && waits.iter().all(|row| found.contains(row)));
 }

@@ -54,7 +54,9 @@ fn width(word: &str) -> Option<u32> {
         "x2" => Some(2 * DWORD_BYTES),
         _ => match word.strip_prefix("dwordx") {
             Some(dwords) => Some(dwords.parse::<u8>().ok().map(u32::from)? * DWORD_BYTES),
-            None => Some(u32::from(word.strip_prefix(['b', 'u', 'i', 'f'])?.parse::<u8>().ok()?) / 8),
+            None => {
+                Some(u32::from(word.strip_prefix(['b', 'u', 'i', 'f'])?.parse::<u8>().ok()?) / 8)
+            }
         },
     }
 }

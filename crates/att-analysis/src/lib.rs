@@ -43,10 +43,10 @@ mod flow;
 mod hidden;
 #[doc(hidden)]
 pub mod hotspots;
+mod iterations;
 #[doc(hidden)]
 pub mod listing;
 pub mod markers;
-mod iterations;
 mod residency;
 mod resources;
 mod site_table;

@@ -54,6 +54,8 @@ commands! {
     Loops => loops,
     /// Show what each wait and barrier waited for
     Waits => waits,
+    /// Show one iteration or wave, instruction by instruction, beside the other waves of its SIMD
+    Schedule => schedule,
     /// Show wave lifetimes, outliers and occupancy over time
     Waves => waves,
     /// Compare two captures
@@ -119,6 +121,29 @@ pub(crate) struct Inputs {
     pub(crate) paths: Vec<PathBuf>,
     #[command(flatten)]
     pub(crate) options: InputOptions,
+}
+
+/// The inputs of a command that analyses waves.
+#[derive(Debug, Args)]
+pub(crate) struct Analysed {
+    #[command(flatten)]
+    pub(crate) inputs: Inputs,
+    #[command(flatten)]
+    pub(crate) window: WindowOptions,
+}
+
+#[derive(Clone, Debug, Args)]
+#[command(next_help_heading = "Parts of a dispatch")]
+pub(crate) struct WindowOptions {
+    /// Only these waves, as `att waves` numbers them. Each shader engine counts its own
+    #[arg(long = "wave", value_name = "N", value_delimiter = ',')]
+    pub(crate) waves: Vec<NumberRange>,
+    /// Only the instructions that begin in these cycles of their trace's clock
+    #[arg(long, value_name = "A..B")]
+    pub(crate) time: Option<NumberRange>,
+    /// Only these iterations of the hottest loop, from 0 and with both ends
+    #[arg(long, value_name = "A..B", alias = "iteration")]
+    pub(crate) iterations: Option<NumberRange>,
 }
 
 #[derive(Clone, Debug, Args)]

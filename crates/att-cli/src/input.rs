@@ -3,9 +3,9 @@
 use std::io;
 use std::path::PathBuf;
 
-use att_query::{Inspector, Selection};
+use att_query::{Inspector, Selection, Window};
 
-use crate::args::{InputOptions, Inputs, split_placement};
+use crate::args::{Analysed, InputOptions, Inputs, WindowOptions, split_placement};
 use crate::outcome::Outcome;
 use crate::progress;
 
@@ -17,11 +17,39 @@ pub(crate) enum Usage {
     /// It reads each trace once, and prints meanwhile, which a progress bar would disturb.
     Streaming,
     SeveralPasses,
+    /// It prints during the last of several passes.
+    StreamingAfterPasses,
 }
 
 impl Inputs {
     pub(crate) fn open(&self, usage: Usage) -> Outcome<Inspector> {
         self.options.open(&self.paths, &[], usage)
+    }
+}
+
+impl Analysed {
+    pub(crate) fn open(&self, counter_names: &[String], usage: Usage) -> Outcome<Inspector> {
+        let Inputs { paths, options } = &self.inputs;
+        Ok(options
+            .open(paths, counter_names, self.window.usage(usage))?
+            .within(self.window.window()))
+    }
+}
+
+impl WindowOptions {
+    /// The hottest loop has to be found before its iterations can be chosen.
+    pub(crate) fn usage(&self, otherwise: Usage) -> Usage {
+        match otherwise {
+            Usage::Streaming if self.iterations.is_some() => Usage::StreamingAfterPasses,
+            _ if self.iterations.is_some() => Usage::SeveralPasses,
+            _ => otherwise,
+        }
+    }
+
+    pub(crate) fn window(&self) -> Window {
+        let window = self.waves.iter().copied().fold(Window::new(), Window::wave);
+        let window = self.time.into_iter().fold(window, Window::time);
+        self.iterations.into_iter().fold(window, Window::iterations)
     }
 }
 
@@ -34,7 +62,7 @@ impl InputOptions {
     ) -> Outcome<Inspector> {
         let mut inputs = att_query::Inputs::new()
             .keep_going(true)
-            .read_once(usage != Usage::SeveralPasses)
+            .read_once(matches!(usage, Usage::OnePass | Usage::Streaming))
             .counter_names(counter_names);
         for path in paths {
             inputs = match path.as_os_str() == "-" {
@@ -56,7 +84,7 @@ impl InputOptions {
         if let Some(threads) = self.jobs {
             inspector = inspector.with_threads(threads);
         }
-        if usage != Usage::Streaming {
+        if matches!(usage, Usage::OnePass | Usage::SeveralPasses) {
             inspector = inspector.with_progress(progress::show);
         }
         Ok(inspector)

@@ -6,7 +6,7 @@ use att_query::reports::DispatchInfo;
 use att_query::words::counted;
 use att_query::{Report, Request};
 
-use crate::args::{Format, Inputs};
+use crate::args::{Analysed, Format};
 use crate::input::Usage;
 use crate::outcome::{Outcome, conclude};
 use crate::progress;
@@ -18,7 +18,7 @@ pub(crate) const SHOWN_DISPATCHES: usize = 8;
 /// Answers `request`. As text, `print` writes what stands below each dispatch's title.
 pub(crate) fn present<R: Request>(
     request: &R,
-    inputs: &Inputs,
+    inputs: &Analysed,
     format: Format,
     output: &mut dyn Write,
     print: impl Fn(&mut dyn Write, &R::Answer) -> io::Result<()>,
@@ -33,19 +33,19 @@ pub(crate) fn present<R: Request>(
 
 pub(crate) fn print_json(
     request: &impl Request,
-    inputs: &Inputs,
+    inputs: &Analysed,
     output: &mut dyn Write,
 ) -> Outcome {
-    Ok(conclude(&inputs.open(Usage::Streaming)?.write_json(request, output)?))
+    Ok(conclude(&inputs.open(&[], Usage::Streaming)?.write_json(request, output)?))
 }
 
 /// The answers for the `most` heaviest dispatches.
 pub(crate) fn ask<R: Request>(
     request: &R,
-    inputs: &Inputs,
+    inputs: &Analysed,
     most: usize,
 ) -> Outcome<Report<R::Answer>> {
-    let report = inputs.open(Usage::OnePass)?.ask_heaviest(request, most)?;
+    let report = inputs.open(&[], Usage::OnePass)?.ask_heaviest(request, most)?;
     progress::clear();
     Ok(report)
 }

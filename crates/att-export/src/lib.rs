@@ -32,10 +32,15 @@ mod output;
 mod parquet;
 mod perfetto;
 mod record_text;
+#[doc(hidden)]
+pub mod tables;
 mod viewer;
 
 #[cfg(feature = "parquet")]
 pub use self::parquet::ParquetTables;
+#[cfg(feature = "parquet")]
+#[doc(hidden)]
+pub use self::parquet::{Encode, Encoded, Unencoded};
 pub use clock::{Clock, ClockCurve, ClockReadings, Timebase};
 pub use folded::{write_folded_markers, write_folded_source};
 pub use jsonl::JsonLines;

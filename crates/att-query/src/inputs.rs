@@ -119,7 +119,8 @@ impl Inputs {
     }
 
     /// Whether pipes and readers are decoded as they come, without a copy. The inspector then answers
-    /// one request, and only one that needs a single pass: all but cuts, Perfetto and the page.
+    /// one request, and only one that needs a single pass: not a cut, a schedule,
+    /// a window of iterations, Perfetto, Parquet or the page.
     pub fn read_once(self, reads_once: bool) -> Self {
         Self { reads_once, ..self }
     }

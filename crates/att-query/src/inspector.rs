@@ -9,7 +9,7 @@ use att_decoder::{Cancellation, Capture};
 
 use crate::groups::{Group, Groups};
 use crate::side::Warnings;
-use crate::{Error, Health, Inputs, Level, Selection};
+use crate::{Error, Health, Inputs, Level, Selection, Window};
 
 /// More threads than any host has cores only cost memory.
 const MAX_THREADS: usize = 256;
@@ -57,6 +57,7 @@ impl Opened {
 pub struct Inspector {
     pub(crate) opened: Arc<Opened>,
     pub(crate) selection: Selection,
+    pub(crate) window: Window,
     pub(crate) threads: usize,
     pub(crate) progress: Option<Arc<ProgressCallback>>,
     pub(crate) cancellation: Cancellation,
@@ -68,6 +69,7 @@ impl Inspector {
         let inspector = Self {
             opened: Arc::new(opened),
             selection: Selection::new(),
+            window: Window::new(),
             threads: 1,
             progress: None,
             cancellation: Cancellation::new(),

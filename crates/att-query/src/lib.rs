@@ -16,6 +16,7 @@
 //! |open a file or folder|[`Inspector::open`]|
 //! |open several, buffers or a pipe, or add code|[`Inputs`]|
 //! |keep to some dispatches, kernels or engines|[`Selection`]|
+//! |keep to some waves, cycles or iterations|[`Window`]|
 //! |get a report on each dispatch|[`Inspector::ask`] with a [`Request`]|
 //! |learn whether a capture can be trusted|[`Inspector::check`], and each report's [`Health`]|
 //! |compare two captures|[`Inspector::compare`]|
@@ -55,6 +56,7 @@ mod side;
 mod sources;
 mod spool;
 mod tokens;
+mod window;
 #[doc(hidden)]
 pub mod words;
 
@@ -70,8 +72,11 @@ pub use inputs::Inputs;
 pub use inspector::{Inspector, Progress};
 pub use json::SCHEMA;
 pub use request::{Report, Request};
-pub use requests::{Advise, Annotate, Dispatches, Hotspots, Loops, Stats, Summary, Waits, Waves};
+pub use requests::{
+    Advise, Annotate, Dispatches, Hotspots, Loops, Schedule, Stats, Summary, Waits, Waves,
+};
 pub use selection::{DispatchChoice, NumberRange, Selection};
+pub use window::Window;
 
 /// The parsers, for fuzzing. Not a stable interface.
 #[doc(hidden)]

@@ -10,6 +10,7 @@ use att_decoder::{
 use crate::filter::{Chooser, Filter, Positions, Selected};
 use crate::groups::Group;
 use crate::health::TraceHealth;
+use crate::window::HottestLoops;
 use crate::{Error, Health, Inspector, Level, Progress};
 
 /// A stream gets at most one thread for so many of its bytes.
@@ -49,6 +50,10 @@ pub(crate) struct Pass<'a> {
     /// For each trace of the capture, the index of its job.
     job_of_trace: Vec<Option<usize>>,
     chooser: Chooser<'a>,
+    /// Only if the window has iterations.
+    pub(crate) loops: HottestLoops,
+    /// Whether dispatches get their counters and their length in real time.
+    pub(crate) wants_samples: bool,
     bytes: AtomicU64,
     total_bytes: Option<u64>,
     /// `None` if there is one thread, or no other is to be had.
@@ -57,7 +62,17 @@ pub(crate) struct Pass<'a> {
 }
 
 impl<'a> Pass<'a> {
+    /// For what takes whole dispatches.
     pub(crate) fn new(inspector: &'a Inspector) -> Result<Self, Error> {
+        if !inspector.window.is_whole() {
+            return Err(Error::wrong(
+                "this takes whole dispatches, not some waves, cycles or iterations",
+            ));
+        }
+        Self::with_any_window(inspector)
+    }
+
+    pub(crate) fn with_any_window(inspector: &'a Inspector) -> Result<Self, Error> {
         let traces = inspector.capture().traces();
         let chooser = Chooser::new(&inspector.selection, traces);
         let mut jobs = Vec::new();
@@ -78,6 +93,8 @@ impl<'a> Pass<'a> {
             jobs,
             job_of_trace,
             chooser,
+            loops: HottestLoops::default(),
+            wants_samples: false,
             bytes: AtomicU64::new(0),
             #[cfg(feature = "threads")]
             pool: std::sync::OnceLock::new(),

@@ -11,6 +11,7 @@ use crate::gather::{Joined, gather};
 use crate::json::{Arrays, SCHEMA};
 use crate::pass::Pass;
 use crate::reports::DispatchInfo;
+use crate::window::HottestLoops;
 use crate::words::counted;
 use crate::{Error, Health, Inspector, Level};
 
@@ -18,6 +19,9 @@ use crate::{Error, Health, Inspector, Level};
 const MAX_CONTRADICTIONS: usize = 20;
 
 pub(crate) const NO_INSTRUCTIONS: &str = "no instruction was traced; `att check` says why";
+
+pub(crate) const EMPTY_WINDOW: &str = "no instruction is in the chosen waves, cycles or iterations; `att waves` \
+                                       and `att loops` show what there is";
 
 /// A question that has an answer for each dispatch. Only this crate implements it.
 pub trait Request: Sync {
@@ -31,10 +35,10 @@ pub trait Request: Sync {
 /// Whom to ask, for how many answers, and where to put them. Other crates cannot name it.
 #[allow(missing_debug_implementations, unreachable_pub)]
 pub struct Order<'a, T> {
-    inspector: &'a Inspector,
+    pub(crate) inspector: &'a Inspector,
     /// Only so many of the heaviest dispatches.
-    most: Option<usize>,
-    take: &'a mut dyn FnMut(T) -> io::Result<()>,
+    pub(crate) most: Option<usize>,
+    pub(crate) take: &'a mut dyn FnMut(T) -> io::Result<()>,
 }
 
 /// What is known after all dispatches have been seen.
@@ -50,6 +54,9 @@ pub struct Tally {
 pub(crate) trait Query: Sync {
     type Analysis: Analysis<Output: Send>;
     type Answer: Send;
+
+    /// Whether the answer has counters, or a length in real time.
+    const WANTS_SAMPLES: bool = false;
 
     fn analysis(&self, trace: &Trace) -> Self::Analysis;
 
@@ -135,7 +142,11 @@ pub(crate) fn collect<Q: Query>(
 
 pub(crate) fn run<Q: Query>(query: &Q, order: Order<'_, Q::Answer>) -> Result<Tally, Error> {
     let Order { inspector, most, take } = order;
-    let pass = Pass::new(inspector)?;
+    let mut pass = Pass::with_any_window(inspector)?;
+    pass.wants_samples = Q::WANTS_SAMPLES;
+    if inspector.window.iterations.is_some() {
+        pass.loops = HottestLoops::find(inspector)?;
+    }
     let mut tally = Tally::default();
     let mut heaviest: Vec<Box<Candidate<'_, Q>>> = Vec::new();
     let mut contradictions = Vec::new();
@@ -184,6 +195,9 @@ pub(crate) fn run<Q: Query>(query: &Q, order: Order<'_, Q::Answer>) -> Result<Ta
     answers.into_iter().try_for_each(take).map_err(Error::output)?;
 
     tally.health = pass.health(&healths);
+    if Q::WANTS_SAMPLES {
+        pass.mention_unnamed_counters(&healths, &mut tally.health);
+    }
     contradictions.iter().for_each(|warning| tally.health.say(Level::Warning, warning));
     if contradicted > contradictions.len() {
         let more = counted((contradicted - contradictions.len()) as u64, "more dispatch");
@@ -193,7 +207,8 @@ pub(crate) fn run<Q: Query>(query: &Q, order: Order<'_, Q::Answer>) -> Result<Ta
         tally.health.worsen(crate::Status::Damaged);
         // Otherwise the reason has been given.
         if !pass.matched_nothing() && healths.iter().any(|health| health.error.is_none()) {
-            tally.health.fail(query.lack());
+            let is_whole = inspector.window.is_whole();
+            tally.health.fail(if is_whole { query.lack() } else { EMPTY_WINDOW.to_owned() });
         }
     }
     Ok(tally)
@@ -279,7 +294,7 @@ impl Inspector {
     /// As [`ask`](Self::ask), or if writing fails.
     pub fn write_json<R: Request>(&self, request: &R, writer: impl Write) -> Result<Health, Error> {
         // Nothing is written for a selection that admits no trace.
-        Pass::new(self)?;
+        Pass::with_any_window(self)?;
         let mut arrays = Arrays::new(writer).map_err(Error::output)?;
         arrays.begin("dispatches").map_err(Error::output)?;
         let health = self.ask_each(request, |answer| arrays.push(&answer))?;

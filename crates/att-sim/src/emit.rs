@@ -175,9 +175,8 @@ impl Emitter {
                     .count(64)
                     .workgroup(group as u8 % 8),
             ),
-            Self::Rdna(writer, _) => {
-                writer.write_at(time, rdna::WaveStart::default().wgp(cu).slot(slot).count(32))
-            }
+            Self::Rdna(writer, _) => writer
+                .write_at(time, rdna::WaveStart::default().wgp(cu).simd(simd).slot(slot).count(32)),
         }
     }
 
@@ -187,7 +186,7 @@ impl Emitter {
                 writer.write_at(time, gfx9::WaveEnd::default().cu(cu).simd(simd).slot(slot))
             }
             Self::Rdna(writer, _) => {
-                writer.write_at(time, rdna::WaveEnd::default().wgp(cu).slot(slot))
+                writer.write_at(time, rdna::WaveEnd::default().wgp(cu).simd(simd).slot(slot))
             }
         }
     }

@@ -32,6 +32,20 @@ pub struct Launch {
     pub trips: u32,
     /// Cycles that a load from memory takes, give or take a quarter.
     pub load_latency: u32,
+    /// The same for a read from LDS.
+    pub lds_latency: u32,
+    /// Cycles for which an access to memory keeps the next from issuing.
+    pub memory_issue: u32,
+    /// The same for LDS.
+    pub lds_issue: u32,
+    /// Cycles for which a matrix instruction holds its unit. `None` is four rounds of issue.
+    pub matrix_cycles: Option<u32>,
+    /// Cycles that a wave stands idle before an instruction that begins a line of the instruction cache.
+    pub fetch_miss: u32,
+    /// Cycles that each vector instruction stalls for the result of the one before.
+    pub dependency_stall: u32,
+    /// Whether the first half of each workgroup takes `s_cbranch_vccnz`, and the second `s_cbranch_vccz`.
+    pub has_halves: bool,
     /// With `(n, factor)`, the loads of every nth wave are `factor` times slower.
     pub slow_waves: Option<(u32, u32)>,
     /// The LDS of a workgroup, as the dispatch's registers are to state it.
@@ -50,6 +64,13 @@ impl Launch {
             resident: 8,
             trips: 8,
             load_latency: 400,
+            lds_latency: 48,
+            memory_issue: 8,
+            lds_issue: 4,
+            matrix_cycles: None,
+            fetch_miss: 0,
+            dependency_stall: 0,
+            has_halves: false,
             slow_waves: None,
             lds_bytes: 0,
             vgprs: 32,
@@ -66,6 +87,10 @@ pub struct Simulation {
     pub launches: Vec<Launch>,
     /// How many untraced compute units run the same waves.
     pub other_cus: u8,
+    /// How many of those get only the waves that are resident first.
+    pub short_cus: u8,
+    /// From gfx10 on, whether they run them on all four SIMDs rather than one.
+    pub fills_other_simds: bool,
     /// Chooses the jitter of latencies.
     pub seed: u64,
 }
@@ -76,7 +101,14 @@ pub type Truth = Vec<Vec<u64>>;
 impl Simulation {
     /// A simulation of these dispatches.
     pub fn new(generation: Generation, launches: impl Into<Vec<Launch>>) -> Self {
-        Self { generation, launches: launches.into(), other_cus: 1, seed: 1 }
+        Self {
+            generation,
+            launches: launches.into(),
+            other_cus: 1,
+            short_cus: 0,
+            fills_other_simds: false,
+            seed: 1,
+        }
     }
 
     /// Writes the trace as it is made.

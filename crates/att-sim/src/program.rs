@@ -17,6 +17,8 @@ pub(crate) enum Action {
     Branch {
         target: usize,
         always: bool,
+        /// Whether it tests `vcc`, and for not being zero.
+        on_vcc: Option<bool>,
     },
     /// Until at most so many memory and so many LDS or scalar loads are outstanding.
     Wait([usize; 2]),
@@ -89,6 +91,7 @@ impl Program {
             Action::Branch {
                 target: target.expect("branches stay in the kernel"),
                 always: text.starts_with("s_branch"),
+                on_vcc: text.strip_prefix("s_cbranch_vcc").map(|rest| rest.starts_with("nz")),
             }
         };
         Self { actions: lines.iter().zip(&addresses).map(action).collect(), addresses, lines }

@@ -26,10 +26,9 @@ const BETWEEN_LAUNCHES: i64 = 4;
 const BEFORE_FIRST_INSTRUCTION: i64 = 40;
 const BEFORE_WAVE_END: i64 = 8;
 const BARRIER_RELEASE: i64 = 8;
-const MEMORY_ISSUE: i64 = 8;
-const LDS_ISSUE: i64 = 4;
 const SCALAR_LOAD_LATENCY: u32 = 120;
-const LDS_LATENCY: u32 = 48;
+
+const CACHE_LINE_BYTES: u64 = 64;
 
 /// What the waves of one SIMD compete for.
 #[derive(Clone, Copy)]
@@ -125,6 +124,19 @@ impl Scheduler<'_> {
         Seat { simd: index as u8 % simds, slot: index as u8 / simds }
     }
 
+    /// Where the wave with this number and its copies on the other compute units sit.
+    fn seats(&self, launch: &Launch, index: usize, number: u32) -> Vec<(u8, Seat)> {
+        let Simulation { generation, other_cus, short_cus, fills_other_simds, .. } =
+            *self.simulation;
+        let own = self.seat(index);
+        let others = if number < launch.resident { other_cus } else { other_cus - short_cus };
+        let has_copies = fills_other_simds && generation > Generation::Gfx9;
+        let simds = if has_copies { 0..4 } else { own.simd..own.simd + 1 };
+        let copies =
+            (1..=others).flat_map(|cu| simds.clone().map(move |simd| (cu, Seat { simd, ..own })));
+        [(0, own)].into_iter().chain(copies).collect()
+    }
+
     /// Does the next thing, and returns whether there was any.
     fn step(&mut self, launch: &Launch, launched: &mut u32) -> Result<bool, WriteError> {
         if *launched == 0 {
@@ -147,8 +159,9 @@ impl Scheduler<'_> {
         }
         self.waves[index].phase = Phase::Gone;
         self.due[index] = NEVER;
-        (0..=self.simulation.other_cus)
-            .try_for_each(|cu| self.emitter.end(self.time, cu, self.seat(index)))?;
+        for (cu, seat) in self.seats(launch, index, self.waves[index].number) {
+            self.emitter.end(self.time, cu, seat)?;
+        }
         let group = self.group_of(launch, index);
         if self.waves[group.clone()].iter().all(|wave| wave.phase == Phase::Gone) {
             self.launch_group(launch, group.start, launched)?;
@@ -169,10 +182,10 @@ impl Scheduler<'_> {
     ) -> Result<(), WriteError> {
         for index in (first..).take(launch.waves_per_group.min(launch.waves - *launched) as usize) {
             self.time += BETWEEN_LAUNCHES;
-            let seat = self.seat(index);
             let group = *launched / launch.waves_per_group;
-            (0..=self.simulation.other_cus)
-                .try_for_each(|cu| self.emitter.start(self.time, cu, seat, group))?;
+            for (cu, seat) in self.seats(launch, index, *launched) {
+                self.emitter.start(self.time, cu, seat, group)?;
+            }
             let truth = self.truth.as_mut().map_or(0, |truth| {
                 truth.push(Vec::new());
                 truth.len() - 1
@@ -290,11 +303,21 @@ impl Scheduler<'_> {
     fn issue(&mut self, launch: &Launch, index: usize, action: Action) -> Result<(), WriteError> {
         let seat = self.seat(index);
         let time = self.time;
+        if action == Action::Vector
+            && launch.dependency_stall > 0
+            && self.waves[index].phase == Phase::Ready
+        {
+            self.waves[index].phase = Phase::Stalled;
+            self.due[index] = time + i64::from(launch.dependency_stall);
+            return self.emitter.stall(time, seat);
+        }
         let unit = match action {
             Action::Vector => Some((Unit::Vector, self.round)),
-            Action::Matrix => Some((Unit::Vector, 4 * self.round)),
-            Action::Load | Action::Store => Some((Unit::Memory, MEMORY_ISSUE)),
-            Action::Lds => Some((Unit::Lds, LDS_ISSUE)),
+            Action::Matrix => {
+                Some((Unit::Vector, launch.matrix_cycles.map_or(4 * self.round, i64::from)))
+            }
+            Action::Load | Action::Store => Some((Unit::Memory, launch.memory_issue.into())),
+            Action::Lds => Some((Unit::Lds, launch.lds_issue.into())),
             _ => None,
         };
         if let Some((unit, busy)) = unit {
@@ -315,7 +338,7 @@ impl Scheduler<'_> {
         let load = match action {
             Action::Load => Some((Counter::Memory, launch.load_latency * slowdown)),
             Action::ScalarLoad => Some((Counter::LdsOrScalar, SCALAR_LOAD_LATENCY)),
-            Action::Lds => Some((Counter::LdsOrScalar, LDS_LATENCY)),
+            Action::Lds => Some((Counter::LdsOrScalar, launch.lds_latency)),
             _ => None,
         };
         if let Some((counter, latency)) = load {
@@ -327,14 +350,22 @@ impl Scheduler<'_> {
         let target = self.branch(launch, index, action);
         self.emitter.issue(time, seat, action, target.is_some())?;
         self.record(launch, index);
-        self.advance(index, target.unwrap_or(next + 1));
+        let next = target.unwrap_or(next + 1);
+        self.advance(index, next);
+        if launch.program.addresses[next].is_multiple_of(CACHE_LINE_BYTES) {
+            self.due[index] += i64::from(launch.fetch_miss);
+        }
         Ok(())
     }
 
     /// A backward branch is taken until its last trip, and a forward one only then.
     fn branch(&mut self, launch: &Launch, index: usize, action: Action) -> Option<usize> {
-        let Action::Branch { target, always } = action else { return None };
+        let Action::Branch { target, always, on_vcc } = action else { return None };
         let wave = &mut self.waves[index];
+        if let Some(is_for_first_half) = on_vcc.filter(|_| launch.has_halves) {
+            let is_first_half = wave.number % launch.waves_per_group < launch.waves_per_group / 2;
+            return (is_first_half == is_for_first_half).then_some(target);
+        }
         wave.visits[wave.next] = (wave.visits[wave.next] + 1) % launch.trips;
         let is_last_trip = wave.visits[wave.next] == 0;
         (always || is_last_trip == (target > wave.next)).then_some(target)

@@ -9,6 +9,7 @@ mod findings;
 mod flow;
 mod instructions;
 mod occupancy;
+mod reports;
 mod waits;
 
 use std::cell::RefCell;

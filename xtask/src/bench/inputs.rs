@@ -59,7 +59,9 @@ fn measure_dispatches(bench: &Bench) -> Result<()> {
 }
 
 fn measure_viewer_folder(bench: &Bench) -> Result<()> {
-    println!("\n|Viewer's folder|Size|`att summary`|Python's `json`|Peak memory|\n|---|---|---|---|---|");
+    println!(
+        "\n|Viewer's folder|Size|`att summary`|Python's `json`|Peak memory|\n|---|---|---|---|---|"
+    );
     for (name, has_long_waves) in [("Many short waves", false), ("Four long waves", true)] {
         let trace = bench.trace(Generation::Gfx9, has_long_waves, VIEWER_TRACE_MEGABYTES)?;
         crate::run(&mut bench.command("export --format viewer --output out", &trace, 2))?;
@@ -74,7 +76,8 @@ fn measure_viewer_folder(bench: &Bench) -> Result<()> {
             }
         }
         let ours = &mut || crate::run(&mut bench.command("summary", &folder, 2));
-        let python = &mut || crate::run(Command::new("python3").args(["-c", PYTHON_LOADER]).arg(&folder));
+        let python =
+            &mut || crate::run(Command::new("python3").args(["-c", PYTHON_LOADER]).arg(&folder));
         let [ours, python] = race(2, [ours, python])?;
         let peak = bench.peak_megabytes("summary", &folder)?;
         println!("|{name}|{:.2} GB|{ours:.1} s|{python:.1} s|{peak:.0} MB|", bytes as f64 / 1e9);

@@ -42,7 +42,6 @@ impl Kind {
         let effects = effects(code, instruction.pc, generation);
         let mnemonic = || mnemonic(code, instruction.pc);
         match effects.unit {
-            Some(Unit::Matrix) if generation >= Generation::Gfx12 => Self::Matrix(0),
             // Before gfx12 a record ends with the issue, while the unit works on.
             Some(Unit::Matrix) => Self::Matrix(effects.matrix_cycles.unwrap_or(0) as u16),
             Some(Unit::VectorMemory) => {

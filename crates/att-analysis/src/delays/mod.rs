@@ -113,7 +113,8 @@ impl AddAssign for ByUnit {
 pub struct DelayReport {
     /// The instructions that had any.
     pub sites: BTreeMap<Pc, SiteDelays>,
-    /// From each wave's launch to its first instruction.
+    /// From each wave's launch to its first instruction, and the stall of its first vector instruction,
+    /// which waits until the launch has filled the registers.
     pub launches: DelaySums,
     /// From the last instruction before its `s_endpgm` to its end.
     pub endings: DelaySums,
@@ -135,6 +136,7 @@ struct Wave {
     end: i64,
     /// When it reached its `s_endpgm`.
     ending: Option<i64>,
+    has_used_vector_unit: bool,
     loads: Loads,
 }
 
@@ -205,6 +207,14 @@ impl Delays {
                 Kind::Vector => {
                     stalled.vector += held;
                     in_use.vector += working;
+                    if !std::mem::replace(&mut wave.has_used_vector_unit, true) {
+                        simd.delays.push(delay(
+                            step.start(),
+                            step.start() + held,
+                            DelayKind::Launch,
+                        ));
+                        held = 0;
+                    }
                     simd.arithmetic.add(step.issue(), own_end);
                 }
                 Kind::Scalar => {
@@ -234,7 +244,8 @@ impl Delays {
                     wave.loads.wait(&step, instruction.pc, index, limit.into(), sums);
                 }
                 // On gfx9 the arrival has a record of its own.
-                Kind::Barrier if category == Category::Message && self.generation == Generation::Gfx9 => {}
+                Kind::Barrier
+                    if category == Category::Message && self.generation == Generation::Gfx9 => {}
                 Kind::Barrier => {
                     held = step.end() - step.start();
                     let site = site.index() as u32;

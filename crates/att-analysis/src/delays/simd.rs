@@ -61,7 +61,12 @@ impl Simd {
     }
 
     /// Adds what has ended by `horizon` to the totals.
-    pub(super) fn judge(&mut self, horizon: i64, sites: &mut [SiteDelays], report: &mut DelayReport) {
+    pub(super) fn judge(
+        &mut self,
+        horizon: i64,
+        sites: &mut [SiteDelays],
+        report: &mut DelayReport,
+    ) {
         self.arithmetic.settle(horizon);
         let mut cursor = 0;
         self.delays.retain(|&Delay { start, end, site, kind }| {

@@ -77,8 +77,9 @@ impl<M: Copy + Default> Queues<M> {
             if limit == 0 {
                 unordered.complete(0, |access| {
                     // A flat access stands in two queues.
-                    let is_same =
-                        |known: &Access<M>| known.issued == access.issued && known.site == access.site;
+                    let is_same = |known: &Access<M>| {
+                        known.issued == access.issued && known.site == access.site
+                    };
                     if !released.iter().any(is_same) {
                         released.push(access);
                     }

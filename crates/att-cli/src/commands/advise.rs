@@ -7,7 +7,7 @@ use att_query::reports::{Advice, DispatchAdvice, DispatchInfo};
 use att_query::words::{percent, plain};
 use clap::Args;
 
-use crate::args::{Format, Inputs};
+use crate::args::{Analysed, Format};
 use crate::outcome::Outcome;
 use crate::present::present;
 use crate::text::{line, note_rest};
@@ -25,7 +25,7 @@ pub(crate) struct Options {
     #[arg(long, value_enum, default_value_t)]
     format: Format,
     #[command(flatten)]
-    inputs: Inputs,
+    inputs: Analysed,
 }
 
 pub(crate) fn run(options: &Options, output: &mut dyn Write) -> Outcome {
@@ -48,7 +48,8 @@ pub(super) fn print_item(
     info: &DispatchInfo,
     places: usize,
 ) -> io::Result<()> {
-    let mut heading = format!("    {number}. {}: can save at most {}", item.rule, percent(item.gain_bound_share));
+    let mut heading =
+        format!("    {number}. {}: can save at most {}", item.rule, percent(item.gain_bound_share));
     if let Some(found) = &item.in_loop {
         heading += &format!(", in the loop {}", found.range(info));
     }
@@ -59,7 +60,8 @@ pub(super) fn print_item(
     for at in item.locations.iter().take(places) {
         line(output, &format!("{INDENT}{}", at.in_words(info.code_object)))?;
     }
-    let wrapping = textwrap::Options::new(WRAP_COLUMNS).initial_indent(INDENT).subsequent_indent(INDENT);
+    let wrapping =
+        textwrap::Options::new(WRAP_COLUMNS).initial_indent(INDENT).subsequent_indent(INDENT);
     for text in [item.message.clone(), format!("Remedy: {}", item.remedy)] {
         writeln!(output, "{}", textwrap::fill(&plain(&text), &wrapping))?;
     }

@@ -10,7 +10,7 @@ use att_query::reports::{
 use att_query::words::{counted, grouped, percent, shorten};
 use clap::Args;
 
-use crate::args::{Format, Inputs};
+use crate::args::{Analysed, Format};
 use crate::outcome::Outcome;
 use crate::present::present;
 use crate::table::Column::{Number, Text};
@@ -38,7 +38,7 @@ pub(crate) struct Options {
     #[arg(long, value_enum, default_value_t)]
     format: Format,
     #[command(flatten)]
-    inputs: Inputs,
+    inputs: Analysed,
 }
 
 fn parse_address(text: &str) -> Result<u64, ParseIntError> {

@@ -5,11 +5,11 @@ use std::io::{self, Write};
 use std::path::PathBuf;
 
 use att_query::reports::{Change, DispatchInfo, Location, LoopFigures, Pair};
-use att_query::words::{class_label, counted, decimal};
+use att_query::words::{class_label, counted, decimal, percent};
 use att_query::{Comparison, DispatchChoice, TimeClass};
 use clap::Args;
 
-use crate::args::{Format, InputOptions};
+use crate::args::{Format, InputOptions, WindowOptions};
 use crate::input::Usage;
 use crate::outcome::{Outcome, conclude};
 use crate::progress;
@@ -17,7 +17,7 @@ use crate::table::Column::{Number, Text};
 use crate::table::Table;
 use crate::text::{line, note_rest, print_json};
 
-const SHOWN_PAIRS: usize = 8;
+const SHOWN_DISPATCHES: usize = 8;
 const SHOWN_LOOPS: usize = 8;
 
 #[derive(Debug, Args)]
@@ -25,9 +25,9 @@ pub(crate) struct Options {
     /// The capture to compare with
     #[arg(value_name = "A")]
     before: PathBuf,
-    /// The capture to judge
-    #[arg(value_name = "B")]
-    after: PathBuf,
+    /// The capture to judge. Several give one table
+    #[arg(value_name = "B", required = true)]
+    variants: Vec<PathBuf>,
     /// Exit with 1 if a kernel's mean wave lifetime has grown by more than this
     #[arg(long, value_name = "PERCENT", value_parser = parse_percent, allow_negative_numbers = true)]
     fail_above: Option<f64>,
@@ -51,6 +51,8 @@ pub(crate) struct Options {
     dispatch_b: Option<DispatchChoice>,
     #[command(flatten)]
     both: InputOptions,
+    #[command(flatten)]
+    window: WindowOptions,
 }
 
 fn parse_percent(text: &str) -> Result<f64, &'static str> {
@@ -65,16 +67,20 @@ pub(crate) fn run(options: &Options, output: &mut dyn Write) -> Outcome {
         let mut own = options.both.clone();
         own.code_objects.extend_from_slice(code_objects);
         own.dispatches.extend(dispatch);
-        own.open(std::slice::from_ref(path), &[], Usage::OnePass)
+        let inspector =
+            own.open(std::slice::from_ref(path), &[], options.window.usage(Usage::OnePass));
+        inspector.map(|inspector| inspector.within(options.window.window()))
     };
     let before = open(&options.before, &options.code_object_a, options.dispatch_a)?;
-    let after = open(&options.after, &options.code_object_b, options.dispatch_b)?;
-    let comparison = before.compare(&after)?;
+    let variants =
+        options.variants.iter().map(|path| open(path, &options.code_object_b, options.dispatch_b));
+    let variants = variants.collect::<Outcome<Vec<_>>>()?;
+    let comparison = before.compare_variants(&variants)?;
     progress::clear();
     let status = conclude(comparison.health());
     match options.format {
         Format::Json => print_json(output, &comparison)?,
-        Format::Text => print(output, &comparison, options.top)?,
+        Format::Text => print(output, &comparison, options)?,
     }
     Ok(match options.fail_above {
         Some(percent) => status.max(conclude(&comparison.gate(percent))),
@@ -82,17 +88,18 @@ pub(crate) fn run(options: &Options, output: &mut dyn Write) -> Outcome {
     })
 }
 
-fn print(output: &mut dyn Write, comparison: &Comparison, top: usize) -> io::Result<()> {
-    for pair in comparison.pairs().take(SHOWN_PAIRS) {
-        let titles = DispatchInfo::titles(&[&pair.a.info, &pair.b.info]);
-        line(output, &format!("A  {}, {}", titles[0], counted(pair.a.waves, "traced wave")))?;
-        line(output, &format!("B  {}, {}", titles[1], counted(pair.b.waves, "traced wave")))?;
-        print_figures(output, &pair)?;
-        writeln!(output)?;
-        print_instructions(output, &pair, top)?;
-        writeln!(output)?;
+fn print(output: &mut dyn Write, comparison: &Comparison, options: &Options) -> io::Result<()> {
+    let top = options.top;
+    let has_variants = options.variants.len() > 1;
+    let mut shown = 0;
+    for pairs in comparison.by_dispatch().take(SHOWN_DISPATCHES) {
+        match &pairs[..] {
+            [pair] if !has_variants => print_pair(output, pair, top)?,
+            _ => print_variants(output, &pairs)?,
+        }
+        shown += pairs.len();
     }
-    let more = comparison.pairs().len().saturating_sub(SHOWN_PAIRS) as u64;
+    let more = (comparison.pair_count() - shown) as u64;
     let unpaired = comparison.unpaired_dispatches() as u64;
     if more > 0 || unpaired > 0 {
         let more = counted(more, "more pair");
@@ -105,6 +112,106 @@ fn print(output: &mut dyn Write, comparison: &Comparison, top: usize) -> io::Res
     Ok(())
 }
 
+fn print_judgement(output: &mut dyn Write, pair: &Pair) -> io::Result<()> {
+    line(output, &format!("  {}", pair.conclusion.message))?;
+    pair.warnings
+        .iter()
+        .try_for_each(|warning| line(output, &format!("  {}: {}", warning.kind, warning.message)))
+}
+
+fn print_pair(output: &mut dyn Write, pair: &Pair, top: usize) -> io::Result<()> {
+    let titles = DispatchInfo::titles(&[&pair.a.info, &pair.b.info]);
+    line(output, &format!("A  {}, {}", titles[0], counted(pair.a.waves, "traced wave")))?;
+    line(output, &format!("B  {}, {}", titles[1], counted(pair.b.waves, "traced wave")))?;
+    print_judgement(output, pair)?;
+    writeln!(output)?;
+    print_figures(output, pair)?;
+    writeln!(output)?;
+    print_advice(output, pair)?;
+    print_instructions(output, pair, top)?;
+    writeln!(output)
+}
+
+/// One table with a column for A and one for each variant.
+fn print_variants(output: &mut dyn Write, pairs: &[Pair]) -> io::Result<()> {
+    let names = Vec::from_iter((1..=pairs.len()).map(|number| format!("B{number}")));
+    line(output, &format!("A   {}", pairs[0].a.info.title()))?;
+    for (name, pair) in names.iter().zip(pairs) {
+        line(output, &format!("{name}  {}, {}", pair.variant, pair.b.info.title()))?;
+        print_judgement(output, pair)?;
+    }
+    let mut columns = vec![Text(""), Number("A")];
+    columns.extend(names.iter().flat_map(|name| [Number(name), Number("change")]));
+    let mut table = Table::new(columns);
+
+    let mut rows: Vec<(String, Vec<Option<Change>>)> = Vec::new();
+    for (index, pair) in pairs.iter().enumerate() {
+        for (label, change) in figures(pair) {
+            let place = rows.iter().position(|(known, _)| *known == label).unwrap_or(rows.len());
+            if place == rows.len() {
+                rows.push((label, vec![None; pairs.len()]));
+            }
+            rows[place].1[index] = Some(change);
+        }
+    }
+    for (label, changes) in rows {
+        let [a, ..] = changes.iter().flatten().next().map(cells).unwrap_or_default();
+        let each = changes.iter().map(|change| change.as_ref().map(cells).unwrap_or_default());
+        table.row([label, a].into_iter().chain(each.flat_map(|[_, b, _, percent]| [b, percent])));
+    }
+    let mut rules =
+        Vec::from_iter(pairs.iter().flat_map(|pair| &pair.advice).map(|item| item.rule));
+    rules.sort_unstable();
+    rules.dedup();
+    for rule in rules {
+        let bounds = |pair: &Pair| {
+            pair.advice.iter().find(|item| item.rule == rule).map(|item| item.gain_bound_share)
+        };
+        let a = bound(pairs.iter().find_map(|pair| bounds(pair)?.a));
+        let each = pairs
+            .iter()
+            .flat_map(|pair| [bound(bounds(pair).and_then(|change| change.b)), String::new()]);
+        table.row([format!("advice: {rule}"), a].into_iter().chain(each));
+    }
+    writeln!(output)?;
+    table.print(output)?;
+    writeln!(output)
+}
+
+fn bound(share: Option<f64>) -> String {
+    share.map_or("-".to_owned(), percent)
+}
+
+fn print_advice(output: &mut dyn Write, pair: &Pair) -> io::Result<()> {
+    let mut table = Table::new([Text("advice"), Number("bound A"), Number("B"), Text("")]);
+    for item in &pair.advice {
+        let Change { a, b, .. } = item.gain_bound_share;
+        table.row([item.rule.to_owned(), bound(a), bound(b), item.change.to_owned()]);
+    }
+    table.print(output)?;
+    if pair.advice.is_empty() { Ok(()) } else { writeln!(output) }
+}
+
+/// The rows that every table has.
+fn figures(pair: &Pair) -> Vec<(String, Change)> {
+    let mut rows = vec![
+        ("real duration, us".to_owned(), pair.duration_microseconds),
+        ("span, us".to_owned(), pair.span_microseconds),
+        ("span, cycles".to_owned(), pair.span_cycles),
+        ("mean wave lifetime, cycles".to_owned(), pair.mean_lifetime_cycles),
+    ];
+    let classes = TimeClass::ALL.iter().zip(&pair.time_cycles_per_wave);
+    rows.extend(
+        classes.map(|(&class, &(_, change))| (format!("  {}", class_label(class)), change)),
+    );
+    rows.push(("instructions per wave".to_owned(), pair.executions_per_wave));
+    for &(unit, change) in &pair.executions_per_iteration {
+        rows.push((format!("{} per iteration", unit.replace('_', " ")), change));
+    }
+    rows.retain(|(_, change)| change.a.is_some() || change.b.is_some());
+    rows
+}
+
 fn cells(change: &Change) -> [String; 4] {
     let [a, b] = [change.a, change.b].map(|figure| figure.map_or("-".to_owned(), decimal));
     let sign = if change.difference() > 0.0 { "+" } else { "" };
@@ -114,21 +221,12 @@ fn cells(change: &Change) -> [String; 4] {
 }
 
 fn print_figures(output: &mut dyn Write, pair: &Pair) -> io::Result<()> {
-    let mut table = Table::new([
-        Text("per wave"),
-        Number("A"),
-        Number("B"),
-        Number("difference"),
-        Number("change"),
-    ]);
+    let mut table =
+        Table::new([Text(""), Number("A"), Number("B"), Number("difference"), Number("change")]);
     let mut row = |label: &str, change: &Change| {
         table.row([label.to_owned()].into_iter().chain(cells(change)))
     };
-    row("mean lifetime, cycles", &pair.mean_lifetime_cycles);
-    for (&class, (_, change)) in TimeClass::ALL.iter().zip(&pair.time_cycles_per_wave) {
-        row(&format!("  {}", class_label(class)), change);
-    }
-    row("instructions", &pair.executions_per_wave);
+    figures(pair).iter().for_each(|(label, change)| row(label, change));
 
     let cycles = |found: &Option<LoopFigures>| found.as_ref().map(|found| found.total_cycles);
     let range = |found: &Option<LoopFigures>, info| {

@@ -56,7 +56,10 @@ pub(crate) struct Options {
 
 pub(crate) fn run(options: &Options, output: &mut dyn Write) -> Outcome {
     let Options { format, destination, inputs, .. } = options;
-    let usage = if *format == Format::Perfetto { Usage::SeveralPasses } else { Usage::OnePass };
+    let usage = match format {
+        Format::Perfetto | Format::Parquet => Usage::SeveralPasses,
+        _ => Usage::OnePass,
+    };
     let inspector =
         inputs.options.open(&inputs.paths, &options.counter_names.counter_names, usage)?;
     let explain = |error| destination.explain(error);

@@ -7,7 +7,7 @@ use att_query::words::{counted, grouped, percent, shorten};
 use att_query::{Grouping, Hotspots, Ranking};
 use clap::{Args, ValueEnum};
 
-use crate::args::{Format, Inputs};
+use crate::args::{Analysed, Format};
 use crate::outcome::Outcome;
 use crate::present::present;
 use crate::table::Column::{Number, Text};
@@ -55,7 +55,7 @@ pub(crate) struct Options {
     #[arg(long, value_enum, default_value_t)]
     format: Format,
     #[command(flatten)]
-    inputs: Inputs,
+    inputs: Analysed,
 }
 
 pub(crate) fn run(options: &Options, output: &mut dyn Write) -> Outcome {

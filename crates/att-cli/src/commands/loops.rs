@@ -7,7 +7,7 @@ use att_query::reports::{DispatchInfo, DispatchLoops, LoopFigures};
 use att_query::words::{counted, decimal, percent};
 use clap::Args;
 
-use crate::args::{Format, Inputs};
+use crate::args::{Analysed, Format};
 use crate::outcome::Outcome;
 use crate::present::present;
 use crate::text::{line, note_rest, weightiest};
@@ -21,7 +21,7 @@ pub(crate) struct Options {
     #[arg(long, value_enum, default_value_t)]
     format: Format,
     #[command(flatten)]
-    inputs: Inputs,
+    inputs: Analysed,
 }
 
 pub(crate) fn run(options: &Options, output: &mut dyn Write) -> Outcome {

@@ -15,6 +15,7 @@ pub(crate) mod man;
 pub(crate) mod markers;
 pub(crate) mod report;
 pub(crate) mod scan;
+pub(crate) mod schedule;
 pub(crate) mod stats;
 pub(crate) mod summary;
 pub(crate) mod tokens;

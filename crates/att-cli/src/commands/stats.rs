@@ -8,7 +8,7 @@ use att_query::reports::{Costs, DispatchStats};
 use att_query::words::{counted, grouped, percent, shorten};
 use clap::{Args, ValueEnum};
 
-use crate::args::Inputs;
+use crate::args::Analysed;
 use crate::input::Usage;
 use crate::outcome::{Outcome, conclude};
 use crate::present;
@@ -39,14 +39,14 @@ pub(crate) struct Options {
     #[arg(long, value_name = "N", default_value_t = 15)]
     top: usize,
     #[command(flatten)]
-    inputs: Inputs,
+    inputs: Analysed,
 }
 
 pub(crate) fn run(options: &Options, output: &mut dyn Write) -> Outcome {
     match options.format {
         Format::Json => present::print_json(&Stats::new(), &options.inputs, output),
         Format::Csv => {
-            Ok(conclude(&options.inputs.open(Usage::Streaming)?.write_stats_csv(output)?))
+            Ok(conclude(&options.inputs.open(&[], Usage::Streaming)?.write_stats_csv(output)?))
         }
         Format::Text => {
             let report = present::ask(&Stats::new(), &options.inputs, SHOWN_DISPATCHES)?;

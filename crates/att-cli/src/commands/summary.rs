@@ -7,15 +7,18 @@ use att_query::words::{class_label, counted, decimal, grouped, percent, shorten_
 use att_query::{Report, Summary, TimeClass};
 use clap::Args;
 
-use crate::args::{Format, Inputs};
+use crate::args::{Analysed, CounterNames, Format};
+use crate::commands::advise::print_item;
+use crate::input::Usage;
 use crate::outcome::{Outcome, conclude};
-use crate::present;
 use crate::table::Column::{Number, Text};
 use crate::table::Table;
 use crate::text::{bar, line};
+use crate::{present, progress};
 
 const LISTED_DISPATCHES: usize = 40;
-const SHOWN_FINDINGS: usize = 4;
+const SHOWN_ITEMS: usize = 3;
+const SHOWN_FINDINGS: usize = 3;
 const KERNEL_CHARACTERS: usize = 60;
 const BAR_CHARACTERS: usize = 40;
 
@@ -25,14 +28,18 @@ pub(crate) struct Options {
     #[arg(long, value_enum, default_value_t)]
     format: Format,
     #[command(flatten)]
-    inputs: Inputs,
+    counter_names: CounterNames,
+    #[command(flatten)]
+    inputs: Analysed,
 }
 
 pub(crate) fn run(options: &Options, output: &mut dyn Write) -> Outcome {
+    let open = |usage| options.inputs.open(&options.counter_names.counter_names, usage);
     if options.format == Format::Json {
-        return present::print_json(&Summary::new(), &options.inputs, output);
+        return Ok(conclude(&open(Usage::Streaming)?.write_json(&Summary::new(), output)?));
     }
-    let report = present::ask(&Summary::new(), &options.inputs, LISTED_DISPATCHES)?;
+    let report = open(Usage::OnePass)?.ask_heaviest(&Summary::new(), LISTED_DISPATCHES)?;
+    progress::clear();
     if report.selected > 1 {
         list(output, &report)?;
     }
@@ -47,7 +54,7 @@ fn list(output: &mut dyn Write, report: &Report<DispatchSummary>) -> io::Result<
         Number("cycles"),
         Number("traced waves"),
         Number("mean lifetime"),
-        Text("first finding"),
+        Text("first advice"),
         Text("kernel"),
     ]);
     let kernels =
@@ -55,17 +62,15 @@ fn list(output: &mut dyn Write, report: &Report<DispatchSummary>) -> io::Result<
     for (summary, kernel) in
         report.dispatches.iter().zip(shorten_apart(&kernels, KERNEL_CHARACTERS))
     {
-        let finding = summary
-            .findings
-            .first()
-            .map(|first| format!("{} {}", first.cause, percent(first.share)));
+        let first = summary.advice.first();
+        let advice = first.map(|item| format!("{} {}", item.rule, percent(item.gain_bound_share)));
         table.row([
             summary.info.run.clone().unwrap_or_default(),
             summary.info.dispatch.clone(),
             grouped(summary.span_cycles),
             grouped(summary.waves),
             decimal(summary.lifetime_cycles.mean),
-            finding.unwrap_or_default(),
+            advice.unwrap_or_default(),
             kernel,
         ]);
     }
@@ -77,6 +82,16 @@ fn list(output: &mut dyn Write, report: &Report<DispatchSummary>) -> io::Result<
 }
 
 fn print(output: &mut dyn Write, summary: &DispatchSummary) -> io::Result<()> {
+    writeln!(output, "  advice")?;
+    for (number, item) in (1..).zip(summary.advice.iter().take(SHOWN_ITEMS)) {
+        print_item(output, number, item, &summary.info, 1)?;
+    }
+    let rest = match summary.advice.len().saturating_sub(SHOWN_ITEMS) {
+        0 => String::new(),
+        more => format!(" `att advise` has {}.", counted(more as u64, "more item")),
+    };
+    line(output, &format!("    {}{rest}", summary.outlook.message))?;
+    writeln!(output)?;
     for (label, fact) in &summary.facts {
         line(output, &format!("  {label:12}  {fact}"))?;
     }

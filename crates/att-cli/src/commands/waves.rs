@@ -7,7 +7,7 @@ use att_query::reports::{DispatchWaves, LongWave, Residency};
 use att_query::words::{class_label, counted, decimal, grouped, known};
 use clap::Args;
 
-use crate::args::{Format, Inputs};
+use crate::args::{Analysed, Format};
 use crate::outcome::Outcome;
 use crate::present::present;
 use crate::table::Column::{Number, Text};
@@ -27,7 +27,7 @@ pub(crate) struct Options {
     #[arg(long, value_enum, default_value_t)]
     format: Format,
     #[command(flatten)]
-    inputs: Inputs,
+    inputs: Analysed,
 }
 
 pub(crate) fn run(options: &Options, output: &mut dyn Write) -> Outcome {

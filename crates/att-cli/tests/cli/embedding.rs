@@ -8,7 +8,8 @@ use crate::{ELF, ELF_NAME, Sandbox, TRACE, TRACE_NAME};
 
 #[test]
 fn the_example_prints_the_summary_from_buffers() {
-    let buffers = vec![(ELF_NAME.to_owned(), ELF.to_vec()), (TRACE_NAME.to_owned(), TRACE.to_vec())];
+    let buffers =
+        vec![(ELF_NAME.to_owned(), ELF.to_vec()), (TRACE_NAME.to_owned(), TRACE.to_vec())];
     let mut printed = Vec::new();
     example::summarise(buffers, &mut printed).unwrap();
 

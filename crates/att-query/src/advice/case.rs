@@ -1,8 +1,8 @@
 //! All that a rule can know about a dispatch.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 
-use att_analysis::measures::{Access, DelaySums, LoadWait, Stalls, mnemonic};
+use att_analysis::measures::{Access, DelaySums, LoadWait, mnemonic};
 use att_analysis::{Cause, Finding, Loop, Overview, Source};
 use att_decoder::isa::Unit;
 use att_decoder::{Code, Pc};
@@ -11,6 +11,12 @@ use super::claim::Claim;
 use super::remedy::Language;
 use super::usage::Usage;
 use crate::gather::Joined;
+
+/// Two waves of a SIMD that leave barriers together are one meeting in two executions. Far fewer are chance.
+const MIN_MEETINGS_PER_EXECUTION: f64 = 0.3;
+
+/// Waves that take turns still meet at the same barrier before and after their loop.
+const MAX_IN_STEP_TAKING_TURNS: f64 = 0.25;
 
 pub(super) struct Case<'a> {
     pub(super) dispatch: &'a Joined<'a>,
@@ -23,6 +29,8 @@ pub(super) struct Case<'a> {
     pub(super) granted_share: f64,
     /// For each instruction, the exposed cycles of its stalls that no item has claimed yet.
     unclaimed: BTreeMap<Pc, f64>,
+    /// The instructions that are in any loop.
+    pub(super) looped: HashSet<Pc>,
 }
 
 /// Figures of the accesses that some waits waited for. Each counts by its part of the waits' cycles.
@@ -45,6 +53,7 @@ impl<'a> Case<'a> {
             language: Language::of(dispatch.code(), overview.flow.nodes.keys().copied()),
             wave_cycles: overview.waves.waits.time.total().max(1) as f64,
             granted_share: 0.0,
+            looped: overview.flow.loops.iter().flat_map(|found| &found.body).copied().collect(),
             unclaimed: sites.map(|(&pc, site)| (pc, site.stalls.exposed as f64)).collect(),
         }
     }
@@ -93,7 +102,8 @@ impl<'a> Case<'a> {
     }
 
     pub(super) fn loop_around(&self, pc: Pc) -> Option<&'a Loop> {
-        let around = self.overview.flow.loops.iter().filter(|one| one.body.binary_search(&pc).is_ok());
+        let around =
+            self.overview.flow.loops.iter().filter(|one| one.body.binary_search(&pc).is_ok());
         around.max_by_key(|one| one.depth)
     }
 
@@ -103,11 +113,49 @@ impl<'a> Case<'a> {
         sites.filter_map(|(&pc, site)| Some((pc, site.loads.as_deref()?)))
     }
 
-    /// One kind of their stalls, added up.
-    pub(super) fn load_stalls(&self, kind: fn(&LoadWait) -> Stalls) -> Stalls {
-        let mut total = Stalls::default();
-        self.load_waits().for_each(|(_, wait)| total += kind(wait));
-        total
+    /// Those of them that come again and again: the ones in loops, or all if the kernel is unrolled. A wait
+    /// before or after the main loop has no next step to load for.
+    pub(super) fn recurring_load_waits(&self) -> Vec<(Pc, &'a LoadWait)> {
+        let looped = Vec::from_iter(self.load_waits().filter(|(pc, _)| self.looped.contains(pc)));
+        if looped.is_empty() { self.load_waits().collect() } else { looped }
+    }
+
+    pub(super) fn barriers(&self) -> impl Iterator<Item = Pc> + Clone + use<'a> {
+        self.overview.waves.waits.barriers.keys().copied()
+    }
+
+    /// Of the times that two waves of a SIMD left barriers together, the share at which it was the same
+    /// barrier. `None` if they hardly ever did.
+    pub(super) fn in_step_share(&self) -> Option<f64> {
+        let sites = self.barriers().filter_map(|pc| self.overview.delays.sites.get(&pc));
+        let meetings: f64 = sites.clone().map(|site| site.meetings as f64).sum();
+        let in_step: f64 = sites.map(|site| site.meetings_in_step as f64).sum();
+        let executions: f64 = self.barriers().map(|pc| self.executions(pc)).sum();
+        (meetings > MIN_MEETINGS_PER_EXECUTION * executions).then(|| in_step / meetings)
+    }
+
+    /// Whether the waves of a SIMD work in opposite phases between barriers (ping-pong).
+    pub(super) fn takes_turns(&self) -> bool {
+        self.in_step_share().is_some_and(|share| share <= MAX_IN_STEP_TAKING_TURNS)
+    }
+
+    /// Where waves take turns, a delay of one keeps its partner at a barrier for as long. This adds those
+    /// cycles, as far as there are any left.
+    pub(super) fn with_partners(&self, mut claim: Claim) -> Claim {
+        let at_barriers = self.claim_all(self.barriers());
+        let is_about_barriers =
+            claim.taken.iter().any(|(pc, _)| self.overview.waves.waits.barriers.contains_key(pc));
+        if !self.takes_turns()
+            || claim.taken.is_empty()
+            || is_about_barriers
+            || at_barriers.share == 0.0
+        {
+            return claim;
+        }
+        let part = (claim.share / at_barriers.share).min(1.0);
+        claim.share += part * at_barriers.share;
+        claim.taken.extend(at_barriers.taken.into_iter().map(|(pc, cycles)| (pc, part * cycles)));
+        claim
     }
 
     /// The accesses that the wait at `pc` waited for.

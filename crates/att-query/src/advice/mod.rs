@@ -92,11 +92,12 @@ pub(crate) fn advise(
     let mut case = Case::new(dispatch, overview, usage);
     let mut items: Vec<Advice> = Vec::new();
     for rule in rules::ALL {
-        let Some(draft) = (rule.find)(&case) else { continue };
+        let Some(mut draft) = (rule.find)(&case) else { continue };
+        draft.claim = case.with_partners(draft.claim);
         // The kernel cannot become faster than a unit that the remedy leaves as busy as it is.
         let floor = usage.busiest(rule.relieves).map_or(0.0, |(_, share)| share);
         let gain_bound_share = draft.claim.share.min(1.0 - floor).max(0.0);
-        if gain_bound_share < MIN_GAIN && !rule.is_limit {
+        if gain_bound_share < MIN_GAIN {
             continue;
         }
         case.grant(&draft.claim, gain_bound_share);
@@ -132,7 +133,8 @@ fn outlook(case: &Case<'_>, items: &[Advice]) -> Outlook {
     let profile = &case.overview.profile;
     let records = profile.placed_hits() + profile.unplaced_hits();
     let is_placed = profile.placed_hits() as f64 > MIN_PLACED_SHARE * records as f64;
-    let is_large = |item: &Advice| item.gain_bound_share >= LARGE_GAIN && item.rule != "matrix_bound";
+    let is_large =
+        |item: &Advice| item.gain_bound_share >= LARGE_GAIN && item.rule != "matrix_bound";
     let has_large_gain = items.iter().any(is_large);
     let busiest = case.usage.busiest(&[]);
     let limit = busiest.map_or(String::new(), |(unit, share)| {
@@ -145,7 +147,8 @@ fn outlook(case: &Case<'_>, items: &[Advice]) -> Outlook {
     let message = if records == 0 {
         "No instruction was traced, so only the spread of the waves was judged.".to_owned()
     } else if !is_placed {
-        "Most instructions have no code, so few rules could be tried; `att check` says why.".to_owned()
+        "Most instructions have no code, so few rules could be tried; `att check` says why."
+            .to_owned()
     } else if has_large_gain {
         limit
     } else if busiest.is_some_and(|(_, share)| share >= LIMITING_USE) {

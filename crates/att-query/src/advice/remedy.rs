@@ -47,7 +47,9 @@ impl Remedy {
             Language::Triton if !self.triton.is_empty() => {
                 format!("{} In Triton, {}", self.general, self.triton)
             }
-            Language::Hip if !self.hip.is_empty() => format!("{} In HIP, {}", self.general, self.hip),
+            Language::Hip if !self.hip.is_empty() => {
+                format!("{} In HIP, {}", self.general, self.hip)
+            }
             _ => self.general.to_owned(),
         }
     }

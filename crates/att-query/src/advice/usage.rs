@@ -162,10 +162,12 @@ fn traffic(overview: &Overview, executed: &BTreeMap<Pc, Executed>) -> Option<Tra
         };
         *total += f64::from(bytes * lanes) * executions as f64 / compute_units;
     }
-    traffic.bytes_per_cycle = (traffic.loaded_bytes + traffic.stored_bytes) * compute_units / cycles;
+    traffic.bytes_per_cycle =
+        (traffic.loaded_bytes + traffic.stored_bytes) * compute_units / cycles;
 
     for source in overview.waves.waits.waits.values().flat_map(|wait| &wait.sources) {
-        if let Some(Executed { unit: Some(Unit::VectorMemory), access, .. }) = executed.get(&source.pc)
+        if let Some(Executed { unit: Some(Unit::VectorMemory), access, .. }) =
+            executed.get(&source.pc)
             && let Some(Access { direction: Direction::Load, bytes: Some(bytes) }) = access
         {
             let outstanding = source.latency.mean().unwrap_or(0.0) * source.latency.count() as f64;

@@ -1,12 +1,18 @@
 //! The little that is kept of a dispatch until it has found its partner.
 
-use att_analysis::{Loop, Outline, Overview, TimeSplit};
+use std::collections::BTreeMap;
+
+use att_analysis::measures::mnemonic;
+use att_analysis::{Distribution, Loop, Outline, Overview, TimeSplit};
+use att_decoder::isa::Unit;
 use att_decoder::{Code, Pc};
 
+use crate::advice::{Usage, advise, executions_by_unit};
 use crate::gather::Joined;
 use crate::reports::DispatchInfo;
 use crate::request::Query;
 use crate::requests::Summary;
+use crate::words::share;
 
 #[derive(Clone, Debug)]
 pub(super) struct Digest {
@@ -18,6 +24,23 @@ pub(super) struct Digest {
     pub(super) waves_with_instructions: u64,
     pub(super) wave_cycles: i64,
     pub(super) mean_lifetime: Option<f64>,
+    /// The waves that have a lifetime, and how far apart the quartiles of those are.
+    pub(super) whole_waves: u64,
+    pub(super) lifetime_spread: f64,
+    /// `None` if the trace ends before the dispatch does.
+    pub(super) span_cycles: Option<f64>,
+    pub(super) span_microseconds: Option<f64>,
+    pub(super) duration_microseconds: Option<f64>,
+    pub(super) launched_per_engine: f64,
+    pub(super) waves_per_workgroup: Option<u32>,
+    /// The mean number of traced waves that a SIMD held while it held any.
+    pub(super) waves_per_simd: f64,
+    /// The cycles of the matrix unit for the mean wave, if they are known.
+    pub(super) matrix_cycles: Option<f64>,
+    /// The executions in the mean iteration of the hottest loop.
+    pub(super) iteration_mix: BTreeMap<Unit, f64>,
+    /// Each rule that gave advice, with its bound.
+    pub(super) advice: Vec<(&'static str, f64)>,
     pub(super) time: TimeSplit,
     pub(super) executions: u64,
     /// The executed instructions in order, and the latency and idle cycles of each.
@@ -35,9 +58,31 @@ impl Digest {
         !self.pcs.is_empty()
     }
 
+    /// Whether both executed the same instructions, wherever those lie.
+    pub(super) fn has_code_of(&self, other: &Self) -> bool {
+        let is_same = |(&own, &theirs): (&Pc, &Pc)| self.code.text(own) == other.code.text(theirs);
+        self.has_code()
+            && self.pcs.len() == other.pcs.len()
+            && self.pcs.iter().zip(&other.pcs).all(is_same)
+    }
+
+    /// How many of the executed instructions have each mnemonic.
+    pub(super) fn mnemonics(&self) -> BTreeMap<String, u32> {
+        let mut counts = BTreeMap::new();
+        for &pc in &self.pcs {
+            *counts.entry(mnemonic(&self.code, pc).into_owned()).or_default() += 1;
+        }
+        counts
+    }
+
     pub(super) fn cycles_at(&self, pc: Pc) -> i64 {
         self.pcs.binary_search(&pc).map_or(0, |index| self.cycles[index])
     }
+}
+
+fn quartile_range(lifetimes: &Distribution) -> f64 {
+    let [first, third] = [0.25, 0.75].map(|share| lifetimes.quantile(share).unwrap_or(0) as f64);
+    third - first
 }
 
 pub(super) struct Digests<'a> {
@@ -49,6 +94,8 @@ impl Query for Digests<'_> {
     type Analysis = att_analysis::Summary;
     type Answer = Digest;
 
+    const WANTS_SAMPLES: bool = true;
+
     fn analysis(&self, trace: &att_decoder::Trace) -> Self::Analysis {
         Summary::new().analysis(trace)
     }
@@ -58,7 +105,19 @@ impl Query for Digests<'_> {
     }
 
     fn answer(&self, dispatch: &Joined<'_>, info: DispatchInfo, overview: Overview) -> Digest {
-        let Overview { waves, profile, flow, .. } = overview;
+        let usage = Usage::of(&overview, dispatch.code());
+        let (advice, _) = advise(dispatch, &overview, &usage);
+        let is_cut_off =
+            overview.engines.iter().flat_map(|engine| engine.values()).any(|unit| unit.running > 0);
+        let Overview { waves, profile, flow, residency, resources, engines, .. } = overview;
+        let simds = waves.all_simds();
+        let mut iteration_mix = BTreeMap::new();
+        if let Some(hottest) = flow.hottest_loop() {
+            let counts = executions_by_unit(&usage, &hottest.body).into_iter();
+            iteration_mix
+                .extend(counts.map(|(unit, count)| (unit, share(count, hottest.iterations))));
+        }
+        let matrix_busy = simds.matrix_busy().filter(|_| !flow.nodes.is_empty());
         Digest {
             info,
             code: dispatch.code().clone(),
@@ -66,6 +125,23 @@ impl Query for Digests<'_> {
             waves_with_instructions: profile.waves,
             wave_cycles: flow.cycles,
             mean_lifetime: waves.lifetimes.mean(),
+            whole_waves: waves.lifetimes.count(),
+            lifetime_spread: quartile_range(&waves.lifetimes),
+            span_cycles: (!is_cut_off && residency.waves > 0)
+                .then_some(residency.span_cycles as f64),
+            span_microseconds: dispatch.span_microseconds.filter(|_| !is_cut_off),
+            duration_microseconds: dispatch
+                .launch()
+                .map(|launch| launch.duration_nanoseconds as f64 / 1e3),
+            launched_per_engine: share(residency.waves, engines.len() as u64),
+            waves_per_workgroup: resources
+                .workgroup_size
+                .map(|size| size.div_ceil(resources.wave_size)),
+            waves_per_simd: share(simds.wave_cycles, simds.occupied_cycles),
+            matrix_cycles: matrix_busy
+                .map(|busy| busy * share(simds.occupied_cycles, profile.waves)),
+            iteration_mix,
+            advice: advice.iter().map(|item| (item.rule, item.gain_bound_share)).collect(),
             time: waves.waits.time,
             executions: flow.nodes.values().map(|node| node.executions).sum(),
             pcs: flow.nodes.keys().copied().collect(),

@@ -1,9 +1,11 @@
 //! `att diff`: two captures compared.
 
 mod digest;
+mod judgement;
 mod pair;
+mod pairing;
 
-use std::collections::{BTreeSet, HashMap, VecDeque};
+use std::collections::BTreeSet;
 
 use serde::ser::SerializeStruct;
 use serde::{Serialize, Serializer};
@@ -11,76 +13,109 @@ use serde::{Serialize, Serializer};
 use crate::words::shorten_apart;
 use crate::{Error, Health, Inspector, Level, SCHEMA, request};
 use digest::{Digest, Digests};
-pub use pair::{Change, InstructionPair, LoopPair, Pair, Side};
+pub use judgement::{Conclusion, PairWarning};
+pub use pair::{AdviceChange, Change, InstructionPair, LoopPair, Pair, Side};
 
 const KERNEL_CHARACTERS: usize = 160;
 
-/// The dispatches of two captures, paired. It serialises to what `att diff` prints as JSON.
+/// The dispatches of a capture, A, paired with those of each variant of it, B. It serialises to what `att diff`
+/// prints as JSON.
 #[derive(Clone, Debug)]
 pub struct Comparison {
-    /// The dispatches of A and of B that have traced waves.
-    sides: [Vec<Digest>; 2],
-    /// Indices into them.
-    pairs: Vec<[usize; 2]>,
+    /// The dispatches that have traced waves.
+    before: Vec<Digest>,
+    variants: Vec<Variant>,
     health: Health,
+}
+
+#[derive(Clone, Debug)]
+struct Variant {
+    name: String,
+    dispatches: Vec<Digest>,
+    /// Indices into the dispatches of A and into its own, in order.
+    pairs: Vec<[usize; 2]>,
 }
 
 impl Inspector {
     /// Compares this capture, A, with a later one, B. Two lone dispatches are a pair. Otherwise the nth
-    /// dispatch of a kernel goes with the nth of that name.
+    /// dispatch of a kernel goes with the nth of that name or, if there is none, of the kernel whose code is
+    /// most like its own.
     ///
     /// # Errors
     ///
     /// As [`ask`](Self::ask), or if both have dispatches and none has a partner.
     pub fn compare(&self, after: &Self) -> Result<Comparison, Error> {
-        let mut health = Health::default();
-        let mut sides = [Vec::new(), Vec::new()];
-        for (side, inspector) in sides.iter_mut().zip([self, after]) {
-            let (digests, own) =
-                request::collect(&Digests { name: &inspector.opened.name }, inspector)?;
-            *side = digests.into_iter().filter(|digest| digest.info.weight > 0).collect();
-            health.absorb(own);
-        }
-        let pairs = pair_up(&sides);
-        if pairs.is_empty() && sides.iter().all(|side| !side.is_empty()) {
-            let advice = "choose one of each with --dispatch-a and --dispatch-b";
-            return Err(Error::nothing(format!("the captures share no kernel name; {advice}"))
-                .after(health));
-        }
-        Ok(Comparison { sides, pairs, health })
+        self.compare_variants(std::slice::from_ref(after))
     }
-}
 
-fn pair_up([before, after]: &[Vec<Digest>; 2]) -> Vec<[usize; 2]> {
-    if before.len() == 1 && after.len() == 1 {
-        return vec![[0, 0]];
+    /// The same with each of several later captures.
+    ///
+    /// # Errors
+    ///
+    /// As [`compare`](Self::compare).
+    pub fn compare_variants(&self, variants: &[Self]) -> Result<Comparison, Error> {
+        let mut health = Health::default();
+        let before = self.digests(&mut health)?;
+        let mut paired = Vec::new();
+        for variant in variants {
+            let name = variant.opened.name.clone();
+            let dispatches = variant.digests(&mut health)?;
+            let pairs = pairing::pair_up(&before, &dispatches);
+            if pairs.is_empty() && !before.is_empty() && !dispatches.is_empty() {
+                let advice = "choose one of each with --dispatch-a and --dispatch-b";
+                let message =
+                    format!("{name}: the captures share no kernel name and no like code; {advice}");
+                return Err(Error::nothing(message).after(health));
+            }
+            paired.push(Variant { name, dispatches, pairs });
+        }
+        Ok(Comparison { before, variants: paired, health })
     }
-    let mut by_kernel = HashMap::<&str, VecDeque<usize>>::new();
-    for (index, digest) in after.iter().enumerate() {
-        by_kernel.entry(&digest.info.kernel).or_default().push_back(index);
+
+    fn digests(&self, health: &mut Health) -> Result<Vec<Digest>, Error> {
+        let (mut digests, own) = request::collect(&Digests { name: &self.opened.name }, self)?;
+        health.absorb(own);
+        digests.retain(|digest| digest.info.weight > 0);
+        Ok(digests)
     }
-    let pair = |(index, digest): (usize, &Digest)| {
-        Some([index, by_kernel.get_mut(&*digest.info.kernel)?.pop_front()?])
-    };
-    before.iter().enumerate().filter_map(pair).collect()
 }
 
 impl Comparison {
-    fn digests(&self) -> impl ExactSizeIterator<Item = [&Digest; 2]> {
-        self.pairs.iter().map(|&[a, b]| [&self.sides[0][a], &self.sides[1][b]])
+    fn digests<'a>(&'a self, variant: &'a Variant) -> impl Iterator<Item = [&'a Digest; 2]> {
+        variant.pairs.iter().map(|&[a, b]| [&self.before[a], &variant.dispatches[b]])
     }
 
-    /// The pairs, in the order of A. Each is worked out when it is asked for.
-    pub fn pairs(&self) -> impl ExactSizeIterator<Item = Pair> {
-        self.digests().map(Pair::of)
+    /// The pairs, in the order of A and then of the variants. Each is worked out when it is asked for.
+    pub fn pairs(&self) -> impl Iterator<Item = Pair> {
+        self.by_dispatch().flatten()
     }
 
-    /// How many dispatches with traced waves have no partner.
+    /// The same, with the pairs of each dispatch of A together.
+    pub fn by_dispatch(&self) -> impl Iterator<Item = Vec<Pair>> {
+        let pairs_of = |(index, before): (usize, &Digest)| {
+            let pair = |variant: &Variant| {
+                let place = variant.pairs.binary_search_by_key(&index, |&[a, _]| a).ok()?;
+                let [_, b] = variant.pairs[place];
+                Some(Pair::of(&variant.name, [before, &variant.dispatches[b]]))
+            };
+            Vec::from_iter(self.variants.iter().filter_map(pair))
+        };
+        self.before.iter().enumerate().map(pairs_of).filter(|pairs| !pairs.is_empty())
+    }
+
+    /// How many pairs there are.
+    pub fn pair_count(&self) -> usize {
+        self.variants.iter().map(|variant| variant.pairs.len()).sum()
+    }
+
+    /// How many dispatches with traced waves have no partner. Those of A count for each variant.
     pub fn unpaired_dispatches(&self) -> usize {
-        self.sides[0].len() + self.sides[1].len() - 2 * self.pairs.len()
+        let all: usize =
+            self.variants.iter().map(|variant| self.before.len() + variant.dispatches.len()).sum();
+        all - 2 * self.pair_count()
     }
 
-    /// What was found wrong in both captures.
+    /// What was found wrong in all captures.
     pub fn health(&self) -> &Health {
         &self.health
     }
@@ -89,7 +124,16 @@ impl Comparison {
     /// than `percent` or cannot be judged, or if the heaviest kernel of either capture has no partner.
     pub fn gate(&self, percent: f64) -> Health {
         let mut health = Health::default();
-        for sides in self.digests() {
+        for variant in &self.variants {
+            self.judge(variant, percent, &mut health);
+        }
+        health
+    }
+
+    fn judge(&self, variant: &Variant, percent: f64, health: &mut Health) {
+        let prefix =
+            if self.variants.len() > 1 { format!("{}: ", variant.name) } else { String::new() };
+        for sides in self.digests(variant) {
             let complaint = match Change::new(sides.map(|side| side.mean_lifetime)).change_percent {
                 Some(change) if change <= percent => continue,
                 Some(change) => format!(
@@ -97,19 +141,23 @@ impl Comparison {
                 ),
                 None => "no wave ran from launch to end in both, so it cannot be judged".to_owned(),
             };
-            health.fail(format!("{}: {complaint}", sides[1].info.title()));
+            health.fail(format!("{prefix}{}: {complaint}", sides[1].info.title()));
         }
-        self.mention_unjudged(0, "A", &mut health);
-        self.mention_unjudged(1, "B", &mut health);
-        health
+        self.mention_unjudged(variant, 0, "A", health);
+        self.mention_unjudged(
+            variant,
+            1,
+            if prefix.is_empty() { "B" } else { &variant.name },
+            health,
+        );
     }
 
-    fn mention_unjudged(&self, side: usize, name: &str, health: &mut Health) {
-        let all = &self.sides[side];
+    fn mention_unjudged(&self, variant: &Variant, side: usize, name: &str, health: &mut Health) {
+        let all = [&self.before, &variant.dispatches][side];
         let heaviest =
             all.iter().max_by_key(|digest| digest.info.weight).map(|digest| &*digest.info.kernel);
         let mut kernels: BTreeSet<&str> = all.iter().map(|digest| &*digest.info.kernel).collect();
-        for pair in self.digests() {
+        for pair in self.digests(variant) {
             kernels.remove(&*pair[side].info.kernel);
         }
         let kernels = Vec::from_iter(kernels);

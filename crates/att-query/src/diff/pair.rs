@@ -1,11 +1,14 @@
 //! Two dispatches side by side.
 
+use std::collections::BTreeSet;
+
 use att_analysis::{Alignment, TimeClass};
 use serde::Serialize;
 
 use super::digest::Digest;
+use super::judgement::{self, Conclusion, PairWarning};
 use crate::reports::{DispatchInfo, Location, LoopFigures};
-use crate::words::share;
+use crate::words::{share, unit_name};
 
 /// A figure of A and of B.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize)]
@@ -72,6 +75,47 @@ pub struct InstructionPair {
     pub cycles_per_wave: Change,
 }
 
+/// A rule that gave advice for either dispatch.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct AdviceChange {
+    /// Its name.
+    pub rule: &'static str,
+    /// `gone`, `new` or `stays`.
+    pub change: &'static str,
+    /// Its bound, where it gave any.
+    pub gain_bound_share: Change,
+}
+
+fn advice_changes(sides: [&Digest; 2]) -> Vec<AdviceChange> {
+    let mut seen = BTreeSet::new();
+    let rules = sides.iter().flat_map(|side| &side.advice).map(|&(rule, _)| rule);
+    let describe = |rule: &'static str| {
+        let bounds = sides
+            .map(|side| side.advice.iter().find(|(own, _)| *own == rule).map(|&(_, bound)| bound));
+        let change = match bounds {
+            [_, None] => "gone",
+            [None, _] => "new",
+            _ => "stays",
+        };
+        AdviceChange { rule, change, gain_bound_share: Change::new(bounds) }
+    };
+    rules.filter(|&rule| seen.insert(rule)).map(describe).collect()
+}
+
+fn iteration_mix(sides: [&Digest; 2]) -> Vec<(&'static str, Change)> {
+    let units =
+        BTreeSet::from_iter(sides.iter().flat_map(|side| side.iteration_mix.keys().copied()));
+    let change = |unit| {
+        let count = |side: &Digest| side.iteration_mix.get(&unit).copied().unwrap_or(0.0);
+        (
+            unit_name(unit),
+            Change::new(sides.map(|side| (!side.iteration_mix.is_empty()).then(|| count(side)))),
+        )
+    };
+    units.into_iter().map(change).collect()
+}
+
 /// A dispatch of A and its partner in B.
 #[derive(Clone, Debug, Serialize)]
 #[non_exhaustive]
@@ -80,6 +124,23 @@ pub struct Pair {
     pub a: Side,
     /// The dispatch to judge.
     pub b: Side,
+    /// What the caller calls the capture that B is from.
+    pub variant: String,
+    /// What it all comes to.
+    pub conclusion: Conclusion,
+    /// The reasons to distrust the figures.
+    pub warnings: Vec<PairWarning>,
+    /// How long the dispatch took on the whole GPU, where a side file says.
+    pub duration_microseconds: Change,
+    /// From its first launch to its last end, unless the trace ends before that.
+    pub span_cycles: Change,
+    /// The same in real time, where the trace has a clock.
+    pub span_microseconds: Change,
+    /// The executions in the mean iteration of the hottest loop, by the name of their unit.
+    #[serde(serialize_with = "crate::json::in_order")]
+    pub executions_per_iteration: Vec<(&'static str, Change)>,
+    /// The advice for either.
+    pub advice: Vec<AdviceChange>,
     /// The mean lifetime of a wave.
     pub mean_lifetime_cycles: Change,
     /// The instructions that it executed.
@@ -94,7 +155,7 @@ pub struct Pair {
 }
 
 impl Pair {
-    pub(super) fn of(sides: [&Digest; 2]) -> Self {
+    pub(super) fn of(variant: &str, sides: [&Digest; 2]) -> Self {
         let alignment = Alignment::of_outlines(sides.map(Digest::outline));
         let change = |figure: &dyn Fn(&Digest) -> Option<f64>| Change::new(sides.map(figure));
         let per_wave = |side: &Digest, total: i128| {
@@ -130,9 +191,18 @@ impl Pair {
         instructions.sort_by(|one, other| size(other).total_cmp(&size(one)));
 
         let [a, b] = sides.map(|side| Side { info: side.info.clone(), waves: side.waves });
+        let warnings = judgement::warnings(sides);
         Self {
             a,
             b,
+            variant: variant.to_owned(),
+            conclusion: judgement::conclude(sides, &warnings),
+            warnings,
+            duration_microseconds: change(&|side| side.duration_microseconds),
+            span_cycles: change(&|side| side.span_cycles),
+            span_microseconds: change(&|side| side.span_microseconds),
+            executions_per_iteration: iteration_mix(sides),
+            advice: advice_changes(sides),
             mean_lifetime_cycles: change(&|side| side.mean_lifetime),
             executions_per_wave: change(&|side| {
                 per_wave(side, side.executions.into()).filter(|_| side.has_code())

@@ -3,6 +3,8 @@
 #[cfg(feature = "parquet")]
 mod parquet;
 mod perfetto;
+#[cfg(feature = "parquet")]
+mod tables;
 mod viewer;
 
 use std::collections::BTreeMap;

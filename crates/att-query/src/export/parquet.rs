@@ -2,9 +2,11 @@
 
 use std::path::Path;
 
-use att_export::ParquetTables;
+use att_export::tables::Table;
+use att_export::{ParquetTables, Unencoded};
 
-use super::conclude;
+use super::conclude_with_counters;
+use super::tables::write_batches;
 use crate::pass::Pass;
 use crate::{Error, Health, Inspector};
 
@@ -17,13 +19,9 @@ impl Inspector {
     pub fn write_parquet(&self, folder: impl AsRef<Path>) -> Result<Health, Error> {
         let pass = Pass::new(self)?;
         let mut tables = ParquetTables::create(folder).map_err(Error::output)?;
-        let mut healths = Vec::new();
-        for job in &pass.jobs {
-            let mut stream = tables.stream(job.trace.name(), job.trace.code());
-            healths.push(pass.decode(job, pass.all_threads(job), &mut stream));
-            pass.check_cancelled()?;
-        }
+        let encode = |columns| pass.map(columns, Unencoded::encode);
+        let healths = write_batches(&pass, &Table::ALL, &mut |batch| tables.add(batch, &encode))?;
         tables.finish().map_err(Error::output)?;
-        conclude(&pass, &healths)
+        conclude_with_counters(&pass, &healths)
     }
 }

@@ -3,6 +3,7 @@
 use att_analysis::{Analysis, Contradiction};
 use att_decoder::{Code, Diagnostic, Dispatch, Generation, Pc, Trace};
 
+use super::samples::CounterTotals;
 use super::splitter::Part;
 use crate::filter::kernel_name;
 use crate::groups::Group;
@@ -33,6 +34,9 @@ pub(crate) struct Joined<'a> {
     pub(crate) waves: u64,
     pub(crate) unfinished_waves: u64,
     pub(crate) diagnostics: Vec<(&'a Trace, Diagnostic)>,
+    /// On the engine that took longest. This and the counters are there only for a query that wants samples.
+    pub(crate) span_microseconds: Option<f64>,
+    pub(crate) counters: CounterTotals,
 }
 
 impl<'a> Joined<'a> {
@@ -46,6 +50,11 @@ impl<'a> Joined<'a> {
             self.waves += part.waves;
             self.unfinished_waves += part.unfinished_waves;
             self.diagnostics.extend(part.diagnostics.into_iter().map(|found| (trace, found)));
+            self.span_microseconds =
+                self.span_microseconds.into_iter().chain(part.span_microseconds).reduce(f64::max);
+            for (total, more) in self.counters.iter_mut().zip(part.counters) {
+                *total = total.iter().copied().chain(more).reduce(u64::saturating_add);
+            }
             match (&mut all, part.analysis) {
                 (Some(all), Some(analysis)) => all.merge(analysis),
                 (None, analysis) => all = analysis,

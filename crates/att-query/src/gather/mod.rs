@@ -4,7 +4,9 @@
 //! or pause. Then the dispatches that have ended on all their engines are joined, handed over in order,
 //! and forgotten.
 
+mod clipper;
 mod joined;
+mod samples;
 mod sites;
 mod splitter;
 mod stream;
@@ -84,6 +86,8 @@ impl<'a, A: Analysis> Active<'a, A> {
                 waves: 0,
                 unfinished_waves: 0,
                 diagnostics: Vec::new(),
+                span_microseconds: None,
+                counters: Default::default(),
             };
             ready.push((joined, parts));
         }

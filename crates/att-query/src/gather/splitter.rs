@@ -1,15 +1,19 @@
 //! Giving each record of a stream to the analysis of its dispatch.
 
 use std::collections::{BTreeMap, BTreeSet, VecDeque};
+use std::ops::RangeInclusive;
 
 use att_analysis::Analysis;
 use att_decoder::{
-    Diagnostic, DiagnosticKind, Dispatch, Limit, Occupancy, OtherSimd, Pc, Severity, Sink,
-    StreamInfo, StreamSummary, Trace, Wants, WavePiece,
+    CounterSample, Diagnostic, DiagnosticKind, Dispatch, Limit, Occupancy, OtherSimd, Pc, Realtime,
+    Severity, Sink, StreamInfo, StreamSummary, Trace, Wants, WavePiece,
 };
 
+use super::clipper::Clipper;
+use super::samples::{CounterTotals, Samples};
 use super::sites::{MAX_SHARED_SITES, OwnSites};
 use crate::filter::{Filter, position_of};
+use crate::pass::{Job, Pass};
 
 /// How many analyses keep their working memory.
 const WARM: usize = 4;
@@ -31,6 +35,11 @@ pub(super) struct Part<A> {
     pub(super) diagnostics: Vec<Diagnostic>,
     /// `None` unless the dispatch is selected.
     pub(super) analysis: Option<A>,
+    /// These two are known only in a stream of few dispatches.
+    pub(super) span_microseconds: Option<f64>,
+    pub(super) counters: CounterTotals,
+    /// From its first launch to its last launch or end.
+    span: Option<RangeInclusive<i64>>,
     /// How many of its waves are half delivered.
     waves_in_flight: usize,
     /// Whether it has had a piece of a wave.
@@ -41,6 +50,7 @@ pub(super) struct Part<A> {
 pub(super) type NewAnalysis<'a, A> = dyn Fn(&Trace) -> A + Sync + 'a;
 
 pub(super) struct Splitter<'a, A> {
+    pass: &'a Pass<'a>,
     trace: &'a Trace,
     filter: Filter<'a>,
     new: &'a NewAnalysis<'a, A>,
@@ -55,13 +65,18 @@ pub(super) struct Splitter<'a, A> {
     is_start_late: bool,
     has_ended: bool,
     warm: VecDeque<u64>,
+    /// By position, if there is a window.
+    clippers: BTreeMap<u64, Clipper<'a>>,
+    /// `None` once the stream has so many dispatches that some are reported before its end.
+    samples: Option<Samples>,
 }
 
 impl<'a, A: Analysis> Splitter<'a, A> {
-    pub(super) fn new(trace: &'a Trace, filter: Filter<'a>, new: &'a NewAnalysis<'a, A>) -> Self {
+    pub(super) fn new(pass: &'a Pass<'a>, job: &'a Job<'a>, new: &'a NewAnalysis<'a, A>) -> Self {
         Self {
-            trace,
-            filter,
+            pass,
+            trace: job.trace,
+            filter: pass.filter(job),
             new,
             stream: None,
             open: BTreeMap::new(),
@@ -71,6 +86,8 @@ impl<'a, A: Analysis> Splitter<'a, A> {
             is_start_late: false,
             has_ended: false,
             warm: VecDeque::new(),
+            clippers: BTreeMap::new(),
+            samples: Some(Samples::new(job.trace.realtime_frequency())),
         }
     }
 
@@ -102,6 +119,13 @@ impl<'a, A: Analysis> Splitter<'a, A> {
                 self.close(position, part, summary);
             }
         }
+        if let Some(samples) = self.samples.take() {
+            for (&position, part) in &mut self.closed {
+                part.counters = samples.counters(position);
+                part.span_microseconds =
+                    part.span.as_ref().and_then(|span| samples.microseconds(span));
+            }
+        }
     }
 
     fn close(&mut self, position: u64, mut part: Part<A>, summary: &StreamSummary) {
@@ -110,6 +134,7 @@ impl<'a, A: Analysis> Splitter<'a, A> {
             analysis.compact();
         }
         part.own_sites = None;
+        self.clippers.remove(&position);
         self.warm.retain(|&other| other != position);
         self.closed.insert(position, part);
     }
@@ -122,6 +147,9 @@ impl<'a, A: Analysis> Splitter<'a, A> {
             unfinished_waves: 0,
             diagnostics: Vec::new(),
             analysis: None,
+            span_microseconds: None,
+            counters: CounterTotals::default(),
+            span: None,
             waves_in_flight: 0,
             has_begun: false,
             own_sites: None,
@@ -145,50 +173,7 @@ impl<'a, A: Analysis> Splitter<'a, A> {
         Some(part)
     }
 
-    fn keep_warm(&mut self, position: u64) {
-        if !self.warm.contains(&position) {
-            self.warm.push_back(position);
-        }
-        let is_idle = |position: &u64| self.open[position].waves_in_flight == 0;
-        if self.warm.len() > WARM
-            && let Some(oldest) = self.warm.iter().position(is_idle)
-            && let Some(position) = self.warm.remove(oldest)
-            && let Some(Part { analysis: Some(analysis), .. }) = self.open.get_mut(&position)
-        {
-            analysis.compact();
-        }
-    }
-}
-
-impl<A: Analysis> Sink for Splitter<'_, A> {
-    fn wants(&self) -> Wants {
-        (self.new)(self.trace).wants() | Wants::DISPATCH_ENDS
-    }
-
-    fn begin(&mut self, stream: &StreamInfo) {
-        self.stream = Some(*stream);
-    }
-
-    fn dispatch(&mut self, dispatch: &Dispatch) {
-        self.dispatches = position_of(Some(dispatch.index));
-        self.open(Some(*dispatch));
-        self.part(Some(dispatch.index), dispatch.entry);
-    }
-
-    fn dispatch_end(&mut self, index: u32) {
-        let position = position_of(Some(index));
-        if let Some(part) = self.open.remove(&position) {
-            self.close(position, part, &StreamSummary::default());
-        }
-        if let Some(last_late) = position.checked_sub(MAX_OVERTAKERS) {
-            if !std::mem::replace(&mut self.is_start_late, true) {
-                self.late.insert(0);
-            }
-            self.late.extend(self.open.range(..=last_late).map(|(&position, _)| position));
-        }
-    }
-
-    fn wave(&mut self, piece: &WavePiece<'_>) {
+    fn take_piece(&mut self, piece: &WavePiece<'_>) {
         let info = piece.info();
         let Some(part) = self.part(info.dispatch, info.entry) else { return };
         part.entry = part.entry.or_better_entry(info.entry);
@@ -209,11 +194,98 @@ impl<A: Analysis> Sink for Splitter<'_, A> {
         self.keep_warm(position_of(info.dispatch));
     }
 
+    fn keep_warm(&mut self, position: u64) {
+        if !self.warm.contains(&position) {
+            self.warm.push_back(position);
+        }
+        let is_idle = |position: &u64| self.open[position].waves_in_flight == 0;
+        if self.warm.len() > WARM
+            && let Some(oldest) = self.warm.iter().position(is_idle)
+            && let Some(position) = self.warm.remove(oldest)
+            && let Some(Part { analysis: Some(analysis), .. }) = self.open.get_mut(&position)
+        {
+            analysis.compact();
+        }
+    }
+}
+
+impl<A: Analysis> Sink for Splitter<'_, A> {
+    fn wants(&self) -> Wants {
+        let mut wants = (self.new)(self.trace).wants() | Wants::DISPATCH_ENDS;
+        if self.pass.wants_samples {
+            wants = wants | Wants::REALTIME | Wants::COUNTERS;
+        }
+        // Iterations are told by the places of instructions.
+        if self.pass.inspector.window.iterations.is_some() {
+            wants = wants | Wants::INSTRUCTIONS;
+        }
+        wants
+    }
+
+    fn begin(&mut self, stream: &StreamInfo) {
+        self.stream = Some(*stream);
+    }
+
+    fn dispatch(&mut self, dispatch: &Dispatch) {
+        self.dispatches = position_of(Some(dispatch.index));
+        self.open(Some(*dispatch));
+        self.samples.take_if(|_| self.dispatches >= MAX_OVERTAKERS);
+        if let Some(samples) = &mut self.samples {
+            samples.begin_dispatch(dispatch.time);
+        }
+        self.part(Some(dispatch.index), dispatch.entry);
+    }
+
+    fn dispatch_end(&mut self, index: u32) {
+        let position = position_of(Some(index));
+        if let Some(part) = self.open.remove(&position) {
+            self.close(position, part, &StreamSummary::default());
+        }
+        if let Some(last_late) = position.checked_sub(MAX_OVERTAKERS) {
+            if !std::mem::replace(&mut self.is_start_late, true) {
+                self.late.insert(0);
+            }
+            self.late.extend(self.open.range(..=last_late).map(|(&position, _)| position));
+        }
+    }
+
+    fn wave(&mut self, piece: &WavePiece<'_>) {
+        let window = &self.pass.inspector.window;
+        if window.is_whole() {
+            return self.take_piece(piece);
+        }
+        let position = position_of(piece.info().dispatch);
+        let new = || Clipper::new(window, self.pass.loops.of(self.trace, position));
+        let mut clipper = self.clippers.remove(&position).unwrap_or_else(new);
+        clipper.clip(piece, |clipped| self.take_piece(clipped));
+        self.clippers.insert(position, clipper);
+    }
+
+    fn realtime(&mut self, batch: &[Realtime]) {
+        self.samples.iter_mut().for_each(|samples| samples.clock.realtime(batch));
+    }
+
+    fn realtime_frequency(&mut self, hertz: u64) {
+        self.samples.iter_mut().for_each(|samples| samples.clock.realtime_frequency(hertz));
+    }
+
+    fn counters(&mut self, batch: &[CounterSample]) {
+        self.samples.iter_mut().for_each(|samples| samples.add(batch));
+    }
+
     fn occupancy(&mut self, batch: &[Occupancy]) {
         for run in batch.chunk_by(|a, b| a.dispatch == b.dispatch) {
             let entry = run.iter().fold(Pc::NULL, |entry, record| entry.or_better_entry(record.pc));
-            if let Some(Part { analysis: Some(analysis), .. }) = self.part(run[0].dispatch, entry) {
+            if let Some(Part { analysis: Some(analysis), span, .. }) =
+                self.part(run[0].dispatch, entry)
+            {
                 analysis.occupancy(run);
+                for record in run.iter().filter(|record| !record.is_missed_start) {
+                    *span = match span.take() {
+                        Some(known) => Some(*known.start()..=record.time.max(*known.end())),
+                        None => record.is_start.then_some(record.time..=record.time),
+                    };
+                }
             }
         }
     }

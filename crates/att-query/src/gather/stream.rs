@@ -32,7 +32,7 @@ impl<'a, A: Analysis> Stream<'a, A> {
     pub(super) fn new(pass: &'a Pass<'a>, job: &'a Job<'a>, new: &'a NewAnalysis<'a, A>) -> Self {
         Self {
             job,
-            splitter: Splitter::new(job.trace, pass.filter(job), new),
+            splitter: Splitter::new(pass, job, new),
             watch: pass.watch(),
             decoding: None,
             error: None,

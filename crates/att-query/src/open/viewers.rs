@@ -5,8 +5,8 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use att_decoder::{
-    Code, Diagnostic, DiagnosticKind, Occupancy, Replayed, Sink, SpareListing, Stop, StoredFile, Trace, Wants,
-    WavePiece,
+    Code, Diagnostic, DiagnosticKind, Occupancy, Replayed, Sink, SpareListing, Stop, StoredFile,
+    Trace, Wants, WavePiece,
 };
 
 use super::Opening;

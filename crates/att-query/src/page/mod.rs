@@ -36,7 +36,8 @@ impl Inspector {
     ///
     /// As [`write_json`](Self::write_json), or if no wave was traced.
     pub fn write_page(&self, mut writer: impl Write) -> Result<Health, Error> {
-        let pass = Pass::new(self)?;
+        let mut pass = Pass::new(self)?;
+        pass.wants_samples = Summary::WANTS_SAMPLES;
         let mut shown = Vec::new();
         let mut count = 0;
         let new = |trace: &att_decoder::Trace| Summary::new().analysis(trace);

@@ -9,7 +9,9 @@ pub use crate::advice::{Advice, Outlook, Traffic, UnitFigures};
 pub use crate::check::{
     Check, CheckFinding, DispatchVerdict, FileVerdict, Judgement, StreamFigures, Verdict,
 };
-pub use crate::diff::{Change, InstructionPair, LoopPair, Pair, Side};
+pub use crate::diff::{
+    AdviceChange, Change, Conclusion, InstructionPair, LoopPair, Pair, PairWarning, Side,
+};
 pub use crate::markers::{KernelMarkers, MarkerReport, MarkerRow, NamedMarker};
 pub use crate::requests::reports::*;
 pub use crate::scan::{ScanReport, ScannedDispatch, ScannedEvent};

@@ -55,7 +55,12 @@ impl Query for Advise {
         Summary::new().weight(overview)
     }
 
-    fn answer(&self, dispatch: &Joined<'_>, info: DispatchInfo, overview: Overview) -> DispatchAdvice {
+    fn answer(
+        &self,
+        dispatch: &Joined<'_>,
+        info: DispatchInfo,
+        overview: Overview,
+    ) -> DispatchAdvice {
         let usage = Usage::of(&overview, dispatch.code());
         let (advice, outlook) = advise(dispatch, &overview, &usage);
         DispatchAdvice {

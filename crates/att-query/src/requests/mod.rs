@@ -5,6 +5,7 @@ mod annotate;
 mod dispatches;
 mod hotspots;
 mod loops;
+mod schedule;
 mod stats;
 pub(crate) mod summary;
 mod waits;
@@ -16,6 +17,7 @@ pub(crate) use annotate::annotated;
 pub use dispatches::Dispatches;
 pub use hotspots::Hotspots;
 pub use loops::Loops;
+pub use schedule::Schedule;
 pub use stats::Stats;
 pub use summary::Summary;
 pub use waits::Waits;
@@ -28,9 +30,12 @@ pub(crate) mod reports {
     pub use super::dispatches::DispatchEntry;
     pub use super::hotspots::{DispatchHotspots, Hotspot, Subject};
     pub use super::loops::{DispatchLoops, SimdFigures};
+    pub use super::schedule::{
+        Beside, DispatchSchedule, ScheduledAccess, ScheduledInstruction, ScheduledStretch,
+    };
     pub use super::stats::{Costs, DispatchStats, InstructionStats, UnplacedStats};
     pub use super::summary::{
-        DispatchHealth, DispatchSummary, Finding, OccupancyFigures, ResourceFigures,
+        CounterTotal, DispatchHealth, DispatchSummary, Finding, OccupancyFigures, ResourceFigures,
     };
     pub use super::waits::{Awaited, Barrier, DispatchWaits, LastArrival, Wait};
     pub use super::waves::{CostlyInstruction, DispatchWaves, LifetimeBin, LongWave, Residency};

@@ -3,10 +3,14 @@
 use std::num::NonZero;
 
 use att_decoder::Generation;
-use att_query::{Cancellation, Dispatches, ErrorKind, Inputs, Inspector, Selection, Stats, Summary};
+use att_query::{
+    Cancellation, Dispatches, ErrorKind, Inputs, Inspector, Selection, Stats, Summary,
+};
 use att_sim::{Launch, Simulation, kernels};
 
-use crate::{ELF, ELF_NAME, Folder, TRACE, TRACE_NAME, answers, assert_like_sample, assert_says, gzip};
+use crate::{
+    ELF, ELF_NAME, Folder, TRACE, TRACE_NAME, answers, assert_like_sample, assert_says, gzip,
+};
 
 /// One stream in which dispatch `n`, from 0, has `1 + n % 3` waves and a kernel of its own.
 fn stream(dispatches: u32, source: &str) -> (Folder, Inspector) {
@@ -16,9 +20,12 @@ fn stream(dispatches: u32, source: &str) -> (Folder, Inspector) {
         Launch { waves: 1 + number % 3, waves_per_group: 1, ..Launch::of(program) }
     };
     let simulation = Simulation::new(Generation::Gfx9, Vec::from_iter((0..dispatches).map(launch)));
-    let folder =
-        Folder::with(&[("se0.att", &simulation.run().0), ("isa.tsv", simulation.listing().as_bytes())]);
-    let inspector = Inputs::new().path(folder.path()).listing(folder.join("isa.tsv")).open().unwrap();
+    let folder = Folder::with(&[
+        ("se0.att", &simulation.run().0),
+        ("isa.tsv", simulation.listing().as_bytes()),
+    ]);
+    let inspector =
+        Inputs::new().path(folder.path()).listing(folder.join("isa.tsv")).open().unwrap();
     (folder, inspector)
 }
 
@@ -104,6 +111,7 @@ fn a_request_can_be_cancelled_and_a_callback_can_fail() {
 
     let cancellation = Cancellation::new();
     let trigger = cancellation.clone();
-    let inspector = inspector.with_cancellation(cancellation).with_progress(move |_| trigger.cancel());
+    let inspector =
+        inspector.with_cancellation(cancellation).with_progress(move |_| trigger.cancel());
     assert!(matches!(inspector.ask(&Stats::new()).unwrap_err().kind(), ErrorKind::Cancelled));
 }

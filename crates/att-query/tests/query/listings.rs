@@ -39,7 +39,8 @@ fn a_listing_gives_the_analyses_what_they_need() {
         let waits = folder.open().ask(&Waits::new()).unwrap().dispatches.remove(0);
         let loops = folder.open().ask(&Loops::new()).unwrap().dispatches.remove(0);
         let sources = waits.waits.iter().flat_map(|wait| &wait.waited_for);
-        let sources = Vec::from_iter(sources.map(|source| (source.at.address, source.total_cycles)));
+        let sources =
+            Vec::from_iter(sources.map(|source| (source.at.address, source.total_cycles)));
         let loops = Vec::from_iter(loops.loops.iter().map(|found| (found.head, found.iterations)));
         assert!(!sources.is_empty() && !loops.is_empty());
         (waits.time_cycles, sources, loops)
@@ -62,7 +63,8 @@ fn a_table_reads_alike_however_it_was_saved() {
         Vec::from_iter(format!("\u{feff}{table}").encode_utf16().flat_map(to_bytes))
     };
     let mut semicolons = csv::WriterBuilder::new().delimiter(b';').from_writer(Vec::new());
-    for row in csv::ReaderBuilder::new().has_headers(false).from_reader(table.as_bytes()).records() {
+    for row in csv::ReaderBuilder::new().has_headers(false).from_reader(table.as_bytes()).records()
+    {
         semicolons.write_record(&row.unwrap()).unwrap();
     }
     let folder = Folder::with(&[(TRACE_NAME, TRACE)]);

@@ -30,7 +30,8 @@ fn it_does_not_count_beside_the_trace_that_it_was_made_from() {
 fn it_gives_the_times_and_occupancy_of_the_trace() {
     let replayed = answers(&Folder::exported().open(), &Summary::new()).remove(0);
     let decoded = answers(&Folder::sample().open(), &Summary::new()).remove(0);
-    for field in ["time_cycles", "span_cycles", "launched_waves", "lifetime_cycles", "hottest_loop"] {
+    for field in ["time_cycles", "span_cycles", "launched_waves", "lifetime_cycles", "hottest_loop"]
+    {
         assert!(!decoded[field].is_null());
         assert_eq!(replayed[field], decoded[field], "{field}");
     }

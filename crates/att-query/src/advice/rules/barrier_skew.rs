@@ -1,7 +1,6 @@
 //! Waves wait at barriers for others that have more to do.
 
-
-use super::{Rule};
+use super::Rule;
 use crate::advice::{Case, Draft, Remedy};
 use crate::words::{percent, whole};
 
@@ -11,10 +10,13 @@ const REMEDY: Remedy = Remedy::general(
     "Share the work between two barriers evenly among the waves, or use fewer barriers.",
 );
 
+const FOR_TURNS: Remedy = Remedy::general(
+    "The waves take turns already. Make each phase of matrix work longer than the memory phase beside it, with \
+     fewer and larger phases; `att schedule` shows them side by side.",
+);
+
 fn find(case: &Case<'_>) -> Option<Draft> {
-    let barriers = case.overview.waves.waits.barriers.keys().copied();
-    let barrier_share = case.stall_share(barriers.clone());
-    let claim = case.claim_all(barriers);
+    let claim = case.claim_all(case.barriers());
     // Whatever holds up one wave makes the others wait for it. Then the barrier is only a symptom.
     if claim.share <= case.granted_share {
         return None;
@@ -22,11 +24,17 @@ fn find(case: &Case<'_>) -> Option<Draft> {
     let pc = claim.place()?;
     let wait_cycles = (case.stalls(pc).cycles as f64 / case.executions(pc).max(1.0)).round();
     let message = format!(
-        "Barriers take {} of wave time, more than other delays explain. At {} the mean wave waits {} cycles.",
-        percent(barrier_share),
+        "For {} of wave time, waves stand at barriers while their SIMD computes nothing, and no other delay \
+         explains it. At {} the mean wave waits {} cycles.",
+        percent(claim.share),
         case.address(pc),
         whole(wait_cycles),
     );
-    let evidence = vec![("barrier_share", barrier_share), ("wait_cycles", wait_cycles)];
-    Some(Draft { claim, evidence, message, remedy: REMEDY })
+    let evidence = vec![("exposed_share", claim.share), ("wait_cycles", wait_cycles)];
+    Some(Draft {
+        claim,
+        evidence,
+        message,
+        remedy: if case.takes_turns() { FOR_TURNS } else { REMEDY },
+    })
 }

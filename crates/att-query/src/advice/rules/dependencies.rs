@@ -2,9 +2,9 @@
 
 use att_decoder::isa::Unit;
 
-use super::{Rule};
+use super::Rule;
 use crate::advice::{Case, Draft, Remedy};
-use crate::words::{percent};
+use crate::words::percent;
 
 pub(super) const RULE: Rule = Rule::new("dependencies", find);
 

@@ -3,7 +3,7 @@
 use att_analysis::measures::MIN_GAP_CYCLES;
 use att_decoder::Pc;
 
-use super::{Rule};
+use super::Rule;
 use crate::advice::{Case, Claim, Draft, Remedy};
 use crate::words::{grouped, percent};
 
@@ -41,7 +41,8 @@ fn find(case: &Case<'_>) -> Option<Draft> {
     if edges.len() < MIN_PLACES || (at_edges as f64) < MIN_EDGE_SHARE * all as f64 {
         return None;
     }
-    let gap_share = edges.iter().map(|(_, site)| site.gaps.cycles as f64).sum::<f64>() / case.wave_cycles;
+    let gap_share =
+        edges.iter().map(|(_, site)| site.gaps.cycles as f64).sum::<f64>() / case.wave_cycles;
     let exposed = edges.iter().map(|&(&pc, site)| (pc, site.gaps.exposed as f64));
     // Gaps are no stalls, so those of the same instructions stay unclaimed.
     let claim = Claim { taken: Vec::new(), ..Claim::of(exposed, case.wave_cycles) };
@@ -52,6 +53,7 @@ fn find(case: &Case<'_>) -> Option<Draft> {
         grouped(all),
         percent(gap_share),
     );
-    let evidence = vec![("gaps", all as f64), ("gaps_at_edges", at_edges as f64), ("gap_share", gap_share)];
+    let evidence =
+        vec![("gaps", all as f64), ("gaps_at_edges", at_edges as f64), ("gap_share", gap_share)];
     Some(Draft { claim, evidence, message, remedy: REMEDY })
 }

@@ -2,7 +2,7 @@
 
 use att_decoder::isa::Unit;
 
-use super::{Rule};
+use super::Rule;
 use crate::advice::{Case, Claim, Draft, Remedy};
 use crate::words::{grouped, whole};
 
@@ -15,12 +15,13 @@ const REMEDY: Remedy = Remedy {
 };
 
 fn find(case: &Case<'_>) -> Option<Draft> {
-    let mut claim = case.claim(case.load_waits().map(|(pc, wait)| (pc, wait.late_cycles)));
+    let waits = case.recurring_load_waits();
+    let mut claim = case.claim(waits.iter().map(|&(pc, wait)| (pc, wait.late_cycles)));
     let awaited = case.awaited(&claim, Unit::VectorMemory)?;
 
     // The cycles are saved where the late loads are waited for, but the loads belong after the wait that
     // emptied the queue. In a loop that is mostly the same one.
-    let gaps = case.load_waits().map(|(pc, wait)| {
+    let gaps = waits.iter().map(|&(pc, wait)| {
         (pc, wait.late_refills.mean().unwrap_or(0.0) * wait.late_refills.count() as f64)
     });
     claim.places = Claim::of(gaps, case.wave_cycles).places;

@@ -3,7 +3,7 @@
 use att_analysis::TimeClass;
 use att_decoder::isa::Unit;
 
-use super::{Rule};
+use super::Rule;
 use crate::advice::{Case, Claim, Draft, Remedy};
 use crate::words::{percent, whole};
 

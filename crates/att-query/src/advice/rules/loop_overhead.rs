@@ -4,11 +4,15 @@ use att_analysis::measures::Direction;
 use att_decoder::Pc;
 use att_decoder::isa::Unit;
 
-use super::{Rule};
+use super::Rule;
 use crate::advice::{Case, Claim, Draft, Remedy};
-use crate::words::{whole};
+use crate::words::whole;
 
-pub(super) const RULE: Rule = Rule { relieves: &[Unit::Vector, Unit::Scalar], overlaps: &["late_refill", "lockstep"], ..Rule::new("loop_overhead", find) };
+pub(super) const RULE: Rule = Rule {
+    relieves: &[Unit::Vector, Unit::Scalar],
+    overlaps: &["late_refill", "lockstep"],
+    ..Rule::new("loop_overhead", find)
+};
 
 const REMEDY: Remedy = Remedy {
     general: "Hoist what does not change out of the loop, use a larger tile, or choose a layout that needs no \
@@ -35,10 +39,11 @@ fn find(case: &Case<'_>) -> Option<Draft> {
         return None;
     }
 
-    // What runs beside matrix work, or only shortens a wait for memory, costs nothing.
-    let exposed = (1.0 - hottest.matrix_busy().unwrap_or(0.0)) * (1.0 - case.covered_share());
-    // With several waves on a SIMD, each also holds up the others.
+    // What runs beside the matrix work of other waves, or only shortens a wait for memory, costs nothing.
     let waves = case.waves_per_simd().max(1.0);
+    let beside_others = hottest.matrix_busy().unwrap_or(0.0) * (1.0 - 1.0 / waves);
+    let exposed = (1.0 - beside_others) * (1.0 - case.covered_share());
+    // A vector instruction also holds up those of the other waves.
     let cost = |pc: Pc| {
         let weight = if case.unit(pc) == Some(Unit::Vector) { waves } else { 1.0 };
         (issue_cycles(pc) * weight).min(flow.nodes[&pc].cycles as f64)

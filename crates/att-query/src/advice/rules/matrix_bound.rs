@@ -2,14 +2,14 @@
 
 use att_analysis::Cause;
 
-use super::{Rule};
+use super::Rule;
 use crate::advice::{Case, Claim, Draft, Remedy};
-use crate::words::{percent};
+use crate::words::percent;
 
-pub(super) const RULE: Rule = Rule { is_limit: true, ..Rule::new("matrix_bound", find) };
+pub(super) const RULE: Rule = Rule::new("matrix_bound", find);
 
 const REMEDY: Remedy = Remedy::general(
-    "Only less matrix work gains more: a narrower type, a faster shape of the instruction, or less padding.",
+    "What is left lies in many short gaps. Only less matrix work gains more: a narrower type, a faster shape of the instruction, or less padding.",
 );
 
 fn find(case: &Case<'_>) -> Option<Draft> {

@@ -2,11 +2,12 @@
 
 use att_decoder::isa::Unit;
 
-use super::{Rule};
+use super::Rule;
 use crate::advice::{Case, Draft, Remedy};
 use crate::words::{decimal, percent, whole};
 
-pub(super) const RULE: Rule = Rule { relieves: &[Unit::VectorMemory], ..Rule::new("memory_issue", find) };
+pub(super) const RULE: Rule =
+    Rule { relieves: &[Unit::VectorMemory], ..Rule::new("memory_issue", find) };
 
 const REMEDY: Remedy = Remedy {
     general: "Move fewer bytes, make each access cover whole cache lines, or spread the accesses over the loop. \

@@ -2,7 +2,7 @@
 
 use att_decoder::isa::Unit;
 
-use super::{Rule};
+use super::Rule;
 use crate::advice::{Case, Draft, Remedy};
 use crate::words::{decimal, whole};
 

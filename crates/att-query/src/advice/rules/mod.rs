@@ -35,13 +35,11 @@ pub(super) struct Rule {
     pub(super) relieves: &'static [Unit],
     /// The earlier rules whose cycles it may count again.
     pub(super) overlaps: &'static [&'static str],
-    /// Whether it names a limit, which is worth saying however little is left.
-    pub(super) is_limit: bool,
 }
 
 impl Rule {
     const fn new(name: &'static str, find: fn(&Case<'_>) -> Option<Draft>) -> Self {
-        Self { name, find, relieves: &[], overlaps: &[], is_limit: false }
+        Self { name, find, relieves: &[], overlaps: &[] }
     }
 }
 

@@ -2,11 +2,12 @@
 
 use att_decoder::isa::Unit;
 
-use super::{Rule};
+use super::Rule;
 use crate::advice::{Case, Claim, Draft, Remedy};
 use crate::words::{percent, whole};
 
-pub(super) const RULE: Rule = Rule { relieves: &[Unit::VectorMemory], ..Rule::new("narrow_access", find) };
+pub(super) const RULE: Rule =
+    Rule { relieves: &[Unit::VectorMemory], ..Rule::new("narrow_access", find) };
 
 const REMEDY: Remedy = Remedy {
     general: "Move 16 bytes for each lane at once, with neighbouring lanes at neighbouring addresses. If the layout \
@@ -25,10 +26,12 @@ const MIN_STALL_CYCLES: f64 = 16.0;
 const MOST_ACCESSES: f64 = 0.5;
 
 fn find(case: &Case<'_>) -> Option<Draft> {
-    let bytes = |pc| case.access(pc).and_then(|access| access.bytes).filter(|&bytes| bytes <= NARROW_BYTES);
+    let bytes =
+        |pc| case.access(pc).and_then(|access| access.bytes).filter(|&bytes| bytes <= NARROW_BYTES);
     let all = case.of_unit(Unit::VectorMemory);
     // An atomic has no wider form.
-    let narrow = all.clone().filter(|&pc| bytes(pc).is_some() && !case.mnemonic(pc).contains("atomic"));
+    let narrow =
+        all.clone().filter(|&pc| bytes(pc).is_some() && !case.mnemonic(pc).contains("atomic"));
     let narrow = Vec::from_iter(narrow);
     let executions: f64 = narrow.iter().map(|&pc| case.executions(pc)).sum();
     let access_share = executions / all.clone().map(|pc| case.executions(pc)).sum::<f64>().max(1.0);

@@ -6,9 +6,9 @@ use att_analysis::measures::{Direction, LoadWait};
 use att_decoder::Pc;
 use att_decoder::isa::Unit;
 
-use super::{Rule};
+use super::Rule;
 use crate::advice::{Case, Draft, Remedy};
-use crate::words::{whole};
+use crate::words::whole;
 
 pub(super) const RULE: Rule = Rule::new("needless_drain", find);
 
@@ -27,7 +27,8 @@ fn find(case: &Case<'_>) -> Option<Draft> {
     let mut suspects = case.claim(case.load_waits().map(drains)).taken;
     suspects.truncate(MAX_WAITS);
     let needless = case.load_waits().filter(|&(pc, wait)| {
-        suspects.iter().any(|&(suspect, _)| suspect == pc) && is_needless(case, pc, wait.earlier_wait)
+        suspects.iter().any(|&(suspect, _)| suspect == pc)
+            && is_needless(case, pc, wait.earlier_wait)
     });
     let needless = Vec::from_iter(needless);
     let claim = case.claim(needless.iter().copied().map(drains));
@@ -71,15 +72,22 @@ fn is_needless(case: &Case<'_>, wait: Pc, earlier: Pc) -> bool {
     };
     let loads = case.sources(wait).iter().map(|source| source.pc).filter(is_load);
     let loads = Vec::from_iter(loads.map(text));
-    let (to_lds, to_registers): (Vec<_>, Vec<_>) = loads.iter().partition(|text| text.contains("lds"));
+    let (to_lds, to_registers): (Vec<_>, Vec<_>) =
+        loads.iter().partition(|text| text.contains("lds"));
 
     // The next wait for loads would have to wait for them in its place.
-    let is_load_wait = |pc: &Pc| case.overview.delays.sites.get(pc).is_some_and(|site| site.loads.is_some());
+    let is_load_wait =
+        |pc: &Pc| case.overview.delays.sites.get(pc).is_some_and(|site| site.loads.is_some());
     let mut after = following(case, wait);
-    after.truncate(after.iter().position(|pc| *pc == earlier || is_load_wait(pc)).unwrap_or(after.len()));
+    after.truncate(
+        after.iter().position(|pc| *pc == earlier || is_load_wait(pc)).unwrap_or(after.len()),
+    );
     let results = Vec::from_iter(to_registers.iter().filter_map(|text| registers(text).next()));
-    let reads_result = |&pc: &Pc| {
-        registers(&text(pc)).any(|used| results.iter().any(|result| result.overlaps(&used)))
+    let reads_result = |pc: &Pc| {
+        // A load only writes its first operand.
+        let text = text(*pc);
+        let mut read = registers(&text).skip(usize::from(is_load(pc) && !text.contains("lds")));
+        read.any(|used| results.iter().any(|result| result.overlaps(&used)))
     };
     if after.iter().any(reads_result) {
         return false;
@@ -88,7 +96,8 @@ fn is_needless(case: &Case<'_>, wait: Pc, earlier: Pc) -> bool {
     // Loads into LDS are counted down on purpose if each wait is followed by a barrier and by reads.
     let is_read = |pc: &Pc| case.unit(*pc) == Some(Unit::Lds);
     let is_barrier = |pc: &Pc| case.overview.waves.waits.barriers.contains_key(pc);
-    let has_read_between = following(case, earlier).iter().take_while(|&&pc| pc != wait).any(is_read);
+    let has_read_between =
+        following(case, earlier).iter().take_while(|&&pc| pc != wait).any(is_read);
     let has_own_barrier = after.iter().take_while(|pc| !is_read(pc)).any(is_barrier);
     to_lds.is_empty() || !(has_read_between && has_own_barrier)
 }
@@ -113,6 +122,9 @@ fn registers(text: &str) -> impl Iterator<Item = Registers> {
     words.filter_map(|word| {
         let numbers = word.strip_prefix(['v', 'a'])?.trim_start_matches('[');
         let (first, last) = numbers.split_once(':').unwrap_or((numbers, numbers));
-        Some(Registers { file: word.chars().next()?, numbers: first.parse().ok()?..=last.parse().ok()? })
+        Some(Registers {
+            file: word.chars().next()?,
+            numbers: first.parse().ok()?..=last.parse().ok()?,
+        })
     })
 }

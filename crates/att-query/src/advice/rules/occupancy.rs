@@ -3,9 +3,9 @@
 use att_analysis::{Cause, Limiter};
 use att_decoder::Pc;
 
-use super::{Rule};
+use super::Rule;
 use crate::advice::{Case, Draft, Remedy};
-use crate::words::{decimal, grouped, percent};
+use crate::words::{decimal, percent};
 
 pub(super) const RULE: Rule = Rule::new("occupancy", find);
 
@@ -31,21 +31,21 @@ fn find(case: &Case<'_>) -> Option<Draft> {
         let loads = case.overview.delays.sites.get(&pc).and_then(|site| site.loads.as_ref());
         (pc, case.stalls(pc).cycles - loads.map_or(0, |loads| loads.pipelined.cycles))
     };
-    let claim = case.claim(report.waits.keys().chain(report.barriers.keys()).map(unpipelined));
-    let (resource, amount, remedy) = match limiter {
-        Limiter::Lds => ("bytes of LDS", ("lds_bytes", resources.lds_bytes?), FOR_LDS),
-        Limiter::Sgprs => ("SGPRs", ("sgprs", resources.sgprs?), FOR_REGISTERS),
-        _ => ("VGPRs", ("allocated_vgprs", resources.allocated_vgprs?), FOR_REGISTERS),
+    let claim = case.claim(report.waits.keys().map(unpipelined));
+    let (resource, field, amount, remedy) = match limiter {
+        Limiter::Lds => ("LDS", "lds_bytes", resources.lds_bytes, FOR_LDS),
+        Limiter::Sgprs => ("SGPRs", "sgprs", resources.sgprs, FOR_REGISTERS),
+        _ => ("VGPRs", "allocated_vgprs", resources.allocated_vgprs, FOR_REGISTERS),
     };
-    let (field, amount) = amount;
     let message = format!(
-        "With {} {resource}, only {} waves fit on a SIMD. It stands idle in waits and at barriers that nothing \
-         else explains, for {} of wave time.",
-        grouped(amount),
+        "The kernel's use of {resource} leaves room for {} waves on a SIMD. That stands idle in waits which \
+         nothing else explains, for {} of wave time.",
         decimal(possible),
         percent(claim.share),
     );
-    let evidence =
-        vec![("possible_waves_per_simd", possible), (field, amount.into()), ("wait_share", claim.share)];
+    let mut evidence = vec![("possible_waves_per_simd", possible), ("wait_share", claim.share)];
+    if let Some(amount) = amount {
+        evidence.push((field, amount.into()));
+    }
     Some(Draft { claim, evidence, message, remedy })
 }

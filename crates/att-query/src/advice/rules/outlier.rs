@@ -2,16 +2,23 @@
 
 use att_analysis::Cause;
 
-use super::{Rule};
+use super::{ALL_UNITS, Rule};
 use crate::advice::{Case, Claim, Draft, Remedy};
 use crate::reports::LongWave;
-use crate::words::{grouped};
+use crate::words::grouped;
 
-pub(super) const RULE: Rule = Rule { overlaps: &["no_prefetch", "shallow_pipeline", "memory_latency", "barrier_skew"], ..Rule::new("outlier", find) };
+pub(super) const RULE: Rule = Rule {
+    relieves: ALL_UNITS,
+    overlaps: &["no_prefetch", "shallow_pipeline", "memory_latency", "barrier_skew"],
+    ..Rule::new("outlier", find)
+};
 
 const REMEDY: Remedy = Remedy::general(
     "Find what this wave does differently, with `att waves` and `att schedule --wave`, and share that work out.",
 );
+
+/// On gfx9 a traced wave counts as ending a little after its slot is free.
+const END_CYCLES: i64 = 8;
 
 fn find(case: &Case<'_>) -> Option<Draft> {
     let finding = case.finding(Cause::Outlier)?;
@@ -21,9 +28,9 @@ fn find(case: &Case<'_>) -> Option<Draft> {
     // The first waves are often slow, while caches are cold. That holds nothing up unless they also end late.
     let ends = case.overview.engines.iter().filter_map(|engine| {
         let unit = engine.get(&longest.info.cu)?;
-        (unit.begin..=unit.end).contains(&longest.info.end).then_some(unit.end)
+        (unit.begin..=unit.end + END_CYCLES).contains(&longest.info.end).then_some(unit.end)
     });
-    let slack = ends.min()? - longest.info.end;
+    let slack = (ends.min()? - longest.info.end).max(0);
     let excess = longest.lifetime() - median as i64;
     let share = finding.share * (excess - slack).max(0) as f64 / excess.max(1) as f64;
     let claim = Claim { places: Vec::from_iter(finding.pc), ..Claim::of_share(share) };

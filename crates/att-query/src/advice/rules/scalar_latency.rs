@@ -2,9 +2,9 @@
 
 use att_decoder::isa::Unit;
 
-use super::{Rule};
+use super::Rule;
 use crate::advice::{Case, Draft, Remedy};
-use crate::words::{whole};
+use crate::words::whole;
 
 pub(super) const RULE: Rule = Rule::new("scalar_latency", find);
 
@@ -15,7 +15,7 @@ const REMEDY: Remedy = Remedy::general(
 fn find(case: &Case<'_>) -> Option<Draft> {
     let mut waits = case.waits_for(|pc| case.unit(pc) == Some(Unit::ScalarMemory));
     // Elsewhere they are the kernel's arguments, which `short_waves` counts.
-    waits.retain(|&(pc, cycles)| cycles > 0 && case.loop_around(pc).is_some());
+    waits.retain(|&(pc, cycles)| cycles > 0 && case.looped.contains(&pc));
     let claim = case.claim(waits);
     let awaited = case.awaited(&claim, Unit::ScalarMemory)?;
     let message = format!(

@@ -2,7 +2,7 @@
 
 use att_decoder::isa::Unit;
 
-use super::{Rule};
+use super::Rule;
 use crate::advice::{Case, Draft, Remedy};
 use crate::words::{percent, whole};
 
@@ -16,10 +16,11 @@ const REMEDY: Remedy = Remedy {
 
 fn find(case: &Case<'_>) -> Option<Draft> {
     // What `late_refill` has not claimed of these waits.
-    let claim = case.claim(case.load_waits().map(|(pc, wait)| (pc, wait.shallow.cycles)));
+    let waits = case.recurring_load_waits();
+    let claim = case.claim(waits.iter().map(|&(pc, wait)| (pc, wait.shallow.cycles)));
     let awaited = case.awaited(&claim, Unit::VectorMemory)?;
-    let stalls = case.load_stalls(|wait| wait.shallow);
-    let wait_share = stalls.cycles as f64 / case.wave_cycles;
+    let wait_share =
+        waits.iter().map(|(_, wait)| wait.shallow.cycles as f64).sum::<f64>() / case.wave_cycles;
     let message = format!(
         "Loads are issued {} cycles before their wait, but take {}. Each step waits for its latest loads with \
          no later ones in flight, for {} of wave time.",

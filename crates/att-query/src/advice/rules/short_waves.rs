@@ -2,9 +2,9 @@
 
 use att_decoder::isa::Unit;
 
-use super::{Rule};
+use super::Rule;
 use crate::advice::{Case, Draft, Remedy};
-use crate::words::{whole};
+use crate::words::whole;
 
 pub(super) const RULE: Rule = Rule::new("short_waves", find);
 
@@ -17,18 +17,20 @@ const REMEDY: Remedy = Remedy {
 fn find(case: &Case<'_>) -> Option<Draft> {
     let delays = &case.overview.delays;
     let mut arguments = case.waits_for(|pc| case.unit(pc) == Some(Unit::ScalarMemory));
-    arguments.retain(|&(pc, cycles)| cycles > 0 && case.loop_around(pc).is_none());
+    arguments.retain(|&(pc, cycles)| cycles > 0 && !case.looped.contains(&pc));
     let waves = case.overview.profile.waves.max(1) as f64;
-    let argument_cycles = (arguments.iter().map(|&(_, cycles)| cycles as f64).sum::<f64>() / waves).round();
+    let argument_cycles =
+        (arguments.iter().map(|&(_, cycles)| cycles as f64).sum::<f64>() / waves).round();
     let launch_cycles = (delays.launches.cycles as f64 / waves).round();
     let ending_cycles = (delays.endings.cycles as f64 / waves).round();
     let lifetime = (case.wave_cycles / waves).round();
 
     let mut claim = case.claim(arguments);
-    claim.share += (delays.launches.exposed as f64 + delays.endings.exposed as f64) / case.wave_cycles;
+    claim.share +=
+        (delays.launches.exposed as f64 + delays.endings.exposed as f64) / case.wave_cycles;
     claim.places.clear();
     let message = format!(
-        "Of a wave's {} cycles, {} pass between its launch and its first instruction, {} in waits for scalar loads \
+        "Of a wave's {} cycles, {} go into its launch, {} into waits for scalar loads \
          such as its arguments, and {} after its last instruction, until its stores are done and it has ended.",
         whole(lifetime),
         whole(launch_cycles),

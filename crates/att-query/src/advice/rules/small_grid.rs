@@ -4,7 +4,7 @@ use att_decoder::Generation;
 
 use super::{ALL_UNITS, Rule};
 use crate::advice::{Case, Claim, Draft, Remedy};
-use crate::words::{decimal};
+use crate::words::decimal;
 
 pub(super) const RULE: Rule = Rule { relieves: ALL_UNITS, ..Rule::new("small_grid", find) };
 
@@ -27,7 +27,9 @@ fn units_per_engine(chip: Option<&str>, generation: Generation) -> u32 {
         Some("gfx908") => 15,
         Some("gfx90a") => 13,
         Some("gfx942") => 9,
-        Some("gfx1030" | "gfx1100" | "gfx1101" | "gfx1102" | "gfx1151" | "gfx1200" | "gfx1201") => 7,
+        Some("gfx1030" | "gfx1100" | "gfx1101" | "gfx1102" | "gfx1151" | "gfx1200" | "gfx1201") => {
+            7
+        }
         _ if generation == Generation::Gfx9 => 8,
         // Integrated GPUs have as few as one.
         _ => 1,
@@ -38,7 +40,9 @@ fn find(case: &Case<'_>) -> Option<Draft> {
     let engines = &case.overview.engines;
     let units = engines.iter().flat_map(|engine| engine.values());
     // A unit that got a second round while others got nothing was chosen by a mask, not for lack of work.
-    if engines.is_empty() || units.clone().any(|unit| unit.waves > unit.peak_waves || unit.running > 0) {
+    if engines.is_empty()
+        || units.clone().any(|unit| unit.waves > unit.peak_waves || unit.running > 0)
+    {
         return None;
     }
     let chip = case.overview.resources.target.map(|target| target.name());

@@ -2,7 +2,7 @@
 
 use att_decoder::isa::Unit;
 
-use super::{Rule};
+use super::Rule;
 use crate::advice::{Case, Draft, Remedy};
 use crate::words::{counted, whole};
 
@@ -15,14 +15,18 @@ const REMEDY: Remedy = Remedy {
 };
 
 fn find(case: &Case<'_>) -> Option<Draft> {
-    let scratch = case.of_unit(Unit::VectorMemory).filter(|&pc| case.mnemonic(pc).starts_with("scratch_"));
+    let scratch =
+        case.of_unit(Unit::VectorMemory).filter(|&pc| case.mnemonic(pc).starts_with("scratch_"));
     let scratch = Vec::from_iter(scratch);
     let at_issue = scratch.iter().map(|&pc| (pc, case.stalls(pc).cycles));
     let claim = case.claim(at_issue.chain(case.waits_for(|pc| scratch.binary_search(&pc).is_ok())));
     let executions: f64 = scratch.iter().map(|&pc| case.executions(pc)).sum();
     let per_wave = executions / case.overview.profile.waves.max(1) as f64;
     let mut evidence = vec![("scratch_accesses_per_wave", per_wave)];
-    let mut message = format!("Each wave makes {} accesses to scratch memory, and waits for them.", whole(per_wave));
+    let mut message = format!(
+        "Each wave makes {} accesses to scratch memory, and waits for them.",
+        whole(per_wave)
+    );
     if let Some(spills @ 1..) = case.overview.resources.vgpr_spills {
         evidence.push(("vgpr_spills", spills.into()));
         message += &format!(" The compiler counted {}.", counted(spills.into(), "spill"));

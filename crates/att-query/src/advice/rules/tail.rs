@@ -6,7 +6,8 @@ use super::{ALL_UNITS, Rule};
 use crate::advice::{Case, Claim, Draft, Remedy};
 use crate::words::{counted, grouped, percent};
 
-pub(super) const RULE: Rule = Rule { relieves: ALL_UNITS, overlaps: &["outlier"], ..Rule::new("tail", find) };
+pub(super) const RULE: Rule =
+    Rule { relieves: ALL_UNITS, overlaps: &["outlier"], ..Rule::new("tail", find) };
 
 const REMEDY: Remedy = Remedy::general(
     "Choose a grid that gives every compute unit the same number of workgroups, or use smaller or persistent tiles.",
@@ -38,7 +39,10 @@ fn find(case: &Case<'_>) -> Option<Draft> {
         counted(most, "wave"),
         percent(idle_share),
     );
-    let evidence =
-        vec![("idle_share", idle_share), ("fewest_waves", fewest as f64), ("most_waves", most as f64)];
+    let evidence = vec![
+        ("idle_share", idle_share),
+        ("fewest_waves", fewest as f64),
+        ("most_waves", most as f64),
+    ];
     Some(Draft { claim: Claim::of_share(idle_share), evidence, message, remedy: REMEDY })
 }

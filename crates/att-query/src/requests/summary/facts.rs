@@ -7,7 +7,8 @@ use att_decoder::Severity;
 use super::DispatchSummary;
 use crate::gather::Joined;
 use crate::health;
-use crate::words::{counted, decimal, grouped, known, percent, share, shorten};
+use crate::reports::Traffic;
+use crate::words::{counted, decimal, grouped, known, percent, share, shorten, whole};
 
 /// A unit with fewer of the executed instructions is not named.
 const MIN_MIX_SHARE: f64 = 0.01;
@@ -48,14 +49,62 @@ pub(super) fn of(dispatch: &Joined<'_>, summary: &DispatchSummary) -> Vec<(&'sta
             ),
         );
     }
-    if summary.executions_by_unit.iter().any(|&(unit, _)| unit == "matrix") {
-        let busy = match summary.matrix_busy_share {
-            Some(busy) => format!("busy {} of the time", percent(busy)),
-            None => "unknown: an instruction's cycle count is not documented".to_owned(),
-        };
-        facts.push(("matrix unit", busy));
+    if !summary.units.is_empty() {
+        facts.push(("units in use", units_in_use(summary)));
+        facts.push(("stalls", stalls(summary)));
+    }
+    if let Some(traffic) = summary.traffic.filter(|traffic| traffic.bytes_per_cycle > 0.0) {
+        facts.push(("memory", memory(&traffic)));
+    }
+    if !summary.counters.is_empty() {
+        let each = summary
+            .counters
+            .iter()
+            .map(|one| format!("{} {}", shorten(&one.name, 40), grouped(one.total)));
+        facts.push(("counters", Vec::from_iter(each).join(", ")));
     }
     facts
+}
+
+/// The units with a share worth naming, greatest first.
+fn ranked(shares: impl Iterator<Item = (&'static str, f64)>) -> Vec<String> {
+    let mut shares = Vec::from_iter(shares.filter(|&(_, share)| share >= MIN_MIX_SHARE));
+    shares.sort_by(|(_, one), (_, other)| other.total_cmp(one));
+    shares
+        .into_iter()
+        .map(|(unit, share)| format!("{} {}", unit.replace('_', " "), percent(share)))
+        .collect()
+}
+
+fn units_in_use(summary: &DispatchSummary) -> String {
+    let mut parts =
+        ranked(summary.units.iter().filter_map(|one| Some((one.unit, one.busy_share?))));
+    if summary.units.iter().any(|one| one.unit == "matrix" && one.busy_share.is_none()) {
+        parts.push("matrix unknown".to_owned());
+    }
+    if parts.is_empty() {
+        format!("none for {} of the time", percent(MIN_MIX_SHARE))
+    } else {
+        parts.join(", ")
+    }
+}
+
+fn stalls(summary: &DispatchSummary) -> String {
+    match ranked(summary.units.iter().map(|one| (one.unit, one.stall_share))).join(", ") {
+        none if none.is_empty() => {
+            format!("at no unit for {} of wave time", percent(MIN_MIX_SHARE))
+        }
+        parts => format!("{parts} of wave time"),
+    }
+}
+
+fn memory(traffic: &Traffic) -> String {
+    let scope = if traffic.traced_simds == 1 { "the traced SIMD" } else { "a compute unit" };
+    format!(
+        "{} bytes a cycle and at most {} in flight on {scope}, if all lanes are active",
+        decimal(traffic.bytes_per_cycle),
+        whole(traffic.bytes_in_flight),
+    )
 }
 
 fn trace_health(dispatch: &Joined<'_>, summary: &DispatchSummary) -> String {
@@ -77,8 +126,9 @@ fn trace_health(dispatch: &Joined<'_>, summary: &DispatchSummary) -> String {
 }
 
 fn waves(summary: &DispatchSummary) -> String {
+    let real = summary.span_microseconds.map(|time| format!(" ({time:.2} us)")).unwrap_or_default();
     format!(
-        "{} traced of {} launched, over {} cycles",
+        "{} traced of {} launched, over {} cycles{real}",
         grouped(summary.waves),
         grouped(summary.launched_waves.max(summary.waves)),
         grouped(summary.span_cycles)

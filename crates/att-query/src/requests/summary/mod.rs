@@ -11,7 +11,9 @@ use serde::Serialize;
 
 use crate::advice::{Usage, advise};
 use crate::gather::Joined;
-use crate::reports::{Advice, DispatchInfo, Gpu, Launch, Location, LoopFigures, Outlook, Spread, Traffic, UnitFigures};
+use crate::reports::{
+    Advice, DispatchInfo, Gpu, Launch, Location, LoopFigures, Outlook, Spread, Traffic, UnitFigures,
+};
 use crate::request::{Query, request};
 use crate::words::{share, unit_name};
 
@@ -46,6 +48,8 @@ pub struct DispatchSummary {
     pub health: DispatchHealth,
     /// Cycles from its first launch to its last end, on the engine that took longest.
     pub span_cycles: i64,
+    /// The same in real time, if the traces have readings of a clock and fewer than 32 dispatches each.
+    pub span_microseconds: Option<f64>,
     /// Its waves on all compute units of the traced engines.
     pub launched_waves: u64,
     /// Those of them on the traced compute units.
@@ -72,6 +76,8 @@ pub struct DispatchSummary {
     pub units: Vec<UnitFigures>,
     /// The bytes that were moved, if any instruction has a place.
     pub traffic: Option<Traffic>,
+    /// The streamed counters, if the traces have any, and fewer than 32 dispatches each.
+    pub counters: Vec<CounterTotal>,
     /// The causes of lost time, as [`Advise`](crate::Advise) gives them.
     pub advice: Vec<Advice>,
     /// What is left to gain, all in all.
@@ -81,6 +87,30 @@ pub struct DispatchSummary {
     /// The most of the above in words, each line with its label.
     #[serde(skip)]
     pub facts: Vec<(&'static str, String)>,
+}
+
+/// A streamed counter, over all samples from the dispatch to the next, on all traced engines.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct CounterTotal {
+    /// Its name, or `counter 0` and so on.
+    pub name: String,
+    /// The sum of its samples.
+    pub total: u64,
+}
+
+fn counters(dispatch: &Joined<'_>) -> Vec<CounterTotal> {
+    if dispatch.counters.iter().all(Option::is_none) {
+        return Vec::new();
+    }
+    let names = dispatch.inspector.counter_names(dispatch.group);
+    let named = |(index, total): (usize, &Option<u64>)| {
+        Some(CounterTotal {
+            name: att_export::tables::counter_name(&names, index)?,
+            total: (*total)?,
+        })
+    };
+    dispatch.counters.iter().enumerate().filter_map(named).collect()
 }
 
 /// How far the traces of one dispatch can be trusted.
@@ -182,6 +212,7 @@ pub(crate) fn summarise(
         launch: dispatch.launch(),
         health: health(dispatch, overview),
         span_cycles: residency.span_cycles,
+        span_microseconds: dispatch.span_microseconds,
         launched_waves: residency.waves,
         waves: waves.waves,
         waves_with_instructions: overview.profile.waves,
@@ -216,6 +247,7 @@ pub(crate) fn summarise(
         },
         units: usage.units(),
         traffic: usage.traffic,
+        counters: counters(dispatch),
         advice,
         outlook,
         findings: Vec::new(),
@@ -231,6 +263,8 @@ request!(Summary => DispatchSummary);
 impl Query for Summary {
     type Analysis = att_analysis::Summary;
     type Answer = DispatchSummary;
+
+    const WANTS_SAMPLES: bool = true;
 
     fn analysis(&self, trace: &Trace) -> Self::Analysis {
         att_analysis::Summary::new(trace.code().clone()).with_engine(trace.engine()).with_measures()

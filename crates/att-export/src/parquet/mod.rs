@@ -1,0 +1,154 @@
+//! Parquet tables. `docs/exports.md` lists their columns.
+
+mod column;
+
+use std::fmt;
+use std::fs::File;
+use std::io;
+use std::path::Path;
+use std::sync::Arc;
+
+use att_decoder::{Code, Sink};
+use parquet::basic::{Compression, Encoding};
+use parquet::errors::Result;
+use parquet::file::properties::{EnabledStatistics, WriterProperties};
+use parquet::file::writer::SerializedFileWriter;
+use parquet::schema::parser::parse_message_type;
+use parquet::schema::types::ColumnPath;
+
+use crate::tables::{BATCH_ROWS, Batch, Origin, Rows, Table};
+pub use column::{Encoded, Unencoded};
+
+/// The columns whose values mostly stay or rise a little from row to row.
+const RISING_COLUMNS: [&str; 7] = [
+    "wave",
+    "position",
+    "source_position",
+    "time_cycles",
+    "iteration",
+    "code_object",
+    "source_code_object",
+];
+
+/// Encodes the columns of a row group, in any order, and returns them in theirs.
+pub type Encode<'a> = &'a dyn Fn(Vec<Unencoded>) -> Vec<Encoded>;
+
+struct TableFile {
+    writer: SerializedFileWriter<File>,
+    /// The rows of the next row group.
+    rows: Batch,
+    outcome: Result<()>,
+}
+
+impl TableFile {
+    fn create(folder: &Path, table: Table) -> Result<Self> {
+        let declare = |(name, is_text): (&str, bool)| match is_text {
+            true => format!("optional binary {name} (STRING);"),
+            false => format!("optional int64 {name};"),
+        };
+        let fields: String = table.columns().map(declare).collect();
+        let schema = parse_message_type(&format!("message {} {{ {fields} }}", table.name()))?;
+        let mut properties = WriterProperties::builder()
+            .set_compression(Compression::SNAPPY)
+            .set_statistics_enabled(EnabledStatistics::Chunk)
+            .set_offset_index_disabled(true);
+        for rising in RISING_COLUMNS {
+            properties = properties
+                .set_column_dictionary_enabled(ColumnPath::from(rising), false)
+                .set_column_encoding(ColumnPath::from(rising), Encoding::DELTA_BINARY_PACKED);
+        }
+        let file = File::create_new(folder.join(table.name()).with_extension("parquet"))?;
+        let writer =
+            SerializedFileWriter::new(file, Arc::new(schema), Arc::new(properties.build()))?;
+        Ok(Self { writer, rows: Batch::new(table), outcome: Ok(()) })
+    }
+
+    fn flush(&mut self, encode: Encode<'_>) {
+        let next = Batch::new(self.rows.table);
+        let rows = std::mem::replace(&mut self.rows, next);
+        if self.outcome.is_ok() && rows.rows() > 0 {
+            self.outcome = self.write_group(rows, encode);
+        }
+    }
+
+    fn write_group(&mut self, rows: Batch, encode: Encode<'_>) -> Result<()> {
+        let described = rows.columns.into_iter().zip(self.writer.schema_descr().columns());
+        let unencoded = described.map(|(column, description)| Unencoded {
+            column,
+            description: description.clone(),
+            properties: self.writer.properties().clone(),
+        });
+        let encoded = encode(unencoded.collect());
+        let mut group = self.writer.next_row_group()?;
+        for Encoded(column) in encoded {
+            let (bytes, description) = column?;
+            group.append_column(&bytes, description)?;
+        }
+        group.close().map(drop)
+    }
+}
+
+fn encode_in_turn(columns: Vec<Unencoded>) -> Vec<Encoded> {
+    columns.into_iter().map(Unencoded::encode).collect()
+}
+
+/// Writes `instructions`, `waves`, `occupancy`, `code`, `waits` and `counters`, each a `.parquet` file.
+pub struct ParquetTables {
+    /// By the number of the table.
+    files: Vec<TableFile>,
+}
+
+impl ParquetTables {
+    /// Creates the files in `folder`.
+    ///
+    /// # Errors
+    ///
+    /// Fails if one exists or cannot be created.
+    pub fn create(folder: impl AsRef<Path>) -> io::Result<Self> {
+        let files = Table::ALL.into_iter().map(|table| TableFile::create(folder.as_ref(), table));
+        Ok(Self { files: files.collect::<Result<_>>()? })
+    }
+
+    /// The sink for one stream, whose rows all have `name` in their `trace` column. Its counters have no
+    /// names and its iterations no numbers, which `att-query` adds.
+    pub fn stream<'a>(&'a mut self, name: &str, code: &'a Code) -> impl Sink + use<'a> {
+        let origin = Origin {
+            name: name.into(),
+            code,
+            tables: &Table::ALL,
+            counter_names: &[],
+            loop_of: &|_| None,
+        };
+        Rows::new(origin, |batch| self.add(batch, &encode_in_turn))
+    }
+
+    /// Adds rows. Not a stable interface.
+    #[doc(hidden)]
+    pub fn add(&mut self, batch: Batch, encode: Encode<'_>) {
+        let file = &mut self.files[batch.table as usize];
+        file.rows.append(batch);
+        if file.rows.rows() >= BATCH_ROWS {
+            file.flush(encode);
+        }
+    }
+
+    /// Completes the files.
+    ///
+    /// # Errors
+    ///
+    /// Gives the first error of writing.
+    pub fn finish(self) -> io::Result<()> {
+        for mut file in self.files {
+            file.flush(&encode_in_turn);
+            file.outcome?;
+            file.writer.close()?;
+        }
+        Ok(())
+    }
+}
+
+impl fmt::Debug for ParquetTables {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("ParquetTables").finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,65 @@
+//! The rows of the tables, in the order of the traces.
+
+use att_decoder::Threads;
+use att_export::tables::{Batch, Origin, Rows, Table};
+
+use crate::Error;
+use crate::filter::position_of;
+use crate::health::TraceHealth;
+use crate::pass::{Job, Pass};
+use crate::window::HottestLoops;
+
+/// The rows of a trace take about 30 times its size. Those of traces up to this size wait in memory, so
+/// that several can be decoded at once.
+const MAX_HELD_TRACE_BYTES: u64 = 1 << 20;
+
+/// Gives `take` the rows of `tables`, and returns the health of each job.
+pub(crate) fn write_batches(
+    pass: &Pass<'_>,
+    tables: &[Table],
+    take: &mut dyn FnMut(Batch),
+) -> Result<Vec<TraceHealth>, Error> {
+    let loops = match tables.contains(&Table::Instructions) {
+        true => HottestLoops::find(pass.inspector)?,
+        false => HottestLoops::default(),
+    };
+    let mut groups = vec![None; pass.jobs.len()];
+    for group in pass.groups() {
+        group.jobs.iter().for_each(|job| groups[job.index] = Some(group.group));
+    }
+    let decode = |job: &Job<'_>, threads: Threads, take: &mut dyn FnMut(Batch)| {
+        let group = groups[job.index].filter(|_| tables.contains(&Table::Counters));
+        let origin = Origin {
+            name: job.trace.name().into(),
+            code: job.trace.code(),
+            tables,
+            counter_names: &group
+                .map(|group| pass.inspector.counter_names(group))
+                .unwrap_or_default(),
+            loop_of: &|dispatch| loops.of(job.trace, position_of(dispatch)).cloned(),
+        };
+        pass.decode(job, threads, &mut Rows::new(origin, take))
+    };
+
+    let is_small =
+        |job: &Job<'_>| job.trace.size().is_some_and(|size| size <= MAX_HELD_TRACE_BYTES);
+    let mut healths = Vec::new();
+    let alike = pass.jobs.chunk_by(|one, next| is_small(one) && is_small(next));
+    for round in alike.flat_map(|jobs| jobs.chunks(pass.inspector.threads)) {
+        if let [job] = round {
+            healths.push(decode(job, pass.all_threads(job), take));
+        } else {
+            let held = pass.map(Vec::from_iter(round), |job| {
+                let mut batches = Vec::new();
+                let health = decode(job, Threads::One, &mut |batch| batches.push(batch));
+                (health, batches)
+            });
+            for (health, batches) in held {
+                healths.push(health);
+                batches.into_iter().for_each(&mut *take);
+            }
+        }
+        pass.check_cancelled()?;
+    }
+    Ok(healths)
+}
