@@ -148,6 +148,11 @@ pub fn unit_name(unit: Unit) -> &'static str {
     }
 }
 
+/// Such a name in a sentence.
+pub fn unit_label(name: &str) -> String {
+    name.replace('_', " ").replace("lds", "LDS")
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

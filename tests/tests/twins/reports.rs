@@ -31,7 +31,10 @@ fn check(inspector: &Inspector) {
         assert!(bounds.is_sorted_by(|one, next| one >= next));
         assert!(bounds.iter().all(|bound| (0.0..=1.0).contains(bound)));
     }
-    traces.iter().for_each(check_exposed_stalls);
+    // After a loss, a record can stand at an instruction of another kind.
+    let is_whole =
+        |one: &&Decoded| one.records.diagnostics.iter().all(|found| found.name() != "packet_loss");
+    traces.iter().filter(is_whole).for_each(check_exposed_stalls);
     for (schedule, summary) in
         inspector.ask(&Schedule::new()).unwrap().dispatches.iter().zip(&summaries)
     {

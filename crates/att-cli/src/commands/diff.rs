@@ -5,7 +5,7 @@ use std::io::{self, Write};
 use std::path::PathBuf;
 
 use att_query::reports::{Change, DispatchInfo, Location, LoopFigures, Pair};
-use att_query::words::{class_label, counted, decimal, percent};
+use att_query::words::{class_label, counted, decimal, percent, unit_label};
 use att_query::{Comparison, DispatchChoice, TimeClass};
 use clap::Args;
 
@@ -206,7 +206,7 @@ fn figures(pair: &Pair) -> Vec<(String, Change)> {
     );
     rows.push(("instructions per wave".to_owned(), pair.executions_per_wave));
     for &(unit, change) in &pair.executions_per_iteration {
-        rows.push((format!("{} per iteration", unit.replace('_', " ")), change));
+        rows.push((format!("{} per iteration", unit_label(unit)), change));
     }
     rows.retain(|(_, change)| change.a.is_some() || change.b.is_some());
     rows

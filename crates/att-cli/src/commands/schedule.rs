@@ -6,7 +6,7 @@ use att_query::Schedule;
 use att_query::reports::{
     Beside, DispatchInfo, DispatchSchedule, ScheduledInstruction, ScheduledStretch,
 };
-use att_query::words::{counted, grouped, shorten};
+use att_query::words::{counted, grouped, shorten, unit_label};
 use clap::Args;
 
 use crate::args::{Analysed, Format};
@@ -87,7 +87,7 @@ fn print(output: &mut dyn Write, schedule: &DispatchSchedule, rows: usize) -> io
         let own = [
             grouped(one.start_cycles),
             if one.stall_cycles == 0 { String::new() } else { grouped(one.stall_cycles) },
-            one.unit.replace('_', " "),
+            unit_label(one.unit),
             one.at.as_ref().map(|at| at.short_address(&schedule.info)).unwrap_or_default(),
             shorten(text, INSTRUCTION_CHARACTERS).into_owned(),
             one.at.as_ref().map(|at| at.short_source()).unwrap_or_default(),

@@ -109,9 +109,11 @@ fn print(output: &mut dyn Write, summary: &DispatchSummary) -> io::Result<()> {
         );
         line(output, text.trim_end())?;
     }
-    if !summary.findings.is_empty() {
-        writeln!(output, "\n  findings")?;
+    // They say where the time goes, which is news only if no rule can say why.
+    if summary.findings.is_empty() || summary.advice.iter().any(|item| !item.addresses.is_empty()) {
+        return Ok(());
     }
+    writeln!(output, "\n  findings")?;
     for (number, finding) in (1..).zip(summary.findings.iter().take(SHOWN_FINDINGS)) {
         writeln!(output, "    {number}. {}", finding.message)?;
         finding.evidence.iter().try_for_each(|text| line(output, &format!("       {text}")))?;

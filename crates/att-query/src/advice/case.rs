@@ -140,22 +140,25 @@ impl<'a> Case<'a> {
     }
 
     /// Where waves take turns, a delay of one keeps its partner at a barrier for as long. This adds those
-    /// cycles, as far as there are any left.
-    pub(super) fn with_partners(&self, mut claim: Claim) -> Claim {
-        let at_barriers = self.claim_all(self.barriers());
-        let is_about_barriers =
-            claim.taken.iter().any(|(pc, _)| self.overview.waves.waits.barriers.contains_key(pc));
-        if !self.takes_turns()
-            || claim.taken.is_empty()
-            || is_about_barriers
-            || at_barriers.share == 0.0
-        {
-            return claim;
+    /// cycles to `claim`, as far as there are any left, and returns their share.
+    pub(super) fn add_partners(&self, claim: &mut Claim) -> f64 {
+        let barriers = &self.overview.waves.waits.barriers;
+        if !self.takes_turns() || claim.taken.iter().any(|(pc, _)| barriers.contains_key(pc)) {
+            return 0.0;
         }
-        let part = (claim.share / at_barriers.share).min(1.0);
-        claim.share += part * at_barriers.share;
+        let in_turns = claim.taken.iter().filter(|(pc, _)| self.is_recurring(*pc));
+        let own_share = in_turns.map(|(_, cycles)| cycles).sum::<f64>() / self.wave_cycles;
+        let at_barriers = self.claim_all(self.barriers());
+        let added = own_share.min(at_barriers.share);
+        let part = if added > 0.0 { added / at_barriers.share } else { 0.0 };
+        claim.share += added;
         claim.taken.extend(at_barriers.taken.into_iter().map(|(pc, cycles)| (pc, part * cycles)));
-        claim
+        added
+    }
+
+    /// Whether an instruction is in a loop. Without any loop, the kernel is taken to be an unrolled one.
+    pub(super) fn is_recurring(&self, pc: Pc) -> bool {
+        self.looped.is_empty() || self.looped.contains(&pc)
     }
 
     /// The accesses that the wait at `pc` waited for.

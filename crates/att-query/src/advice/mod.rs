@@ -14,7 +14,7 @@ use serde::Serialize;
 
 use crate::gather::Joined;
 use crate::reports::{Location, LoopFigures};
-use crate::words::{percent, unit_name};
+use crate::words::{percent, unit_label, unit_name};
 use case::Case;
 use claim::Claim;
 use remedy::Remedy;
@@ -28,10 +28,13 @@ const MIN_GAIN: f64 = 0.03;
 const LARGE_GAIN: f64 = 0.10;
 
 /// A unit that is in use for less of the time is not what limits the kernel.
-const LIMITING_USE: f64 = 0.5;
+const LIMITING_USE: f64 = 0.75;
 
 /// With fewer of the instructions placed, most rules have nothing to go by.
 const MIN_PLACED_SHARE: f64 = 0.5;
+
+/// A smaller share would print as nothing.
+const MIN_NAMED_SHARE: f64 = 0.001;
 
 const MAX_ADDRESSES: usize = 8;
 
@@ -93,7 +96,14 @@ pub(crate) fn advise(
     let mut items: Vec<Advice> = Vec::new();
     for rule in rules::ALL {
         let Some(mut draft) = (rule.find)(&case) else { continue };
-        draft.claim = case.with_partners(draft.claim);
+        let partner_share = case.add_partners(&mut draft.claim);
+        if partner_share >= MIN_NAMED_SHARE {
+            draft.evidence.push(("partner_share", partner_share));
+            draft.message += &format!(
+                " The other wave of the SIMD stands at a barrier meanwhile, for {} more.",
+                percent(partner_share)
+            );
+        }
         // The kernel cannot become faster than a unit that the remedy leaves as busy as it is.
         let floor = usage.busiest(rule.relieves).map_or(0.0, |(_, share)| share);
         let gain_bound_share = draft.claim.share.min(1.0 - floor).max(0.0);
@@ -138,7 +148,7 @@ fn outlook(case: &Case<'_>, items: &[Advice]) -> Outlook {
     let has_large_gain = items.iter().any(is_large);
     let busiest = case.usage.busiest(&[]);
     let limit = busiest.map_or(String::new(), |(unit, share)| {
-        let unit = unit_name(unit).replace('_', " ");
+        let unit = unit_label(unit_name(unit));
         match share >= LIMITING_USE {
             true => format!("The limit is the {unit} unit, in use {} of the time.", percent(share)),
             false => format!("The busiest unit, {unit}, is in use {} of the time.", percent(share)),

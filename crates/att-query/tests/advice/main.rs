@@ -140,5 +140,5 @@ fn waits_that_other_waves_hide_gain_little() {
         launch.waves = 32;
     });
     assert!(advise(&alone).advice[0].gain_bound_share > 0.5);
-    assert_eq!(advise(&crowded).outlook.has_large_gain, Some(false));
+    assert!(advise(&crowded).advice[0].gain_bound_share < 0.2);
 }

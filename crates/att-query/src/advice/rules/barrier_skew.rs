@@ -17,8 +17,9 @@ const FOR_TURNS: Remedy = Remedy::general(
 
 fn find(case: &Case<'_>) -> Option<Draft> {
     let claim = case.claim_all(case.barriers());
-    // Whatever holds up one wave makes the others wait for it. Then the barrier is only a symptom.
-    if claim.share <= case.granted_share {
+    // Whatever holds up one wave makes the others wait for it. Then the barrier is only a symptom. Where
+    // waves take turns, the items have had those cycles already.
+    if claim.share <= case.granted_share && !case.takes_turns() {
         return None;
     }
     let pc = claim.place()?;

@@ -13,9 +13,17 @@ const REMEDY: Remedy = Remedy::general(
      of the one before. More waves on each SIMD do the same.",
 );
 
+/// A few stalls outside any loop are no chain. Those of a wave's first instructions come from the launch of
+/// other waves, which fills their registers.
+const MIN_UNROLLED_PLACES: usize = 32;
+
 fn find(case: &Case<'_>) -> Option<Draft> {
     // A stall is exposed only while no wave uses the vector or the matrix unit.
-    let mut claim = case.claim_all(case.of_unit(Unit::Vector).chain(case.of_unit(Unit::Matrix)));
+    let arithmetic = case.of_unit(Unit::Vector).chain(case.of_unit(Unit::Matrix));
+    let mut claim = case.claim_all(arithmetic.filter(|&pc| case.is_recurring(pc)));
+    if case.looped.is_empty() && claim.places.len() < MIN_UNROLLED_PLACES {
+        return None;
+    }
     let stall_share = claim.share;
     claim.share *= 1.0 - case.covered_share();
     let pc = claim.place()?;

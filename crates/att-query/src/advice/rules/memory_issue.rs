@@ -10,14 +10,16 @@ pub(super) const RULE: Rule =
     Rule { relieves: &[Unit::VectorMemory], ..Rule::new("memory_issue", find) };
 
 const REMEDY: Remedy = Remedy {
-    general: "Move fewer bytes, make each access cover whole cache lines, or spread the accesses over the loop. \
-              Hiding other latency will gain little.",
+    general: "Move fewer bytes, make each access cover whole cache lines, or spread the accesses over the loop.",
     hip: "a larger tile reuses more, and `__builtin_amdgcn_sched_group_barrier` interleaves loads with arithmetic.",
     triton: "larger blocks reuse more of what they load.",
 };
 
 /// A stall shorter than this on average is the ordinary pace of the unit.
 const MIN_STALL_CYCLES: f64 = 16.0;
+
+/// With the path in use for this much of the time, waves that get to it sooner mostly stall for longer.
+const FULL_SHARE: f64 = 0.5;
 
 fn find(case: &Case<'_>) -> Option<Draft> {
     let accesses = case.of_unit(Unit::VectorMemory);
@@ -29,7 +31,7 @@ fn find(case: &Case<'_>) -> Option<Draft> {
     }
     let busy_share = case.usage.busy(Unit::VectorMemory);
     let bytes_per_cycle = case.usage.traffic?.bytes_per_cycle;
-    let message = format!(
+    let mut message = format!(
         "Each access to memory stalls {} cycles at issue, {} of wave time in all. The path to memory is in use \
          {} of the time, and moves {} bytes a cycle if all lanes are active.",
         whole(stall),
@@ -37,6 +39,9 @@ fn find(case: &Case<'_>) -> Option<Draft> {
         percent(busy_share),
         decimal(bytes_per_cycle),
     );
+    if busy_share >= FULL_SHARE {
+        message += " Hiding other latency will gain little.";
+    }
     let evidence = vec![
         ("stall_cycles", stall),
         ("stall_share", stall_share),

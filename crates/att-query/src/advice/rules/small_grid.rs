@@ -56,11 +56,10 @@ fn find(case: &Case<'_>) -> Option<Draft> {
         return None;
     }
     let message = format!(
-        "On a shader engine that has work, {} compute units and {} SIMDs get a wave. This chip has about \
-         {available} and {} there.",
+        "Of the {available} compute units and {} SIMDs that a shader engine is taken to have, {} and {} get a wave.",
+        available * SIMDS_PER_UNIT,
         decimal(used_units),
         decimal(used_simds),
-        available * SIMDS_PER_UNIT,
     );
     let evidence = vec![
         ("used_units_per_engine", used_units),

@@ -8,7 +8,7 @@ use super::DispatchSummary;
 use crate::gather::Joined;
 use crate::health;
 use crate::reports::Traffic;
-use crate::words::{counted, decimal, grouped, known, percent, share, shorten, whole};
+use crate::words::{counted, decimal, grouped, known, percent, share, shorten, unit_label, whole};
 
 /// A unit with fewer of the executed instructions is not named.
 const MIN_MIX_SHARE: f64 = 0.01;
@@ -60,7 +60,7 @@ pub(super) fn of(dispatch: &Joined<'_>, summary: &DispatchSummary) -> Vec<(&'sta
         let each = summary
             .counters
             .iter()
-            .map(|one| format!("{} {}", shorten(&one.name, 40), grouped(one.total)));
+            .map(|one| format!("{}: {}", shorten(&one.name, 40), grouped(one.total)));
         facts.push(("counters", Vec::from_iter(each).join(", ")));
     }
     facts
@@ -72,7 +72,7 @@ fn ranked(shares: impl Iterator<Item = (&'static str, f64)>) -> Vec<String> {
     shares.sort_by(|(_, one), (_, other)| other.total_cmp(one));
     shares
         .into_iter()
-        .map(|(unit, share)| format!("{} {}", unit.replace('_', " "), percent(share)))
+        .map(|(unit, share)| format!("{} {}", unit_label(unit), percent(share)))
         .collect()
 }
 
@@ -194,7 +194,7 @@ pub(super) fn mix(summary: &DispatchSummary) -> String {
         return NOT_PLACED.to_owned();
     }
     let word = |(unit, count): (&str, u64)| {
-        format!("{} {}", unit.replace('_', " "), percent(share(count, total)))
+        format!("{} {}", unit_label(unit), percent(share(count, total)))
     };
     Vec::from_iter(units.into_iter().map(word)).join(", ")
 }
