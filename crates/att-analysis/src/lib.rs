@@ -86,7 +86,7 @@ pub mod measures {
     };
     pub use crate::effects::{effects, mnemonic};
     pub use crate::iterations::{Iterations, LoopShape};
-    pub use crate::waits::{Awaited, Dependencies};
+    pub use crate::waits::{Awaited, Classified, Classifier, Dependencies};
 }
 
 /// A sink whose records add up to a result.
@@ -103,6 +103,11 @@ pub trait Analysis: att_decoder::Sink + Send + Sized {
     /// Frees working memory. It may be called whenever no wave is half delivered, after which waves
     /// that come later are not related to those before, as at barriers.
     fn compact(&mut self) {}
+
+    /// Takes instructions that are not to be counted, but come before those of the same wave that are. It
+    /// is the wave's last piece only if none follows. Not a stable interface.
+    #[doc(hidden)]
+    fn prime(&mut self, _: &att_decoder::WavePiece<'_>) {}
 }
 
 /// A pair of analyses takes the same records.
@@ -121,5 +126,10 @@ impl<A: Analysis, B: Analysis> Analysis for (A, B) {
     fn compact(&mut self) {
         self.0.compact();
         self.1.compact();
+    }
+
+    fn prime(&mut self, piece: &att_decoder::WavePiece<'_>) {
+        self.0.prime(piece);
+        self.1.prime(piece);
     }
 }

@@ -172,6 +172,11 @@ impl Analysis for Summary {
         Overview { findings: findings::of(&overview, &code), ..overview }
     }
 
+    fn prime(&mut self, piece: &WavePiece<'_>) {
+        self.waves.prime(piece);
+        self.measures.iter_mut().for_each(|measures| measures.prime(piece));
+    }
+
     fn compact(&mut self) {
         self.totals.compact();
         self.waves.compact();

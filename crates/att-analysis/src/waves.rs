@@ -229,6 +229,10 @@ impl Analysis for Waves {
         WaveReport { waits: self.waits.finish(), ..self.report }
     }
 
+    fn prime(&mut self, piece: &WavePiece<'_>) {
+        self.waits.prime(piece);
+    }
+
     fn compact(&mut self) {
         self.waits.compact();
     }

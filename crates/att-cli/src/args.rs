@@ -60,7 +60,9 @@ commands! {
     Waves => waves,
     /// Compare two captures
     Diff => diff,
-    /// Write a self-contained HTML page with the summary, a timeline and the listing
+    /// Explore a capture in the browser, from its advice down to single instructions
+    View => view,
+    /// Write that page as one file, with its data inside
     Report => report,
     /// Show hits, latency, stall and idle cycles of the costliest instructions
     Stats => stats,
@@ -111,6 +113,18 @@ pub(crate) struct CounterNames {
     /// The streamed counters, in order [default: those in rocprofv3's side files]
     #[arg(long, value_name = "NAME", value_delimiter = ',')]
     pub(crate) counter_names: Vec<String>,
+}
+
+/// What the viewer's page shows.
+#[derive(Debug, Args)]
+pub(crate) struct Shown {
+    /// Also show this later capture side by side, as `att diff` aligns them
+    #[arg(long, value_name = "INPUT")]
+    pub(crate) compare: Option<PathBuf>,
+    #[command(flatten)]
+    pub(crate) counter_names: CounterNames,
+    #[command(flatten)]
+    pub(crate) inputs: Inputs,
 }
 
 #[derive(Debug, Args)]

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use att_query::{Inspector, Selection, Window};
 
-use crate::args::{Analysed, InputOptions, Inputs, WindowOptions, split_placement};
+use crate::args::{Analysed, InputOptions, Inputs, Shown, WindowOptions, split_placement};
 use crate::outcome::Outcome;
 use crate::progress;
 
@@ -33,6 +33,16 @@ impl Analysed {
         Ok(options
             .open(paths, counter_names, self.window.usage(usage))?
             .within(self.window.window()))
+    }
+}
+
+impl Shown {
+    /// The capture, and any to compare it with.
+    pub(crate) fn open(&self, usage: Usage) -> Outcome<(Inspector, Option<Inspector>)> {
+        let open =
+            |paths| self.inputs.options.open(paths, &self.counter_names.counter_names, usage);
+        let later = self.compare.as_ref().map(|path| open(std::slice::from_ref(path)));
+        Ok((open(&self.inputs.paths)?, later.transpose()?))
     }
 }
 

@@ -163,6 +163,7 @@ impl Inputs {
             opening.files.push(path.clone());
         }
         let viewer_of = opening.add_viewers(&Arc::<Listings>::default());
+        opening.add_code_files();
         let Opening { mut capture, mut failures, problems, notes, shelf, mut files, .. } = opening;
         if !self.keeps_going && !failures.is_empty() {
             return Err(failures.swap_remove(0).into());
@@ -206,7 +207,14 @@ impl Inputs {
 
 fn give_listing(capture: &mut Capture, path: &Path) -> Result<(), att_decoder::Error> {
     let parsed = listing::read(&StoredFile::on_disk(path.to_owned()))?;
-    if !parsed.is_partial {
+    if parsed.is_empty {
+        let error = att_decoder::Error::unusable(
+            "the listing has no instruction",
+            "give another, or none",
+            None,
+        );
+        return Err(error.with_path(path));
+    } else if !parsed.is_partial {
         capture.set_listing(parsed.finish());
         return Ok(());
     }

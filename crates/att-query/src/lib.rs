@@ -71,6 +71,8 @@ pub use health::{Health, Level, Message, Status};
 pub use inputs::Inputs;
 pub use inspector::{Inspector, Progress};
 pub use json::SCHEMA;
+#[doc(hidden)]
+pub use page::live::{Refusal, View};
 pub use request::{Report, Request};
 pub use requests::{
     Advise, Annotate, Dispatches, Hotspots, Loops, Schedule, Stats, Summary, Waits, Waves,

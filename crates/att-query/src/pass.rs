@@ -101,6 +101,11 @@ impl<'a> Pass<'a> {
         })
     }
 
+    /// The indices of the selected traces in the capture.
+    pub(crate) fn traces(&self) -> Vec<usize> {
+        (0..self.job_of_trace.len()).filter(|&trace| self.job_of_trace[trace].is_some()).collect()
+    }
+
     /// The groups that have any selected trace, in order.
     pub(crate) fn groups(&self) -> impl Iterator<Item = JobGroup<'_>> {
         let groups = self.inspector.opened.groups.0.iter().map(|group| {

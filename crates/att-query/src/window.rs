@@ -13,9 +13,9 @@ use crate::{Error, Inspector, NumberRange};
 
 /// The part of each dispatch that a [`Request`](crate::Request) or a comparison is about.
 ///
-/// Each wave counts from its first instruction within the window to its last, as if that were all of it. So a
-/// wait does not know of loads from before the window. Launches, occupancy and counters remain those of the
-/// whole dispatch.
+/// Each wave counts from its first instruction within the window to its last, as if that were all of it, except
+/// that a wait knows of the loads from before. What is left out hides no cycles and uses no unit. Launches,
+/// occupancy and counters remain those of the whole dispatch.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 #[must_use]
 pub struct Window {
@@ -49,6 +49,17 @@ impl Window {
 
     pub(crate) fn is_whole(&self) -> bool {
         *self == Self::new()
+    }
+
+    /// `wave 3, iterations 5..6`, or `None` if it is whole.
+    pub(crate) fn in_words(&self) -> Option<String> {
+        let waves = Vec::from_iter(self.waves.iter().map(NumberRange::to_string)).join(",");
+        let parts = [
+            (!waves.is_empty()).then(|| format!("wave {waves}")),
+            self.time.map(|range| format!("cycles {range}")),
+            self.iterations.map(|range| format!("iteration {range}")),
+        ];
+        (!self.is_whole()).then(|| Vec::from_iter(parts.into_iter().flatten()).join(", "))
     }
 
     pub(crate) fn has_wave(&self, id: u64) -> bool {

@@ -33,10 +33,28 @@ pub(super) enum Counted {
 }
 
 impl Kind {
+    /// `kinds` are by site, and are filled as those are first seen.
+    #[inline(always)]
+    pub(super) fn known(
+        kinds: &mut [Self],
+        instruction: &Instruction,
+        code: &Code,
+        generation: Generation,
+    ) -> Self {
+        match &mut kinds[instruction.site.index()] {
+            Self::Unseen if !instruction.is_placed() => Self::of_category(instruction.category),
+            kind @ Self::Unseen => {
+                *kind = Self::of(instruction, code, generation);
+                *kind
+            }
+            known => *known,
+        }
+    }
+
     #[cold]
-    pub(super) fn of(instruction: &Instruction, code: &Code, generation: Generation) -> Self {
+    fn of(instruction: &Instruction, code: &Code, generation: Generation) -> Self {
         let by_category = Self::of_category(instruction.category);
-        if !instruction.is_placed() || by_category == Self::Scalar {
+        if by_category == Self::Scalar {
             return by_category;
         }
         let effects = effects(code, instruction.pc, generation);
@@ -66,7 +84,7 @@ impl Kind {
     }
 
     /// All that is known of an instruction without a place.
-    pub(super) fn of_category(category: Category) -> Self {
+    fn of_category(category: Category) -> Self {
         match category {
             Category::Valu => Self::Vector,
             Category::Salu => Self::Scalar,

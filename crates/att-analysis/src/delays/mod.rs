@@ -137,6 +137,8 @@ struct Wave {
     /// When it reached its `s_endpgm`.
     ending: Option<i64>,
     has_used_vector_unit: bool,
+    /// How many instructions came before those that count.
+    uncounted: u64,
     loads: Loads,
 }
 
@@ -182,16 +184,9 @@ impl Delays {
         let mut stalled = ByUnit::default();
         let mut in_use = ByUnit::default();
         for (index, instruction) in (piece.first_index()..).zip(piece.instructions()) {
-            let Instruction { time, duration, stall, site, category, .. } = instruction;
-            let step = Step { before: wave.end, time, duration, stall, site, category };
-            let kind = match self.kinds[site.index()] {
-                Kind::Unseen if !instruction.is_placed() => Kind::of_category(category),
-                Kind::Unseen => {
-                    self.kinds[site.index()] = Kind::of(&instruction, &self.code, self.generation);
-                    self.kinds[site.index()]
-                }
-                known => known,
-            };
+            let Instruction { time, duration, site, category, .. } = instruction;
+            let step = Step::of(&instruction, wave.end);
+            let kind = Kind::known(&mut self.kinds, &instruction, &self.code, self.generation);
             let delay = |start, end, kind| Delay { start, end, site: site.index() as u32, kind };
             if index == 0 {
                 simd.delays.push(delay(step.before, step.start(), DelayKind::Launch));
@@ -233,7 +228,7 @@ impl Delays {
                     stalled.vector_memory += held;
                     self.memory.add(time, own_end);
                     match counted {
-                        Counted::Load => wave.loads.load(&step, index, sites),
+                        Counted::Load => wave.loads.load(&step, wave.uncounted + index, sites),
                         Counted::Store => wave.loads.store(&step),
                         Counted::Not => {}
                     }
@@ -241,7 +236,13 @@ impl Delays {
                 Kind::ScalarMemory => stalled.scalar_memory += held,
                 Kind::Wait(Some(limit)) => {
                     let sums = &mut sites[site.index()];
-                    wave.loads.wait(&step, instruction.pc, index, limit.into(), sums);
+                    wave.loads.wait(
+                        &step,
+                        instruction.pc,
+                        wave.uncounted + index,
+                        limit.into(),
+                        sums,
+                    );
                 }
                 // On gfx9 the arrival has a record of its own.
                 Kind::Barrier
@@ -297,8 +298,10 @@ impl Sink for Delays {
 
     fn wave(&mut self, piece: &WavePiece<'_>) {
         let info = piece.info();
-        let launched = || Wave { end: info.begin, ..Wave::default() };
-        let mut wave = self.waves.remove(&info.id).unwrap_or_else(launched);
+        let mut wave = self.waves.remove(&info.id).unwrap_or_default();
+        if piece.is_first() {
+            wave.end = info.begin;
+        }
         self.walk(piece, &mut wave);
         if !piece.is_last() {
             self.waves.insert(info.id, wave);
@@ -343,6 +346,37 @@ impl Analysis for Delays {
     fn finish(mut self) -> DelayReport {
         self.compact();
         DelayReport { sites: self.sites.finish(), ..self.report }
+    }
+
+    fn prime(&mut self, piece: &WavePiece<'_>) {
+        let mut wave = self.waves.remove(&piece.info().id).unwrap_or_default();
+        let mut unwanted = vec![SiteDelays::default(); piece.pcs().len().max(1)];
+        self.kinds.resize(unwanted.len(), Kind::Unseen);
+        for instruction in piece.instructions() {
+            let step = Step::of(&instruction, wave.end);
+            match Kind::known(&mut self.kinds, &instruction, &self.code, self.generation) {
+                Kind::Memory(Counted::Load) => {
+                    wave.loads.load(&step, wave.uncounted, &mut unwanted)
+                }
+                Kind::Memory(Counted::Store) => wave.loads.store(&step),
+                Kind::Wait(Some(limit)) => {
+                    wave.loads.wait(
+                        &step,
+                        instruction.pc,
+                        wave.uncounted,
+                        limit.into(),
+                        &mut unwanted[0],
+                    );
+                }
+                Kind::Vector => wave.has_used_vector_unit = true,
+                _ => {}
+            }
+            wave.end = step.end();
+            wave.uncounted += 1;
+        }
+        if !piece.is_last() {
+            self.waves.insert(piece.info().id, wave);
+        }
     }
 
     fn compact(&mut self) {

@@ -46,14 +46,10 @@ impl Dependencies {
         let mut queues = self.waves.remove(&piece.info().id).unwrap_or_default();
         self.roles.by_site.resize(piece.pcs().len().max(1), Role::Unseen);
         for (index, instruction) in (piece.first_index()..).zip(piece.instructions()) {
-            let Instruction { time, duration, stall, site, category, pc, .. } = instruction;
-            let step = Step { before: time, time, duration, stall, site, category };
-            let role = match self.roles.by_site[site.index()] {
-                Role::Unseen => self.roles.learn(&step, pc, &self.code, self.generation),
-                role => role,
-            };
+            let step = Step::of(&instruction, instruction.time);
+            let role = self.roles.of(&step, instruction.pc, &self.code, self.generation);
             match role {
-                Role::Raise(raise) => queues.raise(raise, site, step.issue(), index),
+                Role::Raise(raise) => queues.raise(raise, step.site, step.issue(), index),
                 Role::Wait(limits) => {
                     queues.wait(&self.roles.limits[limits as usize], &mut self.released);
                     self.released.iter().for_each(|access| {

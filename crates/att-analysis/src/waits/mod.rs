@@ -1,6 +1,7 @@
 //! What waves wait for, by the rules of the hardware's counters.
 
 mod barriers;
+mod classes;
 mod dependencies;
 mod queues;
 mod roles;
@@ -20,6 +21,7 @@ use crate::site_table::SiteTable;
 use crate::{Analysis, TimeClass, TimeSplit};
 pub use barriers::BarrierSums;
 use barriers::{Barriers, Passage};
+pub use classes::{Classified, Classifier};
 pub use dependencies::{Awaited, Dependencies};
 use queues::{Access, Queues};
 use roles::{Role, Roles};
@@ -106,6 +108,8 @@ pub struct Waits {
     waves: u64,
     time: TimeSplit,
     unfinished: HashMap<u64, (Tally, Box<Queues>)>,
+    /// What was outstanding before the first instruction that counts.
+    primed: HashMap<u64, Box<Queues>>,
     spare: Option<Box<Queues>>,
     released: Vec<Access>,
 }
@@ -123,6 +127,7 @@ impl Waits {
             waves: 0,
             time: TimeSplit::default(),
             unfinished: HashMap::new(),
+            primed: HashMap::new(),
             spare: None,
             released: Vec::new(),
         }
@@ -134,7 +139,7 @@ impl Waits {
         let (mut tally, mut queues) = self.unfinished.remove(&info.id).unwrap_or_else(|| {
             let workgroup = self.workgroups.of(info, &self.code, self.generation);
             let tally = Tally { end: info.begin, workgroup, ..Tally::default() };
-            (tally, self.spare.take().unwrap_or_default())
+            (tally, self.primed.remove(&info.id).or_else(|| self.spare.take()).unwrap_or_default())
         });
         self.walk(piece, &mut tally, &mut queues);
         self.barriers.close_some(piece.horizon());
@@ -264,6 +269,24 @@ impl Analysis for Waits {
             sums.sources.sort_by_key(|source| (Reverse(source.cycles), source.pc));
         }
         WaitReport { waves: self.waves, time: self.time, waits, barriers: self.barriers.finish() }
+    }
+
+    fn prime(&mut self, piece: &WavePiece<'_>) {
+        let mut queues = self.primed.remove(&piece.info().id).unwrap_or_default();
+        self.roles.by_site.resize(piece.pcs().len().max(1), Role::Unseen);
+        for instruction in piece.instructions() {
+            let step = Step::of(&instruction, instruction.time);
+            match self.roles.of(&step, instruction.pc, &self.code, self.generation) {
+                Role::Raise(raise) => queues.raise(raise, step.site, step.issue(), ()),
+                Role::Wait(index) => {
+                    _ = queues.wait(&self.roles.limits[index as usize], &mut self.released)
+                }
+                _ => {}
+            }
+        }
+        if !piece.is_last() {
+            self.primed.insert(piece.info().id, queues);
+        }
     }
 
     fn compact(&mut self) {

@@ -61,6 +61,14 @@ fn index(counter: Counter) -> usize {
 }
 
 impl Roles {
+    #[inline(always)]
+    pub(super) fn of(&mut self, step: &Step, pc: Pc, code: &Code, generation: Generation) -> Role {
+        match self.by_site[step.site.index()] {
+            Role::Unseen => self.learn(step, pc, code, generation),
+            role => role,
+        }
+    }
+
     #[cold]
     pub(super) fn learn(
         &mut self,

@@ -20,6 +20,12 @@ pub(crate) struct Step {
 }
 
 impl Step {
+    #[inline(always)]
+    pub(crate) fn of(instruction: &Instruction, before: i64) -> Self {
+        let Instruction { time, duration, stall, site, category, .. } = *instruction;
+        Self { before, time, duration, stall, site, category }
+    }
+
     /// Where instructions overlap, the earlier has the cycle.
     #[inline(always)]
     pub(crate) fn start(&self) -> i64 {
@@ -62,12 +68,12 @@ impl Sieve {
         roles: &[Role],
     ) -> Option<Step> {
         loop {
-            let Instruction { time, duration, stall, site, category, .. } = instructions.next()?;
-            let step = Step { before: self.end, time, duration, stall, site, category };
+            let step = Step::of(&instructions.next()?, self.end);
             self.end = step.end();
             self.idle += step.start() - step.before;
             self.stalled += step.own_stall();
-            if !matches!(roles[site.index()], Role::Plain) || self.end - step.before >= LONG_CYCLES
+            if !matches!(roles[step.site.index()], Role::Plain)
+                || self.end - step.before >= LONG_CYCLES
             {
                 return Some(step);
             }

@@ -217,7 +217,9 @@ fn cells(change: &Change) -> [String; 4] {
     let sign = if change.difference() > 0.0 { "+" } else { "" };
     let percent =
         change.change_percent.map(|percent| format!("{percent:+.1}%")).unwrap_or_default();
-    [a, b, format!("{sign}{}", decimal(change.difference())), percent]
+    let difference =
+        change.a.and(change.b).map(|_| format!("{sign}{}", decimal(change.difference())));
+    [a, b, difference.unwrap_or_default(), percent]
 }
 
 fn print_figures(output: &mut dyn Write, pair: &Pair) -> io::Result<()> {

@@ -19,5 +19,6 @@ pub(crate) mod schedule;
 pub(crate) mod stats;
 pub(crate) mod summary;
 pub(crate) mod tokens;
+pub(crate) mod view;
 pub(crate) mod waits;
 pub(crate) mod waves;

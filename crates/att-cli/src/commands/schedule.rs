@@ -98,6 +98,12 @@ fn print(output: &mut dyn Write, schedule: &DispatchSchedule, rows: usize) -> io
         }
     }
     table.print(output)?;
+    if schedule.instructions.iter().any(|one| !one.waited_for.is_empty()) {
+        writeln!(
+            output,
+            "  Below a wait stand the latest accesses that it waited for, each with the cycle of its issue."
+        )?;
+    }
     if !others.is_empty() {
         writeln!(
             output,

@@ -1,4 +1,7 @@
-//! `att report`
+//! `att report` and `att view`. The tests in `tests/page` drive their page in a browser.
+
+use std::io::{BufRead, BufReader};
+use std::net::TcpStream;
 
 use super::*;
 
@@ -13,57 +16,92 @@ fn hostile(trips: u32) -> Sandbox {
 }
 
 #[test]
-fn a_long_trace_is_downsampled_and_says_so() {
-    for (trips, is_downsampled) in [(4, false), (6000, true)] {
+fn a_long_trace_keeps_the_instructions_that_fit_and_says_so() {
+    for (trips, is_partial) in [(4, false), (6000, true)] {
         let sandbox = hostile(trips);
         sandbox.run("report . --isa isa.tsv -o page.html").succeeds();
         let page = sandbox.read("page.html");
-        assert!(
-            page.len() < 10_000_000
-                && !page.contains(MARKUP)
-                && !page.contains("http:")
-                && !page.contains("https:")
-        );
-        assert_eq!(page.contains("The timeline is downsampled"), is_downsampled);
+        assert!(page.len() < 10_000_000);
+        assert!([MARKUP, "http:", "https:"].iter().all(|text| !page.contains(text)));
+        assert_eq!(page.contains("This file has every instruction of"), is_partial);
+    }
+}
+
+/// `att view` on the sample. It ends with the test.
+struct Server {
+    child: std::process::Child,
+    host: String,
+    token: String,
+}
+
+impl Server {
+    fn start(sandbox: &Sandbox) -> Self {
+        let mut command = Command::new(env!("CARGO_BIN_EXE_att"));
+        command.current_dir(sandbox.path()).args(["view", ".", "--no-open"]);
+        let mut child = command.stdout(Stdio::piped()).stderr(Stdio::null()).spawn().unwrap();
+        let address = BufReader::new(child.stdout.take().unwrap()).lines().next().unwrap().unwrap();
+        let [_, _, host, token, ""] = Vec::from_iter(address.split('/'))[..] else {
+            panic!("{address}")
+        };
+        Self { child, host: host.to_owned(), token: token.to_owned() }
+    }
+
+    /// The status and the body.
+    fn get(&self, host: &str, path: &str) -> (u16, String) {
+        let mut stream = TcpStream::connect(&self.host).unwrap();
+        write!(stream, "GET {path} HTTP/1.1\r\nHost: {host}\r\nConnection: close\r\n\r\n").unwrap();
+        let response = std::io::read_to_string(stream).unwrap();
+        let (head, body) = response.split_once("\r\n\r\n").unwrap();
+        (head.split(' ').nth(1).unwrap().parse().unwrap(), body.to_owned())
+    }
+
+    fn ask(&self, question: &str) -> (u16, String) {
+        self.get(&self.host, &format!("/{}/{question}", self.token))
+    }
+}
+
+impl Drop for Server {
+    fn drop(&mut self) {
+        self.child.kill().and_then(|()| self.child.wait()).unwrap();
     }
 }
 
 #[test]
-#[ignore = "needs chromium"]
-fn the_page_works_in_a_browser() {
-    for (sandbox, options, text) in
-        [(Sandbox::sample(), "", "v_mfma"), (hostile(8), " --isa isa.tsv", MARKUP)]
+fn the_server_answers_only_its_own_page() {
+    let sandbox = Sandbox::sample();
+    let server = Server::start(&sandbox);
+    let own = format!("/{}/", server.token);
+    assert!(server.host.starts_with("127.0.0.1:"));
+    assert_ne!(server.token, Server::start(&sandbox).token);
+    for host in [&server.host, "localhost:9000"] {
+        assert_eq!(server.get(host, &own).0, 200);
+    }
+    for host in ["example.com", "localhost.example.com:80", "127.0.0.1.example.com", ""] {
+        assert_eq!(server.get(host, &own).0, 403, "{host}");
+    }
+    let shortened = format!("/{}/status", &server.token[..8]);
+    for path in ["/", "/status", "//status", &shortened, &format!("/{}/status", "0".repeat(32))] {
+        assert_eq!(server.get(&server.host, path).0, 403, "{path}");
+    }
+}
+
+#[test]
+fn the_server_gives_no_file_but_the_sources() {
+    let sandbox = Sandbox::with(&[
+        (TRACE_NAME, TRACE),
+        (ELF_NAME, ELF),
+        ("samples/gemm.cpp", b"the kernel"),
+        ("samples/secret.txt", b"not for the page"),
+    ]);
+    let server = Server::start(&sandbox);
+    while server.ask("capture").0 != 200 {
+        assert!(server.ask("status").1.contains(r#""error":null"#));
+    }
+    assert!(server.ask("source?dispatch=0&file=./samples/gemm.cpp").1.contains("the kernel"));
+    let absolute = sandbox.path().join("samples/secret.txt").display().to_string();
+    for file in ["./samples/secret.txt", "./samples/gemm.cpp/../secret.txt", &absolute, TRACE_NAME]
     {
-        sandbox.run(&format!("report . -o page.html{options}")).succeeds();
-        let driver =
-            format!("<script>{}\ndrive({:?})</script>", include_str!("drive_report.js"), text)
-                .replace(MARKUP, &MARKUP.replace('<', "\\x3c"));
-        fs::write(sandbox.path().join("driven.html"), sandbox.read("page.html") + &driver).unwrap();
-        let mut browser = Command::new("chromium");
-        browser.current_dir(sandbox.path()).args([
-            "--headless",
-            "--disable-gpu",
-            "--disable-quic",
-            "--no-first-run",
-            "--disable-background-networking",
-            "--disable-component-update",
-            "--disable-sync",
-            "--user-data-dir=profile",
-            "--enable-logging=stderr",
-            "--dump-dom",
-        ]);
-        // Chromium will not start as root with its sandbox.
-        #[cfg(unix)]
-        if std::os::unix::fs::MetadataExt::uid(&sandbox.path().metadata().unwrap()) == 0 {
-            browser.arg("--no-sandbox");
-        }
-        let log = browser
-            .arg(format!("file://{}/driven.html", sandbox.path().display()))
-            .output()
-            .unwrap()
-            .stderr;
-        let log = String::from_utf8_lossy(&log);
-        let console = Vec::from_iter(log.lines().filter(|line| line.contains(":CONSOLE")));
-        assert!(matches!(console[..], [only] if only.contains("\"driven\"")), "{console:#?}");
+        assert_eq!(server.ask(&format!("source?dispatch=0&file={file}")).0, 404, "{file}");
+        assert_eq!(server.ask(file).0, 404, "{file}");
     }
 }

@@ -31,10 +31,9 @@ const TRACE_COLUMN: usize = 0;
 const CATEGORY_COLUMN: usize = 3;
 const COUNTER_COLUMN: usize = 3;
 
-/// The name of the counter with this index. `None` if there are `names` and it is past them: a bank's
-/// samples have four values, however few counters were asked for.
-pub fn counter_name(names: &[String], index: usize) -> Option<String> {
-    if names.is_empty() { Some(format!("counter {index}")) } else { names.get(index).cloned() }
+/// The name of the counter with this index.
+pub fn counter_name(names: &[String], index: usize) -> String {
+    names.get(index).cloned().unwrap_or_else(|| format!("counter {index}"))
 }
 
 /// What the rows of a stream are made with.
@@ -77,7 +76,7 @@ impl Origin<'_> {
             batch.columns[CATEGORY_COLUMN].texts = (0..CATEGORY_CODES).map(name).collect();
         } else if table == Table::Counters {
             let indices = 0..COUNTER_BANKS * COUNTERS_PER_BANK;
-            let names = indices.map_while(|index| counter_name(self.counter_names, index));
+            let names = indices.map(|index| counter_name(self.counter_names, index));
             batch.columns[COUNTER_COLUMN].texts = names.map(Into::into).collect();
         }
         batch

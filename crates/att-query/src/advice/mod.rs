@@ -94,7 +94,8 @@ pub(crate) fn advise(
 ) -> (Vec<Advice>, Outlook) {
     let mut case = Case::new(dispatch, overview, usage);
     let mut items: Vec<Advice> = Vec::new();
-    for rule in rules::ALL {
+    let is_whole = dispatch.inspector.window.is_whole();
+    for rule in rules::ALL.iter().filter(|rule| is_whole || !rule.is_about_whole) {
         let Some(mut draft) = (rule.find)(&case) else { continue };
         let partner_share = case.add_partners(&mut draft.claim);
         if partner_share >= MIN_NAMED_SHARE {

@@ -109,6 +109,9 @@ impl Query for Digests<'_> {
         let (advice, _) = advise(dispatch, &overview, &usage);
         let is_cut_off =
             overview.engines.iter().flat_map(|engine| engine.values()).any(|unit| unit.running > 0);
+        // Those figures are of the whole dispatch, and say nothing of a window.
+        let is_whole = info.window.is_none();
+        let has_span = is_whole && !is_cut_off;
         let Overview { waves, profile, flow, residency, resources, engines, .. } = overview;
         let simds = waves.all_simds();
         let mut iteration_mix = BTreeMap::new();
@@ -127,11 +130,11 @@ impl Query for Digests<'_> {
             mean_lifetime: waves.lifetimes.mean(),
             whole_waves: waves.lifetimes.count(),
             lifetime_spread: quartile_range(&waves.lifetimes),
-            span_cycles: (!is_cut_off && residency.waves > 0)
-                .then_some(residency.span_cycles as f64),
-            span_microseconds: dispatch.span_microseconds.filter(|_| !is_cut_off),
+            span_cycles: (has_span && residency.waves > 0).then_some(residency.span_cycles as f64),
+            span_microseconds: dispatch.span_microseconds.filter(|_| has_span),
             duration_microseconds: dispatch
                 .launch()
+                .filter(|_| is_whole)
                 .map(|launch| launch.duration_nanoseconds as f64 / 1e3),
             launched_per_engine: share(residency.waves, engines.len() as u64),
             waves_per_workgroup: resources

@@ -4,6 +4,7 @@ use serde::Serialize;
 
 use super::Change;
 use super::digest::Digest;
+use super::pairing::is_other_kernel;
 use crate::words::{counted, decimal, whole};
 
 /// Figures that differ by more than this factor are not alike. Runs of one kernel stay well within it.
@@ -65,7 +66,12 @@ pub(super) fn warnings(sides: [&Digest; 2]) -> Vec<PairWarning> {
 
     let launched = sides.map(|side| side.launched_per_engine);
     let matrix = sides[0].matrix_cycles.zip(sides[1].matrix_cycles).map(<[f64; 2]>::from);
-    if differ(launched) && sides.iter().all(|side| side.span_cycles.is_some()) {
+    if sides[0].info.kernel != sides[1].info.kernel && is_other_kernel(sides) {
+        warn(
+            "different_work",
+            "These are different kernels, by their names and by their code.".to_owned(),
+        );
+    } else if differ(launched) && sides.iter().all(|side| side.span_cycles.is_some()) {
         let [a, b] = launched.map(whole);
         warn(
             "different_work",
@@ -78,19 +84,18 @@ pub(super) fn warnings(sides: [&Digest; 2]) -> Vec<PairWarning> {
         warn("different_work", format!("A wave has {a} cycles of matrix work in A and {b} in B."));
     }
 
-    for (side, name) in sides.into_iter().zip(["A", "B"]) {
-        // From gfx10 on, only the waves of one SIMD have lifetimes, so this errs toward warning.
-        let size = u64::from(side.waves_per_workgroup.unwrap_or(USUAL_WORKGROUP_WAVES));
-        if side.whole_waves < FEW_WORKGROUPS * size {
-            let waves = counted(side.whole_waves, "wave");
-            warn(
-                "few_waves",
-                format!(
-                    "Only {waves} of {name} ran from launch to end on a traced unit, which is a small sample."
-                ),
-            );
-            break;
-        }
+    // From gfx10 on, only the waves of one SIMD have lifetimes, so this errs toward warning.
+    let least = |side: &Digest| {
+        FEW_WORKGROUPS * u64::from(side.waves_per_workgroup.unwrap_or(USUAL_WORKGROUP_WAVES))
+    };
+    if sides.iter().any(|side| side.whole_waves < least(side)) {
+        let [a, b] = sides.map(|side| counted(side.whole_waves, "wave"));
+        warn(
+            "few_waves",
+            format!(
+                "{a} of A and {b} of B ran from launch to end on a traced unit, which is a small sample."
+            ),
+        );
     }
     warnings
 }
@@ -127,9 +132,9 @@ pub(super) fn conclude(sides: [&Digest; 2], warnings: &[PairWarning]) -> Conclus
     let (kind, verdict) = if percent.abs() <= spread {
         ("within_spread", format!("No difference beyond the spread of {spread:.1}%"))
     } else if percent < 0.0 {
-        ("faster", "B is faster".to_owned())
+        ("faster", "Faster than A".to_owned())
     } else {
-        ("slower", "B is slower".to_owned())
+        ("slower", "Slower than A".to_owned())
     };
     let message = format!("{caveat}{verdict}: the {label} changed by {percent:+.1}%.");
     Conclusion { kind, basis: Some(basis), message }

@@ -10,6 +10,7 @@ use std::collections::BTreeSet;
 use serde::ser::SerializeStruct;
 use serde::{Serialize, Serializer};
 
+use crate::reports::DispatchInfo;
 use crate::words::shorten_apart;
 use crate::{Error, Health, Inspector, Level, SCHEMA, request};
 use digest::{Digest, Digests};
@@ -101,6 +102,15 @@ impl Comparison {
             Vec::from_iter(self.variants.iter().filter_map(pair))
         };
         self.before.iter().enumerate().map(pairs_of).filter(|pairs| !pairs.is_empty())
+    }
+
+    /// The pair of this dispatch of A with the first variant.
+    pub(crate) fn pair_of(&self, info: &DispatchInfo) -> Option<Pair> {
+        let variant = self.variants.first()?;
+        let is_meant = |[own, _]: &[&Digest; 2]| {
+            own.info.traces == info.traces && own.info.position == info.position
+        };
+        Some(Pair::of(&variant.name, self.digests(variant).find(is_meant)?))
     }
 
     /// How many pairs there are.

@@ -54,6 +54,12 @@ fn renamed<'a>(before: &'a [Digest], after: &'a [Digest]) -> HashMap<&'a str, &'
     renamed
 }
 
+pub(super) fn is_other_kernel([one, other]: [&Digest; 2]) -> bool {
+    one.has_code()
+        && other.has_code()
+        && likeness(&one.mnemonics(), &other.mnemonics()) < MIN_LIKENESS
+}
+
 fn likeness(one: &BTreeMap<String, u32>, other: &BTreeMap<String, u32>) -> f64 {
     let shared: u32 =
         one.iter().filter_map(|(name, count)| Some(*other.get(name)?.min(count))).sum();

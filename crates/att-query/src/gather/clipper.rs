@@ -11,6 +11,14 @@ use crate::Window;
 /// A wave that stays outside the window for more instructions than this has left it for good.
 const MAX_HELD: usize = 1 << 16;
 
+/// Where some instructions of a wave are.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Place {
+    /// They count for nothing, but tell what was in flight.
+    Before,
+    Within,
+}
+
 /// A wave that has entered the window.
 #[derive(Default)]
 struct Clipped {
@@ -22,7 +30,7 @@ struct Clipped {
     sites: Vec<u32>,
 }
 
-pub(super) struct Clipper<'a> {
+pub(crate) struct Clipper<'a> {
     window: &'a Window,
     iterations: Option<Iterations>,
     numbers: Vec<Option<u64>>,
@@ -31,13 +39,17 @@ pub(super) struct Clipper<'a> {
 }
 
 impl<'a> Clipper<'a> {
-    pub(super) fn new(window: &'a Window, hottest_loop: Option<&LoopShape>) -> Self {
+    pub(crate) fn new(window: &'a Window, hottest_loop: Option<&LoopShape>) -> Self {
         let iterations = hottest_loop.cloned().map(Iterations::new);
         Self { window, iterations, numbers: Vec::new(), waves: HashMap::new() }
     }
 
     /// Gives `take` what the window has of `piece`, if there is anything new to say.
-    pub(super) fn clip(&mut self, piece: &WavePiece<'_>, take: impl FnOnce(&WavePiece<'_>)) {
+    pub(crate) fn clip(
+        &mut self,
+        piece: &WavePiece<'_>,
+        mut take: impl FnMut(Place, &WavePiece<'_>),
+    ) {
         let info = piece.info();
         if !self.window.has_wave(info.id) {
             return;
@@ -53,6 +65,17 @@ impl<'a> Clipper<'a> {
         let first = (0..parts.timings.len()).find(is_within);
         let last = (0..parts.timings.len()).rfind(is_within);
 
+        if !self.waves.contains_key(&info.id) {
+            let count = first.unwrap_or(parts.timings.len());
+            let last = parts.last && first.is_none();
+            let before = PieceParts {
+                timings: &parts.timings[..count],
+                sites: &parts.sites[..count],
+                last,
+                ..parts
+            };
+            take(Place::Before, &before.into_piece());
+        }
         let (mut wave, from) = match (self.waves.remove(&info.id), first) {
             (Some(Some(wave)), _) => (wave, 0),
             (None, Some(first)) => {
@@ -82,7 +105,7 @@ impl<'a> Clipper<'a> {
             timeline: &[],
             ..parts
         };
-        take(&clipped.into_piece());
+        take(Place::Within, &clipped.into_piece());
         wave.delivered += due as u64;
         wave.timings.drain(..due);
         wave.sites.drain(..due);

@@ -34,6 +34,8 @@ pub(crate) struct Joined<'a> {
     pub(crate) waves: u64,
     pub(crate) unfinished_waves: u64,
     pub(crate) diagnostics: Vec<(&'a Trace, Diagnostic)>,
+    /// Whether one of its traces could not be read whole.
+    pub(crate) is_unread: bool,
     /// On the engine that took longest. This and the counters are there only for a query that wants samples.
     pub(crate) span_microseconds: Option<f64>,
     pub(crate) counters: CounterTotals,
@@ -48,6 +50,7 @@ impl<'a> Joined<'a> {
             self.record = self.record.or(part.record);
             self.entry = self.entry.or_better_entry(part.entry);
             self.waves += part.waves;
+            self.is_unread |= part.is_unread;
             self.unfinished_waves += part.unfinished_waves;
             self.diagnostics.extend(part.diagnostics.into_iter().map(|found| (trace, found)));
             self.span_microseconds =
@@ -104,6 +107,7 @@ impl<'a> Joined<'a> {
             address: self.entry.address,
             traces: self.traces.iter().map(|trace| trace.name().to_owned()).collect(),
             run: self.group.run.clone(),
+            window: self.inspector.window.in_words(),
             weight: 0,
             sources: self.group.sources.clone(),
         }

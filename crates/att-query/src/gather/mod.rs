@@ -20,6 +20,7 @@ use crate::Error;
 use crate::groups::Group;
 use crate::health::TraceHealth;
 use crate::pass::{Pass, TRACES_PER_THREAD};
+pub(crate) use clipper::{Clipper, Place};
 pub(crate) use joined::{Joined, label};
 use splitter::Part;
 use stream::Stream;
@@ -86,6 +87,7 @@ impl<'a, A: Analysis> Active<'a, A> {
                 waves: 0,
                 unfinished_waves: 0,
                 diagnostics: Vec::new(),
+                is_unread: false,
                 span_microseconds: None,
                 counters: Default::default(),
             };

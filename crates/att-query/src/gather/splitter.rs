@@ -9,7 +9,7 @@ use att_decoder::{
     Severity, Sink, StreamInfo, StreamSummary, Trace, Wants, WavePiece,
 };
 
-use super::clipper::Clipper;
+use super::clipper::{Clipper, Place};
 use super::samples::{CounterTotals, Samples};
 use super::sites::{MAX_SHARED_SITES, OwnSites};
 use crate::filter::{Filter, position_of};
@@ -35,6 +35,8 @@ pub(super) struct Part<A> {
     pub(super) diagnostics: Vec<Diagnostic>,
     /// `None` unless the dispatch is selected.
     pub(super) analysis: Option<A>,
+    /// Whether reading its stream failed.
+    pub(super) is_unread: bool,
     /// These two are known only in a stream of few dispatches.
     pub(super) span_microseconds: Option<f64>,
     pub(super) counters: CounterTotals,
@@ -147,6 +149,7 @@ impl<'a, A: Analysis> Splitter<'a, A> {
             unfinished_waves: 0,
             diagnostics: Vec::new(),
             analysis: None,
+            is_unread: false,
             span_microseconds: None,
             counters: CounterTotals::default(),
             span: None,
@@ -173,12 +176,13 @@ impl<'a, A: Analysis> Splitter<'a, A> {
         Some(part)
     }
 
-    fn take_piece(&mut self, piece: &WavePiece<'_>) {
+    fn take_piece(&mut self, place: Place, piece: &WavePiece<'_>) {
         let info = piece.info();
         let Some(part) = self.part(info.dispatch, info.entry) else { return };
         part.entry = part.entry.or_better_entry(info.entry);
-        part.waves_in_flight += usize::from(piece.is_first());
-        if piece.is_last() {
+        let is_counted = place == Place::Within;
+        part.waves_in_flight += usize::from(is_counted && piece.is_first());
+        if is_counted && piece.is_last() {
             part.waves_in_flight -= 1;
             part.waves += 1;
             part.unfinished_waves += u64::from(!info.complete);
@@ -187,10 +191,12 @@ impl<'a, A: Analysis> Splitter<'a, A> {
         if !std::mem::replace(&mut part.has_begun, true) && piece.pcs().len() > MAX_SHARED_SITES {
             part.own_sites = Some(OwnSites::new());
         }
-        match &mut part.own_sites {
-            Some(sites) => analysis.wave(&sites.renumber(piece)),
-            None => analysis.wave(piece),
+        let renumbered = part.own_sites.as_mut().map(|sites| sites.renumber(piece));
+        let piece = renumbered.as_ref().unwrap_or(piece);
+        if !is_counted {
+            return analysis.prime(piece);
         }
+        analysis.wave(piece);
         self.keep_warm(position_of(info.dispatch));
     }
 
@@ -252,12 +258,12 @@ impl<A: Analysis> Sink for Splitter<'_, A> {
     fn wave(&mut self, piece: &WavePiece<'_>) {
         let window = &self.pass.inspector.window;
         if window.is_whole() {
-            return self.take_piece(piece);
+            return self.take_piece(Place::Within, piece);
         }
         let position = position_of(piece.info().dispatch);
         let new = || Clipper::new(window, self.pass.loops.of(self.trace, position));
         let mut clipper = self.clippers.remove(&position).unwrap_or_else(new);
-        clipper.clip(piece, |clipped| self.take_piece(clipped));
+        clipper.clip(piece, |place, clipped| self.take_piece(place, clipped));
         self.clippers.insert(position, clipper);
     }
 

@@ -48,6 +48,8 @@ impl<'a, A: Analysis> Stream<'a, A> {
             Err(error) => self.error = Some(error.with_path(self.job.trace.name())),
         }
         self.splitter.close_all(&StreamSummary::default());
+        // The dispatches that were reported earlier had all ended.
+        self.splitter.closed.values_mut().for_each(|part| part.is_unread = self.error.is_some());
         self.is_finished = true;
     }
 

@@ -16,17 +16,25 @@ pub struct Parsed {
     hasher: DefaultHasher,
     /// Whether it is one that a profiler wrote, which has only the functions that one dispatch ran.
     pub(crate) is_partial: bool,
+    pub(crate) is_empty: bool,
 }
 
 impl Parsed {
     fn new(is_partial: bool) -> Self {
-        Self { builder: ListingBuilder::default(), hasher: DefaultHasher::new(), is_partial }
+        Self {
+            builder: ListingBuilder::default(),
+            hasher: DefaultHasher::new(),
+            is_partial,
+            is_empty: true,
+        }
     }
 
     /// Returns whether the row is an instruction.
     fn add(&mut self, row: ListedInstruction<'_>) -> bool {
         (row.pc, row.text, row.size, row.source).hash(&mut self.hasher);
-        self.builder.add(row)
+        let is_instruction = self.builder.add(row);
+        self.is_empty &= !is_instruction;
+        is_instruction
     }
 
     /// The listing.

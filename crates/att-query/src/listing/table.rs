@@ -132,8 +132,8 @@ pub(super) fn parse(text: &str) -> Result<Parsed, Error> {
     };
     let mut parsed = Parsed::new(columns.size.is_none());
     for (index, record) in records(text, delimiter).enumerate() {
-        // A row that begins with a number is no title, however it goes on.
-        let is_title = index < leading && record.get(0).and_then(whole_number).is_none();
+        // A row with a number in a field of its own is no title, but a damaged instruction.
+        let is_title = index < leading && record.iter().all(|field| whole_number(field).is_none());
         let is_header = Columns::named_by(&record).is_some();
         if !is_title && !is_header && columns.add(&record, delimiter, &mut parsed).is_none() {
             let position = record.position().cloned().unwrap_or_else(csv::Position::new);

@@ -6,13 +6,13 @@ pub(crate) mod folder;
 pub(crate) mod neighbours;
 mod viewers;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 use std::fs::File;
 use std::io::Read;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use att_decoder::{Capture, Error, ErrorKind, Plain, StoredFile};
+use att_decoder::{Capture, Error, ErrorKind, Placement, Plain, StoredFile};
 
 use crate::spool::spool;
 use folder::Shelf;
@@ -37,6 +37,8 @@ const ARCHIVE_ENDINGS: [&str; 8] =
 /// The files by which a viewer's folder is known.
 const VIEWER_FILES: [&str; 3] = ["filenames.json", "occupancy.json", "code.json"];
 
+const ELF_MAGIC: &[u8] = b"\x7fELF";
+
 /// A capture while it is being put together.
 #[derive(Default)]
 pub(crate) struct Opening {
@@ -50,6 +52,8 @@ pub(crate) struct Opening {
     pub(crate) shelf: Shelf,
     /// A file of each folder that may be a viewer's, by the path of the folder.
     viewer_files: BTreeMap<PathBuf, StoredFile>,
+    /// The inputs that are code, as when a shell has listed all files of a capture.
+    code_files: Vec<PathBuf>,
     /// The other files on disk that have been read.
     pub(crate) files: Vec<PathBuf>,
 }
@@ -90,13 +94,41 @@ impl Opening {
     }
 
     fn add_file(&mut self, file: StoredFile) -> Result<(), Error> {
-        if archive::is_archive(file.reader()?.head()) {
+        let plain = file.reader()?;
+        if archive::is_archive(plain.head()) {
             self.add_archive(&file, 0)
+        } else if plain.head().starts_with(ELF_MAGIC)
+            || att_codeobj::bundle::is_bundle(plain.head())
+        {
+            self.code_files.push(file.path().to_owned());
+            Ok(())
         } else if VIEWER_FILES.contains(&&*file.side_name()) {
             self.viewer_files.insert(file.folder().to_owned(), file);
             Ok(())
         } else {
             self.capture.add(file.path())
+        }
+    }
+
+    /// Gives the traces the inputs that are code, unless they have found those by themselves.
+    pub(crate) fn add_code_files(&mut self) {
+        let found = HashSet::<PathBuf>::from_iter(
+            self.capture.files().iter().flat_map(|path| path.canonicalize()),
+        );
+        for path in std::mem::take(&mut self.code_files) {
+            if self.capture.traces().is_empty() {
+                let error = Error::unusable(
+                    "it is code, and not a thread trace",
+                    "give the traces too, or use `att disasm`",
+                    None,
+                );
+                self.failures.push(error.with_path(&path));
+            } else if !path.canonicalize().is_ok_and(|own| found.contains(&own)) {
+                let name = path.file_stem().unwrap_or_default().to_string_lossy();
+                let id = name.rsplit_once("code_object_id_").and_then(|(_, id)| id.parse().ok());
+                self.problems
+                    .extend(self.capture.load_code_object(&path, id.map(Placement::Id)).err());
+            }
         }
     }
 

@@ -141,6 +141,11 @@ impl Opening {
                 "the folder records no dispatch, so all launches of each kernel count as one";
             self.notes.push(format!("{}: {note}", folder.path.display()));
         }
+        if folder.file("occupancy.json").is_none() {
+            let note =
+                "occupancy.json is missing, so launches, the span and occupancy are not known";
+            self.notes.push(format!("{}: {note}", folder.path.display()));
+        }
         viewer.target.inspect(|&target| code.set_processor(target));
         for engine in viewer.engines() {
             self.capture.add_replay(Replayed {

@@ -1,205 +1,182 @@
-//! One engine's wave states and counters during one dispatch, in a bounded number of cells.
+//! One engine's waves as the page draws them: in bins, and instruction by instruction.
 
-use std::collections::{BTreeMap, HashMap};
+use std::ops::Range;
 
-use att_decoder::{CounterSample, Sink, Wants, WavePiece, WaveState};
-use serde_json::{Value, json};
+use att_analysis::TimeClass;
+use att_analysis::measures::{Classified, Classifier, effects};
+use att_decoder::isa::Unit;
+use att_decoder::{Category, Code, Generation, Instruction, Pc, Sink, Trace, Wants, WavePiece};
+use serde::Serialize;
 
-const COUNTERS: usize = 8;
-const COUNTER_BINS: usize = 512;
-const MAX_COUNTER_POINTS: usize = 1 << 14;
+use super::detail::{Detail, Wave};
+use super::key;
+use super::lanes::{Bins, Lanes};
+use super::signals::Stretch as Signals;
 
-/// The states that are drawn, in the order of the page's legend.
-const STATES: [WaveState; 4] =
-    [WaveState::Exec, WaveState::Stall, WaveState::Wait, WaveState::Idle];
+/// No matrix instruction holds its unit for longer after the last instruction of a piece.
+const MATRIX_REACH_CYCLES: i64 = 128;
 
-/// A mix of states is sent in so many parts.
-const PARTS: i64 = 9;
+/// Room for every [`Category::code`].
+const CATEGORY_CODES: usize = 16;
 
-/// A stretch of one slot's time, with the cycles of each state in it.
-#[derive(Clone, Copy)]
-struct Cell {
-    begin: i64,
-    end: i64,
-    cycles: [i64; 4],
+/// What is drawn of the instruction at a site.
+#[derive(Clone, Copy, Debug)]
+struct Site {
+    pc: Pc,
+    category: Category,
+    /// The index of its unit's lane.
+    lane: Option<u8>,
+    /// For how long it holds that unit at least.
+    cycles: u32,
 }
 
-impl Cell {
-    /// Four decimal digits, each a state's parts of the cell.
-    fn code(&self) -> i64 {
-        let (total, mut sum, mut given) =
-            (i128::from(self.cycles.iter().sum::<i64>().max(1)), 0, 0);
-        self.cycles.iter().fold(0, |code, &cycles| {
-            sum += i128::from(cycles);
-            let until = ((sum * i128::from(PARTS) + total / 2) / total) as i64;
-            code * 10 + until - std::mem::replace(&mut given, until)
-        })
-    }
+/// Its key or nothing, its text, the index of its unit's lane, and for how long it holds that at least.
+type SiteRow = (String, String, Option<u8>, u32);
+
+/// What the page gets for a stretch of time.
+#[derive(Debug, Default, Serialize)]
+pub(super) struct Picture {
+    pub(super) bins: Bins,
+    pub(super) waves: Vec<Wave>,
+    pub(super) sites: Vec<SiteRow>,
+    #[serde(flatten)]
+    pub(super) signals: Signals,
+    /// From the first launch to the last end, as far as the trace has been read.
+    pub(super) extent: Option<[i64; 2]>,
+    /// What it leaves out.
+    pub(super) note: Option<String>,
+    /// Whether asking again later gives more.
+    pub(super) is_growing: bool,
 }
 
-#[derive(Default)]
-struct Lane {
-    cells: Vec<Cell>,
-    /// Launch, end and number of each wave, while there is room.
-    waves: Vec<[i64; 3]>,
-}
-
-impl Lane {
-    /// Returns whether it took a cell of its own.
-    fn add(&mut self, cell: Cell, resolution: i64) -> bool {
-        match self
-            .cells
-            .last_mut()
-            .filter(|last| (0..=resolution).contains(&cell.end.saturating_sub(last.begin)))
-        {
-            Some(last) => {
-                last.end = last.end.max(cell.end);
-                last.cycles.iter_mut().zip(cell.cycles).for_each(|(own, more)| *own += more);
-                false
-            }
-            None => {
-                self.cells.push(cell);
-                true
-            }
-        }
-    }
-}
-
+#[derive(Debug)]
 pub(super) struct Timeline {
-    dispatch: Option<u32>,
-    max_cells: usize,
-    cells: usize,
-    waves: usize,
-    /// Cells that together are no longer than this are joined.
-    pub(super) resolution: i64,
-    lanes: BTreeMap<(u8, u8), Lane>,
-    times: HashMap<u64, i64>,
-    /// For each counter the sum and number of its samples, by their time less `counter_shift` bits.
-    counters: BTreeMap<i64, [[u64; 2]; COUNTERS]>,
-    counter_shift: u32,
+    code: Code,
+    generation: Generation,
+    classifier: Classifier,
+    /// For each category of what has no place, and then each site of the stream, its index in `sites`.
+    indices: Vec<Option<u32>>,
+    sites: Vec<Site>,
+    pub(super) lanes: Lanes,
+    pub(super) detail: Detail,
+    pub(super) extent: Option<Range<i64>>,
+}
+
+impl Site {
+    #[cold]
+    fn of(instruction: &Instruction, code: &Code, generation: Generation) -> Self {
+        let Instruction { pc, category, .. } = *instruction;
+        let found = if instruction.is_placed() {
+            effects(code, pc, generation)
+        } else {
+            Default::default()
+        };
+        let lane = match category {
+            Category::Valu if found.unit == Some(Unit::Matrix) => Some(0),
+            Category::Valu => Some(1),
+            Category::Vmem | Category::Flat | Category::Bvh => Some(2),
+            Category::Lds => Some(3),
+            Category::Salu | Category::Smem => Some(4),
+            _ => None,
+        };
+        Self { pc, category, lane, cycles: found.matrix_cycles.unwrap_or(0) }
+    }
 }
 
 impl Timeline {
-    pub(super) fn new(dispatch: Option<u32>, max_cells: usize) -> Self {
-        let (lanes, times, counters) = Default::default();
+    pub(super) fn new(trace: &Trace, lanes: Lanes, detail: Detail) -> Self {
+        let code = trace.code().clone();
+        let generation = trace.generation().unwrap_or(Generation::Gfx9);
+        let classifier = Classifier::new(code.clone(), generation);
         Self {
-            dispatch,
-            max_cells,
-            cells: 0,
-            waves: 0,
-            resolution: 0,
+            code,
+            generation,
+            classifier,
+            indices: Vec::new(),
+            sites: Vec::new(),
             lanes,
-            times,
-            counters,
-            counter_shift: 0,
+            detail,
+            extent: None,
         }
     }
 
-    fn coarsen(&mut self) {
-        while self.cells > self.max_cells && self.resolution < i64::MAX {
-            (self.resolution, self.cells) = (self.resolution.saturating_mul(2).max(8), 0);
-            for lane in self.lanes.values_mut() {
-                let mut cells = std::mem::take(&mut lane.cells);
-                cells.sort_by_key(|cell| cell.begin);
-                self.cells +=
-                    cells.into_iter().filter(|&cell| lane.add(cell, self.resolution)).count();
+    pub(super) fn picture(&self, times: &Range<i64>, most_bins: usize) -> Picture {
+        let row = |site: &Site| match self.code.text(site.pc).filter(|_| !site.pc.is_null()) {
+            Some((text, _)) => (key(site.pc), text, site.lane, site.cycles),
+            None => {
+                (String::new(), format!("({}, without code)", site.category.name()), site.lane, 0)
             }
-        }
-    }
-
-    /// Times count from the launch of its first traced wave.
-    pub(super) fn json(&self, name: &str, counter_names: &[String]) -> Option<Value> {
-        let cells = || self.lanes.values().flat_map(|lane| &lane.cells);
-        let (origin, end) =
-            (cells().map(|cell| cell.begin).min()?, cells().map(|cell| cell.end).max()?);
-        let lanes = self.lanes.iter().map(|((simd, slot), lane)| {
-            let mut time = origin;
-            let steps = lane.cells.iter().flat_map(|cell| [cell.begin - std::mem::replace(&mut time, cell.end), cell.end - cell.begin, cell.code()]);
-            let waves = lane.waves.iter().map(|[begin, end, id]| [begin - origin, end.saturating_sub(origin), *id]);
-            json!({ "name": format!("SIMD {simd} slot {slot}"), "cells": steps.collect::<Value>(), "waves": Vec::from_iter(waves) })
-        });
-        let counters = (0..COUNTERS).filter_map(|index| {
-            let name = counter_names.get(index).cloned().unwrap_or(format!("counter {index}"));
-            self.counter(index, origin, end)
-                .map(|(step, values)| json!({ "name": name, "step": step, "values": values }))
-        });
-        Some(
-            json!({ "name": name, "cycles": end - origin, "lanes": lanes.collect::<Value>(), "counters": counters.collect::<Value>() }),
-        )
-    }
-
-    /// The step in cycles, and the mean of the samples in each. A step without any repeats the last.
-    fn counter(&self, index: usize, origin: i64, end: i64) -> Option<(i64, Vec<f32>)> {
-        let within = self.counters.range(origin >> self.counter_shift..=end >> self.counter_shift);
-        let (step, mut bins) = ((end - origin) / COUNTER_BINS as i64 + 1, [[0; 2]; COUNTER_BINS]);
-        for (time, counts) in within {
-            add(
-                &mut bins[(((time << self.counter_shift) - origin).max(0) / step) as usize],
-                counts[index],
-            );
-        }
-        let mean = |last: &mut f32, &[sum, count]: &[u64; 2]| {
-            *last = if count == 0 { *last } else { sum as f32 / count as f32 };
-            Some(*last)
         };
-        let used = &bins[..=((end - origin) / step) as usize];
-        used.iter().any(|[sum, _]| *sum > 0).then(|| (step, used.iter().scan(0.0, mean).collect()))
+        let has_instructions = self.detail.bytes() > 0;
+        Picture {
+            bins: self.lanes.bins(times, most_bins),
+            waves: self.detail.waves(),
+            sites: self.sites.iter().filter(|_| has_instructions).map(row).collect(),
+            extent: self.extent.as_ref().map(|extent| [extent.start, extent.end]),
+            ..Picture::default()
+        }
     }
-}
-
-fn add(total: &mut [u64; 2], [sum, count]: [u64; 2]) {
-    *total = [total[0] + sum, total[1] + count];
 }
 
 impl Sink for Timeline {
     fn wants(&self) -> Wants {
-        Wants::WAVES | Wants::COUNTERS
+        Wants::INSTRUCTIONS
     }
 
     fn wave(&mut self, piece: &WavePiece<'_>) {
-        let Some(info) = Some(piece.info()).filter(|info| info.dispatch == self.dispatch) else {
+        let info = piece.info();
+        if piece.first_index() == 0 && piece.instructions().len() == 0 {
             return;
-        };
-        let (lane, mut end) = (
-            self.lanes.entry((info.simd, info.slot)).or_default(),
-            self.times.remove(&info.id).unwrap_or(info.begin),
-        );
-        for span in piece.timeline().iter().filter(|span| span.duration > 0) {
-            let (begin, cycles) = (
-                end,
-                STATES.map(|state| if state == span.state { span.duration.into() } else { 0 }),
-            );
-            end += i64::from(span.duration);
-            self.cells += usize::from(
-                span.state != WaveState::Empty
-                    && lane.add(Cell { begin, end, cycles }, self.resolution),
-            );
         }
-        if !piece.is_last() {
-            self.times.insert(info.id, end);
-        } else if self.waves < self.max_cells / 16 {
-            self.waves += 1;
-            lane.waves.push([info.begin, end, info.id as i64]);
-        }
-        self.coarsen();
-    }
+        let last_end = piece.instructions().next_back().map_or(info.begin, |last| last.end());
+        let has_ended = piece.is_last() && info.complete;
+        let until = if has_ended { info.end.max(last_end) } else { last_end }.max(info.begin);
+        let known = self.extent.take().unwrap_or(info.begin..until);
+        self.extent = Some(known.start.min(info.begin)..known.end.max(until));
+        self.lanes.reach(info.begin..until + MATRIX_REACH_CYCLES);
 
-    fn counters(&mut self, batch: &[CounterSample]) {
-        for sample in batch {
-            let counts = self.counters.entry(sample.time >> self.counter_shift).or_default();
-            let bank = counts.iter_mut().skip(4 * usize::from(sample.bank));
-            bank.zip(sample.values).for_each(|(sum, value)| add(sum, [value.into(), 1]));
-            while self.counters.len() > MAX_COUNTER_POINTS {
-                self.counter_shift += 1;
-                for (time, counts) in std::mem::take(&mut self.counters) {
-                    self.counters
-                        .entry(time >> 1)
-                        .or_default()
-                        .iter_mut()
-                        .zip(counts)
-                        .for_each(|(sum, more)| add(sum, more));
-                }
+        let times = self.detail.times.clone();
+        let is_shown = |one: &Instruction| one.time < times.end && one.end() >= times.start;
+        let shown = piece.instructions().filter(is_shown).count() as u64;
+        let is_within = info.begin < times.end && until >= times.start;
+        let mut detail = if is_within { self.detail.admit(info, shown, until) } else { None };
+        let grid = self.lanes.grid;
+        let (slot, units) = self.lanes.of(info.simd, info.slot);
+        self.indices.resize(self.indices.len().max(CATEGORY_CODES + piece.pcs().len()), None);
+        let mut index = piece.first_index();
+        let end = self.classifier.classify(piece, |one: &Classified| {
+            let instruction = &one.instruction;
+            let place = match instruction.is_placed() {
+                true => CATEGORY_CODES + instruction.site.index(),
+                false => usize::from(instruction.category.code()) % CATEGORY_CODES,
+            };
+            let own = *self.indices[place].get_or_insert_with(|| {
+                self.sites.push(Site::of(instruction, &self.code, self.generation));
+                self.sites.len() as u32 - 1
+            });
+            grid.add(slot, TimeClass::Idle as usize, one.before, one.start);
+            grid.add(slot, one.class as usize, one.start, one.held_until);
+            grid.add(slot, TimeClass::Issuing as usize, one.held_until, one.end);
+            let Site { lane, cycles, .. } = self.sites[own as usize];
+            if let Some(lane) = lane {
+                let issue = instruction.time + i64::from(instruction.stall);
+                grid.add(
+                    units,
+                    lane.into(),
+                    issue,
+                    instruction.end().max(issue + i64::from(cycles)),
+                );
             }
+            if let Some(detail) = &mut detail
+                && instruction.time < times.end
+                && one.end >= times.start
+            {
+                detail.add(index, own, one);
+            }
+            index += 1;
+        });
+        if has_ended {
+            grid.add(slot, TimeClass::Idle as usize, end, info.end);
         }
     }
 }

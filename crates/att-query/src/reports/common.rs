@@ -40,6 +40,9 @@ pub struct DispatchInfo {
     /// If the inputs hold several runs, the folder, process, GPU or file that tells its own from the others.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub run: Option<String>,
+    /// If the answer is about only a [part](crate::Window) of it, that part in words.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub window: Option<String>,
     #[serde(skip)]
     pub(crate) weight: i64,
     #[serde(skip)]
@@ -60,9 +63,10 @@ impl DispatchInfo {
     }
 
     fn title_with(&self, kernel: &str) -> String {
+        let part = self.window.as_ref().map(|part| format!(" (only {part})")).unwrap_or_default();
         match &self.run {
-            Some(run) => format!("dispatch {} of {run}: {kernel}", self.dispatch),
-            None => format!("dispatch {}: {kernel}", self.dispatch),
+            Some(run) => format!("dispatch {} of {run}{part}: {kernel}", self.dispatch),
+            None => format!("dispatch {}{part}: {kernel}", self.dispatch),
         }
     }
 

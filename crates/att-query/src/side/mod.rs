@@ -214,8 +214,16 @@ impl Finder {
         // A database that does not know the trace's GPU is of another run.
         let knows_gpu =
             facts.gpus.iter().any(|(handle, _)| handle.is_some() && *handle == trace.agent());
-        if prefix.is_none() && !knows_gpu {
-            facts = Facts::default();
+        let can_tell =
+            trace.agent().is_some() && facts.gpus.iter().any(|(handle, _)| handle.is_some());
+        if let Some(file) = database.filter(|_| !knows_gpu && (can_tell || prefix.is_none())) {
+            let other = Error::unusable(
+                "it does not know the traces' GPU",
+                "give that of the same run",
+                None,
+            );
+            facts =
+                if can_tell { self.warnings.tolerate(file, Err(other)) } else { Facts::default() };
         }
         if let Some(file) = agents.filter(|_| facts.gpus.is_empty()) {
             facts.gpus = self

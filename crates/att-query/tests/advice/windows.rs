@@ -57,6 +57,21 @@ fn windows_of_time_add_up_to_the_whole() {
 }
 
 #[test]
+fn a_wait_knows_of_the_loads_from_before_the_window() {
+    for generation in GENERATIONS {
+        let body = format!("{DRAIN}{LOAD}{}", crate::matrix_work(128));
+        let inspector =
+            open(&simulation(generation, &looped(&body))).within(Window::new().iterations(5));
+        let summary = inspector.ask(&Summary::new()).unwrap().dispatches.remove(0);
+        assert_eq!(summary.info.window.as_deref(), Some("iteration 5"));
+        assert_eq!(
+            Vec::from_iter(summary.advice.iter().map(|item| item.rule)),
+            ["shallow_pipeline"]
+        );
+    }
+}
+
+#[test]
 fn an_export_refuses_a_window() {
     let inspector = open(&simulation(GENERATIONS[0], VECTOR)).within(Window::new().wave(0));
     assert!(inspector.write_records(LineFormat::Text, Vec::new()).is_err());

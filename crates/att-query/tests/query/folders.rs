@@ -18,6 +18,20 @@ fn any_code_beside_the_trace_is_used_if_it_fits() {
 }
 
 #[test]
+fn code_among_the_inputs_is_taken_as_code() {
+    for code in [
+        ELF_NAME.to_owned(),
+        format!("elsewhere/code/{ELF_NAME}"),
+        "elsewhere/code/k.hsaco".to_owned(),
+    ] {
+        let folder = Folder::with(&[(TRACE_NAME, TRACE), (&code, ELF)]);
+        let inputs =
+            att_query::Inputs::new().path(folder.join(&code)).path(folder.join(TRACE_NAME));
+        assert_like_sample(&inputs.open().unwrap());
+    }
+}
+
+#[test]
 fn names_that_a_browser_numbered() {
     let folder = Folder::with(&[
         ("7_1_shader_engine_0_1 (1).att", TRACE),

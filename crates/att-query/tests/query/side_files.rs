@@ -27,6 +27,12 @@ fn a_database_gives_the_gpu_the_grid_and_the_duration() {
     assert_eq!(launch.duration_nanoseconds, 4500);
     assert_eq!(launch.grid, [1024, 8, 1]);
     assert_eq!(folder.path().read_dir().unwrap().count(), 3);
+
+    std::fs::rename(folder.join(crate::TRACE_NAME), folder.join("7_9_shader_engine_0_1.att"))
+        .unwrap();
+    let of_other_run = folder.open().ask(&Summary::new()).unwrap();
+    assert_eq!(of_other_run.dispatches[0].launch, None);
+    assert_says(&of_other_run.health, &["7_results.db", "does not know"]);
 }
 
 #[test]

@@ -33,13 +33,15 @@ pub(super) struct Rule {
     pub(super) find: fn(&Case<'_>) -> Option<Draft>,
     /// The units that its remedy gives less to do. The busiest of the others caps its bound.
     pub(super) relieves: &'static [Unit],
+    /// Whether it is about the dispatch as a whole, and so has nothing to say of a window.
+    pub(super) is_about_whole: bool,
     /// The earlier rules whose cycles it may count again.
     pub(super) overlaps: &'static [&'static str],
 }
 
 impl Rule {
     const fn new(name: &'static str, find: fn(&Case<'_>) -> Option<Draft>) -> Self {
-        Self { name, find, relieves: &[], overlaps: &[] }
+        Self { name, find, relieves: &[], is_about_whole: false, overlaps: &[] }
     }
 }
 

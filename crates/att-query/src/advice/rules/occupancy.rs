@@ -7,7 +7,7 @@ use super::Rule;
 use crate::advice::{Case, Draft, Remedy};
 use crate::words::{decimal, percent};
 
-pub(super) const RULE: Rule = Rule::new("occupancy", find);
+pub(super) const RULE: Rule = Rule { is_about_whole: true, ..Rule::new("occupancy", find) };
 
 const FOR_LDS: Remedy = Remedy {
     general: "Use less LDS in each workgroup, so that another fits on the compute unit.",

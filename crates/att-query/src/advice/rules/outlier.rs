@@ -9,6 +9,7 @@ use crate::words::grouped;
 
 pub(super) const RULE: Rule = Rule {
     relieves: ALL_UNITS,
+    is_about_whole: true,
     overlaps: &["no_prefetch", "shallow_pipeline", "memory_latency", "barrier_skew"],
     ..Rule::new("outlier", find)
 };

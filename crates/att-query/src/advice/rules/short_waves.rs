@@ -6,7 +6,7 @@ use super::Rule;
 use crate::advice::{Case, Draft, Remedy};
 use crate::words::whole;
 
-pub(super) const RULE: Rule = Rule::new("short_waves", find);
+pub(super) const RULE: Rule = Rule { is_about_whole: true, ..Rule::new("short_waves", find) };
 
 const REMEDY: Remedy = Remedy {
     general: "Give each wave more to do, or fuse this kernel with its neighbours. No single instruction is at fault.",

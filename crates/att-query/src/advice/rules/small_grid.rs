@@ -6,7 +6,8 @@ use super::{ALL_UNITS, Rule};
 use crate::advice::{Case, Claim, Draft, Remedy};
 use crate::words::decimal;
 
-pub(super) const RULE: Rule = Rule { relieves: ALL_UNITS, ..Rule::new("small_grid", find) };
+pub(super) const RULE: Rule =
+    Rule { relieves: ALL_UNITS, is_about_whole: true, ..Rule::new("small_grid", find) };
 
 const REMEDY: Remedy = Remedy {
     general: "Launch more workgroups: use smaller tiles, split a long sum among several (split K), or batch \
@@ -55,12 +56,15 @@ fn find(case: &Case<'_>) -> Option<Draft> {
     if used_share > MAX_USED_SHARE {
         return None;
     }
-    let message = format!(
+    let mut message = format!(
         "Of the {available} compute units and {} SIMDs that a shader engine is taken to have, {} and {} get a wave.",
         available * SIMDS_PER_UNIT,
         decimal(used_units),
         decimal(used_simds),
     );
+    if chip.is_none() {
+        message += " The chip is not known, and may have more.";
+    }
     let evidence = vec![
         ("used_units_per_engine", used_units),
         ("used_simds_per_engine", used_simds),

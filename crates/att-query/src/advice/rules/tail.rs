@@ -6,8 +6,12 @@ use super::{ALL_UNITS, Rule};
 use crate::advice::{Case, Claim, Draft, Remedy};
 use crate::words::{counted, grouped, percent};
 
-pub(super) const RULE: Rule =
-    Rule { relieves: ALL_UNITS, overlaps: &["outlier"], ..Rule::new("tail", find) };
+pub(super) const RULE: Rule = Rule {
+    relieves: ALL_UNITS,
+    is_about_whole: true,
+    overlaps: &["outlier"],
+    ..Rule::new("tail", find)
+};
 
 const REMEDY: Remedy = Remedy::general(
     "Choose a grid that gives every compute unit the same number of workgroups, or use smaller or persistent tiles.",

@@ -141,13 +141,17 @@ impl Request for Schedule {
         }
         let lack = if window.is_whole() { NO_INSTRUCTIONS } else { EMPTY_WINDOW };
         let Order { most, take, .. } = order;
-        request::run(&Showing { chosen: &chosen, lack }, Order { inspector: &whole, most, take })
+        request::run(
+            &Showing { chosen: &chosen, window, lack },
+            Order { inspector: &whole, most, take },
+        )
     }
 }
 
 struct Showing<'a> {
     /// By the name of the trace, and the position of the dispatch.
     chosen: &'a HashMap<String, HashMap<u64, Stretch>>,
+    window: &'a Window,
     lack: &'static str,
 }
 
@@ -169,6 +173,7 @@ impl<'a> Query for Showing<'a> {
         info: DispatchInfo,
         recording: Option<Recording>,
     ) -> DispatchSchedule {
+        let info = DispatchInfo { window: self.window.in_words(), ..info };
         let Some(recording) = recording else {
             return DispatchSchedule {
                 info,

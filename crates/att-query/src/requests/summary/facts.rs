@@ -114,6 +114,8 @@ fn trace_health(dispatch: &Joined<'_>, summary: &DispatchSummary) -> String {
     if let Some((trace, worst)) = serious.min_by_key(|(_, found)| Reverse(found.severity())) {
         let problem = health::describe(worst, trace);
         format!("{placed}; {}; see `att check`", shorten(&problem, PROBLEM_CHARACTERS))
+    } else if dispatch.is_unread {
+        format!("{placed}; part of it is missing or cannot be read; see `att check`")
     } else if let Some(contradiction) = dispatch.contradictions().first() {
         format!("{placed}; {contradiction}")
     } else if summary.waves_with_instructions == 0 {
@@ -126,6 +128,9 @@ fn trace_health(dispatch: &Joined<'_>, summary: &DispatchSummary) -> String {
 }
 
 fn waves(summary: &DispatchSummary) -> String {
+    if summary.launched_waves == 0 && summary.waves > 0 {
+        return format!("{} traced; their launches are not recorded", grouped(summary.waves));
+    }
     let real = summary.span_microseconds.map(|time| format!(" ({time:.2} us)")).unwrap_or_default();
     format!(
         "{} traced of {} launched, over {} cycles{real}",

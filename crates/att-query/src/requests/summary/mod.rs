@@ -105,10 +105,9 @@ fn counters(dispatch: &Joined<'_>) -> Vec<CounterTotal> {
     }
     let names = dispatch.inspector.counter_names(dispatch.group);
     let named = |(index, total): (usize, &Option<u64>)| {
-        Some(CounterTotal {
-            name: att_export::tables::counter_name(&names, index)?,
-            total: (*total)?,
-        })
+        // A bank's samples have four values, however few counters were asked for.
+        let total = total.filter(|&total| total > 0 || names.is_empty() || index < names.len())?;
+        Some(CounterTotal { name: att_export::tables::counter_name(&names, index), total })
     };
     dispatch.counters.iter().enumerate().filter_map(named).collect()
 }
@@ -187,6 +186,9 @@ fn health(dispatch: &Joined<'_>, overview: &Overview) -> DispatchHealth {
     let mut problems: BTreeSet<&str> = serious.map(|(_, found)| found.name()).collect();
     if !dispatch.contradictions().is_empty() {
         problems.insert("contradiction");
+    }
+    if dispatch.is_unread {
+        problems.insert("unreadable");
     }
     let placed = overview.profile.placed_hits();
     DispatchHealth {

@@ -1,0 +1,160 @@
+//! `att report`: the page with its data inside.
+
+use std::collections::HashMap;
+use std::io::Write;
+
+use att_decoder::Trace;
+
+use super::detail::Detail;
+use super::html;
+use super::lanes::Lanes;
+use super::signals::Signals;
+use super::survey::{CapturePage, SourceText, Survey, survey};
+use super::timeline::Timeline;
+use crate::words::counted;
+use crate::{Comparison, Error, Health, Inspector};
+
+const MAX_BYTES: usize = 9_500_000;
+const MAX_DISPATCHES: usize = 8;
+
+/// What one engine's part of a dispatch may hold until it is known which are shown.
+const MAX_BINS: usize = 2048;
+const MAX_WAVES: usize = 4000;
+const MAX_INSTRUCTIONS: u64 = 1 << 20;
+
+/// For the whole page. They are halved until it has room for any single instructions.
+const ROWS: usize = 32_000;
+const BINS: usize = 8 * MAX_BINS;
+const SIGNALS: usize = 32_000;
+const SOURCE_BYTES: usize = 1 << 20;
+const MAX_HALVINGS: usize = 16;
+
+/// What the page takes without single instructions, at most.
+const MAX_FRAME_BYTES: usize = MAX_BYTES * 2 / 3;
+
+/// What a byte of instructions takes in base64.
+const CHARACTERS_PER_BYTE: f64 = 4.0 / 3.0;
+
+/// Room for padding, and for the notes that say what was left out.
+const SAFETY: f64 = 1.05;
+
+fn timeline(trace: &Trace) -> Option<Timeline> {
+    let detail = Detail::new(i64::MIN..i64::MAX, MAX_WAVES, MAX_INSTRUCTIONS);
+    Some(Timeline::new(trace, Lanes::growing(MAX_BINS), detail))
+}
+
+impl Inspector {
+    /// Writes the viewer's page for the heaviest dispatches, with its data inside and under 10 MB. With a
+    /// `comparison` of this capture with another, it also has the two side by side.
+    ///
+    /// # Errors
+    ///
+    /// As [`write_json`](Self::write_json), or if no wave was traced.
+    pub fn write_page(
+        &self,
+        comparison: Option<&Comparison>,
+        mut writer: impl Write,
+    ) -> Result<Health, Error> {
+        survey(self, MAX_DISPATCHES, timeline, |mut survey| {
+            let mut signals = HashMap::new();
+            for trace in survey.dispatches.iter().flat_map(|one| &one.dispatch.traces) {
+                signals
+                    .entry(trace.name().to_owned())
+                    .or_insert_with(|| Signals::read(trace, &self.cancellation));
+            }
+            for halvings in 0..MAX_HALVINGS {
+                let assemble = |survey: &mut Survey<'_>| {
+                    html::page(Some(&assemble(survey, &signals, comparison, halvings)))
+                };
+                let mut text = assemble(&mut survey);
+                let detail = CHARACTERS_PER_BYTE * detail_bytes(&survey) as f64;
+                let frame = text.len().saturating_sub(detail as usize);
+                if text.len() > MAX_BYTES && frame <= MAX_FRAME_BYTES {
+                    share_out(
+                        &mut survey,
+                        ((MAX_BYTES - frame) as f64 / CHARACTERS_PER_BYTE / SAFETY) as usize,
+                    );
+                    text = assemble(&mut survey);
+                }
+                if text.len() <= MAX_BYTES {
+                    writer.write_all(text.as_bytes()).map_err(Error::output)?;
+                    return Ok(survey.health);
+                }
+            }
+            Err(Error::wrong(
+                "the page would take more than 10 MB; choose fewer dispatches or engines",
+            ))
+        })
+    }
+}
+
+fn detail_bytes(survey: &Survey<'_>) -> usize {
+    let timelines =
+        survey.dispatches.iter().flat_map(|one| &one.parts).flat_map(|part| &part.timeline);
+    timelines.map(|timeline| timeline.detail.bytes()).sum()
+}
+
+/// Each timeline gets an equal share of `bytes`, and what the small ones leave goes to the others.
+fn share_out(survey: &mut Survey<'_>, mut bytes: usize) {
+    let parts = survey.dispatches.iter_mut().flat_map(|one| &mut one.parts);
+    let mut details = Vec::from_iter(
+        parts.flat_map(|part| &mut part.timeline).map(|timeline| &mut timeline.detail),
+    );
+    details.sort_by_key(|detail| std::cmp::Reverse(detail.bytes()));
+    while let Some(smallest) = details.pop() {
+        smallest.shrink(bytes / (details.len() + 1));
+        bytes -= smallest.bytes();
+    }
+}
+
+fn assemble(
+    survey: &mut Survey<'_>,
+    signals: &HashMap<String, Signals>,
+    comparison: Option<&Comparison>,
+    halvings: usize,
+) -> CapturePage {
+    let mut page = survey.page(ROWS >> halvings, comparison);
+    let parts = survey.dispatches.iter().flat_map(|one| &one.parts);
+    let timelines =
+        parts.filter(|part| part.timeline.as_ref().is_some_and(|one| one.extent.is_some())).count();
+    let share = |total: usize| ((total >> halvings) / timelines.max(1)).max(1);
+    let mut source_room = SOURCE_BYTES >> halvings;
+    for (shown, surveyed) in page.dispatches.iter_mut().zip(&survey.dispatches) {
+        let dispatch = &surveyed.dispatch;
+        for file in &shown.listing.files {
+            let mut source = SourceText::of(dispatch.group.sources.bytes(file));
+            match source_room.checked_sub(source.text.as_ref().map_or(0, String::len)) {
+                Some(left) => source_room = left,
+                None => {
+                    source = SourceText {
+                        text: None,
+                        note: Some("There was no room for this file. `att view` shows it."),
+                    }
+                }
+            }
+            shown.sources.push(source);
+        }
+        let names = dispatch.inspector.counter_names(dispatch.group);
+        for (engine, part) in shown.engines.iter_mut().zip(&surveyed.parts) {
+            let Some(timeline) = &part.timeline else { continue };
+            let traced = timeline.extent.clone().unwrap_or(engine.begin..engine.end);
+            let times = traced.start.min(engine.begin)..traced.end.max(engine.end);
+            let mut picture = timeline.picture(&times, share(BINS).min(MAX_BINS));
+            if let Some(signals) =
+                signals.get(dispatch.inspector.capture().traces()[engine.trace].name())
+            {
+                picture.signals = signals.stretch(&times, &names, share(SIGNALS));
+            }
+            let (whole, all) = timeline.detail.whole_waves();
+            picture.note = timeline.detail.is_partial.then(|| {
+                format!(
+                    "This file has every instruction of {whole} of the first {} of this engine, and beyond that only \
+                     their mix. `att view` has all.",
+                    counted(all as u64, "wave")
+                )
+            });
+            engine.picture = Some(picture);
+        }
+    }
+    page
+}
