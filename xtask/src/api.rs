@@ -4,9 +4,9 @@ use anyhow::Result;
 
 use crate::{Freshness, cargo, run, target_folder};
 
-/// The stable crates, and those from which `att-decoder` re-exports.
-const CRATES: [&str; 10] = [
-    "analysis", "codeobj", "decoder", "export", "isa", "query", "records", "stitch", "tokens",
+/// The stable crates, and those from which they re-export.
+const CRATES: [&str; 14] = [
+    "analysis", "codeobj", "decoder", "export", "gfx9", "gfx11", "gfx12", "isa", "machine", "query", "records", "stitch", "tokens",
     "user",
 ];
 

@@ -22,19 +22,28 @@ pub(crate) struct Delivery {
     counters: Vec<PerfEvent>,
     /// The PC of each site of the stream.
     pcs: Vec<Pc>,
-    pub(crate) arrays: WaveArrays,
+    pub(crate) arrays: Arrays,
 }
 
-/// The arrays that a wave record points to.
+/// The arrays that the callback gets, and those that a wave record points to.
 #[derive(Default)]
-pub(crate) struct WaveArrays {
+pub(crate) struct Arrays {
     instructions: Vec<Inst>,
     timeline: Vec<WaveState>,
+    occupancy: Vec<Occupancy>,
+    shader_data: Vec<ShaderData>,
+    other_simd: Vec<OtherSimd>,
+    realtime: Vec<Realtime>,
 }
 
-impl WaveArrays {
+impl Arrays {
     pub(crate) fn bytes(&self) -> usize {
-        self.instructions.capacity() * size_of::<Inst>()
+        fn room<T>(array: &Vec<T>) -> usize {
+            array.capacity() * size_of::<T>()
+        }
+        let Self { instructions, timeline, occupancy, shader_data, other_simd, realtime } = self;
+        let of_waves = room(instructions) + room(timeline);
+        of_waves + room(occupancy) + room(shader_data) + room(other_simd) + room(realtime)
     }
 }
 
@@ -56,11 +65,11 @@ impl Delivery {
             sent_frequency: false,
             counters: Vec::new(),
             pcs: Vec::new(),
-            arrays: WaveArrays::default(),
+            arrays: Arrays::default(),
         }
     }
 
-    pub(crate) fn for_parse(callback: Bound<TraceFunction>, arrays: WaveArrays) -> Self {
+    pub(crate) fn for_parse(callback: Bound<TraceFunction>, arrays: Arrays) -> Self {
         Self { is_scan: false, arrays, ..Self::for_scan(Some(callback)) }
     }
 
@@ -81,8 +90,18 @@ impl Delivery {
         self.call(kind, records.as_mut_ptr().cast(), records.len());
     }
 
-    fn send_each<T, C>(&mut self, kind: RecordType, batch: &[T], convert: impl Fn(&T) -> C) {
-        self.send(kind, &mut batch.iter().map(convert).collect::<Vec<C>>());
+    /// Sends `records` as one array, in the memory of the one that `array` picks.
+    fn send_all<T>(
+        &mut self,
+        kind: RecordType,
+        array: fn(&mut Arrays) -> &mut Vec<T>,
+        records: impl Iterator<Item = T>,
+    ) {
+        let mut filled = mem::take(array(&mut self.arrays));
+        filled.clear();
+        filled.extend(records);
+        self.send(kind, &mut filled);
+        *array(&mut self.arrays) = filled;
     }
 
     fn byte_offset(&self, bit_offset: u64) -> u64 {
@@ -181,7 +200,7 @@ impl Sink for Delivery {
     }
 
     fn occupancy(&mut self, batch: &[att::Occupancy]) {
-        self.send_each(RecordType::OCCUPANCY, batch, |record| Occupancy {
+        let records = batch.iter().map(|record| Occupancy {
             pc: record.pc.into(),
             time: record.time as u64,
             reserved: 0,
@@ -195,6 +214,7 @@ impl Sink for Delivery {
                 | record.workgroup.map_or(0, |workgroup| 1 << 8 | u32::from(workgroup) << 9)
                 | u32::from(record.cluster) << 16,
         });
+        self.send_all(RecordType::OCCUPANCY, |arrays| &mut arrays.occupancy, records);
     }
 
     fn counters(&mut self, batch: &[att::CounterSample]) {
@@ -210,7 +230,7 @@ impl Sink for Delivery {
     }
 
     fn shader_data(&mut self, batch: &[att::ShaderData]) {
-        self.send_each(RecordType::SHADERDATA, batch, |record| ShaderData {
+        let records = batch.iter().map(|record| ShaderData {
             time: record.time,
             value: record.value,
             cu: record.cu,
@@ -219,24 +239,27 @@ impl Sink for Delivery {
             flags: record.flags(),
             reserved: 0,
         });
+        self.send_all(RecordType::SHADERDATA, |arrays| &mut arrays.shader_data, records);
     }
 
     fn other_simd(&mut self, batch: &[att::OtherSimd]) {
-        self.send_each(RecordType::INST_OTHER_SIMD, batch, |record| OtherSimd {
+        let records = batch.iter().map(|record| OtherSimd {
             size: size_of::<OtherSimd>() as u64,
             time: record.time,
             cycles: record.cycles,
             wgp: record.cu,
             category: record.category.code(),
         });
+        self.send_all(RecordType::INST_OTHER_SIMD, |arrays| &mut arrays.other_simd, records);
     }
 
     fn realtime(&mut self, batch: &[att::Realtime]) {
-        self.send_each(RecordType::REALTIME, batch, |record| Realtime {
+        let records = batch.iter().map(|record| Realtime {
             shader_clock: record.time,
             realtime_clock: record.ticks,
             reserved: 0,
         });
+        self.send_all(RecordType::REALTIME, |arrays| &mut arrays.realtime, records);
     }
 
     fn realtime_frequency(&mut self, hertz: u64) {

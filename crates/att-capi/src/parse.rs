@@ -5,18 +5,18 @@ use std::ptr;
 
 use att_decoder::{Decoder, InstructionSource, NoCode};
 
-use crate::deliver::{Delivery, WaveArrays};
+use crate::deliver::{Arrays, Delivery};
 use crate::{Bound, SeDataFunction, Status, TraceFunction, bytes};
 
 /// Memory is kept only after calls of this size, for which getting it is much of the work.
 const MAX_WARM_BUFFER_BYTES: usize = 16 << 20;
-const MAX_WARM_WAVE_BYTES: usize = 2 << 20;
+const MAX_WARM_ARRAY_BYTES: usize = 4 << 20;
 
 /// The emptied buffers of a thread's last call. Profilers make one call for each file.
 #[derive(Default)]
 struct Warm {
     decoder: Decoder<NoCode>,
-    arrays: WaveArrays,
+    arrays: Arrays,
 }
 
 thread_local! {
@@ -42,7 +42,7 @@ pub(crate) fn all(
         largest = largest.max(buffer.len());
         decoder.decode(buffer, &mut delivery).map(drop).or(Err(Status::ERROR_INVALID_SHADER_DATA))
     });
-    if largest <= MAX_WARM_BUFFER_BYTES && delivery.arrays.bytes() <= MAX_WARM_WAVE_BYTES {
+    if largest <= MAX_WARM_BUFFER_BYTES && delivery.arrays.bytes() <= MAX_WARM_ARRAY_BYTES {
         let warm = Warm { decoder: decoder.with_source(NoCode), arrays: delivery.arrays };
         let _ = WARM.try_with(|kept| kept.set(warm));
     }

@@ -1,51 +1,64 @@
-//! The packet models of gfx10 and gfx11, whose barrier token marks the arrival.
+//! Rebuilds waves and the other records from the thread traces of gfx10 and gfx11 (RDNA 1 to 3.5).
 //!
-//! This crate is part of `att-decoder` and has no stable interface of its own.
+//! [`decoder`] takes bytes, and gives waves without program counters. `att-stitch` adds those, and
+//! `att-decoder` does both for every generation. [`op`] says what an INST token's op code means.
 
-use att_rdna::{Action, Op, PacketModel, common_op, later_op};
-use att_records::Category::{Flat, Lds, Salu, Valu, Vmem};
-use att_records::Generation;
+mod models;
+
+pub use att_rdna::{Action, Op, RawDecoder};
+#[doc(hidden)]
+pub use models::{Gfx10, Gfx11};
+pub use {att_records as records, att_tokens as tokens};
+
+use att_rdna::PacketModel;
 use att_tokens::rdna::Header;
 
-/// RDNA 1 and 2.
-#[derive(Clone, Copy, Debug)]
-pub struct Gfx10;
-
-impl PacketModel for Gfx10 {
-    const GENERATION: Generation = Generation::Gfx10;
-
-    fn op(code: u32, header: Header) -> Op {
-        let double = header.double_cycles();
-        match code {
-            12 | 16 | 17 => Op::issue(Valu, double),
-            13 => Op::issue(Valu, 2 * double),
-            14 => Op::issue(Valu, 4 * double),
-            15 => Op::issue(Valu, 16 * double),
-            19 => Op::special(Action::BarrierArrival),
-            30..=34 => Op::issue(Flat, code - 29),
-            36..=40 => Op::issue(Vmem, code - 35),
-            112 | 113 => Op::issue(Salu, 1),
-            _ => common_op(code),
-        }
-    }
+/// A decoder for one stream of gfx10 or gfx11.
+pub fn decoder() -> RawDecoder {
+    att_rdna::decoder::<Gfx10, Gfx11>()
 }
 
-/// RDNA 3 and 3.5.
-#[derive(Clone, Copy, Debug)]
-pub struct Gfx11;
+/// What the op `code` of an INST token means in a trace with `header`.
+///
+/// The header's version chooses gfx11 or else gfx10, and its settings give some of the cycles.
+pub fn op(code: u16, header: Header) -> Op {
+    let is_gfx11 = header.version == Header::for_generation(Gfx11::GENERATION).version;
+    if is_gfx11 { Gfx11::op(code.into(), header) } else { Gfx10::op(code.into(), header) }
+}
 
-impl PacketModel for Gfx11 {
-    const GENERATION: Generation = Generation::Gfx11;
+#[cfg(doctest)]
+#[doc = include_str!("../README.md")]
+struct Readme;
 
-    fn op(code: u32, header: Header) -> Op {
-        match code {
-            10 | 15 => Op::issue(Valu, header.double_cycles()),
-            16 | 17 => Op::issue(Valu, 1),
-            19 => Op::special(Action::BarrierArrival),
-            90..=101 => Op::other_simd(Vmem, code - 89),
-            112 | 113 => Op::issue(Salu, 1),
-            118 => Op::issue(Lds, 6),
-            _ => later_op(code),
+#[cfg(test)]
+mod tests {
+    use att_records::Generation;
+
+    use super::*;
+
+    #[test]
+    fn the_header_chooses_the_model_and_the_rate_of_doubles() {
+        const DOUBLE_ON_GFX11: u16 = 10;
+        let header = |generation| Header::for_generation(generation).double_rate(5);
+        assert_eq!(op(DOUBLE_ON_GFX11, header(Generation::Gfx10)).cycles(), 1);
+        assert_eq!(op(DOUBLE_ON_GFX11, header(Generation::Gfx11)).cycles(), 16);
+    }
+
+    #[test]
+    fn a_barrier_token_marks_the_arrival() {
+        const BARRIER: u16 = 19;
+        let barrier = op(BARRIER, Header::for_generation(Generation::Gfx11));
+        assert_eq!(barrier.action(), Action::BarrierArrival);
+    }
+
+    #[test]
+    fn any_code_and_any_settings_have_a_meaning() {
+        for generation in [Generation::Gfx10, Generation::Gfx11] {
+            let header =
+                Header::for_generation(generation).double_rate(u8::MAX).double_derate(u8::MAX);
+            for op in (0..=u16::MAX).map(|code| op(code, header)) {
+                assert_eq!(op.cycles() == 0, op.category() == records::Category::None);
+            }
         }
     }
 }

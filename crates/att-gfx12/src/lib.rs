@@ -1,79 +1,64 @@
-//! The packet models of gfx12 and gfx1250, whose barrier token marks the end of the wait.
+//! Rebuilds waves and the other records from the thread traces of gfx12 and gfx1250 (RDNA 4 and MI400).
 //!
-//! This crate is part of `att-decoder` and has no stable interface of its own.
+//! [`decoder`] takes bytes, and gives waves without program counters. `att-stitch` adds those, and
+//! `att-decoder` does both for every generation. [`op`] says what an INST token's op code means.
 
-use att_rdna::{Action, Op, PacketModel, later_op};
-use att_records::Category::{Bvh, Flat, Lds, Message, Salu, Smem, Valu, Vmem};
-use att_records::Generation;
+mod models;
+
+pub use att_rdna::{Action, Op, RawDecoder};
+#[doc(hidden)]
+pub use models::{Gfx12, Gfx1250};
+pub use {att_records as records, att_tokens as tokens};
+
+use att_rdna::PacketModel;
 use att_tokens::rdna::Header;
 
-/// RDNA 4.
-#[derive(Clone, Copy, Debug)]
-pub struct Gfx12;
-
-impl PacketModel for Gfx12 {
-    const GENERATION: Generation = Generation::Gfx12;
-
-    fn op(code: u32, header: Header) -> Op {
-        match code {
-            118 => Op::issue(Bvh, 6),
-            121 => Op::issue(Bvh, 10),
-            140..=143 => Op::issue(Valu, 8 << (code - 140)),
-            146 => Op::issue(Valu, header.double_cycles()),
-            147 => Op::issue(Valu, header.double_cycles() << header.double_derate),
-            _ => shared_op(code),
-        }
-    }
-
-    fn excludes_barrier_waits(header: Header) -> bool {
-        header.exclude_barrier_waits
-    }
+/// A decoder for one stream of gfx12 or gfx1250.
+pub fn decoder() -> RawDecoder {
+    att_rdna::decoder::<Gfx12, Gfx1250>()
 }
 
-/// MI400.
-#[derive(Clone, Copy, Debug)]
-pub struct Gfx1250;
-
-impl PacketModel for Gfx1250 {
-    const GENERATION: Generation = Generation::Gfx1250;
-
-    fn op(code: u32, header: Header) -> Op {
-        match code {
-            11 => Op::issue(Valu, if header.fast_transcendentals { 2 } else { 4 }),
-            169 | 180 => Op::issue(Valu, 1),
-            182 => Op::issue(Valu, 2),
-            181 | 184 => Op::issue(Valu, 4),
-            17 | 178 => Op::issue(Valu, 8),
-            175 | 177 | 179 => Op::issue(Valu, 16),
-            16 | 176 | 187 => Op::issue(Valu, 32),
-            26..=27 => Op::issue(Flat, code - 25),
-            79 => Op::special(Action::Replay),
-            157..=159 | 170 | 171 => Op::issue(Vmem, 1),
-            160 | 161 => Op::issue(Vmem, 2),
-            162 => Op::issue(Vmem, 3),
-            163 => Op::issue(Vmem, 5),
-            173 => Op::issue(Lds, 1),
-            174 => Op::issue(Message, 1),
-            183 => Op::special(Action::ScalePrefix),
-            _ => shared_op(code),
-        }
-    }
+/// What the op `code` of an INST token means in a trace with `header`.
+///
+/// The header's version chooses gfx1250 or else gfx12, and its settings give some of the cycles.
+pub fn op(code: u16, header: Header) -> Op {
+    let is_gfx1250 = header.version == Header::for_generation(Gfx1250::GENERATION).version;
+    if is_gfx1250 { Gfx1250::op(code.into(), header) } else { Gfx12::op(code.into(), header) }
 }
 
-fn shared_op(code: u32) -> Op {
-    match code {
-        15 => Op::issue(Valu, 16),
-        19 => Op::special(Action::BarrierRelease),
-        120 => Op::other_simd(Lds, 10),
-        122 | 138 => Op::issue(Message, 1),
-        135..=137 => Op::issue(Salu, 1),
-        150 | 151 => Op::issue(Smem, 1),
-        152 => Op::issue(Salu, 3),
-        153 => Op::issue(Valu, 1),
-        155 => Op::issue(Salu, 2),
-        156 => Op::issue(Salu, 5),
-        188..=221 => Op::other_simd(Vmem, code - 187),
-        222.. => Op::issue(Vmem, code - 221),
-        _ => later_op(code),
+#[cfg(doctest)]
+#[doc = include_str!("../README.md")]
+struct Readme;
+
+#[cfg(test)]
+mod tests {
+    use att_records::Generation;
+
+    use super::*;
+
+    #[test]
+    fn only_gfx1250_replays() {
+        const REPLAY: u16 = 79;
+        let action = |generation| op(REPLAY, Header::for_generation(generation)).action();
+        assert_eq!(action(Generation::Gfx12), Action::Nothing);
+        assert_eq!(action(Generation::Gfx1250), Action::Replay);
+    }
+
+    #[test]
+    fn a_barrier_token_marks_the_release() {
+        const BARRIER: u16 = 19;
+        let barrier = op(BARRIER, Header::for_generation(Generation::Gfx12));
+        assert_eq!(barrier.action(), Action::BarrierRelease);
+    }
+
+    #[test]
+    fn any_code_and_any_settings_have_a_meaning() {
+        for generation in [Generation::Gfx12, Generation::Gfx1250] {
+            let header =
+                Header::for_generation(generation).double_rate(u8::MAX).double_derate(u8::MAX);
+            for op in (0..=u16::MAX).map(|code| op(code, header)) {
+                assert_eq!(op.cycles() == 0, op.category() == records::Category::None);
+            }
+        }
     }
 }

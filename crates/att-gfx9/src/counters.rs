@@ -1,6 +1,6 @@
 //! Streamed performance counters, with zero samples that mark the gaps between them.
 
-use att_machine::{Item, OPENING_BYTES, Stream};
+use att_machine::{OPENING_BYTES, Stream};
 use att_records::{CounterSample, Limit, raw, record};
 
 /// How many samples are held so that an interval which is announced late still applies to them.
@@ -35,6 +35,7 @@ impl Counters {
         if !self.announced {
             self.offsets.push(byte_offset);
         }
+        stream.outbox.spare.equip(&mut self.samples);
         self.add(sample);
         if self.samples.len() >= MAX_COUNTER_SAMPLES {
             self.flush(stream);
@@ -100,7 +101,7 @@ impl Counters {
         self.sent_unmarked |= self.interval == 0;
         self.searches = 0;
         self.offsets.clear();
-        stream.outbox.flush(&mut self.samples, Item::Counters);
+        stream.outbox.flush(&mut self.samples);
     }
 
     pub(crate) fn finish(&mut self, stream: &mut Stream) {

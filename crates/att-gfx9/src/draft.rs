@@ -10,7 +10,7 @@ use att_tokens::bulk::{Extent, Tape};
 use att_tokens::gfx9::{Header, InstPc, Misc, Payload, WaveEnd, WaveStart};
 
 use crate::machine::{MAX_LANES, SLOTS_PER_SIMD, is_traced};
-use crate::ops::{JUMP_TO_PC, Op};
+use crate::ops::{JUMP_TO_PC, OpRule};
 use crate::player::{Host, Slots, Style, play};
 use crate::wave::{Heard, Input, MAX_UNTYPED, Wave};
 
@@ -229,7 +229,7 @@ impl Host for Drafting<'_> {
         let is_inst = matches!(input, Input::Type { .. });
         // Replays and traps reach further back than a joint does.
         let is_for_builder = index % SLOT_INDICES_PER_SIMD >= SLOTS_PER_SIMD.into()
-            || matches!(input, Input::Type { op, .. } if op != JUMP_TO_PC && Op::of(op).is_special);
+            || matches!(input, Input::Type { op, .. } if op != JUMP_TO_PC && OpRule::of(op).is_special);
         if is_for_builder {
             self.has_given_up |= !self.is_warming_up;
         } else if self.slots.give(index, input) {

@@ -1,6 +1,7 @@
 //! Rebuilds waves and the other records from the thread traces of Vega and MI100 to MI350.
 //!
-//! This crate is part of `att-decoder` and has no stable interface of its own.
+//! [`decoder`] takes bytes, and gives waves without program counters. `att-stitch` adds those, and
+//! `att-decoder` does both for every generation. [`op`] says what an INST token's op code means.
 
 mod counters;
 mod draft;
@@ -11,7 +12,18 @@ mod registers;
 mod stalls;
 mod wave;
 
-pub use counters::MAX_COUNTER_SAMPLES;
-pub use machine::{machine, plain_machine};
-pub use registers::{Effect, REGISTER_TOKENS, apply_register_token, granules};
-pub use wave::MAX_UNTYPED;
+pub use att_machine::{Action, Op, RawDecoder};
+pub use machine::decoder;
+pub use ops::op;
+pub use {att_records as records, att_tokens as tokens};
+#[doc(hidden)]
+pub use {
+    counters::MAX_COUNTER_SAMPLES,
+    machine::{machine, plain_machine},
+    registers::{Effect, REGISTER_TOKENS, apply_register_token, granules},
+    wave::MAX_UNTYPED,
+};
+
+#[cfg(doctest)]
+#[doc = include_str!("../README.md")]
+struct Readme;

@@ -3,7 +3,8 @@
 use std::sync::Arc;
 
 use att_machine::{
-    Builder, Draft, Drafter, Item, Jumps, Location, Machine, Packer, Resident, Stream, Track,
+    Builder, Draft, Drafter, Item, Jumps, Location, Machine, Packer, RawDecoder, Resident, Stream,
+    Track,
 };
 use att_records::Generation::Gfx9;
 use att_records::{
@@ -33,6 +34,11 @@ const FIRST_PHASE: u8 = 3;
 
 /// Each compute unit's counters are written this many cycles after those of the one before.
 const COUNTER_CYCLES_PER_CU: i64 = 4;
+
+/// A decoder for one gfx9 stream.
+pub fn decoder() -> RawDecoder {
+    RawDecoder::new(|bytes, wants| Ok(machine(Header::parse(bytes)?, wants, Cpu::detect())))
+}
 
 /// A machine for the stream that starts with `header`.
 pub fn machine(header: Header, wants: Wants, cpu: Cpu) -> Machine {

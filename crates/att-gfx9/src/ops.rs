@@ -1,5 +1,6 @@
 //! What the instruction type of an INST token means.
 
+use att_machine::{Action, Op};
 use att_records::Category;
 
 /// The cycles of one issue round, and so of the shortest instruction.
@@ -16,15 +17,30 @@ pub(crate) const TRAP: u8 = 29;
 const REPLAYED: [u8; 6] = [0, 16, 2, 3, 4, 14];
 const FIRST_REPLAY: u8 = 19;
 
-/// Room for every [`Op::replay_index`]. As a power of two, it spares a check of bounds.
+/// Room for every [`OpRule::replay_index`]. As a power of two, it spares a check of bounds.
 pub(crate) const REPLAY_INDICES: usize = (REPLAYED.len() + 1).next_power_of_two();
 
 /// An op has five bits.
 pub(crate) const OP_CODES: usize = 32;
 
+/// What the op `code` of an INST token means.
+///
+/// An [indirect jump](Action::IndirectJump) also returns from the trap handler.
+pub fn op(code: u8) -> Op {
+    let rule = describe(code);
+    match (code, rule.category) {
+        (JUMP_TO_PC, _) => Op::indirect_jump(ROUND as u32),
+        (TRAP, _) => Op::special(Action::Trap),
+        _ if rule.is_replay() => Op::special(Action::Replay),
+        (_, Category::None) => Op::special(Action::Nothing),
+        (_, category) => Op::issue(category, ROUND as u32),
+    }
+}
+
+/// All that the wave machine needs to know of an op code.
 #[derive(Clone, Copy, Debug)]
 #[repr(align(8))]
-pub(crate) struct Op {
+pub(crate) struct OpRule {
     /// `None` for a token that takes its issue back.
     pub(crate) category: Category,
     /// By how many cycles its INST token normally follows the issue, in each phase.
@@ -35,10 +51,10 @@ pub(crate) struct Op {
     replay_index: u8,
 }
 
-impl Op {
+impl OpRule {
     #[inline(always)]
     pub(crate) fn of(code: u8) -> &'static Self {
-        static OPS: [Op; OP_CODES] = {
+        static OPS: [OpRule; OP_CODES] = {
             let mut ops = [describe(0); OP_CODES];
             let mut code = 0;
             while code < OP_CODES {
@@ -67,7 +83,7 @@ impl Op {
     }
 }
 
-const fn describe(code: u8) -> Op {
+const fn describe(code: u8) -> OpRule {
     // Each code's category, and the cycles by which its INST token follows the issue in phase 0.
     let (category, lag) = match code {
         0 | 16 => (Category::Smem, 5),
@@ -83,7 +99,7 @@ const fn describe(code: u8) -> Op {
         TRAP => (Category::Context, 0),
         _ => (Category::None, 0),
     };
-    let mut op = Op {
+    let mut op = OpRule {
         category,
         lags: [0; _],
         is_special: matches!(code, JUMP_TO_PC | TRAP) || matches!(category, Category::None),
@@ -103,4 +119,35 @@ const fn describe(code: u8) -> Op {
         index += 1;
     }
     op
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn each_replay_belongs_to_a_memory_op() {
+        for (replay, original) in (FIRST_REPLAY..).zip(REPLAYED) {
+            assert_eq!(op(replay).action(), Action::Replay);
+            assert!(matches!(
+                op(original).category(),
+                Category::Smem | Category::Vmem | Category::Flat
+            ));
+            assert_eq!(OpRule::of(replay).replay_index(), OpRule::of(original).replay_index());
+        }
+    }
+
+    #[test]
+    fn a_code_beyond_five_bits_means_nothing() {
+        assert!((OP_CODES as u8..=u8::MAX).all(|code| op(code).action() == Action::Nothing));
+    }
+
+    #[test]
+    fn an_instruction_lasts_a_round_unless_its_token_is_late() {
+        const VALU: u8 = 5;
+        let rule = OpRule::of(VALU);
+        assert_eq!([100, 108].map(|typed| rule.end(100, typed, 0)), [104, 112]);
+        // In this phase the token is due a round later.
+        assert_eq!(rule.end(100, 104, 2), 104);
+    }
 }

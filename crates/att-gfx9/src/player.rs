@@ -8,7 +8,7 @@ use att_tokens::bulk::Cpu;
 use att_tokens::bulk::gfx9::{Entry, Lexed, Recorded, SLOT_INDICES, Status, slot_index};
 use att_tokens::gfx9::{InstPc, Issue, Kind, WaveEnd};
 
-use crate::ops::{JUMP_TO_PC, Op, TRAP};
+use crate::ops::{JUMP_TO_PC, OpRule, TRAP};
 use crate::wave::{Input, Wave};
 
 /// The waves of the traced compute unit.
@@ -110,7 +110,7 @@ impl Player<'_> {
             && let Some([first, second, third, fourth]) = block.window(*cursor)
             && first.precedes(entry)
         {
-            let op = Op::of(entry.inst().op);
+            let op = OpRule::of(entry.inst().op);
             let end = |issued| op.end(issued, origin + entry.elapsed(), phase + entry.inst().simd);
             let time = origin + first.elapsed();
             if first.value() == Issue::INST {
@@ -166,7 +166,7 @@ impl Player<'_> {
             if has_short_cuts
                 && can_wait(status, next, entry)
                 && let Some(wave) = &host.slots().waves[index]
-                && wave.can_type_early(Op::of(op), self.origin + status.elapsed())
+                && wave.can_type_early(OpRule::of(op), self.origin + status.elapsed())
             {
                 break;
             }

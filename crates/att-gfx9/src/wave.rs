@@ -9,7 +9,7 @@ use att_machine::{Draftable, Jumps, Stream, Track};
 use att_records::raw::Timing;
 use att_records::{Category, Limit, Pc, WaveState};
 
-use crate::ops::{JUMP_TO_PC, Op, PHASES, REPLAY_INDICES, ROUND, TRAP};
+use crate::ops::{JUMP_TO_PC, OpRule, PHASES, REPLAY_INDICES, ROUND, TRAP};
 use crate::stalls::Stalls;
 
 /// How far a wave may get past an instruction that waits for its type. Real ones get a few.
@@ -60,7 +60,7 @@ pub(crate) struct Wave {
     typed: usize,
     /// The end of the instruction before that position.
     previous_end: i64,
-    /// By [`Op::replay_index`], the position of the latest such instruction.
+    /// By [`OpRule::replay_index`], the position of the latest such instruction.
     latest: [usize; REPLAY_INDICES],
     stalls: Stalls,
 }
@@ -80,14 +80,14 @@ impl Wave {
 
     /// Takes an issue and its type at once.
     #[inline(always)]
-    pub(crate) fn issue_plainly(&mut self, op: &Op, issued: i64, end: i64) {
+    pub(crate) fn issue_plainly(&mut self, op: &OpRule, issued: i64, end: i64) {
         self.track.timeline.last_issue = issued;
         self.add_typed(op, Timing::brief(op.category, issued, end - issued, 0));
     }
 
     /// The same with the stall before it, which must have begun earlier.
     #[inline(always)]
-    pub(crate) fn issue_after_stall(&mut self, op: &Op, stalled: i64, issued: i64, end: i64) {
+    pub(crate) fn issue_after_stall(&mut self, op: &OpRule, stalled: i64, issued: i64, end: i64) {
         let begin = stalled.max(self.previous_end);
         self.add_typed(op, Timing::brief(op.category, begin, end - begin, issued - begin));
         self.track.switch(WaveState::Stall, stalled);
@@ -95,7 +95,7 @@ impl Wave {
     }
 
     #[inline(always)]
-    fn add_typed(&mut self, op: &Op, timing: Timing) {
+    fn add_typed(&mut self, op: &OpRule, timing: Timing) {
         let position = self.track.buffers.timings.len();
         self.track.push(timing);
         self.note_typed(op, position, timing.end());
@@ -103,7 +103,7 @@ impl Wave {
 
     /// Whether its one untyped instruction can take the type `op` before the wave's next issue or stall,
     /// which is at `time`, with the same result as after it.
-    pub(crate) fn can_type_early(&self, op: &Op, time: i64) -> bool {
+    pub(crate) fn can_type_early(&self, op: &OpRule, time: i64) -> bool {
         let [oldest] = &self.track.buffers.timings[self.typed..] else { return false };
         self.mode == Mode::Normal
             && oldest.is(Category::Untyped)
@@ -213,7 +213,7 @@ impl Wave {
             trim(previous, issued);
             previous.end()
         });
-        let op = Op::of(code);
+        let op = OpRule::of(code);
         if op.category == Category::None {
             return self.take_back(position, op, time);
         }
@@ -227,14 +227,14 @@ impl Wave {
     }
 
     #[inline(always)]
-    fn note_typed(&mut self, op: &Op, position: usize, end: i64) {
+    fn note_typed(&mut self, op: &OpRule, position: usize, end: i64) {
         self.latest[op.replay_index()] = position;
         self.typed = position + 1;
         self.previous_end = end;
     }
 
     /// Removes an issue that was a replay or no instruction. A replay lengthens its original.
-    fn take_back(&mut self, position: usize, op: &Op, time: i64) {
+    fn take_back(&mut self, position: usize, op: &OpRule, time: i64) {
         let Track { buffers, sent, .. } = &mut self.track;
         let original = mem::replace(&mut self.latest[op.replay_index()], NOWHERE);
         if op.is_replay() && original < position.saturating_sub(1) {

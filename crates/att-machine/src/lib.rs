@@ -1,24 +1,31 @@
 //! What the wave machines of all generations share: their output, waves that leave in pieces, and
 //! the means to build waves on several threads and to resume from a checkpoint.
 //!
-//! This crate is part of `att-decoder` and has no stable interface of its own.
+//! Programs should depend on `att-gfx9`, `att-gfx11` or `att-gfx12`, which re-export what is stable here.
 
 mod leap;
 mod machine;
 mod occupancy;
+mod op;
 mod outbox;
 mod pack;
+mod raw_decoder;
 mod spares;
 mod stream;
 mod timeline;
 mod track;
 
-pub use leap::{Draftable, Jumps, LONG_AGO, Leap, Listener};
-pub use machine::{Builder, Deliver, Draft, Drafter, Machine};
-pub use occupancy::{Location, LocationMap, Resident};
-pub use outbox::{BATCH, Item, MAX_DIAGNOSTICS_PER_KIND, Outbox};
-pub use pack::{Frozen, Packer};
-pub use spares::Spares;
-pub use stream::{OPENING_BYTES, SECTION_BYTES, Stream};
-pub use timeline::Timeline;
-pub use track::{HOLD_RECORDS, MARGIN_RECORDS, MAX_WHOLE_WAVE_RECORDS, Track};
+pub use op::{Action, Op};
+pub use raw_decoder::RawDecoder;
+#[doc(hidden)]
+pub use {
+    leap::{Draftable, Jumps, LONG_AGO, Leap, Listener},
+    machine::{Builder, Deliver, Draft, Drafter, Machine},
+    occupancy::{Location, LocationMap, Resident},
+    outbox::{BATCH, Item, MAX_DIAGNOSTICS_PER_KIND, Outbox},
+    pack::{Frozen, Packer},
+    spares::{Batched, Spares},
+    stream::{OPENING_BYTES, SECTION_BYTES, Stream},
+    timeline::Timeline,
+    track::{HOLD_RECORDS, MARGIN_RECORDS, MAX_WHOLE_WAVE_RECORDS, Track},
+};

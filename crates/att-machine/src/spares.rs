@@ -1,7 +1,10 @@
-//! The emptied buffers of waves, kept so that a steady stream of waves allocates nothing.
+//! The emptied buffers of waves and batches, kept so that a steady stream allocates nothing.
 
 use att_records::raw::Buffers;
+use att_records::{CounterSample, Occupancy, OtherSimd, Realtime, ShaderData};
 use att_tokens::bulk::{CACHE_LINE_BYTES, prefetch_to_write};
+
+use crate::{BATCH, Item};
 
 /// More than there are slots. So many are kept whatever their size.
 const ALWAYS_KEPT: usize = 128;
@@ -14,6 +17,55 @@ const MAX_BYTES: usize = 8 << 20;
 pub struct Spares {
     stack: Vec<Buffers>,
     bytes: usize,
+    batches: SpareBatches,
+}
+
+/// One list for each kind of batch. Large ones are worth keeping most, since an allocator gives them
+/// back to the system, and each page of a new one then costs a fault.
+#[derive(Debug, Default)]
+struct SpareBatches {
+    occupancy: Vec<Occupancy>,
+    counters: Vec<CounterSample>,
+    shader_data: Vec<ShaderData>,
+    other_simd: Vec<OtherSimd>,
+    realtime: Vec<Realtime>,
+}
+
+/// A kind of record that leaves in batches.
+pub trait Batched: Sized {
+    /// The item that carries a batch.
+    fn item(batch: Vec<Self>) -> Item;
+
+    /// The empty list that `spares` has for this kind.
+    fn spare(spares: &mut Spares) -> &mut Vec<Self>;
+}
+
+macro_rules! batched {
+    ($($record:ty: $variant:ident, $field:ident;)*) => {
+        $(impl Batched for $record {
+            fn item(batch: Vec<Self>) -> Item {
+                Item::$variant(batch)
+            }
+
+            fn spare(spares: &mut Spares) -> &mut Vec<Self> {
+                &mut spares.batches.$field
+            }
+        })*
+
+        impl Spares {
+            fn absorb_batches(&mut self, other: &mut Self) {
+                $(self.give_batch(&mut other.batches.$field);)*
+            }
+        }
+    };
+}
+
+batched! {
+    Occupancy: Occupancy, occupancy;
+    CounterSample: Counters, counters;
+    ShaderData: ShaderData, shader_data;
+    OtherSimd: OtherSimd, other_simd;
+    Realtime: Realtime, realtime;
 }
 
 fn bytes(buffers: &Buffers) -> usize {
@@ -52,6 +104,23 @@ impl Spares {
         }
     }
 
+    /// Takes the room of a batch that has been delivered, unless it has more already or that is too much.
+    pub fn give_batch<T: Batched>(&mut self, batch: &mut Vec<T>) {
+        let spare = T::spare(self);
+        if (spare.capacity()..=2 * BATCH).contains(&batch.capacity()) {
+            batch.clear();
+            *spare = std::mem::take(batch);
+        }
+    }
+
+    /// Gives `batch` room, if it has none. It is called before records are added.
+    #[inline]
+    pub fn equip<T: Batched>(&mut self, batch: &mut Vec<T>) {
+        if batch.capacity() == 0 {
+            *batch = std::mem::take(T::spare(self));
+        }
+    }
+
     /// Drops the buffers that were given first, until the rest are within the limit on size.
     pub fn trim(&mut self) {
         let mut dropped = 0;
@@ -64,8 +133,10 @@ impl Spares {
 
     /// Empties `other` into this.
     pub fn absorb(&mut self, other: &mut Self) {
+        self.absorb_batches(other);
         if self.stack.is_empty() {
-            return std::mem::swap(self, other);
+            std::mem::swap(&mut self.stack, &mut other.stack);
+            return std::mem::swap(&mut self.bytes, &mut other.bytes);
         }
         other.stack.drain(..).for_each(|buffers| self.give(buffers));
         other.bytes = 0;

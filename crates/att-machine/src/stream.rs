@@ -106,6 +106,7 @@ impl Stream {
     }
 
     /// Sends an item.
+    #[inline(always)]
     pub fn send(&mut self, item: Item) {
         self.outbox.items.push(item);
     }
@@ -122,6 +123,7 @@ impl Stream {
     }
 
     /// Sends an event without flags or payload.
+    #[inline]
     pub fn event(&mut self, stamp: Stamp, kind: EventKind) {
         self.send(Item::Event(stamp.event(kind)));
     }
@@ -171,7 +173,7 @@ impl Stream {
             Report::CodeObject(event) => self.send(Item::Event(event)),
             Report::Frequency(hertz) => self.realtime_frequency = hertz,
             Report::Realtime(reading) if self.wants.contains(Wants::REALTIME) => {
-                self.outbox.gather(&mut self.realtime, reading, Item::Realtime);
+                self.outbox.gather(&mut self.realtime, reading);
             }
             Report::Limit(limit) => self.limit_reached(limit, byte_offset),
             Report::Realtime(_) | Report::CounterInterval(..) => {}
@@ -185,7 +187,7 @@ impl Stream {
         if self.shader_data.len() == BATCH - 1 && !self.wants.contains(Wants::WHOLE_WAVES) {
             self.flush_occupancy();
         }
-        self.outbox.gather(&mut self.shader_data, record, Item::ShaderData);
+        self.outbox.gather(&mut self.shader_data, record);
     }
 
     /// Counts a launch on `cu`.
@@ -205,6 +207,7 @@ impl Stream {
     #[inline]
     pub fn occupancy(&mut self, record: Occupancy) {
         if self.wants.contains(Wants::OCCUPANCY) {
+            self.outbox.spare.equip(&mut self.occupancy);
             self.occupancy.push(record);
         }
         if self.wants.contains(Wants::SHADER_DATA) && record.is_start {
@@ -245,18 +248,18 @@ impl Stream {
         for record in &mut self.occupancy {
             record.pc = self.registers.resolve_late(record.pc);
         }
-        self.outbox.flush(&mut self.occupancy, Item::Occupancy);
+        self.outbox.flush(&mut self.occupancy);
         // The two keep step, so that a sink can tell which wave wrote a value.
         if !self.wants.contains(Wants::WHOLE_WAVES) {
-            self.outbox.flush(&mut self.shader_data, Item::ShaderData);
+            self.outbox.flush(&mut self.shader_data);
         }
     }
 
     /// Sends the pending batches, at the end of the stream.
     pub fn flush_batches(&mut self) {
         self.flush_occupancy();
-        self.outbox.flush(&mut self.realtime, Item::Realtime);
-        self.outbox.flush(&mut self.shader_data, Item::ShaderData);
+        self.outbox.flush(&mut self.realtime);
+        self.outbox.flush(&mut self.shader_data);
     }
 
     /// Sends the closing records, after the last wave.

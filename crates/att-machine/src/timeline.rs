@@ -1,13 +1,9 @@
 //! The end of a wave's timeline, which can still grow.
 
 use att_records::{StateSpan, WaveState, raw};
-use att_tokens::bulk::prefetch_to_write;
 
 /// Marks the cycles of a span that exists even if it is empty.
 const REOPENED: i64 = 1 << 62;
-
-/// How far ahead the list of spans is fetched: two lines of the cache.
-const PREFETCH_SPANS: usize = 16;
 
 /// What follows a wave's closed spans: an open span, and then the state that the wave is in.
 ///
@@ -82,7 +78,6 @@ impl Timeline {
     #[inline(always)]
     pub fn close(&mut self, closed: &mut Vec<StateSpan>) {
         if self.open_cycles != 0 {
-            prefetch_to_write(closed, closed.len() + PREFETCH_SPANS);
             closed.push(raw::span(self.open_state, self.open_cycles & !REOPENED));
         }
         self.open_cycles = 0;

@@ -2,7 +2,6 @@
 
 use att_records::raw::{self, ANY_WAVES, Anchor, Buffers, Circumstances, Timing};
 use att_records::{Generation, Limit, Pc, Wants, WaveInfo, WaveState};
-use att_tokens::bulk::prefetch_to_write;
 
 use crate::{Item, Jumps, OPENING_BYTES, Stream, Timeline};
 
@@ -23,9 +22,6 @@ const MAX_KEPT_ANCHORS: usize = 2048;
 
 /// So many spans count as one record, where the length of a wave is measured.
 const SPANS_PER_RECORD: usize = 4;
-
-/// How far ahead the list of records is fetched: two lines of the cache.
-const PREFETCH_RECORDS: usize = 8;
 
 /// The `end` of a draft, until one of its tokens sets that.
 const END_UNKNOWN: i64 = i64::MIN;
@@ -92,8 +88,6 @@ impl Track {
     /// Adds an instruction.
     #[inline(always)]
     pub fn push(&mut self, timing: Timing) {
-        // Dozens of waves grow at once, which is more than the processor follows by itself.
-        prefetch_to_write(&self.buffers.timings, self.buffers.timings.len() + PREFETCH_RECORDS);
         self.buffers.timings.push(timing);
     }
 

@@ -163,7 +163,7 @@ impl<M: PacketModel> Host for Drafting<'_, M> {
         listener.wave.take(input);
         listener.head.push(input);
         self.has_given_up |= listener.wave.has_replayed;
-        let is_settled = matches!(input, Input::Inst { op, .. } if op.action == Action::Issue);
+        let is_settled = matches!(input, Input::Inst { op, .. } if op.action() == Action::Issue);
         if is_settled && listener.wave.track.buffers.timings.len() >= RECORDS_BEFORE_JOINT {
             let (leap, wave) = listener.join();
             *self.player.slot(slot) = Some(wave);

@@ -265,19 +265,19 @@ impl<M: PacketModel> State<M> {
             self.cluster = misc.cluster;
             self.cluster_ends = misc.cluster_last;
         }
-        let flags = [
-            (misc.packet_loss, EventKind::PacketLoss),
-            (misc.save_context, EventKind::SaveContext),
-            (misc.stall_begin, EventKind::TraceStallBegin),
-            (misc.stall_end, EventKind::TraceStallEnd),
-            (misc.didt_stall_begin, EventKind::DidtStallBegin),
-            (misc.didt_stall_end, EventKind::DidtStallEnd),
-            (misc.gc_rinse, EventKind::GcRinse),
-            (misc.spm_sample, EventKind::SpmSample),
-        ];
-        for (_, kind) in flags.into_iter().filter(|&(is_set, _)| is_set) {
-            self.stream.event(stamp, kind);
-        }
+        let mut report = |is_set, kind| {
+            if is_set {
+                self.stream.event(stamp, kind);
+            }
+        };
+        report(misc.packet_loss, EventKind::PacketLoss);
+        report(misc.save_context, EventKind::SaveContext);
+        report(misc.stall_begin, EventKind::TraceStallBegin);
+        report(misc.stall_end, EventKind::TraceStallEnd);
+        report(misc.didt_stall_begin, EventKind::DidtStallBegin);
+        report(misc.didt_stall_end, EventKind::DidtStallEnd);
+        report(misc.gc_rinse, EventKind::GcRinse);
+        report(misc.spm_sample, EventKind::SpmSample);
     }
 
     #[inline(never)]
@@ -302,8 +302,9 @@ impl<M: PacketModel> State<M> {
             }
             _ => {
                 if readings.len() >= 2 * BATCH {
-                    self.stream.outbox.flush(readings, Item::Realtime);
+                    self.stream.outbox.flush(readings);
                 }
+                self.stream.outbox.spare.equip(readings);
                 readings.push(record!(Realtime { time: stamp.time, ticks }));
             }
         }
@@ -312,7 +313,7 @@ impl<M: PacketModel> State<M> {
     /// Takes a token that means nothing to waves. Only these date a packet loss.
     pub(crate) fn pause(&mut self, stamp: Stamp) {
         if self.stream.realtime.len() >= BATCH {
-            self.stream.outbox.flush(&mut self.stream.realtime, Item::Realtime);
+            self.stream.outbox.flush(&mut self.stream.realtime);
         }
         if std::mem::take(&mut self.loss_pending) {
             self.stream.event(stamp, EventKind::PacketLoss);

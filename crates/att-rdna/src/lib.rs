@@ -11,7 +11,8 @@ mod registers;
 mod slots;
 mod wave;
 
-pub use machine::machine;
-pub use model::{Action, Op, PacketModel, common_op, later_op};
+pub use att_machine::{Action, Op, RawDecoder};
+pub use machine::{decoder, machine};
+pub use model::{PacketModel, common_op, later_op};
 pub use registers::{Effect, REGISTER_TOKENS, apply_register_token};
 pub use slots::MAX_WAVES_PER_SLOT;

@@ -4,10 +4,11 @@ use std::marker::PhantomData;
 use std::sync::Arc;
 
 use att_machine::{
-    BATCH, Builder, Draft, Drafter, Item, Jumps, LocationMap, Machine, Packer, Stream,
+    BATCH, Builder, Draft, Drafter, Item, Jumps, LocationMap, Machine, Packer, RawDecoder, Stream,
 };
 use att_records::{Generation, OtherSimd, StreamSummary, Wants, raw};
 use att_regs::Stamp;
+use att_tokens::HeaderError;
 use att_tokens::bulk::rdna::{Lexed, Scanner};
 use att_tokens::bulk::{Cpu, Ending, Extent, Recorder, Tape};
 use att_tokens::rdna::{Header, Kind};
@@ -17,6 +18,18 @@ use crate::draft::{Script, Settings, Step};
 use crate::player::{Host, Player, give, play};
 use crate::slots::Replaced;
 use crate::wave::{Input, Wave};
+
+/// A decoder for the streams of either of two generations.
+pub fn decoder<Older: PacketModel, Newer: PacketModel>() -> RawDecoder {
+    RawDecoder::new(|bytes, wants| {
+        let open = match Generation::detect(bytes)? {
+            found if found == Older::GENERATION => machine::<Older>,
+            found if found == Newer::GENERATION => machine::<Newer>,
+            other => return Err(HeaderError::OtherGeneration(other)),
+        };
+        Ok(open(Header::parse(bytes)?, wants, Cpu::detect()))
+    })
+}
 
 /// A machine for the stream that starts with `header`.
 pub fn machine<M: PacketModel>(header: Header, wants: Wants, cpu: Cpu) -> Machine {
@@ -84,7 +97,7 @@ impl<M: PacketModel> Builder for State<M> {
         self.gather_other_simd();
         self.send_full_batches();
         self.stream.flush_batches();
-        self.stream.outbox.flush(&mut self.other_simd, Item::OtherSimd);
+        self.stream.outbox.flush(&mut self.other_simd);
         let running = self.finish_waves();
         self.stream.close(ending, running);
         self.stream.summary
@@ -120,6 +133,7 @@ impl<M: PacketModel> Builder for State<M> {
                     }
                 }
                 Step::EndOfBlock { extent, other_simd: count } => {
+                    self.stream.outbox.spare.equip(&mut self.other_simd);
                     self.other_simd.extend(other_simd.split_off(..count).unwrap_or_default());
                     self.end_block(&extent);
                 }
@@ -175,6 +189,7 @@ impl<M: PacketModel> State<M> {
 
     pub(crate) fn gather_other_simd(&mut self) {
         let is_wanted = self.stream.wants.contains(Wants::OTHER_SIMD);
+        self.stream.outbox.spare.equip(&mut self.other_simd);
         self.player.take_other_simd(is_wanted.then_some(&mut self.other_simd));
     }
 
@@ -192,7 +207,7 @@ impl<M: PacketModel> State<M> {
         self.send_full_batches();
         // They must not lag behind the horizon that the next pieces will give.
         if !self.stream.wants.contains(Wants::WHOLE_WAVES) {
-            self.stream.outbox.flush(&mut self.other_simd, Item::OtherSimd);
+            self.stream.outbox.flush(&mut self.other_simd);
         }
         self.bound_waves(block);
         self.stream.bound_occupancy();

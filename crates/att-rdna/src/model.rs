@@ -1,7 +1,8 @@
 //! What sets one generation apart from the others, and the op codes that they share.
 
+use att_machine::{Action, Op};
 use att_records::Category::{Bvh, Context, Flat, Jump, Lds, Message, Next, Salu, Smem, Valu, Vmem};
-use att_records::{Category, Generation};
+use att_records::Generation;
 use att_tokens::rdna::Header;
 
 /// One generation's reading of its tokens.
@@ -18,57 +19,6 @@ pub trait PacketModel: Clone + 'static {
     }
 }
 
-/// What an INST token does.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Action {
-    /// Adds an instruction.
-    Issue = 0,
-    /// Adds an instruction after which a NEW_PC token says where the wave is.
-    IndirectJump,
-    /// Reports a memory instruction of the neighbouring SIMD.
-    OtherSimd,
-    /// Marks the arrival at a barrier, which lasts until the wave's next token.
-    BarrierArrival,
-    /// Marks the end of a barrier wait.
-    BarrierRelease,
-    /// Enters the trap handler.
-    Trap,
-    /// Returns from it.
-    TrapReturn,
-    /// Loads the scales of the next matrix instruction, one cycle ahead of it.
-    ScalePrefix,
-    /// Takes back a memory instruction, which will issue again.
-    Replay,
-    /// Shows only that the wave is alive.
-    Nothing,
-}
-
-/// The meaning of an op code.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[repr(align(8))]
-pub struct Op {
-    pub(crate) action: Action,
-    pub(crate) category: Category,
-    pub(crate) cycles: u32,
-}
-
-impl Op {
-    /// An instruction of the traced wave.
-    pub const fn issue(category: Category, cycles: u32) -> Self {
-        Self { action: Action::Issue, category, cycles }
-    }
-
-    /// A memory instruction of the neighbouring SIMD.
-    pub const fn other_simd(category: Category, cycles: u32) -> Self {
-        Self { action: Action::OtherSimd, category, cycles }
-    }
-
-    /// A token that is no instruction in itself.
-    pub const fn special(action: Action) -> Self {
-        Self { action, category: Category::None, cycles: 0 }
-    }
-}
-
 /// The op codes that mean the same from gfx10 to gfx1250. Within a range, cycles rise with the code.
 pub fn common_op(code: u32) -> Op {
     match code {
@@ -76,7 +26,7 @@ pub fn common_op(code: u32) -> Op {
         1 | 2 => Op::issue(Smem, 1),
         3 => Op::issue(Jump, 1),
         4 => Op::issue(Next, 1),
-        5 => Op { action: Action::IndirectJump, ..Op::issue(Salu, 1) },
+        5 => Op::indirect_jump(1),
         6 => Op::special(Action::Trap),
         8 => Op::issue(Context, 1),
         9 => Op::issue(Message, 1),

@@ -20,6 +20,9 @@ pub(crate) const SLOTS: usize = 32;
 /// the path of all other instructions, and need no branch of their own.
 const NEIGHBOUR: usize = SLOTS;
 
+/// Room for those and the neighbour. As a power of two, it spares a check of bounds.
+const SEATS: usize = (NEIGHBOUR + 1).next_power_of_two();
+
 /// An INST token's op has up to nine bits.
 const OP_CODES: usize = 512;
 
@@ -40,7 +43,7 @@ struct Route {
 pub(crate) struct Player {
     pub(crate) header: Header,
     routes: Arc<[Route; OP_CODES + 1]>,
-    waves: [Option<Box<Wave>>; SLOTS + 1],
+    waves: [Option<Box<Wave>>; SEATS],
 }
 
 /// The builder or a drafter. It takes all that is not for a wave of the [`Player`].
@@ -121,9 +124,9 @@ fn routes<M: PacketModel>(header: Header) -> Arc<[Route; OP_CODES + 1]> {
             SHORT_VALU => Op::issue(Category::Valu, 1),
             code => M::op(code as u32, header),
         };
-        match op.action {
+        match op.action() {
             Action::OtherSimd => {
-                Route { op: Op::issue(op.category, op.cycles), least_slot: NEIGHBOUR as u8 }
+                Route { op: Op::issue(op.category(), op.cycles()), least_slot: NEIGHBOUR as u8 }
             }
             _ => Route { op, least_slot: 0 },
         }
@@ -147,7 +150,7 @@ pub(crate) fn play<M: PacketModel>(stretch: &Stretch<'_, Entry, Lexed>, host: &m
         let player = host.player();
         let route = &player.routes[select_unpredictable(is_short, SHORT_VALU, inst.op.into())];
         let slot = select_unpredictable(is_short, valu.slot, inst.slot).max(route.least_slot);
-        match &mut player.waves[usize::from(slot).min(NEIGHBOUR)] {
+        match &mut player.waves[usize::from(slot) % SEATS] {
             Some(wave) => wave.inst(&route.op, is_short, entry.time),
             None => {
                 let input = Input::Inst { op: route.op, is_short, time: entry.time };

@@ -135,29 +135,31 @@ impl Wave {
     pub(crate) fn inst(&mut self, op: &Op, is_short: bool, time: i64) {
         // Nearly all come while the wave executes, and one comparison rules out all else.
         const { assert!(Action::Issue as u8 == 0) };
-        if self.conditions | op.action as u8 != 0 || !self.track.has_room() {
+        if self.conditions | op.action() as u8 != 0 || !self.track.has_room() {
             return self.other_inst(op, is_short, time);
         }
-        self.track.push(Timing::brief(op.category, time, op.cycles.into(), 0));
-        self.track.info.end = select_unpredictable(is_short, self.track.info.end, time);
-        self.track.timeline.last_issue = time;
+        self.track.push(Timing::brief(op.category(), time, op.cycles().into(), 0));
+        let Track { timeline, info, .. } = &mut self.track;
+        // Only an INST token moves the end. Choosing where to write spares reading the old value.
+        *select_unpredictable(is_short, &mut timeline.last_issue, &mut info.end) = time;
+        timeline.last_issue = time;
     }
 
     #[inline(never)]
     fn other_inst(&mut self, op: &Op, is_short: bool, time: i64) {
-        if !self.has(!NOT_EXECUTING) && op.action == Action::Issue {
+        if !self.has(!NOT_EXECUTING) && op.action() == Action::Issue {
             self.track.info.end = select_unpredictable(is_short, self.track.info.end, time);
-            self.issue(op.category, op.cycles.into(), time);
+            self.issue(op.category(), op.cycles().into(), time);
         } else if !is_short {
             self.unusual_inst(op, time);
         } else if self.wake(time) {
-            self.issue(op.category, op.cycles.into(), time);
+            self.issue(op.category(), op.cycles().into(), time);
         }
     }
 
     #[inline(never)]
     fn unusual_inst(&mut self, op: &Op, time: i64) {
-        match op.action {
+        match op.action() {
             Action::ScalePrefix => return self.conditions |= SCALED,
             Action::Replay => return self.replay(),
             _ => {}
@@ -166,7 +168,7 @@ impl Wave {
         self.conditions &= !SCALED;
         let time = time - early;
         let is_running = self.wake(time);
-        match op.action {
+        match op.action() {
             Action::Trap => return self.enter_handler(time),
             Action::TrapReturn => {
                 self.stretch_absence(time);
@@ -175,7 +177,7 @@ impl Wave {
             }
             _ if !is_running => return,
             Action::Issue | Action::IndirectJump => {
-                let stalled = self.issue(op.category, i64::from(op.cycles) + early, time);
+                let stalled = self.issue(op.category(), i64::from(op.cycles()) + early, time);
                 if stalled && self.has(REPLAYING) {
                     self.conditions &= !REPLAYING;
                     self.replayed_at = time;
@@ -184,7 +186,7 @@ impl Wave {
             Action::BarrierArrival | Action::BarrierRelease => self.wait_until(time),
             _ => {}
         }
-        match op.action {
+        match op.action() {
             Action::IndirectJump => self.track.anchor(self.track.count(), Pc::NULL),
             Action::BarrierArrival => self.conditions |= AT_BARRIER,
             _ => {}

@@ -48,7 +48,7 @@ impl Timing {
     pub fn new(category: Category, time: i64, duration: i64, stall: i64) -> Self {
         // One comparison catches both numbers, and negative ones too.
         if (duration | stall) as u64 > MAX_SHORT_STALL as u64 {
-            return Self::long(category, time, duration, stall);
+            return Self::from_words(Self::long_words(category, duration, stall), time);
         }
         Self::brief(category, time, duration, stall)
     }
@@ -66,13 +66,16 @@ impl Timing {
         [self.category_and_stall, self.duration as u32]
     }
 
+    #[inline(always)]
     pub const fn from_words([category_and_stall, duration]: [u32; 2], time: i64) -> Self {
         Self { category_and_stall, duration: duration as i32, time }
     }
 
+    /// It returns words, which fit a register. A whole record would come back through the stack, and
+    /// force the usual case to go that way too.
     #[cold]
     #[inline(never)]
-    fn long(category: Category, time: i64, duration: i64, stall: i64) -> Self {
+    fn long_words(category: Category, duration: i64, stall: i64) -> [u32; 2] {
         let kept = duration.clamp(i32::MIN.into(), i32::MAX.into());
         let mut is_saturated = kept != duration;
         let (flag, field) = if stall <= MAX_SHORT_STALL {
@@ -84,7 +87,7 @@ impl Timing {
         };
         let flags = flag | if is_saturated { SATURATED } else { 0 };
         let category_and_stall = category as u32 | flags | (field as u32) << STALL_SHIFT;
-        Self { category_and_stall, duration: kept as i32, time }
+        [category_and_stall, kept as u32]
     }
 
     /// The same instruction with other cycles.

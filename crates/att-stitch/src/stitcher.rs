@@ -357,10 +357,20 @@ fn note_end(wave: &mut Carried, piece: &mut RawPiece) {
     if piece.last && piece.info.complete {
         return;
     }
-    wave.latest_end = wave.latest_end.max(piece.buffers.timings.iter().map(Timing::end).max());
+    wave.latest_end = wave.latest_end.max(latest_end(&piece.buffers.timings));
     if let Some(end) = wave.latest_end.filter(|_| piece.last) {
         piece.info.end = piece.info.end.max(end + CYCLES_TO_END);
     }
+}
+
+/// Several running maxima side by side, since each comparison of a single one waits for the last.
+fn latest_end(timings: &[Timing]) -> Option<i64> {
+    let (groups, rest) = timings.as_chunks::<4>();
+    let mut latest = [timings.first()?.end(); 4];
+    for group in groups {
+        latest = std::array::from_fn(|lane| latest[lane].max(group[lane].end()));
+    }
+    latest.into_iter().chain(rest.iter().map(Timing::end)).max()
 }
 
 /// Whether one of `timings` has saturated, or a gap beside one is too long for a span of the timeline.

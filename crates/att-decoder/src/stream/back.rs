@@ -63,7 +63,7 @@ impl Back {
                     self.diagnose(&diagnostic, sink)
                 }
                 Ready::Stitched(Stitched::Notice(notice)) => sink.notice(notice),
-                Ready::Item(item) => self.deliver_item(item, sink),
+                Ready::Item(mut item) => self.deliver_item(&mut item, spares, sink),
             }
             self.control.ask(sink);
         }
@@ -74,28 +74,26 @@ impl Back {
         self.lender.take_returns().into_iter().for_each(|buffers| spares.give(buffers));
     }
 
-    fn deliver_item(&mut self, item: Item, sink: &mut dyn Sink) {
+    /// Gives `sink` anything but a wave. Items are large, so it is left where it is.
+    #[inline]
+    pub(super) fn deliver_item(
+        &mut self,
+        item: &mut Item,
+        spares: &mut Spares,
+        sink: &mut dyn Sink,
+    ) {
         match item {
-            Item::Wave(_) => unreachable!("waves are stitched first"),
-            Item::Diagnostic(mut diagnostic) => {
+            Item::Diagnostic(diagnostic) => {
                 if !is_about_whole_stream(&diagnostic.kind) {
                     diagnostic.dispatch = self.latest_dispatch;
                 }
-                self.diagnose(&diagnostic, sink);
+                self.diagnose(diagnostic, sink);
             }
             Item::Dispatch(dispatch) => {
                 self.latest_dispatch = Some(dispatch.index);
-                sink.dispatch(&dispatch);
+                sink.dispatch(dispatch);
             }
-            Item::DispatchEnd(index) => sink.dispatch_end(index),
-            Item::Event(event) => sink.event(&event),
-            Item::Occupancy(batch) => sink.occupancy(&batch),
-            Item::Counters(batch) => sink.counters(&batch),
-            Item::ShaderData(batch) => sink.shader_data(&batch),
-            Item::OtherSimd(batch) => sink.other_simd(&batch),
-            Item::Realtime(batch) => sink.realtime(&batch),
-            Item::RealtimeFrequency(hertz) => sink.realtime_frequency(hertz),
-            Item::Notice(notice) => sink.notice(notice),
+            other => other.deliver(spares, sink),
         }
     }
 

@@ -58,14 +58,21 @@ impl Destination<'_> {
     /// Each piece is delivered right after it is stitched, while it is in the cache.
     fn take(&mut self, stitching: &mut Stitching, outbox: &mut Outbox) {
         let mut ready: Vec<Ready> = Vec::new();
-        for item in outbox.items.drain(..) {
-            if self.back.control.is_stopped() {
-                return;
+        for item in &mut outbox.items {
+            match item {
+                _ if self.back.control.is_stopped() => break,
+                Item::Wave(piece) => {
+                    stitching.place(std::mem::take(piece), self.source, &mut ready);
+                    self.back.add_sites(stitching.new_sites());
+                    self.back.deliver(&mut ready, &mut outbox.spare, self.sink);
+                }
+                other => {
+                    self.back.deliver_item(other, &mut outbox.spare, self.sink);
+                    self.back.control.ask(self.sink);
+                }
             }
-            stitching.take(item, self.source, &mut ready);
-            self.back.add_sites(stitching.new_sites());
-            self.back.deliver(&mut ready, &mut outbox.spare, self.sink);
         }
+        outbox.items.clear();
         self.back.take_returns(&mut outbox.spare);
     }
 }

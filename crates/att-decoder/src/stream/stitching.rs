@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 
 use att_machine::Item;
+use att_records::RawPiece;
 use att_stitch::{Stitched, Stitcher};
 
 use crate::{Generation, InstructionSource, Line, Pc, Wants};
@@ -31,19 +32,14 @@ impl Stitching {
         Self { stitcher, told_sites: 0, fetched: HashMap::new() }
     }
 
-    /// Adds what follows from `item` to `ready`.
-    pub(crate) fn take(
+    /// Stitches `piece`, and adds what follows from that to `ready`.
+    pub(crate) fn place(
         &mut self,
-        item: Item,
+        piece: RawPiece,
         source: &mut dyn InstructionSource,
         ready: &mut Vec<Ready>,
     ) {
-        match item {
-            Item::Wave(piece) => {
-                self.stitcher.place(piece, source, &mut |found| ready.push(Ready::Stitched(found)));
-            }
-            other => ready.push(Ready::Item(other)),
-        }
+        self.stitcher.place(piece, source, &mut |found| ready.push(Ready::Stitched(found)));
     }
 
     /// The sites that have been added since the last call.

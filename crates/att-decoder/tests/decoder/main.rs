@@ -2,6 +2,7 @@
 
 mod cuts;
 mod index;
+mod layers;
 mod limits;
 mod rules;
 mod soup;

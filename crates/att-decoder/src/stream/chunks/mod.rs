@@ -18,7 +18,7 @@ use std::thread::{self, Scope};
 use std::time::{Duration, Instant};
 
 use att_machine::{Machine, SECTION_BYTES};
-use att_tokens::bulk::BLOCK_BYTES;
+use att_tokens::bulk::{BLOCK_BYTES, Tape};
 
 use super::back::Back;
 use super::stitching::Stitching;
@@ -55,6 +55,12 @@ pub struct ChunkReport {
 }
 
 impl Tuning {
+    /// The size of a chunk, unless it is made smaller.
+    pub const CHUNK_BYTES: usize = SECTION_BYTES as usize;
+
+    /// So many chunks are in flight for each thread, which lets a slow one be overtaken. It bounds memory.
+    pub const CHUNKS_PER_THREAD: usize = 2;
+
     fn forced_chunk_bytes(&self) -> Option<usize> {
         self.chunk_bytes.or_else(|| std::env::var("ATT_CHUNK_BYTES").ok()?.parse().ok())
     }
@@ -81,7 +87,7 @@ pub(super) fn run(job: Job<'_>, reader: &mut dyn Read, threads: usize) -> io::Re
     let Job { machine, stitching, back, is_blank, parcels, tuning, source, sink, observer } = job;
     let threads = threads.clamp(1, MAX_THREADS);
     let forced = tuning.forced_chunk_bytes();
-    let chunk_bytes = forced.unwrap_or(usize::MAX).clamp(BLOCK_BYTES, SECTION_BYTES as usize);
+    let chunk_bytes = forced.unwrap_or(usize::MAX).clamp(BLOCK_BYTES, Tuning::CHUNK_BYTES);
     let Machine { info, feed, recorder, builder, .. } = machine;
     let stages = Stages::new(stages::Setup {
         generation: info.generation,
@@ -134,6 +140,7 @@ impl<'a> Caller<'a, '_, '_> {
         let _closing = schedule.closing();
         let mut has_more = Ok(true);
         let mut finished = None;
+        let mut tape = Tape::default();
         while !self.back.control.is_stopped() {
             match schedule.callers_turn(finished.take(), matches!(has_more, Ok(true))) {
                 CallersTurn::Leave => return has_more.map(drop),
@@ -151,7 +158,7 @@ impl<'a> Caller<'a, '_, '_> {
                     self.deliver(parcel)
                 }
                 CallersTurn::Work(mut task) => {
-                    stages.run(&mut task, stages::Lines::Own(self.source));
+                    stages.run(&mut task, &mut tape, stages::Lines::Own(self.source));
                     finished = Some(task);
                 }
             }

@@ -6,12 +6,11 @@
 use std::collections::VecDeque;
 use std::sync::{Condvar, Mutex, MutexGuard, PoisonError};
 
-use super::lock;
-use super::stages::{Lines, Parcel, Stage, Stages};
-use crate::{Line, Pc};
+use att_tokens::bulk::Tape;
 
-/// So many chunks are in flight for each thread, which lets a slow one be overtaken. It bounds memory.
-pub(super) const CHUNKS_PER_THREAD: usize = 2;
+use super::stages::{Lines, Parcel, Stage, Stages};
+use super::{Tuning, lock};
+use crate::{Line, Pc};
 
 /// One stage of one chunk.
 pub(super) struct Task {
@@ -209,7 +208,7 @@ impl Schedule {
         let mut board = lock(&self.board);
         let mut own = finished.map(|task| board.finish(task));
         loop {
-            let has_room = board.chunks.len() < CHUNKS_PER_THREAD * self.threads;
+            let has_room = board.chunks.len() < Tuning::CHUNKS_PER_THREAD * self.threads;
             let turn = if board.is_closed || board.chunks.is_empty() && !has_more {
                 Some(CallersTurn::Leave)
             } else {
@@ -230,6 +229,7 @@ impl Schedule {
     pub(super) fn work(&self, stages: &Stages<'_>) {
         let _closing = self.closing();
         let mut own = None;
+        let mut tape = Tape::default();
         let mut board = lock(&self.board);
         while !board.is_closed {
             let task = board.choose(own.take()).and_then(|index| board.start(index));
@@ -241,7 +241,7 @@ impl Schedule {
                 continue;
             };
             drop(board);
-            stages.run(&mut task, Lines::Callers(self));
+            stages.run(&mut task, &mut tape, Lines::Callers(self));
             board = lock(&self.board);
             if !matches!(board.lookup, Lookup::None) {
                 self.for_caller.notify_one();

@@ -160,8 +160,14 @@ impl<'a> Stages<'a> {
     }
 
     /// Runs any stage but the first and the last.
-    pub(super) fn run(&self, task: &mut Task, lines: Lines<'_>) {
+    ///
+    /// Writing to memory that another core has used last is slow. So each thread has a tape of its own,
+    /// which it lends to a chunk from the scan until the waves are built.
+    pub(super) fn run(&self, task: &mut Task, own_tape: &mut Tape, lines: Lines<'_>) {
         let began = self.start_clock();
+        if task.stage == Stage::Scan {
+            std::mem::swap(own_tape, &mut task.parcel.tape);
+        }
         match task.stage {
             Stage::Scan if self.should_guess(task, &self.scan_misses) => {
                 self.scan(&mut task.parcel)
@@ -173,7 +179,10 @@ impl<'a> Stages<'a> {
                     self.draft(&mut task.parcel);
                 }
             }
-            Stage::Build => self.build(&mut task.parcel),
+            Stage::Build => {
+                self.build(&mut task.parcel);
+                std::mem::swap(own_tape, &mut task.parcel.tape);
+            }
             Stage::Stitch => self.stitch(task, lines),
             Stage::Read | Stage::Scan | Stage::Deliver => {}
         }
@@ -249,7 +258,10 @@ impl<'a> Stages<'a> {
             Item::Wave(piece) if is_remote => source.asked == 0 && stitching.stitcher.knows(piece),
             _ => true,
         }) {
-            stitching.take(item, &mut source, &mut parcel.ready);
+            match item {
+                Item::Wave(piece) => stitching.place(piece, &mut source, &mut parcel.ready),
+                other => parcel.ready.push(Ready::Item(other)),
+            }
         }
         parcel.new_sites.extend_from_slice(stitching.new_sites());
         task.is_complete = parcel.items.is_empty();

@@ -8,7 +8,6 @@ mod rdna;
 mod sort;
 
 use std::arch::x86_64::*;
-use std::vec::Vec;
 
 use super::Cpu;
 use super::feed::Padded;
@@ -53,7 +52,7 @@ impl Avx2 {
         self,
         hits: &mut Hits,
         entries: &mut [u64],
-        rare: &mut Vec<u32>,
+        rare: &mut Hits,
     ) -> usize {
         // SAFETY: `self` exists only if `Cpu::detect` found the features.
         unsafe { sort::take_out_entries(hits, entries, rare) }

@@ -4,7 +4,6 @@
 //! vector, and counts only those.
 
 use std::arch::x86_64::*;
-use std::vec::Vec;
 
 use super::{load, members, store};
 use crate::Generation::Gfx9;
@@ -50,8 +49,9 @@ fn pad(hits: &mut Hits) {
 }
 
 #[target_feature(enable = "avx2,bmi1,bmi2,popcnt")]
-pub(super) fn take_out_entries(hits: &mut Hits, entries: &mut [u64], rare: &mut Vec<u32>) -> usize {
+pub(super) fn take_out_entries(hits: &mut Hits, entries: &mut [u64], rare: &mut Hits) -> usize {
     pad(hits);
+    let mut rare_count = 0;
     let padded = hits.count.next_multiple_of(8);
     let mut issues = 0;
     let mut written = 0;
@@ -59,11 +59,12 @@ pub(super) fn take_out_entries(hits: &mut Hits, entries: &mut [u64], rare: &mut 
         let places = load(&hits.places[index..]);
         let bits = load(&hits.bits[index..]);
         let is_issue = lanes_where(bits, KIND, Kind::Issue as u32);
-        let mut is_rare = !(is_issue | lanes_where(bits, KIND, Kind::Inst as u32));
-        while is_rare != 0 {
-            rare.push(hits.places[index + is_rare.trailing_zeros() as usize]);
-            is_rare &= is_rare - 1;
-        }
+        let is_rare = !(is_issue | lanes_where(bits, KIND, Kind::Inst as u32));
+        store(
+            &mut rare.places[rare_count..],
+            _mm256_permutevar8x32_epi32(places, members(is_rare)),
+        );
+        rare_count += is_rare.count_ones() as usize;
 
         let others = members(!is_issue);
         let other_bits = _mm256_permutevar8x32_epi32(bits, others);
@@ -81,6 +82,7 @@ pub(super) fn take_out_entries(hits: &mut Hits, entries: &mut [u64], rare: &mut 
         store(&mut hits.bits[issues..], _mm256_permutevar8x32_epi32(bits, kept));
         issues += is_issue.count_ones() as usize;
     }
+    rare.count = rare_count;
     hits.count = issues - (padded - hits.count);
     pad(hits);
     written

@@ -181,7 +181,7 @@ impl Scanner {
             let begin = self.time;
             let (entries, mut aside) = tape.gfx9.open(workspace.hits.count + SPARE_LANES);
             let written = workspace.take_out_entries(self.cpu, entries);
-            for place in workspace.rare.drain(..) {
+            for &place in workspace.rare_places() {
                 aside.push(self.lex(block, place));
             }
             self.pass(block, found);

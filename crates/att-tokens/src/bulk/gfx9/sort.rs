@@ -3,8 +3,6 @@
 //! Each pass has a portable form here and a vector form that takes eight hits at a time. Taking out
 //! one SIMD and then one slot needs no branch on the data, however many statuses a token has.
 
-use std::vec::Vec;
-
 use super::recorded::{END_OF_QUEUE, LAP_TICKS, STATUS_WIDTH, WINDOW};
 use super::{BLOCK_BYTES, Entry, Found, HIT_UNIT_BITS, Hits, Queues, SLOT_INDICES};
 use super::{position, slot_index};
@@ -25,22 +23,21 @@ pub(in crate::bulk) const SPARE_LANES: usize = 8;
 #[derive(Debug, Default)]
 pub(in crate::bulk) struct Workspace {
     pub(super) hits: Hits,
-    /// The ISSUE tokens of one SIMD.
-    of_simd: Hits,
-    /// The places of the hits to list aside.
-    pub(super) rare: Vec<u32>,
+    /// First the hits to list aside, and later the ISSUE tokens of one SIMD after another.
+    selected: Hits,
 }
 
 impl Workspace {
     /// Leaves only the ISSUE tokens among the hits, and writes an entry for each of the others.
     #[allow(unused_variables)]
     pub(super) fn take_out_entries(&mut self, cpu: Cpu, entries: &mut [u64]) -> usize {
-        let Self { hits, rare, .. } = self;
+        let Self { hits, selected: rare } = self;
         #[cfg(target_arch = "x86_64")]
         if let Some(avx2) = Avx2::of(cpu) {
             return avx2.take_out_entries(hits, entries, rare);
         }
         let mut written = 0;
+        rare.count = 0;
         for index in 0..std::mem::take(&mut hits.count) {
             let place = hits.places[index];
             let bits = hits.bits[index];
@@ -50,12 +47,17 @@ impl Workspace {
                 continue;
             }
             if kind != Kind::Inst {
-                rare.push(place);
+                rare.push(place, bits);
             }
             entries[written] = Entry::pack(place, bits);
             written += 1;
         }
         written
+    }
+
+    /// The places of the hits that are neither ISSUE nor INST, after the entries have been taken out.
+    pub(super) fn rare_places(&self) -> &[u32] {
+        &self.selected.places[..self.selected.count]
     }
 
     /// Writes a queue for each slot from the hits, which must all be ISSUE tokens.
@@ -78,10 +80,10 @@ impl Workspace {
         statuses[0] = END_OF_QUEUE;
         let mut written = 1;
         for simd in 0..SIMDS {
-            let set = select_simd(cpu, &self.hits, simd, &mut self.of_simd);
+            let set = select_simd(cpu, &self.hits, simd, &mut self.selected);
             for slot in (0..SLOTS_PER_SIMD).filter(|&slot| status_of(set, slot) != 0) {
                 queues.starts[slot_index(simd, slot)] = written as u16;
-                written += select_slot(cpu, &self.of_simd, slot, &mut statuses[written..]);
+                written += select_slot(cpu, &self.selected, slot, &mut statuses[written..]);
                 queues.ends[slot_index(simd, slot)] = written as u16;
                 statuses[written] = END_OF_QUEUE;
                 written += 1;

@@ -336,6 +336,7 @@ impl Scanner {
         Queue { entries: queue, length, .. }: &mut Queue<'_>,
     ) -> usize {
         let mut time = self.state.time;
+        let queue = &mut **queue;
         let mut queued = *length;
         let mut early_count = 0;
         let steps = &moves.steps[..end.min(SLICE_NIBBLES)];
