@@ -1,9 +1,12 @@
 //! `cargo xtask bench`. Every figure is a ratio of times from one run, each the best of several.
 
+mod index;
 mod inputs;
+mod model;
 mod peer;
 mod scaling;
 mod stages;
+mod threads;
 
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
@@ -27,6 +30,12 @@ pub(crate) struct Options {
     /// Measure only thousands of dispatches and a viewer's folder of 1 GB (Linux, Python)
     #[arg(long)]
     inputs: bool,
+    /// Measure only one stream of 300 MB on two threads, and project that to more cores
+    #[arg(long)]
+    threads: bool,
+    /// Measure only the windows of an index and cancelling, on traces of 2 GB
+    #[arg(long)]
+    index: bool,
     /// Only compare `att disasm` with llvm-objdump-22 on this code object
     #[arg(long, value_name = "FILE")]
     disasm: Option<PathBuf>,
@@ -124,6 +133,10 @@ pub(crate) fn run(options: &Options) -> Result<()> {
         return compare_disassembly(object);
     } else if options.inputs {
         return inputs::measure();
+    } else if options.threads {
+        return threads::measure(&options.cases);
+    } else if options.index {
+        return index::measure();
     } else if options.exports {
         return scaling::measure_exports();
     }

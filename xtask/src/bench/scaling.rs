@@ -63,10 +63,10 @@ impl Bench {
 
     /// How many times faster two threads are, and what two processes side by side gain, which share
     /// nothing and so show what the machine allows.
-    fn speedups(&self, input: &Path) -> Result<[f64; 2]> {
-        let run = |jobs: u32| crate::run(&mut self.stats(input, jobs));
+    pub(super) fn speedups(&self, words: &str, input: &Path) -> Result<[f64; 2]> {
+        let run = |jobs: u32| crate::run(&mut self.command(words, input, jobs));
         let side_by_side = &mut || {
-            let mut other = self.stats(input, 1).spawn()?;
+            let mut other = self.command(words, input, 1).spawn()?;
             let own = run(1);
             ensure!(other.wait()?.success(), "a run failed");
             own
@@ -119,7 +119,7 @@ pub(super) fn measure() -> Result<()> {
     println!("\n|Input|Two threads|Two processes|\n|---|---|---|");
     for generation in [Generation::Gfx9, Generation::Gfx12] {
         let row = |name: &str, input: &Path| {
-            let [threads, processes] = bench.speedups(input)?;
+            let [threads, processes] = bench.speedups("stats", input)?;
             println!("|{generation}, {name}|{threads:.2}|{processes:.2}|");
             anyhow::Ok(())
         };
