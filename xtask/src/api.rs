@@ -6,8 +6,8 @@ use crate::{Freshness, cargo, run, target_folder};
 
 /// The stable crates, and those from which they re-export.
 const CRATES: [&str; 14] = [
-    "analysis", "codeobj", "decoder", "export", "gfx9", "gfx11", "gfx12", "isa", "machine", "query", "records", "stitch", "tokens",
-    "user",
+    "analysis", "codeobj", "decoder", "export", "gfx9", "gfx11", "gfx12", "isa", "machine",
+    "query", "records", "stitch", "tokens", "user",
 ];
 
 pub(crate) fn update(freshness: Freshness) -> Result<()> {

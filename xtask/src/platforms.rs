@@ -69,7 +69,9 @@ fn check(options: &Options) -> Result<()> {
     libraries.env("RUSTFLAGS", "-D warnings").arg("--no-default-features");
     run_command(libraries.args(TOP_LIBRARIES.map(|name| format!("--package={name}"))))?;
     let mut program = options.cargo("check", WINDOWS)?;
-    run_command(program.env("RUSTFLAGS", "-D warnings").arg("--package=att-cli"))
+    // SQLite is C, for which there is no compiler here.
+    program.env("RUSTFLAGS", "-D warnings").arg("--no-default-features");
+    run_command(program.arg("--package=att-cli"))
 }
 
 fn test_arm(options: &Options) -> Result<()> {

@@ -20,7 +20,9 @@ def check_tables(placed: Totals, waves: int) -> None:
     assert query(f"SELECT {sums}, sum(idle_cycles) {table}") == placed
     of_code = ", ".join(f"sum({field})" for field in FIELDS)
     assert query(f"SELECT code_object, address, {of_code} FROM 'out.parq/code.parquet'") == placed
-    assert duckdb.sql("SELECT count(*) FROM 'out.parq/waves.parquet' WHERE instructions > 0").fetchall() == [(waves,)]
+    assert duckdb.sql("SELECT count(*) FROM 'out.parq/waves.parquet' WHERE instructions > 0").fetchall() == [
+        (waves,)
+    ]
     assert duckdb.sql("SELECT sum(is_start) FROM 'out.parq/occupancy.parquet'").fetchall()[0][0] >= waves
     lines = "FROM read_ndjson('out.json', sample_size = -1) WHERE type = 'instruction' AND address NOT NULL"
     assert query(f"SELECT {sums} {lines}") == {pc: totals[:3] for pc, totals in placed.items()}
@@ -41,7 +43,9 @@ def check_timeline(placed: Totals, hits: int) -> None:
         if packet.HasField("track_event"):
             event = packet.track_event
             assert tracks[event.track_uuid].HasField("counter") == (event.type == TrackEvent.TYPE_COUNTER)
-            events[event.track_uuid].append((packet.timestamp, event.type, event.name_iid and names[event.name_iid]))
+            events[event.track_uuid].append(
+                (packet.timestamp, event.type, event.name_iid and names[event.name_iid])
+            )
     instructions: Counter[str] = Counter()
     for uuid, own in events.items():
         edges = [TrackEvent.TYPE_SLICE_BEGIN, TrackEvent.TYPE_SLICE_END]
@@ -50,14 +54,20 @@ def check_timeline(placed: Totals, hits: int) -> None:
         instructions.update(name for _, _, name in own if name and tracks[uuid].name == "instruction")
     assert instructions.total() == hits
     for (_, address), totals in placed.items():
-        assert sum(count for name, count in instructions.items() if name.endswith(f"({address:x})")) == totals[0]
+        assert (
+            sum(count for name, count in instructions.items() if name.endswith(f"({address:x})")) == totals[0]
+        )
 
 
 def main() -> None:
     with open("stats.json") as file:
         dispatches = json.load(file)["dispatches"]
     rows = [row for dispatch in dispatches for row in dispatch["instructions"] + dispatch["unplaced"]]
-    placed = {(row["code_object"], row["address"]): [row[field] for field in FIELDS] for row in rows if "address" in row}
+    placed = {
+        (row["code_object"], row["address"]): [row[field] for field in FIELDS]
+        for row in rows
+        if "address" in row
+    }
     check_tables(placed, sum(dispatch["waves"] for dispatch in dispatches))
     check_timeline(placed, sum(row["hits"] for row in rows))
     with open("out.fold") as file:

@@ -3,7 +3,6 @@
 #[cfg(feature = "parquet")]
 mod parquet;
 mod perfetto;
-#[cfg(feature = "parquet")]
 mod tables;
 mod viewer;
 

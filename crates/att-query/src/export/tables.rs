@@ -3,15 +3,25 @@
 use att_decoder::Threads;
 use att_export::tables::{Batch, Origin, Rows, Table};
 
-use crate::Error;
+use super::conclude_with_counters;
 use crate::filter::position_of;
 use crate::health::TraceHealth;
 use crate::pass::{Job, Pass};
 use crate::window::HottestLoops;
+use crate::{Error, Health, Inspector};
 
 /// The rows of a trace take about 30 times its size. Those of traces up to this size wait in memory, so
 /// that several can be decoded at once.
 const MAX_HELD_TRACE_BYTES: u64 = 1 << 20;
+
+impl Inspector {
+    /// Gives `take` the rows that the table has in Parquet. Not a stable interface.
+    #[doc(hidden)]
+    pub fn read_table(&self, table: Table, mut take: impl FnMut(Batch)) -> Result<Health, Error> {
+        let pass = Pass::new(self)?;
+        conclude_with_counters(&pass, &write_batches(&pass, &[table], &mut take)?)
+    }
+}
 
 /// Gives `take` the rows of `tables`, and returns the health of each job.
 pub(crate) fn write_batches(

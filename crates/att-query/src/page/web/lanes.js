@@ -17,15 +17,17 @@ import { CLASSES, IDLE, ISSUING, UNITS, cellsOf, instructionsOf } from "att/deco
 
 const HEIGHTS = { slot: 15, unit: 9, iterations: 14, markers: 14, counter: 26 };
 const MAX_MARKER_DEPTH = 4;
+const MAX_GROWTH = 2;
 
 /**
  * Those for iterations and markers follow one wave.
  * @param {Picture} picture
  * @param {Wave | undefined} followed
  * @param {boolean} hasLoop
+ * @param {number} room The pixels that few lanes may grow to fill.
  * @returns {Lane[]}
  */
-export function layOut(picture, followed, hasLoop) {
+export function layOut(picture, followed, hasLoop, room) {
   /** @type {Lane[]} */
   const lanes = [];
   let top = 0;
@@ -51,7 +53,8 @@ export function layOut(picture, followed, hasLoop) {
     UNITS.forEach((name, index) => add("unit", name, { bins: units, waves: ofSimd, index }));
   }
   for (const counter of picture.counters) add("counter", counter.name, { counter });
-  return lanes;
+  const factor = top * MAX_GROWTH <= room ? MAX_GROWTH : 1;
+  return lanes.map((lane) => ({ ...lane, top: lane.top * factor, height: lane.height * factor }));
 }
 
 /**

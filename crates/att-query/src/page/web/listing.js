@@ -11,7 +11,7 @@ const ROW_HEIGHT = 18;
 
 /** The columns of numbers, and where each is among the figures. */
 const FIGURES = /** @type {const} */ ([
-  ["executions", 0],
+  ["hits", 0],
   ["exposed", 3],
   ["total", 1],
   ["stall", 2],

@@ -71,7 +71,9 @@ export class Source {
       withSource[0],
     );
     const row = listing.byKey.get(this.page.state.key ?? "") ?? costliest;
-    return this.open(row?.[4]?.[0] ?? this.file, row?.[4]?.[1]);
+    // What the compiler added, such as a wait, has line 0. The code before it is the next best.
+    const near = withSource.slice(0, withSource.indexOf(row) + 1).findLast((one) => one[4]?.[1]) ?? row;
+    return this.open(near?.[4]?.[0] ?? this.file, near?.[4]?.[1]);
   }
 
   /**

@@ -127,7 +127,7 @@ export class Page {
    */
   go(changes) {
     if (this.timer) this.replaceAddress();
-    if (this.adopt({ ...this.state, ...changes })) history.pushState(null, "", this.address());
+    if (this.adopt({ ...this.state, ...changes })) this.record("pushState");
   }
 
   /**
@@ -165,7 +165,13 @@ export class Page {
   replaceAddress() {
     clearTimeout(this.timer);
     this.timer = 0;
-    history.replaceState(null, "", this.address());
+    this.record("replaceState");
+  }
+
+  /** @param {"pushState" | "replaceState"} method */
+  record(method) {
+    // A page inside a notebook has no address of its own.
+    if (location.protocol !== "about:") history[method](null, "", this.address());
   }
 
   address() {

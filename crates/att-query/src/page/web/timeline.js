@@ -99,7 +99,7 @@ export class Timeline {
     const isShown = (/** @type {Wave} */ wave) =>
       wave.count > 0 && wave.begin < view[1] && wave.end > view[0];
     const followed = this.cursorWave ?? picture?.waves.find(isShown);
-    this.lanes = picture ? layOut(picture, followed, loopHead !== undefined) : [];
+    this.lanes = picture ? layOut(picture, followed, loopHead !== undefined, this.panel.clientHeight) : [];
     const labels = this.lanes.map((lane) => {
       const label = make("div", lane.kind);
       setCutText(label, lane.label);

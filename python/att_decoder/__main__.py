@@ -1,0 +1,18 @@
+"""The `att` command."""
+
+import signal
+import sys
+
+from . import _native
+
+
+def main() -> int:
+    """Runs the command with the arguments of this process, and returns its exit status."""
+    # Python's own handler would only set a flag, which the command never looks at.
+    if signal.getsignal(signal.SIGINT) is signal.default_int_handler:
+        signal.signal(signal.SIGINT, signal.SIG_DFL)
+    return _native.run_command(["att", *sys.argv[1:]])
+
+
+if __name__ == "__main__":
+    sys.exit(main())

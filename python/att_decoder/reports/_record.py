@@ -1,0 +1,79 @@
+"""Attributes over the JSON of a report.
+
+A subclass only declares its fields, so `to_dict` cannot differ from what the command prints.
+"""
+
+import copy
+import functools
+import inspect
+import types
+import typing
+from typing import Any, ClassVar
+
+from . import _display
+
+
+class Record:
+    """Part of a report. Its fields cannot be changed, and one that the JSON leaves out is `None`."""
+
+    _data: dict[str, Any]
+    _shown: ClassVar[tuple[str, ...]] = ()
+    """The fields that stand for it in a table. With none, all plain ones do."""
+
+    def __init__(self, data: dict[str, Any]) -> None:
+        self.__dict__["_data"] = data
+
+    def to_dict(self) -> dict[str, Any]:
+        """A copy of it as JSON's dictionaries and lists."""
+        return copy.deepcopy(self._data)
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Record) and type(other) is type(self) and other._data == self._data
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return (type(self), (self._data,))
+
+    def __dir__(self) -> list[str]:
+        kind: type = type(self)
+        return sorted({*super().__dir__(), *declared_fields(kind)})
+
+    def __repr__(self) -> str:
+        return _display.as_text(self)
+
+    def _repr_html_(self) -> str:
+        return _display.as_html(self)
+
+    # Hidden from type checkers, so that they know the declared fields and no others.
+    if not typing.TYPE_CHECKING:
+
+        def __getattr__(self, name: str) -> Any:
+            fields = declared_fields(type(self))
+            if name not in fields:
+                raise AttributeError(f"{type(self).__name__} has no field {name!r}", name=name, obj=self)
+            value = self.__dict__[name] = _wrap(self._data.get(name), fields[name])
+            return value
+
+        def __setattr__(self, name: str, value: Any) -> None:
+            raise AttributeError("a report cannot be changed; use to_dict()")
+
+
+@functools.cache
+def declared_fields(kind: type) -> dict[str, Any]:
+    """The type of each field, by its name."""
+    fields = {}
+    for base in reversed(kind.__mro__):
+        fields.update(inspect.get_annotations(base))
+    return {name: hint for name, hint in fields.items() if not name.startswith("_")}
+
+
+def _wrap(value: Any, hint: Any) -> Any:
+    if not isinstance(value, dict | list):
+        return value
+    if typing.get_origin(hint) in (types.UnionType, typing.Union):
+        hint = typing.get_args(hint)[0]
+    if typing.get_origin(hint) is None:
+        return hint(value)
+    inner = typing.get_args(hint)[-1]
+    if isinstance(value, list):
+        return [_wrap(item, inner) for item in value]
+    return {key: _wrap(item, inner) for key, item in value.items()}
