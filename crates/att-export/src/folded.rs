@@ -37,7 +37,8 @@ pub fn write_folded_source(
 ) -> io::Result<()> {
     let mut stacks = Stacks::default();
     for (&pc, sums) in &profile.instructions {
-        let (source, mut frames) = (code.source(pc), vec![root.to_owned()]);
+        let source = code.source(pc);
+        let mut frames = vec![root.to_owned()];
         let outermost = code.function_extent(pc).map(|function| function.demangled);
         frames.extend(outermost.filter(|&name| name != root).map(str::to_owned));
         frames.extend(source.iter().rev().skip(1).filter_map(|frame| frame.function.clone()));

@@ -49,7 +49,7 @@ impl<W: Write> JsonLines<W> {
     /// Says which trace the following records are from. Traces are numbered from 0.
     pub fn name_trace(&mut self, name: &str) {
         self.trace = self.next_trace;
-        self.next_trace = self.next_trace + 1;
+        self.next_trace += 1;
         object!(self, "trace", schema: SCHEMA, name: name);
     }
 

@@ -43,7 +43,8 @@ pub fn write_stats_csv(
     code: &Code,
     writer: impl Write,
 ) -> io::Result<()> {
-    let (mut rows, mut functions) = (BTreeSet::new(), BTreeMap::new());
+    let mut rows = BTreeSet::new();
+    let mut functions = BTreeMap::new();
     for &pc in instructions.keys() {
         if let Some(function) = code.function_extent(pc).filter(|_| pc.code_object != 0)
             && functions.insert(function.start, function).is_none()
@@ -74,7 +75,8 @@ pub fn write_stats_csv(
         if let Some(function) = functions.get(&pc) {
             write(&format!("; {}", function.name), Sums::default(), label_source(function))?;
         }
-        let (text, sums) = (code.text(pc), instructions.get(&pc));
+        let text = code.text(pc);
+        let sums = instructions.get(&pc);
         if text.is_some() || sums.is_some() {
             write(
                 &text.unwrap_or_default().0,

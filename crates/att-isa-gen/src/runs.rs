@@ -76,13 +76,13 @@ fn run(entries: &[(u64, String)], shift: u32, has_gaps: bool) -> (usize, String)
 fn compress(mut entries: &[(u64, String)], has_gaps: bool) -> Vec<String> {
     let mut runs = Vec::new();
     while !entries.is_empty() {
-        let (length, line) = (0..3)
+        let longest = (0..3)
             .rev()
             .map(|shift| run(entries, shift, has_gaps))
             .max_by_key(|(length, _)| *length)
             .unwrap_or_default();
-        runs.push((length, line));
-        entries = &entries[length..];
+        entries = &entries[longest.0..];
+        runs.push(longest);
     }
     // The reader searches in order, and the long runs are the registers.
     runs.sort_by_key(|&(length, _)| std::cmp::Reverse(length));

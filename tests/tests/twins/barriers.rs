@@ -75,7 +75,7 @@ pub(crate) fn check(run: &Run, overview: &Overview) {
         }
     }
     for group in run.engines.iter().flat_map(|engine| workgroups(run, engine)) {
-        let mut meetings: BTreeMap<usize, Vec<(i64, (u8, u8), Pc)>> = BTreeMap::new();
+        let mut meetings: BTreeMap<usize, Vec<_>> = BTreeMap::new();
         for wave in group {
             for (k, (pc, time)) in arrivals(run, wave).into_iter().enumerate() {
                 meetings.entry(k).or_default().push((time, (wave.info.simd, wave.info.slot), pc));

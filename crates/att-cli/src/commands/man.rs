@@ -26,7 +26,8 @@ pub(crate) fn run(_: &Options, output: &mut dyn Write) -> Outcome {
         section(&page, output)?;
     }
     for command in program.get_subcommands() {
-        let (page, mut text) = (Man::new(command.clone()), Vec::new());
+        let page = Man::new(command.clone());
+        let mut text = Vec::new();
         for section in [
             Man::render_synopsis_section,
             Man::render_description_section,

@@ -59,6 +59,8 @@ fn json_shapes() {
     let mut shapes = BTreeSet::new();
     for call in [
         "summary .",
+        "advise .",
+        "schedule .",
         "hotspots .",
         "hotspots . --by line",
         "hotspots . --by opcode",

@@ -5,7 +5,8 @@
 //! ```
 //! use att_codeobj::bundle::Bundle;
 //!
-//! let (id, code) = ("hipv4-amdgcn-amd-amdhsa--gfx942:xnack-", b"\x7fELF");
+//! let id = "hipv4-amdgcn-amd-amdhsa--gfx942:xnack-";
+//! let code = b"\x7fELF";
 //! let fields = [1, 56 + id.len() as u64, 4, id.len() as u64].map(u64::to_le_bytes);
 //! let file = [b"__CLANG_OFFLOAD_BUNDLE__", fields.as_flattened(), id.as_bytes(), code].concat();
 //!

@@ -58,7 +58,8 @@ impl Rows {
         code: &Code,
         folder: &Path,
     ) -> io::Result<BTreeSet<String>> {
-        let (mut rows, mut files) = (List::default(), BTreeSet::new());
+        let mut rows = List::default();
+        let mut files = BTreeSet::new();
         for (line, &(pc, is_label)) in self.rows.iter().enumerate() {
             let (text, source, sums) = match code.function_extent(pc).filter(|_| is_label) {
                 Some(function) => {
@@ -85,7 +86,9 @@ impl Rows {
     }
 
     fn describe_markers(&self, fields: &mut Value) {
-        let (mut names, mut layouts, mut payloads) = (Vec::new(), Vec::new(), Vec::new());
+        let mut names = Vec::new();
+        let mut layouts = Vec::new();
+        let mut payloads = Vec::new();
         for (id, map) in &self.maps {
             layouts.extend(map.packed_clock().map(|(bits, shift)| json!([id, bits, shift])));
             for name in map.names() {

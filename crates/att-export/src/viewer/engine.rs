@@ -74,7 +74,8 @@ impl<'a> Engine<'a> {
     }
 
     fn write_shader_data(&mut self, batch: &[ShaderData]) -> io::Result<()> {
-        let (mut records, mut span) = (List::default(), [i64::MAX, i64::MIN]);
+        let mut records = List::default();
+        let mut span = [i64::MAX, i64::MIN];
         self.words.shader_data(batch, &mut |word| {
             if let Word::Foreign(r) | Word::Marker(r, ..) | Word::Payload(r, _) = word {
                 records.row([
@@ -101,12 +102,11 @@ impl<'a> Engine<'a> {
     fn write_other_simd(&mut self) -> io::Result<()> {
         let batch = take(&mut self.other_simd);
         let (Some(first), Some(last)) = (batch.first(), batch.last()) else { return Ok(()) };
-        let (mut rows, files) = (List::default(), &mut self.lists.other_simd_files);
+        let mut rows = List::default();
+        let files = &mut self.lists.other_simd_files;
         batch.iter().for_each(|o| rows.row([o.time, o.cycles.into(), o.category.code().into()]));
-        let (name, end) = (
-            format!("other_simd_se{}_{}.json", self.number, files.length),
-            last.time + i64::from(last.cycles),
-        );
+        let name = format!("other_simd_se{}_{}.json", self.number, files.length);
+        let end = last.time + i64::from(last.cycles);
         write!(files.next(), r#"["{name}",{},{end}]"#, first.time)?;
         let fields = json!({
             "type": "OTHER_SIMD_INSTRUCTIONS", "begin_time": first.time, "end_time": end, "wgp": first.cu,
@@ -120,7 +120,8 @@ impl<'a> Engine<'a> {
         self.settle_events(self.unsorted.len())?;
         self.write_other_simd()?;
         self.words.end(&mut |_| {});
-        let (own, key) = (take(&mut self.lists), self.number.to_string());
+        let own = take(&mut self.lists);
+        let key = self.number.to_string();
         let ViewerFolder { folder, engines, rows, .. } = &mut *self.viewer;
         rows.maps.extend(self.words.maps().map(|(id, map)| (id, map.clone())));
         if own.counters.length > 0 {

@@ -81,7 +81,8 @@ pub(super) fn write_object<const N: usize>(
     fields: &serde_json::Value,
     lists: [(&str, &str, List); N],
 ) -> io::Result<()> {
-    let (mut file, fields) = (io::BufWriter::new(File::create_new(path)?), fields.to_string());
+    let mut file = io::BufWriter::new(File::create_new(path)?);
+    let fields = fields.to_string();
     let fields = fields.strip_suffix('}').unwrap_or("{");
     file.write_all(fields.as_bytes())?;
     let mut is_first = fields == "{";

@@ -128,7 +128,8 @@ mod tests {
 
     #[test]
     fn runs_on_disk_merge_in_order() {
-        let (folder, mut changes) = (tempfile::tempdir().unwrap(), Changes::default());
+        let folder = tempfile::tempdir().unwrap();
+        let mut changes = Changes::default();
         let mut span = StateSpan::default();
         (span.state, span.duration) = (WaveState::Wait, 10);
         for mut begin in [40, 0, 30, 10, 20, 0, 5, 90, 40] {

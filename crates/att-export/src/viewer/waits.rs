@@ -58,10 +58,12 @@ fn limit(text: &str, name: &str) -> usize {
 
 impl Effect {
     pub(super) fn of(text: &str, major: u8) -> Self {
-        let (starts, has) = (|prefix| text.starts_with(prefix), |part| text.contains(part));
+        let starts = |prefix| text.starts_with(prefix);
+        let has = |part| text.contains(part);
         let nearly_starts =
             |prefix| starts(prefix) || text.get(1..).is_some_and(|rest| rest.starts_with(prefix));
-        let (is_split, is_store) = (major >= 12, major > 9 && has("store"));
+        let is_split = major >= 12;
+        let is_store = major > 9 && has("store");
         let scalar = if is_split { Queue::Scalar } else { Queue::Lds };
         match () {
             () if starts("s_wait_idle") && is_split => Self::WaitIdle,

@@ -187,12 +187,11 @@ fn write_records(
     mut writer: impl Write,
 ) -> Result<Vec<TraceHealth>, Error> {
     let mut healths = Vec::new();
-    let mut streams = 0;
-    for job in &pass.jobs {
+    for (number, job) in (0..).zip(&pass.jobs) {
         let threads = pass.all_threads(job);
         let written = match format {
             LineFormat::Json => {
-                let mut lines = JsonLines::new(&mut writer).numbering_from(streams);
+                let mut lines = JsonLines::new(&mut writer).numbering_from(number);
                 lines.name_trace(job.trace.name());
                 healths.push(pass.decode(job, threads, &mut lines));
                 lines.finish().map(drop)
@@ -206,7 +205,6 @@ fn write_records(
         };
         written.map_err(Error::output)?;
         pass.check_cancelled()?;
-        streams += 1;
     }
     Ok(healths)
 }

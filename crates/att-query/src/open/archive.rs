@@ -154,9 +154,8 @@ impl Store {
             let mut entry = match entry {
                 Ok(entry) => entry,
                 Err(error) => {
-                    return Ok(self
-                        .problems
-                        .push((PathBuf::new(), damaged(error, Some(position)))));
+                    self.problems.push((PathBuf::new(), damaged(error, Some(position))));
+                    return Ok(());
                 }
             };
             self.admit(1, entry.size())?;
@@ -176,7 +175,8 @@ impl Store {
                     (self.length - start < size).then(|| io::ErrorKind::UnexpectedEof.into());
                 if let Some(error) = failure.or(cut_short) {
                     let offset = entry.raw_file_position() + (self.length - start);
-                    return Ok(self.problems.push((path, damaged(error, Some(offset)))));
+                    self.problems.push((path, damaged(error, Some(offset))));
+                    return Ok(());
                 }
                 allowance.set(MAX_TAR_HEADER_BYTES);
             }
@@ -218,7 +218,7 @@ impl Store {
             let is_trace = |path: &Path| path.to_string_lossy().contains(".att");
             match self.files.get(&target) {
                 Some(range) if !is_trace(&path) || !is_trace(&target) => {
-                    drop(self.files.insert(path, range.clone()))
+                    self.files.insert(path, range.clone());
                 }
                 None if is_trace(&path) => {
                     let cause = "it is a link to a file that is not in the archive";

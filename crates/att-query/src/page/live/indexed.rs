@@ -33,8 +33,11 @@ pub(super) struct Indexed {
     overview: Mutex<Timeline>,
     pub(super) signals: OnceLock<Signals>,
     /// `None` for a viewer's folder, which has no tokens. An error says why there is no index.
-    pub(super) index: OnceLock<Result<Option<(Index, Mutex<File>)>, String>>,
+    pub(super) index: OnceLock<Result<Option<IndexedFile>, String>>,
 }
+
+/// An index, and the file that its windows are read from.
+type IndexedFile = (Index, Mutex<File>);
 
 /// Adds to a timeline that others look at meanwhile.
 struct Shared<'a>(&'a Indexed);
