@@ -6,9 +6,10 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Result, bail, ensure};
 use att_decoder::{
-    Cancellation, Code, Decoder, ErrorKind, Generation, Index, Listing, Sink, Threads, WavePiece,
+    Cancellation, Code, Decoder, ErrorKind, Index, Listing, Sink, Threads, WavePiece,
 };
 
+use super::SHAPES;
 use super::scaling::Bench;
 
 const MEGABYTES: u32 = 2000;
@@ -41,11 +42,7 @@ pub(super) fn measure() -> Result<()> {
         "\n|Trace|First pass|Index|Median window|Slowest|Most bytes decoded|Slowest cancellation|\
          On two threads|\n|---|---|---|---|---|---|---|---|"
     );
-    for (name, generation, has_long_waves) in [
-        ("gfx9, long waves", Generation::Gfx9, true),
-        ("gfx9, short waves", Generation::Gfx9, false),
-        ("gfx12, long waves", Generation::Gfx12, true),
-    ] {
+    for (name, generation, has_long_waves) in SHAPES {
         let trace = bench.trace(generation, has_long_waves, MEGABYTES)?;
         let mut code = Code::new();
         code.set_listing(Listing::open(bench.folder.path().join("isa.tsv"))?);

@@ -46,6 +46,13 @@ pub(crate) struct Options {
 /// A short trace is repeated up to this size, so that starting does not count.
 const MIN_BYTES: usize = 2_500_000;
 
+/// The long simulated traces: a name, the generation, and whether a few waves last the whole trace.
+const SHAPES: [(&str, Generation, bool); 3] = [
+    ("gfx9, long waves", Generation::Gfx9, true),
+    ("gfx9, short waves", Generation::Gfx9, false),
+    ("gfx12, long waves", Generation::Gfx12, true),
+];
+
 struct Case {
     name: String,
     trace: Vec<u8>,

@@ -2,7 +2,7 @@
 //!
 //! The rules are the decoder's. A chunk's stages run in order, a serial stage takes the chunks in order,
 //! only the first thread reads and delivers, and few chunks are in flight. What the model leaves out is
-//! the time to wake a thread, and that many cores share the bandwidth of memory.
+//! the time to wake a thread, and to move a chunk from one core's cache to another's.
 
 use std::collections::VecDeque;
 use std::time::Duration;

@@ -14,11 +14,11 @@ use att_decoder::{
 
 use super::model::makespan;
 use super::scaling::Bench;
-use super::{Case, cases, race};
+use super::{Case, SHAPES, cases, race};
 
 const MEGABYTES: u32 = 300;
 const PROJECTED_CORES: [usize; 3] = [8, 16, 64];
-const ROUNDS: u32 = 7;
+const ROUNDS: u32 = 5;
 const HEADER_BYTES: usize = 8;
 
 /// It asks for what `att stats` does, and does nothing with it.
@@ -53,11 +53,7 @@ pub(super) fn measure(folders: &[PathBuf]) -> Result<()> {
         }
     }
     if folders.is_empty() {
-        for (name, generation, has_long_waves) in [
-            ("gfx9, long waves", Generation::Gfx9, true),
-            ("gfx9, short waves", Generation::Gfx9, false),
-            ("gfx12, long waves", Generation::Gfx12, true),
-        ] {
+        for (name, generation, has_long_waves) in SHAPES {
             let trace = bench.trace(generation, has_long_waves, MEGABYTES)?;
             let mut code = Code::new();
             code.set_listing(Listing::open(&listing)?);
@@ -135,7 +131,7 @@ struct Timings {
     /// The seconds that one thread takes, and two.
     one: f64,
     two: f64,
-    /// The time of each stage of each chunk, in the round with the least work.
+    /// The best time of each stage of each chunk.
     reports: Vec<ChunkReport>,
 }
 
@@ -153,13 +149,14 @@ fn time(trace: &Path, code: &Code, new_sink: NewSink) -> Result<Timings> {
         Ok(reports)
     };
     let mut reports: Vec<ChunkReport> = Vec::new();
-    // Two threads guess every chunk, as many would. Their times include moving data between cores.
+    // One thread runs every stage as many threads would, so that no stage waits or is disturbed.
     let mut time_stages = || {
         let tuning = Tuning { chunk_bytes: Some(usize::MAX), reports: Some(Vec::new()) };
-        let latest = checked(Threads::Two, tuning)?;
-        if reports.is_empty() || makespan(&latest, 1) < makespan(&reports, 1) {
-            reports = latest;
+        let mut latest = checked(Threads::One, tuning)?;
+        for (chunk, earlier) in latest.iter_mut().zip(&reports) {
+            chunk.times = std::array::from_fn(|stage| chunk.times[stage].min(earlier.times[stage]));
         }
+        reports = latest;
         Ok(())
     };
     let plain = |threads| checked(threads, Tuning::default()).map(drop);
