@@ -1,5 +1,6 @@
 """What a profile is opened from."""
 
+import operator
 import os
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
@@ -30,6 +31,7 @@ class CodeObject:
     def __post_init__(self) -> None:
         if self.address is not None and self.id is not None:
             raise RequestError("a code object has an address or an id, not both")
+        check_unsigned(address=self.address, id=self.id)
         object.__setattr__(self, "source", path_or_bytes(self.source))
 
     def __repr__(self) -> str:
@@ -52,7 +54,16 @@ class Inputs:
 
 def path_text(path: PathLike) -> str:
     """No shell stands before a notebook, so `~` is expanded here."""
-    return os.path.expanduser(os.fspath(path))
+    text = os.fspath(path)
+    if not isinstance(text, str):
+        raise TypeError("expected a path; give several files in memory as {name: bytes}")
+    return os.path.expanduser(text)
+
+
+def check_unsigned(**numbers: int | None) -> None:
+    for name, number in numbers.items():
+        if number is not None and not 0 <= operator.index(number) < 2**64:
+            raise RequestError(f"{name}={number} is out of range")
 
 
 def path_or_bytes(source: PathLike | Content) -> str | bytes:

@@ -40,7 +40,7 @@ def disassemble(
     wave_size: Literal[32, 64] | None = None,
     kernel: str | Iterable[str] | None = None,
 ) -> Disassembly:
-    """`att disasm`, of a code object, offload bundle or `.rgp` file, or of bare code for a `target`."""
+    """`att disasm`, of a code object, offload bundle or `.rgp` file. `target` chooses among processors."""
     if wave_size not in (None, 32, 64):
         raise RequestError("wave_size is 32 or 64")
     is_wave64 = None if wave_size is None else wave_size == 64

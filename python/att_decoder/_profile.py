@@ -15,6 +15,7 @@ from ._inputs import (
     PathLike,
     Source,
     buffers_of,
+    check_unsigned,
     one_or_many,
     path_text,
     paths_of,
@@ -58,7 +59,7 @@ def open(
         buffers=buffers_of(source),
         code_objects=[one if isinstance(one, CodeObject) else CodeObject(one) for one in given],
         isa=None if isa is None else path_text(isa),
-        counter_names=one_or_many(counter_names),
+        counter_names=counter_names.split(",") if isinstance(counter_names, str) else list(counter_names),
         source_roots=[path_text(root) for root in roots],
         jobs=jobs,
     )
@@ -113,6 +114,7 @@ class Profile:
         self, *, around: int | None = None, rows: int | None = None, **window: Unpack[Window]
     ) -> reports.Annotate:
         """The executed code with its cycles: all of it, or at most `rows`, or that `around` an address."""
+        check_unsigned(around=around, rows=rows)
         if rows is None and around is not None:
             rows = _ROWS_AROUND
         return self._ask(reports.Annotate, Question("annotate", around=around, rows=rows), window)
@@ -155,12 +157,12 @@ class Profile:
 
     def diff(self, later: Profile, /, *more: Profile, **window: Unpack[Window]) -> reports.Diff:
         """Compares later captures with this one. To choose a dispatch of only one, `select` it there."""
-        variants = [variant._with(window)._selected for variant in (later, *more)]
+        variants = [_checked(variant)._with(window)._selected for variant in (later, *more)]
         return _report(reports.Diff, self._with(window)._selected.compare(variants))
 
     def page(self, *, compare: Profile | None = None, **selection: Unpack[Selection]) -> Page:
         """The viewer's page, with any later capture to `compare` side by side."""
-        later = None if compare is None else compare._with(selection)._selected
+        later = None if compare is None else _checked(compare)._with(selection)._selected
         output, health = self._with(selection)._selected.page(later)
         return Page(output.decode(), _health.warn(_health.parse(health)))
 
@@ -193,7 +195,7 @@ class Profile:
         """Writes all tables into a new folder."""
         return self._with(selection)._export("parquet", folder, is_detailed=False)
 
-    def write_viewer(
+    def write_compute_viewer(
         self, folder: PathLike, *, sources: bool = True, **selection: Unpack[Selection]
     ) -> reports.Health:
         """Writes a new folder for ROCprof Compute Viewer, with or without copies of the `sources`."""
@@ -226,6 +228,12 @@ class Profile:
                 os.mkdir(unfinished)
             _, health = self._selected.export(format, unfinished, is_detailed)
         return _health.warn(_health.parse(health))
+
+
+def _checked(other: Profile) -> Profile:
+    if not isinstance(other, Profile):
+        raise TypeError(f"expected a profile from att_decoder.open, not {type(other).__name__}")
+    return other
 
 
 def _report(kind: type[R], answer: tuple[bytes, str]) -> R:

@@ -58,7 +58,7 @@ def _spell_all(name: str, value: Any) -> list[str]:
     is_unbroken = isinstance(value, range) and value.step == 1
     values = [value] if is_unbroken else one_or_many(value)
     # No values would mean everything, which is the opposite of what was asked.
-    if not values or values[0] == range(0):
+    if not values or any(isinstance(one, range) and not one for one in values):
         raise RequestError(f"{name}={value!r} selects nothing")
     if name in _SINGLE_SPANS and len(values) > 1:
         raise RequestError(f'{name} takes one span, such as range(10, 20) or "10..19"')

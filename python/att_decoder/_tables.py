@@ -1,9 +1,11 @@
 """Tables, for any library that takes Arrow's PyCapsule interface."""
 
+import os
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from . import _health, _native
+from .errors import RequestError
 from .reports import Health
 
 if TYPE_CHECKING:
@@ -44,8 +46,12 @@ class Table:
     def batches(self) -> Iterator[Batch]:
         """The rows in order, some 130,000 at a time."""
         reader = self._read()
+        process = os.getpid()
         while (rows := reader.next_batch()) is not None:
             yield Batch(rows)
+            # The thread that decodes stays with the parent.
+            if os.getpid() != process:
+                raise RequestError("a table that was begun before a fork cannot be read on; begin again")
 
     def __arrow_c_schema__(self) -> object:
         return _native.table_schema(self.name)

@@ -102,7 +102,7 @@ def through_json(folder: Path) -> polars.DataFrame:
 
 def compare(capture: Path, library: ctypes.CDLL, scratch: Path) -> None:
     trace = largest_trace(capture)
-    att_decoder.open(trace).write_viewer(scratch / "viewer")
+    att_decoder.open(trace).write_compute_viewer(scratch / "viewer")
     lines = {
         (row.code_object, row.address): (row.instruction.encode(), row.size_bytes)
         for code in capture.glob("*.out")

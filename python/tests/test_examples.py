@@ -16,7 +16,7 @@ def run_example(name, *arguments):
 
 @pytest.mark.parametrize("name", sample_and("hardware/gfx1201-tinygrad-gemm"))
 def test_blobs_in_memory_give_the_hotspots_of_their_folder(name):
-    (elf,) = capture(name).glob("*.out")
+    (elf,) = (file for file in capture(name).iterdir() if file.suffix != ".att")
     printed = run_example("in_memory.py", elf, *sorted(capture(name).glob("*.att")))
     expected = att_json("hotspots", capture(name))["dispatches"][0]["hotspots"][:5]
     assert printed.splitlines() == [f"{spot['share']:6.1%}  {spot['instruction']}" for spot in expected]

@@ -72,7 +72,7 @@ def test_an_export_is_the_commands_and_replaces_nothing(format, tmp_path):
         files = path.rglob("*.*") if path.is_dir() else [path]
         return {file.relative_to(path): file.read_bytes() for file in files}
 
-    write = getattr(att_decoder.open(SAMPLE), f"write_{format}")
+    write = getattr(att_decoder.open(SAMPLE), f"write_{format}".replace("viewer", "compute_viewer"))
     assert write(tmp_path / "own").status == "done"
     att("export", SAMPLE, "--format", format, "-o", tmp_path / "command")
     with pytest.raises(att_decoder.OutputError):

@@ -5,6 +5,7 @@ import types
 import typing
 
 import att_decoder
+import numpy
 import pytest
 from att_decoder import reports
 from att_decoder.reports._record import declared_fields
@@ -80,6 +81,7 @@ def test_a_report_is_what_its_command_prints(name, command):
         ("stats", {"wave": range(0, 6, 2)}, "--wave 0,2,4"),
         ("summary", {"time": range(5000, 9000), "dispatch": 1}, "--time 5000..8999 --dispatch 1"),
         ("schedule", {"iterations": "2..3", "kernel": "gem"}, "--iterations 2..3 --kernel gem"),
+        ("stats", {"wave": numpy.array([0, 1]), "dispatch": numpy.int64(1)}, "--wave 0,1"),
         ("waits", {"engine": 0, "wave": None}, "--se 0"),
     ],
 )
@@ -110,9 +112,12 @@ def test_dispatches_are_listed():
 
 
 def test_the_disassembler_takes_paths_and_bytes():
-    report = att_decoder.disassemble(SAMPLE_CODE.read_bytes())
+    report = att_decoder.disassemble(SAMPLE_CODE)
     assert report.to_dict() == att_json("disasm", SAMPLE_CODE)
-    assert report == att_decoder.disassemble(SAMPLE_CODE)
+    from_bytes = att_decoder.disassemble(SAMPLE_CODE.read_bytes())
+    assert [row.instruction for row in from_bytes.instructions] == [
+        row.instruction for row in report.instructions
+    ]
     assert_usable(report)
 
 

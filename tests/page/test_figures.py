@@ -145,3 +145,20 @@ def test_a_dragged_range_and_a_chosen_wave_recompute_the_listing(show):
     assert end - begin == pytest.approx(6_000, abs=100)
     assert f"Range: {end - begin:,} cycles" in driver.text("#timeline-note")
     assert_chosen_row("--time", f"{begin}..{end - 1}")
+
+
+@needs_corpus
+@pytest.mark.parametrize("show", ["view"], indirect=True)
+def test_a_range_leaves_out_a_dispatch_that_overlaps(show):
+    folder = capture("synthetic/gfx942-loops")
+    driver = show(folder)
+    driver.page.select_option("#dispatch", index=1)
+    name = re.match(r"dispatch ([\d.]+)", driver.text("#dispatch option:checked"))[1]
+    begin, end = driver.settled().view()
+    driver.follow_link(dispatch=1, sort="exposed", range=f"{begin}_{end}")
+    expect(driver.page.locator("#scope")).to_contain_text("cycles")
+    (answer,) = att_json("hotspots", folder, "--dispatch", name, "--time", f"{begin}..{end - 1}")[
+        "dispatches"
+    ]
+    shown = driver.page.locator("#listing .exposed").all_text_contents()
+    assert shown[:3] == [f"{spot['exposed_cycles']:,}" for spot in answer["hotspots"][:3]]

@@ -36,7 +36,7 @@ def test_the_keyboard_goes_from_a_search_through_executions_to_a_load(show):
     page.keyboard.type("vmcnt(0)")
     page.keyboard.press("Enter")
     expect(page.locator("#listing .chosen")).to_contain_text("s_waitcnt vmcnt(0)")
-    page.focus("#listing")
+    page.keyboard.press("Escape")
     page.keyboard.press("n")
     expect(page.locator("#readout")).to_contain_text("vmcnt(0)")
     first = driver.text("#readout")
@@ -47,7 +47,6 @@ def test_the_keyboard_goes_from_a_search_through_executions_to_a_load(show):
     page.keyboard.press("Enter")
     expect(page.locator("#listing .chosen")).to_contain_text("global_load")
     begin, end = driver.view()
-    page.focus("#timeline")
     page.keyboard.press("+")
     assert driver.view()[1] - driver.view()[0] == round((end - begin) / 2)
 
@@ -66,7 +65,7 @@ def test_the_listing_sorts_as_hotspots_does_and_filters(show):
 def test_source_listing_and_timeline_follow_one_another_on_screen(show):
     driver = show(*WITH_SOURCE)
     page = driver.page
-    page.focus("#source")
+    page.keyboard.press("s")
     page.keyboard.press("ArrowDown")
     for _ in range(4):
         before = driver.text("#source .chosen")

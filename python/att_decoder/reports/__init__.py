@@ -152,3 +152,7 @@ __all__ = [
     "Waits",
     "Waves",
 ]
+
+# Pickles then name this module, and outlast any move between the private ones.
+for _name in __all__:
+    globals()[_name].__module__ = __name__

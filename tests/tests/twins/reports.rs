@@ -1,6 +1,6 @@
 //! The figures that only `att-query` puts together: units, bytes, real time, counters and schedules.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::BTreeMap;
 
 use att_analysis::measures::Delays;
 use att_analysis::{Analysis, TimeClass};
@@ -85,6 +85,17 @@ fn own_stalls(wave: &Wave) -> impl Iterator<Item = (&Instruction, std::ops::Rang
     })
 }
 
+/// Marks each cycle, and counts the marks.
+fn cycles_in_any(spans: &[std::ops::Range<i64>]) -> usize {
+    let first = spans.iter().map(|span| span.start).min().unwrap_or(0);
+    let end = spans.iter().map(|span| span.end).max().unwrap_or(0).max(first);
+    let mut marks = vec![false; (end - first) as usize];
+    for span in spans.iter().filter(|span| !span.is_empty()) {
+        marks[(span.start - first) as usize..(span.end - first) as usize].fill(true);
+    }
+    marks.into_iter().filter(|&mark| mark).count()
+}
+
 #[track_caller]
 fn assert_near(found: f64, expected: f64, what: &str, info: &DispatchInfo) {
     assert!(
@@ -106,18 +117,18 @@ fn check_units(summary: &DispatchSummary, traces: &[Decoded]) {
         let mut in_use = 0;
         let mut occupied = 0;
         for (_, waves) in &streams {
-            let mut used = HashSet::new();
-            let mut held = HashSet::new();
+            let mut used = Vec::new();
+            let mut held = Vec::new();
             for wave in waves {
                 for (one, stall) in
                     own_stalls(wave).filter(|(one, _)| categories.contains(&one.category))
                 {
                     stalled += stall.count() as i64;
-                    used.extend(one.time..one.end());
+                    used.push(one.time..one.end());
                 }
                 let last =
                     wave.instructions.iter().map(|one| one.end().max(one.time)).max().unwrap();
-                held.extend(
+                held.push(
                     wave.info.begin..if wave.info.complete {
                         wave.info.end.max(last)
                     } else {
@@ -125,8 +136,8 @@ fn check_units(summary: &DispatchSummary, traces: &[Decoded]) {
                     },
                 );
             }
-            in_use += used.len();
-            occupied += held.len();
+            in_use += cycles_in_any(&used);
+            occupied += cycles_in_any(&held);
         }
         let figures = summary.units.iter().find(|figures| figures.unit == unit).unwrap();
         assert_eq!(figures.stall_cycles, stalled, "{unit} in {:?}", summary.info.traces);
@@ -241,17 +252,19 @@ fn check_counters_and_real_time(summary: &DispatchSummary, traces: &[Decoded]) {
 fn check_exposed_stalls(Decoded { trace, records }: &Decoded) {
     let generation = trace.generation().unwrap_or(Generation::Gfx9);
     let mut effects = BTreeMap::new();
-    let mut busy = HashSet::new();
+    // For each SIMD, a mark for each cycle since the first wave began.
+    let origin = records.waves.iter().map(|wave| wave.info.begin).min().unwrap_or(0);
+    let mut busy: [Vec<bool>; 4] = Default::default();
     for wave in &records.waves {
         for one in wave.instructions.iter().filter(|one| one.category == Category::Valu) {
             let found = effects.entry(one.pc).or_insert_with(|| {
                 att_analysis::measures::effects(trace.code(), one.pc, generation)
             });
             let held = found.matrix_cycles.unwrap_or(0);
-            busy.extend(
-                (issue(one)..one.end().max(issue(one) + i64::from(held)))
-                    .map(|cycle| (wave.info.simd, cycle)),
-            );
+            let end = (one.end().max(issue(one) + i64::from(held)) - origin) as usize;
+            let marks = &mut busy[usize::from(wave.info.simd)];
+            marks.resize(marks.len().max(end), false);
+            marks[(issue(one) - origin) as usize..end].fill(true);
         }
     }
     let mut expected = BTreeMap::<Pc, i64>::new();
@@ -263,8 +276,9 @@ fn check_exposed_stalls(Decoded { trace, records }: &Decoded) {
             let is_wait = || trace.code().text(one.pc).unwrap().0.starts_with("s_wait");
             if accesses.contains(&one.category) || one.category == Category::Immediate && is_wait()
             {
-                *expected.entry(one.pc).or_default() +=
-                    stall.filter(|&cycle| !busy.contains(&(wave.info.simd, cycle))).count() as i64;
+                let marks = &busy[usize::from(wave.info.simd)];
+                let is_exposed = |cycle: &i64| marks.get((cycle - origin) as usize) != Some(&true);
+                *expected.entry(one.pc).or_default() += stall.filter(is_exposed).count() as i64;
             }
         }
     }

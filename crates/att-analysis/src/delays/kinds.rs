@@ -42,6 +42,8 @@ impl Kind {
         generation: Generation,
     ) -> Self {
         match &mut kinds[instruction.site.index()] {
+            // Such a record has the site of the instruction that was interrupted.
+            _ if instruction.category == Category::Context => Self::Other,
             Self::Unseen if !instruction.is_placed() => Self::of_category(instruction.category),
             kind @ Self::Unseen => {
                 *kind = Self::of(instruction, code, generation);

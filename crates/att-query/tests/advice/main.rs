@@ -140,5 +140,6 @@ fn waits_that_other_waves_hide_gain_little() {
         launch.waves = 32;
     });
     assert!(advise(&alone).advice[0].gain_bound_share > 0.5);
-    assert!(advise(&crowded).advice[0].gain_bound_share < 0.2);
+    let advice = advise(&crowded).advice;
+    assert!(advice[0].gain_bound_share < 0.2, "{advice:?}");
 }

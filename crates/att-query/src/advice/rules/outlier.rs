@@ -2,13 +2,13 @@
 
 use att_analysis::Cause;
 
-use super::{ALL_UNITS, Rule};
+use super::Rule;
 use crate::advice::{Case, Claim, Draft, Remedy};
 use crate::reports::LongWave;
 use crate::words::grouped;
 
+/// Sharing the work out leaves as much of it. So a wave that merely starves at a busy unit gains nothing.
 pub(super) const RULE: Rule = Rule {
-    relieves: ALL_UNITS,
     is_about_whole: true,
     overlaps: &["no_prefetch", "shallow_pipeline", "memory_latency", "barrier_skew"],
     ..Rule::new("outlier", find)

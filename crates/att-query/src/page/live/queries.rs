@@ -9,6 +9,7 @@ use serde::{Deserialize, Serialize};
 
 use super::Refusal;
 use super::indexed::Indexed;
+use crate::filter::position_of;
 use crate::gather::{Clipper, Place};
 use crate::page::detail::Detail;
 use crate::page::lanes::Lanes;
@@ -82,6 +83,8 @@ pub(super) fn timeline(indexed: &Indexed, question: &TimelineQuestion) -> Result
 
 #[derive(Deserialize)]
 pub(super) struct TotalsQuestion {
+    /// That of the dispatch in its trace. Others can run at the same time.
+    position: u64,
     from: i64,
     to: i64,
     wave: Option<u64>,
@@ -92,30 +95,39 @@ pub(super) struct RangeTotals {
     figures: BTreeMap<String, Figures>,
     /// Why there are none.
     note: Option<&'static str>,
+    /// Whether there will be some later.
+    is_pending: bool,
 }
 
-/// Gives an analysis what a window has of each wave.
-struct Clipped<'a, A>(Clipper<'a>, A);
+/// Gives an analysis what a window has of each wave of one dispatch.
+struct Clipped<'a, A> {
+    position: u64,
+    clipper: Clipper<'a>,
+    analysis: A,
+}
 
 impl<A: Sink> Sink for Clipped<'_, A> {
     fn wants(&self) -> Wants {
-        self.1.wants()
+        self.analysis.wants()
     }
 
     fn begin(&mut self, stream: &StreamInfo) {
-        self.1.begin(stream);
+        self.analysis.begin(stream);
     }
 
     fn wave(&mut self, piece: &WavePiece<'_>) {
-        self.0.clip(piece, |place, clipped| {
+        if position_of(piece.info().dispatch) != self.position {
+            return;
+        }
+        self.clipper.clip(piece, |place, clipped| {
             if place == Place::Within {
-                self.1.wave(clipped);
+                self.analysis.wave(clipped);
             }
         });
     }
 
     fn other_simd(&mut self, batch: &[OtherSimd]) {
-        self.1.other_simd(batch);
+        self.analysis.other_simd(batch);
     }
 }
 
@@ -130,25 +142,34 @@ pub(super) fn totals(indexed: &Indexed, question: &TotalsQuestion) -> Result<Ran
         Some(_) => None,
     };
     if note.is_some() {
-        return Ok(RangeTotals { note, ..RangeTotals::default() });
+        return Ok(RangeTotals {
+            note,
+            is_pending: indexed.index.get().is_none(),
+            ..RangeTotals::default()
+        });
     }
     let window = Window::new().time(NumberRange::new(times.start as u64, times.end as u64 - 1));
     let window = question.wave.into_iter().fold(window, Window::wave);
     let code = || indexed.trace.code().clone();
     let analyses = (Totals::default(), (Flow::new(code()), HiddenLatency::new(code())));
-    let mut sink = Clipped(Clipper::new(&window, None), analyses);
+    let mut sink = Clipped {
+        position: question.position,
+        clipper: Clipper::new(&window, None),
+        analysis: analyses,
+    };
     indexed.decode(times, &mut sink)?;
-    let (profile, (flow, exposure)) = sink.1.finish();
+    let (profile, (flow, exposure)) = sink.analysis.finish();
     let figures = flow.nodes.iter().map(|(&pc, node)| {
         let sums = profile.sums(pc);
         let exposed = exposure.get(&pc).map_or(0, |sums| sums.exposed);
         (key(pc), (node.executions, sums.total_cycles(), sums.stall, exposed))
     });
-    Ok(RangeTotals { figures: figures.collect(), note: None })
+    Ok(RangeTotals { figures: figures.collect(), ..RangeTotals::default() })
 }
 
 #[derive(Deserialize)]
 pub(super) struct FindQuestion {
+    position: u64,
     key: String,
     /// The execution to go on from: its time and wave.
     time: i64,
@@ -182,7 +203,9 @@ impl Sink for Search<'_> {
     fn wave(&mut self, piece: &WavePiece<'_>) {
         let FindQuestion { time, after_wave, is_backward, wave, stall, .. } = *self.question;
         let id = piece.info().id;
-        if wave.is_some_and(|wanted| wanted != id) {
+        if wave.is_some_and(|wanted| wanted != id)
+            || position_of(piece.info().dispatch) != self.question.position
+        {
             return;
         }
         let fits = piece.instructions().filter(|one| {

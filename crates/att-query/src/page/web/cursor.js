@@ -40,7 +40,7 @@ export function describe(page, picture, lane, time) {
   const shares = sharesAt(picture, lane.bins, time);
   const bin = `of ${grouped(picture.bins.step)} cycles`;
   if (lane.kind === "unit") {
-    return `${cycle} · SIMD ${lane.bins.simd}: ${lane.label} in use for ${percent(shares[lane.index] ?? 0)} ${bin}`;
+    return `${cycle} · SIMD ${lane.bins.simd}: ${lane.label} at work, stalls aside, for ${percent(shares[lane.index] ?? 0)} ${bin}`;
   }
   const label = (/** @type {number} */ index) => page.capture?.classes[index][1] ?? CLASSES[index];
   const wave = waveAt(lane, time);
@@ -64,13 +64,13 @@ export function describe(page, picture, lane, time) {
  * @param {boolean} isBackward
  */
 export async function step(page, isBackward) {
-  const { engine } = page;
+  const { dispatch, engine } = page;
   const { key, cursor, view, wave } = page.state;
-  if (!engine || !key) return;
+  if (!dispatch || !engine || !key) return;
   const edge = isBackward ? (view?.[1] ?? engine.end) : (view?.[0] ?? engine.begin) - 1;
   const [time, afterWave] = cursor ?? [edge, -1];
   const search = { key, time, after_wave: afterWave, is_backward: isBackward, wave, stall: 0 };
-  const found = await page.backend.find(engine, search);
+  const found = await page.backend.find(engine, search, dispatch.summary.position);
   if (!found || found.time < engine.begin || found.time > engine.end) {
     const which = isBackward ? "earlier" : "later";
     setCutText(
@@ -125,7 +125,7 @@ export async function showMoment(page, key) {
           wave: null,
           stall: least,
         };
-        const found = await page.backend.find(tried, search);
+        const found = await page.backend.find(tried, search, dispatch.summary.position);
         if (!found || found.time < tried.begin || found.time > tried.end) continue;
         const view = around(found, Math.max(MIN_SHOWN_CYCLES, 4 * found.duration));
         page.go({

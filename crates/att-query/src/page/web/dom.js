@@ -94,3 +94,8 @@ export function visibleRows(list, count, rowHeight) {
   const end = Math.min(count, Math.ceil((list.scrollTop + list.clientHeight) / rowHeight) + SPARE);
   return Array.from({ length: Math.max(0, end - first) }, (_, offset) => first + offset);
 }
+
+/** @param {KeyboardEvent} event */
+export function isTyping({ target }) {
+  return target instanceof HTMLInputElement || target instanceof HTMLSelectElement;
+}

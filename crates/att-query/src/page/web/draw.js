@@ -197,7 +197,7 @@ export class Painter {
           context.fillRect(left, lane.top, 1, lane.height);
           this.label(lane, text, all.start[index], all.end[index], "#000");
         }
-        if (key === chosen && 1 / this.scale <= MIXED_CYCLES_PER_PIXEL) {
+        if (key === chosen && (width >= CHARACTER_PIXELS || 1 / this.scale <= MIXED_CYCLES_PER_PIXEL)) {
           context.strokeStyle = this.textColour;
           context.strokeRect(left + 0.5, lane.top + 0.5, Math.max(1, width - 1), lane.height - 1);
         }
@@ -261,8 +261,8 @@ export class Painter {
       const isCoarse = picture.bins.step * this.scale > FINE_BIN_PIXELS;
       if (isCoarse || 1 / this.scale <= MIXED_CYCLES_PER_PIXEL) {
         this.instructions(picture, lane);
-        if (lane.kind === "slot") this.captions(picture, lane, chosen);
       }
+      if (lane.kind === "slot") this.captions(picture, lane, chosen);
     }
   }
 
@@ -285,7 +285,8 @@ export class Painter {
     this.context.fillStyle = colour("faint");
     for (let time = Math.ceil(this.from / step) * step; time < this.to; time += step) {
       this.context.fillRect(this.x(time), 4, 1, this.height);
-      this.context.fillText(grouped(time), this.x(time) + 3, this.height / 2);
+      const fits = this.x(time) + (grouped(time).length + 1) * CHARACTER_PIXELS <= this.width;
+      if (fits) this.context.fillText(grouped(time), this.x(time) + 3, this.height / 2);
     }
   }
 }

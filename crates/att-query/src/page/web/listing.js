@@ -8,6 +8,7 @@ import { byId, link, make, reveal, setCutText, visibleRows } from "att/dom";
 import { addressOf, fileName, grouped, heatBar, percent } from "att/format";
 
 const ROW_HEIGHT = 18;
+const PENDING_POLL_MS = 500;
 
 /** The columns of numbers, and where each is among the figures. */
 const FIGURES = /** @type {const} */ ([
@@ -61,10 +62,12 @@ export class Listing {
     only.addEventListener("change", () => page.go({ only: only.checked }));
     unit.addEventListener("change", () => page.go({ unit: unit.value }));
     this.search.addEventListener("input", () => page.nudge({ query: this.search.value }));
-    this.search.addEventListener(
-      "keydown",
-      (event) => event.key === "Enter" && this.goToMatch(event.shiftKey ? -1 : 1),
-    );
+    this.search.addEventListener("keydown", (event) => {
+      if (event.key === "Enter") this.goToMatch(event.shiftKey ? -1 : 1);
+      if (event.key !== "Escape") return;
+      event.preventDefault();
+      this.list.focus();
+    });
   }
 
   /**
@@ -105,11 +108,17 @@ export class Listing {
       : "The listing follows when the first pass is done.";
     let part = null;
     if (dispatch && engine && (range || wave !== null)) {
-      const totals = await backend.totals(engine, range ?? [engine.begin, engine.end + 1], wave);
+      const totals = await backend.totals(
+        engine,
+        range ?? [engine.begin, engine.end + 1],
+        wave,
+        dispatch.summary.position,
+      );
       const now = this.page.state;
       if (now.range !== range || now.wave !== wave || this.page.engine !== engine) return;
       const cycles = range ? `, cycles ${grouped(range[0])} to ${grouped(range[1])}` : "";
       part = totals.figures;
+      if (totals.is_pending) setTimeout(() => this.recompute(), PENDING_POLL_MS);
       scope = `${engine.name}, ${wave === null ? "all waves" : `wave ${wave}`}${cycles}. ${totals.note ?? ""}`;
     }
     this.part = part;

@@ -4,7 +4,7 @@
 import { showAdvice } from "att/advice";
 import { showComparison } from "att/compare";
 import { step } from "att/cursor";
-import { byId, make, setCutText } from "att/dom";
+import { byId, isTyping, make, setCutText } from "att/dom";
 import { embedded } from "att/embedded";
 import { percent } from "att/format";
 import { Listing } from "att/listing";
@@ -13,6 +13,9 @@ import { served } from "att/served";
 import { Source } from "att/source";
 import { Page } from "att/state";
 import { Timeline } from "att/timeline";
+
+/** The key that leads to each panel. @type {Record<string, string>} */
+const PANELS = { a: "advice", t: "timeline", l: "listing", s: "source" };
 
 /** @type {?Capture} */
 const data = JSON.parse(byId("data", HTMLElement).textContent ?? "null");
@@ -51,10 +54,10 @@ function listenToCommands() {
   ];
   for (const [, button, action] of commands) byId(button, HTMLElement).addEventListener("click", action);
   addEventListener("keydown", (event) => {
-    const isTyping = event.target instanceof HTMLInputElement || event.target instanceof HTMLSelectElement;
+    if (isTyping(event) || event.ctrlKey || event.metaKey || byId("help", HTMLDialogElement).open) return;
+    if (Object.hasOwn(PANELS, event.key)) byId(PANELS[event.key], HTMLElement).focus();
     const command = commands.find(([key]) => key === event.key);
-    if (!command || isTyping || event.ctrlKey || event.metaKey || byId("help", HTMLDialogElement).open)
-      return;
+    if (!command) return;
     event.preventDefault();
     command[2]();
   });

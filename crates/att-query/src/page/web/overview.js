@@ -28,7 +28,7 @@ function draw(page) {
   const { rows, cycles } = layOut(page);
   const label =
     page.dispatch &&
-    (rows.length ? `waves on all ${rows.length} busy compute units` : "no launches are known");
+    (rows.length ? `whole dispatch: waves on each of ${rows.length} CUs` : "no launches are known");
   byId("overview-label", HTMLElement).textContent = label ?? "";
   const height = canvas.clientHeight / rows.length;
   const scale = canvas.clientWidth / cycles;

@@ -35,8 +35,8 @@ export function served() {
     },
     picture: ({ trace }, view, columns) =>
       ask("timeline", { trace, from: view && view[0], to: view && view[1], columns }),
-    totals: ({ trace }, [from, to], wave) => ask("totals", { trace, from, to, wave }),
-    find: ({ trace }, search) => ask("find", { trace, ...search }),
+    totals: ({ trace }, [from, to], wave, position) => ask("totals", { trace, from, to, wave, position }),
+    find: ({ trace }, search, position) => ask("find", { trace, position, ...search }),
     source: (dispatch, file) =>
       ask("source", { dispatch, file: capture?.dispatches[dispatch].listing.files[file] ?? "" }),
   };

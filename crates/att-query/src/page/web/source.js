@@ -96,7 +96,7 @@ export class Source {
       this.loaded = "";
       this.text = null;
       note.textContent = dispatch
-        ? `No source: ${dispatch.listing.source_note ?? "no instruction has a source line."}`
+        ? `No source (${dispatch.listing.source_note ?? "no instruction has a source line"})`
         : "";
     } else if (this.loaded !== wanted) {
       const source = await backend.source(dispatchIndex, file);
@@ -119,6 +119,9 @@ export class Source {
         most: Math.max(heat, known.most),
       });
     }
+    const lineless = this.costs.get(0)?.cycles;
+    this.costs.delete(0);
+    byId("lineless", HTMLElement).textContent = lineless ? `${grouped(lineless)} cycles have no line` : "";
     // Without its text, the lines that have code are still worth their cycles.
     const bare = [...this.costs].sort(([one], [other]) => one - other);
     this.lines =

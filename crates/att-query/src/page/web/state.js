@@ -43,7 +43,7 @@ function fromAddress() {
   /** @param {string} name */
   const numbers = (name) => (given.get(name) ?? "x").split("_").map(Number);
   /** @param {string} name */
-  const number = (name) => numbers(name).find(Number.isSafeInteger) ?? null;
+  const number = (name) => numbers(name).find((one) => Number.isSafeInteger(one) && one >= 0) ?? null;
   /** @type {(name: string, isOrdered: boolean) => ?[number, number]} */
   const pair = (name, isOrdered) => {
     const [first, second] = numbers(name);

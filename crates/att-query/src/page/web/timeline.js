@@ -5,7 +5,7 @@
 /** @import { Page, State } from "att/state" */
 import { describe } from "att/cursor";
 import { instructionsOf } from "att/decode";
-import { byId, make, setCutText } from "att/dom";
+import { byId, isTyping, make, setCutText } from "att/dom";
 import { Painter } from "att/draw";
 import { grouped } from "att/format";
 import { instructionAt, layOut, waveAt } from "att/lanes";
@@ -36,13 +36,14 @@ export class Timeline {
     this.wantsCursorShown = false;
 
     page.watch(["dispatch", "engine"], () => (this.picture = null));
+    page.watch(["dispatch", "engine", "cursor"], () => setCutText(this.readout, ""));
     page.watch(["cursor"], () => (this.wantsCursorShown = true));
     page.watch(["dispatch", "engine", "view", "tab"], () => this.fetch());
     page.watch(["range", "cursor", "wave", "key"], () => this.draw());
     new ResizeObserver(() => this.fetch()).observe(this.panel);
     matchMedia("(prefers-color-scheme: dark)").addEventListener("change", () => this.draw());
     this.listenToPointer();
-    this.panel.addEventListener("keydown", (event) => this.takeKey(event));
+    addEventListener("keydown", (event) => this.takeKey(event));
     byId("zoom-in", HTMLElement).addEventListener("click", () => this.zoom(1 / ZOOM_STEP));
     byId("zoom-out", HTMLElement).addEventListener("click", () => this.zoom(ZOOM_STEP));
     byId("zoom-all", HTMLElement).addEventListener("click", () => page.go({ view: null }));
@@ -103,6 +104,10 @@ export class Timeline {
     const labels = this.lanes.map((lane) => {
       const label = make("div", lane.kind);
       setCutText(label, lane.label);
+      label.classList.toggle(
+        "chosen",
+        lane.kind === "slot" && lane.waves.some((one) => one.id === cursor?.[1]),
+      );
       label.style.height = `${lane.height}px`;
       return label;
     });
@@ -130,8 +135,15 @@ export class Timeline {
     const measured = this.drag?.range ?? page.state.range;
     const length =
       measured && `Range: ${grouped(measured[1] - measured[0])} cycles from ${grouped(measured[0])}.`;
-    const hint = picture && !picture.sites.length && !picture.note && "Zoom in for single instructions.";
-    const notes = [length, picture?.note, hint, picture?.signals_note].filter(Boolean);
+    const hint =
+      picture && !picture.sites.length && !picture.note && "Zoom in for single instructions and iterations.";
+    const notes = [
+      length,
+      picture?.note,
+      hint,
+      picture?.signals_note,
+      picture?.counters.length && "Counters are the last lanes.",
+    ].filter(Boolean);
     return notes.join(" ") || "Drag to measure, Ctrl and wheel to zoom, ? for keys.";
   }
 
@@ -255,7 +267,8 @@ export class Timeline {
     const known = this.page.state.cursor?.[0] ?? -Infinity;
     const time = from <= known && known < to ? known : Math.floor((from + to) / 2);
     const waves = this.lanes.flatMap((lane) => (lane.kind === "slot" && waveAt(lane, time)) || []);
-    const wave = waves.at((waves.findIndex((one) => one === this.cursorWave) + direction) % waves.length);
+    const current = waves.findIndex((one) => one === this.cursorWave);
+    const wave = waves.at(current < 0 ? Math.min(0, direction) : (current + direction) % waves.length);
     if (wave) this.page.nudge({ ...this.cursorOn(wave, time), cursor: [time, wave.id] });
   }
 
@@ -304,7 +317,9 @@ export class Timeline {
       "]": () => this.markRange(1),
     };
     const action = actions[event.key];
-    if (!action || event.metaKey || event.ctrlKey !== event.altKey) return;
+    // Other panels have their own use for the arrows.
+    const isMeant = event.key.startsWith("Arrow") ? event.target === this.panel : !isTyping(event);
+    if (!action || !isMeant || event.metaKey || event.ctrlKey !== event.altKey) return;
     event.preventDefault();
     action();
   }

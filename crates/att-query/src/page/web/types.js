@@ -85,7 +85,7 @@
 /**
  * @typedef {object} Dispatch
  * @property {string} title
- * @property {{code_object: number, advice: Advice[], outlook: {message: string}, time_cycles: Record<string, number>}} summary
+ * @property {{code_object: number, position: number, advice: Advice[], outlook: {message: string}, time_cycles: Record<string, number>}} summary
  * @property {[string, string][]} facts
  * @property {{head_key: string, range: string, share: number, iterations_per_wave: number}[]} loops
  * @property {{rows: (string | InstructionRow)[], files: string[], note: ?string, source_note: ?string}} listing
@@ -105,15 +105,15 @@
 
 /** @typedef {{time: number, wave: number, duration: number}} Execution */
 /** @typedef {{key: string, time: number, after_wave: number, is_backward: boolean, wave: ?number, stall: number}} Search */
-/** @typedef {{figures: Record<string, Figures>, note: ?string}} RangeTotals */
+/** @typedef {{figures: Record<string, Figures>, note: ?string, is_pending?: boolean}} RangeTotals */
 
 /**
  * Where the page gets its data: from itself, or from its server.
  * @typedef {object} Backend
  * @property {(meanwhile: (progress: number, trace: ?number) => void) => Promise<Capture>} capture
  * @property {(engine: Engine, view: ?[number, number], columns: number) => Promise<?Picture>} picture
- * @property {(engine: Engine, range: [number, number], wave: ?number) => Promise<RangeTotals>} totals
- * @property {(engine: Engine, search: Search) => Promise<?Execution>} find
+ * @property {(engine: Engine, range: [number, number], wave: ?number, position: number) => Promise<RangeTotals>} totals
+ * @property {(engine: Engine, search: Search, position: number) => Promise<?Execution>} find
  * @property {(dispatch: number, file: number) => Promise<SourceText>} source
  */
 
