@@ -4,6 +4,7 @@ python viewer.py GFX9_CAPTURE
 """
 
 import json
+import os
 import random
 import re
 import shutil
@@ -22,6 +23,7 @@ MEGABYTES = 2000
 VIEWS = 100
 LISTING_ROWS = 100_000
 PATIENCE_MS = 600_000
+SETTLING_MS = 1500
 
 # From a change of the address until the answer is drawn.
 TIME_VIEW = """async ([from, to]) => {
@@ -47,6 +49,9 @@ def describe(milliseconds: list[float]) -> str:
 
 
 def explore(page: Page, folder: Path) -> None:
+    # Neither writing the trace nor starting the browser should count.
+    os.sync()
+    page.wait_for_timeout(SETTLING_MS)
     start = time.perf_counter()
     with subprocess.Popen([*ATT, "view", "--no-open", folder], stdout=subprocess.PIPE, text=True) as server:
         try:

@@ -51,7 +51,8 @@ fn assert_written_back(header: Header, tokens: &[Token<Payload>]) {
     let mut read = Lexer::new(&trace).unwrap();
     for token in accepted {
         let is_same = |payload: Payload| {
-            payload == token.payload || (token.payload.name(), payload.name()) == ("VALU_INST", "INST")
+            payload == token.payload
+                || (token.payload.name(), payload.name()) == ("VALU_INST", "INST")
         };
         assert!(read.any(|own| own.time == token.time && is_same(own.payload)), "{token:?}");
     }

@@ -16,11 +16,13 @@ pub(super) struct Bench {
 }
 
 impl Bench {
+    /// The variable `ATT` can name another build to measure, such as an earlier release.
     pub(super) fn new() -> Result<Self> {
-        Ok(Self {
-            att: crate::build("att-cli", "release")?.join("att"),
-            folder: tempfile::tempdir()?,
-        })
+        let att = match std::env::var_os("ATT") {
+            Some(program) => std::path::absolute(program)?,
+            None => crate::build("att-cli", "release")?.join("att"),
+        };
+        Ok(Self { att, folder: tempfile::tempdir()? })
     }
 
     /// Simulates about `megabytes` of many short waves, or of four that last the whole trace.

@@ -2,7 +2,7 @@
 
 /** @import { Listing } from "att/listing" */
 /** @import { Page } from "att/state" */
-import { byId, make, reveal, visibleRows } from "att/dom";
+import { byId, make, reveal, setCutText, visibleRows } from "att/dom";
 import { fileName, grouped, heatBar } from "att/format";
 
 const ROW_HEIGHT = 18;
@@ -65,14 +65,18 @@ export class Source {
   /** Opens the file of the chosen instruction or, without one, of the costliest. */
   follow() {
     const { listing } = this;
-    const withSource = [...listing.byKey.values()].filter((row) => row[4]);
+    const all = [...listing.byKey.values()];
+    const withSource = all.filter((row) => row[4]);
     const costliest = withSource.reduce(
       (one, other) => (listing.heatOf(other) > listing.heatOf(one) ? other : one),
       withSource[0],
     );
     const row = listing.byKey.get(this.page.state.key ?? "") ?? costliest;
-    // What the compiler added, such as a wait, has line 0. The code before it is the next best.
-    const near = withSource.slice(0, withSource.indexOf(row) + 1).findLast((one) => one[4]?.[1]) ?? row;
+    // What the compiler added, such as a wait, has no line. The code before it is the next best.
+    const near = all.slice(0, all.indexOf(row) + 1).findLast((one) => one[4]);
+    const lineless = all.reduce((sum, one) => sum + (one[4] ? 0 : listing.heatOf(one)), 0);
+    const note = lineless && withSource.length ? `${grouped(lineless)} cycles have no line` : "";
+    setCutText(byId("lineless", HTMLElement), note);
     return this.open(near?.[4]?.[0] ?? this.file, near?.[4]?.[1]);
   }
 
@@ -119,9 +123,6 @@ export class Source {
         most: Math.max(heat, known.most),
       });
     }
-    const lineless = this.costs.get(0)?.cycles;
-    this.costs.delete(0);
-    byId("lineless", HTMLElement).textContent = lineless ? `${grouped(lineless)} cycles have no line` : "";
     // Without its text, the lines that have code are still worth their cycles.
     const bare = [...this.costs].sort(([one], [other]) => one - other);
     this.lines =
