@@ -2,13 +2,13 @@
 
 use att_analysis::Cause;
 
-use super::Rule;
+use super::{ALL_UNITS, Rule};
 use crate::advice::{Case, Claim, Draft, Remedy};
 use crate::reports::LongWave;
 use crate::words::grouped;
 
-/// Sharing the work out leaves as much of it. So a wave that merely starves at a busy unit gains nothing.
 pub(super) const RULE: Rule = Rule {
+    relieves: ALL_UNITS,
     is_about_whole: true,
     overlaps: &["no_prefetch", "shallow_pipeline", "memory_latency", "barrier_skew"],
     ..Rule::new("outlier", find)
@@ -22,6 +22,10 @@ const REMEDY: Remedy = Remedy::general(
 const END_CYCLES: i64 = 8;
 
 fn find(case: &Case<'_>) -> Option<Draft> {
+    // The wave then merely starves while others keep the unit busy, and the dispatch loses nothing by it.
+    if case.finding(Cause::MatrixBound).is_some() {
+        return None;
+    }
     let finding = case.finding(Cause::Outlier)?;
     let waves = &case.overview.waves;
     let longest = waves.longest.first()?;
