@@ -80,6 +80,9 @@ def test_class_shares_of_panel_and_timeline_are_those_of_the_summary(show):
     driver = show(*arguments)
     for name, cycles in summary["time_cycles"].items():
         assert driver.text(f'.class-share[data-class="{name}"]').endswith(f"{cycles / total:.1%}")
+    # Captions would cover part of the long waits.
+    driver.page.evaluate("void (CanvasRenderingContext2D.prototype.fillText = () => {})")
+    driver.follow_link(view="_".join(map(str, driver.view())))
     painted = driver.page.evaluate(
         """() => {
             const canvas = document.getElementById("lanes");
