@@ -21,8 +21,10 @@ fn find(case: &Case<'_>) -> Option<Draft> {
     let awaited = case.awaited(&claim, Unit::VectorMemory)?;
     let wait_share =
         waits.iter().map(|(_, wait)| wait.at_once.cycles as f64).sum::<f64>() / case.wave_cycles;
+    // On gfx9 a wait for loads also waits for the stores among them, one of which can be the last to return.
+    let accesses = if case.mnemonic(awaited.pc).contains("load") { "Loads" } else { "Accesses" };
     let message = format!(
-        "Loads such as {} at {} are waited for {} cycles after their issue, with next to no work between, and \
+        "{accesses} such as {} at {} are waited for {} cycles after their issue, with next to no work between, and \
          return after {}. Those waits take {} of wave time.",
         case.mnemonic(awaited.pc),
         case.address(awaited.pc),
