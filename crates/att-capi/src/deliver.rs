@@ -165,11 +165,16 @@ impl Sink for Delivery {
         self.arrays.instructions.clear();
         self.pcs.extend(pcs[self.pcs.len()..].iter().map(|&pc| Pc::from(pc)));
         let pcs = &self.pcs[..];
-        let expand = |(timing, &site): (&Timing, &u32)| Inst {
-            timing: timing.for_c(),
-            pc: pcs[site as usize],
+        // Hardly any record has to be changed, so this loop only copies, and notes whether one does.
+        let mut flags = 0;
+        let expand = |(timing, &site): (&Timing, &u32)| {
+            flags |= timing.flags();
+            Inst { timing: *timing, pc: pcs[site as usize] }
         };
         self.arrays.instructions.extend(timings.iter().zip(sites).map(expand));
+        if flags != 0 {
+            self.arrays.instructions.iter_mut().for_each(|one| one.timing = one.timing.for_c());
+        }
         self.arrays.timeline.clear();
         self.arrays.timeline.extend(
             timeline.iter().map(|span| WaveState {

@@ -98,7 +98,9 @@ impl Effects {
 impl Instruction {
     /// What it occupies, starts and waits for. Of an unknown opcode, that is what its format settles.
     pub fn effects(&self) -> Effects {
-        if self.is_known() {
+        // Most instructions are plain vector arithmetic, and are spared the printing.
+        let is_plain = self.class() == Class::Valu && !matrix::is_matrix(self.mnemonic());
+        if self.is_known() && !is_plain {
             return Effects::of_text(&self.to_string(), self.target);
         }
         // Any instruction of the same class stands in for it.

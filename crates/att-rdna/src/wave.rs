@@ -194,14 +194,14 @@ impl Wave {
         self.track.info.end = time;
     }
 
-    #[inline(never)]
+    #[inline(always)]
     fn immediate(&mut self, time: i64) {
         if self.wake(time) {
             self.wait_until(time);
         }
     }
 
-    #[inline(never)]
+    #[inline(always)]
     fn ready(&mut self, time: i64) {
         self.wake(time - 1);
         if !self.has(REPLAYING) && time > self.replayed_at {

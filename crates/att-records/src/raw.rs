@@ -104,10 +104,30 @@ impl Timing {
         self.set_cycles(duration, self.stall().into());
     }
 
+    /// The same with a few cycles more.
+    #[inline(always)]
+    pub fn lengthen(&mut self, cycles: i64) {
+        let duration = i64::from(self.duration) + cycles;
+        match i32::try_from(duration) {
+            // A short stall is kept apart from the duration.
+            Ok(duration) if self.flags() == 0 => self.duration = duration,
+            _ => {
+                std::hint::cold_path();
+                self.set_duration(duration);
+            }
+        }
+    }
+
+    /// 0 if it is as the C interface has it.
+    #[inline(always)]
+    pub const fn flags(&self) -> u32 {
+        self.category_and_stall & (LONG_STALL | SATURATED)
+    }
+
     /// As the C interface has it: without flags, and with a stall that saturates.
     #[inline(always)]
     pub fn for_c(self) -> Self {
-        if self.category_and_stall & (LONG_STALL | SATURATED) == 0 {
+        if self.flags() == 0 {
             return self;
         }
         std::hint::cold_path();

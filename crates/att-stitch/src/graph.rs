@@ -2,6 +2,7 @@
 
 use foldhash::HashMap;
 
+use att_records::raw::Timing;
 use att_records::{Category, Generation, Pc};
 
 use crate::line::Special;
@@ -38,9 +39,6 @@ impl Edge {
     }
 }
 
-/// What a scaled MFMA accepts in place of any category.
-pub(crate) const SCALED_MFMA: u32 = 1 << 31;
-
 /// The longest stretch of straight-line code that is looked up ahead of a wave.
 const MAX_RUN: usize = 256;
 
@@ -49,23 +47,71 @@ const MAX_RUN: usize = 256;
 struct Link {
     /// Where it leads, past any lines that leave no record.
     site: u32,
-    /// The part of [`Graph::steps`] that begins there.
+    /// The steps that begin there.
     run_start: u32,
     run_end: u32,
+    /// How many scaled MFMAs lie before those.
+    scaled_before: u32,
 }
 
 impl Link {
     const fn to(site: u32) -> Self {
-        Self { site, run_start: UNKNOWN, run_end: UNKNOWN }
+        Self { site, run_start: UNKNOWN, run_end: UNKNOWN, scaled_before: 0 }
     }
 }
 
-/// A line within straight-line code.
-#[derive(Clone, Copy, Debug)]
-pub(crate) struct Step {
-    pub(crate) site: u32,
-    /// The categories, one bit each, that match there with nothing else to do.
-    pub(crate) accepts: u32,
+/// Runs of lines, end to end. A *step* is a place in them.
+#[derive(Clone, Debug, Default)]
+struct Steps {
+    sites: Vec<u32>,
+    /// The categories, one bit each, that match there with no decision to make.
+    accepts: Vec<u32>,
+    /// The steps that are scaled MFMAs, in order.
+    scaled: Vec<u32>,
+}
+
+/// Lines that are sure to follow each other. Only the last can be a branch.
+pub(crate) struct Run<'a> {
+    pub(crate) sites: &'a [u32],
+    accepts: &'a [u32],
+    first_step: u32,
+    /// From its first scaled MFMA on, with those of later runs.
+    scaled: &'a [u32],
+}
+
+impl Run<'_> {
+    /// How many of its first lines accept `timings`, one each.
+    #[inline(always)]
+    pub(crate) fn accepted(&self, timings: &[Timing]) -> usize {
+        /// So many are compared with one branch.
+        const GROUP: usize = 8;
+
+        let mut count = 0;
+        let groups = self.accepts.as_chunks::<GROUP>().0.iter().zip(timings.as_chunks::<GROUP>().0);
+        for (accepts, timings) in groups {
+            let mut all = 1;
+            for (accepts, timing) in accepts.iter().zip(timings) {
+                all &= accepts >> timing.category_code();
+            }
+            if all == 0 {
+                break;
+            }
+            count += GROUP;
+        }
+        while let Some((accepts, timing)) = self.accepts.get(count).zip(timings.get(count))
+            && accepts >> timing.category_code() & 1 == 1
+        {
+            count += 1;
+        }
+        count
+    }
+
+    /// The places of the scaled MFMAs among its first `count` lines.
+    #[inline(always)]
+    pub(crate) fn scaled_mfmas(&self, count: usize) -> impl Iterator<Item = usize> {
+        let places = self.scaled.iter().map(|step| (step - self.first_step) as usize);
+        places.take_while(move |&place| place < count)
+    }
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -93,8 +139,7 @@ pub(crate) struct Graph {
     pub(crate) pcs: Vec<Pc>,
     nodes: Vec<Node>,
     links: Vec<Link>,
-    /// Runs of lines, end to end.
-    steps: Vec<Step>,
+    steps: Steps,
     pub(crate) is_full: bool,
 }
 
@@ -106,7 +151,7 @@ impl Graph {
             pcs: vec![Pc::NULL],
             nodes: vec![Node::new(None, NOWHERE)],
             links: vec![Link::to(NOWHERE); 2],
-            steps: Vec::new(),
+            steps: Steps::default(),
             is_full: false,
         }
     }
@@ -160,14 +205,20 @@ impl Graph {
         self.links[edge.0 as usize]
     }
 
-    /// Lines that are sure to follow each other along `edge`. Only the last can be a branch.
+    /// The run that `edge` leads to.
     #[inline(always)]
-    pub(crate) fn run(&mut self, edge: Edge, source: &mut dyn InstructionSource) -> &[Step] {
+    pub(crate) fn run(&mut self, edge: Edge, source: &mut dyn InstructionSource) -> Run<'_> {
         if self.link(edge).run_start == UNKNOWN {
             self.lay_out_run(edge, source);
         }
-        let Link { run_start, run_end, .. } = self.link(edge);
-        &self.steps[run_start as usize..run_end as usize]
+        let Link { run_start, run_end, scaled_before, .. } = self.link(edge);
+        let steps = run_start as usize..run_end as usize;
+        Run {
+            sites: &self.steps.sites[steps.clone()],
+            accepts: &self.steps.accepts[steps],
+            first_step: run_start,
+            scaled: &self.steps.scaled[scaled_before as usize..],
+        }
     }
 
     #[cold]
@@ -175,16 +226,22 @@ impl Graph {
         let mut edges = Vec::new();
         while self.link(edge).run_start == UNKNOWN && edges.len() < MAX_RUN {
             let site = self.follow(edge, source);
-            self.links[edge.0 as usize].run_start = self.steps.len() as u32;
+            let step = self.steps.sites.len() as u32;
+            let link = &mut self.links[edge.0 as usize];
+            link.run_start = step;
+            link.scaled_before = self.steps.scaled.len() as u32;
             edges.push(edge);
             let Some(line) = self.line(site) else { break };
-            self.steps.push(Step { site, accepts: plain_matches(line) });
+            self.steps.sites.push(site);
+            self.steps.accepts.push(plain_matches(line));
+            self.steps.scaled.extend((line.special == Special::ScaledMfma).then_some(step));
             if line.ends_run() {
                 break;
             }
             edge = Edge::from(site, false);
         }
-        edges.iter().for_each(|edge| self.links[edge.0 as usize].run_end = self.steps.len() as u32);
+        let end = self.steps.sites.len() as u32;
+        edges.iter().for_each(|edge| self.links[edge.0 as usize].run_end = end);
     }
 
     /// The first site along `edge` that can leave a record or has no code.
@@ -264,7 +321,7 @@ impl Graph {
     }
 }
 
-/// The categories that `line` matches with no edit to the record, one bit each.
+/// The categories that `line` matches with no decision to make, one bit each.
 fn plain_matches(line: Line) -> u32 {
     match line.special {
         Special::None
@@ -275,7 +332,7 @@ fn plain_matches(line: Line) -> u32 {
             let categories = Category::ALL.iter().filter(|&&category| line.matches(category));
             categories.fold(0, |set, category| set | 1 << category.code())
         }
-        Special::ScaledMfma => SCALED_MFMA,
+        Special::ScaledMfma => 1 << Category::Valu.code(),
         _ => 0,
     }
 }

@@ -6,7 +6,7 @@ use att_records::raw::{Anchor, Timing};
 use att_records::{Category, Generation, Pc, WaveInfo};
 
 use crate::barrier::Gap;
-use crate::graph::{Edge, Graph, NOWHERE, SCALED_MFMA};
+use crate::graph::{Edge, Graph, NOWHERE};
 use crate::line::Special;
 use crate::{InstructionSource, Line, LineClass};
 
@@ -161,32 +161,16 @@ impl Walk<'_> {
     fn match_plainly(&mut self, end: usize) {
         while self.position < end {
             let run = self.graph.run(self.progress.expected, self.source);
-            let length = run.len().min(end - self.position);
-            let sites = &mut self.sites[self.position..][..length];
-            let mut matched = 0;
-            while matched < length {
-                let timings = &self.timings[self.position..][..length];
-                while matched < length
-                    && run[matched].accepts >> timings[matched].category_code() & 1 == 1
-                {
-                    sites[matched] = run[matched].site;
-                    matched += 1;
-                }
-                // Matrix kernels are full of these.
-                if matched == length
-                    || run[matched].accepts != SCALED_MFMA
-                    || !timings[matched].is(Category::Valu)
-                {
-                    break;
-                }
-                let before = self.progress.previous_end.unwrap_or(self.info.begin);
-                widen_scaled_mfma(self.timings, self.position + matched, before, self.info.end);
-                sites[matched] = run[matched].site;
-                matched += 1;
+            let matched = run.accepted(&self.timings[self.position..end]);
+            let sites = &run.sites[..matched];
+            let Some(&last_site) = sites.last() else { return };
+            self.sites[self.position..][..matched].copy_from_slice(sites);
+            let before = self.progress.previous_end.unwrap_or(self.info.begin);
+            for place in run.scaled_mfmas(matched) {
+                widen_scaled_mfma(self.timings, self.position + place, before, self.info.end);
             }
-            let Some(last) = usize::checked_sub(matched, 1) else { return };
-            self.progress.expected =
-                Edge::from(run[last].site, self.timings[self.position + last].is(Category::Jump));
+            let has_jumped = self.timings[self.position + matched - 1].is(Category::Jump);
+            self.progress.expected = Edge::from(last_site, has_jumped);
             self.progress.misses = 0;
             self.position += matched;
         }
@@ -444,5 +428,5 @@ fn widen_scaled_mfma(timings: &mut [Timing], position: usize, before: i64, after
     let later = timing.end() + if earlier { 1 } else { ISSUE_SLOT_CYCLES } <= after;
     timing.time -= ISSUE_SLOT_CYCLES * i64::from(earlier);
     let slots = i64::from(earlier) + i64::from(later);
-    timing.set_duration(i64::from(timing.duration()) + ISSUE_SLOT_CYCLES * slots);
+    timing.lengthen(ISSUE_SLOT_CYCLES * slots);
 }
