@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import os
+import sys
 from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING, Any, Literal, TypeVar
 
@@ -27,13 +28,12 @@ from ._selection import Choices, Selection, Window
 from ._tables import Table
 from .errors import RequestError
 
-if TYPE_CHECKING:
+if sys.version_info >= (3, 11):
+    from typing import Unpack
+elif TYPE_CHECKING:
     from typing_extensions import Unpack
 
 R = TypeVar("R", bound=reports.Report)
-
-_ROWS_AROUND = 41
-"""As many as `att annotate --around` has."""
 
 
 def open(
@@ -115,8 +115,6 @@ class Profile:
     ) -> reports.Annotate:
         """The executed code with its cycles: all of it, or at most `rows`, or that `around` an address."""
         check_unsigned(around=around, rows=rows)
-        if rows is None and around is not None:
-            rows = _ROWS_AROUND
         return self._ask(reports.Annotate, Question("annotate", around=around, rows=rows), window)
 
     def loops(self, **window: Unpack[Window]) -> reports.Loops:

@@ -64,7 +64,7 @@ impl Question {
 
     fn annotate(&self) -> Annotate {
         let request = self.around.into_iter().fold(Annotate::new(), Annotate::around);
-        request.rows(self.rows.unwrap_or(usize::MAX))
+        self.rows.into_iter().fold(request, Annotate::rows)
     }
 
     fn hotspots(&self) -> Result<Hotspots, Failure> {

@@ -18,7 +18,6 @@ use crate::table::Table;
 use crate::text::bar;
 
 const DEFAULT_ROWS: usize = 2000;
-const DEFAULT_ROWS_AROUND: usize = 41;
 
 const INSTRUCTION_COLUMN: usize = 5;
 const HEAT_CHARACTERS: usize = 10;
@@ -46,14 +45,13 @@ fn parse_address(text: &str) -> Result<u64, ParseIntError> {
 }
 
 pub(crate) fn run(options: &Options, output: &mut dyn Write) -> Outcome {
-    let usual_rows = match (options.around, options.format) {
-        (Some(_), _) => DEFAULT_ROWS_AROUND,
-        (None, Format::Text) => DEFAULT_ROWS,
-        (None, Format::Json) => usize::MAX,
+    let mut request = match (options.around, options.format) {
+        (Some(address), _) => Annotate::new().around(address),
+        (None, Format::Text) => Annotate::new().rows(DEFAULT_ROWS),
+        (None, Format::Json) => Annotate::new(),
     };
-    let mut request = Annotate::new().rows(options.rows.unwrap_or(usual_rows));
-    if let Some(address) = options.around {
-        request = request.around(address);
+    if let Some(rows) = options.rows {
+        request = request.rows(rows);
     }
     present(&request, &options.inputs, options.format, output, print)
 }

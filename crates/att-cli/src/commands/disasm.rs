@@ -28,7 +28,7 @@ pub(crate) struct Options {
     /// What to print
     #[arg(long, value_enum, default_value_t)]
     format: Format,
-    /// The processor: which of a bundle's to show, or what a file without a header is for
+    /// The processor: which of a bundle's to show, or what the code is for if its ELF header does not say
     #[arg(long, value_name = "gfxN", value_parser = |name: &str| Target::nearest(name).ok_or("unknown processor"))]
     target: Option<Target>,
     /// Lanes per wave, which decide how lane masks print [default: each kernel's in the text, and

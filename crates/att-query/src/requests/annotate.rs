@@ -10,6 +10,9 @@ use crate::reports::{DispatchInfo, Location};
 use crate::request::{Output, Query, request};
 use crate::words::{decimal, share};
 
+/// How many rows there are around an address, unless another number is asked for.
+const ROWS_AROUND: usize = 41;
+
 /// Asks for the executed code with its hits, cycles and source lines.
 #[derive(Clone, Debug, Default)]
 #[must_use]
@@ -25,6 +28,7 @@ impl Annotate {
     }
 
     /// Only the dispatches that executed code near this address, which is then the middle of the rows.
+    /// There are 41 of those, unless [`rows`](Self::rows) says otherwise.
     pub fn around(self, address: u64) -> Self {
         Self { around: Some(address), ..self }
     }
@@ -189,7 +193,8 @@ impl Query for Annotate {
         let (profile, flow) = &output;
         let code = dispatch.code();
         let centre = self.around.and_then(|address| listing::nearest(flow, code, address));
-        let most = self.rows.unwrap_or(usize::MAX);
+        let most =
+            self.rows.unwrap_or(if self.around.is_some() { ROWS_AROUND } else { usize::MAX });
         let (rows, rows_left_out) = annotated(dispatch, profile, flow, centre, most);
         let source_note = SourceCoverage::of(profile, code).flaw.map(|flaw| flaw.to_string());
         DispatchListing { info, rows_left_out, rows, source_note }
