@@ -28,8 +28,9 @@ def sample_and(*names):
     return ["sample", *(pytest.param(name, marks=needs_corpus) for name in names)]
 
 
-def att(*arguments):
-    return subprocess.run([ATT, *map(str, arguments)], capture_output=True, text=True, check=False)
+def att(*arguments, **environment):
+    command = [ATT, *map(str, arguments)]
+    return subprocess.run(command, env=os.environ | environment, capture_output=True, text=True, check=False)
 
 
 def att_json(*arguments):

@@ -1,11 +1,10 @@
 //! When the pipes of one SIMD are busy.
 
-/// How many changes are remembered. Before them, nothing counts as busy.
+/// So many changes are remembered, and at most twice as many. Before them, nothing counts as busy.
 const MAX_CHANGES: usize = 1 << 17;
 
-/// A look-up first tries so many changes before and after the place of the last one.
-const NEAR_BEFORE: usize = 2;
-const NEAR_AFTER: usize = 14;
+/// A look-up first tries so many changes, from the one before the place of the last look-up.
+const NEAR: usize = 8;
 
 /// A part of a SIMD that does one thing at a time.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -25,7 +24,7 @@ impl Pipe {
 }
 
 /// Pipes of which any may be busy.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub(crate) enum Set {
     Matrix,
     Valu,
@@ -61,6 +60,9 @@ struct Change {
     pipes: u8,
 }
 
+/// Stands for the last change where there has been none.
+const NEVER: Change = Change { time: 0, cycles: [0; _], pipes: 0 };
+
 /// How long each set has been busy up to some time.
 pub(crate) struct Elapsed<'a> {
     last_change: &'a Change,
@@ -70,8 +72,13 @@ pub(crate) struct Elapsed<'a> {
 impl Elapsed<'_> {
     #[inline]
     pub(crate) fn of(&self, set: Set) -> i64 {
-        let is_busy = self.last_change.pipes & SETS[set as usize] != 0;
-        self.last_change.cycles[set as usize] + if is_busy { self.cycles_since } else { 0 }
+        self.of_index(set as usize)
+    }
+
+    #[inline]
+    fn of_index(&self, set: usize) -> i64 {
+        let is_busy = self.last_change.pipes & SETS[set] != 0;
+        self.last_change.cycles[set] + self.cycles_since * i64::from(is_busy)
     }
 }
 
@@ -94,6 +101,8 @@ pub(crate) struct Busy {
     /// When each pipe has done the work that is.
     free: [i64; PIPES],
     changes: Vec<Change>,
+    /// The time of each of those again, close together for searching.
+    times: Vec<i64>,
 }
 
 impl Busy {
@@ -111,7 +120,7 @@ impl Busy {
 
     /// Works out the changes up to `horizon`, before which no more work will start.
     pub(crate) fn advance(&mut self, horizon: i64) {
-        self.changes.drain(..self.changes.len().saturating_sub(MAX_CHANGES));
+        self.forget(self.changes.len().saturating_sub(MAX_CHANGES));
         let mut work = std::mem::take(&mut self.work);
         work.sort_by_key(|work| work.start);
         let due = work.partition_point(|work| work.start < horizon);
@@ -127,6 +136,19 @@ impl Busy {
         self.work = work;
     }
 
+    /// Lets go of the changes that no look-up of `time` or later needs.
+    pub(crate) fn forget_before(&mut self, time: i64) {
+        self.forget(self.times.partition_point(|&own| own <= time).saturating_sub(1));
+    }
+
+    /// Drops the first `count` changes, if they are enough to be worth moving the others.
+    fn forget(&mut self, count: usize) {
+        if count >= self.changes.len() / 2 {
+            self.changes.drain(..count);
+            self.times.drain(..count);
+        }
+    }
+
     /// Adds a change for each pipe that falls idle before `time`.
     fn drain_until(&mut self, time: i64) {
         while let Some(&Change { time: now, .. }) = self.changes.last()
@@ -137,29 +159,32 @@ impl Busy {
         }
     }
 
+    #[inline]
     fn record_change(&mut self, time: i64) {
         let pipes =
             self.free.iter().rev().fold(0, |pipes, &free| pipes << 1 | u8::from(free > time));
-        let replaced = self.changes.pop_if(|last| last.time == time);
-        let last = replaced.or(self.changes.last().copied()).unwrap_or_default();
-        let cycles = std::array::from_fn(|set| {
-            last.cycles[set] + if last.pipes & SETS[set] == 0 { 0 } else { time - last.time }
-        });
+        let last = match self.changes.last_mut() {
+            Some(last) if last.time == time => return last.pipes = pipes,
+            Some(last) => last,
+            None => &NEVER,
+        };
+        let elapsed = Elapsed { last_change: last, cycles_since: time - last.time };
+        let cycles = std::array::from_fn(|set| elapsed.of_index(set));
         self.changes.push(Change { time, cycles, pipes });
+        self.times.push(time);
     }
 
-    #[inline]
+    #[inline(always)]
     pub(crate) fn before(&self, time: i64, cursor: &mut Cursor) -> Elapsed<'_> {
-        const NEVER: Change = Change { time: 0, cycles: [0; _], pipes: 0 };
-        let near =
-            cursor.0.saturating_sub(NEAR_BEFORE)..self.changes.len().min(cursor.0 + NEAR_AFTER);
-        let is_near = match self.changes.get(near.clone()) {
-            Some([first, .., last]) => (first.time..last.time).contains(&time),
-            _ => false,
+        let first = cursor.0.saturating_sub(1);
+        let passed = match self.times.get(first..).and_then(<[i64]>::first_chunk::<NEAR>) {
+            // Counting has no branch that could be mispredicted.
+            Some(near) if (near[0]..near[NEAR - 1]).contains(&time) => {
+                first + near.iter().map(|&own| usize::from(own <= time)).sum::<usize>()
+            }
+            _ => self.times.partition_point(|&own| own <= time),
         };
-        let range = if is_near { near } else { 0..self.changes.len() };
-        let passed = self.changes[range.clone()].partition_point(|change| change.time <= time);
-        cursor.0 = (range.start + passed).saturating_sub(1);
+        cursor.0 = passed.saturating_sub(1);
         let last_change = self.changes.get(cursor.0).unwrap_or(&NEVER);
         Elapsed { last_change, cycles_since: (time - last_change.time).max(0) }
     }

@@ -21,15 +21,14 @@ pub fn mnemonic(code: &Code, pc: Pc) -> std::borrow::Cow<'static, str> {
 
 /// What the instruction at `pc` occupies, starts and waits for.
 pub fn effects(code: &Code, pc: Pc, generation: Generation) -> Effects {
-    // Most instructions are spared the printing and the parsing.
-    let is_ordinary = |mnemonic: &str| mnemonic.starts_with("v_") && !isa::is_matrix(mnemonic);
-    let mut ordinary = Effects::default();
-    ordinary.unit = Some(Unit::Vector);
-    if let Some(found) = code.instruction(pc) {
-        return if is_ordinary(found.mnemonic()) { ordinary } else { found.effects() };
+    if let Some(found) = code.effects(pc) {
+        return found;
     }
     let Some((text, _)) = code.text(pc) else { return Effects::default() };
-    if is_ordinary(&text) {
+    // Most lines of a listing are spared the parsing.
+    if text.starts_with("v_") && !isa::is_matrix(&text) {
+        let mut ordinary = Effects::default();
+        ordinary.unit = Some(Unit::Vector);
         return ordinary;
     }
     if let Some(target) = code.target(pc).or(code.processor()) {

@@ -11,12 +11,13 @@ use att_decoder::{
 
 use crate::Analysis;
 use crate::busy::{Busy, Cursor, Pipe, Set};
+use crate::delays::LAUNCH_REACH_CYCLES;
 use crate::effects::effects;
 use crate::resources::SIMDS_PER_CU;
 use crate::site_table::SiteTable;
 
 /// A SIMD's instructions are judged once this many are waiting.
-const PENDING_PER_BATCH: usize = if cfg!(test) { 4 } else { 1 << 15 };
+const PENDING_PER_BATCH: usize = if cfg!(test) { 4 } else { 1 << 12 };
 
 /// With this many waiting they are judged, although more work of their time might still be delivered.
 const MAX_PENDING: usize = if cfg!(test) { 1 << 20 } else { 1 << 19 };
@@ -51,7 +52,29 @@ struct Pending {
     issue: i64,
     end: i64,
     site: u32,
-    pipe: Option<Pipe>,
+    cover: Cover,
+}
+
+/// The work that can hide an instruction's cycles. Of the two sets, the one that hides more counts.
+#[derive(Clone, Copy, Debug)]
+struct Cover {
+    /// It hides the cycles before the issue.
+    own: Set,
+    /// It hides those too, and perhaps the cycles of the issue itself.
+    others: Set,
+    counts_issue: bool,
+}
+
+impl Cover {
+    fn of(pipe: Option<Pipe>) -> Self {
+        let [own, others] = match pipe {
+            Some(Pipe::Matrix | Pipe::Valu) => [Set::Valu, Set::Matrix],
+            Some(Pipe::Memory) => [Set::Memory, Set::Arithmetic],
+            Some(Pipe::Scalar) => [Set::Scalar, Set::Vector],
+            None => [Set::Any, Set::Any],
+        };
+        Self { own, others, counts_issue: pipe != Some(Pipe::Matrix) }
+    }
 }
 
 #[derive(Clone, Debug, Default)]
@@ -67,22 +90,17 @@ impl Simd {
     fn judge(&mut self, horizon: i64, sums: &mut [Exposure]) {
         self.busy.advance(horizon);
         let mut cursor = Cursor::default();
-        self.pending.retain(|&Pending { start, issue, end, site, pipe }| {
+        self.pending.retain(|&Pending { start, issue, end, site, cover }| {
             if end > horizon {
                 return true;
             }
             let at_start = self.busy.before(start, &mut cursor);
             let at_issue = self.busy.before(issue, &mut cursor);
-            let at_end = self.busy.before(end, &mut cursor);
-            let waiting = |set: Set| at_issue.of(set) - at_start.of(set);
-            let all = |set: Set| at_end.of(set) - at_start.of(set);
-            let hidden = match pipe {
-                Some(Pipe::Matrix) => waiting(Set::Valu).max(waiting(Set::Matrix)),
-                Some(Pipe::Valu) => waiting(Set::Valu).max(all(Set::Matrix)),
-                Some(Pipe::Memory) => all(Set::Arithmetic).max(waiting(Set::Memory)),
-                Some(Pipe::Scalar) => all(Set::Vector).max(waiting(Set::Scalar)),
-                None => all(Set::Any),
-            };
+            let at_end =
+                self.busy.before(if cover.counts_issue { end } else { issue }, &mut cursor);
+            let behind_own = at_issue.of(cover.own) - at_start.of(cover.own);
+            let behind_others = at_end.of(cover.others) - at_start.of(cover.others);
+            let hidden = behind_own.max(behind_others);
             sums[site as usize] += Exposure { hidden, exposed: end - start - hidden };
             false
         });
@@ -183,7 +201,7 @@ impl Sink for HiddenLatency {
             }
             let start = previous_end.min(instruction.time);
             let site = instruction.site.index() as u32;
-            simd.pending.push(Pending { start, issue, end, site, pipe });
+            simd.pending.push(Pending { start, issue, end, site, cover: Cover::of(pipe) });
             previous_end = end;
         }
         if !piece.is_last() {
@@ -195,6 +213,11 @@ impl Sink for HiddenLatency {
             simd.judge(i64::MAX, sums);
         } else if simd.pending.len() >= PENDING_PER_BATCH.max(2 * simd.left_over) {
             simd.judge(piece.horizon(), sums);
+            // Idle cycles reach back to their wave's last instruction, or to its launch.
+            let recent = piece.horizon().saturating_sub(LAUNCH_REACH_CYCLES);
+            let starts = simd.pending.iter().map(|pending| pending.start);
+            simd.busy
+                .forget_before(starts.chain(self.ends.values().copied()).fold(recent, i64::min));
         }
     }
 

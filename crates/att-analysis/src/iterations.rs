@@ -58,14 +58,14 @@ impl Iterations {
         let mut progress = self.waves.remove(&piece.info().id).unwrap_or_default();
         self.places.resize(piece.pcs().len().max(1), Place::Unseen);
         numbers.clear();
-        for instruction in piece.instructions() {
+        numbers.extend(piece.instructions().map(|instruction| {
             let place = self.place_of(&instruction);
             let is_head = place == Place::Head;
             progress.begun += u64::from(is_head && !progress.is_half_way);
             progress.is_half_way = is_head && instruction.category == Category::Message;
             // A wave that enters the loop elsewhere than at its head is in its first iteration too.
-            numbers.push((place != Place::Outside).then(|| progress.begun.saturating_sub(1)));
-        }
+            (place != Place::Outside).then(|| progress.begun.saturating_sub(1))
+        }));
         if !piece.is_last() {
             self.waves.insert(piece.info().id, progress);
         }

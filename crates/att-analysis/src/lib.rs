@@ -108,6 +108,21 @@ pub trait Analysis: att_decoder::Sink + Send + Sized {
     /// is the wave's last piece only if none follows. Not a stable interface.
     #[doc(hidden)]
     fn prime(&mut self, _: &att_decoder::WavePiece<'_>) {}
+
+    /// Whether [`split_off`](Self::split_off) gives any. Not a stable interface.
+    #[doc(hidden)]
+    const HAS_SHARES: bool = false;
+
+    /// Takes out shares of its work for other threads. Until they [rejoin](Self::rejoin) it, it and each of
+    /// them must get every call. Not a stable interface.
+    #[doc(hidden)]
+    fn split_off(&mut self) -> Vec<Self> {
+        Vec::new()
+    }
+
+    /// Takes one of those shares back. Not a stable interface.
+    #[doc(hidden)]
+    fn rejoin(&mut self, _: Self) {}
 }
 
 /// A pair of analyses takes the same records.

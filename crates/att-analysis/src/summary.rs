@@ -55,6 +55,16 @@ pub struct Summary {
     flow: Flow,
     residency: Residency,
     measures: Option<(Delays, Balance)>,
+    share: Share,
+}
+
+/// Which of its parts a summary feeds. The last three take about equally long, and share nothing.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum Share {
+    All,
+    Counts,
+    Waves,
+    Measures,
 }
 
 impl Summary {
@@ -69,12 +79,22 @@ impl Summary {
             flow: Flow::new(code.clone()),
             residency: Residency::default(),
             measures: None,
+            share: Share::All,
             code,
         }
     }
 
-    fn parts(&mut self) -> [&mut dyn Sink; 5] {
-        [&mut self.totals, &mut self.waves, &mut self.flow, &mut self.residency, &mut self.measures]
+    fn parts(&mut self) -> impl Iterator<Item = &mut dyn Sink> {
+        let own = self.share;
+        let all: [(Share, &mut dyn Sink); 5] = [
+            (Share::Counts, &mut self.totals),
+            (Share::Counts, &mut self.flow),
+            (Share::Counts, &mut self.residency),
+            (Share::Waves, &mut self.waves),
+            (Share::Measures, &mut self.measures),
+        ];
+        let fed = all.into_iter().filter(move |(share, _)| own == Share::All || own == *share);
+        fed.map(|(_, part)| part)
     }
 
     /// Also measures what advice is made from. Not a stable interface.
@@ -103,27 +123,26 @@ impl Sink for Summary {
 
     fn begin(&mut self, stream: &StreamInfo) {
         self.generation = stream.generation;
-        self.parts().into_iter().for_each(|part| part.begin(stream));
+        self.parts().for_each(|part| part.begin(stream));
     }
 
     fn dispatch(&mut self, dispatch: &Dispatch) {
         self.record.get_or_insert(*dispatch);
         self.note_entry(dispatch.entry);
-        self.waves.dispatch(dispatch);
+        self.parts().for_each(|part| part.dispatch(dispatch));
     }
 
     fn wave(&mut self, piece: &WavePiece<'_>) {
         self.note_entry(piece.info().entry);
-        self.parts().into_iter().for_each(|part| part.wave(piece));
+        self.parts().for_each(|part| part.wave(piece));
     }
 
     fn occupancy(&mut self, batch: &[Occupancy]) {
-        self.residency.occupancy(batch);
-        self.measures.occupancy(batch);
+        self.parts().for_each(|part| part.occupancy(batch));
     }
 
     fn end(&mut self, summary: &StreamSummary) {
-        self.parts().into_iter().for_each(|part| part.end(summary));
+        self.parts().for_each(|part| part.end(summary));
     }
 }
 
@@ -175,6 +194,26 @@ impl Analysis for Summary {
     fn prime(&mut self, piece: &WavePiece<'_>) {
         self.waves.prime(piece);
         self.measures.iter_mut().for_each(|measures| measures.prime(piece));
+    }
+
+    const HAS_SHARES: bool = true;
+
+    fn split_off(&mut self) -> Vec<Self> {
+        let mut shares = [Share::Waves, Share::Measures]
+            .map(|share| Self { share, ..Self::new(self.code.clone()) });
+        let [waves, measures] = &mut shares;
+        std::mem::swap(&mut self.waves, &mut waves.waves);
+        measures.measures = self.measures.take();
+        self.share = Share::Counts;
+        shares.into()
+    }
+
+    fn rejoin(&mut self, other: Self) {
+        match other.share {
+            Share::Waves => self.waves = other.waves,
+            _ => self.measures = other.measures,
+        }
+        self.share = Share::All;
     }
 
     fn compact(&mut self) {

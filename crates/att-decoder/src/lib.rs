@@ -74,7 +74,7 @@ pub use index::Index;
 pub use pull::{Record, RecordIter};
 pub use scan::{ChunkError, ChunkScanner, Continuity, Cut, Scanner};
 #[doc(hidden)]
-pub use stream::{ChunkReport, Stage, Tuning};
+pub use stream::{ChunkReport, Errand, Stage, Tuning};
 pub use stream::{Decoder, Threads};
 
 #[cfg(doctest)]

@@ -18,7 +18,7 @@ pub(crate) fn schema(table: Table) -> SchemaRef {
 pub(crate) fn to_arrow(batch: Batch, schema: &SchemaRef) -> Result<RecordBatch, ArrowError> {
     let kinds = batch.table.columns().map(|(_, is_text)| is_text);
     let arrays = batch.columns.into_iter().zip(kinds).map(|(column, is_text)| -> ArrayRef {
-        let nulls = nulls(&column.values);
+        let nulls = nulls(&column);
         match is_text {
             true => Arc::new(texts(&column, nulls)),
             false => Arc::new(Int64Array::new(column.values.into(), nulls)),
@@ -27,9 +27,9 @@ pub(crate) fn to_arrow(batch: Batch, schema: &SchemaRef) -> Result<RecordBatch, 
     RecordBatch::try_new(schema.clone(), arrays.collect())
 }
 
-fn nulls(values: &[i64]) -> Option<NullBuffer> {
-    let is_valid = |row: usize| values[row] != NULL;
-    values.contains(&NULL).then(|| BooleanBuffer::collect_bool(values.len(), is_valid).into())
+fn nulls(column: &Column) -> Option<NullBuffer> {
+    let is_valid = |row: usize| column.values[row] != NULL;
+    column.has_null().then(|| BooleanBuffer::collect_bool(column.values.len(), is_valid).into())
 }
 
 /// Each text is held once, and each row has a view of it.

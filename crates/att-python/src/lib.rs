@@ -11,6 +11,11 @@ mod reader;
 mod reports;
 mod work;
 
+/// The system's allocator gives each batch back at once, and every page of the next then costs a fault. Tuning
+/// it, as `att` does, would affect the whole interpreter. This one serves only this library.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 #[pyo3::pymodule(name = "_native")]
 mod native {
     use std::ffi::OsString;

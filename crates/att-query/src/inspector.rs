@@ -8,7 +8,9 @@ use std::sync::Arc;
 use att_decoder::{Cancellation, Capture};
 
 use crate::groups::{Group, Groups};
+use crate::recording::Recordings;
 use crate::side::Warnings;
+use crate::task_log::TaskLog;
 use crate::{Error, Health, Inputs, Level, Selection, Window};
 
 /// More threads than any host has cores only cost memory.
@@ -61,6 +63,9 @@ pub struct Inspector {
     pub(crate) threads: usize,
     pub(crate) progress: Option<Arc<ProgressCallback>>,
     pub(crate) cancellation: Cancellation,
+    pub(crate) task_log: Option<Arc<TaskLog>>,
+    /// Empty, except within a request that makes two passes.
+    pub(crate) recordings: Arc<Recordings>,
 }
 
 impl Inspector {
@@ -73,6 +78,8 @@ impl Inspector {
             threads: 1,
             progress: None,
             cancellation: Cancellation::new(),
+            task_log: None,
+            recordings: Arc::default(),
         };
         inspector.with_threads(cores)
     }

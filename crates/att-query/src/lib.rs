@@ -46,6 +46,7 @@ mod markers;
 mod open;
 mod page;
 mod pass;
+mod recording;
 mod replay;
 pub mod reports;
 mod request;
@@ -55,6 +56,8 @@ mod selection;
 mod side;
 mod sources;
 mod spool;
+#[doc(hidden)]
+pub mod task_log;
 mod tokens;
 mod window;
 #[doc(hidden)]

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use att_decoder::{
-    CounterSample, Diagnostic, Sink, Stop, StreamInfo, StreamSummary, Threads, Trace, Wants,
+    CounterSample, Diagnostic, Sink, Stop, StreamInfo, StreamSummary, Threads, Trace, Tuning, Wants,
 };
 
 use crate::filter::{Chooser, Filter, Positions, Selected};
@@ -13,8 +13,8 @@ use crate::health::TraceHealth;
 use crate::window::HottestLoops;
 use crate::{Error, Health, Inspector, Level, Progress};
 
-/// A stream gets at most one thread for so many of its bytes.
-const BYTES_PER_THREAD: u64 = 1 << 20;
+/// A stream gets at most one thread for so many of its chunks. With fewer, starting one does not pay.
+const CHUNKS_PER_THREAD: usize = 2;
 
 /// What a stream of unknown length counts as. It may well be a long one.
 const UNKNOWN_BYTES: u64 = 256 << 20;
@@ -150,6 +150,18 @@ impl<'a> Pass<'a> {
         items.into_iter().map(work).collect()
     }
 
+    /// The same for work on results, which starts no thread of its own.
+    pub(crate) fn map_results<I: Send, T: Send>(
+        &self,
+        items: Vec<I>,
+        work: impl Fn(I) -> T + Sync,
+    ) -> Vec<T> {
+        match &self.inspector.task_log {
+            Some(log) => log.time_each(items, work),
+            None => self.map(items, work),
+        }
+    }
+
     /// How many threads each of `traces` gets, if they are decoded at once: its share of their bytes.
     pub(crate) fn share_threads<'t>(
         &self,
@@ -157,10 +169,12 @@ impl<'a> Pass<'a> {
     ) -> Vec<Threads> {
         let sizes: Vec<u64> = traces.map(|trace| trace.size().unwrap_or(UNKNOWN_BYTES)).collect();
         let total = sizes.iter().sum::<u64>().max(1) as f64;
+        let forced = Tuning::default().forced_chunk_bytes();
+        let chunk_bytes = forced.unwrap_or(usize::MAX).clamp(1, Tuning::CHUNK_BYTES);
         let threads_for = |size: u64| {
             let count = (self.inspector.threads as f64 * size as f64 / total + 0.25) as usize;
-            // A thread pays only if it has a few chunks to itself.
-            let useful = usize::try_from(size / BYTES_PER_THREAD).unwrap_or(usize::MAX);
+            let useful =
+                usize::try_from(size).unwrap_or(usize::MAX) / CHUNKS_PER_THREAD / chunk_bytes;
             match count.min(useful) {
                 0 | 1 => Threads::One,
                 count => Threads::Count(count),
@@ -203,8 +217,14 @@ impl<'a> Pass<'a> {
     ) -> TraceHealth {
         let mut watch = self.watch();
         let mut sinks = (&mut watch, Selected::new(self.filter(job), sink));
-        let outcome = job.trace.decode_on(threads, &mut sinks);
-        watch.finish(outcome.err())
+        let error = match self.inspector.recordings.of(job.trace) {
+            Some(recording) => {
+                recording.play(&mut sinks);
+                None
+            }
+            None => job.trace.decode_on(threads, &mut sinks).err(),
+        };
+        watch.finish(error)
     }
 
     /// Gives `sink` the selected dispatches of one trace, and its pipeline events. `all` gets every dispatch.

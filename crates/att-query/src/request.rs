@@ -191,7 +191,7 @@ pub(crate) fn run<Q: Query>(query: &Q, order: Order<'_, Q::Answer>) -> Result<Ta
         },
     )?;
     heaviest.sort_by_key(|candidate| candidate.dispatch.order);
-    let answers = pass.map(heaviest, |candidate| candidate.answer(query));
+    let answers = pass.map_results(heaviest, |candidate| candidate.answer(query));
     answers.into_iter().try_for_each(take).map_err(Error::output)?;
 
     tally.health = pass.health(&healths);

@@ -55,6 +55,8 @@ const SHAPES: [(&str, Generation, bool); 3] = [
 
 struct Case {
     name: String,
+    /// The file of a capture's trace.
+    path: PathBuf,
     trace: Vec<u8>,
     code: Code,
 }
@@ -90,7 +92,8 @@ fn cases(folders: &[PathBuf]) -> Result<Vec<Case>> {
             MIN_BYTES.div_ceil(trace.len())
         };
         let name = folder.file_name().unwrap_or_default().to_string_lossy().into_owned();
-        cases.push(Case { name, trace: vec![trace; copies].join(&[0; 32][..]), code });
+        let path = largest.path().to_owned();
+        cases.push(Case { name, path, trace: vec![trace; copies].join(&[0; 32][..]), code });
     }
     for generation in [Generation::Gfx9, Generation::Gfx11, Generation::Gfx12]
         .into_iter()
@@ -99,6 +102,7 @@ fn cases(folders: &[PathBuf]) -> Result<Vec<Case>> {
         let simulation = simulation(generation, 512, 32);
         cases.push(Case {
             name: format!("simulated {generation}"),
+            path: PathBuf::new(),
             trace: simulation.run().0,
             code: simulation.code(),
         });

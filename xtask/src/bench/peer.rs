@@ -134,7 +134,7 @@ pub(super) fn compare(peer: &Path, cases: &[Case]) -> Result<()> {
     // SAFETY: loading runs a library's initialisers, which is what the user has asked for.
     let (ours, theirs) = unsafe { (Library::new(ours)?, Library::new(peer.canonicalize()?)?) };
     println!("\n|Trace|att-decoder|Peer|Ratio|\n|---|---|---|---|");
-    for Case { name, trace, code } in cases {
+    for Case { name, trace, code, .. } in cases {
         let mut records = Records::default();
         let mut expected = Answer::default();
         let mut lines = HashMap::new();

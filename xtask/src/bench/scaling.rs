@@ -47,18 +47,21 @@ impl Bench {
         Ok(path)
     }
 
+    /// The code of the latest simulated trace.
+    pub(super) fn listing(&self) -> Option<PathBuf> {
+        Some(self.folder.path().join("isa.tsv")).filter(|listing| listing.exists())
+    }
+
     fn stats(&self, input: &Path, jobs: u32) -> Command {
         self.command("stats", input, jobs)
     }
 
     pub(super) fn command(&self, words: &str, input: &Path, jobs: u32) -> Command {
         let mut command = Command::new(&self.att);
-        command
-            .current_dir(self.folder.path())
-            .args(words.split(' '))
-            .arg(input)
-            .arg("--isa")
-            .arg(self.folder.path().join("isa.tsv"));
+        command.current_dir(self.folder.path()).args(words.split(' ')).arg(input);
+        if let Some(listing) = self.listing() {
+            command.arg("--isa").arg(listing);
+        }
         command.args(["--jobs", &jobs.to_string()]).stdout(Stdio::null()).stderr(Stdio::null());
         command
     }

@@ -45,7 +45,7 @@ pub(super) fn compare(cases: &[Case]) -> Result<()> {
     println!(
         "\n|Trace|Bare walk|Quick scan|Ratio|Full decode|Occupancy only|Ratio|\n|---|---|---|---|---|---|---|"
     );
-    for Case { name, trace, code } in cases {
+    for Case { name, trace, code, .. } in cases {
         let generation = Generation::detect(trace)?;
         let lengths = std::array::from_fn(|key| match generation {
             Generation::Gfx9 => gfx9::Kind::of(key as u64).size() as u8 * 2,

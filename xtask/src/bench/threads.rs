@@ -2,15 +2,17 @@
 
 use std::fs::{self, File};
 use std::io::{BufWriter, Write};
+use std::num::NonZero;
 use std::path::{Path, PathBuf};
-use std::time::Duration;
+use std::sync::Arc;
+use std::time::{Duration, Instant};
 
 use anyhow::{Result, ensure};
-use att_analysis::{Summary, Totals};
+use att_analysis::Totals;
 use att_decoder::tokens::gfx9::{Header, Issue, Misc, WaveStart, Writer};
-use att_decoder::{
-    ChunkReport, Code, Decoder, Generation, Listing, NoCode, Sink, Stage, Threads, Tuning, Wants,
-};
+use att_decoder::{Decoder, Generation, NoCode, Sink, Stage, Threads, Tuning, Wants};
+use att_query::task_log::{Phase, TaskLog};
+use att_query::{Inputs, Inspector, Stats, Summary};
 
 use super::model::makespan;
 use super::scaling::Bench;
@@ -21,6 +23,10 @@ const PROJECTED_CORES: [usize; 3] = [8, 16, 64];
 const ROUNDS: u32 = 5;
 const HEADER_BYTES: usize = 8;
 
+/// For so many dispatches, `att stats` and `att summary` put a report together.
+const STATS_SHOWN: usize = 20;
+const SUMMARIES_SHOWN: usize = 40;
+
 /// It asks for what `att stats` does, and does nothing with it.
 struct Idle;
 
@@ -30,34 +36,33 @@ impl Sink for Idle {
     }
 }
 
-type NewSink = fn(&Code) -> Box<dyn Sink>;
+/// All that a command does between opening a capture and printing.
+type Ask = fn(&Inspector) -> Result<()>;
 
-const SINKS: [(&str, NewSink); 3] = [
-    ("none", |_| Box::new(Idle)),
-    ("`Totals`", |_| Box::new(Totals::default())),
-    ("`Summary`", |code| Box::new(Summary::new(code.clone()))),
+const COMMANDS: [(&str, Ask); 2] = [
+    ("stats", |capture| Ok(capture.ask_heaviest(&Stats::new(), STATS_SHOWN).map(drop)?)),
+    ("summary", |capture| Ok(capture.ask_heaviest(&Summary::new(), SUMMARIES_SHOWN).map(drop)?)),
 ];
 
 /// Measures the captures in `folders`, or simulated traces if there are none.
 pub(super) fn measure(folders: &[PathBuf]) -> Result<()> {
-    let bench = Bench::new()?;
-    let listing = bench.folder.path().join("isa.tsv");
     let mut tables = Tables::default();
     for folder in folders {
         for case in cases(std::slice::from_ref(folder))? {
-            fs::copy(folder.join("isa.tsv"), &listing)?;
-            let trace = bench.folder.path().join("repeated.att");
+            let bench = Bench::new()?;
+            let trace = bench.folder.path().join(case.path.file_name().unwrap_or_default());
+            let neighbours = crate::files_in(case.path.parent().unwrap_or(folder));
+            for file in neighbours.iter().filter(|file| file.extension() != trace.extension()) {
+                fs::copy(file, trace.with_file_name(file.file_name().unwrap_or_default()))?;
+            }
             repeat(&case, &trace)?;
-            tables.add(&bench, &case.name, &trace, &case.code)?;
-            fs::remove_file(&listing)?;
+            tables.add(&bench, &case.name, &trace)?;
         }
     }
     if folders.is_empty() {
+        let bench = Bench::new()?;
         for (name, generation, has_long_waves) in SHAPES {
-            let trace = bench.trace(generation, has_long_waves, MEGABYTES)?;
-            let mut code = Code::new();
-            code.set_listing(Listing::open(&listing)?);
-            tables.add(&bench, name, &trace, &code)?;
+            tables.add(&bench, name, &bench.trace(generation, has_long_waves, MEGABYTES)?)?;
         }
     }
     tables.print();
@@ -89,26 +94,23 @@ struct Tables {
 }
 
 impl Tables {
-    fn add(&mut self, bench: &Bench, name: &str, trace: &Path, code: &Code) -> Result<()> {
-        for command in ["stats", "summary"] {
+    fn add(&mut self, bench: &Bench, name: &str, trace: &Path) -> Result<()> {
+        let inputs = bench.listing().into_iter().fold(Inputs::new(), Inputs::listing);
+        let capture = inputs.path(trace).open()?;
+        for (command, ask) in COMMANDS {
+            let row = format!("|{name}|`{command}`|");
             let [threads, processes] = bench.speedups(command, trace)?;
             let share = 100.0 * threads / processes;
-            self.commands
-                .push(format!("|{name}|`{command}`|{threads:.2}|{processes:.2}|{share:.0}%|"));
-        }
-        for (sink_name, new_sink) in SINKS {
-            let Timings { one, two, reports } = time(trace, code, new_sink)?;
-            let speedup = |threads| one / makespan(&reports, threads).as_secs_f64();
+            self.commands.push(format!("{row}{threads:.2}|{processes:.2}|{share:.0}%|"));
+
+            let timings = time(&capture, ask)?;
+            let Timings { one, two, .. } = timings;
+            let speedup = |threads| one / timings.by_the_model(threads).as_secs_f64();
             let projected = PROJECTED_CORES.map(|cores| format!("{:.1}|", speedup(cores))).concat();
-            let row = format!("|{name}|{sink_name}|");
             self.projections.push(format!("{row}{:.2}|{:.2}|{projected}", one / two, speedup(2)));
-            let shares = Stage::ALL.map(|stage| {
-                let sum: Duration = reports.iter().map(|chunk| chunk.times[stage as usize]).sum();
-                format!("{:.0}%|", 100.0 * sum.as_secs_f64() / one)
-            });
-            let drafts = reports.iter().filter(|chunk| chunk.has_draft).count();
-            let right = 100.0 * drafts as f64 / reports.len() as f64;
-            self.stages.push(format!("{row}{one:.2} s|{}{right:.0}%|", shares.concat()));
+            let percent = |time: Duration| format!("{:.1}%|", 100.0 * time.as_secs_f64() / one);
+            let shares: String = timings.sums().into_iter().map(percent).collect();
+            self.stages.push(format!("{row}{one:.2} s|{shares}"));
         }
         Ok(())
     }
@@ -118,8 +120,8 @@ impl Tables {
         let cores = PROJECTED_CORES.map(|cores| format!("{cores} cores|")).concat();
         for (titles, rows) in [
             ("|Trace|Command|Two threads|Two processes|Share|".to_owned(), &self.commands),
-            (format!("|Trace|Sink|One thread|{stages}Drafts used|"), &self.stages),
-            (format!("|Trace|Sink|Two threads|By the model|{cores}"), &self.projections),
+            (format!("|Trace|Command|One thread|{stages}Errands|Results|Rest|"), &self.stages),
+            (format!("|Trace|Command|Two threads|By the model|{cores}"), &self.projections),
         ] {
             let rule = "|---".repeat(titles.matches('|').count() - 1);
             println!("\n{titles}\n{rule}|\n{}", rows.join("\n"));
@@ -131,38 +133,55 @@ struct Timings {
     /// The seconds that one thread takes, and two.
     one: f64,
     two: f64,
-    /// The best time of each stage of each chunk.
-    reports: Vec<ChunkReport>,
+    /// The tasks of the fastest run that timed them, and the time that it spent outside them.
+    phases: Vec<Phase>,
+    rest: Duration,
 }
 
-fn time(trace: &Path, code: &Code, new_sink: NewSink) -> Result<Timings> {
-    let decode = |threads, tuning| {
-        let mut decoder = Decoder::new(code.clone());
-        *decoder.tuning() = tuning;
-        let summary = decoder.read(File::open(trace)?, threads, new_sink(code).as_mut())?;
-        anyhow::Ok((summary, decoder.tuning().reports.take().unwrap_or_default()))
-    };
-    let (expected, _) = decode(Threads::One, Tuning::default())?;
-    let checked = |threads, tuning| {
-        let (summary, reports) = decode(threads, tuning)?;
-        ensure!(summary == expected, "{threads:?} gave {summary:?}, not {expected:?}");
-        Ok(reports)
-    };
-    let mut reports: Vec<ChunkReport> = Vec::new();
-    // One thread runs every stage as many threads would, so that no stage waits or is disturbed.
-    let mut time_stages = || {
-        let tuning = Tuning { chunk_bytes: Some(usize::MAX), reports: Some(Vec::new()) };
-        let mut latest = checked(Threads::One, tuning)?;
-        for (chunk, earlier) in latest.iter_mut().zip(&reports) {
-            chunk.times = std::array::from_fn(|stage| chunk.times[stage].min(earlier.times[stage]));
+impl Timings {
+    fn by_the_model(&self, threads: usize) -> Duration {
+        self.rest + self.phases.iter().map(|phase| makespan(phase, threads)).sum::<Duration>()
+    }
+
+    /// The time of each stage, and then that of errands, of work on results, and of the rest.
+    fn sums(&self) -> Vec<Duration> {
+        let mut stages = [Duration::ZERO; Stage::ALL.len()];
+        let mut errands = Duration::ZERO;
+        let mut results = Duration::ZERO;
+        for phase in &self.phases {
+            match phase {
+                Phase::SideBySide(times) => results += times.iter().sum(),
+                Phase::Chunks(reports) => {
+                    for report in reports {
+                        stages.iter_mut().zip(report.times).for_each(|(sum, time)| *sum += time);
+                        errands += report.errands.iter().map(|(_, time)| time).sum();
+                    }
+                }
+            }
         }
-        reports = latest;
+        stages.into_iter().chain([errands, results, self.rest]).collect()
+    }
+}
+
+fn time(capture: &Inspector, ask: Ask) -> Result<Timings> {
+    let log = Arc::new(TaskLog::default());
+    let mut phases = Vec::new();
+    let mut fastest = Duration::MAX;
+    let mut time_tasks = || {
+        let began = Instant::now();
+        ask(&capture.with_task_log(log.clone()))?;
+        let elapsed = began.elapsed();
+        let latest = log.take();
+        if elapsed < fastest {
+            fastest = elapsed;
+            phases = latest;
+        }
         Ok(())
     };
-    let plain = |threads| checked(threads, Tuning::default()).map(drop);
-    let [one, two, _] =
-        race(ROUNDS, [&mut || plain(Threads::One), &mut || plain(Threads::Two), &mut time_stages])?;
-    Ok(Timings { one, two, reports })
+    let plain = |threads| ask(&capture.clone().with_threads(NonZero::try_from(threads)?));
+    let [one, two, _] = race(ROUNDS, [&mut || plain(1), &mut || plain(2), &mut time_tasks])?;
+    let in_tasks = phases.iter().map(|phase| makespan(phase, 1)).sum();
+    Ok(Timings { one, two, phases, rest: fastest.saturating_sub(in_tasks) })
 }
 
 /// A gfx9 stream in which every guess is wrong, and is found to be so as late as can be.

@@ -31,7 +31,7 @@ const MIN_STALL_CYCLES: i64 = 8;
 pub const MIN_GAP_CYCLES: i64 = 100;
 
 /// No wave takes longer from its launch to its first instruction.
-const LAUNCH_REACH_CYCLES: i64 = 1 << 16;
+pub(crate) const LAUNCH_REACH_CYCLES: i64 = 1 << 16;
 
 /// With this many uses of vector memory and LDS waiting, they are counted with what is known.
 const MAX_SHARED_USES: usize = 1 << 20;

@@ -36,16 +36,28 @@ pub struct FlowNode {
     pub(super) cycles_before: i64,
     pub(super) callee_cycles: i64,
     /// By predecessor. [`Pc::NULL`] stands for the start of a wave or function.
-    pub(super) arrivals: BTreeMap<Pc, Arrivals>,
+    ///
+    /// In order of address. Nearly always there is one, for which a map would take room for eleven.
+    pub(super) arrivals: Vec<(Pc, Arrivals)>,
 }
 
 impl FlowNode {
     pub(super) fn arrive(&mut self, from: Pc, arrivals: Arrivals) {
-        let known = self.arrivals.entry(from).or_default();
+        let place =
+            self.arrivals.binary_search_by_key(&from, |&(own, _)| own).unwrap_or_else(|place| {
+                self.arrivals.reserve_exact(1);
+                self.arrivals.insert(place, (from, Arrivals::default()));
+                place
+            });
+        let (_, known) = &mut self.arrivals[place];
         known.count += arrivals.count;
         known.simd_cycles = known.simd_cycles.saturating_add(arrivals.simd_cycles);
         known.matrix_cycles += arrivals.matrix_cycles;
         known.periods.merge(arrivals.periods);
+    }
+
+    pub(super) fn predecessors(&self) -> impl Iterator<Item = &Pc> {
+        self.arrivals.iter().map(|(from, _)| from)
     }
 
     pub(super) fn merge(&mut self, other: Self) {
@@ -92,7 +104,7 @@ impl FlowGraph {
             let goes_on = previous.is_some_and(|(from, before)| {
                 before.taken == 0
                     && before.executions == node.executions
-                    && node.arrivals.keys().eq([&from])
+                    && node.predecessors().eq([&from])
             });
             if !goes_on {
                 starts.insert(pc);

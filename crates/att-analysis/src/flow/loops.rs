@@ -86,7 +86,7 @@ impl Finder<'_> {
         pcs.iter().for_each(|&pc| _ = edges.add_node(pc));
         for (to, pc) in pcs.iter().enumerate().filter(|&(_, &pc)| Some(pc) != outer_head) {
             for from in
-                self.graph.nodes[pc].arrivals.keys().filter_map(|from| pcs.binary_search(from).ok())
+                self.graph.nodes[pc].predecessors().filter_map(|from| pcs.binary_search(from).ok())
             {
                 edges.add_edge(NodeIndex::new(from), NodeIndex::new(to), ());
             }

@@ -1,6 +1,7 @@
 //! The code that a trace ran.
 
 pub mod chip;
+mod disassembled;
 mod listing;
 mod listing_builder;
 pub(crate) mod slot;
@@ -16,6 +17,7 @@ use crate::{
     CodeObject, Error, Generation, InstructionSource, Kernel, Line, LineClass, Pc, SourceFrame,
     StoredFile, Symbol,
 };
+use disassembled::Disassembled;
 pub use listing::Listing;
 pub use listing_builder::{ListedInstruction, ListingBuilder};
 use slot::Slot;
@@ -199,17 +201,33 @@ impl Code {
 
     /// The machine instruction at `pc`. A [`Listing`] gives none.
     pub fn instruction(&self, pc: Pc) -> Option<att_isa::Instruction> {
-        let (object, address) = self.locate(pc)?;
-        let target = self.target(pc)?;
-        let banks = self.slot(pc)?.0.vgpr_banks(object, target, address);
-        Some(att_isa::decode(target, object.code_at(address)?)?.with_vgpr_banks(banks))
+        Some(self.disassembled(pc)?.instruction)
+    }
+
+    /// The [effects](att_isa::Instruction::effects) of that instruction.
+    #[doc(hidden)]
+    pub fn effects(&self, pc: Pc) -> Option<att_isa::Effects> {
+        Some(self.disassembled(pc)?.effects().clone())
+    }
+
+    fn disassembled(&self, pc: Pc) -> Option<Arc<Disassembled>> {
+        let (slot, address) = self.slot(pc)?;
+        slot.disassembly.get_or_decode((address, self.generation), || {
+            let (object, _) = self.locate(pc)?;
+            let target = self.target(pc)?;
+            let banks = slot.vgpr_banks(object, target, address);
+            Some(att_isa::decode(target, object.code_at(address)?)?.with_vgpr_banks(banks))
+        })
     }
 
     /// The text and size in bytes of the instruction at `pc`.
     pub fn text(&self, pc: Pc) -> Option<(String, u64)> {
         match self.listing_at(pc) {
             Some(listing) => listing.get(pc).map(|(text, size)| (text.to_owned(), size.max(4))),
-            None => self.instruction(pc).map(|found| (found.to_string(), found.size() as u64)),
+            None => {
+                let found = self.disassembled(pc)?;
+                Some((found.text().to_owned(), found.instruction.size() as u64))
+            }
         }
     }
 

@@ -8,6 +8,7 @@ use att_isa::{Target, VgprBanks};
 use bytes::Bytes;
 
 use super::chip::{self, generation_of};
+use super::disassembled::Disassembly;
 use crate::{CodeObject, Error, ErrorKind, Generation, StoredFile, Symbol};
 
 #[derive(Debug)]
@@ -22,6 +23,7 @@ pub(crate) struct Slot {
     target: OnceLock<Option<Target>>,
     /// On gfx1250, the addresses from which each setting of the banks of vector registers holds.
     vgpr_banks: OnceLock<Vec<(u64, u8)>>,
+    pub(super) disassembly: Disassembly,
 }
 
 impl Slot {
@@ -33,6 +35,7 @@ impl Slot {
             object: OnceLock::new(),
             target: OnceLock::new(),
             vgpr_banks: OnceLock::new(),
+            disassembly: Disassembly::default(),
         }
     }
 
@@ -81,7 +84,7 @@ impl Slot {
     pub(super) fn target(&self, generation: Option<Generation>) -> Option<Target> {
         let object = self.object(generation)?;
         let stated = self.target.get_or_init(|| chip::target(object).or(self.named_target()));
-        stated.or(generation.map(chip::newest_of))
+        stated.or_else(|| generation.map(chip::newest_of))
     }
 
     /// Says so if the object has been needed and is for a chip that the tables do not know.

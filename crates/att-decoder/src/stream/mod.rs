@@ -10,6 +10,7 @@ mod stitching;
 
 use std::fmt;
 use std::io::{self, Read};
+use std::sync::mpsc::Receiver;
 
 use att_machine::{Machine, Spares};
 use att_stitch::Stitcher;
@@ -20,7 +21,7 @@ use back::Back;
 use chunks::{Job, Parcel};
 use front::{Destination, Front, Settings};
 
-pub use chunks::{ChunkReport, Stage, Tuning};
+pub use chunks::{ChunkReport, Errand, Stage, Tuning};
 pub(crate) use control::{Control, STEP_BYTES};
 pub(crate) use header::{HEADER_BYTES, Opening};
 pub(crate) use piece::read_pieces;
@@ -184,7 +185,24 @@ impl<S: InstructionSource> Decoder<S> {
         threads: Threads,
         sink: &mut dyn Sink,
     ) -> Result<(), Error> {
-        self.read_to_end(&mut reader, threads, sink, None)?;
+        self.read_to_end(&mut reader, threads, sink, None, None)?;
+        self.push(&[], sink)
+    }
+
+    /// The same, and all threads share the errands that `sink` sends when it is told of progress. None is left
+    /// afterwards, unless the sink has stopped the stream. Not a stable interface.
+    #[doc(hidden)]
+    pub fn push_with_errands(
+        &mut self,
+        reader: &mut dyn Read,
+        threads: Threads,
+        sink: &mut dyn Sink,
+        errands: &Receiver<Errand<'_>>,
+    ) -> Result<(), Error> {
+        let read = self.read_to_end(reader, threads, sink, Some(errands), None);
+        // A short stream ends before its first chunk.
+        errands.try_iter().for_each(|errand| (errand.work)());
+        read?;
         self.push(&[], sink)
     }
 
@@ -251,7 +269,7 @@ impl<S: InstructionSource> Decoder<S> {
         threads: Threads,
         sink: &mut dyn Sink,
     ) -> Result<StreamSummary, Error> {
-        let read = self.read_to_end(&mut reader, threads, sink, None);
+        let read = self.read_to_end(&mut reader, threads, sink, None, None);
         let summary = self.finish(sink);
         read?;
         summary
@@ -265,7 +283,7 @@ impl<S: InstructionSource> Decoder<S> {
         sink: &mut dyn Sink,
         observer: &mut dyn FnMut(SectionEnd),
     ) -> Result<Surveyed, Error> {
-        let read = self.read_to_end(reader, threads, sink, Some(observer));
+        let read = self.read_to_end(reader, threads, sink, None, Some(observer));
         let settings = self.front().map(|front| front.settings);
         let (summary, stitcher) = self.end_stream(sink);
         read?;
@@ -280,6 +298,7 @@ impl<S: InstructionSource> Decoder<S> {
         reader: &mut dyn Read,
         threads: Threads,
         sink: &mut dyn Sink,
+        errands: Option<&Receiver<Errand<'_>>>,
         observer: Option<&mut dyn FnMut(SectionEnd)>,
     ) -> io::Result<()> {
         let in_chunks = threads.count() > 1 || observer.is_some() || self.tuning.reports.is_some();
@@ -300,6 +319,7 @@ impl<S: InstructionSource> Decoder<S> {
                     tuning: &mut self.tuning,
                     source: &mut self.source,
                     sink,
+                    errands,
                     observer: observer.map(|observer| observer as _),
                 };
                 chunks::run(job, reader, threads.count())

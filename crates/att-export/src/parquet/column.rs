@@ -40,9 +40,13 @@ impl Unencoded {
     }
 
     fn write_numbers(self, pages: impl PageWriter) -> Result<ColumnCloseResult> {
+        let has_null = self.column.has_null();
         let mut values = self.column.values;
-        let present = Vec::from_iter(values.iter().map(|&value| i16::from(value != NULL)));
-        values.retain(|&value| value != NULL);
+        let mut present = vec![1; values.len()];
+        if has_null {
+            present = values.iter().map(|&value| i16::from(value != NULL)).collect();
+            values.retain(|&value| value != NULL);
+        }
         let writer = get_column_writer(self.description, self.properties, Box::new(pages));
         let mut writer = get_typed_column_writer::<Int64Type>(writer);
         writer.write_batch(&values, Some(&present), None)?;
@@ -58,15 +62,14 @@ impl Unencoded {
             dictionary.extend((text.len() as u32).to_le_bytes());
             dictionary.extend(text.bytes());
         }
-        let levels = runs(values.iter().map(|&value| u32::from(value != NULL)), 1);
+        let presence = values.chunk_by(|&one, &next| (one == NULL) == (next == NULL));
+        let levels = runs(presence.map(|run| (u32::from(run[0] != NULL), run.len())), 1);
         let width = (usize::BITS - texts.len().leading_zeros()).div_ceil(u8::BITS).max(1) as usize;
         let mut data = Vec::from((levels.len() as u32).to_le_bytes());
         data.extend(levels);
         data.push(width as u8 * u8::BITS as u8);
-        data.extend(runs(
-            values.iter().filter(|&&value| value != NULL).map(|&value| value as u32),
-            width,
-        ));
+        let alike = values.chunk_by(|one, next| one == next).filter(|run| run[0] != NULL);
+        data.extend(runs(alike.map(|run| (run[0] as u32, run.len())), width));
 
         let dictionary_page = Page::DictionaryPage {
             buf: compress(&dictionary)?,
@@ -112,17 +115,13 @@ fn compress(bytes: &[u8]) -> Result<Bytes> {
 }
 
 /// Parquet's run-length encoding of numbers of `width` bytes: twice the length of each run, and its value.
-fn runs(numbers: impl Iterator<Item = u32>, width: usize) -> Vec<u8> {
+fn runs(numbers_and_lengths: impl Iterator<Item = (u32, usize)>, width: usize) -> Vec<u8> {
     /// A length is written seven bits at a time, with this bit in all bytes but the last.
     const MORE: u8 = 0x80;
 
     let mut bytes = Vec::new();
-    let mut numbers = numbers.peekable();
-    while let Some(number) = numbers.next() {
-        let mut header = 2_usize;
-        while numbers.next_if_eq(&number).is_some() {
-            header += 2;
-        }
+    for (number, length) in numbers_and_lengths {
+        let mut header = 2 * length;
         while header >= usize::from(MORE) {
             bytes.push(header as u8 | MORE);
             header >>= 7;

@@ -20,7 +20,7 @@ use crate::tables::{BATCH_ROWS, Batch, Origin, Rows, Table};
 pub use column::{Encoded, Unencoded};
 
 /// The columns whose values mostly stay or rise a little from row to row.
-const RISING_COLUMNS: [&str; 7] = [
+const RISING_COLUMNS: [&str; 9] = [
     "wave",
     "position",
     "source_position",
@@ -28,6 +28,8 @@ const RISING_COLUMNS: [&str; 7] = [
     "iteration",
     "code_object",
     "source_code_object",
+    "address",
+    "source_address",
 ];
 
 /// Encodes the columns of a row group, in any order, and returns them in theirs.
@@ -127,7 +129,8 @@ impl ParquetTables {
     pub fn add(&mut self, batch: Batch, encode: Encode<'_>) {
         let file = &mut self.files[batch.table as usize];
         file.rows.append(batch);
-        if file.rows.rows() >= BATCH_ROWS {
+        // Only the small batches of short traces are joined.
+        if file.rows.rows() >= BATCH_ROWS / 2 {
             file.flush(encode);
         }
     }

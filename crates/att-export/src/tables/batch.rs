@@ -2,6 +2,8 @@
 
 use std::sync::Arc;
 
+use att_decoder::Wants;
+
 /// The tables. `docs/exports.md` describes their columns.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[allow(missing_docs)]
@@ -29,6 +31,16 @@ impl Table {
             Self::Waits => "waits",
             Self::Counters => "counters",
         }
+    }
+
+    /// The records that `tables` are made from.
+    pub fn wants(tables: &[Self]) -> Wants {
+        let needs = |table: &Self| match table {
+            Self::Occupancy => Wants::OCCUPANCY,
+            Self::Counters => Wants::COUNTERS,
+            _ => Wants::INSTRUCTIONS,
+        };
+        tables.iter().map(needs).fold(Wants::DISPATCH_ENDS, |all, more| all | more)
     }
 
     /// The name of each column, and whether it holds text.
@@ -71,6 +83,13 @@ pub struct Column {
 }
 
 impl Column {
+    /// Whether any value is missing.
+    pub fn has_null(&self) -> bool {
+        // Hardly any other value is negative, and all signs can be joined in vectors.
+        const { assert!(NULL < 0) };
+        self.values.iter().fold(0, |signs, value| signs | value) < 0 && self.values.contains(&NULL)
+    }
+
     /// The index of `text`. Rows mostly repeat the latest.
     pub(super) fn index_of(&mut self, text: &str) -> i64 {
         if self.texts.last().is_none_or(|last| **last != *text) {

@@ -17,8 +17,11 @@ use crate::listing::source_text;
 use batch::row;
 pub use batch::{Batch, Column, NULL, Table};
 
-/// A batch is handed over once it has so many rows.
+/// A batch is handed over once it has about so many rows.
 pub const BATCH_ROWS: usize = 1 << 17;
+
+/// One that has so many is likely to fill, and growing it step by step would copy it again and again.
+const LIKELY_TO_FILL: usize = BATCH_ROWS / 16;
 
 const COUNTERS_PER_BANK: usize = 4;
 const COUNTER_BANKS: usize = 2;
@@ -104,6 +107,19 @@ impl<'a, F: FnMut(Batch)> Rows<'a, F> {
         for batch in self.batches.iter_mut().flatten().filter(|batch| batch.rows() >= rows) {
             let next = self.origin.batch(batch.table);
             (self.take)(std::mem::replace(batch, next));
+        }
+    }
+
+    /// Sees to it that the batch of instructions can take `rows` more without being moved, if it is large.
+    fn make_room(&mut self, rows: usize) {
+        let Some(batch) = &mut self.batches[Table::Instructions as usize] else { return };
+        let wanted = batch.rows() + rows;
+        if wanted > BATCH_ROWS && batch.rows() > 0 {
+            (self.take)(std::mem::replace(batch, self.origin.batch(batch.table)));
+        }
+        if wanted >= LIKELY_TO_FILL {
+            let missing = BATCH_ROWS.saturating_sub(batch.rows());
+            batch.columns.iter_mut().for_each(|column| column.values.reserve_exact(missing));
         }
     }
 
@@ -232,12 +248,7 @@ impl<'a, F: FnMut(Batch)> Rows<'a, F> {
 
 impl<F: FnMut(Batch)> Sink for Rows<'_, F> {
     fn wants(&self) -> Wants {
-        let needs = |table: &Table| match table {
-            Table::Occupancy => Wants::OCCUPANCY,
-            Table::Counters => Wants::COUNTERS,
-            _ => Wants::INSTRUCTIONS,
-        };
-        self.origin.tables.iter().map(needs).fold(Wants::DISPATCH_ENDS, |all, more| all | more)
+        Table::wants(self.origin.tables)
     }
 
     fn begin(&mut self, stream: &StreamInfo) {
@@ -252,6 +263,7 @@ impl<F: FnMut(Batch)> Sink for Rows<'_, F> {
         if self.batches[Table::Code as usize].is_some() {
             self.totals.wave(piece);
         }
+        self.make_room(piece.instructions().len());
         self.add_instructions(piece);
         self.add_waits(piece);
         if piece.is_last() {

@@ -7,6 +7,7 @@ use super::conclude_with_counters;
 use crate::filter::position_of;
 use crate::health::TraceHealth;
 use crate::pass::{Job, Pass};
+use crate::recording::Recordings;
 use crate::window::HottestLoops;
 use crate::{Error, Health, Inspector};
 
@@ -18,8 +19,18 @@ impl Inspector {
     /// Gives `take` the rows that the table has in Parquet. Not a stable interface.
     #[doc(hidden)]
     pub fn read_table(&self, table: Table, mut take: impl FnMut(Batch)) -> Result<Health, Error> {
-        let pass = Pass::new(self)?;
+        let inspector = self.ready_for(&[table])?;
+        let pass = Pass::new(&inspector)?;
         conclude_with_counters(&pass, &write_batches(&pass, &[table], &mut take)?)
+    }
+
+    /// The same capture, with what spares `tables` some work. Iterations take a pass to find their loop.
+    pub(super) fn ready_for(&self, tables: &[Table]) -> Result<Self, Error> {
+        let mut ready = self.clone();
+        if tables.contains(&Table::Instructions) {
+            ready.recordings = Recordings::make(&Pass::new(self)?, Table::wants(tables))?.into();
+        }
+        Ok(ready)
     }
 }
 

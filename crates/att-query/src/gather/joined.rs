@@ -3,6 +3,7 @@
 use att_analysis::{Analysis, Contradiction};
 use att_decoder::{Code, Diagnostic, Dispatch, Generation, Pc, Trace};
 
+use super::running::Running;
 use super::samples::CounterTotals;
 use super::splitter::Part;
 use crate::filter::kernel_name;
@@ -58,7 +59,7 @@ impl<'a> Joined<'a> {
             for (total, more) in self.counters.iter_mut().zip(part.counters) {
                 *total = total.iter().copied().chain(more).reduce(u64::saturating_add);
             }
-            match (&mut all, part.analysis) {
+            match (&mut all, part.analysis.and_then(Running::into_analysis)) {
                 (Some(all), Some(analysis)) => all.merge(analysis),
                 (None, analysis) => all = analysis,
                 (Some(_), None) => {}

@@ -6,6 +6,7 @@
 
 mod clipper;
 mod joined;
+mod running;
 mod samples;
 mod sites;
 mod splitter;
@@ -130,7 +131,7 @@ pub(crate) fn gather<'a, A: Analysis, T: Send>(
                 healths[index] = stream.into_health();
             }
         }
-        let digests = pass.map(ready, |(mut joined, parts)| {
+        let digests = pass.map_results(ready, |(mut joined, parts)| {
             let analysis = joined.absorb(parts)?;
             Some(digest(joined, analysis.finish()))
         });

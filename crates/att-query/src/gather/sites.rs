@@ -12,7 +12,7 @@ pub(super) const MAX_SHARED_SITES: usize = 1 << 14;
 /// The sites of one kernel lie close together, so its table is made of a few pages.
 const PAGE_SITES: usize = 1 << 10;
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub(super) struct OwnSites {
     /// The dispatch's number for each site of the stream, or 0 if it has none yet.
     pages: Vec<Option<Box<[u32; PAGE_SITES]>>>,

@@ -2,16 +2,17 @@
 
 use std::collections::{BTreeMap, BTreeSet, VecDeque};
 use std::ops::RangeInclusive;
+use std::sync::mpsc::Sender;
 
 use att_analysis::Analysis;
 use att_decoder::{
-    CounterSample, Diagnostic, DiagnosticKind, Dispatch, Limit, Occupancy, OtherSimd, Pc, Realtime,
-    Severity, Sink, StreamInfo, StreamSummary, Trace, Wants, WavePiece,
+    CounterSample, Diagnostic, DiagnosticKind, Dispatch, Errand, Limit, Occupancy, OtherSimd, Pc,
+    Realtime, Severity, Sink, StreamInfo, StreamSummary, Trace, Wants, WavePiece,
 };
 
 use super::clipper::{Clipper, Place};
+use super::running::Running;
 use super::samples::{CounterTotals, Samples};
-use super::sites::{MAX_SHARED_SITES, OwnSites};
 use crate::filter::{Filter, position_of};
 use crate::pass::{Job, Pass};
 
@@ -34,7 +35,7 @@ pub(super) struct Part<A> {
     pub(super) unfinished_waves: u64,
     pub(super) diagnostics: Vec<Diagnostic>,
     /// `None` unless the dispatch is selected.
-    pub(super) analysis: Option<A>,
+    pub(super) analysis: Option<Running<A>>,
     /// Whether reading its stream failed.
     pub(super) is_unread: bool,
     /// These two are known only in a stream of few dispatches.
@@ -44,9 +45,6 @@ pub(super) struct Part<A> {
     span: Option<RangeInclusive<i64>>,
     /// How many of its waves are half delivered.
     waves_in_flight: usize,
-    /// Whether it has had a piece of a wave.
-    has_begun: bool,
-    own_sites: Option<OwnSites>,
 }
 
 pub(super) type NewAnalysis<'a, A> = dyn Fn(&Trace) -> A + Sync + 'a;
@@ -71,6 +69,8 @@ pub(super) struct Splitter<'a, A> {
     clippers: BTreeMap<u64, Clipper<'a>>,
     /// `None` once the stream has so many dispatches that some are reported before its end.
     samples: Option<Samples>,
+    /// Where the analyses' work goes, while other threads share it.
+    errands: Option<Sender<Errand<'a>>>,
 }
 
 impl<'a, A: Analysis> Splitter<'a, A> {
@@ -90,7 +90,34 @@ impl<'a, A: Analysis> Splitter<'a, A> {
             warm: VecDeque::new(),
             clippers: BTreeMap::new(),
             samples: Some(Samples::new(job.trace.realtime_frequency())),
+            errands: None,
         }
+    }
+
+    /// Has the analyses send their work as errands, until they are [recalled](Self::recall).
+    pub(super) fn share_work(&mut self, errands: Sender<Errand<'a>>) {
+        // The pieces of a window are put together afresh, and keeping one would copy all sites.
+        if self.pass.inspector.window.is_whole() {
+            self.errands = Some(errands);
+            self.analyses().for_each(Running::start_putting_off);
+        }
+    }
+
+    pub(super) fn recall(&mut self) {
+        if self.errands.take().is_some() {
+            self.analyses().for_each(Running::recall);
+        }
+    }
+
+    /// Forgets all dispatches. Their errands are dropped when a pass is cancelled, so they have missed calls.
+    pub(super) fn abandon(&mut self) {
+        self.open.clear();
+        self.closed.clear();
+    }
+
+    fn analyses(&mut self) -> impl Iterator<Item = &mut Running<A>> {
+        let parts = self.open.values_mut().chain(self.closed.values_mut());
+        parts.filter_map(|part| part.analysis.as_mut())
     }
 
     /// Every dispatch before this position is closed or late.
@@ -133,9 +160,7 @@ impl<'a, A: Analysis> Splitter<'a, A> {
     fn close(&mut self, position: u64, mut part: Part<A>, summary: &StreamSummary) {
         if let Some(analysis) = &mut part.analysis {
             analysis.end(summary);
-            analysis.compact();
         }
-        part.own_sites = None;
         self.clippers.remove(&position);
         self.warm.retain(|&other| other != position);
         self.closed.insert(position, part);
@@ -154,8 +179,6 @@ impl<'a, A: Analysis> Splitter<'a, A> {
             counters: CounterTotals::default(),
             span: None,
             waves_in_flight: 0,
-            has_begun: false,
-            own_sites: None,
         };
         self.open.insert(position_of(record.map(|record| record.index)), part);
     }
@@ -169,9 +192,13 @@ impl<'a, A: Analysis> Splitter<'a, A> {
         }
         let part = self.open.get_mut(&position)?;
         if part.analysis.is_none() && self.filter.takes(dispatch, entry) {
-            let analysis = part.analysis.insert((self.new)(self.trace));
+            let mut analysis = (self.new)(self.trace);
             self.stream.inspect(|stream| analysis.begin(stream));
             part.record.inspect(|record| analysis.dispatch(record));
+            let running = part.analysis.insert(Running::new(analysis));
+            if self.errands.is_some() {
+                running.start_putting_off();
+            }
         }
         Some(part)
     }
@@ -188,16 +215,10 @@ impl<'a, A: Analysis> Splitter<'a, A> {
             part.unfinished_waves += u64::from(!info.complete);
         }
         let Some(analysis) = &mut part.analysis else { return };
-        if !std::mem::replace(&mut part.has_begun, true) && piece.pcs().len() > MAX_SHARED_SITES {
-            part.own_sites = Some(OwnSites::new());
+        analysis.piece(place, piece);
+        if is_counted {
+            self.keep_warm(position_of(info.dispatch));
         }
-        let renumbered = part.own_sites.as_mut().map(|sites| sites.renumber(piece));
-        let piece = renumbered.as_ref().unwrap_or(piece);
-        if !is_counted {
-            return analysis.prime(piece);
-        }
-        analysis.wave(piece);
-        self.keep_warm(position_of(info.dispatch));
     }
 
     fn keep_warm(&mut self, position: u64) {
@@ -215,7 +236,7 @@ impl<'a, A: Analysis> Splitter<'a, A> {
     }
 }
 
-impl<A: Analysis> Sink for Splitter<'_, A> {
+impl<'a, A: Analysis + 'a> Sink for Splitter<'a, A> {
     fn wants(&self) -> Wants {
         let mut wants = (self.new)(self.trace).wants() | Wants::DISPATCH_ENDS;
         if self.pass.wants_samples {
@@ -331,6 +352,12 @@ impl<A: Analysis> Sink for Splitter<'_, A> {
             && part.diagnostics.len() < MAX_DIAGNOSTICS
         {
             part.diagnostics.push(diagnostic.clone());
+        }
+    }
+
+    fn progress(&mut self, _: u64) {
+        if let Some(errands) = self.errands.clone() {
+            self.analyses().for_each(|analysis| analysis.send(&errands));
         }
     }
 

@@ -2,11 +2,13 @@
 
 use std::io::{self, Read};
 use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::mpsc;
 
 use att_analysis::Analysis;
 use att_decoder::{Decoder, Sink, StreamSummary, Threads, Wants};
 
 use super::splitter::{NewAnalysis, Splitter};
+use crate::Inspector;
 use crate::health::TraceHealth;
 use crate::pass::{Job, Pass, Watch};
 
@@ -22,6 +24,7 @@ pub(super) struct Stream<'a, A> {
     pub(super) job: &'a Job<'a>,
     pub(super) splitter: Splitter<'a, A>,
     watch: Watch<'a>,
+    inspector: &'a Inspector,
     /// `None` before its first turn and after its last.
     decoding: Option<Box<Decoding>>,
     error: Option<att_decoder::Error>,
@@ -34,6 +37,7 @@ impl<'a, A: Analysis> Stream<'a, A> {
             job,
             splitter: Splitter::new(pass, job, new),
             watch: pass.watch(),
+            inspector: pass.inspector,
             decoding: None,
             error: None,
             is_finished: false,
@@ -56,6 +60,10 @@ impl<'a, A: Analysis> Stream<'a, A> {
     /// Returns whether the stream has ended.
     fn decode(&mut self, threads: Threads) -> Result<bool, att_decoder::Error> {
         let trace = self.job.trace;
+        if let Some(recording) = self.inspector.recordings.of(trace) {
+            recording.play(&mut (&mut self.watch, &mut self.splitter));
+            return Ok(true);
+        }
         if !trace.has_tokens() {
             return trace.decode(&mut (&mut self.watch, &mut self.splitter)).map(|_| true);
         }
@@ -68,18 +76,38 @@ impl<'a, A: Analysis> Stream<'a, A> {
         };
         let ended = AtomicUsize::new(0);
         let mut reader = Pausing { reader: &mut decoding.reader, ended: &ended, has_paused: false };
+        let (sender, errands) = mpsc::channel();
+        let log = self.inspector.task_log.as_deref();
+        if gains_from_errands::<A>(threads) || log.is_some() {
+            self.splitter.share_work(sender);
+        }
+        log.inspect(|log| log.begin_turn(decoding.decoder.tuning()));
         let mut sinks = (&mut self.watch, &mut self.splitter, Ends(&ended));
-        let pushed = decoding.decoder.push_from(&mut reader, threads, &mut sinks);
+        let pushed = decoding.decoder.push_with_errands(&mut reader, threads, &mut sinks, &errands);
+        match decoding.decoder.is_stopped() {
+            true => self.splitter.abandon(),
+            false => self.splitter.recall(),
+        }
+        log.inspect(|log| log.end_turn(decoding.decoder.tuning()));
         if pushed.is_ok() && reader.has_paused {
             self.decoding = Some(decoding);
             return Ok(false);
         }
-        let finished = decoding.decoder.finish(&mut sinks);
+        let finished = decoding.decoder.finish(&mut (&mut self.watch, &mut self.splitter));
         pushed.and(finished).map(|_| true)
     }
 
     pub(super) fn into_health(self) -> TraceHealth {
         self.watch.finish(self.error)
+    }
+}
+
+/// An errand takes a copy of the records. That pays once the calling thread would hold the others up.
+fn gains_from_errands<A: Analysis>(threads: Threads) -> bool {
+    match threads {
+        Threads::One | Threads::Count(..=1) => false,
+        Threads::Two | Threads::Count(2) => A::HAS_SHARES,
+        _ => true,
     }
 }
 

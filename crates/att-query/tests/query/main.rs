@@ -4,6 +4,7 @@ mod archives;
 mod folders;
 mod identity;
 mod listings;
+mod passes;
 mod side_files;
 mod viewer_folders;
 

@@ -6,14 +6,16 @@
 //! the records are exactly those of one thread, whatever the input.
 //!
 //! The calling thread reads, looks up instructions and delivers, so that neither the reader, nor the
-//! source, nor the sink has to be `Send`.
+//! source, nor the sink has to be `Send`. A sink can hand its own work back to all threads, as [`Errand`]s.
 
+mod errands;
 mod input;
 mod schedule;
 mod stages;
 
 use std::io::{self, Read};
 use std::sync::Mutex;
+use std::sync::mpsc::Receiver;
 use std::thread::{self, Scope};
 use std::time::{Duration, Instant};
 
@@ -24,8 +26,9 @@ use super::back::Back;
 use super::stitching::Stitching;
 use crate::index::SectionEnd;
 use crate::{InstructionSource, Sink};
+pub use errands::Errand;
 use input::Input;
-use schedule::{CallersTurn, Schedule, Task};
+use schedule::{CallersTurn, Done, Schedule, Task, Work};
 pub(super) use stages::Parcel;
 pub use stages::Stage;
 use stages::Stages;
@@ -44,7 +47,7 @@ pub struct Tuning {
 }
 
 /// What it took to decode one chunk.
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub struct ChunkReport {
     /// By [`Stage`].
     pub times: [Duration; Stage::ALL.len()],
@@ -52,6 +55,8 @@ pub struct ChunkReport {
     pub has_scan: bool,
     /// Whether the draft of its waves was used.
     pub has_draft: bool,
+    /// The strand and the time of each of the sink's errands.
+    pub errands: Vec<(usize, Duration)>,
 }
 
 impl Tuning {
@@ -61,13 +66,14 @@ impl Tuning {
     /// So many chunks are in flight for each thread, which lets a slow one be overtaken. It bounds memory.
     pub const CHUNKS_PER_THREAD: usize = 2;
 
-    fn forced_chunk_bytes(&self) -> Option<usize> {
+    /// What its field or the environment asks for.
+    pub fn forced_chunk_bytes(&self) -> Option<usize> {
         self.chunk_bytes.or_else(|| std::env::var("ATT_CHUNK_BYTES").ok()?.parse().ok())
     }
 }
 
 /// A stream under way, and what only the calling thread may touch.
-pub(super) struct Job<'a> {
+pub(super) struct Job<'a, 'e> {
     pub(super) machine: &'a mut Machine,
     pub(super) stitching: &'a mut Stitching,
     pub(super) back: &'a mut Back,
@@ -78,13 +84,25 @@ pub(super) struct Job<'a> {
     pub(super) tuning: &'a mut Tuning,
     pub(super) source: &'a mut dyn InstructionSource,
     pub(super) sink: &'a mut dyn Sink,
+    pub(super) errands: Option<&'a Receiver<Errand<'e>>>,
     /// Is told after the records of each section, for an index.
     pub(super) observer: Option<&'a mut dyn FnMut(SectionEnd)>,
 }
 
 /// Decodes all that `reader` has, but for what the last blocks need to see of later ones.
-pub(super) fn run(job: Job<'_>, reader: &mut dyn Read, threads: usize) -> io::Result<()> {
-    let Job { machine, stitching, back, is_blank, parcels, tuning, source, sink, observer } = job;
+pub(super) fn run(job: Job<'_, '_>, reader: &mut dyn Read, threads: usize) -> io::Result<()> {
+    let Job {
+        machine,
+        stitching,
+        back,
+        is_blank,
+        parcels,
+        tuning,
+        source,
+        sink,
+        errands,
+        observer,
+    } = job;
     let threads = threads.clamp(1, MAX_THREADS);
     let forced = tuning.forced_chunk_bytes();
     let chunk_bytes = forced.unwrap_or(usize::MAX).clamp(BLOCK_BYTES, Tuning::CHUNK_BYTES);
@@ -110,6 +128,7 @@ pub(super) fn run(job: Job<'_>, reader: &mut dyn Read, threads: usize) -> io::Re
         tuning,
         source,
         sink,
+        errands,
         observer,
     };
     let outcome = thread::scope(|scope| caller.run(reader, scope));
@@ -117,9 +136,9 @@ pub(super) fn run(job: Job<'_>, reader: &mut dyn Read, threads: usize) -> io::Re
     outcome
 }
 
-struct Caller<'a, 'job, 'stages> {
+struct Caller<'a, 'job, 'stages, 'e> {
     stages: &'a Stages<'stages>,
-    schedule: &'a Schedule,
+    schedule: &'a Schedule<'e>,
     input: Input,
     back: &'job mut Back,
     is_blank: &'job mut bool,
@@ -127,10 +146,11 @@ struct Caller<'a, 'job, 'stages> {
     tuning: &'job mut Tuning,
     source: &'job mut dyn InstructionSource,
     sink: &'job mut dyn Sink,
+    errands: Option<&'job Receiver<Errand<'e>>>,
     observer: Option<&'job mut dyn FnMut(SectionEnd)>,
 }
 
-impl<'a> Caller<'a, '_, '_> {
+impl<'a, 'e> Caller<'a, '_, '_, 'e> {
     fn run<'scope>(
         &mut self,
         reader: &mut dyn Read,
@@ -139,10 +159,10 @@ impl<'a> Caller<'a, '_, '_> {
         let Self { stages, schedule, .. } = *self;
         let _closing = schedule.closing();
         let mut has_more = Ok(true);
-        let mut finished = None;
+        let mut done = None;
         let mut tape = Tape::default();
         while !self.back.control.is_stopped() {
-            match schedule.callers_turn(finished.take(), matches!(has_more, Ok(true))) {
+            match schedule.callers_turn(done.take(), matches!(has_more, Ok(true))) {
                 CallersTurn::Leave => return has_more.map(drop),
                 CallersTurn::Read => {
                     let parcel = self.read(reader, &mut has_more);
@@ -154,12 +174,16 @@ impl<'a> Caller<'a, '_, '_> {
                     }
                 }
                 CallersTurn::LookUp(pc) => schedule.answer(stages.look_up_run(pc, self.source)),
-                CallersTurn::Work(Task { stage: Stage::Deliver, parcel, .. }) => {
-                    self.deliver(parcel)
+                CallersTurn::Work(Work::Task(Task {
+                    stage: Stage::Deliver,
+                    parcel,
+                    number,
+                    ..
+                })) => {
+                    done = Some(Done::Delivery(number, self.deliver(parcel)));
                 }
-                CallersTurn::Work(mut task) => {
-                    stages.run(&mut task, &mut tape, stages::Lines::Own(self.source));
-                    finished = Some(task);
+                CallersTurn::Work(work) => {
+                    done = Some(work.run(stages, &mut tape, stages::Lines::Own(self.source)));
                 }
             }
         }
@@ -176,7 +200,8 @@ impl<'a> Caller<'a, '_, '_> {
         parcel
     }
 
-    fn deliver(&mut self, mut parcel: Parcel) {
+    /// Returns the errands that the sink has sent.
+    fn deliver(&mut self, mut parcel: Parcel) -> Vec<Errand<'e>> {
         let began = self.stages.start_clock();
         self.back.add_sites(&parcel.new_sites);
         self.back.deliver(&mut parcel.ready, &mut parcel.spares, self.sink);
@@ -189,10 +214,18 @@ impl<'a> Caller<'a, '_, '_> {
             observer(end);
         }
         parcel.note_time(Stage::Deliver, began);
+        let mut errands = Vec::from_iter(self.errands.into_iter().flat_map(Receiver::try_iter));
         if let Some(reports) = &mut self.tuning.reports {
-            reports.push(parcel.report);
+            // They are timed here, since the chunk is gone by the time that another thread would run them.
+            for Errand { strand, work } in errands.drain(..) {
+                let began = Instant::now();
+                work();
+                parcel.report.errands.push((strand, began.elapsed()));
+            }
+            reports.push(std::mem::take(&mut parcel.report));
         }
         self.parcels.push(parcel);
+        errands
     }
 }
 

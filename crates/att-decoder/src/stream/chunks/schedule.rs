@@ -1,13 +1,15 @@
 //! Which thread runs which stage of which chunk.
 //!
 //! A thread stays with its chunk for as long as it can, because that chunk is in its cache. Otherwise
-//! it takes the oldest chunk that can go on.
+//! it takes the oldest work that can start: a sink's errand, or else the next stage of a chunk. A draft costs
+//! more than building the waves in turn, so it is made only by a thread that has nothing else to do.
 
 use std::collections::VecDeque;
 use std::sync::{Condvar, Mutex, MutexGuard, PoisonError};
 
 use att_tokens::bulk::Tape;
 
+use super::errands::{Errand, Errands, Ticket};
 use super::stages::{Lines, Parcel, Stage, Stages};
 use super::{Tuning, lock};
 use crate::{Line, Pc};
@@ -25,12 +27,44 @@ pub(super) struct Task {
     pub(super) has_met_new_code: bool,
 }
 
+/// What any thread can be given.
+#[allow(clippy::large_enum_variant)]
+pub(super) enum Work<'e> {
+    Task(Task),
+    Errand(Ticket, Errand<'e>),
+}
+
+/// What a thread hands back.
+#[allow(clippy::large_enum_variant)]
+pub(super) enum Done<'e> {
+    Task(Task),
+    Errand(Ticket),
+    /// A chunk was delivered, and the sink has sent these errands.
+    Delivery(u64, Vec<Errand<'e>>),
+}
+
+impl<'e> Work<'e> {
+    /// Does anything but a delivery.
+    pub(super) fn run(self, stages: &Stages<'_>, tape: &mut Tape, lines: Lines<'_>) -> Done<'e> {
+        match self {
+            Self::Task(mut task) => {
+                stages.run(&mut task, tape, lines);
+                Done::Task(task)
+            }
+            Self::Errand(ticket, errand) => {
+                (errand.work)();
+                Done::Errand(ticket)
+            }
+        }
+    }
+}
+
 /// What the calling thread is to do next.
 #[allow(clippy::large_enum_variant)]
-pub(super) enum CallersTurn {
+pub(super) enum CallersTurn<'e> {
     Read,
     LookUp(Pc),
-    Work(Task),
+    Work(Work<'e>),
     Leave,
 }
 
@@ -53,10 +87,11 @@ enum Lookup {
 }
 
 #[derive(Default)]
-struct Board {
+struct Board<'e> {
     /// The chunks in flight, and the number of the first.
     chunks: VecDeque<Chunk>,
     first: u64,
+    errands: Errands<'e>,
     /// How many other threads have been started, and how many of them wait for work.
     workers: usize,
     idle_workers: usize,
@@ -68,15 +103,15 @@ struct Board {
     is_closed: bool,
 }
 
-pub(super) struct Schedule {
+pub(super) struct Schedule<'e> {
     threads: usize,
-    board: Mutex<Board>,
+    board: Mutex<Board<'e>>,
     for_caller: Condvar,
     for_workers: Condvar,
     for_stitcher: Condvar,
 }
 
-impl Board {
+impl<'e> Board<'e> {
     /// Whether every chunk before the one at `index` is past `stage`, which must be serial.
     fn is_turn_of(&self, index: usize, stage: Stage) -> bool {
         index == 0 || self.chunks[index - 1].stage > stage
@@ -87,6 +122,11 @@ impl Board {
         let Chunk { stage, parcel } = self.chunks.get(index)?;
         let can_start = parcel.is_some() && (!stage.is_serial() || self.is_turn_of(index, *stage));
         can_start.then_some(*stage)
+    }
+
+    /// Whether the chunk at `index` can go on only by guessing at its waves.
+    fn needs_draft(&self, index: usize) -> bool {
+        self.chunks[index].stage == Stage::Draft && !self.is_turn_of(index, Stage::Build)
     }
 
     fn needs_caller(&self, stage: Stage) -> bool {
@@ -100,29 +140,45 @@ impl Board {
         })
     }
 
-    /// The chunk for a thread that has just worked on the one at `own`.
-    fn choose(&self, own: Option<usize>) -> Option<usize> {
-        let can_stay =
-            |&own: &usize| self.runnable(own).is_some_and(|stage| !self.needs_caller(stage));
-        own.filter(can_stay).or_else(|| self.waiting(false).next())
+    /// Whether there is anything that any thread could start now.
+    fn has_common_work(&self) -> bool {
+        self.errands.has_ready() || self.waiting(false).next().is_some()
+    }
+
+    /// Starts some of that, for a thread that has just worked on the chunk at `own`.
+    fn common_work(&mut self, own: Option<usize>) -> Option<Work<'e>> {
+        let can_stay = |&own: &usize| {
+            self.runnable(own).is_some_and(|stage| !self.needs_caller(stage))
+                && !self.needs_draft(own)
+        };
+        if let Some(own) = own.filter(can_stay) {
+            return self.start(own).map(Work::Task);
+        }
+        if let Some((ticket, errand)) = self.errands.start() {
+            return Some(Work::Errand(ticket, errand));
+        }
+        let oldest = self.waiting(false).find(|&index| !self.needs_draft(index));
+        // The newest is furthest from its turn to be built.
+        let index = oldest.or_else(|| self.waiting(false).last())?;
+        self.start(index).map(Work::Task)
     }
 
     /// What the calling thread can do now. What only it can do comes first.
-    fn callers_work(&mut self, own: Option<usize>, can_read: bool) -> Option<CallersTurn> {
+    fn callers_work(&mut self, own: Option<usize>, can_read: bool) -> Option<CallersTurn<'e>> {
         match self.lookup {
             Lookup::Asked(pc) => return Some(CallersTurn::LookUp(pc)),
             Lookup::Answered(_) | Lookup::Expected => return None,
             Lookup::None => {}
         }
         let reserved = self.waiting(true).next();
-        let index = match reserved {
-            Some(index) => index,
+        let work = match reserved {
+            Some(index) => self.start(index).map(Work::Task),
             None if can_read => return Some(CallersTurn::Read),
             // It helps only if nobody else is free, since its own stages wait meanwhile.
-            None if self.idle_workers > 0 && own.is_none() => return None,
-            None => self.choose(own)?,
+            None if self.idle_workers > 0 && own.is_none() => None,
+            None => self.common_work(own),
         };
-        self.start(index).map(CallersTurn::Work)
+        work.map(CallersTurn::Work)
     }
 
     fn start(&mut self, index: usize) -> Option<Task> {
@@ -143,8 +199,19 @@ impl Board {
         Some(task)
     }
 
-    /// Takes a chunk back, and returns its index.
-    fn finish(&mut self, task: Task) -> usize {
+    /// Returns the index of the chunk, if it takes one back.
+    fn finish(&mut self, done: Done<'e>) -> Option<usize> {
+        match done {
+            Done::Task(task) => return Some(self.take_back(task)),
+            Done::Errand(ticket) => self.errands.finish(ticket),
+            Done::Delivery(chunk, errands) => {
+                errands.into_iter().for_each(|errand| self.errands.add(chunk, errand));
+            }
+        }
+        None
+    }
+
+    fn take_back(&mut self, task: Task) -> usize {
         if task.stage == Stage::Stitch {
             self.is_code_known = !task.has_met_new_code;
             self.lookup = Lookup::None;
@@ -156,7 +223,7 @@ impl Board {
     }
 }
 
-impl Schedule {
+impl<'e> Schedule<'e> {
     /// `threads` includes the caller's.
     pub(super) fn new(threads: usize) -> Self {
         Self {
@@ -170,8 +237,8 @@ impl Schedule {
 
     /// Releases all other threads when it is dropped.
     pub(super) fn closing(&self) -> impl Drop {
-        struct Closing<'a>(&'a Schedule);
-        impl Drop for Closing<'_> {
+        struct Closing<'a, 'e>(&'a Schedule<'e>);
+        impl Drop for Closing<'_, '_> {
             fn drop(&mut self) {
                 lock(&self.0.board).is_closed = true;
                 for waiting in [&self.0.for_caller, &self.0.for_workers, &self.0.for_stitcher] {
@@ -193,23 +260,25 @@ impl Schedule {
     }
 
     /// Wakes a thread if there is work left. That one wakes the next.
-    fn pass_on(&self, board: &Board) {
-        if board.idle_workers > 0 && board.waiting(false).next().is_some() {
+    fn pass_on(&self, board: &Board<'e>) {
+        let has_common_work = board.has_common_work();
+        if board.idle_workers > 0 && has_common_work {
             self.for_workers.notify_one();
         }
-        let has_no_worker = board.idle_workers == 0 && board.waiting(false).next().is_some();
+        let has_no_worker = board.idle_workers == 0 && has_common_work;
         if board.is_caller_idle && (has_no_worker || board.waiting(true).next().is_some()) {
             self.for_caller.notify_one();
         }
     }
 
-    /// Takes back what the calling thread has `finished`, and waits until there is more for it to do.
-    pub(super) fn callers_turn(&self, finished: Option<Task>, has_more: bool) -> CallersTurn {
+    /// Takes back what the calling thread has `done`, and waits until there is more for it to do.
+    pub(super) fn callers_turn(&self, done: Option<Done<'e>>, has_more: bool) -> CallersTurn<'e> {
         let mut board = lock(&self.board);
-        let mut own = finished.map(|task| board.finish(task));
+        let mut own = done.and_then(|done| board.finish(done));
         loop {
-            let has_room = board.chunks.len() < Tuning::CHUNKS_PER_THREAD * self.threads;
-            let turn = if board.is_closed || board.chunks.is_empty() && !has_more {
+            let in_flight = board.chunks.len() + board.errands.chunks();
+            let has_room = in_flight < Tuning::CHUNKS_PER_THREAD * self.threads;
+            let turn = if board.is_closed || in_flight == 0 && !has_more {
                 Some(CallersTurn::Leave)
             } else {
                 board.callers_work(own, has_more && has_room)
@@ -232,26 +301,29 @@ impl Schedule {
         let mut tape = Tape::default();
         let mut board = lock(&self.board);
         while !board.is_closed {
-            let task = board.choose(own.take()).and_then(|index| board.start(index));
+            let work = board.common_work(own.take());
             self.pass_on(&board);
-            let Some(mut task) = task else {
+            let Some(work) = work else {
                 board.idle_workers += 1;
                 board = wait(&self.for_workers, board);
                 board.idle_workers -= 1;
                 continue;
             };
             drop(board);
-            stages.run(&mut task, &mut tape, Lines::Callers(self));
+            let done = work.run(stages, &mut tape, Lines::Callers(&|pc| self.ask(pc)));
             board = lock(&self.board);
-            if !matches!(board.lookup, Lookup::None) {
+            let had_lookup = !matches!(board.lookup, Lookup::None);
+            let chunks_with_errands = board.errands.chunks();
+            own = board.finish(done);
+            // A chunk's last errand makes room for another chunk, or ends the call.
+            if had_lookup || board.errands.chunks() < chunks_with_errands {
                 self.for_caller.notify_one();
             }
-            own = Some(board.finish(task));
         }
     }
 
     /// Has the calling thread look up the lines from `pc` on. There are none once that has left.
-    pub(super) fn ask(&self, pc: Pc) -> Vec<(Pc, Option<Line>)> {
+    fn ask(&self, pc: Pc) -> Vec<(Pc, Option<Line>)> {
         let mut board = lock(&self.board);
         board.lookup = Lookup::Asked(pc);
         self.for_caller.notify_one();
@@ -270,6 +342,6 @@ impl Schedule {
     }
 }
 
-fn wait<'a>(signal: &Condvar, board: MutexGuard<'a, Board>) -> MutexGuard<'a, Board> {
+fn wait<'a, T>(signal: &Condvar, board: MutexGuard<'a, T>) -> MutexGuard<'a, T> {
     signal.wait(board).unwrap_or_else(PoisonError::into_inner)
 }

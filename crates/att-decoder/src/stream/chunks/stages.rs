@@ -9,7 +9,7 @@ use att_machine::{Builder, Draft, Drafter, Item, SECTION_BYTES, Spares};
 use att_tokens::bulk::{Guess, Recorder, Tape};
 
 use super::input::ChunkBytes;
-use super::schedule::{Schedule, Task};
+use super::schedule::Task;
 use super::{ChunkReport, lock};
 use crate::index::{Allowance, SectionEnd};
 use crate::stream::stitching::{Ready, Stitching};
@@ -84,7 +84,7 @@ pub(in crate::stream) struct Parcel {
 pub(super) enum Lines<'a> {
     Own(&'a mut dyn InstructionSource),
     /// They have to be asked of the calling thread, which is slow.
-    Callers(&'a Schedule),
+    Callers(&'a dyn Fn(Pc) -> Vec<(Pc, Option<Line>)>),
 }
 
 pub(super) struct Setup<'a> {
@@ -318,9 +318,9 @@ impl InstructionSource for Fetching<'_> {
         self.asked += 1;
         match &mut self.lines {
             Lines::Own(source) => source.line(pc, generation),
-            Lines::Callers(schedule) => {
+            Lines::Callers(ask) => {
                 self.fetched.clear();
-                self.fetched.extend(schedule.ask(pc));
+                self.fetched.extend(ask(pc));
                 self.fetched.remove(&pc).flatten()
             }
         }

@@ -1,0 +1,170 @@
+//! One dispatch's analysis in one stream, which runs on the sink's thread or as errands on all of them.
+//!
+//! The analyses of different dispatches are independent, and so are the shares into which one can be split.
+//! Each is a strand of errands, and gets the same calls in the same order as it would on one thread.
+
+use std::sync::mpsc::Sender;
+use std::sync::{Arc, Mutex, PoisonError};
+
+use att_analysis::Analysis;
+use att_decoder::{Errand, KeptPiece, Occupancy, OtherSimd, StreamSummary, WavePiece};
+
+use super::clipper::Place;
+use super::sites::{MAX_SHARED_SITES, OwnSites};
+
+/// An analysis, or a share of one, and the numbers that it knows sites by.
+struct Share<A> {
+    analysis: A,
+    /// Whether it has had a piece of a wave.
+    has_begun: bool,
+    own_sites: Option<OwnSites>,
+}
+
+/// A call that has been put off.
+enum Call {
+    Wave(KeptPiece),
+    Occupancy(Vec<Occupancy>),
+    OtherSimd(Vec<OtherSimd>),
+    Compact,
+    End(StreamSummary),
+}
+
+impl<A: Analysis> Share<A> {
+    fn take_piece(&mut self, place: Place, piece: &WavePiece<'_>) {
+        if !std::mem::replace(&mut self.has_begun, true) && piece.pcs().len() > MAX_SHARED_SITES {
+            self.own_sites = Some(OwnSites::new());
+        }
+        let renumbered = self.own_sites.as_mut().map(|sites| sites.renumber(piece));
+        let piece = renumbered.as_ref().unwrap_or(piece);
+        match place {
+            Place::Before => self.analysis.prime(piece),
+            Place::Within => self.analysis.wave(piece),
+        }
+    }
+
+    fn take(&mut self, call: &Call) {
+        match call {
+            Call::Wave(kept) => self.take_piece(Place::Within, &kept.piece()),
+            Call::Occupancy(batch) => self.analysis.occupancy(batch),
+            Call::OtherSimd(batch) => self.analysis.other_simd(batch),
+            Call::Compact => self.analysis.compact(),
+            Call::End(summary) => {
+                self.analysis.end(summary);
+                self.analysis.compact();
+                self.own_sites = None;
+            }
+        }
+    }
+}
+
+pub(super) struct Running<A> {
+    /// `None` while it is `away`.
+    here: Option<Share<A>>,
+    /// Its shares, while errands may be working on them.
+    away: Vec<Arc<Mutex<Share<A>>>>,
+    /// The calls for its next errands. `None` if calls are made at once.
+    put_off: Option<Vec<Call>>,
+}
+
+impl<A: Analysis> Running<A> {
+    pub(super) fn new(analysis: A) -> Self {
+        let share = Share { analysis, has_begun: false, own_sites: None };
+        Self { here: Some(share), away: Vec::new(), put_off: None }
+    }
+
+    /// Puts all calls off until they are [sent](Self::send). They must not come from a window.
+    pub(super) fn start_putting_off(&mut self) {
+        self.put_off.get_or_insert_default();
+    }
+
+    /// The share to call now, or else the list that the call goes on.
+    fn destination(&mut self) -> Result<&mut Share<A>, &mut Vec<Call>> {
+        match (&mut self.here, &mut self.put_off) {
+            (Some(share), None) => Ok(share),
+            (_, calls) => Err(calls.get_or_insert_default()),
+        }
+    }
+
+    pub(super) fn piece(&mut self, place: Place, piece: &WavePiece<'_>) {
+        match self.destination() {
+            Ok(share) => share.take_piece(place, piece),
+            Err(calls) => calls.push(Call::Wave(KeptPiece::of(piece))),
+        }
+    }
+
+    pub(super) fn occupancy(&mut self, batch: &[Occupancy]) {
+        match self.destination() {
+            Ok(share) => share.analysis.occupancy(batch),
+            Err(calls) => calls.push(Call::Occupancy(batch.to_vec())),
+        }
+    }
+
+    pub(super) fn other_simd(&mut self, batch: &[OtherSimd]) {
+        match self.destination() {
+            Ok(share) => share.analysis.other_simd(batch),
+            Err(calls) => calls.push(Call::OtherSimd(batch.to_vec())),
+        }
+    }
+
+    pub(super) fn compact(&mut self) {
+        self.call(Call::Compact);
+    }
+
+    pub(super) fn end(&mut self, summary: &StreamSummary) {
+        self.call(Call::End(*summary));
+    }
+
+    fn call(&mut self, call: Call) {
+        match self.destination() {
+            Ok(share) => share.take(&call),
+            Err(calls) => calls.push(call),
+        }
+    }
+
+    /// Sends the calls that have been put off, as one errand for each share.
+    pub(super) fn send<'a>(&mut self, errands: &Sender<Errand<'a>>)
+    where
+        A: 'a,
+    {
+        let Some(calls) = self.put_off.as_mut().filter(|calls| !calls.is_empty()) else { return };
+        let calls = Arc::new(std::mem::take(calls));
+        if let Some(mut first) = self.here.take() {
+            // A dispatch that is over within one chunk is not worth splitting.
+            let is_over = matches!(calls.last(), Some(Call::End(_)));
+            let others = if is_over { Vec::new() } else { first.analysis.split_off() };
+            let like_first =
+                |analysis| Share { analysis, own_sites: first.own_sites.clone(), ..first };
+            let others = Vec::from_iter(others.into_iter().map(like_first));
+            let shares = [first].into_iter().chain(others);
+            self.away = shares.map(|share| Arc::new(Mutex::new(share))).collect();
+        }
+        for share in self.away.iter().cloned() {
+            let strand = Arc::as_ptr(&share).addr();
+            let calls = calls.clone();
+            let work = Box::new(move || {
+                let mut share = share.lock().unwrap_or_else(PoisonError::into_inner);
+                calls.iter().for_each(|call| share.take(call));
+            });
+            errands.send(Errand { strand, work }).expect("the stream keeps the receiver");
+        }
+    }
+
+    /// Takes its shares back, and makes calls at once again. Every errand must have been run.
+    pub(super) fn recall(&mut self) {
+        let mut shares = self.away.drain(..).map(|share| {
+            let share = Arc::into_inner(share).expect("no errand is left");
+            share.into_inner().unwrap_or_else(PoisonError::into_inner)
+        });
+        if let Some(mut first) = shares.next() {
+            shares.by_ref().for_each(|other| first.analysis.rejoin(other.analysis));
+            self.here = Some(first);
+        }
+        drop(shares);
+        self.put_off.take().into_iter().flatten().for_each(|call| self.call(call));
+    }
+
+    pub(super) fn into_analysis(mut self) -> Option<A> {
+        self.recall();
+        self.here.map(|share| share.analysis)
+    }
+}
