@@ -54,6 +54,21 @@ impl From<att::Pc> for Pc {
     }
 }
 
+/// Fills `instructions` with each timing beside the PC of its site.
+#[inline(never)]
+fn expand(timings: &[Timing], sites: &[u32], pcs: &[Pc], instructions: &mut Vec<Inst>) {
+    // Hardly any record has to be changed, so this loop only copies, and gathers the bits that tell.
+    let mut bits = 0;
+    instructions.clear();
+    instructions.extend(timings.iter().zip(sites).map(|(timing, &site)| {
+        bits |= timing.words()[0];
+        Inst { timing: *timing, pc: pcs[site as usize] }
+    }));
+    if Timing::from_words([bits, 0], 0).flags() != 0 {
+        instructions.iter_mut().for_each(|one| one.timing = one.timing.for_c());
+    }
+}
+
 impl Delivery {
     pub(crate) fn for_scan(callback: Option<Bound<TraceFunction>>) -> Self {
         Self {
@@ -162,19 +177,8 @@ impl Sink for Delivery {
 
     fn wave(&mut self, piece: &att::WavePiece<'_>) {
         let PieceParts { info, timings, sites, pcs, timeline, .. } = PieceParts::of(piece);
-        self.arrays.instructions.clear();
         self.pcs.extend(pcs[self.pcs.len()..].iter().map(|&pc| Pc::from(pc)));
-        let pcs = &self.pcs[..];
-        // Hardly any record has to be changed, so this loop only copies, and notes whether one does.
-        let mut flags = 0;
-        let expand = |(timing, &site): (&Timing, &u32)| {
-            flags |= timing.flags();
-            Inst { timing: *timing, pc: pcs[site as usize] }
-        };
-        self.arrays.instructions.extend(timings.iter().zip(sites).map(expand));
-        if flags != 0 {
-            self.arrays.instructions.iter_mut().for_each(|one| one.timing = one.timing.for_c());
-        }
+        expand(timings, sites, &self.pcs, &mut self.arrays.instructions);
         self.arrays.timeline.clear();
         self.arrays.timeline.extend(
             timeline.iter().map(|span| WaveState {

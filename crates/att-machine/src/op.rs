@@ -33,7 +33,7 @@ pub enum Action {
 pub struct Op {
     action: Action,
     category: Category,
-    cycles: u32,
+    cycles: u16,
 }
 
 impl Op {
@@ -53,7 +53,7 @@ impl Op {
     /// takes, and a late INST token adds to it.
     #[inline(always)]
     pub const fn cycles(self) -> u32 {
-        self.cycles
+        self.cycles as u32
     }
 }
 
@@ -62,17 +62,17 @@ impl Op {
 impl Op {
     /// An instruction of the traced wave.
     pub const fn issue(category: Category, cycles: u32) -> Self {
-        Self { action: Action::Issue, category, cycles }
+        Self { action: Action::Issue, category, cycles: cycles as u16 }
     }
 
     /// A jump to an address in registers.
     pub const fn indirect_jump(cycles: u32) -> Self {
-        Self { action: Action::IndirectJump, category: Category::Salu, cycles }
+        Self { action: Action::IndirectJump, category: Category::Salu, cycles: cycles as u16 }
     }
 
     /// A memory instruction of the neighbouring SIMD.
     pub const fn other_simd(category: Category, cycles: u32) -> Self {
-        Self { action: Action::OtherSimd, category, cycles }
+        Self { action: Action::OtherSimd, category, cycles: cycles as u16 }
     }
 
     /// A token that is no instruction in itself.

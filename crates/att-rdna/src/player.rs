@@ -1,10 +1,11 @@
 //! Playing a recorded block: giving each instruction token to its wave.
 
 use std::hint::select_unpredictable;
+use std::slice;
 use std::sync::Arc;
 
 use att_machine::{Location, Track};
-use att_records::raw::Buffers;
+use att_records::raw::{Buffers, Timing};
 use att_records::{Category, OtherSimd, record};
 use att_tokens::bulk::Stretch;
 use att_tokens::bulk::rdna::{Entry, Lexed};
@@ -20,8 +21,11 @@ pub(crate) const SLOTS: usize = 32;
 /// the path of all other instructions, and need no branch of their own.
 const NEIGHBOUR: usize = SLOTS;
 
-/// Room for those and the neighbour. As a power of two, it spares a check of bounds.
-const SEATS: usize = (NEIGHBOUR + 1).next_power_of_two();
+/// A made-up slot that stays empty. Sending unusual ops there spares the others a test for them.
+const NOBODY: usize = NEIGHBOUR + 1;
+
+/// Room for all of those. As a power of two, it spares a check of bounds.
+const SEATS: usize = (NOBODY + 1).next_power_of_two();
 
 /// An INST token's op has up to nine bits.
 const OP_CODES: usize = 512;
@@ -29,13 +33,15 @@ const OP_CODES: usize = 512;
 /// Where the table of routes has the meaning of a VALU_INST token.
 const SHORT_VALU: usize = OP_CODES;
 
-/// An op, and the slot that it goes to.
+/// An op, and where it goes.
 #[derive(Clone, Copy, Debug)]
-#[repr(align(16))]
+#[repr(C, align(16))]
 struct Route {
+    /// Its record without the time, if it does not stall.
+    words: [u32; 2],
+    /// 0 for the slot that the token names, or else [`NEIGHBOUR`] or [`NOBODY`].
+    least_seat: u32,
     op: Op,
-    /// 0 for the slot that the token names, or else [`NEIGHBOUR`].
-    least_slot: u8,
 }
 
 /// The newest wave of each slot, and what the latest header says that ops mean.
@@ -81,6 +87,24 @@ impl Player {
         }
     }
 
+    /// Takes instructions that issue at once in a running wave, and returns the first entry that is anything
+    /// else. This loop has no call in it, so all that it needs stays in registers.
+    #[inline(always)]
+    fn take_usual<M: PacketModel>(
+        &mut self,
+        entries: &mut slice::Iter<'_, Entry>,
+    ) -> Option<Entry> {
+        let routes = &*self.routes;
+        let mut takes = |entry: Entry| {
+            let route = &routes[route_index::<M>(entry)];
+            let seat = route.least_seat.max(named_slot::<M>(entry).into());
+            let timing = Timing::from_words(route.words, entry.time);
+            let wave = self.waves[seat as usize % SEATS].as_deref_mut();
+            wave.is_some_and(|wave| wave.try_usual(timing, entry.is_valu()))
+        };
+        entries.find(|&&entry| !entry.is_issue() || !takes(entry)).copied()
+    }
+
     /// The number that records give the traced workgroup processor.
     pub(crate) fn traced_cu(&self) -> u8 {
         Location::compute_unit(self.header.shader_array, self.header.wgp)
@@ -124,11 +148,12 @@ fn routes<M: PacketModel>(header: Header) -> Arc<[Route; OP_CODES + 1]> {
             SHORT_VALU => Op::issue(Category::Valu, 1),
             code => M::op(code as u32, header),
         };
+        let plain = Op::issue(op.category(), op.cycles());
+        let words = Timing::brief(op.category(), 0, op.cycles().into(), 0).words();
         match op.action() {
-            Action::OtherSimd => {
-                Route { op: Op::issue(op.category(), op.cycles()), least_slot: NEIGHBOUR as u8 }
-            }
-            _ => Route { op, least_slot: 0 },
+            Action::Issue => Route { words, least_seat: 0, op },
+            Action::OtherSimd => Route { words, least_seat: NEIGHBOUR as u32, op: plain },
+            _ => Route { words, least_seat: NOBODY as u32, op },
         }
     }))
 }
@@ -136,28 +161,42 @@ fn routes<M: PacketModel>(header: Header) -> Arc<[Route; OP_CODES + 1]> {
 /// Takes the tokens of one block.
 #[inline(never)]
 pub(crate) fn play<M: PacketModel>(stretch: &Stretch<'_, Entry, Lexed>, host: &mut impl Host) {
-    let generation = M::GENERATION;
-    for &entry in stretch.entries() {
-        if !entry.is_issue() {
+    let mut entries = stretch.entries().iter();
+    while let Some(entry) = host.player().take_usual::<M>(&mut entries) {
+        if entry.is_issue() {
+            take_issue::<M>(entry, host);
+        } else {
             take_other::<M>(entry, stretch, host);
-            continue;
-        }
-        // INST and VALU_INST tokens alternate at random. They share a path, so that there is no branch
-        // to predict between them.
-        let is_short = entry.is_valu();
-        let inst = Inst::read(entry.bits.into(), generation);
-        let valu = ValuInst::read(entry.bits.into(), generation);
-        let player = host.player();
-        let route = &player.routes[select_unpredictable(is_short, SHORT_VALU, inst.op.into())];
-        let slot = select_unpredictable(is_short, valu.slot, inst.slot).max(route.least_slot);
-        match &mut player.waves[usize::from(slot) % SEATS] {
-            Some(wave) => wave.inst(&route.op, is_short, entry.time),
-            None => {
-                let input = Input::Inst { op: route.op, is_short, time: entry.time };
-                host.take_stray(slot, input);
-            }
         }
     }
+}
+
+#[inline(always)]
+fn take_issue<M: PacketModel>(entry: Entry, host: &mut impl Host) {
+    let player = host.player();
+    let Route { op, least_seat, .. } = player.routes[route_index::<M>(entry)];
+    let slot =
+        if least_seat == NEIGHBOUR as u32 { NEIGHBOUR as u8 } else { named_slot::<M>(entry) };
+    let input = Input::Inst { op, is_short: entry.is_valu(), time: entry.time };
+    match &mut player.waves[usize::from(slot) % SEATS] {
+        Some(wave) => wave.take(input),
+        None => host.take_stray(slot, input),
+    }
+}
+
+// INST and VALU_INST tokens alternate at random. They share a path, so that there is no branch to predict
+// between them.
+#[inline(always)]
+fn route_index<M: PacketModel>(entry: Entry) -> usize {
+    let inst = Inst::read(entry.bits.into(), M::GENERATION);
+    select_unpredictable(entry.is_valu(), SHORT_VALU, inst.op.into())
+}
+
+#[inline(always)]
+fn named_slot<M: PacketModel>(entry: Entry) -> u8 {
+    let inst = Inst::read(entry.bits.into(), M::GENERATION);
+    let valu = ValuInst::read(entry.bits.into(), M::GENERATION);
+    select_unpredictable(entry.is_valu(), valu.slot, inst.slot)
 }
 
 #[inline(always)]

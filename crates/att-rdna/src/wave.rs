@@ -130,29 +130,36 @@ impl Wave {
         self.switch(WaveState::Exec, time + 1);
     }
 
-    /// Takes an INST token, or a VALU_INST token if it `is_short`.
+    /// A short cut for [`Action::Issue`] while the wave executes. Returns whether it applied.
     #[inline(always)]
-    pub(crate) fn inst(&mut self, op: &Op, is_short: bool, time: i64) {
-        // Nearly all come while the wave executes, and one comparison rules out all else.
-        const { assert!(Action::Issue as u8 == 0) };
-        if self.conditions | op.action() as u8 != 0 || !self.track.has_room() {
-            return self.other_inst(op, is_short, time);
+    pub(crate) fn try_usual(&mut self, timing: Timing, is_short: bool) -> bool {
+        if self.conditions != 0 || !self.track.has_room() {
+            return false;
         }
-        self.track.push(Timing::brief(op.category(), time, op.cycles().into(), 0));
+        self.track.push(timing);
         let Track { timeline, info, .. } = &mut self.track;
-        // Only an INST token moves the end. Choosing where to write spares reading the old value.
-        *select_unpredictable(is_short, &mut timeline.last_issue, &mut info.end) = time;
-        timeline.last_issue = time;
+        timeline.last_issue = timing.time;
+        // Only an INST token moves the end.
+        info.end = select_unpredictable(is_short, info.end, timing.time);
+        true
     }
 
-    #[inline(never)]
-    fn other_inst(&mut self, op: &Op, is_short: bool, time: i64) {
+    /// Takes an INST token, or a VALU_INST token if it `is_short`.
+    #[inline(always)]
+    fn inst(&mut self, op: &Op, is_short: bool, time: i64) {
         if !self.has(!NOT_EXECUTING) && op.action() == Action::Issue {
             self.track.info.end = select_unpredictable(is_short, self.track.info.end, time);
             self.issue(op.category(), op.cycles().into(), time);
-        } else if !is_short {
+        } else if is_short {
+            self.unusual_valu(op, time);
+        } else {
             self.unusual_inst(op, time);
-        } else if self.wake(time) {
+        }
+    }
+
+    #[cold]
+    fn unusual_valu(&mut self, op: &Op, time: i64) {
+        if self.wake(time) {
             self.issue(op.category(), op.cycles().into(), time);
         }
     }

@@ -138,8 +138,9 @@ impl<A: Analysis> Running<A> {
             let shares = [first].into_iter().chain(others);
             self.away = shares.map(|share| Arc::new(Mutex::new(share))).collect();
         }
-        for share in self.away.iter().cloned() {
-            let strand = Arc::as_ptr(&share).addr();
+        for share in &self.away {
+            let strand = Arc::as_ptr(share).addr();
+            let share = share.clone();
             let calls = calls.clone();
             let work = Box::new(move || {
                 let mut share = share.lock().unwrap_or_else(PoisonError::into_inner);
