@@ -22,7 +22,7 @@ fn every_capture_comes_back_from_its_viewer_folders() {
     for case in att_tests::cases() {
         let traces = case.inspector();
         let scratch = tempfile::tempdir().unwrap();
-        traces.write_viewer_folders(false, scratch.path()).unwrap();
+        traces.write_viewer_folders(Default::default(), scratch.path()).unwrap();
         let folders = Inspector::open(scratch.path()).unwrap();
         let [decoded, replayed] = [&traces, &folders].map(|side| answers(side, &Stats::new()));
         assert_eq!(decoded.len(), replayed.len());

@@ -68,8 +68,7 @@ pub use flow::{Flow, FlowGraph, FlowNode, Loop};
 pub use hidden::{Exposure, HiddenLatency};
 pub use hotspots::{Grouping, Ranking};
 pub use residency::{Residency, ResidencyReport};
-pub use resources::{Contradiction, Limiter, Resources};
-pub use source_coverage::{SourceCoverage, SourceFlaw};
+pub use resources::{Limiter, Resources};
 pub use summary::{Overview, Summary};
 pub use time_split::{TimeClass, TimeSplit};
 pub use totals::{Profile, Sums, Totals};
@@ -86,6 +85,8 @@ pub mod measures {
     };
     pub use crate::effects::{effects, mnemonic};
     pub use crate::iterations::{Iterations, LoopShape};
+    pub use crate::resources::Contradiction;
+    pub use crate::source_coverage::{SourceCoverage, SourceFlaw};
     pub use crate::waits::{Awaited, Classified, Classifier, Dependencies};
 }
 

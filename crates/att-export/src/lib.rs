@@ -47,4 +47,6 @@ pub use jsonl::JsonLines;
 pub use listing::write_stats_csv;
 pub use perfetto::Perfetto;
 pub use record_text::RecordText;
-pub use viewer::{ViewerFolder, is_viewer_export};
+pub use viewer::ViewerFolder;
+#[doc(hidden)]
+pub use viewer::is_viewer_export;

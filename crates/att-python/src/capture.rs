@@ -6,7 +6,8 @@ use std::path::PathBuf;
 use std::str::FromStr;
 
 use att_query::{
-    Cancellation, DispatchChoice, Inputs, Inspector, NumberRange, Placement, Selection, Window,
+    Cancellation, DispatchChoice, Inputs, Inspector, NumberRange, PerfettoOptions, Placement,
+    Selection, ViewerFolderOptions, Window,
 };
 use pyo3::prelude::*;
 use pyo3::pybacked::PyBackedBytes;
@@ -168,11 +169,13 @@ impl Capture {
             let inspector = lend(&cancellation);
             let health = match &*format {
                 "parquet" => inspector.write_parquet(path)?,
-                "viewer" => inspector.write_viewer_folders(is_detailed, path)?,
+                "viewer" => inspector
+                    .write_viewer_folders(ViewerFolderOptions::new().sources(is_detailed), path)?,
                 _ => {
                     let file = std::fs::File::create_new(path).map_err(Failure::output)?;
                     let mut writer = BufWriter::new(file);
-                    let health = inspector.write_perfetto(is_detailed, &mut writer)?;
+                    let options = PerfettoOptions::new().instructions(is_detailed);
+                    let health = inspector.write_perfetto(options, &mut writer)?;
                     writer.flush().map_err(Failure::output)?;
                     health
                 }

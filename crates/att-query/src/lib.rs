@@ -69,7 +69,7 @@ pub use cut::{CutFiles, Cuts};
 pub use diff::Comparison;
 pub use disassembly::{Disassembly, DisassemblyOptions, DisassemblyRow};
 pub use error::{Error, ErrorKind};
-pub use export::{LineFormat, Stacks};
+pub use export::{LineFormat, PerfettoOptions, Stacks, ViewerFolderOptions};
 pub use health::{Health, Level, Message, Status};
 pub use inputs::Inputs;
 pub use inspector::{Inspector, Progress};

@@ -2,7 +2,8 @@
 
 use std::collections::BTreeMap;
 
-use att_analysis::{Overview, SourceCoverage};
+use att_analysis::Overview;
+use att_analysis::measures::SourceCoverage;
 use att_decoder::{Category, Pc};
 
 use crate::{Run, assert_near};

@@ -209,7 +209,7 @@ pub(crate) fn check(run: &Run, overview: &Overview) {
     if let Some(record) = run.record().filter(|_| run.is_hardware) {
         let entry = run.waves().next().map_or(record.entry, |wave| wave.info.entry);
         assert_eq!(
-            att_analysis::Contradiction::find(&run.code, entry, &record),
+            att_analysis::measures::Contradiction::find(&run.code, entry, &record),
             [],
             "{}",
             run.name

@@ -79,7 +79,7 @@ fn exported(names: &[&str]) -> Result<Vec<Vec<u8>>> {
     let listing = scratch.path().join("isa.tsv");
     fs::write(&listing, simulation.listing())?;
     let inputs = att_query::Inputs::new().buffer("se0.att", simulation.run().0).listing(listing);
-    inputs.open()?.write_viewer_folders(false, scratch.path())?;
+    inputs.open()?.write_viewer_folders(Default::default(), scratch.path())?;
     let folder = scratch.path().join(VIEWER_FOLDER);
     names.iter().map(|name| Ok(fs::read(folder.join(name))?)).collect()
 }

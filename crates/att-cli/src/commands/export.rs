@@ -2,6 +2,7 @@
 
 use std::io::Write;
 
+use att_query::{PerfettoOptions, ViewerFolderOptions};
 use clap::{Args, ValueEnum};
 
 use crate::args::{CounterNames, Inputs};
@@ -67,7 +68,10 @@ pub(crate) fn run(options: &Options, output: &mut dyn Write) -> Outcome {
     if matches!(format, Format::Viewer | Format::Parquet) {
         let staging = destination.stage(Shape::Folder, &inspector.files())?;
         let written = match format {
-            Format::Viewer => inspector.write_viewer_folders(!options.no_sources, staging.path()),
+            Format::Viewer => {
+                let wanted = ViewerFolderOptions::new().sources(!options.no_sources);
+                inspector.write_viewer_folders(wanted, staging.path())
+            }
             _ => inspector.write_parquet(staging.path()),
         };
         let status = conclude(&written.map_err(explain)?);
@@ -77,7 +81,10 @@ pub(crate) fn run(options: &Options, output: &mut dyn Write) -> Outcome {
     let content = if *format == Format::Perfetto { Content::Binary } else { Content::Text };
     destination.write_file(content, &inspector.files(), output, |file| {
         let written = match (format, options.stacks) {
-            (Format::Perfetto, _) => inspector.write_perfetto(options.instructions, file),
+            (Format::Perfetto, _) => {
+                let wanted = PerfettoOptions::new().instructions(options.instructions);
+                inspector.write_perfetto(wanted, file)
+            }
             (Format::Jsonl, _) => inspector.export_records(file),
             (_, Stacks::Source) => inspector.write_folded(att_query::Stacks::Source, file),
             (_, Stacks::Markers) => inspector.write_folded(att_query::Stacks::Markers, file),

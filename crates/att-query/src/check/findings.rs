@@ -1,6 +1,6 @@
 //! What was found wrong, each with its remedy.
 
-use att_analysis::Contradiction;
+use att_analysis::measures::Contradiction;
 use att_decoder::{Diagnostic, DiagnosticKind, Distrust, ErrorKind, Limit, Pc, Severity, Trace};
 use serde::{Serialize, Serializer};
 use serde_json::{Map, Value};

@@ -6,6 +6,9 @@ mod perfetto;
 mod tables;
 mod viewer;
 
+pub use perfetto::PerfettoOptions;
+pub use viewer::ViewerFolderOptions;
+
 use std::collections::BTreeMap;
 use std::io::Write;
 

@@ -10,17 +10,37 @@ use super::conclude_with_counters;
 use crate::pass::{Job, Pass};
 use crate::{Error, Health, Inspector};
 
+/// What [`Inspector::write_perfetto`] writes.
+#[derive(Clone, Debug, Default)]
+#[must_use]
+pub struct PerfettoOptions {
+    with_instructions: bool,
+}
+
+impl PerfettoOptions {
+    /// A timeline without single instructions.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Whether there is a slice for each executed instruction.
+    pub fn instructions(self, with_instructions: bool) -> Self {
+        Self { with_instructions }
+    }
+}
+
 impl Inspector {
-    /// Writes a timeline for Perfetto, perhaps with a slice for each executed instruction.
+    /// Writes a timeline for Perfetto.
     ///
     /// # Errors
     ///
     /// As [`write_json`](Self::write_json), or if there is no stream.
     pub fn write_perfetto(
         &self,
-        with_instructions: bool,
+        options: PerfettoOptions,
         writer: impl Write,
     ) -> Result<Health, Error> {
+        let PerfettoOptions { with_instructions } = options;
         let pass = Pass::new(self)?;
         let clocks = read_clocks(&pass)?;
         pass.restart_progress();

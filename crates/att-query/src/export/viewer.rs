@@ -21,18 +21,38 @@ struct Planned<'a> {
     name: String,
 }
 
+/// What [`Inspector::write_viewer_folders`] writes.
+#[derive(Clone, Debug, Default)]
+#[must_use]
+pub struct ViewerFolderOptions {
+    with_sources: bool,
+}
+
+impl ViewerFolderOptions {
+    /// Folders without source files.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Whether the source files that the debug information names are copied in.
+    pub fn sources(self, with_sources: bool) -> Self {
+        Self { with_sources }
+    }
+}
+
 impl Inspector {
     /// Writes a `ui_output_*` folder and a table of totals for each group of engines into `folder`, as
-    /// rocprofv3 does. `with_sources` copies in the source files that the debug information names.
+    /// rocprofv3 does.
     ///
     /// # Errors
     ///
     /// As [`write_json`](Self::write_json), or if there is no stream. Nothing in `folder` is replaced.
     pub fn write_viewer_folders(
         &self,
-        with_sources: bool,
+        options: ViewerFolderOptions,
         folder: impl AsRef<Path>,
     ) -> Result<Health, Error> {
+        let ViewerFolderOptions { with_sources } = options;
         let pass = Pass::new(self)?;
         let mut healths = Vec::from_iter(pass.jobs.iter().map(|_| TraceHealth::default()));
         let planned = plan(&pass, folder.as_ref()).map_err(Error::output)?;

@@ -1,6 +1,7 @@
 //! A dispatch, joined from the parts that its engines' streams have of it.
 
-use att_analysis::{Analysis, Contradiction};
+use att_analysis::Analysis;
+use att_analysis::measures::Contradiction;
 use att_decoder::{Code, Diagnostic, Dispatch, Generation, Pc, Trace};
 
 use super::running::Running;

@@ -2,8 +2,9 @@
 
 use std::collections::BTreeMap;
 
+use att_analysis::measures::SourceCoverage;
 use att_analysis::measures::effects;
-use att_analysis::{Exposure, Overview, SourceCoverage};
+use att_analysis::{Exposure, Overview};
 use att_decoder::Pc;
 use serde::Serialize;
 

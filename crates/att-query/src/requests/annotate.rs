@@ -1,7 +1,8 @@
 //! `att annotate`
 
 use att_analysis::listing::{self, Row};
-use att_analysis::{Flow, FlowGraph, Profile, SourceCoverage, Totals};
+use att_analysis::measures::SourceCoverage;
+use att_analysis::{Flow, FlowGraph, Profile, Totals};
 use att_decoder::{Pc, Trace};
 use serde::Serialize;
 

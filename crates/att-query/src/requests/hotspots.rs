@@ -3,7 +3,8 @@
 use std::fmt;
 
 use att_analysis::hotspots::{Costs, SpotKey};
-use att_analysis::{Flow, Grouping, HiddenLatency, Ranking, SourceCoverage, Totals};
+use att_analysis::measures::SourceCoverage;
+use att_analysis::{Flow, Grouping, HiddenLatency, Ranking, Totals};
 use att_decoder::Trace;
 use serde::Serialize;
 
@@ -48,7 +49,7 @@ pub struct DispatchHotspots {
     pub instructions_with_source_share: f64,
     /// The share of the cycles that are theirs.
     pub cycles_with_source_share: f64,
-    /// The [name](att_analysis::SourceFlaw::name) of what is wrong with the source lines.
+    /// What is wrong with the source lines: `absent`, `unreadable`, `collapsed` or `patchy`.
     pub source_flaw: Option<&'static str>,
     /// The same in words, with the remedy.
     #[serde(skip)]

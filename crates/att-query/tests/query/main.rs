@@ -38,7 +38,7 @@ impl Folder {
     /// What rocprofv3 makes of the sample: a viewer's folder, and a table beside it.
     fn exported() -> Self {
         let folder = Self::with(&[]);
-        Self::sample().open().write_viewer_folders(false, folder.path()).unwrap();
+        Self::sample().open().write_viewer_folders(Default::default(), folder.path()).unwrap();
         folder
     }
 

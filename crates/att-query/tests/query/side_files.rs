@@ -75,7 +75,8 @@ fn source_text_comes_from_a_root_or_from_snapshots() {
     assert_eq!(text, Some(format!("line {line}")));
 
     let exported = Folder::with(&[]);
-    rooted.write_viewer_folders(true, exported.path()).unwrap();
+    let options = att_query::ViewerFolderOptions::new().sources(true);
+    rooted.write_viewer_folders(options, exported.path()).unwrap();
     drop(folder);
     assert_eq!(source_line(&Inspector::open(exported.join(VIEWER)).unwrap()).0, text);
 }

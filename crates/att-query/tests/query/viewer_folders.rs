@@ -21,7 +21,7 @@ fn it_is_replayed_under_any_name() {
 fn it_does_not_count_beside_the_trace_that_it_was_made_from() {
     let folder = Folder::sample();
     fs::create_dir_all(folder.join("exports/monday")).unwrap();
-    folder.open().write_viewer_folders(false, folder.join("exports/monday")).unwrap();
+    folder.open().write_viewer_folders(Default::default(), folder.join("exports/monday")).unwrap();
     assert_like_sample(&folder.open());
     assert_says(&folder.open().health(), &[VIEWER, "was made from"]);
 }
