@@ -1,7 +1,7 @@
 //! The records of a wave in flight, and when they leave.
 
 use att_records::raw::{self, ANY_WAVES, Anchor, Buffers, Circumstances, Timing};
-use att_records::{Generation, Limit, Pc, Wants, WaveInfo, WaveState};
+use att_records::{Category, Generation, Limit, Pc, Wants, WaveInfo, WaveState};
 
 use crate::{Item, Jumps, OPENING_BYTES, Stream, Timeline};
 
@@ -10,6 +10,9 @@ pub const MARGIN_RECORDS: usize = 256;
 
 /// A wave sends a piece only if it has this many records besides its margin.
 const MIN_PIECE_RECORDS: usize = 128;
+
+/// How many vector instructions in a row are left for the next piece, rather than end one.
+const MAX_VECTOR_TAIL: usize = 32;
 
 /// How many records a wave holds back while a later token may still give one of its PCs.
 pub const HOLD_RECORDS: usize = 1 << 15;
@@ -145,7 +148,11 @@ impl Track {
         if is_whole {
             stream.limit_reached(Limit::InstructionsPerWave, self.circumstances.byte_offset);
         }
-        let count = settled.saturating_sub(MARGIN_RECORDS);
+        let most = settled.saturating_sub(MARGIN_RECORDS);
+        // Stitching a vector instruction can take the record after it, so a piece had best end with another kind.
+        let candidates = self.buffers.timings[..most].iter().rev().take(MAX_VECTOR_TAIL);
+        let tail = candidates.map(Timing::category).position(|kind| kind != Category::Valu);
+        let count = most - tail.unwrap_or(0);
         self.send_piece(stream, count);
         count
     }

@@ -80,27 +80,36 @@ pub(crate) struct Run<'a> {
 }
 
 impl Run<'_> {
-    /// How many of its first lines accept `timings`, one each.
+    /// Gives `timings` its first lines as their `sites`, for as long as those accept them. Returns how many.
+    ///
+    /// It indexes rather than zips, which is as fast without link-time optimisation as with it.
     #[inline(always)]
-    pub(crate) fn accepted(&self, timings: &[Timing]) -> usize {
+    #[allow(clippy::needless_range_loop)]
+    pub(crate) fn place(&self, timings: &[Timing], sites: &mut [u32]) -> usize {
         /// So many are compared with one branch.
         const GROUP: usize = 8;
 
+        let most = self.sites.len().min(timings.len());
+        let timings = &timings[..most];
+        let accepts = &self.accepts[..most];
+        let own_sites = &self.sites[..most];
+        let sites = &mut sites[..most];
         let mut count = 0;
-        let groups = self.accepts.as_chunks::<GROUP>().0.iter().zip(timings.as_chunks::<GROUP>().0);
-        for (accepts, timings) in groups {
+        while let Some(accepts) = accepts[count..].first_chunk::<GROUP>()
+            && let Some(timings) = timings[count..].first_chunk::<GROUP>()
+        {
             let mut all = 1;
-            for (accepts, timing) in accepts.iter().zip(timings) {
-                all &= accepts >> timing.category_code();
+            for index in 0..GROUP {
+                all &= accepts[index] >> timings[index].category_code();
             }
             if all == 0 {
                 break;
             }
+            sites[count..][..GROUP].copy_from_slice(&own_sites[count..][..GROUP]);
             count += GROUP;
         }
-        while let Some((accepts, timing)) = self.accepts.get(count).zip(timings.get(count))
-            && accepts >> timing.category_code() & 1 == 1
-        {
+        while count < most && accepts[count] >> timings[count].category_code() & 1 == 1 {
+            sites[count] = own_sites[count];
             count += 1;
         }
         count

@@ -8,6 +8,7 @@
 
 mod barrier;
 mod graph;
+mod latest_end;
 mod line;
 mod stitcher;
 #[cfg(test)]
@@ -21,7 +22,7 @@ pub use graph::MAX_SITES;
 pub use line::{InstructionSource, Line, LineClass, NoCode};
 pub use stitcher::Stitcher;
 #[doc(hidden)]
-pub use stitcher::{Stitched, UnfinishedWaves};
+pub use stitcher::{Preparation, Stitched, UnfinishedWaves};
 
 #[cfg(doctest)]
 #[doc = include_str!("../README.md")]

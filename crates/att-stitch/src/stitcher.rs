@@ -10,11 +10,9 @@ use att_records::{
 
 use crate::barrier::{Filled, HeldSpans};
 use crate::graph::{Graph, NOWHERE};
+use crate::latest_end::LatestEnd;
 use crate::walk::{Findings, ISSUE_SLOT_CYCLES, Progress, Walk};
 use crate::{InstructionSource, LineClass};
-
-/// A wave without an end is taken to last so many cycles past its last instruction.
-const CYCLES_TO_END: i64 = 4;
 
 /// How many pairs of a dispatch and a missing code object are remembered, so that each is named once.
 const MAX_MISSING_OBJECTS: usize = 1024;
@@ -30,7 +28,6 @@ struct Carried {
     /// How many records have been delivered, inserted ones included.
     delivered: u64,
     has_delivered: bool,
-    latest_end: Option<i64>,
     /// Whether it has been reported for a stretch of time that its records cannot hold.
     is_saturated: bool,
     /// Whether its first anchor, once there is one, lies in a code object.
@@ -76,6 +73,19 @@ pub enum Stitched {
     Piece(StitchedPiece),
     Diagnostic(Diagnostic),
     Notice(Notice),
+}
+
+/// The part of stitching a piece that needs neither code nor earlier pieces, so that any thread can do it ahead.
+#[derive(Clone, Copy, Debug)]
+pub struct Preparation(LatestEnd);
+
+impl Preparation {
+    /// Makes room in `piece` for its sites, and finds when its records end.
+    pub fn of(piece: &mut RawPiece) -> Self {
+        piece.buffers.sites.clear();
+        piece.buffers.sites.resize(piece.buffers.timings.len(), NOWHERE);
+        Self(LatestEnd::of(piece))
+    }
 }
 
 /// Where what is found about one wave goes.
@@ -128,7 +138,7 @@ impl Stitcher {
         sink: &mut dyn Sink,
     ) {
         let mut yielded = Vec::new();
-        self.place(piece, source, &mut |found| yielded.push(found));
+        self.place(piece, None, source, &mut |found| yielded.push(found));
         for found in yielded {
             match found {
                 Stitched::Piece(piece) => sink.wave(&piece.parts(self.pcs()).into_piece()),
@@ -185,9 +195,12 @@ impl Stitcher {
     }
 
     /// Yields as much of a wave as `piece` settles, in the piece's own buffers.
+    ///
+    /// `preparation` is that of the piece, if it has been made ahead.
     pub fn place(
         &mut self,
         mut piece: RawPiece,
+        preparation: Option<Preparation>,
         source: &mut dyn InstructionSource,
         take: &mut dyn FnMut(Stitched),
     ) {
@@ -196,6 +209,8 @@ impl Stitcher {
             Output { take, dispatch: info.dispatch, byte_offset: circumstances.byte_offset };
         let fresh = || Carried { timeline: HeldSpans::new(info.begin), ..Carried::default() };
         let mut wave = self.unfinished.0.remove(&info.id).unwrap_or_else(fresh);
+        let Preparation(latest_end) = preparation.unwrap_or_else(|| Preparation::of(&mut piece));
+        wave.progress.latest_end.merge(latest_end);
         // The piece's buffer stays the large one, so that it is worth recycling.
         piece.buffers.timings.splice(..0, wave.timings.drain(..));
         let first_anchor = piece.buffers.anchors.first().map(|anchor| anchor.pc.code_object != 0);
@@ -215,11 +230,11 @@ impl Stitcher {
             self.send_notice(&wave, &piece, &mut output);
         }
         self.add_barrier_waits(&mut wave, &mut piece);
-        note_end(&mut wave, &mut piece);
+        wave.progress.latest_end.close(&mut piece);
 
         let buffers = piece.buffers;
-        let (instructions, placed) =
-            count(&buffers.timings, &buffers.sites, self.findings.has_context);
+        let is_all_placed = self.findings.placed == settled && !self.findings.has_context;
+        let (instructions, placed) = count(&buffers.timings, &buffers.sites, is_all_placed);
         self.instructions += instructions;
         self.placed += placed;
         let horizon = horizon.min(wave.horizon()).min(self.unfinished.horizon());
@@ -254,10 +269,10 @@ impl Stitcher {
         source: &mut dyn InstructionSource,
     ) -> usize {
         let buffers = &mut piece.buffers;
-        buffers.sites.clear();
         buffers.sites.resize(buffers.timings.len(), NOWHERE);
         self.findings.gaps.clear();
         self.findings.has_context = false;
+        self.findings.placed = 0;
         if !self.places {
             return buffers.timings.len();
         }
@@ -352,27 +367,6 @@ impl Stitcher {
     }
 }
 
-/// Gives a wave whose end the trace lacks one that follows all its instructions.
-fn note_end(wave: &mut Carried, piece: &mut RawPiece) {
-    if piece.last && piece.info.complete {
-        return;
-    }
-    wave.latest_end = wave.latest_end.max(latest_end(&piece.buffers.timings));
-    if let Some(end) = wave.latest_end.filter(|_| piece.last) {
-        piece.info.end = piece.info.end.max(end + CYCLES_TO_END);
-    }
-}
-
-/// Several running maxima side by side, since each comparison of a single one waits for the last.
-fn latest_end(timings: &[Timing]) -> Option<i64> {
-    let (groups, rest) = timings.as_chunks::<4>();
-    let mut latest = [timings.first()?.end(); 4];
-    for group in groups {
-        latest = std::array::from_fn(|lane| latest[lane].max(group[lane].end()));
-    }
-    latest.into_iter().chain(rest.iter().map(Timing::end)).max()
-}
-
 /// Whether one of `timings` has saturated, or a gap beside one is too long for a span of the timeline.
 fn exceeds_cycles(timings: &[Timing], wave: &Carried, info: &WaveInfo, last: bool) -> bool {
     /// Nothing saturates within so few cycles, which spares nearly every piece the search.
@@ -404,9 +398,8 @@ fn report_doubts(wave: &Carried, id: u64, output: &mut Output<'_>) {
 }
 
 /// How many records are instructions, and how many of those are placed.
-fn count(timings: &[Timing], sites: &[u32], has_context: bool) -> (u64, u64) {
-    let unplaced = sites.iter().fold(0u32, |sum, &site| sum + u32::from(site == NOWHERE));
-    if unplaced == 0 && !has_context {
+fn count(timings: &[Timing], sites: &[u32], is_all_placed: bool) -> (u64, u64) {
+    if is_all_placed {
         return (sites.len() as u64, sites.len() as u64);
     }
     let executed = timings.iter().zip(sites).filter(|(timing, _)| !timing.is(Category::Context));

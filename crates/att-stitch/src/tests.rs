@@ -21,11 +21,13 @@ impl InstructionSource for Program {
 struct Kept {
     instructions: Vec<Instruction>,
     diagnostics: Vec<&'static str>,
+    end: i64,
 }
 
 impl Sink for Kept {
     fn wave(&mut self, piece: &WavePiece<'_>) {
         self.instructions.extend(piece.instructions());
+        self.end = piece.info().end;
     }
 
     fn diagnostic(&mut self, diagnostic: &Diagnostic) {
@@ -68,6 +70,47 @@ fn a_wave_without_code_keeps_its_timings() {
     let kept = stitch(wave.clone(), &[], Generation::Gfx9);
     assert!(kept.instructions.iter().copied().eq(wave.instructions()));
     assert_eq!(kept.diagnostics, ["missing_code"]);
+}
+
+#[test]
+fn an_unfinished_wave_is_stitched_alike_wherever_it_is_cut() {
+    let program =
+        ["s_nop 0", "v_mfma_scale_f32", "v_mfma_scale_f32", "v_nop", "s_barrier", "v_nop"];
+    let records = [
+        (Category::Immediate, 0, 4),
+        (Category::Valu, 8, 4),
+        // It outlasts all that follow it.
+        (Category::Valu, 20, 400),
+        (Category::Valu, 24, 4),
+        (Category::Message, 32, 4),
+        (Category::Immediate, 36, 4),
+        (Category::Valu, 40, 4),
+    ];
+    let stitch_in_two = |cut: usize| {
+        let mut first = RawPiece::new(att_records::record!(WaveInfo { entry: line(0) }));
+        records
+            .iter()
+            .for_each(|&(kind, time, cycles)| first.push_instruction(kind, time, cycles, 0));
+        let mut second = first.clone();
+        second.buffers.timings = first.buffers.timings.split_off(cut);
+        second.buffers.anchors.clear();
+        first.last = false;
+        let mut stitcher = Stitcher::new(Generation::Gfx9);
+        let mut kept = Kept::default();
+        for piece in [first, second] {
+            stitcher.stitch(piece, &mut Program(program.to_vec()), &mut kept);
+        }
+        assert_eq!(stitcher.counts(), (7, 7));
+        kept
+    };
+    let whole = stitch_in_two(0);
+    assert_eq!(whole.instructions[1].time, 4);
+    assert_eq!(whole.instructions[1].duration, 12);
+    for cut in 0..=records.len() {
+        let kept = stitch_in_two(cut);
+        assert_eq!(kept.instructions, whole.instructions, "cut at {cut}");
+        assert_eq!(kept.end, 20 + 400 + 4, "cut at {cut}");
+    }
 }
 
 const TEXTS: [&str; 11] = [

@@ -7,6 +7,7 @@ use att_records::{Category, Generation, Pc, WaveInfo};
 
 use crate::barrier::Gap;
 use crate::graph::{Edge, Graph, NOWHERE};
+use crate::latest_end::LatestEnd;
 use crate::line::Special;
 use crate::{InstructionSource, Line, LineClass};
 
@@ -55,6 +56,8 @@ pub(crate) struct Progress {
     pub(crate) anchors: VecDeque<Anchor>,
     /// The end of the record before the first that is still held.
     pub(crate) previous_end: Option<i64>,
+    /// Of all the wave's records so far, as they came and as the walk has lengthened them.
+    pub(crate) latest_end: LatestEnd,
     pub(crate) mismatch: Option<Mismatch>,
     /// The index from which the walk carried on as if a jump had not happened.
     pub(crate) lost_jump: Option<u64>,
@@ -76,6 +79,8 @@ pub(crate) struct Findings {
     /// Unknown instructions that no wave had passed before.
     pub(crate) unknown: Vec<(Pc, Line)>,
     pub(crate) has_context: bool,
+    /// At least so many records were given a site.
+    pub(crate) placed: usize,
 }
 
 /// One stretch of a walk, over the records that are at hand.
@@ -118,8 +123,9 @@ impl Walk<'_> {
                 self.progress.mode = next_anchor.map_or(Mode::Adrift, |_| Mode::Walking);
                 continue;
             }
-            self.match_plainly(next_anchor.map_or(end, |anchor| anchor.min(end)));
-            if self.position == end {
+            // A plain match needs no later record. Holding any back costs the next piece a copy of all its own.
+            self.match_plainly(next_anchor.map_or(count, |anchor| anchor.min(count)));
+            if self.position >= end {
                 break;
             }
             match self.apply_anchors() {
@@ -161,17 +167,25 @@ impl Walk<'_> {
     fn match_plainly(&mut self, end: usize) {
         while self.position < end {
             let run = self.graph.run(self.progress.expected, self.source);
-            let matched = run.accepted(&self.timings[self.position..end]);
-            let sites = &run.sites[..matched];
-            let Some(&last_site) = sites.last() else { return };
-            self.sites[self.position..][..matched].copy_from_slice(sites);
-            let before = self.progress.previous_end.unwrap_or(self.info.begin);
-            for place in run.scaled_mfmas(matched) {
-                widen_scaled_mfma(self.timings, self.position + place, before, self.info.end);
+            let records = self.position..end;
+            let mut matched = run.place(&self.timings[records.clone()], &mut self.sites[records]);
+            if self.position + matched == self.timings.len() && !self.last {
+                // How a scaled MFMA is widened depends on the record after it.
+                matched -= usize::from(run.scaled_mfmas(matched).last() == Some(matched - 1));
             }
+            let Some(&last_site) = run.sites[..matched].last() else { return };
+            let before = self.progress.previous_end.unwrap_or(self.info.begin);
+            let after = self.info.end;
+            let timings = &mut *self.timings;
+            let mut latest_end = self.progress.latest_end;
+            for place in run.scaled_mfmas(matched) {
+                latest_end.note(widen_scaled_mfma(timings, self.position + place, before, after));
+            }
+            self.progress.latest_end = latest_end;
             let has_jumped = self.timings[self.position + matched - 1].is(Category::Jump);
             self.progress.expected = Edge::from(last_site, has_jumped);
             self.progress.misses = 0;
+            self.findings.placed += matched;
             self.position += matched;
         }
     }
@@ -240,6 +254,7 @@ impl Walk<'_> {
     fn place(&mut self, site: u32) {
         if let Some(slot) = self.sites.get_mut(self.position) {
             *slot = site;
+            self.findings.placed += usize::from(site != NOWHERE);
         }
         self.position += 1;
     }
@@ -304,10 +319,12 @@ impl Walk<'_> {
                 timing.set_duration(
                     i64::from(timing.duration()).max(i64::from(timing.stall()) + MOV64_CYCLES),
                 );
+                self.progress.latest_end.note(timing.end());
             }
             (Special::ScaledMfma, Category::Valu) => {
                 let before = self.progress.previous_end.unwrap_or(self.info.begin);
-                widen_scaled_mfma(self.timings, self.position, before, self.info.end);
+                let end = widen_scaled_mfma(self.timings, self.position, before, self.info.end);
+                self.progress.latest_end.note(end);
             }
             (Special::Barrier9, Category::Message) => {
                 self.place(site);
@@ -418,9 +435,9 @@ fn needs_no_unit(category: Category) -> bool {
 }
 
 /// A scaled MFMA loads its scales in an issue slot of their own, on whichever side has room.
-/// `before` and `after` stand in for neighbours that `timings` lacks.
+/// `before` and `after` stand in for neighbours that `timings` lacks. Returns its new end.
 #[inline(always)]
-fn widen_scaled_mfma(timings: &mut [Timing], position: usize, before: i64, after: i64) {
+fn widen_scaled_mfma(timings: &mut [Timing], position: usize, before: i64, after: i64) -> i64 {
     let before = timings[..position].last().map_or(before, Timing::end);
     let after = timings.get(position + 1).map_or(after, |next| next.time);
     let timing = &mut timings[position];
@@ -429,4 +446,5 @@ fn widen_scaled_mfma(timings: &mut [Timing], position: usize, before: i64, after
     timing.time -= ISSUE_SLOT_CYCLES * i64::from(earlier);
     let slots = i64::from(earlier) + i64::from(later);
     timing.lengthen(ISSUE_SLOT_CYCLES * slots);
+    timing.end()
 }

@@ -95,7 +95,7 @@ impl<'a> Window<'a> {
                 }
                 (Item::Wave(piece), _) if self.wants.contains(raw::ANY_WAVES) => {
                     let mut stitched = None;
-                    self.stitcher.place(piece, &mut NoCode, &mut |found| {
+                    self.stitcher.place(piece, None, &mut NoCode, &mut |found| {
                         if let Stitched::Piece(piece) = found {
                             stitched = Some(piece);
                         }

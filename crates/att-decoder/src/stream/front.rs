@@ -62,7 +62,7 @@ impl Destination<'_> {
             match item {
                 _ if self.back.control.is_stopped() => break,
                 Item::Wave(piece) => {
-                    stitching.place(std::mem::take(piece), self.source, &mut ready);
+                    stitching.place(std::mem::take(piece), None, self.source, &mut ready);
                     self.back.add_sites(stitching.new_sites());
                     self.back.deliver(&mut ready, &mut outbox.spare, self.sink);
                 }

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use att_machine::Item;
 use att_records::RawPiece;
-use att_stitch::{Stitched, Stitcher};
+use att_stitch::{Preparation, Stitched, Stitcher};
 
 use crate::{Generation, InstructionSource, Line, Pc, Wants};
 
@@ -36,10 +36,12 @@ impl Stitching {
     pub(crate) fn place(
         &mut self,
         piece: RawPiece,
+        preparation: Option<Preparation>,
         source: &mut dyn InstructionSource,
         ready: &mut Vec<Ready>,
     ) {
-        self.stitcher.place(piece, source, &mut |found| ready.push(Ready::Stitched(found)));
+        let mut take = |found| ready.push(Ready::Stitched(found));
+        self.stitcher.place(piece, preparation, source, &mut take);
     }
 
     /// The sites that have been added since the last call.

@@ -6,6 +6,7 @@ use std::sync::{Arc, Mutex};
 use std::time::Instant;
 
 use att_machine::{Builder, Draft, Drafter, Item, SECTION_BYTES, Spares};
+use att_stitch::Preparation;
 use att_tokens::bulk::{Guess, Recorder, Tape};
 
 use super::input::ChunkBytes;
@@ -34,6 +35,8 @@ pub enum Stage {
     Draft,
     /// Checks that guess, joins the waves to their earlier parts, and takes the other tokens.
     Build,
+    /// Does the part of stitching that needs neither code nor earlier chunks.
+    Prepare,
     /// Gives the instructions their program counters.
     Stitch,
     /// Calls the sink.
@@ -42,19 +45,20 @@ pub enum Stage {
 
 impl Stage {
     /// All of them, in order.
-    pub const ALL: [Self; 7] = [
+    pub const ALL: [Self; 8] = [
         Self::Read,
         Self::Scan,
         Self::Confirm,
         Self::Draft,
         Self::Build,
+        Self::Prepare,
         Self::Stitch,
         Self::Deliver,
     ];
 
     /// Whether it takes one chunk at a time, in the order of the stream.
     pub fn is_serial(self) -> bool {
-        !matches!(self, Self::Scan | Self::Draft)
+        !matches!(self, Self::Scan | Self::Draft | Self::Prepare)
     }
 
     /// Whether only the calling thread can run it.
@@ -73,11 +77,23 @@ pub(in crate::stream) struct Parcel {
     warm_up: Tape,
     draft: Option<Draft>,
     items: VecDeque<Item>,
+    /// One for each wave among those, if they have been made ahead.
+    preparations: VecDeque<Preparation>,
     pub(super) ready: Vec<Ready>,
     pub(super) new_sites: Vec<Pc>,
     pub(super) spares: Spares,
     pub(super) section_end: Option<SectionEnd>,
     pub(super) report: ChunkReport,
+}
+
+impl Parcel {
+    fn prepare(&mut self) {
+        for item in &mut self.items {
+            if let Item::Wave(piece) = item {
+                self.preparations.push_back(Preparation::of(piece));
+            }
+        }
+    }
 }
 
 /// Where the instructions come from.
@@ -183,8 +199,12 @@ impl<'a> Stages<'a> {
                 self.build(&mut task.parcel);
                 std::mem::swap(own_tape, &mut task.parcel.tape);
             }
+            // A stitcher that need not be waited for does this itself, while a piece is in its cache.
+            Stage::Prepare if self.always_guesses || !task.is_next_stage_free => {
+                task.parcel.prepare()
+            }
             Stage::Stitch => self.stitch(task, lines),
-            Stage::Read | Stage::Scan | Stage::Deliver => {}
+            Stage::Read | Stage::Scan | Stage::Prepare | Stage::Deliver => {}
         }
         task.parcel.note_time(task.stage, began);
     }
@@ -259,7 +279,10 @@ impl<'a> Stages<'a> {
             _ => true,
         }) {
             match item {
-                Item::Wave(piece) => stitching.place(piece, &mut source, &mut parcel.ready),
+                Item::Wave(piece) => {
+                    let preparation = parcel.preparations.pop_front();
+                    stitching.place(piece, preparation, &mut source, &mut parcel.ready);
+                }
                 other => parcel.ready.push(Ready::Item(other)),
             }
         }
