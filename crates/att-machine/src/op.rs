@@ -33,7 +33,7 @@ pub enum Action {
 pub struct Op {
     action: Action,
     category: Category,
-    cycles: u16,
+    cycles: u32,
 }
 
 impl Op {
@@ -53,26 +53,31 @@ impl Op {
     /// takes, and a late INST token adds to it.
     #[inline(always)]
     pub const fn cycles(self) -> u32 {
-        self.cycles as u32
+        self.cycles
     }
 }
 
 /// For the packet models.
 #[doc(hidden)]
 impl Op {
+    /// The op that has these parts.
+    pub const fn new(action: Action, category: Category, cycles: u32) -> Self {
+        Self { action, category, cycles }
+    }
+
     /// An instruction of the traced wave.
     pub const fn issue(category: Category, cycles: u32) -> Self {
-        Self { action: Action::Issue, category, cycles: cycles as u16 }
+        Self { action: Action::Issue, category, cycles }
     }
 
     /// A jump to an address in registers.
     pub const fn indirect_jump(cycles: u32) -> Self {
-        Self { action: Action::IndirectJump, category: Category::Salu, cycles: cycles as u16 }
+        Self { action: Action::IndirectJump, category: Category::Salu, cycles }
     }
 
     /// A memory instruction of the neighbouring SIMD.
     pub const fn other_simd(category: Category, cycles: u32) -> Self {
-        Self { action: Action::OtherSimd, category, cycles: cycles as u16 }
+        Self { action: Action::OtherSimd, category, cycles }
     }
 
     /// A token that is no instruction in itself.

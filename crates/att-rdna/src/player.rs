@@ -41,7 +41,21 @@ struct Route {
     words: [u32; 2],
     /// 0 for the slot that the token names, or else [`NEIGHBOUR`] or [`NOBODY`].
     least_seat: u32,
-    op: Op,
+    action: Action,
+}
+
+impl Route {
+    fn new(op: Op, least_seat: usize) -> Self {
+        let words = Timing::brief(op.category(), 0, op.cycles().into(), 0).words();
+        Self { words, least_seat: least_seat as u32, action: op.action() }
+    }
+
+    /// It is not kept whole, so that a route fits in 16 bytes.
+    #[inline(always)]
+    fn op(&self) -> Op {
+        let record = Timing::from_words(self.words, 0);
+        Op::new(self.action, record.category(), record.duration() as u32)
+    }
 }
 
 /// The newest wave of each slot, and what the latest header says that ops mean.
@@ -148,12 +162,10 @@ fn routes<M: PacketModel>(header: Header) -> Arc<[Route; OP_CODES + 1]> {
             SHORT_VALU => Op::issue(Category::Valu, 1),
             code => M::op(code as u32, header),
         };
-        let plain = Op::issue(op.category(), op.cycles());
-        let words = Timing::brief(op.category(), 0, op.cycles().into(), 0).words();
         match op.action() {
-            Action::Issue => Route { words, least_seat: 0, op },
-            Action::OtherSimd => Route { words, least_seat: NEIGHBOUR as u32, op: plain },
-            _ => Route { words, least_seat: NOBODY as u32, op },
+            Action::Issue => Route::new(op, 0),
+            Action::OtherSimd => Route::new(Op::issue(op.category(), op.cycles()), NEIGHBOUR),
+            _ => Route::new(op, NOBODY),
         }
     }))
 }
@@ -174,10 +186,10 @@ pub(crate) fn play<M: PacketModel>(stretch: &Stretch<'_, Entry, Lexed>, host: &m
 #[inline(always)]
 fn take_issue<M: PacketModel>(entry: Entry, host: &mut impl Host) {
     let player = host.player();
-    let Route { op, least_seat, .. } = player.routes[route_index::<M>(entry)];
+    let route = player.routes[route_index::<M>(entry)];
     let slot =
-        if least_seat == NEIGHBOUR as u32 { NEIGHBOUR as u8 } else { named_slot::<M>(entry) };
-    let input = Input::Inst { op, is_short: entry.is_valu(), time: entry.time };
+        if route.least_seat == NEIGHBOUR as u32 { NEIGHBOUR as u8 } else { named_slot::<M>(entry) };
+    let input = Input::Inst { op: route.op(), is_short: entry.is_valu(), time: entry.time };
     match &mut player.waves[usize::from(slot) % SEATS] {
         Some(wave) => wave.take(input),
         None => host.take_stray(slot, input),
