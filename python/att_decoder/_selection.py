@@ -62,6 +62,8 @@ def _spell_all(name: str, value: Any) -> list[str]:
         raise RequestError(f"{name}={value!r} selects nothing")
     if name in _SINGLE_SPANS and len(values) > 1:
         raise RequestError(f'{name} takes one span, such as range(10, 20) or "10..19"')
+    if name == "kernel" and not all(isinstance(one, str) for one in values):
+        raise TypeError(f"kernel={value!r} is no part of a name; give text")
     return [_spell(one) for one in values]
 
 

@@ -61,6 +61,11 @@ def test_a_wrong_selection_is_refused(keywords):
         att_decoder.open(SAMPLE).stats(**keywords)
 
 
+def test_a_number_is_no_kernel_name():
+    with pytest.raises(TypeError, match="kernel=3"):
+        att_decoder.open(SAMPLE).stats(kernel=3)
+
+
 def test_a_misspelt_keyword_is_refused():
     with pytest.raises(TypeError, match="waves"):
         att_decoder.open(SAMPLE).stats(waves=1)

@@ -81,6 +81,8 @@ impl Destination {
         self.check(shape, &inputs)?;
         let parent =
             path.parent().filter(|parent| !parent.as_os_str().is_empty()).unwrap_or(Path::new("."));
+        // The error of making the staging folder would name that folder, which means nothing to the user.
+        parent.metadata().map_err(|error| self.failed(error))?;
         let target = if shape == Shape::File { parent } else { path };
         let mut unfinished = interrupt::unfinished();
         let folder = tempfile::Builder::new()

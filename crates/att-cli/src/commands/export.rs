@@ -9,6 +9,7 @@ use crate::args::{CounterNames, Inputs};
 use crate::input::Usage;
 use crate::outcome::{Outcome, conclude};
 use crate::staging::{Content, Destination, Shape};
+use crate::text::complain;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]
 enum Format {
@@ -55,7 +56,21 @@ pub(crate) struct Options {
     inputs: Inputs,
 }
 
+fn warn_of_idle_flags(options: &Options) {
+    let flags = [
+        ("--instructions", options.instructions, Format::Perfetto),
+        ("--stacks", options.stacks != Stacks::default(), Format::Folded),
+        ("--no-sources", options.no_sources, Format::Viewer),
+    ];
+    for (flag, is_given, format) in flags {
+        if is_given && format != options.format {
+            complain("warning", &format!("{flag} has no effect on this format"));
+        }
+    }
+}
+
 pub(crate) fn run(options: &Options, output: &mut dyn Write) -> Outcome {
+    warn_of_idle_flags(options);
     let Options { format, destination, inputs, .. } = options;
     let usage = match format {
         Format::Perfetto | Format::Parquet => Usage::SeveralPasses,

@@ -147,3 +147,24 @@ fn markers_are_named_nested_and_never_dropped() {
     );
     Sandbox::sample().run("markers .").fails(1, "no wave wrote a marker");
 }
+
+#[test]
+fn advice_says_when_its_bounds_leave_instructions_out() {
+    let sandbox = Sandbox::sample();
+    assert!(!sandbox.run("advise .").succeeds().out.contains("not placed"));
+
+    // The waves that are running where the cut begins have no known address.
+    sandbox.run(&format!("cut {TRACE_NAME} --bytes 0x1000..0x80000 -o part.att")).succeeds();
+    let stats = sandbox.run("stats part.att --format json").succeeds().json();
+    let hits = |rows: &str| {
+        let rows = stats["dispatches"][0][rows].as_array().unwrap();
+        rows.iter().map(|row| row["hits"].as_f64().unwrap()).sum::<f64>()
+    };
+    let unplaced = 100.0 * hits("unplaced") / (hits("unplaced") + hits("instructions"));
+    let advice = sandbox.run("advise part.att --format json").succeeds().json();
+    let outlook = advice["dispatches"][0]["outlook"]["message"].as_str().unwrap();
+    assert!(
+        outlook.contains(&format!("leave out the {unplaced:.1}% of instructions")),
+        "{outlook}"
+    );
+}

@@ -152,3 +152,16 @@ fn independent_readers_find_the_totals_of_stats() {
         assert!(python.status().unwrap().success(), "{input}");
     }
 }
+
+#[test]
+fn a_flag_of_another_format_and_a_missing_folder_are_named() {
+    let sandbox = Sandbox::sample();
+    let ran = sandbox.run("export . --format jsonl --instructions -o records").succeeds();
+    assert!(ran.err.contains("--instructions has no effect"), "{ran:?}");
+    let ran = sandbox.run("export . --format perfetto --instructions -o timeline").succeeds();
+    assert!(!ran.err.contains("no effect"), "{ran:?}");
+
+    let ran = sandbox.run("export . --format jsonl -o absent/records");
+    ran.fails(2, "cannot write absent/records");
+    assert!(!ran.err.contains("unfinished"), "{ran:?}");
+}

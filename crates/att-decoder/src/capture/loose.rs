@@ -101,10 +101,9 @@ impl Capture {
                 let reason = "not used, since code fits the trace in several ways; choose with --code-object";
                 self.pass_over(file.path(), reason.to_owned());
             } else if unrivalled.is_empty() && !entries.is_empty() {
-                self.pass_over(
-                    file.path(),
-                    "not used, since the traced waves do not follow its code".to_owned(),
-                );
+                let reason = "not used, since the traced waves do not follow its code: it is another build, \
+                              or the trace is damaged; --code-object uses it anyway";
+                self.pass_over(file.path(), reason.to_owned());
             }
         }
         unrivalled

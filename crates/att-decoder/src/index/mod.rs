@@ -40,8 +40,10 @@ use window::{Selection, Window};
 ///
 /// let mut window = Records::default();
 /// index.window(Cursor::new(&trace), 2000..3000, &mut window)?;
-/// let mut instructions = window.waves.iter().flat_map(|wave| &wave.instructions);
-/// assert!(instructions.all(|instruction| instruction.time < 3000 && instruction.end() >= 2000));
+/// for wave in &window.waves {
+///     println!("wave {} has {} instructions there", wave.info.id, wave.instructions.len());
+///     assert!(wave.instructions.iter().all(|instruction| instruction.time < 3000));
+/// }
 /// # assert!(!window.waves.is_empty());
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
@@ -116,9 +118,10 @@ impl Index {
     /// built from, from its position 0 on.
     ///
     /// These are the instructions and spans that overlap `times`, and the other records that lie within
-    /// it. A dispatch or the start of a wave that came earlier is not repeated, and diagnostics and
-    /// notices are left out. The sink gets [`begin`](Sink::begin) and [`end`](Sink::end), with the totals
-    /// of the whole stream.
+    /// it. A piece has no holes, so a long instruction that reaches into `times` brings along the short
+    /// ones that followed it, even if they had ended by then. A dispatch or the start of a wave that came
+    /// earlier is not repeated, and diagnostics and notices are left out. The sink gets
+    /// [`begin`](Sink::begin) and [`end`](Sink::end), with the totals of the whole stream.
     ///
     /// A wave's first piece here has the [`first_index`](crate::WavePiece::first_index) that it has in
     /// the whole wave. Time that its timeline leaves out is filled with spans of

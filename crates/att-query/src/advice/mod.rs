@@ -33,6 +33,9 @@ const LIMITING_USE: f64 = 0.75;
 /// With fewer of the instructions placed, most rules have nothing to go by.
 const MIN_PLACED_SHARE: f64 = 0.5;
 
+/// Fewer unplaced instructions than this change no bound by much.
+const MIN_MENTIONED_UNPLACED: f64 = 0.01;
+
 /// A smaller share would print as nothing.
 const MIN_NAMED_SHARE: f64 = 0.001;
 
@@ -144,6 +147,9 @@ fn outlook(case: &Case<'_>, items: &[Advice]) -> Outlook {
     let profile = &case.overview.profile;
     let records = profile.placed_hits() + profile.unplaced_hits();
     let is_placed = profile.placed_hits() as f64 > MIN_PLACED_SHARE * records as f64;
+    let unplaced_share = profile.unplaced_hits() as f64 / records.max(1) as f64;
+    // Otherwise a large gain may lie where no rule can look.
+    let is_all_seen = is_placed && unplaced_share < LARGE_GAIN;
     let is_large =
         |item: &Advice| item.gain_bound_share >= LARGE_GAIN && item.rule != "matrix_bound";
     let has_large_gain = items.iter().any(is_large);
@@ -155,20 +161,26 @@ fn outlook(case: &Case<'_>, items: &[Advice]) -> Outlook {
             false => format!("The busiest unit, {unit}, is in use {} of the time.", percent(share)),
         }
     });
-    let message = if records == 0 {
+    let mut message = if records == 0 {
         "No instruction was traced, so only the spread of the waves was judged.".to_owned()
     } else if !is_placed {
         "Most instructions have no code, so few rules could be tried; `att check` says why."
             .to_owned()
-    } else if has_large_gain {
+    } else if has_large_gain || !is_all_seen {
         limit
     } else if busiest.is_some_and(|(_, share)| share >= LIMITING_USE) {
         format!("Nothing large is left. {limit}")
     } else {
         format!("No rule finds anything large. {limit}")
     };
+    if is_placed && unplaced_share >= MIN_MENTIONED_UNPLACED {
+        message += &format!(
+            " The bounds leave out the {} of instructions that are not placed, so a remedy may save more.",
+            percent(unplaced_share)
+        );
+    }
     Outlook {
-        has_large_gain: (is_placed || has_large_gain).then_some(has_large_gain),
+        has_large_gain: (is_all_seen || has_large_gain).then_some(has_large_gain),
         busiest_unit: busiest.map(|(unit, _)| unit_name(unit)),
         busy_share: busiest.map(|(_, share)| share),
         message,
