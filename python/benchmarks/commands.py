@@ -3,7 +3,6 @@
 python commands.py GFX9_CAPTURE
 """
 
-import shutil
 import sys
 import tempfile
 from collections.abc import Callable
@@ -17,15 +16,15 @@ ROUNDS = 5
 COMMANDS = ["stats", "summary", "export --format parquet", "export --format viewer", "report"]
 
 
-def runner(command: str, folder: Path, output: Path) -> Callable[[], None]:
+def runner(command: str, folder: Path, outputs: Path) -> Callable[[], None]:
     """The command runs in this process, so that starting Python does not count."""
-    destination = [] if command in ("stats", "summary") else ["--output", str(output / "new")]
 
     def run() -> None:
-        output.mkdir()
+        # Each run has a folder of its own, so that deleting the last one's files does not count either.
+        output = Path(tempfile.mkdtemp(dir=outputs)) / "new"
+        destination = [] if command in ("stats", "summary") else ["--output", str(output)]
         if run_command(["att", *command.split(), "--jobs", "1", *destination, str(folder)]) != 0:
             raise SystemExit(f"att {command} failed")
-        shutil.rmtree(output)
 
     return run
 
@@ -33,6 +32,6 @@ def runner(command: str, folder: Path, output: Path) -> Callable[[], None]:
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as inputs, tempfile.TemporaryDirectory() as outputs:
         write_repeated(Path(sys.argv[1]), Path(inputs), MEGABYTES)
-        times = race(ROUNDS, {one: runner(one, Path(inputs), Path(outputs) / "output") for one in COMMANDS})
+        times = race(ROUNDS, {one: runner(one, Path(inputs), Path(outputs)) for one in COMMANDS})
     for name, seconds in times.items():
         print(f"{name}: {seconds:.3f} s, {seconds / times['stats']:.1f} times", file=sys.stderr)
