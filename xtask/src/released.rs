@@ -69,8 +69,13 @@ fn record(version: &str, checkout: &Path) -> Result<()> {
     for (name, list) in lists {
         fs::write(folder.join(name), list.into_iter().map(|line| line + "\n").collect::<String>())?;
     }
+    let kept: List =
+        files_in(&root().join(EXAMPLES)).iter().map(|file| read(file)).collect::<Result<_>>()?;
     for package in files_in(&checkout.join("crates")) {
         for example in files_in(&package.join("examples")) {
+            if kept.contains(&read(&example)?) {
+                continue;
+            }
             let name = example.file_name().unwrap_or_default().display();
             let copy = format!("v{}_{name}", version.replace('.', "_"));
             fs::copy(&example, root().join(EXAMPLES).join(copy))?;
@@ -209,9 +214,8 @@ fn run_examples() -> Result<()> {
     crate::run(cargo().args(["build", "--quiet", "--workspace", "--examples"]))?;
     for source in files_in(&root().join(EXAMPLES)) {
         let name = source.file_stem().unwrap_or_default();
-        let takes_trace = read(&source)?.lines().any(|line| line.ends_with(".att`"));
         let mut example = Command::new(target_folder().join("debug/examples").join(name));
-        example.arg(if takes_trace { sample::trace() } else { sample::folder() });
+        example.args(arguments(&read(&source)?));
         let output = example.stdin(sample_listing()?).output()?;
         let complaint = String::from_utf8_lossy(&output.stderr);
         ensure!(output.status.success(), "{} failed: {complaint}", name.display());
@@ -220,6 +224,19 @@ fn run_examples() -> Result<()> {
         println!("{}: {}", name.display(), last_line.context("an example printed nothing")?.trim());
     }
     Ok(())
+}
+
+/// The files of the sample that the command in an example's first comment names.
+fn arguments(source: &str) -> Vec<PathBuf> {
+    let command = source.lines().find(|line| line.contains(" --example ")).unwrap_or_default();
+    let words = command.trim_end_matches('`').split(' ').skip_while(|&word| word != "--").skip(1);
+    let files = |word: &str| match word.rsplit(['.', '/']).next() {
+        Some("att") => vec![sample::trace()],
+        Some("out") => vec![sample::code_object()],
+        Some("*") => vec![sample::trace(), sample::code_object()],
+        _ => vec![sample::folder()],
+    };
+    words.flat_map(files).collect()
 }
 
 /// What `att disasm --format tsv` prints for the sample. One example reads it.
