@@ -112,7 +112,7 @@ fn stages(criterion: &mut Criterion) {
                 // They are dropped outside the timing.
                 let mut stitched: Vec<Stitched> = Vec::new();
                 for piece in pieces {
-                    stitcher.place(piece, &mut code, &mut |found| stitched.push(found));
+                    stitcher.place(piece, None, &mut code, &mut |found| stitched.push(found));
                 }
                 assert_eq!(stitcher.counts().1, instructions as u64);
                 stitched
