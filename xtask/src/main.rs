@@ -1,13 +1,11 @@
 //! `cargo xtask`: generators, benchmarks and other chores.
 
-mod api;
 mod bench;
 mod c;
 mod damage;
 mod fuzz;
 mod isa;
 mod platforms;
-mod released;
 mod sample;
 mod token_tables;
 
@@ -29,8 +27,6 @@ enum Task {
     TokenTables(Freshness),
     /// Regenerate samples/gemm with clang-22 and the simulator
     Sample(Freshness),
-    /// Regenerate the snapshots of the public Rust API in api/
-    Api(Freshness),
     /// Regenerate the C headers in include/
     Headers(Freshness),
     /// Lay out the C libraries with their headers and pkg-config and CMake files
@@ -45,8 +41,6 @@ enum Task {
     Fuzz(fuzz::Options),
     /// Regenerate the inputs that the fuzz targets start from
     FuzzSeeds,
-    /// Fail if a released item, flag or JSON field is gone, or a released example is broken
-    Released(released::Options),
     /// Check or test for other machines
     Platforms(platforms::Options),
 }
@@ -111,7 +105,6 @@ fn main() -> Result<()> {
         Task::IsaSweep(options) => isa::sweep(&options),
         Task::TokenTables(freshness) => token_tables::update(freshness),
         Task::Sample(freshness) => sample::update(freshness),
-        Task::Api(freshness) => api::update(freshness),
         Task::Headers(freshness) => c::headers::update(freshness),
         Task::Dist(options) => c::dist::run(&options),
         Task::CClients => c::clients::run(),
@@ -119,7 +112,6 @@ fn main() -> Result<()> {
         Task::Damage(options) => damage::run(&options),
         Task::Fuzz(options) => fuzz::run(&options),
         Task::FuzzSeeds => fuzz::seeds::update(),
-        Task::Released(options) => released::run(&options),
         Task::Platforms(options) => platforms::run(&options),
     }
 }

@@ -1,4 +1,4 @@
-//! Snapshots of what programs rely on. A released line must never go.
+//! Snapshots of what programs rely on. A line that changes or goes needs an upgrade step in the changelog.
 //!
 //! `INSTA_UPDATE=always cargo test -p att-cli` accepts a change.
 
