@@ -153,15 +153,29 @@ class Profile:
         """Dispatches and pipeline events, without decoding waves."""
         return self._ask(reports.Scan, Question("scan"), selection)
 
-    def diff(self, later: Profile, /, *more: Profile, **window: Unpack[Window]) -> reports.Diff:
-        """Compares later captures with this one. To choose a dispatch of only one, `select` it there."""
-        variants = [_checked(variant)._with(window)._selected for variant in (later, *more)]
-        return _report(reports.Diff, self._with(window)._selected.compare(variants))
+    def diff(
+        self, later: Profile, /, *more: Profile, same_work: bool = False, **window: Unpack[Window]
+    ) -> reports.Diff:
+        """Compares later captures with this one. To choose a dispatch of only one, `select` it there.
 
-    def page(self, *, compare: Profile | None = None, **selection: Unpack[Selection]) -> Page:
-        """The viewer's page, with any later capture to `compare` side by side."""
+        With `same_work`, a pair is judged even if its kernels differ in name and code.
+        """
+        variants = [_checked(variant)._with(window)._selected for variant in (later, *more)]
+        return _report(reports.Diff, self._with(window)._selected.compare(variants, same_work))
+
+    def page(
+        self,
+        *,
+        compare: Profile | None = None,
+        sources: bool = True,
+        **selection: Unpack[Selection],
+    ) -> Page:
+        """The viewer's page, with any later capture to `compare` side by side.
+
+        With `sources`, it holds the source files that came with the capture or lie under a source root.
+        """
         later = None if compare is None else _checked(compare)._with(selection)._selected
-        output, health = self._with(selection)._selected.page(later)
+        output, health = self._with(selection)._selected.page(later, sources)
         return Page(output.decode(), _health.warn(_health.parse(health)))
 
     def table(

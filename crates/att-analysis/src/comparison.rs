@@ -9,7 +9,7 @@ use crate::effects::mnemonic;
 use crate::{FlowGraph, Loop};
 
 /// What corresponds between two captures. `None` marks what only the other has.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Alignment {
     /// The executed instructions of both.

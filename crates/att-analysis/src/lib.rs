@@ -85,7 +85,7 @@ pub mod measures {
     };
     pub use crate::effects::{effects, mnemonic};
     pub use crate::iterations::{Iterations, LoopShape};
-    pub use crate::resources::Contradiction;
+    pub use crate::resources::{Contradiction, launched_size};
     pub use crate::source_coverage::{SourceCoverage, SourceFlaw};
     pub use crate::waits::{Awaited, Classified, Classifier, Dependencies};
 }

@@ -171,7 +171,7 @@ pub(crate) struct InputOptions {
     /// rocprofv3 CSV for the code that is missing
     #[arg(long, value_name = "FILE")]
     pub(crate) isa: Option<PathBuf>,
-    /// Look for source files under this folder
+    /// Look for source files under this folder, and let them go into a report or a viewer's folder
     #[arg(long = "source-root", value_name = "FOLDER")]
     pub(crate) source_roots: Vec<PathBuf>,
     /// Only these dispatches: the number in the file's name, the position in the file, or

@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use att_query::{Inspector, Selection, Window};
 
 use crate::args::{Analysed, InputOptions, Inputs, Shown, WindowOptions, split_placement};
-use crate::outcome::Outcome;
+use crate::outcome::{Failure, Outcome, conclude};
 use crate::progress;
 
 /// How a command uses its inputs.
@@ -41,8 +41,17 @@ impl Shown {
     pub(crate) fn open(&self, usage: Usage) -> Outcome<(Inspector, Option<Inspector>)> {
         let open =
             |paths| self.inputs.options.open(paths, &self.counter_names.counter_names, usage);
-        let later = self.compare.as_ref().map(|path| open(std::slice::from_ref(path)));
-        Ok((open(&self.inputs.paths)?, later.transpose()?))
+        let inspector = open(&self.inputs.paths)?;
+        let Some(path) = &self.compare else { return Ok((inspector, None)) };
+        let later = open(std::slice::from_ref(path))?;
+        if later.capture().traces().is_empty() {
+            conclude(&later.health());
+            return Err(Failure::unusable(format!(
+                "{}: there is nothing to compare with",
+                path.display()
+            )));
+        }
+        Ok((inspector, Some(later)))
     }
 }
 

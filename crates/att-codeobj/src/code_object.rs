@@ -140,7 +140,22 @@ impl CodeObject {
     /// The source line of the instruction at `address`, and then that of each call through which it
     /// was inlined. Empty without debug information.
     pub fn source(&self, address: u64) -> Vec<SourceFrame> {
-        self.dwarf.get_or_init(|| DebugInfo::parse(&self.bytes, &self.layout)).frames(address)
+        self.debug_info().frames(address)
+    }
+
+    /// The MD5 sum of the text that was compiled as the [`file`](SourceFrame::file) of a frame, if the
+    /// line table records it. Those of clang do from DWARF 5 on.
+    pub fn source_checksum(&self, file: &str) -> Option<[u8; 16]> {
+        self.debug_info().checksum(file)
+    }
+
+    /// What the debug information calls the compiler, such as `triton`.
+    pub fn producer(&self) -> Option<String> {
+        self.debug_info().producer()
+    }
+
+    fn debug_info(&self) -> &DebugInfo {
+        self.dwarf.get_or_init(|| DebugInfo::parse(&self.bytes, &self.layout))
     }
 
     /// The damage found in the parts that have been read so far, so ask after using them.

@@ -3,10 +3,11 @@
 use std::fmt;
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
-use gimli::{EndianArcSlice, LittleEndian};
+use gimli::{EndianArcSlice, LittleEndian, Reader as _};
 use object::elf::{self, CompressionHeader64, Rela64, Sym64};
 use object::{LittleEndian as LE, pod};
 
+use crate::checksums::Checksums;
 use crate::elf::{Layout, Section};
 use crate::error::{Error, ErrorKind};
 use crate::expand::{Method, expand};
@@ -40,6 +41,9 @@ impl fmt::Display for SourceFrame {
 pub(crate) struct DebugInfo {
     /// It parses units as they are needed, and so cannot be shared without a lock.
     context: Option<Mutex<addr2line::Context<Reader>>>,
+    /// The sections that `context` reads, and the checksums in them once one is asked for.
+    dwarf: Option<Arc<gimli::Dwarf<Reader>>>,
+    checksums: OnceLock<Checksums>,
     /// Where `.debug_info` is, since gimli's errors have no offset.
     offset: usize,
     warning: OnceLock<Error>,
@@ -49,15 +53,40 @@ impl DebugInfo {
     pub(crate) fn parse(data: &[u8], layout: &Layout) -> Self {
         let offset =
             layout.section_named(data, ".debug_info").map(|(_, section)| section.range.start);
-        let mut info =
-            Self { context: None, offset: offset.unwrap_or(0), warning: OnceLock::new() };
-        if offset.is_some() {
-            match load(data, layout) {
-                Ok(context) => info.context = Some(Mutex::new(context)),
-                Err(cause) => info.warn(cause),
-            }
+        let mut info = Self {
+            context: None,
+            dwarf: None,
+            checksums: OnceLock::new(),
+            offset: offset.unwrap_or(0),
+            warning: OnceLock::new(),
+        };
+        if offset.is_some()
+            && let Err(cause) = info.load(data, layout)
+        {
+            info.warn(cause);
         }
         info
+    }
+
+    fn load(&mut self, data: &[u8], layout: &Layout) -> Result<(), ErrorKind> {
+        let dwarf = Arc::new(sections(data, layout)?);
+        let context = addr2line::Context::from_arc_dwarf(dwarf.clone()).or(Err(DAMAGED))?;
+        self.context = Some(Mutex::new(context));
+        self.dwarf = Some(dwarf);
+        Ok(())
+    }
+
+    pub(crate) fn checksum(&self, path: &str) -> Option<[u8; 16]> {
+        let dwarf = self.dwarf.as_ref()?;
+        self.checksums.get_or_init(|| Checksums::read(dwarf)).get(path)
+    }
+
+    pub(crate) fn producer(&self) -> Option<String> {
+        let dwarf = self.dwarf.as_ref()?;
+        let unit = dwarf.unit(dwarf.units().next().ok()??).ok()?;
+        let mut entries = unit.entries();
+        let name = entries.next_dfs().ok()??.attr_value(gimli::DW_AT_producer)?;
+        Some(dwarf.attr_string(&unit, name).ok()?.to_string_lossy().ok()?.into_owned())
     }
 
     fn warn(&self, cause: ErrorKind) {
@@ -99,7 +128,7 @@ fn look_up(
     Ok(())
 }
 
-fn load(data: &[u8], layout: &Layout) -> Result<addr2line::Context<Reader>, ErrorKind> {
+fn sections(data: &[u8], layout: &Layout) -> Result<gimli::Dwarf<Reader>, ErrorKind> {
     let mut room = MAX_DEBUG_BYTES;
     let dwarf = gimli::Dwarf::load(|id| {
         let is_needed = !matches!(id, gimli::SectionId::DebugLoc | gimli::SectionId::DebugLocLists);
@@ -116,7 +145,7 @@ fn load(data: &[u8], layout: &Layout) -> Result<addr2line::Context<Reader>, Erro
     if depth(&dwarf).or(Err(DAMAGED))? > MAX_DEBUG_DEPTH as isize {
         return Err(ErrorKind::Limit { what: "levels of debug entries", limit: MAX_DEBUG_DEPTH });
     }
-    addr2line::Context::from_dwarf(dwarf).or(Err(DAMAGED))
+    Ok(dwarf)
 }
 
 fn depth(dwarf: &gimli::Dwarf<Reader>) -> gimli::Result<isize> {

@@ -11,6 +11,7 @@
 
 #[doc(hidden)]
 pub mod bundle;
+mod checksums;
 mod code_object;
 mod demangle;
 mod descriptor;

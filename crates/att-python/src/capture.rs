@@ -6,8 +6,8 @@ use std::path::PathBuf;
 use std::str::FromStr;
 
 use att_query::{
-    Cancellation, DispatchChoice, Inputs, Inspector, NumberRange, PerfettoOptions, Placement,
-    Selection, ViewerFolderOptions, Window,
+    Cancellation, DispatchChoice, Inputs, Inspector, NumberRange, PageOptions, PerfettoOptions,
+    Placement, Selection, ViewerFolderOptions, Window,
 };
 use pyo3::prelude::*;
 use pyo3::pybacked::PyBackedBytes;
@@ -133,24 +133,39 @@ impl Capture {
         run(py, move |cancellation| question.answer(&lend(&cancellation)))
     }
 
-    fn compare(&self, py: Python<'_>, variants: Vec<PyRef<'_, Self>>) -> PyResult<Answer> {
+    fn compare(
+        &self,
+        py: Python<'_>,
+        variants: Vec<PyRef<'_, Self>>,
+        is_same_work: bool,
+    ) -> PyResult<Answer> {
         let before = self.lend();
         let variants = Vec::from_iter(variants.iter().map(|variant| variant.lend()));
         run(py, move |cancellation| {
             let variants = Vec::from_iter(variants.into_iter().map(|lend| lend(&cancellation)));
-            let comparison = before(&cancellation).compare_variants(&variants)?;
+            let mut comparison = before(&cancellation).compare_variants(&variants)?;
+            if is_same_work {
+                comparison = comparison.assume_same_work();
+            }
             Answer::new(serde_json::to_vec(&comparison)?, comparison.health())
         })
     }
 
-    fn page(&self, py: Python<'_>, later: Option<PyRef<'_, Self>>) -> PyResult<Answer> {
+    fn page(
+        &self,
+        py: Python<'_>,
+        later: Option<PyRef<'_, Self>>,
+        with_sources: bool,
+    ) -> PyResult<Answer> {
         let lend = self.lend();
         let later = later.map(|later| later.lend());
         run(py, move |cancellation| {
             let inspector = lend(&cancellation);
             let comparison = later.map(|lend| inspector.compare(&lend(&cancellation)));
             let mut html = Vec::new();
-            let health = inspector.write_page(comparison.transpose()?.as_ref(), &mut html)?;
+            let comparison = comparison.transpose()?;
+            let options = PageOptions::new().comparison(comparison.as_ref()).sources(with_sources);
+            let health = inspector.write_page(options, &mut html)?;
             Answer::new(html, &health)
         })
     }

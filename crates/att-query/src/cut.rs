@@ -192,6 +192,11 @@ impl Cuts<'_> {
             position = end;
             let path = path_of(cut);
             create(&path).and_then(|file| cut.write(&mut stream, file)).map_err(Error::output)?;
+            // Source files are held against the time of the capture.
+            if let Some(captured) = trace.modified() {
+                let file = File::options().write(true).open(&path);
+                file.and_then(|file| file.set_modified(captured)).map_err(Error::output)?;
+            }
             write_code(trace, &path, prefix, files)?;
             files.paths.insert(path);
         }

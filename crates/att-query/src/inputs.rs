@@ -4,14 +4,16 @@ use std::fmt;
 use std::io::Read;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
+use std::time::SystemTime;
 
-use att_decoder::{Capture, Placement, SpareListing, StoredFile};
+use att_decoder::{Capture, Placement, SpareListing, StoredFile, Trace};
 use bytes::Bytes;
 
 use crate::groups::Groups;
 use crate::inspector::Opened;
 use crate::listing::{self, Listings};
 use crate::open::Opening;
+use crate::open::folder::Folder;
 use crate::side::Finder;
 use crate::sources::{SourceStore, Sources};
 use crate::{Error, Inspector};
@@ -106,7 +108,8 @@ impl Inputs {
         Self { counter_names: names.into_iter().map(Into::into).collect(), ..self }
     }
 
-    /// Adds a folder under which source files are looked for, by the longest end of their paths.
+    /// Adds a folder under which source files are looked for, by the longest end of their paths. The files
+    /// under it that the code names also go into a page or a viewer's folder.
     pub fn source_root(mut self, folder: impl Into<PathBuf>) -> Self {
         self.source_roots.push(folder.into());
         self
@@ -178,12 +181,15 @@ impl Inputs {
         capture.find_loose_code();
 
         let mut groups = Groups::of(capture.traces());
-        let mut finder = Finder::default();
+        let mut finder = Finder::new(capture.traces());
         let store = Arc::new(SourceStore::new(self.source_roots));
         for group in &mut groups.0 {
             let viewer = viewer_of.get(&group.traces[0]).cloned();
-            group.sources = Arc::new(Sources::new(store.clone(), viewer.clone()));
-            group.side = finder.side_of(&capture.traces()[group.traces[0]], viewer, &shelf);
+            let first = &capture.traces()[group.traces[0]];
+            let captured = time_of(first, viewer.as_ref());
+            let code = first.code().clone();
+            group.sources = Arc::new(Sources::new(store.clone(), code, captured, viewer.clone()));
+            group.side = finder.side_of(first, viewer, &shelf);
             if let Some(target) = group.side.target() {
                 group.traces.iter().for_each(|&index| {
                     capture.traces_mut()[index].code_mut().set_processor(target)
@@ -203,6 +209,11 @@ impl Inputs {
             side_warnings: finder.warnings,
         }))
     }
+}
+
+/// When a trace was written. A viewer's folder that stands in for it has the time of its index.
+fn time_of(trace: &Trace, viewer: Option<&Folder>) -> Option<SystemTime> {
+    if trace.has_tokens() { trace.modified() } else { viewer?.file("filenames.json")?.modified() }
 }
 
 fn give_listing(capture: &mut Capture, path: &Path) -> Result<(), att_decoder::Error> {

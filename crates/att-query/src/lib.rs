@@ -56,6 +56,7 @@ mod selection;
 mod side;
 mod sources;
 mod spool;
+mod statistics;
 #[doc(hidden)]
 pub mod task_log;
 mod tokens;
@@ -76,6 +77,7 @@ pub use inspector::{Inspector, Progress};
 pub use json::SCHEMA;
 #[doc(hidden)]
 pub use page::live::{Refusal, View};
+pub use page::report::PageOptions;
 pub use request::{Report, Request};
 pub use requests::{
     Advise, Annotate, Dispatches, Hotspots, Loops, Schedule, Stats, Summary, Waits, Waves,

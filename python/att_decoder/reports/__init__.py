@@ -29,7 +29,19 @@ from ._code import (
     UnplacedStats,
 )
 from ._common import DispatchInfo, Health, Location, LoopFigures, Message, Report, SourceLine, Spread
-from ._diff import AdviceChange, Change, Conclusion, Diff, InstructionPair, LoopPair, Pair, PairWarning, Side
+from ._diff import (
+    AdviceChange,
+    CaptureVerdict,
+    Change,
+    Conclusion,
+    Diff,
+    InstructionPair,
+    KernelChange,
+    LoopPair,
+    Pair,
+    PairWarning,
+    Side,
+)
 from ._record import Record
 from ._summary import (
     Advice,
@@ -42,6 +54,7 @@ from ._summary import (
     Gpu,
     Launch,
     OccupancyFigures,
+    OtherLaunches,
     Outlook,
     ResourceFigures,
     Summary,
@@ -80,6 +93,7 @@ __all__ = [
     "Awaited",
     "Barrier",
     "Beside",
+    "CaptureVerdict",
     "Change",
     "Check",
     "CheckFinding",
@@ -111,6 +125,7 @@ __all__ = [
     "Hotspots",
     "InstructionPair",
     "InstructionStats",
+    "KernelChange",
     "KernelMarkers",
     "LastArrival",
     "Launch",
@@ -125,6 +140,7 @@ __all__ = [
     "Markers",
     "Message",
     "OccupancyFigures",
+    "OtherLaunches",
     "Outlook",
     "Pair",
     "PairWarning",

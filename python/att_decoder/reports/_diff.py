@@ -2,6 +2,7 @@
 
 from ._common import DispatchInfo, Location, LoopFigures, Report
 from ._record import Record
+from ._summary import Launch
 
 
 class Change(Record):
@@ -17,6 +18,7 @@ class Side(DispatchInfo):
 
     _shown = ("dispatch", "waves", "kernel")
     waves: int
+    launch: Launch | None
 
 
 class Conclusion(Record):
@@ -24,6 +26,8 @@ class Conclusion(Record):
 
     kind: str
     basis: str | None
+    change_percent: float | None
+    spread_percent: float | None
     message: str
 
 
@@ -66,6 +70,7 @@ class Pair(Record):
     variant: str
     conclusion: Conclusion
     warnings: list[PairWarning]
+    median_duration_microseconds: Change
     duration_microseconds: Change
     span_cycles: Change
     span_microseconds: Change
@@ -78,8 +83,34 @@ class Pair(Record):
     instructions: list[InstructionPair]
 
 
+class KernelChange(Record):
+    """A kernel's time over all its launches, in both captures."""
+
+    a: str | None
+    b: str | None
+    kind: str
+    launches_a: int
+    launches_b: int
+    share: float | None
+    change_percent: float | None
+    spread_percent: float | None
+    effect_percent: float | None
+
+
+class CaptureVerdict(Record):
+    """Whether a later capture is faster as a whole."""
+
+    variant: str
+    kind: str
+    lost_percent: float
+    gained_percent: float
+    message: str
+    kernels: list[KernelChange]
+
+
 class Diff(Report):
     """`att diff`."""
 
+    verdicts: list[CaptureVerdict]
     pairs: list[Pair]
     unpaired_dispatches: int

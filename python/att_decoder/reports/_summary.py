@@ -76,12 +76,22 @@ class Gpu(Record):
     max_clock_mhz: int | None
 
 
+class OtherLaunches(Record):
+    """The launches of the same kernel and grid that were not traced."""
+
+    count: int
+    lower_quartile_nanoseconds: int
+    median_nanoseconds: int
+    upper_quartile_nanoseconds: int
+
+
 class Launch(Record):
     """The whole dispatch, from the profiler's side files."""
 
     duration_nanoseconds: int
     grid: list[int]
     workgroup: list[int]
+    others: OtherLaunches | None
 
 
 class DispatchHealth(Record):

@@ -88,7 +88,7 @@ pub(crate) fn wave_size(kernel: Option<&Kernel>, generation: Generation, lanes: 
 }
 
 /// Work-items in x, y and z. `None` if the trace began after the registers were written.
-fn launched_size(record: &Dispatch) -> Option<[u32; 3]> {
+pub fn launched_size(record: &Dispatch) -> Option<[u32; 3]> {
     let size = record.threads.map(|register| register & THREADS_MASK);
     (!size.contains(&0)).then_some(size)
 }

@@ -15,7 +15,7 @@ use crate::outcome::Outcome;
 use crate::present::present;
 use crate::table::Column::{Number, Text};
 use crate::table::Table;
-use crate::text::bar;
+use crate::text::{bar, line};
 
 const DEFAULT_ROWS: usize = 2000;
 
@@ -99,6 +99,13 @@ fn print(output: &mut dyn Write, listing: &DispatchListing) -> io::Result<()> {
         }
     }
     table.print(output)?;
+    let lines = listing.rows.iter().filter_map(|row| match row {
+        ListingRow::Instruction(row) => row.at.source.first(),
+        _ => None,
+    });
+    for note in info.stale_sources(lines) {
+        line(output, &format!("  {note}"))?;
+    }
     if let Some(note) = &listing.source_note {
         writeln!(output, "  {note}")?;
     }

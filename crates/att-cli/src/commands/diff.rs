@@ -4,8 +4,12 @@ use std::cmp::Reverse;
 use std::io::{self, Write};
 use std::path::PathBuf;
 
-use att_query::reports::{Change, DispatchInfo, Location, LoopFigures, Pair};
-use att_query::words::{class_label, counted, decimal, percent, unit_label};
+use att_query::reports::{
+    CaptureVerdict, Change, DispatchInfo, KernelChange, Location, LoopFigures, Pair,
+};
+use att_query::words::{
+    class_label, counted, decimal, grouped, percent, shorten_apart, unit_label,
+};
 use att_query::{Comparison, DispatchChoice, TimeClass};
 use clap::Args;
 
@@ -18,6 +22,8 @@ use crate::table::Table;
 use crate::text::{line, note_rest, print_json};
 
 const SHOWN_DISPATCHES: usize = 8;
+const SHOWN_KERNELS: usize = 12;
+const KERNEL_CHARACTERS: usize = 60;
 const SHOWN_LOOPS: usize = 8;
 
 #[derive(Debug, Args)]
@@ -28,9 +34,13 @@ pub(crate) struct Options {
     /// The capture to judge. Several give one table
     #[arg(value_name = "B", required = true)]
     variants: Vec<PathBuf>,
-    /// Exit with 1 if a kernel's mean wave lifetime has grown by more than this
+    /// Exit with 1 if kernels that are slower or new cost more than this share of A's time, or if what
+    /// matters cannot be compared
     #[arg(long, value_name = "PERCENT", value_parser = parse_percent, allow_negative_numbers = true)]
     fail_above: Option<f64>,
+    /// Judge a pair even if its kernels differ in name and code
+    #[arg(long)]
+    same_work: bool,
     /// How many instructions the text shows for each kernel
     #[arg(long, value_name = "N", default_value_t = 12)]
     top: usize,
@@ -75,7 +85,10 @@ pub(crate) fn run(options: &Options, output: &mut dyn Write) -> Outcome {
     let variants =
         options.variants.iter().map(|path| open(path, &options.code_object_b, options.dispatch_b));
     let variants = variants.collect::<Outcome<Vec<_>>>()?;
-    let comparison = before.compare_variants(&variants)?;
+    let mut comparison = before.compare_variants(&variants)?;
+    if options.same_work {
+        comparison = comparison.assume_same_work();
+    }
     progress::clear();
     let status = conclude(comparison.health());
     match options.format {
@@ -91,6 +104,14 @@ pub(crate) fn run(options: &Options, output: &mut dyn Write) -> Outcome {
 fn print(output: &mut dyn Write, comparison: &Comparison, options: &Options) -> io::Result<()> {
     let top = options.top;
     let has_variants = options.variants.len() > 1;
+    for verdict in comparison.verdicts() {
+        // The conclusion of a lone pair is the verdict.
+        let is_of_lone_pair = matches!(&verdict.kernels[..], [only] if only.launches_a == only.launches_b)
+            && comparison.pair_count() == options.variants.len();
+        if !is_of_lone_pair && !verdict.kernels.is_empty() {
+            print_verdict(output, verdict, has_variants)?;
+        }
+    }
     let mut shown = 0;
     for pairs in comparison.by_dispatch().take(SHOWN_DISPATCHES) {
         match &pairs[..] {
@@ -110,6 +131,46 @@ fn print(output: &mut dyn Write, comparison: &Comparison, options: &Options) -> 
         )?;
     }
     Ok(())
+}
+
+fn print_verdict(
+    output: &mut dyn Write,
+    verdict: &CaptureVerdict,
+    has_variants: bool,
+) -> io::Result<()> {
+    let name = if has_variants { format!("{}: ", verdict.variant) } else { String::new() };
+    line(output, &format!("{name}{}", verdict.message))?;
+    let mut table = Table::new([
+        Number("part of A"),
+        Number("launches A"),
+        Number("B"),
+        Number("change"),
+        Number("spread"),
+        Number("of A's time"),
+        Text("verdict"),
+        Text("kernel"),
+    ]);
+    let shown = &verdict.kernels[..verdict.kernels.len().min(SHOWN_KERNELS)];
+    let names = Vec::from_iter(shown.iter().map(KernelChange::name));
+    let signed = |percent: Option<f64>| percent.map_or("-".to_owned(), |own| format!("{own:+.1}%"));
+    for (kernel, name) in shown.iter().zip(shorten_apart(&names, KERNEL_CHARACTERS)) {
+        table.row([
+            bound(kernel.share),
+            grouped(kernel.launches_a),
+            grouped(kernel.launches_b),
+            signed(kernel.change_percent),
+            bound(kernel.spread_percent.map(|spread| spread / 100.0)),
+            signed(kernel.effect_percent),
+            kernel.kind.replace('_', " "),
+            name,
+        ]);
+    }
+    table.print(output)?;
+    let more = (verdict.kernels.len() - shown.len()) as u64;
+    if more > 0 {
+        writeln!(output, "  left out: {}; --format json has all", counted(more, "more kernel"))?;
+    }
+    writeln!(output)
 }
 
 fn print_judgement(output: &mut dyn Write, pair: &Pair) -> io::Result<()> {
@@ -195,6 +256,7 @@ fn print_advice(output: &mut dyn Write, pair: &Pair) -> io::Result<()> {
 /// The rows that every table has.
 fn figures(pair: &Pair) -> Vec<(String, Change)> {
     let mut rows = vec![
+        ("median of other launches, us".to_owned(), pair.median_duration_microseconds),
         ("real duration, us".to_owned(), pair.duration_microseconds),
         ("span, us".to_owned(), pair.span_microseconds),
         ("span, cycles".to_owned(), pair.span_cycles),

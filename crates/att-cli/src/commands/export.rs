@@ -47,7 +47,8 @@ pub(crate) struct Options {
     /// folded: what the stacks are made of
     #[arg(long, value_enum, default_value_t)]
     stacks: Stacks,
-    /// viewer: do not copy the source files that the debug information names
+    /// viewer: copy no source file. Otherwise those that came with the capture or lie under --source-root
+    /// go in
     #[arg(long)]
     no_sources: bool,
     #[command(flatten)]

@@ -12,7 +12,7 @@ use crate::outcome::Outcome;
 use crate::present::present;
 use crate::table::Column::{Number, Text};
 use crate::table::Table;
-use crate::text::note_rest;
+use crate::text::{line, note_rest};
 
 const LINE_CHARACTERS: usize = 80;
 const SOURCE_CHARACTERS: usize = 60;
@@ -118,6 +118,13 @@ impl Options {
             table.row(figures.into_iter().chain(self.label(spot, &answer.info)));
         }
         table.print(output)?;
+        let lines = answer.hotspots.iter().take(self.top).filter_map(|spot| match &spot.subject {
+            Subject::Line { source, .. } => source.first(),
+            _ => None,
+        });
+        for note in answer.info.stale_sources(lines) {
+            line(output, &format!("  {note}"))?;
+        }
         note_rest(output, answer.hotspots.len(), self.top)
     }
 

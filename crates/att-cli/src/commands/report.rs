@@ -2,6 +2,7 @@
 
 use std::io::Write;
 
+use att_query::PageOptions;
 use clap::Args;
 
 use crate::args::Shown;
@@ -13,18 +14,28 @@ use crate::staging::{Content, Destination};
 pub(crate) struct Options {
     #[command(flatten)]
     destination: Destination,
+    /// Leave out all source text. Otherwise the page holds the files that came with the capture or lie
+    /// under --source-root
+    #[arg(long)]
+    no_sources: bool,
     #[command(flatten)]
     shown: Shown,
 }
 
 pub(crate) fn run(options: &Options, output: &mut dyn Write) -> Outcome {
-    let Options { destination, shown } = options;
+    let Options { destination, no_sources, shown } = options;
     let (inspector, later) = shown.open(Usage::SeveralPasses)?;
     let inputs = Vec::from_iter(later.iter().chain([&inspector]).flat_map(|one| one.files()));
     destination.write_file(Content::Text, &inputs, output, |file| {
         let comparison = later.map(|later| inspector.compare(&later)).transpose()?;
-        let written = inspector.write_page(comparison.as_ref(), file);
+        let wanted = PageOptions::new().comparison(comparison.as_ref()).sources(!no_sources);
+        let written = inspector.write_page(wanted, file);
         let health = written.map_err(|error| destination.explain(error))?;
-        Ok(conclude(&health))
+        let status = conclude(&health);
+        // What is wrong with the first capture has just been said.
+        let mut of_both =
+            comparison.map(|comparison| comparison.health().clone()).unwrap_or_default();
+        of_both.messages.retain(|message| !health.messages.contains(message));
+        Ok(status.max(conclude(&of_both)))
     })
 }

@@ -79,10 +79,8 @@ fn a_diff_is_per_wave_and_gates_regressions() {
         ("c.att", &slow.run().0),
         ("isa.tsv", listing.as_bytes()),
     ]);
-    let same = &sandbox
-        .run("diff a.att b.att --isa isa.tsv --fail-above 10 --format json")
-        .succeeds()
-        .json()["pairs"][0];
+    let same =
+        &sandbox.run("diff a.att b.att --isa isa.tsv --format json").succeeds().json()["pairs"][0];
     assert_eq!(same["executions_per_wave"]["change_percent"], 0.0);
     for pair in same["instructions"].as_array().unwrap() {
         assert_eq!(

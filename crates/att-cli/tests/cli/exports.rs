@@ -61,7 +61,7 @@ fn the_viewer_gets_names_markers_and_sources() {
     );
     fs::write(sandbox.path().join("7_results.json"), results).unwrap();
     fs::create_dir(sandbox.path().join("samples")).unwrap();
-    fs::write(sandbox.path().join("samples/gemm.cpp"), "text").unwrap();
+    fs::write(sandbox.path().join("samples/gemm.cpp"), SOURCE).unwrap();
     let export = |options: &str| {
         sandbox.run(&format!("export . --isa isa.tsv --format viewer -o out {options}")).succeeds()
     };
@@ -70,7 +70,7 @@ fn the_viewer_gets_names_markers_and_sources() {
         serde_json::from_str(&sandbox.read(&format!("{folder}/{name}.json"))).unwrap()
     };
 
-    export("--jobs 1");
+    export("--jobs 1 --source-root .");
     assert_eq!(read("filenames")["counter_names"], serde_json::json!(["A", "B:3"]));
     assert_eq!(
         read("code")["sqtt_funcmap"][1],
@@ -86,7 +86,7 @@ fn the_viewer_gets_names_markers_and_sources() {
         sandbox.run("stats . --isa isa.tsv --format csv").out
     );
 
-    export("--force --no-sources --counter-names X,Y");
+    export("--force --source-root . --no-sources --counter-names X,Y");
     assert_eq!(read("filenames")["counter_names"], serde_json::json!(["X", "Y"]));
     assert!(!sandbox.entries(folder).iter().any(|name| name.starts_with("source_")));
 }

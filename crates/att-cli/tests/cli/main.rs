@@ -7,9 +7,11 @@ mod containers;
 mod diagnoses;
 mod embedding;
 mod exports;
+mod gate;
 mod interface;
 mod report;
 mod safety;
+mod sources;
 
 use std::fs;
 use std::io::Write;
@@ -22,6 +24,7 @@ use serde_json::Value;
 
 const TRACE: &[u8] = include_bytes!("../../../../samples/gemm/1_1_shader_engine_0_1.att");
 const ELF: &[u8] = include_bytes!("../../../../samples/gemm/1_gfx942_code_object_id_1.out");
+const SOURCE: &str = include_str!("../../../../samples/gemm.cpp");
 const TRACE_NAME: &str = "7_1_shader_engine_0_1.att";
 const ELF_NAME: &str = "7_gfx942_code_object_id_1.out";
 

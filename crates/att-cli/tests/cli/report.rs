@@ -90,14 +90,14 @@ fn the_server_gives_no_file_but_the_sources() {
     let sandbox = Sandbox::with(&[
         (TRACE_NAME, TRACE),
         (ELF_NAME, ELF),
-        ("samples/gemm.cpp", b"the kernel"),
+        ("samples/gemm.cpp", SOURCE.as_bytes()),
         ("samples/secret.txt", b"not for the page"),
     ]);
     let server = Server::start(&sandbox);
     while server.ask("capture").0 != 200 {
         assert!(server.ask("status").1.contains(r#""error":null"#));
     }
-    assert!(server.ask("source?dispatch=0&file=./samples/gemm.cpp").1.contains("the kernel"));
+    assert!(server.ask("source?dispatch=0&file=./samples/gemm.cpp").1.contains("multiply_tile"));
     let absolute = sandbox.path().join("samples/secret.txt").display().to_string();
     for file in ["./samples/secret.txt", "./samples/gemm.cpp/../secret.txt", &absolute, TRACE_NAME]
     {

@@ -5,6 +5,7 @@ use std::fmt;
 use std::fs::{self, File};
 use std::io::{self, Cursor, Read};
 use std::path::{Path, PathBuf};
+use std::time::SystemTime;
 
 use bytes::Bytes;
 use walkdir::{DirEntry, WalkDir};
@@ -40,17 +41,33 @@ pub struct StoredFile {
     path: PathBuf,
     /// `None` if it is on disk.
     bytes: Option<Bytes>,
+    /// When the file that a buffer was taken from was last changed.
+    modified: Option<SystemTime>,
 }
 
 impl StoredFile {
     /// The file at `path`.
     pub fn on_disk(path: PathBuf) -> Self {
-        Self { path, bytes: None }
+        Self { path, bytes: None, modified: None }
     }
 
     /// A buffer that goes by `path`.
     pub fn in_memory(path: PathBuf, bytes: Bytes) -> Self {
-        Self { path, bytes: Some(bytes) }
+        Self { path, bytes: Some(bytes), modified: None }
+    }
+
+    /// Gives a buffer the time of the file that it was taken from.
+    #[must_use]
+    pub fn with_modified(self, modified: Option<SystemTime>) -> Self {
+        Self { modified, ..self }
+    }
+
+    /// When it was last changed. A pipe or a mere buffer has no such time.
+    pub fn modified(&self) -> Option<SystemTime> {
+        if !self.is_on_disk() {
+            return self.modified;
+        }
+        self.path.metadata().ok().filter(fs::Metadata::is_file)?.modified().ok()
     }
 
     /// Its path, or the name that it was given.

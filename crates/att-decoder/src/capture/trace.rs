@@ -4,6 +4,7 @@ use std::fmt;
 use std::io::{self, Cursor, Read};
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
+use std::time::SystemTime;
 
 use bytes::Bytes;
 
@@ -123,6 +124,15 @@ impl Trace {
     /// The file that holds it.
     pub fn path(&self) -> &Path {
         &self.path
+    }
+
+    /// When its file was last changed, which is usually when it was captured. A buffer or pipe has no such
+    /// time.
+    pub fn modified(&self) -> Option<SystemTime> {
+        match &self.described_as {
+            Some(file) => file.modified(),
+            None => StoredFile::on_disk(self.path.clone()).modified(),
+        }
     }
 
     /// A name for messages: the path and, within an `.rgp` file, the engine.

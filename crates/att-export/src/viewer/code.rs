@@ -1,8 +1,8 @@
 //! `code.json`, and the copies of source files.
 
-use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
-use std::fs::{self, File};
-use std::io::{self, Read, Write};
+use std::collections::{BTreeMap, HashMap, HashSet};
+use std::fs::File;
+use std::io::{self, Write};
 use std::path::{Component, Path};
 use std::sync::Arc;
 
@@ -15,7 +15,6 @@ use super::spool::{List, write_object};
 use super::{SourceReader, VERSION};
 use crate::listing::{function_rows, label_source, source_text};
 
-const MAX_SOURCE_BYTES: u64 = 16 << 20;
 const MAX_SOURCE_FILES: usize = 4096;
 
 /// The rows of the listing. A function is numbered when it is first entered.
@@ -51,15 +50,15 @@ impl Rows {
         })
     }
 
-    /// Returns the source files that the rows name.
+    /// Returns the source files that the rows name, each with its first instruction.
     pub(super) fn write(
         &self,
         totals: &BTreeMap<Pc, Sums>,
         code: &Code,
         folder: &Path,
-    ) -> io::Result<BTreeSet<String>> {
+    ) -> io::Result<BTreeMap<String, Pc>> {
         let mut rows = List::default();
-        let mut files = BTreeSet::new();
+        let mut files = BTreeMap::new();
         for (line, &(pc, is_label)) in self.rows.iter().enumerate() {
             let (text, source, sums) = match code.function_extent(pc).filter(|_| is_label) {
                 Some(function) => {
@@ -67,7 +66,9 @@ impl Rows {
                 }
                 None if is_label => ("; _unplaced".to_owned(), String::new(), None),
                 None => {
-                    files.extend(code.source(pc).into_iter().map(|frame| frame.file));
+                    for frame in code.source(pc) {
+                        files.entry(frame.file).or_insert(pc);
+                    }
                     (code.text(pc).unwrap_or_default().0, source_text(code, pc), totals.get(&pc))
                 }
             };
@@ -116,22 +117,14 @@ impl Rows {
     }
 }
 
-/// The contents of a regular text file of a sensible size. The path comes from an untrusted ELF.
-pub(super) fn read_source(path: &Path) -> Option<Vec<u8>> {
-    let size = fs::metadata(path).ok().filter(fs::Metadata::is_file)?.len();
-    let mut bytes = Vec::new();
-    (1..=MAX_SOURCE_BYTES).contains(&size).then_some(())?;
-    File::open(path).ok()?.take(size).read_to_end(&mut bytes).ok()?;
-    (!bytes.contains(&0)).then_some(bytes)
-}
-
 pub(super) fn copy_sources(
-    files: &BTreeSet<String>,
+    files: &BTreeMap<String, Pc>,
     read_source: &SourceReader,
     folder: &Path,
 ) -> io::Result<()> {
     let mut tree = Value::Null;
-    let found = files.iter().map(Path::new).filter_map(|path| Some((path, read_source.0(path)?)));
+    let found =
+        files.iter().filter_map(|(path, &pc)| Some((Path::new(path), read_source.0(path, pc)?)));
     for (number, (path, bytes)) in found.take(MAX_SOURCE_FILES).enumerate() {
         let name = format!("source_{number}_{}", path.file_name().unwrap_or_default().display());
         File::create_new(folder.join(&name))?.write_all(&bytes)?;

@@ -10,14 +10,13 @@ mod waves;
 
 use std::collections::HashMap;
 use std::panic::{AssertUnwindSafe, RefUnwindSafe, UnwindSafe};
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::{fmt, fs, io};
 
 use att_analysis::{Analysis, Profile, Totals};
 use att_decoder::{Code, Generation, Pc, Sink};
 use serde_json::{Map, Value, json};
 
-use code::read_source;
 pub use ownership::is_viewer_export;
 use spool::{List, write_object};
 
@@ -37,7 +36,7 @@ struct Engines {
     realtime: List,
 }
 
-type ReadSource = dyn Fn(&Path) -> Option<Vec<u8>> + Send + Sync + UnwindSafe + RefUnwindSafe;
+type ReadSource = dyn Fn(&str, Pc) -> Option<Vec<u8>> + Send + Sync + UnwindSafe + RefUnwindSafe;
 
 /// Gives the contents of the source file that the debug information calls by a path.
 struct SourceReader(Box<ReadSource>);
@@ -97,22 +96,18 @@ impl ViewerFolder {
         Self { counter_names, ..self }
     }
 
-    /// Whether to copy in the text files that the debug information names, where they exist.
-    #[must_use]
-    pub fn with_sources(self, copies_sources: bool) -> Self {
-        Self { source_reader: copies_sources.then(|| SourceReader(Box::new(read_source))), ..self }
-    }
-
-    /// Copies in the source files that `read` finds.
-    #[doc(hidden)]
+    /// Copies in the source files that `read` gives. It is called with the path in the debug information,
+    /// and with an instruction that stems from that file. The path can name any file at all, so think of
+    /// who will get the folder before reading it.
     #[must_use]
     pub fn with_source_reader(
         self,
-        read: impl Fn(&Path) -> Option<Vec<u8>> + Send + Sync + 'static,
+        read: impl Fn(&str, Pc) -> Option<Vec<u8>> + Send + Sync + 'static,
     ) -> Self {
         // It is called once for each file at the very end, so no panic can leave it half changed.
         let read = AssertUnwindSafe(read);
-        Self { source_reader: Some(SourceReader(Box::new(move |path| (*read)(path)))), ..self }
+        let reader = SourceReader(Box::new(move |path, pc| (*read)(path, pc)));
+        Self { source_reader: Some(reader), ..self }
     }
 
     /// The sink for the stream of one shader engine. Each number may be used once.

@@ -8,7 +8,7 @@ use att_decoder::isa::Unit;
 use att_decoder::{Code, Pc};
 
 use super::claim::Claim;
-use super::remedy::Language;
+use super::language::Language;
 use super::usage::Usage;
 use crate::gather::Joined;
 
@@ -50,7 +50,7 @@ impl<'a> Case<'a> {
             dispatch,
             overview,
             usage,
-            language: Language::of(dispatch.code(), overview.flow.nodes.keys().copied()),
+            language: Language::of(dispatch, overview.flow.nodes.keys().copied()),
             wave_cycles: overview.waves.waits.time.total().max(1) as f64,
             granted_share: 0.0,
             looped: overview.flow.loops.iter().flat_map(|found| &found.body).copied().collect(),
@@ -60,6 +60,11 @@ impl<'a> Case<'a> {
 
     pub(super) fn code(&self) -> &'a Code {
         self.dispatch.code()
+    }
+
+    /// Such as `gfx942`.
+    pub(super) fn chip(&self) -> Option<&'static str> {
+        self.overview.resources.target.map(|target| target.name())
     }
 
     pub(super) fn mnemonic(&self, pc: Pc) -> String {

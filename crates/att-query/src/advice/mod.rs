@@ -4,6 +4,7 @@
 
 mod case;
 mod claim;
+mod language;
 mod remedy;
 mod rules;
 mod usage;

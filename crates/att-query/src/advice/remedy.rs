@@ -1,56 +1,72 @@
 //! A remedy in the terms of the language that the kernel was written in.
+//!
+//! Followed to the letter, no remedy may change what a kernel computes. Each one that could says what has
+//! to hold. Those for HIP are compiled in `tests/tests/remedies.rs`, and the options of Triton and Gluon are
+//! those of Triton 3.9.
 
-use att_decoder::{Code, Pc};
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Language {
-    Triton,
-    Hip,
-    Assembly,
-    /// There are no source lines, or they are of another language.
-    Unknown,
-}
-
-impl Language {
-    /// By the name of the outermost source file of the first of `pcs` that has any.
-    pub(super) fn of(code: &Code, pcs: impl Iterator<Item = Pc>) -> Self {
-        /// Code that has source lines at all has them within so many instructions.
-        const TRIED: usize = 64;
-
-        let frame = pcs.take(TRIED).find_map(|pc| code.source(pc).pop());
-        let ending = frame.as_ref().and_then(|frame| frame.file.rsplit_once('.'));
-        match ending.map(|(_, ending)| ending) {
-            Some("py") => Self::Triton,
-            Some("hip" | "cpp" | "cc" | "cxx" | "cu" | "cuh" | "h" | "hpp") => Self::Hip,
-            Some("s" | "S" | "asm") => Self::Assembly,
-            _ => Self::Unknown,
-        }
-    }
-}
+use super::language::Language;
 
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Remedy {
     /// What to do, in the terms of the machine. That is all that an author of assembly needs.
-    pub(super) general: &'static str,
+    general: &'static str,
     /// How to get there from each language, if there is more to say.
-    pub(super) hip: &'static str,
-    pub(super) triton: &'static str,
+    hip: Option<&'static str>,
+    triton: Option<&'static str>,
+    /// Whether Gluon has all that the words for Triton name.
+    fits_gluon: bool,
 }
 
 impl Remedy {
     pub(super) const fn general(general: &'static str) -> Self {
-        Self { general, hip: "", triton: "" }
+        Self { general, hip: None, triton: None, fits_gluon: false }
+    }
+
+    pub(super) const fn in_hip(self, words: &'static str) -> Self {
+        Self { hip: Some(words), ..self }
+    }
+
+    /// For what Triton's compiler decides, and an author of Gluon writes by hand.
+    pub(super) const fn in_triton(self, words: &'static str) -> Self {
+        Self { triton: Some(words), fits_gluon: false, ..self }
+    }
+
+    pub(super) const fn in_triton_and_gluon(self, words: &'static str) -> Self {
+        Self { triton: Some(words), fits_gluon: true, ..self }
     }
 
     pub(super) fn in_terms_of(self, language: Language) -> String {
-        match language {
-            Language::Triton if !self.triton.is_empty() => {
-                format!("{} In Triton, {}", self.general, self.triton)
-            }
-            Language::Hip if !self.hip.is_empty() => {
-                format!("{} In HIP, {}", self.general, self.hip)
-            }
-            _ => self.general.to_owned(),
+        let (name, words) = match language {
+            Language::Hip => ("HIP", self.hip),
+            Language::Triton => ("Triton", self.triton),
+            Language::Gluon if self.fits_gluon => ("Gluon", self.triton),
+            Language::TritonOrGluon if self.fits_gluon => ("Triton or Gluon", self.triton),
+            Language::TritonOrGluon => ("Triton, though not in Gluon", self.triton),
+            Language::Gluon | Language::Unknown => ("", None),
+        };
+        match words {
+            Some(words) => format!("{} In {name}, {words}", self.general),
+            None => self.general.to_owned(),
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn gluon_gets_no_option_that_only_triton_has() {
+        let stages = Remedy::general("Prefetch.").in_triton("raise `num_stages`.");
+        assert_eq!(stages.in_terms_of(Language::Gluon), "Prefetch.");
+        assert_eq!(
+            stages.in_terms_of(Language::Triton),
+            "Prefetch. In Triton, raise `num_stages`."
+        );
+        assert!(stages.in_terms_of(Language::TritonOrGluon).contains("not in Gluon"));
+
+        let blocks = Remedy::general("Reuse.").in_triton_and_gluon("use larger blocks.");
+        assert_eq!(blocks.in_terms_of(Language::Gluon), "Reuse. In Gluon, use larger blocks.");
+        assert_eq!(blocks.in_terms_of(Language::Hip), "Reuse.");
     }
 }

@@ -5,19 +5,30 @@ use std::collections::BTreeMap;
 use att_analysis::measures::mnemonic;
 use att_analysis::{Distribution, Loop, Outline, Overview, TimeSplit};
 use att_decoder::isa::Unit;
-use att_decoder::{Code, Pc};
+use att_decoder::{Code, Generation, Pc};
 
 use crate::advice::{Usage, advise, executions_by_unit};
 use crate::gather::Joined;
-use crate::reports::DispatchInfo;
+use crate::reports::{DispatchInfo, Launch};
 use crate::request::Query;
 use crate::requests::Summary;
-use crate::words::share;
+use crate::words::{share, unit_name};
+
+/// With more of its instructions unplaced, a dispatch's waits and advice are not those of its whole code.
+const MAX_UNPLACED_SHARE: f64 = 0.05;
 
 #[derive(Clone, Debug)]
 pub(super) struct Digest {
     pub(super) info: DispatchInfo,
     pub(super) code: Code,
+    /// Whether its kernel has a name. Otherwise it goes by its address, which says little.
+    pub(super) is_named: bool,
+    pub(super) generation: Generation,
+    pub(super) chip: Option<&'static str>,
+    /// Whether nearly all that its waves executed has been placed in the code.
+    pub(super) is_placed: bool,
+    /// The share of its executions for each unit, or without code for each category.
+    pub(super) mix: BTreeMap<&'static str, f64>,
     /// Traced waves.
     pub(super) waves: u64,
     /// Those of them that have instruction records, and the cycles of their lives.
@@ -30,7 +41,9 @@ pub(super) struct Digest {
     /// `None` if the trace ends before the dispatch does.
     pub(super) span_cycles: Option<f64>,
     pub(super) span_microseconds: Option<f64>,
-    pub(super) duration_microseconds: Option<f64>,
+    /// As much of the span as the trace has.
+    pub(super) seen_cycles: f64,
+    pub(super) launch: Option<Launch>,
     pub(super) launched_per_engine: f64,
     pub(super) waves_per_workgroup: Option<u32>,
     /// The mean number of traced waves that a SIMD held while it held any.
@@ -52,6 +65,21 @@ pub(super) struct Digest {
 impl Digest {
     pub(super) fn outline(&self) -> Outline<'_> {
         Outline { pcs: &self.pcs, loops: &self.loops, code: &self.code }
+    }
+
+    /// How long the traced launch took on the whole GPU.
+    pub(super) fn duration_microseconds(&self) -> Option<f64> {
+        Some(self.launch?.duration_nanoseconds as f64 / 1e3)
+    }
+
+    /// The same for the median of the launches like it that were not traced.
+    pub(super) fn median_microseconds(&self) -> Option<f64> {
+        Some(self.launch?.others?.median_nanoseconds as f64 / 1e3)
+    }
+
+    /// Whether it is one of the kernels with which ROCm fills and copies memory.
+    pub(super) fn is_of_runtime(&self) -> bool {
+        self.info.kernel.starts_with("__amd_rocclr_")
     }
 
     pub(super) fn has_code(&self) -> bool {
@@ -85,6 +113,17 @@ fn quartile_range(lifetimes: &Distribution) -> f64 {
     third - first
 }
 
+fn mix(overview: &Overview, is_placed: bool) -> BTreeMap<&'static str, f64> {
+    let counts: Vec<(&'static str, u64)> = if is_placed {
+        overview.mix.iter().map(|(&unit, &count)| (unit_name(unit), count)).collect()
+    } else {
+        let categories = overview.profile.unplaced.iter();
+        categories.map(|(category, sums)| (category.name(), sums.hits)).collect()
+    };
+    let total: u64 = counts.iter().map(|&(_, count)| count).sum();
+    counts.into_iter().map(|(name, count)| (name, share(count, total))).collect()
+}
+
 pub(super) struct Digests<'a> {
     /// What the capture is called.
     pub(super) name: &'a str,
@@ -101,7 +140,8 @@ impl Query for Digests<'_> {
     }
 
     fn weight(&self, overview: &Overview) -> i64 {
-        Summary::new().weight(overview)
+        // A dispatch that missed the traced unit still has its span.
+        Summary::new().weight(overview).max((overview.residency.waves > 0).into())
     }
 
     fn answer(&self, dispatch: &Joined<'_>, info: DispatchInfo, overview: Overview) -> Digest {
@@ -111,7 +151,12 @@ impl Query for Digests<'_> {
             overview.engines.iter().flat_map(|engine| engine.values()).any(|unit| unit.running > 0);
         // Those figures are of the whole dispatch, and say nothing of a window.
         let is_whole = info.window.is_none();
-        let has_span = is_whole && !is_cut_off;
+        let has_span =
+            is_whole && !is_cut_off && !dispatch.is_unread && overview.residency.waves > 0;
+        let placed = overview.profile.placed_hits();
+        let unplaced = overview.profile.unplaced_hits();
+        let is_placed = placed > 0 && share(unplaced, placed + unplaced) <= MAX_UNPLACED_SHARE;
+        let mix = mix(&overview, is_placed);
         let Overview { waves, profile, flow, residency, resources, engines, .. } = overview;
         let simds = waves.all_simds();
         let mut iteration_mix = BTreeMap::new();
@@ -124,18 +169,21 @@ impl Query for Digests<'_> {
         Digest {
             info,
             code: dispatch.code().clone(),
+            is_named: dispatch.symbol().is_some(),
+            generation: dispatch.generation(),
+            chip: resources.target.map(|target| target.name()),
+            is_placed,
+            mix,
             waves: waves.waves,
             waves_with_instructions: profile.waves,
             wave_cycles: flow.cycles,
             mean_lifetime: waves.lifetimes.mean(),
             whole_waves: waves.lifetimes.count(),
             lifetime_spread: quartile_range(&waves.lifetimes),
-            span_cycles: (has_span && residency.waves > 0).then_some(residency.span_cycles as f64),
+            span_cycles: has_span.then_some(residency.span_cycles as f64),
             span_microseconds: dispatch.span_microseconds.filter(|_| has_span),
-            duration_microseconds: dispatch
-                .launch()
-                .filter(|_| is_whole)
-                .map(|launch| launch.duration_nanoseconds as f64 / 1e3),
+            seen_cycles: residency.span_cycles as f64,
+            launch: dispatch.launch(residency.span_cycles).filter(|_| is_whole),
             launched_per_engine: share(residency.waves, engines.len() as u64),
             waves_per_workgroup: resources
                 .workgroup_size

@@ -1,141 +1,221 @@
-//! Whether two dispatches can be compared, and what the comparison says.
+//! Which of two dispatches is faster: the figure to go by, and how far that figure moves by chance.
 
 use serde::Serialize;
 
-use super::Change;
 use super::digest::Digest;
-use super::pairing::is_other_kernel;
-use crate::words::{counted, decimal, whole};
+use super::warnings::{different_chips, have_like_waves, whole_workgroups};
+use crate::reports::OtherLaunches;
+use crate::words::counted;
 
-/// Figures that differ by more than this factor are not alike. Runs of one kernel stay well within it.
-const ALIKE_RATIO: f64 = 1.1;
+/// Two runs of one program differ by this much, however long and steady their launches are.
+pub(super) const MIN_SPREAD_PERCENT: f64 = 2.0;
 
-/// With fewer traced workgroups than this, one slow one decides the mean.
-const FEW_WORKGROUPS: u64 = 3;
+/// The spans of real captures of identical code lie up to so many cycles apart, whatever their length.
+const LAUNCH_JITTER_CYCLES: f64 = 2500.0;
 
-/// What is taken for a workgroup whose size is not known.
-const USUAL_WORKGROUP_WAVES: u32 = 4;
+/// That alone never hides a change of more than this.
+const MAX_JITTER_PERCENT: f64 = 4.0;
 
-/// A smaller change of a real duration or a span is within what two runs of one kernel differ by.
-const MIN_CHANGE_PERCENT: f64 = 2.0;
+/// The quartiles of fewer launches than this lie closer together than chance can move their median.
+const ENOUGH_LAUNCHES: f64 = 9.0;
 
-/// A reason to distrust the figures of a [`Pair`](super::Pair).
-#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
-#[non_exhaustive]
-pub struct PairWarning {
-    /// `same_code`, `different_residency`, `different_work` or `few_waves`.
-    pub kind: &'static str,
-    /// What was seen, and what follows from it.
-    pub message: String,
-}
+/// A mean is within so many quartile ranges of its true value 19 times in 20, divided by the root of the
+/// number of samples.
+const MEAN_ERROR_IN_QUARTILE_RANGES: f64 = 1.5;
+
+pub(super) const FASTER: &str = "faster";
+pub(super) const SLOWER: &str = "slower";
+pub(super) const WITHIN_SPREAD: &str = "within_spread";
+pub(super) const NOT_COMPARABLE: &str = "not_comparable";
 
 /// What a [`Pair`](super::Pair) comes to.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Serialize)]
 #[non_exhaustive]
 pub struct Conclusion {
     /// `faster` or `slower`, said of B; `within_spread`; or `not_comparable`.
     pub kind: &'static str,
     /// The field of the pair that this goes by, unless it is not comparable.
     pub basis: Option<&'static str>,
+    /// By how much that figure is greater in B.
+    pub change_percent: Option<f64>,
+    /// The change that chance alone can bring about.
+    pub spread_percent: Option<f64>,
     /// The same in words.
     pub message: String,
 }
 
-fn differ([one, other]: [f64; 2]) -> bool {
-    one.max(other) > ALIKE_RATIO * one.min(other)
+/// A figure that both dispatches have. Those that cover more of the GPU and more launches come first.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Basis {
+    MedianDuration,
+    Duration,
+    SpanMicroseconds,
+    SpanCycles,
+    /// One trace ends early, and even so is longer than the whole of the other.
+    SeenCycles,
+    Lifetime,
 }
 
-pub(super) fn warnings(sides: [&Digest; 2]) -> Vec<PairWarning> {
-    let mut warnings = Vec::new();
-    let mut warn = |kind, message| warnings.push(PairWarning { kind, message });
-    if sides[0].has_code_of(sides[1]) {
-        let message = "Both executed the same instructions, so any difference comes from the data, the launch or chance.";
-        warn("same_code", message.to_owned());
-    }
-
-    let resident = sides.map(|side| side.waves_per_simd);
-    if differ(resident) && !resident.contains(&0.0) {
-        let [a, b] = resident.map(decimal);
-        warn(
-            "different_residency",
-            format!(
-                "A traced SIMD held {a} waves in A and {b} in B, and a wave that shares it with more lives longer."
-            ),
-        );
-    }
-
-    let launched = sides.map(|side| side.launched_per_engine);
-    let matrix = sides[0].matrix_cycles.zip(sides[1].matrix_cycles).map(<[f64; 2]>::from);
-    if sides[0].info.kernel != sides[1].info.kernel && is_other_kernel(sides) {
-        warn(
-            "different_work",
-            "These are different kernels, by their names and by their code.".to_owned(),
-        );
-    } else if differ(launched) && sides.iter().all(|side| side.span_cycles.is_some()) {
-        let [a, b] = launched.map(whole);
-        warn(
-            "different_work",
-            format!(
-                "An engine ran {a} waves in A and {b} in B, so a wave does another part of the work."
-            ),
-        );
-    } else if let Some(cycles) = matrix.filter(|&cycles| differ(cycles)) {
-        let [a, b] = cycles.map(whole);
-        warn("different_work", format!("A wave has {a} cycles of matrix work in A and {b} in B."));
-    }
-
-    // From gfx10 on, only the waves of one SIMD have lifetimes, so this errs toward warning.
-    let least = |side: &Digest| {
-        FEW_WORKGROUPS * u64::from(side.waves_per_workgroup.unwrap_or(USUAL_WORKGROUP_WAVES))
-    };
-    if sides.iter().any(|side| side.whole_waves < least(side)) {
-        let [a, b] = sides.map(|side| counted(side.whole_waves, "wave"));
-        warn(
-            "few_waves",
-            format!(
-                "{a} of A and {b} of B ran from launch to end on a traced unit, which is a small sample."
-            ),
-        );
-    }
-    warnings
-}
-
-/// It goes by the figure that covers most of the GPU: the real duration, the span, or else the lifetime.
-pub(super) fn conclude(sides: [&Digest; 2], warnings: &[PairWarning]) -> Conclusion {
-    let change = |figure: fn(&Digest) -> Option<f64>| Change::new(sides.map(figure)).change_percent;
-    let is_comparable = !warnings.iter().any(|warning| warning.kind.starts_with("different_"));
-    let lifetime = change(|side| side.mean_lifetime).filter(|_| is_comparable);
-    let bases = [
-        ("duration_microseconds", "real duration", change(|side| side.duration_microseconds)),
-        ("span_cycles", "span", change(|side| side.span_cycles)),
-        ("mean_lifetime_cycles", "mean wave lifetime", lifetime),
+impl Basis {
+    const ALL: [Self; 6] = [
+        Self::MedianDuration,
+        Self::Duration,
+        Self::SpanMicroseconds,
+        Self::SpanCycles,
+        Self::SeenCycles,
+        Self::Lifetime,
     ];
-    let caveat = if is_comparable { "" } else { "The figures for a wave are not comparable. " };
-    let Some((basis, label, percent)) =
-        bases.into_iter().find_map(|(basis, label, percent)| Some((basis, label, percent?)))
-    else {
-        let message = format!("{caveat}No figure that both captures have tells which is faster.");
-        return Conclusion { kind: "not_comparable", basis: None, message };
-    };
 
-    // The waves of a workgroup end together, so the spread of lifetimes is that between workgroups. A span
-    // adds up several rounds of them, and its spread shrinks with the root of their number.
-    let own_spread = |side: &Digest| {
-        let lifetime = side.mean_lifetime.unwrap_or(1.0).max(1.0);
-        let rounds = side
-            .span_cycles
-            .filter(|_| basis != "mean_lifetime_cycles")
-            .map_or(1.0, |span| span / lifetime);
-        100.0 * side.lifetime_spread / lifetime / rounds.max(1.0).sqrt()
+    fn field(self) -> &'static str {
+        match self {
+            Self::MedianDuration => "median_duration_microseconds",
+            Self::Duration => "duration_microseconds",
+            Self::SpanMicroseconds => "span_microseconds",
+            Self::SpanCycles | Self::SeenCycles => "span_cycles",
+            Self::Lifetime => "mean_lifetime_cycles",
+        }
+    }
+
+    fn label(self) -> &'static str {
+        match self {
+            Self::MedianDuration => "median duration",
+            Self::Duration => "real duration",
+            Self::SpanMicroseconds | Self::SpanCycles => "span",
+            Self::SeenCycles => "span, as far as the trace has it,",
+            Self::Lifetime => "mean wave lifetime",
+        }
+    }
+
+    fn figure(self, side: &Digest) -> Option<f64> {
+        let figure = match self {
+            Self::MedianDuration => side.median_microseconds(),
+            Self::Duration => side.duration_microseconds(),
+            Self::SpanMicroseconds => side.span_microseconds,
+            Self::SpanCycles => side.span_cycles,
+            Self::SeenCycles => side.info.window.is_none().then_some(side.seen_cycles),
+            Self::Lifetime => side.mean_lifetime,
+        };
+        figure.filter(|&figure| figure > 0.0)
+    }
+
+    /// Whether the figure says which is faster, given that both have it.
+    fn applies(self, sides: [&Digest; 2]) -> bool {
+        let outlasts = |cut: &Digest, whole: &Digest| {
+            let margin = 1.0 + MAX_JITTER_PERCENT / 100.0;
+            whole.span_cycles.is_some_and(|span| cut.seen_cycles > margin * span)
+        };
+        match self {
+            Self::MedianDuration | Self::Duration | Self::SpanMicroseconds => true,
+            _ if different_chips(sides).is_some() => false,
+            Self::SpanCycles => true,
+            Self::SeenCycles => outlasts(sides[0], sides[1]) || outlasts(sides[1], sides[0]),
+            Self::Lifetime => have_like_waves(sides),
+        }
+    }
+
+    /// How far chance moves this side's figure. Waves that differ by design do not move a span.
+    fn spread_percent(self, side: &Digest) -> f64 {
+        match (self, side.launch.and_then(|launch| launch.others)) {
+            (Self::MedianDuration, Some(others)) => spread_of_median(others),
+            (Self::Lifetime, _) => {
+                let range = 100.0 * side.lifetime_spread / side.mean_lifetime.unwrap_or(1.0);
+                // The waves of a workgroup end together, so only workgroups are samples.
+                MEAN_ERROR_IN_QUARTILE_RANGES * range / whole_workgroups(side).max(1.0).sqrt()
+            }
+            _ => (100.0 * LAUNCH_JITTER_CYCLES / side.seen_cycles.max(1.0)).min(MAX_JITTER_PERCENT),
+        }
+    }
+}
+
+/// Half the distance between the quartiles.
+fn spread_of_median(others: OtherLaunches) -> f64 {
+    let range = others.upper_quartile_nanoseconds - others.lower_quartile_nanoseconds;
+    let widening = (ENOUGH_LAUNCHES / others.count as f64).sqrt().max(1.0);
+    widening * 50.0 * range as f64 / others.median_nanoseconds as f64
+}
+
+/// How B's time relates to A's.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Measured {
+    pub(super) basis: Basis,
+    /// B's figure divided by A's.
+    pub(super) ratio: f64,
+    pub(super) spread_percent: f64,
+}
+
+/// Why there is no telling which is faster.
+#[derive(Clone, Copy, Debug)]
+pub(super) enum Obstacle {
+    Unrelated,
+    NoFigure,
+}
+
+impl Obstacle {
+    pub(super) fn in_words(self) -> &'static str {
+        match self {
+            Self::Unrelated => {
+                "These are different kernels, so neither is a faster form of the other. If they do the same \
+                 work, say so with --same-work."
+            }
+            Self::NoFigure => "No figure that both captures have tells which is faster.",
+        }
+    }
+}
+
+pub(super) fn measure(sides: [&Digest; 2]) -> Result<Measured, Obstacle> {
+    let by = |basis: Basis| {
+        let ratio = basis.figure(sides[1])? / basis.figure(sides[0])?;
+        let [a, b] = sides.map(|side| basis.spread_percent(side));
+        let spread_percent = MIN_SPREAD_PERCENT.max((a + b) / 2.0);
+        basis.applies(sides).then_some(Measured { basis, ratio, spread_percent })
     };
-    let spread = MIN_CHANGE_PERCENT.max((own_spread(sides[0]) + own_spread(sides[1])) / 2.0);
-    let (kind, verdict) = if percent.abs() <= spread {
-        ("within_spread", format!("No difference beyond the spread of {spread:.1}%"))
-    } else if percent < 0.0 {
-        ("faster", "Faster than A".to_owned())
+    Basis::ALL.into_iter().find_map(by).ok_or(Obstacle::NoFigure)
+}
+
+/// The one rule by which a change becomes a verdict.
+pub(super) fn kind_of(change_percent: f64, spread_percent: f64) -> &'static str {
+    if change_percent.abs() <= spread_percent {
+        WITHIN_SPREAD
+    } else if change_percent < 0.0 {
+        FASTER
     } else {
-        ("slower", "Slower than A".to_owned())
+        SLOWER
+    }
+}
+
+pub(super) fn conclude(sides: [&Digest; 2], measured: Result<Measured, Obstacle>) -> Conclusion {
+    let caveat =
+        if have_like_waves(sides) { "" } else { "The figures for a wave are not comparable. " };
+    let Measured { basis, ratio, spread_percent: spread } = match measured {
+        Ok(measured) => measured,
+        Err(obstacle) => {
+            return Conclusion {
+                kind: NOT_COMPARABLE,
+                basis: None,
+                change_percent: None,
+                spread_percent: None,
+                message: format!("{caveat}{}", obstacle.in_words()),
+            };
+        }
     };
-    let message = format!("{caveat}{verdict}: the {label} changed by {percent:+.1}%.");
-    Conclusion { kind, basis: Some(basis), message }
+    let change = 100.0 * (ratio - 1.0);
+    let kind = kind_of(change, spread);
+    let mut seen = format!("the {} changed by {change:+.1}%", basis.label());
+    if basis == Basis::MedianDuration {
+        let [a, b] = sides
+            .map(|side| side.launch.and_then(|launch| launch.others).map_or(0, |all| all.count));
+        seen += &format!(", over {} of A and {b} of B that were not traced", counted(a, "launch"));
+    }
+    let message = match kind {
+        FASTER => format!("{caveat}Faster than A: {seen}. The spread is {spread:.1}%."),
+        SLOWER => format!("{caveat}Slower than A: {seen}. The spread is {spread:.1}%."),
+        _ => format!("{caveat}No difference beyond the spread of {spread:.1}%: {seen}."),
+    };
+    Conclusion {
+        kind,
+        basis: Some(basis.field()),
+        change_percent: Some(change),
+        spread_percent: Some(spread),
+        message,
+    }
 }

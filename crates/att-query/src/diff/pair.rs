@@ -6,8 +6,10 @@ use att_analysis::{Alignment, TimeClass};
 use serde::Serialize;
 
 use super::digest::Digest;
-use super::judgement::{self, Conclusion, PairWarning};
-use crate::reports::{DispatchInfo, Location, LoopFigures};
+use super::judgement::{self, Conclusion};
+use super::kernel::Judged;
+use super::warnings::{self, PairWarning};
+use crate::reports::{DispatchInfo, Launch, Location, LoopFigures};
 use crate::words::{share, unit_name};
 
 /// A figure of A and of B.
@@ -46,6 +48,8 @@ pub struct Side {
     pub info: DispatchInfo,
     /// Its traced waves.
     pub waves: u64,
+    /// What a side file says of it, and of the launches like it.
+    pub launch: Option<Launch>,
 }
 
 /// A loop and its partner. `None` marks what only the other has.
@@ -110,7 +114,9 @@ fn iteration_mix(sides: [&Digest; 2]) -> Vec<(&'static str, Change)> {
         let count = |side: &Digest| side.iteration_mix.get(&unit).copied().unwrap_or(0.0);
         (
             unit_name(unit),
-            Change::new(sides.map(|side| (!side.iteration_mix.is_empty()).then(|| count(side)))),
+            Change::new(sides.map(|side| {
+                (side.is_placed && !side.iteration_mix.is_empty()).then(|| count(side))
+            })),
         )
     };
     units.into_iter().map(change).collect()
@@ -130,6 +136,8 @@ pub struct Pair {
     pub conclusion: Conclusion,
     /// The reasons to distrust the figures.
     pub warnings: Vec<PairWarning>,
+    /// The median duration of the launches like it that were not traced, where a side file has any.
+    pub median_duration_microseconds: Change,
     /// How long the dispatch took on the whole GPU, where a side file says.
     pub duration_microseconds: Change,
     /// From its first launch to its last end, unless the trace ends before that.
@@ -139,7 +147,7 @@ pub struct Pair {
     /// The executions in the mean iteration of the hottest loop, by the name of their unit.
     #[serde(serialize_with = "crate::json::in_order")]
     pub executions_per_iteration: Vec<(&'static str, Change)>,
-    /// The advice for either.
+    /// The advice for either. This, the loops and the instructions are there only if both have their code.
     pub advice: Vec<AdviceChange>,
     /// The mean lifetime of a wave.
     pub mean_lifetime_cycles: Change,
@@ -155,14 +163,26 @@ pub struct Pair {
 }
 
 impl Pair {
-    pub(super) fn of(variant: &str, sides: [&Digest; 2]) -> Self {
-        let alignment = Alignment::of_outlines(sides.map(Digest::outline));
+    pub(super) fn of(variant: &str, sides: [&Digest; 2], judged: &Judged) -> Self {
+        // What only one side can know would seem to have come or gone.
+        let are_placed = sides.iter().all(|side| side.is_placed);
+        let alignment = if are_placed {
+            Alignment::of_outlines(sides.map(Digest::outline))
+        } else {
+            Alignment::default()
+        };
         let change = |figure: &dyn Fn(&Digest) -> Option<f64>| Change::new(sides.map(figure));
         let per_wave = |side: &Digest, total: i128| {
             (side.waves_with_instructions > 0).then(|| share(total, side.waves_with_instructions))
         };
         let class = |&class: &TimeClass| {
-            (class.name(), change(&|side| per_wave(side, side.time[class].into())))
+            // Only its code tells what a wait is for.
+            let needs_code =
+                !matches!(class, TimeClass::Issuing | TimeClass::Stalled | TimeClass::Idle);
+            let cycles = |side: &Digest| {
+                per_wave(side, side.time[class].into()).filter(|_| side.is_placed || !needs_code)
+            };
+            (class.name(), change(&cycles))
         };
 
         let loops = alignment.loops.iter().map(|indices| {
@@ -190,22 +210,26 @@ impl Pair {
         let size = |pair: &InstructionPair| pair.cycles_per_wave.difference().abs();
         instructions.sort_by(|one, other| size(other).total_cmp(&size(one)));
 
-        let [a, b] = sides.map(|side| Side { info: side.info.clone(), waves: side.waves });
-        let warnings = judgement::warnings(sides);
+        let [a, b] = sides.map(|side| Side {
+            info: side.info.clone(),
+            waves: side.waves,
+            launch: side.launch,
+        });
         Self {
             a,
             b,
             variant: variant.to_owned(),
-            conclusion: judgement::conclude(sides, &warnings),
-            warnings,
-            duration_microseconds: change(&|side| side.duration_microseconds),
+            conclusion: judgement::conclude(sides, judged.measured),
+            warnings: warnings::all(sides, judged.are_unrelated),
+            median_duration_microseconds: change(&Digest::median_microseconds),
+            duration_microseconds: change(&Digest::duration_microseconds),
             span_cycles: change(&|side| side.span_cycles),
             span_microseconds: change(&|side| side.span_microseconds),
             executions_per_iteration: iteration_mix(sides),
-            advice: advice_changes(sides),
+            advice: if are_placed { advice_changes(sides) } else { Vec::new() },
             mean_lifetime_cycles: change(&|side| side.mean_lifetime),
             executions_per_wave: change(&|side| {
-                per_wave(side, side.executions.into()).filter(|_| side.has_code())
+                per_wave(side, side.executions.into()).filter(|_| side.is_placed)
             }),
             time_cycles_per_wave: TimeClass::ALL.iter().map(class).collect(),
             loops: loops.collect(),

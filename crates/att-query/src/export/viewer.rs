@@ -2,6 +2,7 @@
 
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex, PoisonError};
 use std::{fs, io};
 
 use att_decoder::{Sink, Threads};
@@ -11,6 +12,7 @@ use super::conclude_with_counters;
 use crate::groups::Group;
 use crate::health::TraceHealth;
 use crate::pass::{Job, Pass, TRACES_PER_THREAD};
+use crate::sources::{Attached, Audience};
 use crate::{Error, Health, Inspector};
 
 /// The engines of one dispatch, and where their folder goes.
@@ -34,7 +36,8 @@ impl ViewerFolderOptions {
         Self::default()
     }
 
-    /// Whether the source files that the debug information names are copied in.
+    /// Whether source files are copied in: those that came with the capture, or lie under a
+    /// [source root](crate::Inputs::source_root). Notes in the health name them.
     pub fn sources(self, with_sources: bool) -> Self {
         Self { with_sources }
     }
@@ -53,22 +56,24 @@ impl Inspector {
         folder: impl AsRef<Path>,
     ) -> Result<Health, Error> {
         let ViewerFolderOptions { with_sources } = options;
+        let attached = Arc::new(Mutex::new(Attached::default()));
+        let sources = with_sources.then_some(&attached);
         let pass = Pass::new(self)?;
         let mut healths = Vec::from_iter(pass.jobs.iter().map(|_| TraceHealth::default()));
         let planned = plan(&pass, folder.as_ref()).map_err(Error::output)?;
         for round in planned.chunks(self.threads * TRACES_PER_THREAD) {
             let threads = pass.share_threads(round.iter().map(|one| one.jobs[0].trace));
             let turns = Vec::from_iter(round.iter().zip(threads));
-            for written in
-                pass.map(turns, |(one, threads)| write(&pass, one, threads, with_sources))
-            {
+            for written in pass.map(turns, |(one, threads)| write(&pass, one, threads, sources)) {
                 for (index, health) in written.map_err(Error::output)? {
                     healths[index] = health;
                 }
             }
             pass.check_cancelled()?;
         }
-        conclude_with_counters(&pass, &healths)
+        let mut health = conclude_with_counters(&pass, &healths)?;
+        attached.lock().unwrap_or_else(PoisonError::into_inner).tell("the export", &mut health);
+        Ok(health)
     }
 }
 
@@ -94,19 +99,24 @@ fn plan<'a>(pass: &'a Pass<'a>, root: &Path) -> io::Result<Vec<Planned<'a>>> {
     Ok(planned)
 }
 
-/// Returns the health of each job, with its index.
+/// Copies source files if there is `attached` to record them in. Returns the health of each job, with its
+/// index.
 fn write(
     pass: &Pass<'_>,
     Planned { group, jobs, parent, name }: &Planned<'_>,
     threads: Threads,
-    with_sources: bool,
+    attached: Option<&Arc<Mutex<Attached>>>,
 ) -> io::Result<Vec<(usize, TraceHealth)>> {
     let first = jobs[0].trace;
     let mut folder = ViewerFolder::create(parent.join(name), first.code().clone())?
         .with_counter_names(pass.inspector.counter_names(group));
-    if with_sources {
+    if let Some(attached) = attached.cloned() {
         let sources = group.sources.clone();
-        folder = folder.with_source_reader(move |path| sources.bytes(&path.to_string_lossy()));
+        folder = folder.with_source_reader(move |path, pc| {
+            let outcome = sources.read(path, pc, Audience::Others);
+            attached.lock().unwrap_or_else(PoisonError::into_inner).record(&outcome);
+            Some(outcome.ok()?.bytes)
+        });
     }
     let mut healths = Vec::new();
     for job in jobs {
@@ -115,6 +125,11 @@ fn write(
         healths.push((job.index, pass.decode(job, threads, &mut engine)));
     }
     let profile = folder.finish()?;
+    // The folder has no checksums, so source files are held against the time of its index.
+    if let Some(captured) = group.sources.captured() {
+        let index = parent.join(name).join("filenames.json");
+        fs::File::options().write(true).open(index)?.set_modified(captured)?;
+    }
     let table = fs::File::create_new(parent.join(format!("stats_{name}.csv")))?;
     att_export::write_stats_csv(&profile.instructions, first.code(), table)?;
     Ok(healths)

@@ -1,7 +1,7 @@
 //! A dispatch, joined from the parts that its engines' streams have of it.
 
 use att_analysis::Analysis;
-use att_analysis::measures::Contradiction;
+use att_analysis::measures::{Contradiction, launched_size};
 use att_decoder::{Code, Diagnostic, Dispatch, Generation, Pc, Trace};
 
 use super::running::Running;
@@ -10,6 +10,7 @@ use super::splitter::Part;
 use crate::filter::kernel_name;
 use crate::groups::Group;
 use crate::reports::{DispatchInfo, Launch, Location};
+use crate::side::Observed;
 use crate::{Inspector, words};
 
 /// What `--dispatch` takes. `is_alone` says that its files hold no other dispatch.
@@ -81,9 +82,30 @@ impl<'a> Joined<'a> {
         self.trace().generation().unwrap_or(Generation::Gfx9)
     }
 
-    /// What a side file says of it. The number of a file with several dispatches is that of only one.
-    pub(crate) fn launch(&self) -> Option<Launch> {
-        self.group.side.launch.filter(|_| self.is_alone)
+    /// The kernel's name as its symbol or its container has it, if there is one.
+    pub(crate) fn symbol(&self) -> Option<&'a str> {
+        let function = self.code().function_extent(self.entry);
+        function.map(|function| function.name).or(self.trace().kernel_name())
+    }
+
+    /// What a side file says of it, given the cycles from its first launch to its last end.
+    pub(crate) fn launch(&self, span_cycles: i64) -> Option<Launch> {
+        // The number of a file with several dispatches is that of only one.
+        if !self.is_alone {
+            return None;
+        }
+        let side = &self.group.side;
+        let top_clock_mhz =
+            side.gpu.as_ref().and_then(|gpu| gpu.max_clock_mhz).filter(|&mhz| mhz > 0);
+        let at_top_clock = top_clock_mhz.map(|mhz| span_cycles as f64 / f64::from(mhz));
+        let observed = Observed {
+            kernel: self.symbol(),
+            gpu_handle: self.trace().agent(),
+            workgroup: self.record.as_ref().and_then(launched_size),
+            microseconds: self.span_microseconds.or(at_top_clock),
+        };
+        let warnings = &self.inspector.opened.side_warnings;
+        side.launch(self.trace().dispatch_number()?, &observed, warnings)
     }
 
     pub(crate) fn contradictions(&self) -> Vec<Contradiction> {

@@ -6,6 +6,7 @@ use std::fs::File;
 use std::io::{self, BufReader, BufWriter, Cursor, Read, Seek, Write};
 use std::ops::Range;
 use std::path::{Component, Path, PathBuf};
+use std::time::{Duration, SystemTime};
 
 use att_decoder::{Error, Plain, StoredFile};
 
@@ -53,7 +54,15 @@ pub(super) fn unpack(archive: &StoredFile) -> Result<Unpacked, Error> {
     } else {
         store.add_zip(Cursor::new(archive.read_whole()?))?;
     }
-    store.finish(archive.path())
+    store.finish(archive)
+}
+
+#[derive(Clone)]
+struct Member {
+    /// Where it is in the spool.
+    bytes: Range<u64>,
+    /// A zip archive has only a local time without its zone, which tells too little.
+    modified: Option<SystemTime>,
 }
 
 struct Store {
@@ -62,7 +71,7 @@ struct Store {
     /// How long the spool may become.
     room: u64,
     entries: usize,
-    files: BTreeMap<PathBuf, Range<u64>>,
+    files: BTreeMap<PathBuf, Member>,
     /// Each with its target, both from the archive's root.
     links: Vec<(PathBuf, PathBuf)>,
     /// Each with the entry at fault.
@@ -99,6 +108,12 @@ fn contained(path: &Path) -> PathBuf {
     within
 }
 
+/// Archives that are built to be reproducible give every entry the time 0.
+fn time_of(header: &tar::Header) -> Option<SystemTime> {
+    let seconds = header.mtime().ok().filter(|&seconds| seconds > 0)?;
+    SystemTime::UNIX_EPOCH.checked_add(Duration::from_secs(seconds))
+}
+
 impl Store {
     fn admit(&mut self, entries: usize, bytes: u64) -> Result<(), Error> {
         self.entries += entries;
@@ -115,6 +130,7 @@ impl Store {
     fn add_file(
         &mut self,
         path: PathBuf,
+        modified: Option<SystemTime>,
         mut contents: impl Read,
     ) -> Result<Option<io::Error>, Error> {
         let start = self.length;
@@ -136,7 +152,7 @@ impl Store {
                 "a path has more than {MAX_PATH_BYTES} bytes"
             ))));
         }
-        self.files.insert(path, start..self.length);
+        self.files.insert(path, Member { bytes: start..self.length, modified });
         Ok(failure)
     }
 
@@ -170,7 +186,7 @@ impl Store {
             } else if !kind.is_dir() {
                 let size = entry.size();
                 let start = self.length;
-                let failure = self.add_file(path.clone(), &mut entry)?;
+                let failure = self.add_file(path.clone(), time_of(entry.header()), &mut entry)?;
                 let cut_short =
                     (self.length - start < size).then(|| io::ErrorKind::UnexpectedEof.into());
                 if let Some(error) = failure.or(cut_short) {
@@ -179,6 +195,15 @@ impl Store {
                     return Ok(());
                 }
                 allowance.set(MAX_TAR_HEADER_BYTES);
+            }
+        }
+
+        // The checksum of a compressed archive comes after its last entry, and is checked as it is read.
+        let mut rest = archive.into_inner().reader;
+        if rest.is_compressed() {
+            match io::copy(&mut (&mut rest).take(self.room + 1), &mut io::sink()) {
+                Ok(bytes) => self.admit(0, bytes)?,
+                Err(error) => self.problems.push((PathBuf::new(), damaged(error, Some(position)))),
             }
         }
         Ok(())
@@ -202,7 +227,8 @@ impl Store {
                 }
                 Ok(entry) => {
                     let offset = entry.header_start();
-                    self.add_file(path.clone(), entry)?.map(|error| damaged(error, Some(offset)))
+                    self.add_file(path.clone(), None, entry)?
+                        .map(|error| damaged(error, Some(offset)))
                 }
                 Err(error) => Some(damaged(error, None)),
             };
@@ -211,14 +237,16 @@ impl Store {
         Ok(())
     }
 
-    fn finish(mut self, root: &Path) -> Result<Unpacked, Error> {
+    fn finish(mut self, archive: &StoredFile) -> Result<Unpacked, Error> {
+        let root = archive.path();
+        let packed = archive.modified();
         let bytes = spool::map(&self.spool.into_inner().map_err(io::IntoInnerError::into_error)?)?;
         for (path, target) in self.links {
             // A link to a trace that is there anyway would only make it count twice.
             let is_trace = |path: &Path| path.to_string_lossy().contains(".att");
             match self.files.get(&target) {
-                Some(range) if !is_trace(&path) || !is_trace(&target) => {
-                    self.files.insert(path, range.clone());
+                Some(member) if !is_trace(&path) || !is_trace(&target) => {
+                    self.files.insert(path, member.clone());
                 }
                 None if is_trace(&path) => {
                     let cause = "it is a link to a file that is not in the archive";
@@ -233,11 +261,9 @@ impl Store {
         let place = |path: &Path| {
             if path.as_os_str().is_empty() { root.to_owned() } else { root.join(path) }
         };
-        let file = |(path, range): (PathBuf, Range<u64>)| {
-            StoredFile::in_memory(
-                place(&path),
-                bytes.slice(range.start as usize..range.end as usize),
-            )
+        let file = |(path, member): (PathBuf, Member)| {
+            let contents = bytes.slice(member.bytes.start as usize..member.bytes.end as usize);
+            StoredFile::in_memory(place(&path), contents).with_modified(member.modified.or(packed))
         };
         Ok(Unpacked {
             files: self.files.into_iter().map(file).collect(),

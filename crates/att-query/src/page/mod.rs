@@ -7,7 +7,7 @@ mod html;
 mod lanes;
 mod listing;
 pub(crate) mod live;
-mod report;
+pub(crate) mod report;
 mod signals;
 mod survey;
 mod timeline;

@@ -11,6 +11,7 @@ use super::lanes::Lanes;
 use super::signals::Signals;
 use super::survey::{CapturePage, SourceText, Survey, survey};
 use super::timeline::Timeline;
+use crate::sources::{Attached, Audience};
 use crate::words::counted;
 use crate::{Comparison, Error, Health, Inspector};
 
@@ -43,16 +44,48 @@ fn timeline(trace: &Trace) -> Option<Timeline> {
     Some(Timeline::new(trace, Lanes::growing(MAX_BINS), detail))
 }
 
+/// What [`Inspector::write_page`] writes.
+#[derive(Clone, Copy, Debug)]
+#[must_use]
+pub struct PageOptions<'a> {
+    comparison: Option<&'a Comparison>,
+    with_sources: bool,
+}
+
+impl Default for PageOptions<'_> {
+    fn default() -> Self {
+        Self { comparison: None, with_sources: true }
+    }
+}
+
+impl<'a> PageOptions<'a> {
+    /// A page of one capture, with the source files that came with it or lie under a
+    /// [source root](crate::Inputs::source_root).
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// With a comparison of this capture with another, the page also has the two side by side.
+    pub fn comparison(self, comparison: Option<&'a Comparison>) -> Self {
+        Self { comparison, ..self }
+    }
+
+    /// Whether any source text goes in.
+    pub fn sources(self, with_sources: bool) -> Self {
+        Self { with_sources, ..self }
+    }
+}
+
 impl Inspector {
-    /// Writes the viewer's page for the heaviest dispatches, with its data inside and under 10 MB. With a
-    /// `comparison` of this capture with another, it also has the two side by side.
+    /// Writes the viewer's page for the heaviest dispatches, with its data inside and under 10 MB. Notes in
+    /// the health name the source files that went in, and those that were kept out.
     ///
     /// # Errors
     ///
     /// As [`write_json`](Self::write_json), or if no wave was traced.
     pub fn write_page(
         &self,
-        comparison: Option<&Comparison>,
+        options: PageOptions<'_>,
         mut writer: impl Write,
     ) -> Result<Health, Error> {
         survey(self, MAX_DISPATCHES, timeline, |mut survey| {
@@ -64,9 +97,11 @@ impl Inspector {
             }
             for halvings in 0..MAX_HALVINGS {
                 let assemble = |survey: &mut Survey<'_>| {
-                    html::page(Some(&assemble(survey, &signals, comparison, halvings)))
+                    let mut page = assemble(survey, &signals, options.comparison, halvings);
+                    let attached = attach_sources(&mut page, options, SOURCE_BYTES >> halvings);
+                    (html::page(Some(&page)), attached)
                 };
-                let mut text = assemble(&mut survey);
+                let (mut text, mut attached) = assemble(&mut survey);
                 let detail = CHARACTERS_PER_BYTE * detail_bytes(&survey) as f64;
                 let frame = text.len().saturating_sub(detail as usize);
                 if text.len() > MAX_BYTES && frame <= MAX_FRAME_BYTES {
@@ -74,10 +109,11 @@ impl Inspector {
                         &mut survey,
                         ((MAX_BYTES - frame) as f64 / CHARACTERS_PER_BYTE / SAFETY) as usize,
                     );
-                    text = assemble(&mut survey);
+                    (text, attached) = assemble(&mut survey);
                 }
                 if text.len() <= MAX_BYTES {
                     writer.write_all(text.as_bytes()).map_err(Error::output)?;
+                    attached.tell("the page", &mut survey.health);
                     return Ok(survey.health);
                 }
             }
@@ -107,6 +143,33 @@ fn share_out(survey: &mut Survey<'_>, mut bytes: usize) {
     }
 }
 
+/// Gives each listing the text of its files, up to `room` bytes in all.
+fn attach_sources(page: &mut CapturePage, options: PageOptions<'_>, mut room: usize) -> Attached {
+    const NOT_WANTED: &str = "This page was written without source files.";
+    const NO_ROOM: &str = "There was no room for this file. `att view` shows it.";
+
+    let mut attached = Attached::default();
+    for shown in &mut page.dispatches {
+        let info = &shown.summary.info;
+        for file in &shown.listing.files {
+            if !options.with_sources {
+                shown.sources.push(SourceText::lacking(NOT_WANTED));
+                continue;
+            }
+            let outcome = info.sources.read(file, info.entry(), Audience::Others);
+            let bytes = outcome.as_ref().map_or(0, |found| found.bytes.len());
+            if bytes > room {
+                shown.sources.push(SourceText::lacking(NO_ROOM));
+                continue;
+            }
+            room -= bytes;
+            attached.record(&outcome);
+            shown.sources.push(SourceText::of(&outcome));
+        }
+    }
+    attached
+}
+
 fn assemble(
     survey: &mut Survey<'_>,
     signals: &HashMap<String, Signals>,
@@ -118,22 +181,8 @@ fn assemble(
     let timelines =
         parts.filter(|part| part.timeline.as_ref().is_some_and(|one| one.extent.is_some())).count();
     let share = |total: usize| ((total >> halvings) / timelines.max(1)).max(1);
-    let mut source_room = SOURCE_BYTES >> halvings;
     for (shown, surveyed) in page.dispatches.iter_mut().zip(&survey.dispatches) {
         let dispatch = &surveyed.dispatch;
-        for file in &shown.listing.files {
-            let mut source = SourceText::of(dispatch.group.sources.bytes(file));
-            match source_room.checked_sub(source.text.as_ref().map_or(0, String::len)) {
-                Some(left) => source_room = left,
-                None => {
-                    source = SourceText {
-                        text: None,
-                        note: Some("There was no room for this file. `att view` shows it."),
-                    }
-                }
-            }
-            shown.sources.push(source);
-        }
         let names = dispatch.inspector.counter_names(dispatch.group);
         for (engine, part) in shown.engines.iter_mut().zip(&surveyed.parts) {
             let Some(timeline) = &part.timeline else { continue };

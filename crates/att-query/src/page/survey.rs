@@ -17,6 +17,7 @@ use crate::reports::{DispatchSummary, LoopFigures, Pair};
 use crate::request::Query;
 use crate::requests::Summary;
 use crate::requests::summary::summarise;
+use crate::sources::{Found, Lack};
 use crate::words::{class_label, counted};
 use crate::{Comparison, Error, Health, Inspector, Message};
 
@@ -181,10 +182,18 @@ pub(super) struct SourceText {
 }
 
 impl SourceText {
-    pub(super) fn of(bytes: Option<Vec<u8>>) -> Self {
-        let text = bytes.map(|bytes| encoding_rs::UTF_8.decode(&bytes).0.into_owned());
-        let note = "This file was not found. Say where the sources are with --source-root.";
-        Self { note: text.is_none().then_some(note), text }
+    pub(super) fn of(outcome: &Result<Found, Lack>) -> Self {
+        match outcome {
+            Ok(found) => {
+                let (text, ..) = encoding_rs::UTF_8.decode(&found.bytes);
+                Self { text: Some(text.into_owned()), note: None }
+            }
+            Err(lack) => Self::lacking(lack.reason()),
+        }
+    }
+
+    pub(super) fn lacking(note: &'static str) -> Self {
+        Self { text: None, note: Some(note) }
     }
 }
 

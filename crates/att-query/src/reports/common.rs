@@ -1,5 +1,6 @@
 //! What many reports have in common.
 
+use std::collections::BTreeSet;
 use std::fmt;
 use std::sync::Arc;
 
@@ -7,7 +8,7 @@ use att_analysis::{Distribution, Loop};
 use att_decoder::{Code, Pc, SourceFrame};
 use serde::Serialize;
 
-use crate::sources::Sources;
+use crate::sources::{Lack, Sources};
 use crate::words::{self, decimal, known, share, shorten};
 
 const TITLE_KERNEL_CHARACTERS: usize = 160;
@@ -70,9 +71,26 @@ impl DispatchInfo {
         }
     }
 
-    /// The text of a line of its source, if the file can be had.
+    /// The text of a line of its source, without the blanks around it. It is there if the file can be had,
+    /// and still is the one that ran.
     pub fn source_text(&self, line: &SourceLine) -> Option<String> {
-        self.sources.line(&line.file, line.line)
+        let lines = self.sources.lines(&line.file, self.entry()).ok()?;
+        Some(lines.get(line.line)?.trim().to_owned())
+    }
+
+    /// A sentence for each file of these lines whose text is withheld, because it has changed since it ran.
+    pub fn stale_sources<'a>(
+        &self,
+        lines: impl IntoIterator<Item = &'a SourceLine>,
+    ) -> Vec<String> {
+        let files = BTreeSet::from_iter(lines.into_iter().map(|line| &line.file));
+        let lacks =
+            files.into_iter().filter_map(|file| self.sources.lines(file, self.entry()).err());
+        lacks.filter(Lack::is_stale).map(|lack| lack.in_words()).collect()
+    }
+
+    pub(crate) fn entry(&self) -> Pc {
+        Pc::new(self.code_object, self.address)
     }
 
     /// An address in hexadecimal, after its code object's id if that is not the kernel's own.

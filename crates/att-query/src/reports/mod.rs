@@ -10,10 +10,11 @@ pub use crate::check::{
     Check, CheckFinding, DispatchVerdict, FileVerdict, Judgement, StreamFigures, Verdict,
 };
 pub use crate::diff::{
-    AdviceChange, Change, Conclusion, InstructionPair, LoopPair, Pair, PairWarning, Side,
+    AdviceChange, CaptureVerdict, Change, Conclusion, InstructionPair, KernelChange, LoopPair,
+    Pair, PairWarning, Side,
 };
 pub use crate::markers::{KernelMarkers, MarkerReport, MarkerRow, NamedMarker};
 pub use crate::requests::reports::*;
 pub use crate::scan::{ScanReport, ScannedDispatch, ScannedEvent};
-pub use crate::side::{Gpu, Launch};
+pub use crate::side::{Gpu, Launch, OtherLaunches};
 pub use common::{DispatchInfo, Location, LoopFigures, SourceLine, Spread};

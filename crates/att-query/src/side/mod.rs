@@ -4,9 +4,12 @@
 mod agents;
 #[cfg(feature = "sqlite")]
 mod database;
+mod kernel_trace;
+mod launches;
 mod results;
+mod table;
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::{BTreeSet, HashMap, HashSet};
 use std::path::PathBuf;
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
@@ -15,6 +18,9 @@ use att_decoder::{Error, Generation, StoredFile, Trace, chip};
 use serde::{Deserialize, Serialize};
 
 use crate::open::folder::{Folder, Shelf};
+pub(crate) use launches::Observed;
+pub use launches::{Launch, OtherLaunches};
+use launches::{LaunchRow, Launches};
 
 /// Without the feature, a database is passed over with a warning.
 #[cfg(not(feature = "sqlite"))]
@@ -44,26 +50,34 @@ pub struct Gpu {
     pub max_clock_mhz: Option<u32>,
 }
 
-/// A dispatch as the profiler's kernel trace has it.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
-#[non_exhaustive]
-pub struct Launch {
-    /// How long it took on the whole GPU.
-    pub duration_nanoseconds: u64,
-    /// Work-items in x, y and z.
-    pub grid: [u64; 3],
-    /// Work-items of one workgroup in x, y and z.
-    pub workgroup: [u32; 3],
-}
-
-/// What the side files of one process say.
+/// What a database says, or the tables that rocprofv3 writes in its place.
 #[derive(Debug, Default)]
 struct Facts {
     /// Each with the handle that the names of traces have, if the file gives it.
     gpus: Vec<(Option<u64>, Gpu)>,
     counter_names: Vec<String>,
-    /// By the number of the dispatch.
-    launches: HashMap<u64, Launch>,
+    launches: Launches,
+}
+
+/// The same, with only the launches that have the number of some trace.
+#[derive(Debug, Default)]
+struct KeptFacts {
+    /// The file that has the launches.
+    path: PathBuf,
+    gpus: Vec<(Option<u64>, Gpu)>,
+    counter_names: Vec<String>,
+    rows: HashMap<u64, LaunchRow>,
+}
+
+impl Facts {
+    fn keep(self, file: Option<&StoredFile>, traced: &HashSet<u64>) -> Arc<KeptFacts> {
+        Arc::new(KeptFacts {
+            path: file.map(|file| file.path().to_owned()).unwrap_or_default(),
+            gpus: self.gpus,
+            counter_names: self.counter_names,
+            rows: self.launches.rows_of(traced),
+        })
+    }
 }
 
 /// The flaws of the side files that have been read.
@@ -71,11 +85,14 @@ struct Facts {
 pub(crate) struct Warnings(Mutex<BTreeSet<String>>);
 
 impl Warnings {
+    fn add(&self, warning: String) {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner).insert(warning);
+    }
+
     fn tolerate<T: Default>(&self, file: &StoredFile, read: Result<T, Error>) -> T {
         read.unwrap_or_else(|error| {
-            let warning =
-                format!("{}: this side file is not used: {}", file.path().display(), error.kind());
-            self.0.lock().unwrap_or_else(PoisonError::into_inner).insert(warning);
+            let path = file.path().display();
+            self.add(format!("{path}: this side file is not used: {}", error.kind()));
             T::default()
         })
     }
@@ -88,7 +105,8 @@ impl Warnings {
 /// The side files of one process.
 #[derive(Debug, Default)]
 struct Process {
-    facts: Facts,
+    database: Arc<KeptFacts>,
+    tables: Arc<KeptFacts>,
     /// It can be very large, and is read only for the names of counters.
     results: Option<StoredFile>,
     results_names: OnceLock<Vec<String>>,
@@ -100,10 +118,32 @@ pub(crate) struct Side {
     process: Arc<Process>,
     pub(crate) viewer: Option<Folder>,
     pub(crate) gpu: Option<Gpu>,
-    pub(crate) launch: Option<Launch>,
+    /// The database, unless it is of another run.
+    database: Option<Arc<KeptFacts>>,
 }
 
 impl Side {
+    /// The launch with this number, if it fits what its trace shows.
+    pub(crate) fn launch(
+        &self,
+        number: u64,
+        trace: &Observed<'_>,
+        warnings: &Warnings,
+    ) -> Option<Launch> {
+        let mut all = self.database.iter().chain([&self.process.tables]);
+        let (facts, row) = all.find_map(|facts| Some((facts, facts.rows.get(&number)?)))?;
+        match row.launch_of(trace) {
+            Ok(launch) => Some(launch),
+            Err(reason) => {
+                // The number is left out, so that thousands of traces give one warning.
+                let path = facts.path.display();
+                warnings
+                    .add(format!("{path}: the row with a trace's number is not used: {reason}"));
+                None
+            }
+        }
+    }
+
     pub(crate) fn target(&self) -> Option<Target> {
         Target::from_name(&self.gpu.as_ref()?.chip)
     }
@@ -114,7 +154,8 @@ impl Side {
             counter_names: Option<Vec<String>>,
         }
         let process = &self.process;
-        let mut names = process.facts.counter_names.clone();
+        let mut names =
+            self.database.as_ref().map(|facts| facts.counter_names.clone()).unwrap_or_default();
         if names.is_empty()
             && let Some(file) = &process.results
         {
@@ -138,6 +179,8 @@ impl Side {
 const DATABASE: &str = "results.db";
 const RESULTS: &str = "results.json";
 const AGENTS: &str = "agent_info.csv";
+const KERNEL_TRACE: &str = "kernel_trace.csv";
+const KINDS: [&str; 4] = [DATABASE, RESULTS, AGENTS, KERNEL_TRACE];
 
 /// Finds and reads side files while a capture is opened.
 #[derive(Default)]
@@ -145,34 +188,54 @@ pub(crate) struct Finder {
     /// The side files in each folder.
     folders: HashMap<PathBuf, Vec<StoredFile>>,
     processes: HashMap<usize, Arc<Process>>,
+    /// The numbers in the names of each process's traces.
+    traced: HashMap<usize, HashSet<u64>>,
     pub(crate) warnings: Warnings,
     /// The files on disk that were found.
     pub(crate) files: Vec<PathBuf>,
 }
 
 impl Finder {
+    pub(crate) fn new(traces: &[Trace]) -> Self {
+        let mut traced = HashMap::<usize, HashSet<u64>>::new();
+        for trace in traces {
+            traced.entry(trace.process()).or_default().extend(trace.dispatch_number());
+        }
+        Self { traced, ..Self::default() }
+    }
+
     pub(crate) fn side_of(&mut self, trace: &Trace, viewer: Option<Folder>, shelf: &Shelf) -> Side {
         if !self.processes.contains_key(&trace.process()) {
             let process = self.read_process(trace, viewer.as_ref(), shelf);
             self.processes.insert(trace.process(), Arc::new(process));
         }
         let process = self.processes[&trace.process()].clone();
-        Side {
-            gpu: gpu_of(&process.facts, trace),
-            launch: trace
-                .dispatch_number()
-                .and_then(|number| process.facts.launches.get(&number).copied()),
-            process,
-            viewer,
+        let database = self.is_of_run(&process.database, trace).then(|| process.database.clone());
+        let described = database.as_ref().filter(|facts| !facts.gpus.is_empty());
+        let gpu = gpu_of(described.unwrap_or(&process.tables), trace);
+        Side { process, viewer, gpu, database }
+    }
+
+    /// The handles of GPUs change from run to run, while the name of the database can stay the same.
+    fn is_of_run(&self, database: &KeptFacts, trace: &Trace) -> bool {
+        let handles = Vec::from_iter(database.gpus.iter().filter_map(|&(handle, _)| handle));
+        let Some(agent) = trace.agent().filter(|_| !handles.is_empty()) else {
+            // Then only a prefix ties the two together.
+            return trace.has_tokens() && trace.prefix().is_some();
+        };
+        if !handles.contains(&agent) {
+            let path = database.path.display();
+            let cause = format!("it does not know the GPU {agent}, and so is of another run");
+            self.warnings
+                .add(format!("{path}: this side file is not used for some traces: {cause}"));
         }
+        handles.contains(&agent)
     }
 
     fn side_files_in(&mut self, folder: &Folder) -> Vec<StoredFile> {
         let list = || {
             let mut files = folder.contents().files;
-            files.retain(|file| {
-                [DATABASE, RESULTS, AGENTS].iter().any(|kind| file.side_name().ends_with(kind))
-            });
+            files.retain(|file| KINDS.iter().any(|kind| file.side_name().ends_with(kind)));
             files
         };
         self.folders.entry(folder.path.clone()).or_insert_with(list).clone()
@@ -203,42 +266,35 @@ impl Finder {
                 None => all.next().filter(|_| all.next().is_none()),
             }
         };
-        let [database, results, agents] = [DATABASE, RESULTS, AGENTS].map(find);
-        let found =
-            [database, results, agents].into_iter().flatten().filter(|file| file.is_on_disk());
-        self.files.extend(found.map(|file| file.path().to_owned()));
+        let found = KINDS.map(find);
+        let on_disk = found.into_iter().flatten().filter(|file| file.is_on_disk());
+        self.files.extend(on_disk.map(|file| file.path().to_owned()));
+        let [database, results, agents, kernel_trace] = found;
 
-        let mut facts = database
-            .map(|file| self.warnings.tolerate(file, database::read(file)))
-            .unwrap_or_default();
-        // A database that does not know the trace's GPU is of another run.
-        let knows_gpu =
-            facts.gpus.iter().any(|(handle, _)| handle.is_some() && *handle == trace.agent());
-        let can_tell =
-            trace.agent().is_some() && facts.gpus.iter().any(|(handle, _)| handle.is_some());
-        if let Some(file) = database.filter(|_| !knows_gpu && (can_tell || prefix.is_none())) {
-            let other = Error::unusable(
-                "it does not know the traces' GPU",
-                "give that of the same run",
-                None,
-            );
-            facts =
-                if can_tell { self.warnings.tolerate(file, Err(other)) } else { Facts::default() };
+        let mut of_database = Facts::default();
+        if let Some(file) = database {
+            of_database = self.warnings.tolerate(file, database::read(file));
         }
-        if let Some(file) = agents.filter(|_| facts.gpus.is_empty()) {
-            facts.gpus = self
-                .warnings
-                .tolerate(file, agents::read(file))
-                .into_iter()
-                .map(|gpu| (None, gpu))
-                .collect();
+        let mut of_tables = Facts::default();
+        if let Some(file) = agents {
+            let gpus = self.warnings.tolerate(file, agents::read(file));
+            of_tables.gpus = gpus.into_iter().map(|gpu| (None, gpu)).collect();
         }
-        Process { facts, results: results.cloned(), results_names: OnceLock::new() }
+        if let Some(file) = kernel_trace.filter(|_| of_database.launches.is_empty()) {
+            of_tables.launches = self.warnings.tolerate(file, kernel_trace::read(file));
+        }
+        let traced = self.traced.remove(&trace.process()).unwrap_or_default();
+        Process {
+            database: of_database.keep(database, &traced),
+            tables: of_tables.keep(kernel_trace, &traced),
+            results: results.cloned(),
+            results_names: OnceLock::new(),
+        }
     }
 }
 
 /// The GPU with the trace's handle, or else the only kind that can have written it.
-fn gpu_of(facts: &Facts, trace: &Trace) -> Option<Gpu> {
+fn gpu_of(facts: &KeptFacts, trace: &Trace) -> Option<Gpu> {
     let generation_of = |gpu: &Gpu| Target::nearest(&gpu.chip).map(chip::generation_of);
     let fits =
         |generation: Option<Generation>| generation.is_some() && generation == trace.generation();

@@ -3,8 +3,8 @@
 use att_decoder::Generation;
 
 use crate::{
-    BARRIER, DRAIN, GENERATIONS, LOAD, assert_evidence, assert_found, assert_remedied, looped,
-    matrix_work, simulation, with,
+    BARRIER, DRAIN, GENERATIONS, LOAD, VECTOR, assert_evidence, assert_found, assert_remedied,
+    looped, matrix_work, simulation, with,
 };
 
 #[test]
@@ -76,6 +76,10 @@ fn needless_drain() {
         // The second wait is needed if the load's result is used after it.
         let needed = kernel(LOAD, &format!("{DRAIN}v_mov_b32 v2, v9\n"));
         assert_found("needless_drain", &kernel(LOAD, DRAIN), &needed);
+
+        // So it is if it waits for a store, as a fence does.
+        let store = "global_store_dwordx4 v1, v[8:11], s[0:1]\n";
+        assert_found("needless_drain", &kernel(LOAD, DRAIN), &kernel(store, DRAIN));
     }
 }
 
@@ -88,7 +92,21 @@ fn loads_into_lds_can_be_counted_down_on_purpose() {
             format!("s_waitcnt vmcnt(1)\n{BARRIER}{between}{read}{}{load}", matrix_work(256));
         simulation(Generation::Gfx9, &(load.repeat(2) + &looped(&body)))
     };
-    assert_found("needless_drain", &kernel(DRAIN), &kernel(&format!("{read}{DRAIN}{BARRIER}")));
+    let item =
+        assert_found("needless_drain", &kernel(DRAIN), &kernel(&format!("{read}{DRAIN}{BARRIER}")));
+    assert!(item.remedy.contains("it has to stay"), "{}", item.remedy);
+
+    // The last wait for the only tile in flight is needed, however the waits before it count down.
+    for waits in
+        ["s_waitcnt vmcnt(2)\ns_waitcnt vmcnt(1)\n", &format!("s_waitcnt vmcnt(2)\n{VECTOR}")]
+    {
+        let body = format!("{}{waits}{DRAIN}{BARRIER}{read}{}", load.repeat(3), matrix_work(256));
+        assert_found(
+            "needless_drain",
+            &kernel(DRAIN),
+            &simulation(Generation::Gfx9, &looped(&body)),
+        );
+    }
 }
 
 #[test]

@@ -88,3 +88,21 @@ fn a_cut_archive_gives_what_it_holds_and_says_where_it_ends() {
     assert_eq!(report.health.status, Status::Damaged);
     assert_says(&report.health, &[TRACE_NAME, &format!("at byte {length}")]);
 }
+
+#[test]
+fn the_checksum_after_the_last_entry_is_read() {
+    // More padding than any decoder reads ahead, as `tar` with a large record writes it.
+    let plain = [tar(""), vec![0; 1 << 20]].concat();
+    for (name, mut bytes, from_end) in
+        [("a.tar.gz", gzip(&plain), 8), ("a.tar.zst", zstd(&plain), 4)]
+    {
+        let checksum = bytes.len() - from_end;
+        bytes[checksum] ^= 1;
+        let inspector = Folder::with(&[(name, &bytes)]).open();
+        let report = inspector.ask(&Stats::new()).unwrap();
+        assert!(report.dispatches[0].waves > 0);
+        assert_eq!(report.health.status, Status::Damaged);
+        assert_says(&report.health, &[name, "checksum"]);
+        assert!(!inspector.check().unwrap().ok);
+    }
+}

@@ -7,7 +7,8 @@ use crate::words::{percent, whole};
 pub(super) const RULE: Rule = Rule::new("barrier_skew", find);
 
 const REMEDY: Remedy = Remedy::general(
-    "Share the work between two barriers evenly among the waves, or use fewer barriers.",
+    "Share the work between two barriers evenly among the waves, or do more between two barriers \
+     so that fewer are needed.",
 );
 
 const FOR_TURNS: Remedy = Remedy::general(

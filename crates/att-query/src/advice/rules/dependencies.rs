@@ -9,8 +9,9 @@ use crate::words::percent;
 pub(super) const RULE: Rule = Rule::new("dependencies", find);
 
 const REMEDY: Remedy = Remedy::general(
-    "Interleave independent chains, such as several accumulators, so that an instruction does not need the result \
-     of the one before. More waves on each SIMD do the same.",
+    "Interleave independent chains, so that an instruction does not need the result of the one \
+     before. Several accumulators do that, but round a sum differently. More waves on each SIMD \
+     also help.",
 );
 
 /// A few stalls outside any loop are no chain. Those of a wave's first instructions come from the launch of

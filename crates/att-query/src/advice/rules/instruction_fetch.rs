@@ -9,12 +9,12 @@ use crate::words::{grouped, percent};
 
 pub(super) const RULE: Rule = Rule::new("instruction_fetch", find);
 
-const REMEDY: Remedy = Remedy {
-    general: "Trace a later dispatch of this kernel, when the cache is warm. If the gaps stay, make the code \
-              smaller by unrolling less.",
-    hip: "use `#pragma unroll` with a smaller count.",
-    triton: "lower `loop_unroll_factor`, and use `range` in place of `tl.static_range`.",
-};
+const REMEDY: Remedy = Remedy::general(
+    "Trace a later dispatch of this kernel, when the cache is warm. If the gaps stay, make the \
+     code smaller by unrolling less.",
+)
+.in_hip("use `#pragma unroll` with a smaller count.")
+.in_triton("use `range` in place of `tl.static_range`, and remove any `loop_unroll_factor`.");
 
 const LINE_BYTES: u64 = 64;
 

@@ -8,11 +8,15 @@ use crate::words::{grouped, whole};
 
 pub(super) const RULE: Rule = Rule::new("late_refill", find);
 
-const REMEDY: Remedy = Remedy {
-    general: "Issue the next loads straight after the wait, and compute their addresses before it.",
-    hip: "move them up in the source, and hold them there with `__builtin_amdgcn_sched_barrier(0)`.",
-    triton: "advance the pointers by a constant in place of computing offsets and masks anew, and load before anything else in the loop.",
-};
+const REMEDY: Remedy = Remedy::general(
+    "Issue the next loads straight after the wait, and compute their addresses before it. A load \
+     into LDS must stay behind the barrier that frees its buffer.",
+)
+.in_hip("move them up in the source, and hold them there with `__builtin_amdgcn_sched_barrier(0)`.")
+.in_triton_and_gluon(
+    "advance the pointers by a constant in place of computing offsets and masks anew, and load \
+     before anything else in the loop.",
+);
 
 fn find(case: &Case<'_>) -> Option<Draft> {
     let waits = case.recurring_load_waits();

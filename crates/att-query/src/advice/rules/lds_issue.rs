@@ -8,11 +8,18 @@ use crate::words::{decimal, percent};
 
 pub(super) const RULE: Rule = Rule { relieves: &[Unit::Lds], ..Rule::new("lds_issue", find) };
 
-const REMEDY: Remedy = Remedy {
-    general: "Use fewer and wider LDS accesses, avoid bank conflicts, or spread the accesses among the arithmetic.",
-    hip: "access LDS 16 bytes at a time, and let each wave keep a larger tile in registers.",
-    triton: "fewer warps with larger blocks each read less from LDS, and so do fewer changes of layout.",
-};
+const REMEDY: Remedy = Remedy::general(
+    "Use fewer and wider LDS accesses, avoid bank conflicts, or spread the accesses among the \
+     arithmetic.",
+)
+.in_hip(
+    "access LDS as `float4`, in an array that is aligned to 16 bytes, and let each wave keep a \
+     larger tile in registers.",
+)
+.in_triton_and_gluon(
+    "fewer warps with a larger part of the block each read less from LDS, and so do fewer changes \
+     of layout.",
+);
 
 fn find(case: &Case<'_>) -> Option<Draft> {
     let accesses = case.of_unit(Unit::Lds);

@@ -9,18 +9,39 @@ use crate::words::{percent, whole};
 
 pub(super) const RULE: Rule = Rule { relieves: &[Unit::Lds], ..Rule::new("lds_latency", find) };
 
-const FOR_SLOW: Remedy = Remedy {
-    general: "Pad the rows in LDS or swizzle their addresses, so that lanes read from different banks. If they do \
-              already, LDS is simply full: read less, or earlier.",
-    hip: "add 16 bytes to each row of the `__shared__` array, or XOR the column with bits of the row.",
-    triton: "the compiler chooses the swizzle: try other block sizes, `kpack` or `matrix_instr_nonkdim`.",
-};
+const FOR_SLOW: Remedy = Remedy::general(
+    "Pad the rows in LDS or swizzle their addresses, alike for writes and reads, so that lanes \
+     read from different banks. A load into LDS puts its lanes side by side, so there swizzle the \
+     addresses that it loads from. If lanes do not collide, LDS is simply full: read less, or \
+     earlier.",
+)
+.in_hip(
+    "add 16 bytes to each row of the `__shared__` array, or XOR the column with bits of the row.",
+)
+.in_triton("the compiler chooses the swizzle: try other block sizes.");
 
-const FOR_LATE: Remedy = Remedy {
-    general: "Read from LDS one step ahead, into other registers, so that work covers the wait.",
-    hip: "read the next fragments before the work on the current ones, and hold that order with `__builtin_amdgcn_sched_barrier(0)`.",
-    triton: "the compiler orders these reads: larger blocks for each warp give it more work to put between.",
-};
+/// Triton forces `kpack` to 1 on gfx950, and both options are only about MFMA.
+const FOR_SLOW_MFMA: Remedy = FOR_SLOW.in_triton(
+    "the compiler chooses the swizzle: try other block sizes, or `matrix_instr_nonkdim` of 16 or \
+     32.",
+);
+const FOR_SLOW_MFMA_WITH_KPACK: Remedy = FOR_SLOW.in_triton(
+    "the compiler chooses the swizzle: try other block sizes, `kpack=2`, or \
+     `matrix_instr_nonkdim` of 16 or 32.",
+);
+
+const FOR_LATE: Remedy = Remedy::general(
+    "Read from LDS one step ahead, into other registers, so that work covers the wait. A read \
+     must stay behind the barrier that follows the write of its data.",
+)
+.in_hip(
+    "read the next fragments before the work on the current ones, and hold that order with \
+     `__builtin_amdgcn_sched_barrier(0)`.",
+)
+.in_triton(
+    "the compiler orders these reads: larger blocks for each warp give it more work to put \
+     between.",
+);
 
 /// What an access takes if LDS has nothing else to do, and how fast LDS passes the data of further ones.
 const BASE_CYCLES: f64 = 64.0;
@@ -65,7 +86,14 @@ fn find(case: &Case<'_>) -> Option<Draft> {
         ("distance_cycles", awaited.distance),
         ("wait_share", wait_share),
     ];
-    Some(Draft { claim, evidence, message, remedy: if is_slow { FOR_SLOW } else { FOR_LATE } })
+    let has_mfma = case.of_unit(Unit::Matrix).any(|pc| case.mnemonic(pc).starts_with("v_mfma"));
+    let remedy = match case.chip() {
+        _ if !is_slow => FOR_LATE,
+        Some("gfx90a" | "gfx942") if has_mfma => FOR_SLOW_MFMA_WITH_KPACK,
+        _ if has_mfma => FOR_SLOW_MFMA,
+        _ => FOR_SLOW,
+    };
+    Some(Draft { claim, evidence, message, remedy })
 }
 
 /// What the accesses of the mean wait would take by themselves, without conflicts.

@@ -19,13 +19,24 @@ pub(super) const RULE: Rule = Rule {
     ..Rule::new("lockstep", find)
 };
 
-const REMEDY: Remedy = Remedy {
-    general: "Let the waves of a SIMD take turns, one at memory while the other is at the matrix unit (ping-pong), \
-              or use fewer barriers.",
-    hip: "put a barrier between the two phases, send half of the waves through one more before the loop, and raise \
-          `__builtin_amdgcn_s_setprio` around the matrix work.",
-    triton: "try `TRITON_HIP_USE_BLOCK_PINGPONG=1`, or workgroups of 4 warps so that two run apart.",
-};
+const REMEDY: Remedy = Remedy::general(
+    "Let the waves of a SIMD take turns, one at memory while the other is at the matrix unit \
+     (ping-pong), or do more between two barriers.",
+)
+.in_hip(
+    "keep all LDS accesses in one phase, and end each phase with `__syncthreads()`. Send half of \
+     the waves through one more before the loop and the other half through one more after it, and \
+     raise `__builtin_amdgcn_s_setprio` around the matrix work.",
+)
+.in_triton_and_gluon("try `num_warps=4`, so that two workgroups run apart.");
+
+/// Triton has its ping-pong pass on by default for these chips, and it needs MFMA.
+const PING_PONG_CHIPS: [&str; 2] = ["gfx942", "gfx950"];
+const WITH_PING_PONG_PASS: Remedy = REMEDY.in_triton(
+    "the compiler does that by itself for a loop with one `tl.dot`, a `num_stages` of 2 or more \
+     and a large tile, such as 256 by 128 by 64 for 8 warps. Otherwise try `num_warps=4`, so that \
+     two workgroups run apart.",
+);
 
 /// The waves are in step if this share of their meetings is at one and the same barrier.
 const MIN_IN_STEP_SHARE: f64 = 0.75;
@@ -68,5 +79,7 @@ fn find(case: &Case<'_>) -> Option<Draft> {
         ("barrier_share", barrier_share),
         ("matrix_busy_share", matrix_share),
     ];
-    Some(Draft { claim, evidence, message, remedy: REMEDY })
+    let has_pass = case.chip().is_some_and(|chip| PING_PONG_CHIPS.contains(&chip));
+    let remedy = if has_pass { WITH_PING_PONG_PASS } else { REMEDY };
+    Some(Draft { claim, evidence, message, remedy })
 }

@@ -14,12 +14,15 @@ pub(super) const RULE: Rule = Rule {
     ..Rule::new("loop_overhead", find)
 };
 
-const REMEDY: Remedy = Remedy {
-    general: "Hoist what does not change out of the loop, use a larger tile, or choose a layout that needs no \
-              conversion.",
-    hip: "compute offsets once before the loop, and advance only a base pointer.",
-    triton: "advance pointers by a constant, drop masks that cannot fail, and enlarge the blocks.",
-};
+const REMEDY: Remedy = Remedy::general(
+    "Hoist what does not change out of the loop, use a larger tile, or choose a layout that needs \
+     no conversion.",
+)
+.in_hip("compute offsets once before the loop, and advance only a base pointer.")
+.in_triton_and_gluon(
+    "advance pointers by a constant, drop masks that cannot fail for any size of the input, and \
+     enlarge the blocks.",
+);
 
 fn find(case: &Case<'_>) -> Option<Draft> {
     let flow = &case.overview.flow;

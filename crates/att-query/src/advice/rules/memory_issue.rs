@@ -9,11 +9,15 @@ use crate::words::{decimal, percent, whole};
 pub(super) const RULE: Rule =
     Rule { relieves: &[Unit::VectorMemory], ..Rule::new("memory_issue", find) };
 
-const REMEDY: Remedy = Remedy {
-    general: "Move fewer bytes, make each access cover whole cache lines, or spread the accesses over the loop.",
-    hip: "a larger tile reuses more, and `__builtin_amdgcn_sched_group_barrier` interleaves loads with arithmetic.",
-    triton: "larger blocks reuse more of what they load.",
-};
+const REMEDY: Remedy = Remedy::general(
+    "Move fewer bytes, make each access cover whole cache lines, or spread the accesses over the \
+     loop.",
+)
+.in_hip(
+    "a larger tile reuses more, and `__builtin_amdgcn_sched_group_barrier` interleaves loads with \
+     arithmetic.",
+)
+.in_triton_and_gluon("larger blocks reuse more of what they load.");
 
 /// A stall shorter than this on average is the ordinary pace of the unit.
 const MIN_STALL_CYCLES: f64 = 16.0;

@@ -9,12 +9,18 @@ use crate::words::{percent, whole};
 pub(super) const RULE: Rule =
     Rule { relieves: &[Unit::VectorMemory], ..Rule::new("narrow_access", find) };
 
-const REMEDY: Remedy = Remedy {
-    general: "Move 16 bytes for each lane at once, with neighbouring lanes at neighbouring addresses. If the layout \
-              forbids that, load whole tiles into LDS and pick from there.",
-    hip: "load and store through a 16-byte type such as `float4`.",
-    triton: "make the innermost dimension contiguous, and state its alignment with `tl.multiple_of` and `tl.max_contiguous`.",
-};
+const REMEDY: Remedy = Remedy::general(
+    "Move 16 bytes for each lane at once, with neighbouring lanes at neighbouring addresses. If \
+     the layout forbids that, load whole tiles into LDS and pick from there.",
+)
+.in_hip(
+    "load and store through a 16-byte type such as `float4`, wherever the address is aligned to \
+     16 bytes and all 16 lie within the array.",
+)
+.in_triton(
+    "make the innermost dimension contiguous. `tl.multiple_of` and `tl.max_contiguous` state what \
+     the compiler cannot see, but are not checked, so use them only where they always hold.",
+);
 
 /// An access is narrow if a lane moves no more than this. It could move 16 bytes.
 const NARROW_BYTES: u32 = 4;

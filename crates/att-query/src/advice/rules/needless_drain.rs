@@ -2,9 +2,9 @@
 
 use std::ops::RangeInclusive;
 
-use att_analysis::measures::{Direction, LoadWait};
+use att_analysis::measures::{Direction, LoadWait, effects};
 use att_decoder::Pc;
-use att_decoder::isa::Unit;
+use att_decoder::isa::{Counter, Unit};
 
 use super::Rule;
 use crate::advice::{Case, Draft, Remedy};
@@ -12,11 +12,31 @@ use crate::words::whole;
 
 pub(super) const RULE: Rule = Rule::new("needless_drain", find);
 
-const REMEDY: Remedy = Remedy {
-    general: "Remove this wait, or make it leave the same loads in flight as the earlier one.",
-    hip: "the compiler adds it if an LDS read may touch what those loads write: use separate `__shared__` arrays, and `__builtin_amdgcn_s_barrier()` in place of `__syncthreads()`.",
-    triton: "the compiler adds it if it cannot tell that an LDS read and the loads in flight use different buffers: look for a read that the pipeliner did not make, such as a change of layout.",
-};
+const FOR_REGISTERS: Remedy = Remedy::general(
+    "Nothing uses what these loads return before the next wait. Make this wait leave the same \
+     loads in flight as the earlier one, and wait for the last of them after the loop.",
+);
+
+/// A trace has no addresses, so it cannot show which buffer a read uses.
+const FOR_LDS: Remedy = Remedy::general(
+    "See which buffer the LDS reads after this wait use. If the loads in flight fill another one, \
+     make this wait leave them in flight, as the earlier one does. If they fill the same, it has \
+     to stay.",
+)
+.in_hip(
+    "give each buffer a `__shared__` array of its own, so that the compiler can tell them apart. \
+     `__syncthreads()` also waits for every load. In its place write `asm volatile(\"s_waitcnt \
+     vmcnt(N) lgkmcnt(0)\\ns_barrier\" ::: \"memory\")`, where N counts the loads that were issued \
+     after the tile that is read next.",
+)
+.in_triton_and_gluon(
+    "the compiler adds it if it cannot tell that an LDS read and the loads in flight use \
+     different buffers: look for a read beside those of the pipelined tiles, such as a change of \
+     layout.",
+);
+
+/// Parts of the mnemonics that write back or invalidate a cache. The wait before one is part of a fence.
+const CACHE_CONTROLS: [&str; 2] = ["_inv", "_wb"];
 
 /// Only so many of the costliest waits are looked into, and so many instructions around each.
 const MAX_WAITS: usize = 64;
@@ -50,7 +70,9 @@ fn find(case: &Case<'_>) -> Option<Draft> {
         ("earlier_wait_address", earlier.address as f64),
         ("earlier_wait_cycles", earlier_stall),
     ];
-    Some(Draft { claim, evidence, message, remedy: REMEDY })
+    let fills_lds = case.sources(pc).iter().any(|source| is_load_into_lds(case, source.pc));
+    let remedy = if fills_lds { FOR_LDS } else { FOR_REGISTERS };
+    Some(Draft { claim, evidence, message, remedy })
 }
 
 /// The executed instructions after `pc` in order of address, once round its loop if it is in one.
@@ -63,43 +85,92 @@ fn following(case: &Case<'_>, pc: Pc) -> Vec<Pc> {
     after.iter().chain(before).copied().take(MAX_FOLLOWED).collect()
 }
 
-/// Compilers also count down from wait to wait as each load's result is needed. That is no fault.
+fn text(case: &Case<'_>, pc: Pc) -> String {
+    case.code().text(pc).unwrap_or_default().0
+}
+
+fn is_load(case: &Case<'_>, pc: Pc) -> bool {
+    case.unit(pc) == Some(Unit::VectorMemory)
+        && case.access(pc).is_some_and(|access| access.direction == Direction::Load)
+}
+
+fn is_load_into_lds(case: &Case<'_>, pc: Pc) -> bool {
+    is_load(case, pc) && text(case, pc).contains("lds")
+}
+
+fn is_load_wait(case: &Case<'_>, pc: Pc) -> bool {
+    case.overview.delays.sites.get(&pc).is_some_and(|site| site.loads.is_some())
+}
+
+/// Compilers also count down from wait to wait as each load's result is needed. That is no fault, and
+/// without such a wait the kernel would compute something else.
 fn is_needless(case: &Case<'_>, wait: Pc, earlier: Pc) -> bool {
-    let text = |pc: Pc| case.code().text(pc).unwrap_or_default().0;
-    let is_load = |pc: &Pc| {
-        case.unit(*pc) == Some(Unit::VectorMemory)
-            && case.access(*pc).is_some_and(|access| access.direction == Direction::Load)
-    };
-    let loads = case.sources(wait).iter().map(|source| source.pc).filter(is_load);
-    let loads = Vec::from_iter(loads.map(text));
-    let (to_lds, to_registers): (Vec<_>, Vec<_>) =
-        loads.iter().partition(|text| text.contains("lds"));
+    // A wait for a store orders it before what follows, which other waves can rely on.
+    let awaited = case.sources(wait).iter().map(|source| source.pc);
+    let awaited = Vec::from_iter(awaited.filter(|&pc| case.unit(pc) == Some(Unit::VectorMemory)));
+    if !awaited.iter().all(|&pc| is_load(case, pc)) {
+        return false;
+    }
+    let (to_lds, to_registers): (Vec<Pc>, Vec<Pc>) =
+        awaited.iter().partition(|&&pc| is_load_into_lds(case, pc));
 
     // The next wait for loads would have to wait for them in its place.
-    let is_load_wait =
-        |pc: &Pc| case.overview.delays.sites.get(pc).is_some_and(|site| site.loads.is_some());
     let mut after = following(case, wait);
-    after.truncate(
-        after.iter().position(|pc| *pc == earlier || is_load_wait(pc)).unwrap_or(after.len()),
-    );
-    let results = Vec::from_iter(to_registers.iter().filter_map(|text| registers(text).next()));
-    let reads_result = |pc: &Pc| {
-        // A load only writes its first operand.
-        let text = text(*pc);
-        let mut read = registers(&text).skip(usize::from(is_load(pc) && !text.contains("lds")));
+    let next_wait = after.iter().position(|&pc| pc == earlier || is_load_wait(case, pc));
+    after.truncate(next_wait.unwrap_or(after.len()));
+    let is_cache_control =
+        |&pc: &Pc| CACHE_CONTROLS.iter().any(|part| case.mnemonic(pc).contains(part));
+    if after.iter().any(is_cache_control) || uses_a_result(case, &after, &to_registers) {
+        return false;
+    }
+    to_lds.is_empty() || is_for_a_later_tile(case, wait, earlier, &after)
+}
+
+fn uses_a_result(case: &Case<'_>, instructions: &[Pc], loads: &[Pc]) -> bool {
+    let results = Vec::from_iter(loads.iter().filter_map(|&pc| registers(&text(case, pc)).next()));
+    instructions.iter().any(|&pc| {
+        // A load into registers only writes its first operand.
+        let written = usize::from(is_load(case, pc) && !is_load_into_lds(case, pc));
+        let text = text(case, pc);
+        let mut read = registers(&text).skip(written);
         read.any(|used| results.iter().any(|result| result.overlaps(&used)))
-    };
-    if after.iter().any(reads_result) {
+    })
+}
+
+/// Whether the loads into LDS that `wait` waits for seem to fill another buffer than the one that is read
+/// `after` it.
+fn is_for_a_later_tile(case: &Case<'_>, wait: Pc, earlier: Pc, after: &[Pc]) -> bool {
+    let is_read = |pc: &Pc| case.unit(*pc) == Some(Unit::Lds);
+    let is_barrier = |pc: &Pc| case.overview.waves.waits.barriers.contains_key(pc);
+    let round = following(case, earlier);
+    let between = &round[..round.iter().position(|&pc| pc == wait).unwrap_or(round.len())];
+
+    // Loads into LDS are counted down on purpose if each wait is followed by a barrier and by reads.
+    let has_own_barrier = after.iter().take_while(|pc| !is_read(pc)).any(is_barrier);
+    if between.iter().any(is_read) && has_own_barrier {
         return false;
     }
 
-    // Loads into LDS are counted down on purpose if each wait is followed by a barrier and by reads.
-    let is_read = |pc: &Pc| case.unit(*pc) == Some(Unit::Lds);
-    let is_barrier = |pc: &Pc| case.overview.waves.waits.barriers.contains_key(pc);
-    let has_read_between =
-        following(case, earlier).iter().take_while(|&&pc| pc != wait).any(is_read);
-    let has_own_barrier = after.iter().take_while(|pc| !is_read(pc)).any(is_barrier);
-    to_lds.is_empty() || !(has_read_between && has_own_barrier)
+    // For profiling, a compiler can turn one wait into a row that counts down. That still is one wait.
+    let waits = effects(case.code(), earlier, case.dispatch.generation()).waits;
+    let Some(&(_, left)) = waits.iter().find(|&&(counter, _)| counter == Counter::Load) else {
+        return false;
+    };
+    let left = left as usize;
+    if between.is_empty() && left <= 1 {
+        return false;
+    }
+
+    // Without a loop there is no telling which loads belong together.
+    if case.loop_around(earlier).is_none() {
+        return false;
+    }
+    // Going back from the earlier wait, the loads that it leaves in flight must be whole tiles. So a barrier,
+    // or the end of a step, lies between the oldest of them and the load before it.
+    let mut backward = round.iter().rev().cycle().take(MAX_FOLLOWED);
+    let oldest = backward.by_ref().filter(|&&pc| is_load(case, pc)).nth(left.saturating_sub(1));
+    let mut until_next_load = backward.take_while(|&&pc| !is_load(case, pc));
+    oldest.is_some() && until_next_load.any(|pc| is_barrier(pc) || *pc == wait)
 }
 
 /// Vector or accumulation registers in a row.

@@ -8,12 +8,19 @@ use crate::words::{percent, whole};
 
 pub(super) const RULE: Rule = Rule::new("no_prefetch", find);
 
-const REMEDY: Remedy = Remedy {
-    general: "Issue the loads for the next step before working on this one (double buffering). Where an address \
-              depends on the load before, only more waves can cover the wait.",
-    hip: "load the next tile into registers or a second LDS buffer before the work on the current one.",
-    triton: "raise `num_stages` to 2 or more, and keep the loads out of branches so that the loop can be pipelined.",
-};
+const REMEDY: Remedy = Remedy::general(
+    "Issue the loads for the next step before working on this one (double buffering), and skip or \
+     clamp those after the last step. Where an address depends on the load before, only more \
+     waves can cover the wait.",
+)
+.in_hip(
+    "load the next tile into other registers before the work on the current one, and hold that \
+     order with `__builtin_amdgcn_sched_barrier(0)`.",
+)
+.in_triton(
+    "loop with `tl.range(..., num_stages=2)`, since the kernel's own `num_stages` pipelines only \
+     loads that feed a `tl.dot`, and keep the loads out of branches.",
+);
 
 fn find(case: &Case<'_>) -> Option<Draft> {
     let waits = case.recurring_load_waits();

@@ -9,17 +9,16 @@ use crate::words::{decimal, percent};
 
 pub(super) const RULE: Rule = Rule { is_about_whole: true, ..Rule::new("occupancy", find) };
 
-const FOR_LDS: Remedy = Remedy {
-    general: "Use less LDS in each workgroup, so that another fits on the compute unit.",
-    hip: "",
-    triton: "use smaller blocks or fewer `num_stages`.",
-};
+const FOR_LDS: Remedy =
+    Remedy::general("Use less LDS in each workgroup, so that another fits on the compute unit.")
+        .in_triton("use smaller blocks, or lower `num_stages`.");
 
-const FOR_REGISTERS: Remedy = Remedy {
-    general: "Use fewer registers, so that another wave fits on each SIMD.",
-    hip: "ask for it with the second argument of `__launch_bounds__`.",
-    triton: "raise `waves_per_eu`, or use smaller blocks.",
-};
+const FOR_REGISTERS: Remedy = Remedy::general(
+    "Use fewer registers, so that another wave fits on each SIMD. A compiler that is forced to \
+     can spill, which costs more than it gains.",
+)
+.in_hip("ask for that many waves with the second argument of `__launch_bounds__`.")
+.in_triton_and_gluon("set `waves_per_eu` to that many waves, or use smaller blocks.");
 
 fn find(case: &Case<'_>) -> Option<Draft> {
     case.finding(Cause::Occupancy)?;

@@ -9,7 +9,8 @@ use crate::words::whole;
 pub(super) const RULE: Rule = Rule::new("scalar_latency", find);
 
 const REMEDY: Remedy = Remedy::general(
-    "Load these values before the loop or one iteration ahead, and several in one instruction.",
+    "Load the values that do not change before the loop, the others one iteration ahead, and \
+     several in one instruction.",
 );
 
 fn find(case: &Case<'_>) -> Option<Draft> {

@@ -8,11 +8,17 @@ use crate::words::{percent, whole};
 
 pub(super) const RULE: Rule = Rule::new("shallow_pipeline", find);
 
-const REMEDY: Remedy = Remedy {
-    general: "Load two steps ahead (another pipeline stage), or do more work in a step (a larger tile).",
-    hip: "rotate through three buffers, and wait with a `vmcnt` that leaves the latest step's loads in flight.",
-    triton: "raise `num_stages` by one, or enlarge the blocks, as far as LDS allows.",
-};
+const REMEDY: Remedy = Remedy::general(
+    "Load two steps ahead (another pipeline stage), or do more work in a step (a larger tile).",
+)
+.in_hip(
+    "rotate through three buffers that are variables of their own, with three steps in the body \
+     of the loop. The compiler then waits only for the oldest.",
+)
+.in_triton(
+    "raise `num_stages` by one from its default of 2, or enlarge the blocks, as far as LDS \
+     allows. A loop without a `tl.dot` takes it as `tl.range(..., num_stages=3)`.",
+);
 
 fn find(case: &Case<'_>) -> Option<Draft> {
     // What `late_refill` has not claimed of these waits.

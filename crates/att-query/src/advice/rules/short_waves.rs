@@ -8,11 +8,12 @@ use crate::words::whole;
 
 pub(super) const RULE: Rule = Rule { is_about_whole: true, ..Rule::new("short_waves", find) };
 
-const REMEDY: Remedy = Remedy {
-    general: "Give each wave more to do, or fuse this kernel with its neighbours. No single instruction is at fault.",
-    hip: "let each thread loop over several elements.",
-    triton: "use larger blocks, or a persistent kernel that loops over tiles.",
-};
+const REMEDY: Remedy = Remedy::general(
+    "Give each wave more to do, or fuse this kernel with its neighbours. No single instruction is \
+     at fault.",
+)
+.in_hip("let each thread loop over several elements.")
+.in_triton_and_gluon("use larger blocks, or a persistent kernel that loops over tiles.");
 
 fn find(case: &Case<'_>) -> Option<Draft> {
     let delays = &case.overview.delays;

@@ -9,12 +9,11 @@ use crate::words::decimal;
 pub(super) const RULE: Rule =
     Rule { relieves: ALL_UNITS, is_about_whole: true, ..Rule::new("small_grid", find) };
 
-const REMEDY: Remedy = Remedy {
-    general: "Launch more workgroups: use smaller tiles, split a long sum among several (split K), or batch \
-              several calls into one.",
-    hip: "",
-    triton: "use smaller blocks, or add an axis of the grid for the reduction.",
-};
+const REMEDY: Remedy = Remedy::general(
+    "Launch more workgroups: use smaller tiles, split a long sum among several and add up their \
+     parts (split K), or batch several calls into one.",
+)
+.in_triton_and_gluon("use smaller blocks, or add an axis of the grid for the reduction.");
 
 const SIMDS_PER_UNIT: u32 = 4;
 
@@ -46,7 +45,7 @@ fn find(case: &Case<'_>) -> Option<Draft> {
     {
         return None;
     }
-    let chip = case.overview.resources.target.map(|target| target.name());
+    let chip = case.chip();
     let most_used = engines.iter().map(|engine| engine.len() as u32).max()?;
     let available = units_per_engine(chip, case.overview.generation).max(most_used);
     let per_engine = |total: u32| f64::from(total) / engines.len() as f64;

@@ -8,11 +8,14 @@ use crate::words::{counted, whole};
 
 pub(super) const RULE: Rule = Rule { relieves: &[Unit::VectorMemory], ..Rule::new("spills", find) };
 
-const REMEDY: Remedy = Remedy {
-    general: "Keep fewer values alive at once, or allow each wave more registers.",
-    hip: "give `__launch_bounds__` the real size of the workgroup, shrink the tile, and index no local array with a variable.",
-    triton: "use smaller blocks or more `num_warps`, and lower `waves_per_eu`.",
-};
+const REMEDY: Remedy = Remedy::general(
+    "Keep fewer values alive at once, or allow each wave more registers.",
+)
+.in_hip(
+    "give `__launch_bounds__` the largest workgroup that you launch, shrink the tile, and index \
+     no local array with a variable.",
+)
+.in_triton_and_gluon("use smaller blocks or more `num_warps`, and remove any `waves_per_eu`.");
 
 fn find(case: &Case<'_>) -> Option<Draft> {
     let scratch =

@@ -14,7 +14,8 @@ use serde::{Deserialize, Serialize};
 use super::html;
 use super::survey::{SourceText, survey};
 use crate::pass::Pass;
-use crate::sources::Sources;
+use crate::reports::DispatchInfo;
+use crate::sources::Audience;
 use crate::{Error, Health, Inspector};
 use indexed::Indexed;
 
@@ -38,7 +39,7 @@ pub enum Refusal {
 struct Surveyed {
     json: Vec<u8>,
     /// For each dispatch, the files that its listing names and where to find them.
-    files: Vec<(Vec<String>, Arc<Sources>)>,
+    files: Vec<(Vec<String>, DispatchInfo)>,
 }
 
 /// The server's side of the viewer's page. It knows nothing of HTTP. Not a stable interface.
@@ -124,8 +125,12 @@ impl View {
                 let SourceQuestion { dispatch, file } = parse(arguments)?;
                 // Only what the debug information names can be had.
                 let found = surveyed.files.get(dispatch).filter(|(files, _)| files.contains(&file));
-                let (_, sources) = found.ok_or(Refusal::NotFound)?;
-                json(&SourceText::of(sources.bytes(&file)))
+                let (_, info) = found.ok_or(Refusal::NotFound)?;
+                json(&SourceText::of(&info.sources.read(
+                    &file,
+                    info.entry(),
+                    Audience::ThisMachine,
+                )))
             }
             ("timeline", _) => {
                 json(&queries::timeline(&*self.indexed(arguments)?, &parse(arguments)?)?)
@@ -178,7 +183,7 @@ fn first_pass(
             let files = page
                 .dispatches
                 .iter()
-                .map(|one| (one.listing.files.clone(), one.summary.info.sources.clone()));
+                .map(|one| (one.listing.files.clone(), one.summary.info.clone()));
             let json = serde_json::to_vec(&page).map_err(|error| Error::output(error.into()))?;
             Ok(Surveyed { json, files: files.collect() })
         },

@@ -66,6 +66,7 @@ function headings(names) {
 function elements(page, pair) {
   /** @type {[string, Change][]} */
   const figures = [
+    ["median of other launches, µs", pair.median_duration_microseconds],
     ["real duration, µs", pair.duration_microseconds],
     ["span, cycles", pair.span_cycles],
     ["mean wave lifetime, cycles", pair.mean_lifetime_cycles],

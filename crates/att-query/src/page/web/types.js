@@ -21,6 +21,7 @@
  * @property {{kernel: string}} b
  * @property {{message: string}} conclusion
  * @property {{message: string}[]} warnings
+ * @property {Change} median_duration_microseconds
  * @property {Change} duration_microseconds
  * @property {Change} span_cycles
  * @property {Change} mean_lifetime_cycles

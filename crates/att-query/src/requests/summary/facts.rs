@@ -41,13 +41,13 @@ pub(super) fn of(dispatch: &Joined<'_>, summary: &DispatchSummary) -> Vec<(&'sta
         let microseconds = decimal(launch.duration_nanoseconds as f64 / 1e3);
         let [grid, workgroup] = [launch.grid, launch.workgroup.map(u64::from)]
             .map(|size| size.map(grouped).join(" x "));
-        facts.insert(
-            2,
-            (
-                "launch",
-                format!("{microseconds} us for a grid of {grid} in workgroups of {workgroup}"),
-            ),
-        );
+        let mut text =
+            format!("{microseconds} us for a grid of {grid} in workgroups of {workgroup}");
+        if let Some(others) = launch.others {
+            let median = decimal(others.median_nanoseconds as f64 / 1e3);
+            text += &format!("; median of {}: {median} us", counted(others.count, "other launch"));
+        }
+        facts.insert(2, ("launch", text));
     }
     if !summary.units.is_empty() {
         facts.push(("units in use", units_in_use(summary)));

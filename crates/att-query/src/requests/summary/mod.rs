@@ -211,7 +211,7 @@ pub(crate) fn summarise(
         generation: overview.generation.name(),
         target: resources.target.map(|target| target.name()),
         gpu: dispatch.group.side.gpu.clone(),
-        launch: dispatch.launch(),
+        launch: dispatch.launch(residency.span_cycles),
         health: health(dispatch, overview),
         span_cycles: residency.span_cycles,
         span_microseconds: dispatch.span_microseconds,
