@@ -5,7 +5,7 @@ use std::fs::{self, File};
 use std::io;
 use std::path::{Path, PathBuf};
 
-use att_decoder::{Capture, Listing, Placement, Trace};
+use att_decoder::{Capture, Placement, Trace};
 use att_query::{Inputs, Inspector};
 
 /// One folder of the corpus.
@@ -77,7 +77,8 @@ impl Case {
                 let placement = Placement::Address(u64::from_str_radix(base, 16).unwrap());
                 capture.load_code_object(self.folder.join(file), Some(placement)).unwrap();
             } else {
-                capture.set_listing(Listing::open(self.folder.join(&pair[1])).unwrap());
+                capture
+                    .set_listing(att_decoder::listing::open(self.folder.join(&pair[1])).unwrap());
             }
         }
         capture.traces().to_vec()

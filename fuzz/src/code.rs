@@ -68,7 +68,7 @@ pub fn rgp(data: &[u8]) {
 }
 
 pub fn listing(data: &[u8]) {
-    if let Ok(mut listing) = Listing::parse(data) {
+    if let Ok(mut listing) = att_decoder::listing::parse(data) {
         for pc in (0x100..0x200).step_by(4).map(|address| Pc::new(1, address)) {
             assert!(listing.line(pc, Generation::Gfx12).is_none() || listing.get(pc).is_some());
         }

@@ -116,7 +116,7 @@ fn pieces_threads_and_wants_change_nothing() {
         let mut pieces = Asking::new(Wants::ALL);
         trace
             .read_with(|bytes| {
-                Decoder::new(trace.code().clone()).read(bytes, Threads::Two, &mut pieces)
+                Decoder::new(trace.code().clone()).read(bytes, Threads::Count(2), &mut pieces)
             })
             .unwrap();
         let mut waves = without_sites(whole.waves);

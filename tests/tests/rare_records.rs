@@ -30,7 +30,7 @@ fn decode(generation: Generation, tokens: &[(i64, Payload)]) -> Records {
     }
     let listing = "0\t100\t4\ts_mov_b32 s0, 0\n0\t104\t4\tv_mov_b32 v0, 0\n0\t108\t4\ts_endpgm\n";
     let mut code = Code::new();
-    code.set_listing(Listing::parse(listing.as_bytes()).unwrap());
+    code.set_listing(att_decoder::listing::parse(listing.as_bytes()).unwrap());
     let mut records = Records::default();
     Decoder::new(code).decode(&writer.finish(), &mut records).unwrap();
     records

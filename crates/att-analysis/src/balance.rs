@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use att_decoder::{Occupancy, Sink, StreamSummary, Wants};
+use att_stream::{Occupancy, Sink, StreamSummary, Wants};
 
 use crate::Analysis;
 use crate::resources::SIMDS_PER_CU;

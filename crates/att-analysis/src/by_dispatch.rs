@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, HashMap, VecDeque};
 use std::fmt;
 
-use att_decoder::{
+use att_stream::{
     Diagnostic, DiagnosticKind, Dispatch, Limit, Occupancy, OtherSimd, Pc, Severity, Sink,
     StreamInfo, StreamSummary, Wants, WavePiece,
 };

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, HashMap, HashSet, VecDeque};
 
-use att_decoder::{Code, Pc};
+use att_stream::{Code, Pc};
 use imara_diff::{Algorithm, Diff, InternedInput, Token};
 
 use crate::effects::mnemonic;

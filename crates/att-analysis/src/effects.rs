@@ -1,7 +1,7 @@
 //! What the instruction at a PC does, whether it comes from a code object or from a listing.
 
-use att_decoder::isa::{self, Effects, Target, Unit};
-use att_decoder::{Code, Generation, Pc, chip};
+use att_stream::isa::{self, Effects, Target, Unit};
+use att_stream::{Code, Generation, Pc, chip};
 
 /// The first word of the instruction at `pc`, or nothing.
 pub fn mnemonic(code: &Code, pc: Pc) -> std::borrow::Cow<'static, str> {

@@ -1,6 +1,6 @@
 //! Ranking what costs a kernel its time. `docs/metrics.md` has the rules.
 
-use att_decoder::{Code, Pc};
+use att_stream::{Code, Pc};
 
 use crate::effects::mnemonic;
 use crate::{Limiter, Overview, TimeClass};

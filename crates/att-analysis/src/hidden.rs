@@ -3,8 +3,8 @@
 use std::collections::{BTreeMap, HashMap};
 use std::ops::AddAssign;
 
-use att_decoder::isa::Unit;
-use att_decoder::{
+use att_stream::isa::Unit;
+use att_stream::{
     Category, Code, Generation, Instruction, OtherSimd, Pc, Sink, StreamInfo, StreamSummary, Wants,
     WavePiece,
 };
@@ -260,8 +260,8 @@ impl Analysis for HiddenLatency {
 
 #[cfg(test)]
 mod tests {
-    use att_decoder::{Listing, WaveInfo};
     use att_records::raw::{PieceParts, Timing};
+    use att_stream::{Listing, WaveInfo};
     use proptest::prelude::*;
     use proptest::test_runner::{Config, RngSeed};
 
@@ -334,7 +334,7 @@ mod tests {
     /// Each instruction is a piece, and the waves take turns.
     fn streamed(waves: &[Wave], others: &[(i64, i64)]) -> [i64; 6] {
         let mut code = Code::new();
-        code.set_listing(Listing::parse(b"1\t4\t4\tv_mfma_f32_4x4x1f32\n").unwrap());
+        code.set_listing(att_decoder::listing::parse(b"1\t4\t4\tv_mfma_f32_4x4x1f32\n").unwrap());
         let mut analysis = HiddenLatency::new(code);
         let other = |&(time, cycles): &(i64, i64)| {
             att_records::record!(OtherSimd { time, cycles: cycles as u16 })

@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
-use att_decoder::{Code, Pc, SourceFrame};
+use att_stream::{Code, Pc, SourceFrame};
 
 use crate::effects::mnemonic;
 use crate::{Exposure, FlowGraph, Profile, Sums};

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use att_decoder::{Category, Instruction, Pc, WavePiece};
+use att_stream::{Category, Instruction, Pc, WavePiece};
 
 use crate::Loop;
 

@@ -91,7 +91,7 @@ pub mod measures {
 }
 
 /// A sink whose records add up to a result.
-pub trait Analysis: att_decoder::Sink + Send + Sized {
+pub trait Analysis: att_stream::Sink + Send + Sized {
     /// The result.
     type Output;
 
@@ -108,7 +108,7 @@ pub trait Analysis: att_decoder::Sink + Send + Sized {
     /// Takes instructions that are not to be counted, but come before those of the same wave that are. It
     /// is the wave's last piece only if none follows. Not a stable interface.
     #[doc(hidden)]
-    fn prime(&mut self, _: &att_decoder::WavePiece<'_>) {}
+    fn prime(&mut self, _: &att_stream::WavePiece<'_>) {}
 
     /// Whether [`split_off`](Self::split_off) gives any. Not a stable interface.
     #[doc(hidden)]
@@ -144,7 +144,7 @@ impl<A: Analysis, B: Analysis> Analysis for (A, B) {
         self.1.compact();
     }
 
-    fn prime(&mut self, piece: &att_decoder::WavePiece<'_>) {
+    fn prime(&mut self, piece: &att_stream::WavePiece<'_>) {
         self.0.prime(piece);
         self.1.prime(piece);
     }

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use att_decoder::{Code, Generation, InstructionSource, Pc};
+use att_stream::{Code, Generation, InstructionSource, Pc};
 
 use crate::{FlowGraph, Profile};
 

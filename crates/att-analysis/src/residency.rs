@@ -1,6 +1,6 @@
 //! How many waves are resident, on all compute units.
 
-use att_decoder::{Occupancy, Sink, StreamSummary, Wants};
+use att_stream::{Occupancy, Sink, StreamSummary, Wants};
 
 use crate::Analysis;
 use crate::resources::SIMDS_PER_CU;

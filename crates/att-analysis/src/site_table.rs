@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::ops::AddAssign;
 
-use att_decoder::{Pc, WavePiece};
+use att_stream::{Pc, WavePiece};
 
 #[derive(Clone, Debug, Default)]
 pub(crate) struct SiteTable<T> {

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::fmt;
 
-use att_decoder::{Code, Pc};
+use att_stream::{Code, Pc};
 
 use crate::Profile;
 

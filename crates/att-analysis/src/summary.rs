@@ -2,8 +2,8 @@
 
 use std::collections::BTreeMap;
 
-use att_decoder::isa::Unit;
-use att_decoder::{
+use att_stream::isa::Unit;
+use att_stream::{
     Code, Dispatch, Generation, Occupancy, Pc, Sink, StreamInfo, StreamSummary, Wants, WavePiece,
 };
 

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, HashMap};
 use std::iter::Sum;
 use std::ops::AddAssign;
 
-use att_decoder::{Category, Instruction, Pc, Sink, StreamSummary, Wants, WavePiece};
+use att_stream::{Category, Instruction, Pc, Sink, StreamSummary, Wants, WavePiece};
 
 use crate::Analysis;
 use crate::site_table::SiteTable;

@@ -3,9 +3,7 @@
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
-use att_decoder::{
-    Code, Dispatch, Pc, Sink, StreamInfo, StreamSummary, Wants, WaveInfo, WavePiece,
-};
+use att_stream::{Code, Dispatch, Pc, Sink, StreamInfo, StreamSummary, Wants, WaveInfo, WavePiece};
 
 use crate::stretches::Stretches;
 use crate::waits::Tally;

@@ -24,7 +24,7 @@
 //!
 //! |To|Use|
 //! |---|---|
-//! |decode a folder, a trace file, an `.rgp` file or buffers in memory|[`Capture`]|
+//! |decode a folder, a trace file, an `.rgp` file, a viewer's folder or buffers in memory|[`Capture`]|
 //! |decode bytes as they arrive|[`Decoder`]|
 //! |take records|[`Sink`]; [`Records`] to keep them all; [`Trace::records`] to pull them|
 //! |show progress, or stop early|[`Sink::progress`], [`Sink::should_stop`], [`Cancellation`]|
@@ -37,45 +37,25 @@
 //! No input makes it panic, hang or grow without bound: see [`limits`]. Damage arrives as a
 //! [`Diagnostic`], beside everything that could still be decoded.
 
-mod capture;
-mod code;
-mod collect;
-mod error;
-mod index;
-pub mod limits;
-mod pull;
-mod scan;
-mod stream;
-mod text;
+#[cfg(feature = "capture")]
+pub use att_capture::{Capture, Gpu, Group, Launch, OtherLaunches, PassedOver, Trace, listing};
+pub use att_stream::{
+    Cancellation, Category, ChunkError, ChunkScanner, Code, CodeObject, CodeObjectError,
+    CodeSection, Continuity, CounterSample, Cut, Decoder, Diagnostic, DiagnosticKind, Dispatch,
+    Distrust, Error, ErrorKind, Event, EventKind, Generation, Index, Instruction,
+    InstructionSource, Kernel, Limit, Line, LineClass, ListedInstruction, Listing, ListingBuilder,
+    NoCode, Notice, Occupancy, OtherSimd, Pc, Placement, Realtime, Record, RecordIter, Records,
+    Scanner, Severity, ShaderData, Sink, Site, SourceFrame, StateSpan, Stop, StreamInfo,
+    StreamSummary, Symbol, Threads, Wants, Wave, WaveInfo, WavePiece, WaveState, isa, tokens,
+};
 
-pub use att_codeobj::{
-    CodeObject, CodeSection, Error as CodeObjectError, Kernel, SourceFrame, Symbol,
-};
-pub use att_isa as isa;
-#[doc(hidden)]
-pub use att_records::raw::KeptPiece;
-pub use att_records::{
-    Cancellation, Category, CounterSample, Diagnostic, DiagnosticKind, Dispatch, Distrust, Event,
-    EventKind, Generation, Instruction, Limit, Notice, Occupancy, OtherSimd, Pc, Realtime,
-    Severity, ShaderData, Sink, Site, StateSpan, Stop, StreamInfo, StreamSummary, Wants, WaveInfo,
-    WavePiece, WaveState,
-};
-pub use att_stitch::{InstructionSource, Line, LineClass, NoCode};
-pub use att_tokens as tokens;
-pub use capture::{Capture, PassedOver, Placement, Trace};
-#[doc(hidden)]
-pub use capture::{Plain, Replay, Replayed, StoredFile};
-pub use code::{Code, Listing};
-#[doc(hidden)]
-pub use code::{FunctionExtent, ListedInstruction, ListingBuilder, SpareListing, chip};
-pub use collect::{Records, Wave};
-pub use error::{Error, ErrorKind};
-pub use index::Index;
-pub use pull::{Record, RecordIter};
-pub use scan::{ChunkError, ChunkScanner, Continuity, Cut, Scanner};
-#[doc(hidden)]
-pub use stream::{ChunkReport, Errand, Stage, Tuning};
-pub use stream::{Decoder, Threads};
+/// Caps on what an input can make the library hold or do. All lie well above real use, and a later release
+/// may raise them.
+pub mod limits {
+    #[cfg(feature = "capture")]
+    pub use att_capture::limits::*;
+    pub use att_stream::limits::*;
+}
 
 #[cfg(doctest)]
 #[doc = include_str!("../README.md")]

@@ -133,7 +133,7 @@ fn a_sink_can_stop_or_fail_and_hears_no_more() {
     let simulation = long(Generation::Gfx9, 40);
     let trace = simulation.run().0;
     let mut decoder = Decoder::new(simulation.code());
-    for threads in [Threads::One, Threads::Two] {
+    for threads in [Threads::One, Threads::Count(2)] {
         let mut rest = &trace[..];
         let summary = decoder
             .read(&mut rest, threads, &mut Quitter { waves_left: 70, stop: Stop::Enough })

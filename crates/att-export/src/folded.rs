@@ -5,7 +5,7 @@ use std::io::{self, Write};
 
 use att_analysis::Profile;
 use att_analysis::markers::MarkerTree;
-use att_decoder::Code;
+use att_stream::Code;
 
 #[derive(Default)]
 struct Stacks(BTreeMap<String, i64>);

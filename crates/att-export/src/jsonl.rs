@@ -2,7 +2,7 @@
 
 use std::io::{self, Write};
 
-use att_decoder::{
+use att_stream::{
     CounterSample, Diagnostic, Dispatch, Event, Occupancy, OtherSimd, Realtime, ShaderData, Sink,
     Stop, StreamInfo, StreamSummary, WavePiece,
 };

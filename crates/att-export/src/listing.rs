@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::io::{self, Write};
 
 use att_analysis::Sums;
-use att_decoder::{Code, FunctionExtent, Pc};
+use att_stream::{Code, FunctionExtent, Pc};
 
 /// The longest function that is listed whole, in instructions. A damaged symbol can claim any size.
 const MAX_FUNCTION_ROWS: usize = 1 << 21;

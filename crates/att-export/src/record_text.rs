@@ -2,7 +2,7 @@
 
 use std::io::{self, Write};
 
-use att_decoder::{
+use att_stream::{
     CounterSample, Dispatch, Event, Notice, Occupancy, OtherSimd, Realtime, ShaderData, Sink, Stop,
     StreamInfo, Wants, WavePiece,
 };

@@ -3,8 +3,8 @@
 //! A drafter makes two kinds of guess: the phase, and the state of each wave that is already running.
 //! It plays the blocks before as a warm-up, in which both nearly always fall into step.
 
+use att_machine::registers::PC_UNIT_BYTES;
 use att_machine::{Draft, Drafter, Jumps, LONG_AGO, Leap, Listener, Spares, Track};
-use att_regs::PC_UNIT_BYTES;
 use att_tokens::bulk::gfx9::{Lexed, SLOT_INDICES, SLOT_INDICES_PER_SIMD, slot_index};
 use att_tokens::bulk::{Extent, Tape};
 use att_tokens::gfx9::{Header, InstPc, Misc, Payload, WaveEnd, WaveStart};

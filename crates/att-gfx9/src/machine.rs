@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use att_machine::registers::{PC_UNIT_BYTES, Pipe, Report, Stamp};
 use att_machine::{
     Builder, Draft, Drafter, Item, Jumps, Location, Machine, Packer, RawDecoder, Resident, Stream,
     Track,
@@ -11,7 +12,6 @@ use att_records::{
     CounterSample, DiagnosticKind, EventKind, ShaderData, StreamSummary, Wants, WaveInfo, raw,
     record,
 };
-use att_regs::{PC_UNIT_BYTES, Pipe, Report, Stamp};
 use att_tokens::bulk::gfx9::{Lexed, Scanner, slot_index};
 use att_tokens::bulk::{Cpu, Ending, Extent, Recorder, Tape};
 use att_tokens::gfx9::{

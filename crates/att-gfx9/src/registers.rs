@@ -1,7 +1,7 @@
 //! What gfx9's register tokens do, in a full decode and in a quick scan alike.
 
+use att_machine::registers::{Granules, Pipe, Registers, Reports, Stamp, USERDATA2, USERDATA3};
 use att_records::Generation::Gfx9;
-use att_regs::{Granules, Pipe, Registers, Reports, Stamp, USERDATA2, USERDATA3};
 use att_tokens::bulk::gfx9::Lexed;
 use att_tokens::gfx9::{Header, Kind, Reg, RegCs};
 

@@ -10,6 +10,7 @@ mod op;
 mod outbox;
 mod pack;
 mod raw_decoder;
+pub mod registers;
 mod spares;
 mod stream;
 mod timeline;

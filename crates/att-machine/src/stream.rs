@@ -1,11 +1,11 @@
 //! The part of a machine's state that is the same for every generation.
 
+use crate::registers::{Granules, Pipe, Registers, Report, Stamp};
 use att_records::raw;
 use att_records::{
     DiagnosticKind, EventKind, Generation, Limit, Notice, Occupancy, Realtime, ShaderData,
     StreamInfo, StreamSummary, Wants,
 };
-use att_regs::{Granules, Pipe, Registers, Report, Stamp};
 use att_tokens::bulk::{BLOCK_BYTES, Ending, Extent};
 
 use crate::{BATCH, Item, Location, LocationMap, Outbox, Packer, Resident, Track};

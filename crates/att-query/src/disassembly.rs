@@ -9,14 +9,14 @@ use std::sync::Arc;
 use att_codeobj::bundle::{self, Bundle};
 use att_codeobj::{CodeObject, CodeSection, Kernel, Symbol, rgp};
 use att_decoder::isa::{self, Instruction, Target};
-use att_decoder::{SourceFrame, chip};
+use att_stream::{SourceFrame, chip};
 use bytes::Bytes;
 use serde::{Serialize, Serializer};
 
 use crate::json::Arrays;
 use crate::reports::SourceLine;
-use crate::spool::spool;
 use crate::{Error, ErrorKind, Health, Level};
+use att_capture::spool;
 
 /// What to disassemble, and as what.
 #[derive(Clone, Debug, Default)]

@@ -101,6 +101,10 @@ impl Health {
         self.messages.push(Message { level, text, file: None, byte_offset: None });
     }
 
+    pub(crate) fn add_notes(&mut self, notes: Vec<String>) {
+        notes.into_iter().for_each(|note| self.say(Level::Note, note));
+    }
+
     /// Notes something that makes the report worthless.
     pub(crate) fn fail(&mut self, text: impl ToString) {
         self.say(Level::Error, text);

@@ -2,20 +2,12 @@
 
 use std::fmt;
 use std::io::Read;
-use std::path::{Path, PathBuf};
-use std::sync::Arc;
-use std::time::SystemTime;
+use std::path::PathBuf;
 
-use att_decoder::{Capture, Placement, SpareListing, StoredFile, Trace};
+use att_decoder::{Capture, Placement};
 use bytes::Bytes;
 
-use crate::groups::Groups;
 use crate::inspector::Opened;
-use crate::listing::{self, Listings};
-use crate::open::Opening;
-use crate::open::folder::Folder;
-use crate::side::Finder;
-use crate::sources::{SourceStore, Sources};
 use crate::{Error, Inspector};
 
 enum Source {
@@ -140,101 +132,53 @@ impl Inputs {
                 root.display()
             )));
         }
-        let mut opening = Opening::default();
-        let mut names = Vec::new();
-        for source in self.sources {
-            let (name, added) = match source {
-                Source::Path(path) => (path.clone(), opening.add_path(&path, self.reads_once)),
-                Source::Reader(name, reader) => {
-                    (name.clone().into(), opening.add_reader(&name, reader, self.reads_once))
-                }
-            };
-            opening.failures.extend(added.err().map(|error| error.with_path(&name)));
-            names.push(name.display().to_string());
-        }
-        if !self.buffers.is_empty() {
-            let mut files = Vec::from_iter(
-                self.buffers.into_iter().map(|(name, bytes)| StoredFile::in_memory(name, bytes)),
-            );
-            files.sort_by(|one, other| one.path().cmp(other.path()));
-            let added = opening.add_tree(files, 0);
-            opening.failures.extend(added.err());
-        }
+        let mut capture = Capture::new();
+        capture.copy_pipes(!self.reads_once);
+        self.source_roots.iter().for_each(|root| capture.add_source_root(root));
+        let name = match self.sources.first() {
+            Some(Source::Path(path)) => path.display().to_string(),
+            Some(Source::Reader(name, _)) => name.clone(),
+            None => "the buffers".to_owned(),
+        };
 
-        if let Some(path) = &self.listing {
-            give_listing(&mut opening.capture, path).map_err(Error::unusable)?;
-            opening.files.push(path.clone());
-        }
-        let viewer_of = opening.add_viewers(&Arc::<Listings>::default());
-        opening.add_code_files();
-        let Opening { mut capture, mut failures, problems, notes, shelf, mut files, .. } = opening;
+        let mut failures = Vec::new();
+        let mut code_outcome = Ok(());
+        let late_failures = capture.add_all(|capture| {
+            for source in self.sources {
+                let added = match source {
+                    Source::Path(path) => capture.add(path),
+                    Source::Reader(name, reader) => capture.add_reader(&name, reader),
+                };
+                failures.extend(added.err());
+            }
+            if !self.buffers.is_empty() {
+                failures.extend(capture.add_buffers(self.buffers).err());
+            }
+            code_outcome = give_code(capture, self.listing, self.code_objects);
+        });
+        failures.extend(late_failures);
         if !self.keeps_going && !failures.is_empty() {
             return Err(failures.swap_remove(0).into());
         }
-        for (source, placement) in self.code_objects {
-            let loaded = match source {
-                CodeSource::Path(path) => capture.load_code_object(path, placement),
-                CodeSource::Buffer(name, bytes) => capture.load_code_bytes(&name, bytes, placement),
-            };
-            loaded.map_err(Error::unusable)?;
-        }
-        capture.find_loose_code();
-
-        let mut groups = Groups::of(capture.traces());
-        let mut finder = Finder::new(capture.traces());
-        let store = Arc::new(SourceStore::new(self.source_roots));
-        for group in &mut groups.0 {
-            let viewer = viewer_of.get(&group.traces[0]).cloned();
-            let first = &capture.traces()[group.traces[0]];
-            let captured = time_of(first, viewer.as_ref());
-            let code = first.code().clone();
-            group.sources = Arc::new(Sources::new(store.clone(), code, captured, viewer.clone()));
-            group.side = finder.side_of(first, viewer, &shelf);
-            if let Some(target) = group.side.target() {
-                group.traces.iter().for_each(|&index| {
-                    capture.traces_mut()[index].code_mut().set_processor(target)
-                });
-            }
-        }
-        files.extend(finder.files);
-        failures.extend(problems);
-        Ok(Inspector::new(Opened {
-            capture,
-            problems: failures,
-            notes,
-            name: names.into_iter().next().unwrap_or_else(|| "the buffers".to_owned()),
-            files,
-            groups,
-            counter_names: self.counter_names,
-            side_warnings: finder.warnings,
-        }))
+        code_outcome.map_err(Error::unusable)?;
+        Ok(Inspector::new(Opened { capture, failures, name, counter_names: self.counter_names }))
     }
 }
 
-/// When a trace was written. A viewer's folder that stands in for it has the time of its index.
-fn time_of(trace: &Trace, viewer: Option<&Folder>) -> Option<SystemTime> {
-    if trace.has_tokens() { trace.modified() } else { viewer?.file("filenames.json")?.modified() }
-}
-
-fn give_listing(capture: &mut Capture, path: &Path) -> Result<(), att_decoder::Error> {
-    let parsed = listing::read(&StoredFile::on_disk(path.to_owned()))?;
-    if parsed.is_empty {
-        let error = att_decoder::Error::unusable(
-            "the listing has no instruction",
-            "give another, or none",
-            None,
-        );
-        return Err(error.with_path(path));
-    } else if !parsed.is_partial {
-        capture.set_listing(parsed.finish());
-        return Ok(());
+fn give_code(
+    capture: &mut Capture,
+    listing: Option<PathBuf>,
+    code_objects: Vec<(CodeSource, Option<Placement>)>,
+) -> Result<(), att_decoder::Error> {
+    if let Some(path) = listing {
+        capture.load_listing(path)?;
     }
-    let listing = Arc::new(parsed.finish());
-    let spare = SpareListing::new(move || Ok(listing.clone()));
-    capture
-        .traces_mut()
-        .iter_mut()
-        .for_each(|trace| trace.code_mut().add_spare_listing(spare.clone()));
+    for (source, placement) in code_objects {
+        match source {
+            CodeSource::Path(path) => capture.load_code_object(path, placement)?,
+            CodeSource::Buffer(name, bytes) => capture.load_code_bytes(&name, bytes, placement)?,
+        }
+    }
     Ok(())
 }
 

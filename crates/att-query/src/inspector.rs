@@ -5,11 +5,9 @@ use std::num::NonZero;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use att_decoder::{Cancellation, Capture};
+use att_decoder::{Cancellation, Capture, Group};
 
-use crate::groups::{Group, Groups};
 use crate::recording::Recordings;
-use crate::side::Warnings;
 use crate::task_log::TaskLog;
 use crate::{Error, Health, Inputs, Level, Selection, Window};
 
@@ -34,21 +32,16 @@ pub(crate) type ProgressCallback = dyn Fn(Progress) + Send + Sync;
 /// What the clones of an inspector share.
 pub(crate) struct Opened {
     pub(crate) capture: Capture,
-    /// What is wrong with inputs that could not be used, or only in part.
-    pub(crate) problems: Vec<att_decoder::Error>,
-    pub(crate) notes: Vec<String>,
+    /// The inputs that gave nothing.
+    pub(crate) failures: Vec<att_decoder::Error>,
     /// What the caller calls the first input.
     pub(crate) name: String,
-    /// The files on disk that are read besides those of the capture.
-    pub(crate) files: Vec<PathBuf>,
-    pub(crate) groups: Groups,
     pub(crate) counter_names: Vec<String>,
-    pub(crate) side_warnings: Warnings,
 }
 
 impl Opened {
     pub(crate) fn problems(&self) -> impl Iterator<Item = &att_decoder::Error> {
-        self.problems.iter().chain(self.capture.problems())
+        self.failures.iter().chain(self.capture.problems())
     }
 }
 
@@ -129,10 +122,13 @@ impl Inspector {
         let mut health = Health::default();
         self.opened.problems().for_each(|error| health.add_error(error));
         let passed_over = self.capture().passed_over();
-        let notes =
-            passed_over.iter().map(ToString::to_string).chain(self.opened.notes.iter().cloned());
+        let notes = passed_over
+            .iter()
+            .map(ToString::to_string)
+            .chain(self.capture().notes().iter().cloned());
         notes.take(MAX_NOTES).for_each(|note| health.say(Level::Note, note));
-        if let more @ 1.. = (passed_over.len() + self.opened.notes.len()).saturating_sub(MAX_NOTES)
+        if let more @ 1.. =
+            (passed_over.len() + self.capture().notes().len()).saturating_sub(MAX_NOTES)
         {
             health.say(Level::Note, format!("and {more} more like those"));
         }
@@ -141,15 +137,14 @@ impl Inspector {
 
     pub(crate) fn counter_names(&self, group: &Group) -> Vec<String> {
         match self.opened.counter_names.is_empty() {
-            true => group.side.counter_names(&self.opened.side_warnings),
+            true => group.counter_names(),
             false => self.opened.counter_names.clone(),
         }
     }
 
     /// Every file and folder on disk that it may read, which no output should replace.
     pub fn files(&self) -> Vec<PathBuf> {
-        let found = self.capture().files().into_iter().map(Path::to_owned);
-        found.chain(self.opened.files.iter().cloned()).collect()
+        self.capture().files().into_iter().map(Path::to_owned).collect()
     }
 }
 

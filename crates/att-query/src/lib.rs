@@ -35,27 +35,19 @@ mod error;
 mod export;
 mod filter;
 mod gather;
-mod groups;
 mod health;
 mod inputs;
 mod inspector;
 mod json;
-pub mod limits;
-mod listing;
 mod markers;
-mod open;
 mod page;
 mod pass;
 mod recording;
-mod replay;
 pub mod reports;
 mod request;
 mod requests;
 mod scan;
 mod selection;
-mod side;
-mod sources;
-mod spool;
 mod statistics;
 #[doc(hidden)]
 pub mod task_log;
@@ -65,7 +57,7 @@ mod window;
 pub mod words;
 
 pub use att_analysis::{Grouping, Ranking, TimeClass, TimeSplit};
-pub use att_decoder::{Cancellation, Placement};
+pub use att_decoder::{Cancellation, Placement, limits};
 pub use cut::{CutFiles, Cuts};
 pub use diff::Comparison;
 pub use disassembly::{Disassembly, DisassemblyOptions, DisassemblyRow};
@@ -84,12 +76,6 @@ pub use requests::{
 };
 pub use selection::{DispatchChoice, NumberRange, Selection};
 pub use window::Window;
-
-/// The parsers, for fuzzing. Not a stable interface.
-#[doc(hidden)]
-pub mod parsers {
-    pub use crate::listing::parse as listing;
-}
 
 #[cfg(doctest)]
 #[doc = include_str!("../README.md")]

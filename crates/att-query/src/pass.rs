@@ -3,15 +3,16 @@
 use std::collections::HashMap;
 use std::sync::atomic::{AtomicU64, Ordering};
 
-use att_decoder::{
-    CounterSample, Diagnostic, Sink, Stop, StreamInfo, StreamSummary, Threads, Trace, Tuning, Wants,
+use att_decoder::Trace;
+use att_stream::{
+    CounterSample, Diagnostic, Sink, Stop, StreamInfo, StreamSummary, Threads, Tuning, Wants,
 };
 
 use crate::filter::{Chooser, Filter, Positions, Selected};
-use crate::groups::Group;
 use crate::health::TraceHealth;
 use crate::window::HottestLoops;
 use crate::{Error, Health, Inspector, Level, Progress};
+use att_decoder::Group;
 
 /// A stream gets at most one thread for so many of its chunks. With fewer, starting one does not pay.
 const CHUNKS_PER_THREAD: usize = 2;
@@ -108,8 +109,8 @@ impl<'a> Pass<'a> {
 
     /// The groups that have any selected trace, in order.
     pub(crate) fn groups(&self) -> impl Iterator<Item = JobGroup<'_>> {
-        let groups = self.inspector.opened.groups.0.iter().map(|group| {
-            let indices = group.traces.iter().filter_map(|&trace| self.job_of_trace[trace]);
+        let groups = self.inspector.capture().groups().iter().map(|group| {
+            let indices = group.traces().iter().filter_map(|&trace| self.job_of_trace[trace]);
             JobGroup { group, jobs: indices.map(|index| &self.jobs[index]).collect() }
         });
         groups.filter(|group| !group.jobs.is_empty())
@@ -244,7 +245,7 @@ impl<'a> Pass<'a> {
     pub(crate) fn health(&self, found: &[TraceHealth]) -> Health {
         let mut health = self.inspector.health();
         health.add_traces(self.jobs.iter().map(|job| job.trace).zip(found));
-        for warning in self.inspector.opened.side_warnings.all() {
+        for warning in self.inspector.capture().side_file_warnings() {
             health.say(Level::Warning, warning);
         }
         if !self.matched_nothing() {

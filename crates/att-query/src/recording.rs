@@ -2,9 +2,10 @@
 
 use std::collections::HashMap;
 
-use att_decoder::{
+use att_decoder::Trace;
+use att_stream::{
     CounterSample, Diagnostic, Dispatch, KeptPiece, Occupancy, Sink, StreamInfo, StreamSummary,
-    Trace, Wants, WavePiece,
+    Wants, WavePiece,
 };
 
 use crate::Error;

@@ -3,7 +3,7 @@
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
-use att_decoder::{ChunkReport, Tuning};
+use att_stream::{ChunkReport, Tuning};
 
 use crate::Inspector;
 

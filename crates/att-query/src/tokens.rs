@@ -8,9 +8,9 @@ use bytes::Bytes;
 use serde::Serialize;
 
 use crate::pass::Pass;
-use crate::spool::spool;
 use crate::words::plain;
 use crate::{Error, Health, Inspector, LineFormat, SCHEMA, json};
+use att_capture::spool;
 
 /// The fields that read better in hexadecimal.
 const HEXADECIMAL_FIELDS: [&str; 6] = ["address", "data", "pc", "slots", "statuses", "simd_mask"];

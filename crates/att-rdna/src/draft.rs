@@ -5,9 +5,9 @@
 
 use std::marker::PhantomData;
 
+use att_machine::registers::PC_UNIT_BYTES;
 use att_machine::{Draft, Drafter, Jumps, LONG_AGO, Leap, Listener, Spares, Track};
 use att_records::OtherSimd;
-use att_regs::PC_UNIT_BYTES;
 use att_tokens::bulk::rdna::Lexed;
 use att_tokens::bulk::{Extent, Tape};
 use att_tokens::rdna::{Header, NewPc, Payload};

@@ -2,11 +2,11 @@
 
 use std::ops::RangeInclusive;
 
+use att_machine::registers::{Granules, PC_UNIT_BYTES, Pipe, Stamp};
 use att_machine::{BATCH, Item, Location, Resident, Track};
 use att_records::{
     EventKind, Generation, Occupancy, Realtime, ShaderData, Wants, WaveInfo, record,
 };
-use att_regs::{Granules, PC_UNIT_BYTES, Pipe, Stamp};
 use att_tokens::bulk::rdna::Lexed;
 use att_tokens::rdna::{self, Kind, Misc, Payload, Timestamp, WaveEnd, WaveStart, WaveStartExt};
 

@@ -3,11 +3,11 @@
 use std::marker::PhantomData;
 use std::sync::Arc;
 
+use att_machine::registers::Stamp;
 use att_machine::{
     BATCH, Builder, Draft, Drafter, Item, Jumps, LocationMap, Machine, Packer, RawDecoder, Stream,
 };
 use att_records::{Generation, OtherSimd, StreamSummary, Wants, raw};
-use att_regs::Stamp;
 use att_tokens::HeaderError;
 use att_tokens::bulk::rdna::{Lexed, Scanner};
 use att_tokens::bulk::{Cpu, Ending, Extent, Recorder, Tape};

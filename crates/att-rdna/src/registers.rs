@@ -1,7 +1,7 @@
 //! What the tokens of the command processor do, in a full decode and in a quick scan alike.
 
+use att_machine::registers::{Pipe, Registers, Reports, Stamp, USERDATA2};
 use att_records::{Event, EventKind, Generation};
-use att_regs::{Pipe, Registers, Reports, Stamp, USERDATA2};
 use att_tokens::bulk::rdna::Lexed;
 use att_tokens::rdna::{Kind, Payload};
 

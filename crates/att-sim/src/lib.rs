@@ -10,7 +10,7 @@ mod schedule;
 
 use std::io::{self, Write};
 
-use att_decoder::{Code, Generation, Listing};
+use att_decoder::{Code, Generation};
 
 pub use program::Program;
 
@@ -133,7 +133,8 @@ impl Simulation {
     pub fn code(&self) -> Code {
         let mut code = Code::new();
         code.set_listing(
-            Listing::parse(self.listing().as_bytes()).expect("the listing is well formed"),
+            att_decoder::listing::parse(self.listing().as_bytes())
+                .expect("the listing is well formed"),
         );
         code
     }

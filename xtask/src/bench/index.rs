@@ -5,9 +5,7 @@ use std::path::Path;
 use std::time::{Duration, Instant};
 
 use anyhow::{Result, bail, ensure};
-use att_decoder::{
-    Cancellation, Code, Decoder, ErrorKind, Index, Listing, Sink, Threads, WavePiece,
-};
+use att_decoder::{Cancellation, Code, Decoder, ErrorKind, Index, Sink, Threads, WavePiece};
 
 use super::SHAPES;
 use super::scaling::Bench;
@@ -45,10 +43,10 @@ pub(super) fn measure() -> Result<()> {
     for (name, generation, has_long_waves) in SHAPES {
         let trace = bench.trace(generation, has_long_waves, MEGABYTES)?;
         let mut code = Code::new();
-        code.set_listing(Listing::open(bench.folder.path().join("isa.tsv"))?);
+        code.set_listing(att_decoder::listing::open(bench.folder.path().join("isa.tsv"))?);
         let windows = time_windows(&trace, &code)?;
         let alone = slowest_cancellation(&trace, &code, Threads::One)?;
-        let shared = slowest_cancellation(&trace, &code, Threads::Two)?;
+        let shared = slowest_cancellation(&trace, &code, Threads::Count(2))?;
         println!("|{name}|{windows}|{alone:.1?}|{shared:.1?}|");
     }
     Ok(())
@@ -57,7 +55,7 @@ pub(super) fn measure() -> Result<()> {
 /// Returns the cells of the table that concern the index.
 fn time_windows(trace: &Path, code: &Code) -> Result<String> {
     let began = Instant::now();
-    let index = Index::build(File::open(trace)?, code.clone(), Threads::Two, &mut Counter(0))?;
+    let index = Index::build(File::open(trace)?, code.clone(), Threads::Count(2), &mut Counter(0))?;
     let first_pass = began.elapsed();
     let bytes = fs::metadata(trace)?.len();
     let end = index.summary().end_time;

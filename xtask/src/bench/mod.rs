@@ -13,7 +13,7 @@ use std::process::{Command, Stdio};
 use std::time::{Duration, Instant};
 
 use anyhow::Result;
-use att_decoder::{Capture, Code, Generation, Listing};
+use att_decoder::{Capture, Code, Generation};
 use att_sim::{Launch, Simulation, kernels};
 
 #[derive(Debug, clap::Args)]
@@ -84,7 +84,7 @@ fn cases(folders: &[PathBuf]) -> Result<Vec<Case>> {
         let mut trace = Vec::new();
         let mut code = Code::new();
         largest.read_with(|stream| Ok(stream.read_to_end(&mut trace)?))?;
-        code.set_listing(Listing::open(folder.join("isa.tsv"))?);
+        code.set_listing(att_decoder::listing::open(folder.join("isa.tsv"))?);
         // A gfx9 header cannot recur.
         let copies = if largest.generation() == Some(Generation::Gfx9) {
             1

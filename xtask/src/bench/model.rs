@@ -7,8 +7,8 @@
 use std::collections::{HashSet, VecDeque};
 use std::time::Duration;
 
-use att_decoder::{ChunkReport, Stage, Tuning};
 use att_query::task_log::Phase;
+use att_stream::{ChunkReport, Stage, Tuning};
 
 /// The thread that called the decoder.
 const CALLER: usize = 0;

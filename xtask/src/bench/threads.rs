@@ -10,9 +10,9 @@ use std::time::{Duration, Instant};
 use anyhow::{Result, ensure};
 use att_analysis::Totals;
 use att_decoder::tokens::gfx9::{Header, Issue, Misc, WaveStart, Writer};
-use att_decoder::{Decoder, Generation, NoCode, Sink, Stage, Threads, Tuning, Wants};
 use att_query::task_log::{Phase, TaskLog};
 use att_query::{Inputs, Inspector, Stats, Summary};
+use att_stream::{Decoder, Generation, NoCode, Sink, Stage, Threads, Tuning, Wants};
 
 use super::model::makespan;
 use super::scaling::Bench;

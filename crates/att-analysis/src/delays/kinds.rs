@@ -1,7 +1,7 @@
 //! What each instruction of a stream means for delays.
 
-use att_decoder::isa::{Counter, Unit};
-use att_decoder::{Category, Code, Generation, Instruction};
+use att_stream::isa::{Counter, Unit};
+use att_stream::{Category, Code, Generation, Instruction};
 
 use crate::access::{Access, Direction};
 use crate::effects::{effects, mnemonic};

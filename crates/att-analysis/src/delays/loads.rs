@@ -7,7 +7,7 @@
 use std::collections::VecDeque;
 use std::ops::AddAssign;
 
-use att_decoder::Pc;
+use att_stream::Pc;
 
 use crate::Distribution;
 use crate::waits::Step;

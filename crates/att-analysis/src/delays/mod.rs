@@ -9,7 +9,7 @@ mod simd;
 use std::collections::{BTreeMap, HashMap};
 use std::ops::AddAssign;
 
-use att_decoder::{
+use att_stream::{
     Category, Code, Generation, Instruction, Pc, Sink, StreamInfo, StreamSummary, Wants, WavePiece,
 };
 

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use att_decoder::Pc;
+use att_stream::Pc;
 
 use super::Loop;
 use crate::Distribution;

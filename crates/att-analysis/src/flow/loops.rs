@@ -3,8 +3,8 @@
 
 use std::cmp::Reverse;
 
-use att_decoder::isa::Unit;
-use att_decoder::{Code, Generation, Pc};
+use att_stream::isa::Unit;
+use att_stream::{Code, Generation, Pc};
 use petgraph::graph::{DiGraph, NodeIndex};
 
 use super::FlowGraph;

@@ -5,7 +5,7 @@ mod loops;
 
 use std::collections::HashMap;
 
-use att_decoder::{
+use att_stream::{
     Category, Code, Generation, Instruction, Pc, Sink, StreamInfo, StreamSummary, Wants, WaveInfo,
     WavePiece,
 };

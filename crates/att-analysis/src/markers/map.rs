@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use att_decoder::CodeObject;
+use att_stream::CodeObject;
 
 const MAX_WARNINGS: usize = 20;
 

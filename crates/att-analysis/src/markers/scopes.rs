@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::fmt;
 use std::sync::Arc;
 
-use att_decoder::{Code, Occupancy, ShaderData, Sink, StreamSummary, Wants};
+use att_stream::{Code, Occupancy, ShaderData, Sink, StreamSummary, Wants};
 
 use super::{FunctionMap, MarkerName, Word, Words, Writer};
 

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::ops::AddAssign;
 use std::sync::Arc;
 
-use att_decoder::Pc;
+use att_stream::Pc;
 
 use super::{Marker, MarkerEnd, MarkerKind, MarkerName};
 

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, HashMap, VecDeque};
 use std::sync::Arc;
 
-use att_decoder::{Code, Occupancy, Pc, ShaderData};
+use att_stream::{Code, Occupancy, Pc, ShaderData};
 
 use super::FunctionMap;
 

@@ -1,7 +1,7 @@
 //! What a compute unit has to give.
 
-use att_decoder::Generation;
-use att_decoder::isa::Target;
+use att_stream::Generation;
+use att_stream::isa::Target;
 
 const KIB: u32 = 1024;
 

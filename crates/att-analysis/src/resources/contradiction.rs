@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use att_decoder::{Code, Dispatch, Pc};
+use att_stream::{Code, Dispatch, Pc};
 
 use super::{Chip, launched_size, target_at, volume};
 

@@ -3,8 +3,8 @@
 mod chip;
 mod contradiction;
 
-use att_decoder::isa::Target;
-use att_decoder::{Code, Dispatch, Generation, Kernel, Pc};
+use att_stream::isa::Target;
+use att_stream::{Code, Dispatch, Generation, Kernel, Pc};
 
 use chip::Chip;
 pub use contradiction::Contradiction;

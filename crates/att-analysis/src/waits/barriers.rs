@@ -5,7 +5,7 @@
 
 use std::collections::BTreeMap;
 
-use att_decoder::Pc;
+use att_stream::Pc;
 
 use super::workgroups::Workgroup;
 use crate::Distribution;

@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use att_decoder::{Category, Code, Generation, Instruction, WavePiece};
+use att_stream::{Category, Code, Generation, Instruction, WavePiece};
 
 use super::queues::{Access, Queues};
 use super::roles::{Role, Roles};

@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use att_decoder::{Code, Generation, Instruction, Pc, WavePiece};
+use att_stream::{Code, Generation, Instruction, Pc, WavePiece};
 
 use super::queues::{Access, Queues};
 use super::roles::{Role, Roles};

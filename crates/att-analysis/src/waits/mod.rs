@@ -12,7 +12,7 @@ mod workgroups;
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, HashMap};
 
-use att_decoder::{
+use att_stream::{
     Category, Code, Dispatch, Generation, Pc, Sink, StreamInfo, StreamSummary, Wants, WaveInfo,
     WavePiece,
 };

@@ -1,6 +1,6 @@
 //! One wave's outstanding memory instructions.
 
-use att_decoder::Site;
+use att_stream::Site;
 
 use super::roles::{COUNTERS, Limits, Raise};
 use crate::TimeClass;

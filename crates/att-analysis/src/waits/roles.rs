@@ -1,7 +1,7 @@
 //! What each instruction means for the wait counters.
 
-use att_decoder::isa::{Counter, Unit};
-use att_decoder::{Category, Code, Generation, Pc, Site};
+use att_stream::isa::{Counter, Unit};
+use att_stream::{Category, Code, Generation, Pc, Site};
 
 use super::sieve::Step;
 use crate::TimeClass;

@@ -1,6 +1,6 @@
 //! Accounting for ordinary instructions, and picking out those that need more.
 
-use att_decoder::{Category, Instruction, Site};
+use att_stream::{Category, Instruction, Site};
 
 use super::roles::Role;
 

@@ -2,7 +2,7 @@
 
 use std::ops::AddAssign;
 
-use att_decoder::Pc;
+use att_stream::Pc;
 
 use super::queues::Access;
 use super::sieve::Step;

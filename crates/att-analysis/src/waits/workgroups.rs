@@ -2,7 +2,7 @@
 
 use std::collections::VecDeque;
 
-use att_decoder::{Code, Dispatch, Generation, WaveInfo};
+use att_stream::{Code, Dispatch, Generation, WaveInfo};
 
 use crate::resources::{kernel_at, wave_size, workgroup_size};
 

@@ -39,14 +39,14 @@ fn a_file_that_is_only_named_stays_on_this_machine() {
     let sandbox = with_source(SOURCE);
     assert!(sandbox.run("annotate capture").out.contains(EXECUTED));
     for (has_source, said) in attachments(&sandbox, "capture") {
-        assert!(!has_source && said.contains("leaves out 1 source file"), "{said}");
+        assert!(!has_source && said.contains("leaves out what did not come"), "{said}");
         assert!(said.contains("gemm.cpp") && said.contains("--source-root"), "{said}");
     }
     for (has_source, said) in attachments(&sandbox, "capture --source-root samples --no-sources") {
         assert!(!has_source && !said.contains("gemm.cpp"), "{said}");
     }
     for (has_source, said) in attachments(&sandbox, "capture --source-root samples") {
-        assert!(has_source && said.contains("whole text of 1 source file"), "{said}");
+        assert!(has_source && said.contains("whole text of: samples"), "{said}");
     }
 
     // Now it has come with a capture.

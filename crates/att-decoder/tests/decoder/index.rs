@@ -136,7 +136,7 @@ fn windows_and_waves_of_odd_streams() {
         // Waves without a code object hold back their records in the first four megabytes.
         let tokens = if generation == Generation::Gfx9 { 900_000 } else { 500_000 };
         let soup = Soup { generation, seed, tokens, slots: 3, rarity: 20_000 };
-        check(&soup.trace(), &code, Threads::Two);
+        check(&soup.trace(), &code, Threads::Count(2));
     }
 }
 

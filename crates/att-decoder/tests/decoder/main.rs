@@ -62,6 +62,6 @@ fn code(lines: &str) -> Code {
     let lines = lines.split("; ").filter(|line| !line.is_empty());
     let listing: String = (0x100..).step_by(4).zip(lines).map(row).collect();
     let mut code = Code::new();
-    code.set_listing(Listing::parse(listing.as_bytes()).unwrap());
+    code.set_listing(att_decoder::listing::parse(listing.as_bytes()).unwrap());
     code
 }

@@ -89,7 +89,7 @@ proptest! {
         let mut read = Records::default();
         trace.chunks(size).for_each(|piece| decoder.push(piece, &mut pushed).unwrap());
         decoder.finish(&mut pushed).unwrap();
-        decoder.read(&trace[..], Threads::Two, &mut read).unwrap();
+        decoder.read(&trace[..], Threads::Count(2), &mut read).unwrap();
         prop_assert!(pushed == read && normal(read) == decode(&trace, &code));
     }
 
@@ -124,7 +124,7 @@ proptest! {
             listing = listing.replace("s_add_i32", "s_barrier_wait").replace("v_lshlrev_b32", "v_mov_b64");
         }
         let mut code = att_decoder::Code::new();
-        code.set_listing(att_decoder::Listing::parse(listing.as_bytes()).unwrap());
+        code.set_listing(att_decoder::listing::parse(listing.as_bytes()).unwrap());
         let whole = decode(&trace, &code);
         let mut pieces = Pieces::new(Wants::ALL);
         let mut light = Pieces::new(Wants::OCCUPANCY);
@@ -158,7 +158,7 @@ fn two_threads_give_the_records_of_one_on_a_long_stream() {
         assert!(trace.len() > 3 << 19, "{generation}: {}", trace.len());
         // The second ends with a full read, and in the third the stream is already under way.
         for (pushed, length) in [(0, trace.len()), (0, 1 << 20), (100_001, 1 << 19)] {
-            let [one, two] = [Threads::One, Threads::Two].map(|threads| {
+            let [one, two] = [Threads::One, Threads::Count(2)].map(|threads| {
                 let mut records = Records::default();
                 decoder.push(&trace[..pushed], &mut records).unwrap();
                 decoder.read(&trace[pushed..length], threads, &mut records).unwrap();
@@ -179,7 +179,7 @@ fn a_sink_that_panics_does_not_leave_the_second_thread_waiting() {
         }
     }
     let trace = long_simulation(Generation::Gfx9).run().0;
-    let _ = Decoder::new(NoCode).read(&trace[..], Threads::Two, &mut Panicking);
+    let _ = Decoder::new(NoCode).read(&trace[..], Threads::Count(2), &mut Panicking);
 }
 
 #[test]
@@ -193,7 +193,7 @@ fn what_is_no_trace_is_named_once_and_the_decoder_goes_on() {
         (b"has no header", DiagnosticKind::NotATrace),
         (&zeros_then_text, DiagnosticKind::NotATrace),
     ] {
-        for threads in [Threads::One, Threads::Two] {
+        for threads in [Threads::One, Threads::Count(2)] {
             let mut records = Records::default();
             let error = decoder.read(bytes, threads, &mut records).unwrap_err();
             assert!(matches!(error.kind(), ErrorKind::Invalid(found) if found.kind == expected));
@@ -212,7 +212,7 @@ fn a_failed_read_loses_nothing_before_it() {
     }
     let short = include_bytes!("../../../../samples/gemm/1_1_shader_engine_0_1.att");
     for (trace, waves) in [(&short[..], 24), (&long_simulation(Generation::Gfx12).run().0, 3004)] {
-        for threads in [Threads::One, Threads::Two] {
+        for threads in [Threads::One, Threads::Count(2)] {
             let mut records = Records::default();
             let error =
                 Decoder::new(NoCode).read(trace.chain(Broken), threads, &mut records).unwrap_err();

@@ -237,7 +237,7 @@ fn kept_pieces_stay_as_they_were_delivered() {
     let trace = simulation.run().0;
     let calls = || Calls { wants: Wants::WAVES, log: Vec::new() };
     let mut sinks = (Keeper::default(), calls());
-    Decoder::new(simulation.code()).read(&trace[..], Threads::Two, &mut sinks).unwrap();
+    Decoder::new(simulation.code()).read(&trace[..], Threads::Count(2), &mut sinks).unwrap();
     let (Keeper(kept), mut expected) = sinks;
     let replay = std::thread::spawn(move || {
         let mut later = calls();

@@ -1,6 +1,6 @@
 //! Real time from a stream's first and last clock reading alone.
 
-use att_decoder::{Realtime, Sink, Wants};
+use att_stream::{Realtime, Sink, Wants};
 
 use super::{ClockCurve, USUAL_HERTZ};
 

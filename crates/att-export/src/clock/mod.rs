@@ -2,7 +2,7 @@
 
 mod line;
 
-use att_decoder::{Realtime, Sink, Wants};
+use att_stream::{Realtime, Sink, Wants};
 
 pub use line::{Clock, Timebase};
 

@@ -8,7 +8,7 @@ use std::collections::{BTreeMap, HashMap};
 use std::io::{self, Write};
 
 use att_analysis::markers::{Marker, MarkerEnd, Markers};
-use att_decoder::{
+use att_stream::{
     Code, CounterSample, Dispatch, Event, Instruction, Occupancy, Pc, Sink, StreamSummary, Wants,
     WavePiece, WaveState,
 };

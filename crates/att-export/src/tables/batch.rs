@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use att_decoder::Wants;
+use att_stream::Wants;
 
 /// The tables. `docs/exports.md` describes their columns.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -8,7 +8,7 @@ use std::sync::Arc;
 
 use att_analysis::measures::{Dependencies, Iterations, LoopShape};
 use att_analysis::{Analysis, Totals};
-use att_decoder::{
+use att_stream::{
     Category, Code, CounterSample, Instruction, Occupancy, Sink, StreamInfo, StreamSummary, Wants,
     WavePiece,
 };

@@ -8,7 +8,7 @@ use std::sync::Arc;
 
 use att_analysis::Sums;
 use att_analysis::markers::{FunctionMap, MarkerKind};
-use att_decoder::{Code, FunctionExtent, Pc};
+use att_stream::{Code, FunctionExtent, Pc};
 use serde_json::{Value, json};
 
 use super::spool::{List, write_object};

@@ -4,7 +4,7 @@ use std::io::{self, Write};
 use std::mem::take;
 
 use att_analysis::markers::{Word, Words};
-use att_decoder::{
+use att_stream::{
     CounterSample, Dispatch, Event, EventKind, Occupancy, OtherSimd, Realtime, ShaderData, Sink,
     StreamInfo, StreamSummary, WavePiece,
 };

@@ -14,7 +14,7 @@ use std::path::PathBuf;
 use std::{fmt, fs, io};
 
 use att_analysis::{Analysis, Profile, Totals};
-use att_decoder::{Code, Generation, Pc, Sink};
+use att_stream::{Code, Generation, Pc, Sink};
 use serde_json::{Map, Value, json};
 
 pub use ownership::is_viewer_export;

@@ -7,7 +7,7 @@ use std::io::{self, BufWriter, Read, Seek, SeekFrom, Write};
 use std::ops::Range;
 use std::path::Path;
 
-use att_decoder::{StateSpan, WaveState};
+use att_stream::{StateSpan, WaveState};
 use serde_json::json;
 
 use super::spool::{List, write_object};

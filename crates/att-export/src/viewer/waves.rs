@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, HashMap};
 use std::io::{self, Write};
 use std::path::Path;
 
-use att_decoder::{Code, WaveInfo, WavePiece};
+use att_stream::{Code, WaveInfo, WavePiece};
 use serde_json::json;
 
 use super::code::Rows;

@@ -45,7 +45,7 @@ impl Language {
         let Some(own) = outermost.min_by_key(|frame| frame.line == 0) else {
             return Self::Unknown;
         };
-        let lines = dispatch.group.sources.lines(&own.file, dispatch.entry).ok();
+        let lines = dispatch.group.sources().lines(&own.file, dispatch.entry).ok();
         let path_of = |frame: &SourceFrame| frame.file.replace('\\', "/");
         let origin = Origin {
             file: &own.file,

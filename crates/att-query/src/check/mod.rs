@@ -281,7 +281,7 @@ impl Inspector {
             Vec::from_iter(traces.chain(self.opened.problems().map(FileVerdict::of_unreadable)));
         let mut codes = CodeWarnings::default();
         pass.jobs.iter().for_each(|job| codes.add(job.trace.code()));
-        codes.warnings.extend(self.opened.side_warnings.all());
+        codes.warnings.extend(self.capture().side_file_warnings());
 
         let of_dispatches = dispatches.iter().map(|dispatch| &dispatch.judgement);
         let of_files = files.iter().map(|file| &file.judgement);

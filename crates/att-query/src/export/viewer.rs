@@ -9,11 +9,11 @@ use att_decoder::{Sink, Threads};
 use att_export::ViewerFolder;
 
 use super::conclude_with_counters;
-use crate::groups::Group;
 use crate::health::TraceHealth;
 use crate::pass::{Job, Pass, TRACES_PER_THREAD};
-use crate::sources::{Attached, Audience};
 use crate::{Error, Health, Inspector};
+use att_capture::sources::{Attached, Audience};
+use att_decoder::Group;
 
 /// The engines of one dispatch, and where their folder goes.
 struct Planned<'a> {
@@ -72,7 +72,8 @@ impl Inspector {
             pass.check_cancelled()?;
         }
         let mut health = conclude_with_counters(&pass, &healths)?;
-        attached.lock().unwrap_or_else(PoisonError::into_inner).tell("the export", &mut health);
+        health
+            .add_notes(attached.lock().unwrap_or_else(PoisonError::into_inner).notes("the export"));
         Ok(health)
     }
 }
@@ -111,7 +112,7 @@ fn write(
     let mut folder = ViewerFolder::create(parent.join(name), first.code().clone())?
         .with_counter_names(pass.inspector.counter_names(group));
     if let Some(attached) = attached.cloned() {
-        let sources = group.sources.clone();
+        let sources = group.sources().clone();
         folder = folder.with_source_reader(move |path, pc| {
             let outcome = sources.read(path, pc, Audience::Others);
             attached.lock().unwrap_or_else(PoisonError::into_inner).record(&outcome);
@@ -126,7 +127,7 @@ fn write(
     }
     let profile = folder.finish()?;
     // The folder has no checksums, so source files are held against the time of its index.
-    if let Some(captured) = group.sources.captured() {
+    if let Some(captured) = group.sources().captured() {
         let index = parent.join(name).join("filenames.json");
         fs::File::options().write(true).open(index)?.set_modified(captured)?;
     }

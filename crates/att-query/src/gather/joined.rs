@@ -8,10 +8,10 @@ use super::running::Running;
 use super::samples::CounterTotals;
 use super::splitter::Part;
 use crate::filter::kernel_name;
-use crate::groups::Group;
 use crate::reports::{DispatchInfo, Launch, Location};
-use crate::side::Observed;
 use crate::{Inspector, words};
+use att_capture::Observed;
+use att_decoder::Group;
 
 /// What `--dispatch` takes. `is_alone` says that its files hold no other dispatch.
 pub(crate) fn label(number: Option<u64>, position: u64, is_alone: bool) -> String {
@@ -94,9 +94,8 @@ impl<'a> Joined<'a> {
         if !self.is_alone {
             return None;
         }
-        let side = &self.group.side;
         let top_clock_mhz =
-            side.gpu.as_ref().and_then(|gpu| gpu.max_clock_mhz).filter(|&mhz| mhz > 0);
+            self.group.gpu().and_then(|gpu| gpu.max_clock_mhz).filter(|&mhz| mhz > 0);
         let at_top_clock = top_clock_mhz.map(|mhz| span_cycles as f64 / f64::from(mhz));
         let observed = Observed {
             kernel: self.symbol(),
@@ -104,8 +103,7 @@ impl<'a> Joined<'a> {
             workgroup: self.record.as_ref().and_then(launched_size),
             microseconds: self.span_microseconds.or(at_top_clock),
         };
-        let warnings = &self.inspector.opened.side_warnings;
-        side.launch(self.trace().dispatch_number()?, &observed, warnings)
+        self.group.launch(self.trace().dispatch_number()?, &observed)
     }
 
     pub(crate) fn contradictions(&self) -> Vec<Contradiction> {
@@ -130,10 +128,10 @@ impl<'a> Joined<'a> {
             code_object: self.entry.code_object,
             address: self.entry.address,
             traces: self.traces.iter().map(|trace| trace.name().to_owned()).collect(),
-            run: self.group.run.clone(),
+            run: self.group.run().map(str::to_owned),
             window: self.inspector.window.in_words(),
             weight: 0,
-            sources: self.group.sources.clone(),
+            sources: self.group.sources().clone(),
         }
     }
 

@@ -18,9 +18,9 @@ use att_analysis::Analysis;
 use att_decoder::{Pc, Trace};
 
 use crate::Error;
-use crate::groups::Group;
 use crate::health::TraceHealth;
 use crate::pass::{Pass, TRACES_PER_THREAD};
+use att_decoder::Group;
 pub(crate) use clipper::{Clipper, Place};
 pub(crate) use joined::{Joined, label};
 use splitter::Part;

@@ -7,7 +7,7 @@ use std::sync::mpsc::Sender;
 use std::sync::{Arc, Mutex, PoisonError};
 
 use att_analysis::Analysis;
-use att_decoder::{Errand, KeptPiece, Occupancy, OtherSimd, StreamSummary, WavePiece};
+use att_stream::{Errand, KeptPiece, Occupancy, OtherSimd, StreamSummary, WavePiece};
 
 use super::clipper::Place;
 use super::sites::{MAX_SHARED_SITES, OwnSites};

@@ -5,9 +5,10 @@ use std::ops::RangeInclusive;
 use std::sync::mpsc::Sender;
 
 use att_analysis::Analysis;
-use att_decoder::{
+use att_decoder::Trace;
+use att_stream::{
     CounterSample, Diagnostic, DiagnosticKind, Dispatch, Errand, Limit, Occupancy, OtherSimd, Pc,
-    Realtime, Severity, Sink, StreamInfo, StreamSummary, Trace, Wants, WavePiece,
+    Realtime, Severity, Sink, StreamInfo, StreamSummary, Wants, WavePiece,
 };
 
 use super::clipper::{Clipper, Place};

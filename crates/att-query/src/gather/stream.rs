@@ -106,7 +106,7 @@ impl<'a, A: Analysis> Stream<'a, A> {
 fn gains_from_errands<A: Analysis>(threads: Threads) -> bool {
     match threads {
         Threads::One | Threads::Count(..=1) => false,
-        Threads::Two | Threads::Count(2) => A::HAS_SHARES,
+        Threads::Count(2) => A::HAS_SHARES,
         _ => true,
     }
 }

@@ -11,9 +11,9 @@ use super::lanes::Lanes;
 use super::signals::Signals;
 use super::survey::{CapturePage, SourceText, Survey, survey};
 use super::timeline::Timeline;
-use crate::sources::{Attached, Audience};
 use crate::words::counted;
 use crate::{Comparison, Error, Health, Inspector};
+use att_capture::sources::{Attached, Audience};
 
 const MAX_BYTES: usize = 9_500_000;
 const MAX_DISPATCHES: usize = 8;
@@ -113,7 +113,7 @@ impl Inspector {
                 }
                 if text.len() <= MAX_BYTES {
                     writer.write_all(text.as_bytes()).map_err(Error::output)?;
-                    attached.tell("the page", &mut survey.health);
+                    survey.health.add_notes(attached.notes("the page"));
                     return Ok(survey.health);
                 }
             }

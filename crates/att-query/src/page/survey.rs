@@ -17,9 +17,9 @@ use crate::reports::{DispatchSummary, LoopFigures, Pair};
 use crate::request::Query;
 use crate::requests::Summary;
 use crate::requests::summary::summarise;
-use crate::sources::{Found, Lack};
 use crate::words::{class_label, counted};
 use crate::{Comparison, Error, Health, Inspector, Message};
+use att_capture::sources::{Found, Lack};
 
 const MAX_LOOPS: usize = 12;
 
@@ -184,10 +184,7 @@ pub(super) struct SourceText {
 impl SourceText {
     pub(super) fn of(outcome: &Result<Found, Lack>) -> Self {
         match outcome {
-            Ok(found) => {
-                let (text, ..) = encoding_rs::UTF_8.decode(&found.bytes);
-                Self { text: Some(text.into_owned()), note: None }
-            }
+            Ok(found) => Self { text: Some(att_capture::text::decode(&found.bytes)), note: None },
             Err(lack) => Self::lacking(lack.reason()),
         }
     }

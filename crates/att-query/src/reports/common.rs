@@ -8,8 +8,8 @@ use att_analysis::{Distribution, Loop};
 use att_decoder::{Code, Pc, SourceFrame};
 use serde::Serialize;
 
-use crate::sources::{Lack, Sources};
 use crate::words::{self, decimal, known, share, shorten};
+use att_capture::sources::{Lack, Sources};
 
 const TITLE_KERNEL_CHARACTERS: usize = 160;
 const INSTRUCTION_CHARACTERS: usize = 60;

@@ -16,5 +16,5 @@ pub use crate::diff::{
 pub use crate::markers::{KernelMarkers, MarkerReport, MarkerRow, NamedMarker};
 pub use crate::requests::reports::*;
 pub use crate::scan::{ScanReport, ScannedDispatch, ScannedEvent};
-pub use crate::side::{Gpu, Launch, OtherLaunches};
+pub use att_capture::{Gpu, Launch, OtherLaunches};
 pub use common::{DispatchInfo, Location, LoopFigures, SourceLine, Spread};

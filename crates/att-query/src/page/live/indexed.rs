@@ -57,7 +57,8 @@ impl Indexed {
         let trace = inspector.capture().traces()[number].clone();
         let size = trace.size().unwrap_or(LARGE_BYTES);
         let lanes = Lanes::growing((size / BYTES_PER_BIN).clamp(MIN_BINS, MAX_BINS) as usize);
-        let group = inspector.opened.groups.0.iter().find(|group| group.traces.contains(&number));
+        let group =
+            inspector.capture().groups().iter().find(|group| group.traces().contains(&number));
         let indexed = Arc::new(Self {
             number,
             counter_names: group.map(|group| inspector.counter_names(group)).unwrap_or_default(),

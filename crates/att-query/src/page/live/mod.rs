@@ -15,8 +15,8 @@ use super::html;
 use super::survey::{SourceText, survey};
 use crate::pass::Pass;
 use crate::reports::DispatchInfo;
-use crate::sources::Audience;
 use crate::{Error, Health, Inspector};
+use att_capture::sources::Audience;
 use indexed::Indexed;
 
 const MAX_DISPATCHES: usize = 64;

@@ -210,7 +210,7 @@ pub(crate) fn summarise(
         info,
         generation: overview.generation.name(),
         target: resources.target.map(|target| target.name()),
-        gpu: dispatch.group.side.gpu.clone(),
+        gpu: dispatch.group.gpu().cloned(),
         launch: dispatch.launch(residency.span_cycles),
         health: health(dispatch, overview),
         span_cycles: residency.span_cycles,

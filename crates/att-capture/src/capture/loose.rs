@@ -1,0 +1,170 @@
+//! Code objects that lie beside traces under any name, such as `kernel.hsaco`.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use super::Capture;
+use super::place;
+use crate::store::StoredFile;
+use crate::trace::Trace;
+use att_stream::Placement;
+use att_stream::chip;
+use att_stream::{CodeFile, LazyObject};
+use att_stream::{CodeObject, Diagnostic, DiagnosticKind, Pc, Sink, Stop, Wants, WavePiece};
+
+/// How many files of one folder are tried.
+const MAX_FILES: usize = 64;
+
+/// A larger file, such as a framework's library, is read only if it is given.
+const MAX_FILE_BYTES: u64 = 512 << 20;
+
+/// How much of a process's traces is decoded to try each of them.
+const TRIAL_BYTES: u64 = 32 << 20;
+
+/// A code object at a place where the traces bear it out.
+struct Fit {
+    file: StoredFile,
+    object: Arc<CodeObject>,
+    placement: Placement,
+    /// Where the first wave that followed it began. Fits that share this are rivals.
+    first_entry: Pc,
+}
+
+impl Capture {
+    /// Gives each process that has no code at all the ELF files, offload bundles and host programs in its
+    /// folder, as far as each kernel fits one of them in exactly one way. Traces before `first` have had their turn.
+    pub(super) fn find_loose_code(&mut self, first: usize) {
+        let mut processes = BTreeMap::<usize, Vec<usize>>::new();
+        for (index, trace) in self.traces.iter().enumerate().skip(first) {
+            if !trace.is_self_contained() && !trace.code.has_objects() && !trace.code.has_listing()
+            {
+                processes.entry(trace.process).or_default().push(index);
+            }
+        }
+        for indices in processes.into_values() {
+            let files = self
+                .surroundings
+                .loose_files(&self.traces[indices[0]])
+                .filter(|file| may_hold_code(file));
+            let files = Vec::from_iter(files.take(MAX_FILES).cloned());
+            if files.is_empty() {
+                continue;
+            }
+            let trials = trials(indices.iter().map(|&index| &self.traces[index]));
+            for fit in self.unrivalled_fits(&files, &trials) {
+                let lazy = LazyObject::loaded(fit.object, Some(Arc::new(fit.file)));
+                for &index in &indices {
+                    self.traces[index].code.load_lazy(fit.placement, lazy.clone());
+                }
+            }
+        }
+    }
+
+    fn unrivalled_fits(&mut self, files: &[StoredFile], trials: &[Trace]) -> Vec<Fit> {
+        let entries = place::entries(trials);
+        let mut fits: Vec<Fit> = Vec::new();
+        let mut tried = Vec::new();
+        // Most host programs hold no GPU code, and are no part of the capture.
+        for (file, objects) in
+            files.iter().filter_map(|file| Some((file, file.code_objects().ok()?)))
+        {
+            tried.push(file);
+            for object in objects {
+                let generation = chip::target(&object).map(chip::generation_of);
+                if generation.is_some() && trials.iter().all(|trace| trace.generation != generation)
+                {
+                    continue;
+                }
+                for placement in place::fits(&object, &entries).into_iter().take(MAX_FILES) {
+                    let is_known = |fit: &Fit| {
+                        fit.placement == placement && fit.object.bytes() == object.bytes()
+                    };
+                    if !fits.iter().any(is_known)
+                        && let Some(first_entry) = bears_out(trials, placement, &object)
+                    {
+                        fits.push(Fit {
+                            file: file.clone(),
+                            object: object.clone(),
+                            placement,
+                            first_entry,
+                        });
+                    }
+                }
+            }
+        }
+        let firsts = Vec::from_iter(fits.iter().map(|fit| fit.first_entry));
+        let is_alone =
+            |fit: &Fit| firsts.iter().filter(|&&first| first == fit.first_entry).count() == 1;
+        let (unrivalled, rivals): (Vec<Fit>, Vec<Fit>) = fits.into_iter().partition(is_alone);
+        for file in tried {
+            let has = |fits: &[Fit]| fits.iter().any(|fit| fit.file.path() == file.path());
+            if has(&rivals) {
+                let reason = "not used, since code fits the trace in several ways; choose with --code-object";
+                self.pass_over(file.path(), reason.to_owned());
+            } else if unrivalled.is_empty() && !entries.is_empty() {
+                let reason = "not used, since the traced waves do not follow its code: it is another build, \
+                              or the trace is damaged; --code-object uses it anyway";
+                self.pass_over(file.path(), reason.to_owned());
+            }
+        }
+        unrivalled
+    }
+}
+
+fn may_hold_code(file: &StoredFile) -> bool {
+    const MARKS: [&[u8]; 4] = [b"\x7fELF", b"__CLANG_OFFLOAD_BUNDLE__", b"CCOB", b"MZ"];
+    file.length().is_ok_and(|length| length.is_some_and(|length| length <= MAX_FILE_BYTES))
+        && file.open().is_ok_and(|plain| MARKS.iter().any(|mark| plain.head().starts_with(mark)))
+}
+
+/// The beginnings of the first traces, in memory.
+fn trials<'a>(traces: impl Iterator<Item = &'a Trace>) -> Vec<Trace> {
+    let mut room = TRIAL_BYTES;
+    let mut trials = Vec::new();
+    for trace in traces {
+        let trial = trace.beginning(room);
+        room = room.saturating_sub(trial.size.unwrap_or(0));
+        trials.push(trial);
+        if room == 0 {
+            break;
+        }
+    }
+    trials
+}
+
+/// If waves follow `object` at `placement` without a mismatch, where the first of them began.
+fn bears_out(trials: &[Trace], placement: Placement, object: &Arc<CodeObject>) -> Option<Pc> {
+    #[derive(Default)]
+    struct Verdict {
+        first_entry: Option<Pc>,
+        has_mismatch: bool,
+    }
+    impl Sink for Verdict {
+        fn wants(&self) -> Wants {
+            Wants::INSTRUCTIONS
+        }
+
+        fn should_stop(&mut self) -> Option<Stop> {
+            self.has_mismatch.then_some(Stop::Enough)
+        }
+
+        fn wave(&mut self, piece: &WavePiece<'_>) {
+            if self.first_entry.is_none() && piece.instructions().any(|one| one.is_placed()) {
+                self.first_entry = Some(piece.info().entry);
+            }
+        }
+
+        fn diagnostic(&mut self, diagnostic: &Diagnostic) {
+            self.has_mismatch |= matches!(diagnostic.kind, DiagnosticKind::Mismatch { .. });
+        }
+    }
+    let lazy = LazyObject::loaded(object.clone(), None);
+    let mut verdict = Verdict::default();
+    for trace in trials {
+        let mut trial = trace.clone();
+        trial.code.load_lazy(placement, lazy.clone());
+        // The decode that follows reports any damage.
+        let _ = trial.decode(&mut verdict);
+    }
+    verdict.first_entry.filter(|_| !verdict.has_mismatch)
+}

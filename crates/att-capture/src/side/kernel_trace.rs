@@ -1,0 +1,44 @@
+//! rocprofv3's `kernel_trace.csv`, which has the launches where there is no database.
+
+use crate::store::StoredFile;
+use att_stream::Error;
+
+use super::launches::{Launches, Series};
+use super::table::{Row, Table};
+
+const AXES: [&str; 3] = ["X", "Y", "Z"];
+
+pub(super) fn read(file: &StoredFile) -> Result<Launches, Error> {
+    let table =
+        Table::read(file, &["Dispatch_Id", "Kernel_Name", "Start_Timestamp", "End_Timestamp"])?;
+    let mut launches = Launches::default();
+    for row in table.rows() {
+        let (number, series, duration) = launch(&row).ok_or_else(|| {
+            let offset = row.byte_offset();
+            let cause = format!("the row at byte {} lacks a number", offset.unwrap_or(0));
+            Error::unusable(cause, "copy it again, or remove it", offset)
+        })?;
+        launches.add(number, series, duration)?;
+    }
+    Ok(launches)
+}
+
+fn launch(row: &Row<'_>) -> Option<(u64, Series, u64)> {
+    let mut grid = [0; 3];
+    let mut workgroup = [0; 3];
+    for (index, axis) in AXES.into_iter().enumerate() {
+        grid[index] = row.number(&format!("Grid_Size_{axis}"))?;
+        workgroup[index] = row.number(&format!("Workgroup_Size_{axis}"))?;
+    }
+    let series = Series {
+        kernel: row.text("Kernel_Name")?.to_owned(),
+        symbol: None,
+        gpu_label: row.text("Agent_Id").map(str::to_owned),
+        gpu_handle: None,
+        grid,
+        workgroup,
+    };
+    let start: u64 = row.number("Start_Timestamp")?;
+    let end: u64 = row.number("End_Timestamp")?;
+    Some((row.number("Dispatch_Id")?, series, end.saturating_sub(start)))
+}

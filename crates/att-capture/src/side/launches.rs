@@ -1,0 +1,247 @@
+//! The launches that a side file lists, and whether one of them is that of a trace.
+//!
+//! The number in a trace's name is usually that of its launch. In some modes of rocprofv3 it counts captures
+//! instead, and a later run can replace the side file. So a row is used only if all else fits too.
+
+use std::collections::{HashMap, HashSet};
+use std::sync::Arc;
+
+use att_stream::Error;
+use serde::Serialize;
+
+/// What the launches of one side file may take in memory.
+const MAX_BYTES: usize = 256 << 20;
+
+/// About what a row takes, and a series apart from its names.
+const ROW_BYTES: usize = 64;
+const SERIES_BYTES: usize = 256;
+
+/// A trace and a side file have their times from two clocks, which agree to this share.
+const CLOCK_TOLERANCE: f64 = 0.02;
+
+/// A dispatch as the profiler's kernel trace has it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct Launch {
+    /// How long it took on the whole GPU.
+    pub duration_nanoseconds: u64,
+    /// Work-items in x, y and z.
+    pub grid: [u64; 3],
+    /// Work-items of one workgroup in x, y and z.
+    pub workgroup: [u32; 3],
+    /// The launches of the same kernel with the same grid on the same GPU that were not traced.
+    pub others: Option<OtherLaunches>,
+}
+
+/// The durations of launches that are like a traced one. That one is usually the first, and so cold.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct OtherLaunches {
+    /// How many there are.
+    pub count: u64,
+    /// A quarter of them take no longer than this.
+    pub lower_quartile_nanoseconds: u64,
+    /// Half of them take no longer than this.
+    pub median_nanoseconds: u64,
+    /// Three quarters of them take no longer than this.
+    pub upper_quartile_nanoseconds: u64,
+}
+
+impl OtherLaunches {
+    fn of(mut durations: Vec<u64>) -> Option<Self> {
+        durations.sort_unstable();
+        let last = durations.len().checked_sub(1)?;
+        // Each quartile lies on the line between its two neighbours.
+        let [lower, median, upper] = [0.25, 0.5, 0.75].map(|share| {
+            let place = share * last as f64;
+            let below = durations[place.floor() as usize] as f64;
+            let above = durations[place.ceil() as usize] as f64;
+            below + (above - below) * place.fract()
+        });
+        Some(Self {
+            count: durations.len() as u64,
+            lower_quartile_nanoseconds: lower.round() as u64,
+            median_nanoseconds: median.round() as u64,
+            upper_quartile_nanoseconds: upper.round() as u64,
+        })
+    }
+}
+
+/// What launches must share for their durations to be compared.
+#[derive(Debug, PartialEq, Eq, Hash)]
+pub(super) struct Series {
+    /// As the profiler shows it: demangled, mangled or cut short, by its options.
+    pub(super) kernel: String,
+    /// As the compiler wrote it, if the file has that too.
+    pub(super) symbol: Option<String>,
+    /// What the file calls the GPU.
+    pub(super) gpu_label: Option<String>,
+    /// What the names of traces call it, if the file tells.
+    pub(super) gpu_handle: Option<u64>,
+    pub(super) grid: [u64; 3],
+    pub(super) workgroup: [u32; 3],
+}
+
+/// What a trace shows of its own dispatch. Whatever it does not show cannot contradict a row.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Observed<'a> {
+    /// The kernel's name, mangled if it comes from a symbol.
+    pub kernel: Option<&'a str>,
+    /// The profiler's handle for the GPU.
+    pub gpu_handle: Option<u64>,
+    /// Work-items of one workgroup in x, y and z.
+    pub workgroup: Option<[u32; 3]>,
+    /// The least time that its waves can have taken.
+    pub microseconds: Option<f64>,
+}
+
+/// All rows of a side file.
+#[derive(Debug, Default)]
+pub(super) struct Launches {
+    series: HashSet<Arc<Series>>,
+    /// The series and the duration in nanoseconds, by the number of the dispatch.
+    rows: HashMap<u64, (Arc<Series>, u64)>,
+    bytes: usize,
+}
+
+impl Launches {
+    pub(super) fn is_empty(&self) -> bool {
+        self.rows.is_empty()
+    }
+
+    pub(super) fn add(
+        &mut self,
+        number: u64,
+        series: Series,
+        nanoseconds: u64,
+    ) -> Result<(), Error> {
+        let series = match self.series.get(&series) {
+            Some(known) => known.clone(),
+            None => {
+                let names =
+                    [series.symbol.as_ref(), series.gpu_label.as_ref(), Some(&series.kernel)];
+                self.bytes +=
+                    SERIES_BYTES + names.into_iter().flatten().map(String::len).sum::<usize>();
+                let series = Arc::new(series);
+                self.series.insert(series.clone());
+                series
+            }
+        };
+        self.rows.insert(number, (series, nanoseconds));
+        self.bytes += ROW_BYTES;
+        if self.bytes > MAX_BYTES {
+            let cause = format!("its launches take more than the limit of {MAX_BYTES} bytes");
+            return Err(Error::unusable(cause, "profile a shorter run", None));
+        }
+        Ok(())
+    }
+
+    /// The rows with the `traced` numbers, each with the figures of the others of its series.
+    pub(super) fn rows_of(&self, traced: &HashSet<u64>) -> HashMap<u64, LaunchRow> {
+        let mut untraced = HashMap::<*const Series, Vec<u64>>::new();
+        for (number, (series, duration)) in &self.rows {
+            if !traced.contains(number) {
+                untraced.entry(Arc::as_ptr(series)).or_default().push(*duration);
+            }
+        }
+        let figures = untraced.into_iter().map(|(series, all)| (series, OtherLaunches::of(all)));
+        let figures: HashMap<_, _> = figures.collect();
+        let row_of = |&number: &u64| {
+            let (series, duration) = self.rows.get(&number)?;
+            let launch = Launch {
+                duration_nanoseconds: *duration,
+                grid: series.grid,
+                workgroup: series.workgroup,
+                others: figures.get(&Arc::as_ptr(series)).copied().flatten(),
+            };
+            Some((number, LaunchRow { series: series.clone(), launch }))
+        };
+        traced.iter().filter_map(row_of).collect()
+    }
+}
+
+/// The row that has the number of a trace.
+#[derive(Clone, Debug)]
+pub(super) struct LaunchRow {
+    series: Arc<Series>,
+    launch: Launch,
+}
+
+impl LaunchRow {
+    /// The launch, or why it is not that of the trace.
+    pub(super) fn launch_of(&self, trace: &Observed<'_>) -> Result<Launch, String> {
+        let series = &*self.series;
+        if trace.kernel.is_some_and(|kernel| !series.has_kernel(kernel)) {
+            return Err(format!("it is of the kernel {}", bare_name(&series.kernel)));
+        }
+        if series.gpu_handle.zip(trace.gpu_handle).is_some_and(|(own, traced)| own != traced) {
+            return Err("it is of another GPU".to_owned());
+        }
+        if trace.workgroup.is_some_and(|workgroup| workgroup != series.workgroup) {
+            return Err("its workgroups have another size".to_owned());
+        }
+        let microseconds = self.launch.duration_nanoseconds as f64 / 1e3;
+        if trace.microseconds.is_some_and(|traced| microseconds < traced * (1.0 - CLOCK_TOLERANCE))
+        {
+            return Err("it is shorter than the trace".to_owned());
+        }
+        Ok(self.launch)
+    }
+}
+
+impl Series {
+    fn has_kernel(&self, traced: &str) -> bool {
+        let traced = without_suffix(traced);
+        // Only mangled names tell the instances of a template apart, since demanglers word them differently.
+        let own = without_suffix(self.symbol.as_ref().unwrap_or(&self.kernel));
+        if own.starts_with("_Z") && traced.starts_with("_Z") && own != traced {
+            return false;
+        }
+        bare_name(without_suffix(&self.kernel)) == bare_name(traced)
+    }
+}
+
+/// The profiler names a kernel by the symbol of its descriptor.
+fn without_suffix(name: &str) -> &str {
+    name.strip_suffix(".kd").or(name.strip_suffix(" [clone .kd]")).unwrap_or(name)
+}
+
+/// The name of a function without its namespaces, template arguments, parameters and type.
+fn bare_name(name: &str) -> String {
+    let mut outside = String::new();
+    let mut depth = 0_usize;
+    for character in att_codeobj::demangle(name).chars() {
+        match character {
+            '<' | '(' | '[' => depth += 1,
+            '>' | ')' | ']' => depth = depth.saturating_sub(1),
+            _ if depth == 0 => outside.push(character),
+            _ => {}
+        }
+    }
+    outside.trim().rsplit([' ', ':']).next().unwrap_or_default().to_owned()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_kernel_is_known_in_each_spelling_of_the_profiler() {
+        let series = |kernel: &str, symbol: Option<&str>| Series {
+            kernel: kernel.to_owned(),
+            symbol: symbol.map(str::to_owned),
+            gpu_label: None,
+            gpu_handle: None,
+            grid: [1; 3],
+            workgroup: [1; 3],
+        };
+        let traced = "_ZN2ns4gemmILi4EEEvPf";
+        for shown in ["void ns::gemm<4>(float*)", "void ns::gemm<4>(float*) [clone .kd]", "gemm"] {
+            assert!(series(shown, None).has_kernel(traced), "{shown}");
+            assert!(series(shown, Some("_ZN2ns4gemmILi4EEEvPf.kd")).has_kernel(traced));
+            assert!(!series(shown, Some("_ZN2ns4gemmILi8EEEvPf.kd")).has_kernel(traced));
+        }
+        assert!(series("_ZN2ns4gemmILi4EEEvPf.kd", None).has_kernel(traced));
+        assert!(!series("void ns::fill<4>(float*)", None).has_kernel(traced));
+    }
+}

@@ -1,0 +1,62 @@
+//! A CSV table of rocprofv3, also as a spreadsheet saved it.
+
+use crate::store::StoredFile;
+use att_stream::Error;
+
+pub(super) struct Table {
+    text: String,
+    delimiter: u8,
+    header: csv::StringRecord,
+}
+
+pub(super) struct Row<'a> {
+    header: &'a csv::StringRecord,
+    fields: csv::StringRecord,
+}
+
+impl Table {
+    /// Fails unless the header has all the `needed` columns.
+    pub(super) fn read(file: &StoredFile, needed: &[&str]) -> Result<Self, Error> {
+        let text = file.read_text()?;
+        let is_spreadsheet = text.lines().next().is_some_and(|header| header.contains(';'));
+        let delimiter = if is_spreadsheet { b';' } else { b',' };
+        let mut table = Self { text, delimiter, header: csv::StringRecord::new() };
+        let header = table.records().next().unwrap_or_default();
+        table.header = header;
+        let lacks = |name: &&&str| !table.header.iter().any(|own| own == **name);
+        match needed.iter().find(lacks) {
+            Some(name) => {
+                let cause = format!("its header has no column {name}");
+                Err(Error::unusable(cause, "copy it again, or remove it", Some(0)))
+            }
+            None => Ok(table),
+        }
+    }
+
+    fn records(&self) -> impl Iterator<Item = csv::StringRecord> {
+        let mut builder = csv::ReaderBuilder::new();
+        builder.delimiter(self.delimiter).has_headers(false).flexible(true).trim(csv::Trim::All);
+        builder.from_reader(self.text.as_bytes()).into_records().flatten()
+    }
+
+    pub(super) fn rows(&self) -> impl Iterator<Item = Row<'_>> {
+        self.records().skip(1).map(|fields| Row { header: &self.header, fields })
+    }
+}
+
+impl Row<'_> {
+    /// `None` if it is missing or empty.
+    pub(super) fn text(&self, column: &str) -> Option<&str> {
+        let index = self.header.iter().position(|own| own == column)?;
+        self.fields.get(index).filter(|text| !text.is_empty())
+    }
+
+    pub(super) fn number<T: std::str::FromStr>(&self, column: &str) -> Option<T> {
+        self.text(column)?.parse().ok()
+    }
+
+    /// Where it begins in the file.
+    pub(super) fn byte_offset(&self) -> Option<u64> {
+        self.fields.position().map(csv::Position::byte)
+    }
+}

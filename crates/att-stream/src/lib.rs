@@ -1,0 +1,38 @@
+//! Decodes one stream of a thread trace from its bytes. It knows no file.
+//!
+//! `att-decoder` re-exports what programs need of this crate, beside the means to open captures. The rest is
+//! for those who build such means: code that is read when it is first needed, and work that a sink shares
+//! with the decoder's threads.
+
+mod code;
+mod collect;
+mod error;
+mod index;
+pub mod limits;
+mod pull;
+mod scan;
+mod stream;
+
+pub use att_codeobj::{
+    CodeObject, CodeSection, Error as CodeObjectError, Kernel, SourceFrame, Symbol,
+};
+pub use att_isa as isa;
+pub use att_records::raw::KeptPiece;
+pub use att_records::{
+    Cancellation, Category, CounterSample, Diagnostic, DiagnosticKind, Dispatch, Distrust, Event,
+    EventKind, Generation, Instruction, Limit, Notice, Occupancy, OtherSimd, Pc, Realtime,
+    Severity, ShaderData, Sink, Site, StateSpan, Stop, StreamInfo, StreamSummary, Wants, WaveInfo,
+    WavePiece, WaveState,
+};
+pub use att_stitch::{InstructionSource, Line, LineClass, NoCode};
+pub use att_tokens as tokens;
+pub use code::{
+    Code, CodeFile, FunctionExtent, LazyObject, ListedInstruction, Listing, ListingBuilder,
+    Placement, SpareListing, chip,
+};
+pub use collect::{Records, Wave};
+pub use error::{BadCompression, Error, ErrorKind};
+pub use index::Index;
+pub use pull::{Record, RecordIter};
+pub use scan::{ChunkError, ChunkScanner, Continuity, Cut, Scanner};
+pub use stream::{ChunkReport, Decoder, Errand, Stage, Threads, Tuning};
