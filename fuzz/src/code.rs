@@ -2,7 +2,7 @@
 
 use att_codeobj::bundle::{Bundle, is_bundle};
 use att_decoder::isa::{self, Target};
-use att_decoder::{Capture, Code, CodeObject, Generation, InstructionSource, Listing, Pc, Records};
+use att_decoder::{Capture, Code, CodeObject, Generation, InstructionSource, Pc, Records};
 
 pub fn instruction(data: &[u8]) {
     let names =

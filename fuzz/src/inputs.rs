@@ -28,8 +28,8 @@ fn summarise(inputs: Inputs) {
 
 /// `code.json`, and tables with any delimiter.
 pub fn profiler_listing(data: &[u8]) {
-    if let Ok(parsed) = att_query::parsers::listing(data) {
-        assert!(parsed.finish().rows().all(|(_, _, size)| size > 0));
+    if let Ok(parsed) = att_decoder::listing::parse(data) {
+        assert!(parsed.rows().all(|(_, _, size)| size > 0));
     }
 }
 

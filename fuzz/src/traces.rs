@@ -5,11 +5,12 @@ use std::sync::LazyLock;
 use std::time::Duration;
 
 use att_analysis::markers::{MarkerTotals, Markers};
-use att_analysis::{Alignment, Analysis, ByDispatch, HiddenLatency, Summary, Totals};
+use att_analysis::{Alignment, Analysis, Parts, Summary, Totals};
 use att_decoder::{
-    ChunkScanner, Code, Cut, Decoder, Generation, Index, InstructionSource, Line, Pc, Records,
-    Scanner, Threads,
+    Capture, ChunkScanner, Code, Cut, Decoder, Generation, Index, InstructionSource, Line, Pc,
+    Records, Scanner, Threads, Trace,
 };
+use att_query::Inspector;
 use att_sim::{Launch, Simulation, kernels};
 
 /// A trace with its code, for each generation.
@@ -33,12 +34,10 @@ fn code_for(trace: &[u8]) -> Code {
 }
 
 fn decode_with(trace: &[u8], source: impl InstructionSource) {
-    let mut sinks = (Records::default(), ByDispatch::new(Totals::default));
+    let mut sinks = (Records::default(), Totals::default());
     let Ok(summary) = Decoder::new(source).decode(trace, &mut sinks) else { return };
     assert_eq!(summary.waves, sinks.0.waves.len() as u64);
-    let profiles = sinks.1.into_parts().into_iter().map(|part| part.analysis.finish());
-    let hits: u64 =
-        profiles.flat_map(|profile| profile.instructions.into_values()).map(|sums| sums.hits).sum();
+    let hits: u64 = sinks.1.finish().instructions.into_values().map(|sums| sums.hits).sum();
     let placed =
         sinks.0.waves.iter().flat_map(|wave| &wave.instructions).filter(|inst| inst.is_placed());
     assert_eq!(hits, placed.count() as u64);
@@ -73,13 +72,18 @@ pub fn simulated(data: &[u8]) {
 pub fn analyses(data: &[u8]) {
     let (trace, code) = edited(data);
     let mut marked = MarkerTotals::default();
-    let mut parts =
-        ByDispatch::new(|| (Summary::new(code.clone()), HiddenLatency::new(code.clone())));
     let mut timeline = att_export::Perfetto::new(std::io::sink()).with_instructions(true);
     let others =
         (Markers::new(code.clone(), |marker| marked.add(marker)), timeline.stream("", &code, None));
-    let _ = Decoder::new(code.clone()).decode(&trace, &mut (&mut parts, others));
-    for (overview, _) in parts.into_parts().into_iter().map(|part| part.analysis.finish()) {
+    let _ = Decoder::new(code.clone()).decode(&trace, &mut { others });
+
+    let mut capture = Capture::new();
+    if capture.add_bytes("edited", trace).is_err() {
+        return;
+    }
+    capture.traces_mut().iter_mut().for_each(|trace| *trace.code_mut() = code.clone());
+    let new = |trace: &Trace| Summary::of_parts(trace.code().clone(), Parts::ALL);
+    let _ = Inspector::from(capture).analyse(new, |_, overview| {
         let Alignment { instructions, .. } = Alignment::of([(&overview.flow, &code); 2]);
         assert!(instructions.iter().all(|[one, other]| one == other));
         assert!(
@@ -92,7 +96,7 @@ pub fn analyses(data: &[u8]) {
         assert!(
             att_analysis::TimeClass::ALL.iter().all(|&class| overview.waves.waits.time[class] >= 0)
         );
-    }
+    });
 }
 
 /// The trace's own last bytes choose the sizes of its pieces.

@@ -27,11 +27,11 @@ enum Task {
     TokenTables(Freshness),
     /// Regenerate samples/gemm with clang-22 and the simulator
     Sample(Freshness),
-    /// Regenerate the C headers in include/
+    /// Regenerate the C headers
     Headers(Freshness),
     /// Lay out the C libraries with their headers and pkg-config and CMake files
     Dist(c::dist::Options),
-    /// Build the C programs of tests/c with CMake, and run them under valgrind
+    /// Build the C programs of crates/att-capi/tests/c with CMake, and run them under valgrind
     CClients,
     /// Measure speed and memory
     Bench(bench::Options),

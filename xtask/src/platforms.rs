@@ -109,8 +109,11 @@ fn decode_under_node(options: &Options) -> Result<()> {
         }
         let expected = att_wasm_test::describe(buffers).map_err(anyhow::Error::msg)?;
         let mut node = Command::new("node");
-        let output =
-            node.arg(root().join("tests/wasm/run.js")).arg(&module).args(&*files).output()?;
+        let output = node
+            .arg(root().join("crates/att-wasm-test/run.js"))
+            .arg(&module)
+            .args(&*files)
+            .output()?;
         let complaint = String::from_utf8_lossy(&output.stderr);
         ensure!(output.status.success(), "Node failed on {files:?}: {complaint}");
         ensure!(output.stdout == expected.as_bytes(), "Node's results differ on {files:?}");

@@ -1,6 +1,6 @@
 //! Simulated kernels whose answers are known.
 
-use att_analysis::{Analysis, Cause, Limiter, Overview, Summary, TimeClass};
+use att_analysis::{Analysis, Limiter, Overview, Summary, TimeClass};
 use att_decoder::{Decoder, Generation, Pc};
 use att_sim::{Launch, Simulation, kernels};
 
@@ -20,13 +20,13 @@ fn product(generation: Generation) -> Launch {
 }
 
 #[test]
-fn a_slow_load_is_the_first_finding() {
+fn a_slow_load_gets_the_cycles_of_its_wait() {
     for &generation in Generation::ALL {
         let launch = Launch { load_latency: 5000, ..product(generation) };
         let load = launch.program.address_of("global_load").unwrap();
         let found = overview(generation, launch);
-        assert_eq!(found.findings[0].cause, Cause::Time(TimeClass::Memory), "{generation}");
-        let wait = &found.waves.waits.waits[&found.findings[0].pc.unwrap()];
+        assert!(found.waves.waits.time.share(TimeClass::Memory) > 0.5, "{generation}");
+        let wait = found.waves.waits.waits.values().max_by_key(|wait| wait.cycles).unwrap();
         let mut sources = Vec::from_iter(wait.sources.iter().map(|source| source.pc.address));
         sources.sort_unstable();
         assert_eq!(sources, [load, load + 4]);
@@ -36,14 +36,14 @@ fn a_slow_load_is_the_first_finding() {
 }
 
 #[test]
-fn barrier_skew_is_the_first_finding() {
+fn the_slow_wave_comes_last_to_the_barrier() {
     for &generation in Generation::ALL {
         let found = overview(
             generation,
             Launch { waves: 4, slow_waves: Some((4, 20)), ..product(generation) },
         );
-        assert_eq!(found.findings[0].cause, Cause::Time(TimeClass::Barrier), "{generation}");
-        let barrier = &found.waves.waits.barriers[&found.findings[0].pc.unwrap()];
+        assert!(found.waves.waits.time.share(TimeClass::Barrier) > 0.5, "{generation}");
+        let barrier = found.waves.waits.barriers.values().max_by_key(|sums| sums.cycles).unwrap();
         assert_eq!(
             (barrier.executions, &barrier.last_arrivals),
             (4 * 8, &[((0, 0), 8)].into()),
@@ -53,13 +53,12 @@ fn barrier_skew_is_the_first_finding() {
 }
 
 #[test]
-fn an_outlier_is_the_first_finding() {
+fn a_slow_wave_is_an_outlier() {
     for &generation in Generation::ALL {
         let found = overview(
             generation,
             Launch { waves_per_group: 1, slow_waves: Some((16, 20)), ..product(generation) },
         );
-        assert_eq!(found.findings[0].cause, Cause::Outlier, "{generation}");
         let outliers = Vec::from_iter(found.waves.longest.iter().filter(|wave| wave.is_outlier));
         assert!(
             matches!(outliers[..], [wave] if wave.info.id == 0 && wave.time.unwrap().share(TimeClass::Memory) > 0.9)
@@ -68,7 +67,7 @@ fn an_outlier_is_the_first_finding() {
 }
 
 #[test]
-fn occupancy_that_lds_limits_is_the_first_finding() {
+fn lds_limits_occupancy() {
     for (generation, resident) in
         [(Generation::Gfx9, 4), (Generation::Gfx11, 1), (Generation::Gfx12, 1)]
     {
@@ -80,11 +79,7 @@ fn occupancy_that_lds_limits_is_the_first_finding() {
             ..product(generation)
         };
         let found = overview(generation, launch);
-        assert_eq!(
-            (found.findings[0].cause, found.resources.possible.unwrap().1),
-            (Cause::Occupancy, Limiter::Lds),
-            "{generation}"
-        );
+        assert_eq!(found.resources.possible.unwrap().1, Limiter::Lds, "{generation}");
         assert_eq!((found.residency.peak_per_simd, found.residency.mean_per_simd), (1, Some(1.0)));
     }
 }
@@ -104,7 +99,7 @@ fn shares_add_up_to_the_whole() {
         assert_eq!(only.prologue_cycles + only.cycles + only.epilogue_cycles, whole);
         assert_eq!(
             found.mix.values().sum::<u64>(),
-            found.flow.nodes.values().map(|node| node.executions).sum()
+            found.flow.nodes.values().map(|node| node.executions).sum::<u64>()
         );
         assert_eq!(
             (only.iterations, only.period.count(), only.matrix_instructions),

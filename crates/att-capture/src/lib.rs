@@ -17,6 +17,6 @@ mod viewer_folder;
 
 pub use capture::{Capture, PassedOver};
 pub use groups::Group;
-pub use side::{Gpu, Launch, Observed, OtherLaunches};
+pub use side::{Gpu, Launch, Observed, OtherLaunches, UntracedLaunches};
 pub use store::spool::spool;
 pub use trace::Trace;

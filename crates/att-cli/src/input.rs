@@ -99,7 +99,8 @@ impl InputOptions {
 
         inputs = self.source_roots.iter().fold(inputs, att_query::Inputs::source_root);
 
-        let mut inspector = inputs.open()?.select(self.selection());
+        // A command asks one question, so nothing is worth keeping for the next.
+        let mut inspector = inputs.open()?.select(self.selection()).with_cache(0);
         if let Some(threads) = self.jobs {
             inspector = inspector.with_threads(threads);
         }

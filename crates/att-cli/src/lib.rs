@@ -23,7 +23,6 @@ use outcome::Failure;
 const OUTPUT_BUFFER_BYTES: usize = 64 << 10;
 
 /// Runs the command, and returns its exit status. The first argument is the program's name.
-#[doc(hidden)]
 pub fn run(arguments: impl IntoIterator<Item = OsString>) -> u8 {
     let command = args::Arguments::parse_from(arguments).command;
     let standard_output: Box<dyn Write> = match command.prints_as_it_goes() {

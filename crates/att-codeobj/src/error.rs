@@ -26,7 +26,6 @@ impl Error {
     }
 
     /// The cause.
-    #[doc(hidden)]
     pub fn kind(&self) -> &ErrorKind {
         &self.kind
     }
@@ -40,7 +39,6 @@ impl Error {
 /// The cause of an [`Error`]. The strings name a structure for people, and may change.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[non_exhaustive]
-#[doc(hidden)]
 pub enum ErrorKind {
     /// There are no bytes at all.
     #[error("the file is empty")]

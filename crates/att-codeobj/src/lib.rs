@@ -9,7 +9,6 @@
 //! No input makes this crate panic. What cannot be read at all is an [`Error`]; damage that leaves
 //! something readable is a warning of the same type, beside what was read.
 
-#[doc(hidden)]
 pub mod bundle;
 mod checksums;
 mod code_object;
@@ -20,24 +19,21 @@ mod elf;
 mod error;
 mod expand;
 mod kernel;
-#[doc(hidden)]
 pub mod limits;
 mod metadata;
 mod read;
-#[doc(hidden)]
 pub mod rgp;
 mod symbols;
 mod table;
 
 pub use att_records::Pc;
 pub use code_object::{CodeObject, CodeSection};
-pub use demangle::{demangle, name_contains};
+pub use demangle::demangle;
 pub use dwarf::SourceFrame;
 pub use error::Error;
 pub use kernel::Kernel;
 pub use symbols::Symbol;
 pub use table::AddressTable;
-#[doc(hidden)]
 pub use {elf::is_elf, error::ErrorKind};
 
 #[cfg(doctest)]

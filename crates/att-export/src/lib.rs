@@ -32,21 +32,18 @@ mod output;
 mod parquet;
 mod perfetto;
 mod record_text;
-#[doc(hidden)]
 pub mod tables;
 mod viewer;
 
 #[cfg(feature = "parquet")]
 pub use self::parquet::ParquetTables;
 #[cfg(feature = "parquet")]
-#[doc(hidden)]
 pub use self::parquet::{Encode, Encoded, Unencoded};
-pub use clock::{Clock, ClockCurve, ClockReadings, Timebase};
+pub use clock::{ClockCurve, ClockReadings};
 pub use folded::{write_folded_markers, write_folded_source};
 pub use jsonl::JsonLines;
 pub use listing::write_stats_csv;
 pub use perfetto::Perfetto;
 pub use record_text::RecordText;
 pub use viewer::ViewerFolder;
-#[doc(hidden)]
 pub use viewer::is_viewer_export;

@@ -89,8 +89,7 @@ fn slices_follow_every_reading_and_keep_their_length() {
         let code = simulation.code();
         let mut records = Records::default();
         let mut timeline = Perfetto::new(Vec::new()).with_instructions(true);
-        let mut sinks =
-            (&mut records, timeline.stream_with_clock("engine", &code, clock().curve()));
+        let mut sinks = (&mut records, timeline.stream("engine", &code, clock().curve()));
         Decoder::new(code.clone()).decode(&simulation.run().0, &mut sinks).unwrap();
         drop(sinks);
         let file = timeline.finish().unwrap();

@@ -2,8 +2,8 @@
 //!
 //! The tables know only the opcodes of one LLVM release. This keeps a reader in step over the others.
 
+use crate::chips::InstructionSet as Set;
 use crate::table::Words;
-use crate::target::InstructionSet as Set;
 use crate::{Class, Target};
 
 /// An encoding, by the name that AMD's manuals give it.

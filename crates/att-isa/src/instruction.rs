@@ -118,12 +118,11 @@ impl Instruction {
     }
 
     /// The operand of the `s_set_vgpr_msb` that is in force, as [`VgprBanks`](crate::VgprBanks) found it.
-    #[doc(hidden)]
     pub fn vgpr_banks(&self) -> u8 {
         self.vgpr_banks
     }
 
-    #[doc(hidden)]
+    /// The same instruction under that setting of gfx1250's banks of vector registers.
     #[must_use]
     pub fn with_vgpr_banks(self, vgpr_banks: u8) -> Self {
         Self { vgpr_banks, ..self }

@@ -10,22 +10,28 @@
 //! assert_eq!(branch.branch_offset(), Some(-8));
 //! ```
 
+mod access;
 mod banks;
+mod chips;
 mod class;
 mod effects;
 mod format;
 mod instruction;
 mod matrix;
+mod operands;
 mod spelling;
 mod symbolic;
 mod table;
 mod target;
 
+pub use access::{Access, Direction};
 pub use banks::VgprBanks;
+pub use chips::Capacity;
 pub use class::Class;
 pub use effects::{Counter, Effects, Unit};
 pub use instruction::{Instruction, decode};
 pub use matrix::is_matrix;
+pub use operands::VectorRegisters;
 pub use target::{Target, processor_name};
 
 /// What the generator of the tables shares with their reader. Not a stable interface.

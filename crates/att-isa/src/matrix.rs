@@ -3,14 +3,13 @@
 use std::num::NonZeroU8;
 
 use crate::Target;
-use crate::target::InstructionSet as Set;
+use crate::chips::InstructionSet as Set;
 
 /// How the mnemonics of dense and of sparse products begin.
 const DENSE: [&str; 2] = ["v_mfma_", "v_wmma_"];
 const SPARSE: [&str; 2] = ["v_smfmac_", "v_swmmac_"];
 
 /// Whether an instruction, given by its text or mnemonic, runs on the matrix unit.
-#[doc(hidden)]
 pub fn is_matrix(text: &str) -> bool {
     // Those that only load a product's scales are ordinary vector instructions.
     let rest = DENSE.iter().chain(&SPARSE).find_map(|prefix| text.strip_prefix(prefix));

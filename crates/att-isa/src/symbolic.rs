@@ -2,8 +2,8 @@
 
 use std::fmt::{self, Write};
 
+use crate::chips::InstructionSet as Set;
 use crate::spelling::Spelling;
-use crate::target::InstructionSet as Set;
 
 /// A rule.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

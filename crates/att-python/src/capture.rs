@@ -6,45 +6,46 @@ use std::path::PathBuf;
 use std::str::FromStr;
 
 use att_query::{
-    Cancellation, DispatchChoice, Inputs, Inspector, NumberRange, PageOptions, PerfettoOptions,
-    Placement, Selection, ViewerFolderOptions, Window,
+    Cancellation, DispatchChoice, Inputs, Inspector, NumberRange, PerfettoOptions, Placement,
+    Question, Selection, ViewerFolderOptions, Window,
 };
+use att_viewer::{PageOptions, write_page};
 use pyo3::prelude::*;
 use pyo3::pybacked::PyBackedBytes;
 
+use crate::answer::Printed;
 use crate::failure::Failure;
 use crate::reader::Reader;
-use crate::reports::{Answer, Question};
 use crate::work::{run, run_to_its_end};
 
 /// A file that is given by its path or by its content.
 #[derive(Debug, FromPyObject)]
-pub(crate) enum File {
+pub(crate) enum GivenFile {
     Content(PyBackedBytes),
     Path(PathBuf),
 }
 
 /// `att_decoder.CodeObject`.
 #[derive(Debug, FromPyObject)]
-pub(crate) struct CodeObject {
-    source: File,
+pub(crate) struct GivenCodeObject {
+    source: GivenFile,
     address: Option<u64>,
     id: Option<u64>,
 }
 
 /// `att_decoder._inputs.Inputs`.
 #[derive(Debug, FromPyObject)]
-pub(crate) struct Sources {
+pub(crate) struct GivenInputs {
     paths: Vec<PathBuf>,
     buffers: Vec<(String, PyBackedBytes)>,
-    code_objects: Vec<CodeObject>,
+    code_objects: Vec<GivenCodeObject>,
     isa: Option<PathBuf>,
     counter_names: Vec<String>,
     source_roots: Vec<PathBuf>,
     jobs: Option<NonZero<usize>>,
 }
 
-impl Sources {
+impl GivenInputs {
     fn open(self) -> Result<Inspector, Failure> {
         // One bad input among several is a warning, as it is for the command.
         let mut inputs =
@@ -58,8 +59,8 @@ impl Sources {
         for (number, object) in (1..).zip(self.code_objects) {
             let placement = object.address.map(Placement::Address).or(object.id.map(Placement::Id));
             inputs = match object.source {
-                File::Path(path) => inputs.code_object(path, placement),
-                File::Content(content) => {
+                GivenFile::Path(path) => inputs.code_object(path, placement),
+                GivenFile::Content(content) => {
                     let content = bytes::Bytes::from_owner(content);
                     inputs.code_object_buffer(format!("code object {number}"), content, placement)
                 }
@@ -106,7 +107,7 @@ impl Capture {
 #[pymethods]
 impl Capture {
     #[new]
-    fn new(py: Python<'_>, inputs: Sources) -> PyResult<Self> {
+    fn new(py: Python<'_>, inputs: GivenInputs) -> PyResult<Self> {
         run(py, |_| inputs.open()).map(Self)
     }
 
@@ -128,26 +129,20 @@ impl Capture {
         self.0.capture().traces().iter().map(|trace| trace.name().to_owned()).collect()
     }
 
-    fn ask(&self, py: Python<'_>, question: Question) -> PyResult<Answer> {
-        let lend = self.lend();
-        run(py, move |cancellation| question.answer(&lend(&cancellation)))
-    }
-
-    fn compare(
+    /// Answers a [`Question`] in JSON. Only a comparison has `variants`.
+    fn ask(
         &self,
         py: Python<'_>,
+        question: String,
         variants: Vec<PyRef<'_, Self>>,
-        is_same_work: bool,
-    ) -> PyResult<Answer> {
-        let before = self.lend();
+    ) -> PyResult<Printed> {
+        let lend = self.lend();
         let variants = Vec::from_iter(variants.iter().map(|variant| variant.lend()));
         run(py, move |cancellation| {
+            let question: Question = question.parse()?;
             let variants = Vec::from_iter(variants.into_iter().map(|lend| lend(&cancellation)));
-            let mut comparison = before(&cancellation).compare_variants(&variants)?;
-            if is_same_work {
-                comparison = comparison.assume_same_work();
-            }
-            Answer::new(serde_json::to_vec(&comparison)?, comparison.health())
+            let answer = lend(&cancellation).answer(&question, &variants)?;
+            Printed::new(answer.report.get().into(), &answer.health)
         })
     }
 
@@ -156,7 +151,7 @@ impl Capture {
         py: Python<'_>,
         later: Option<PyRef<'_, Self>>,
         with_sources: bool,
-    ) -> PyResult<Answer> {
+    ) -> PyResult<Printed> {
         let lend = self.lend();
         let later = later.map(|later| later.lend());
         run(py, move |cancellation| {
@@ -165,8 +160,8 @@ impl Capture {
             let mut html = Vec::new();
             let comparison = comparison.transpose()?;
             let options = PageOptions::new().comparison(comparison.as_ref()).sources(with_sources);
-            let health = inspector.write_page(options, &mut html)?;
-            Answer::new(html, &health)
+            let health = write_page(&inspector, options, &mut html)?;
+            Printed::new(html, &health)
         })
     }
 
@@ -178,7 +173,7 @@ impl Capture {
         format: String,
         path: PathBuf,
         is_detailed: bool,
-    ) -> PyResult<Answer> {
+    ) -> PyResult<Printed> {
         let lend = self.lend();
         run_to_its_end(py, move |cancellation| {
             let inspector = lend(&cancellation);
@@ -195,7 +190,7 @@ impl Capture {
                     health
                 }
             };
-            Answer::new(Vec::new(), &health)
+            Printed::new(Vec::new(), &health)
         })
     }
 

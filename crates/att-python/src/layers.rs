@@ -7,9 +7,9 @@ use att_decoder::tokens::{Generation, Payload, PieceLexer, Token};
 use att_query::{Disassembly, DisassemblyOptions};
 use pyo3::prelude::*;
 
-use crate::capture::File;
+use crate::answer::Printed;
+use crate::capture::GivenFile;
 use crate::failure::Failure;
-use crate::reports::Answer;
 use crate::work::run;
 
 /// The bit offset, time, name and fields of a token.
@@ -54,11 +54,11 @@ impl Lexer {
 #[pyfunction]
 pub(crate) fn disassemble(
     py: Python<'_>,
-    file: File,
+    file: GivenFile,
     target: Option<String>,
     is_wave64: Option<bool>,
     kernels: Vec<String>,
-) -> PyResult<Answer> {
+) -> PyResult<Printed> {
     run(py, move |_| {
         let mut options =
             kernels.iter().fold(DisassemblyOptions::new(), DisassemblyOptions::kernel);
@@ -68,11 +68,13 @@ pub(crate) fn disassemble(
             options = options.target(Target::nearest(&name).ok_or_else(unknown)?);
         }
         let code = match file {
-            File::Path(path) => Disassembly::open(path, options)?,
-            File::Content(content) => Disassembly::parse("the bytes", content.to_vec(), options)?,
+            GivenFile::Path(path) => Disassembly::open(path, options)?,
+            GivenFile::Content(content) => {
+                Disassembly::parse("the bytes", content.to_vec(), options)?
+            }
         };
         let mut json = Vec::new();
         code.write_json(&mut json)?;
-        Answer::new(json, &code.health())
+        Printed::new(json, &code.health())
     })
 }

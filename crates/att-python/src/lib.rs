@@ -3,12 +3,12 @@
 //! Reports cross as the JSON that `att` prints, so that the two cannot differ, and tables as Arrow streams.
 //! `python/att_decoder/_native.pyi` has the signatures.
 
+mod answer;
 mod batches;
 mod capture;
 mod failure;
 mod layers;
 mod reader;
-mod reports;
 mod work;
 
 /// The system's allocator gives each batch back at once, and every page of the next then costs a fault. Tuning

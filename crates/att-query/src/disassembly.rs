@@ -14,8 +14,8 @@ use bytes::Bytes;
 use serde::{Serialize, Serializer};
 
 use crate::json::Arrays;
-use crate::reports::SourceLine;
 use crate::{Error, ErrorKind, Health, Level};
+use att_analysis::figures::SourceLine;
 use att_capture::spool;
 
 /// What to disassemble, and as what.
@@ -23,13 +23,13 @@ use att_capture::spool;
 #[must_use]
 pub struct DisassemblyOptions {
     target: Option<Target>,
-    lanes: Lanes,
+    lanes: WaveSize,
     kernels: Vec<String>,
 }
 
 /// The wave size decides how lane masks print.
 #[derive(Clone, Copy, Debug, Default)]
-enum Lanes {
+enum WaveSize {
     #[default]
     OfProcessor,
     OfKernel,
@@ -51,12 +51,12 @@ impl DisassemblyOptions {
 
     /// Prints lane masks for waves of 64 lanes, or of 32.
     pub fn wave64(self, is_wave64: bool) -> Self {
-        Self { lanes: Lanes::Fixed { is_wave64 }, ..self }
+        Self { lanes: WaveSize::Fixed { is_wave64 }, ..self }
     }
 
     /// Prints lane masks for the wave size of each kernel.
     pub fn wave_size_of_kernel(self) -> Self {
-        Self { lanes: Lanes::OfKernel, ..self }
+        Self { lanes: WaveSize::OfKernel, ..self }
     }
 
     /// Adds the functions whose name contains `text`, and leaves out those that no such call adds.
@@ -68,7 +68,7 @@ impl DisassemblyOptions {
 
 /// A code object, and how a trace would refer to it.
 #[derive(Debug)]
-struct Unit {
+struct LoadedObject {
     object: Arc<CodeObject>,
     target: Target,
     id: u64,
@@ -79,7 +79,7 @@ struct Unit {
 #[derive(Debug)]
 pub struct Disassembly {
     name: String,
-    units: Vec<Unit>,
+    units: Vec<LoadedObject>,
     options: DisassemblyOptions,
     notes: Health,
 }
@@ -143,7 +143,7 @@ impl Disassembly {
             if let Some(note) = chip::stand_in_note(&object, target) {
                 notes.say(Level::Note, format!("{name}: {note}"));
             }
-            units.push(Unit { object, target, id, base });
+            units.push(LoadedObject { object, target, id, base });
         }
         let disassembly = Self { name: name.to_owned(), units, options, notes };
         if disassembly.rows().next().is_none() {
@@ -185,7 +185,7 @@ impl Disassembly {
     /// Decoding starts afresh at each symbol, so that padding or data cannot derail what follows.
     fn rows_of<'a>(
         &'a self,
-        unit: &'a Unit,
+        unit: &'a LoadedObject,
         section: CodeSection<'a>,
     ) -> impl Iterator<Item = DisassemblyRow<'a>> {
         let object = &unit.object;
@@ -208,7 +208,10 @@ impl Disassembly {
             if !labels.is_empty() {
                 let function = object.function_at(address);
                 let is_named = |symbol: &Symbol| {
-                    kernels.iter().any(|text| att_codeobj::name_contains(symbol.name(), text))
+                    kernels.iter().any(|text| {
+                        symbol.name().contains(text)
+                            || att_codeobj::demangle(symbol.name()).contains(text)
+                    })
                 };
                 is_chosen = kernels.is_empty() || function.is_some_and(is_named);
                 target = self.target_at(unit, address);
@@ -228,10 +231,10 @@ impl Disassembly {
         rows.flatten()
     }
 
-    fn target_at(&self, unit: &Unit, address: u64) -> Target {
+    fn target_at(&self, unit: &LoadedObject, address: u64) -> Target {
         unit.target.with_wave64(match self.options.lanes {
-            Lanes::Fixed { is_wave64 } => is_wave64,
-            Lanes::OfKernel if unit.target.major() > 9 => {
+            WaveSize::Fixed { is_wave64 } => is_wave64,
+            WaveSize::OfKernel if unit.target.major() > 9 => {
                 // A device function has the wave size of the kernel before it.
                 let kernels = unit.object.kernels();
                 let before = kernels.partition_point(|kernel| kernel.entry() <= address);
@@ -262,7 +265,7 @@ fn objects(bytes: Bytes) -> Result<Vec<(Arc<CodeObject>, u64)>, att_codeobj::Err
 /// One instruction of a [`Disassembly`]. It prints as its text.
 #[derive(Debug)]
 pub struct DisassemblyRow<'a> {
-    unit: &'a Unit,
+    unit: &'a LoadedObject,
     /// The ELF virtual address.
     address: u64,
     labels: Vec<&'a Symbol>,
@@ -330,19 +333,41 @@ impl fmt::Display for DisassemblyRow<'_> {
     }
 }
 
+/// The instructions of a code object.
+#[cfg(feature = "schema")]
+#[derive(schemars::JsonSchema)]
+#[expect(dead_code, reason = "it only describes what is written row by row")]
+pub(crate) struct DisassemblyReport<'a> {
+    /// The version of the JSON.
+    schema: u32,
+    /// In order of address.
+    instructions: Vec<DisassembledInstruction<'a>>,
+}
+
+/// One instruction of a code object.
+#[derive(Serialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[cfg_attr(feature = "schema", schemars(rename = "DisassemblyRow"))]
+struct DisassembledInstruction<'a> {
+    /// The id in the name of the file, or 0.
+    code_object: u64,
+    /// Its address, as a trace would have it.
+    address: u64,
+    /// Its size.
+    size_bytes: usize,
+    /// Its text.
+    instruction: String,
+    /// The processor that it is decoded for.
+    target: &'a str,
+    /// The symbols that stand before it.
+    labels: Vec<&'a str>,
+    /// Its source line, and then that of each call through which it was inlined.
+    source: Vec<SourceLine>,
+}
+
 impl Serialize for DisassemblyRow<'_> {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        #[derive(Serialize)]
-        struct Fields<'a> {
-            code_object: u64,
-            address: u64,
-            size_bytes: usize,
-            instruction: String,
-            target: &'a str,
-            labels: Vec<&'a str>,
-            source: Vec<SourceLine>,
-        }
-        let fields = Fields {
+        let fields = DisassembledInstruction {
             code_object: self.code_object(),
             address: self.address(),
             size_bytes: self.size(),

@@ -45,7 +45,8 @@ impl Error {
         Self(Box::new(Details { kind, cause, health: Health::default() }))
     }
 
-    pub(crate) fn said(kind: ErrorKind, message: impl ToString) -> Self {
+    /// An error of this kind, in these words.
+    pub fn said(kind: ErrorKind, message: impl ToString) -> Self {
         Self::new(kind, Cause::Text(message.to_string()))
     }
 
@@ -61,7 +62,8 @@ impl Error {
         Self::said(ErrorKind::Cancelled, "cancelled")
     }
 
-    pub(crate) fn output(error: io::Error) -> Self {
+    /// The failure of a writer.
+    pub fn output(error: io::Error) -> Self {
         Self::new(ErrorKind::Output, Cause::Output(error))
     }
 
@@ -70,8 +72,9 @@ impl Error {
         Self::new(ErrorKind::Unreadable, Cause::Input(error))
     }
 
+    /// The same, with what had been found wrong before it.
     #[must_use]
-    pub(crate) fn after(mut self, health: Health) -> Self {
+    pub fn after(mut self, health: Health) -> Self {
         self.0.health = health;
         self
     }
@@ -140,5 +143,11 @@ impl std::error::Error for Error {
             Cause::Input(error) => Some(error),
             Cause::Output(error) => Some(error),
         }
+    }
+}
+
+impl From<att_analysis::window::RangeError> for Error {
+    fn from(error: att_analysis::window::RangeError) -> Self {
+        Self::wrong(error)
     }
 }

@@ -3,6 +3,7 @@
 use std::collections::{BTreeSet, HashMap};
 use std::sync::atomic::{AtomicBool, Ordering};
 
+use att_analysis::model::position_of;
 use att_decoder::{
     CounterSample, Diagnostic, Dispatch, Event, Notice, Occupancy, OtherSimd, Pc, Realtime,
     ShaderData, Sink, Stop, StreamInfo, StreamSummary, Trace, Wants, WavePiece,
@@ -24,11 +25,6 @@ pub(crate) fn kernel_name(trace: &Trace, entry: Pc) -> String {
         (None, None) if entry.is_null() => "unknown kernel".to_owned(),
         (None, None) => format!("kernel at {entry}"),
     }
-}
-
-/// A dispatch's place in its stream: from 1, or 0 for the waves from before the first.
-pub(crate) fn position_of(dispatch: Option<u32>) -> u64 {
-    dispatch.map_or(0, |index| u64::from(index) + 1)
 }
 
 /// A selection, held against the traces of a capture.
@@ -74,7 +70,7 @@ impl<'a> Chooser<'a> {
                 // The only dispatch of a numbered file goes by that number alone.
                 (Some(_), None)
                     if !self.names_file[index]
-                        && (choice.numbers.first > 1 || has_several_dispatches(trace)) =>
+                        && (choice.numbers.first() > 1 || has_several_dispatches(trace)) =>
                 {
                     choice.numbers
                 }
@@ -161,10 +157,9 @@ impl Filter<'_> {
             let name = kernel_name(self.trace, entry);
             let function = self.trace.code().function_extent(entry);
             let mangled = function.map(|function| function.name).or(self.trace.kernel_name());
-            kernels.iter().any(|text| {
-                name.contains(text)
-                    || mangled.is_some_and(|name| att_codeobj::name_contains(name, text))
-            })
+            kernels
+                .iter()
+                .any(|text| name.contains(text) || mangled.is_some_and(|name| name.contains(text)))
         })
     }
 }

@@ -2,13 +2,14 @@
 
 use std::collections::{BTreeSet, HashMap, HashSet};
 use std::fmt;
+use std::sync::Arc;
 
 use att_decoder::{
     Code, Diagnostic, DiagnosticKind, ErrorKind, Pc, Severity, StreamInfo, StreamSummary, Trace,
 };
 use serde::Serialize;
 
-use crate::words::counted;
+use att_analysis::words::counted;
 
 /// How many diagnostics of one kind in one trace become messages.
 const MESSAGES_PER_KIND: u64 = 3;
@@ -18,6 +19,7 @@ const MAX_MESSAGES: usize = 200;
 
 /// How far a report can be trusted. The worst of all inputs counts.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum Status {
@@ -43,6 +45,7 @@ impl Status {
 
 /// How much a [`Message`] matters.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum Level {
@@ -67,6 +70,7 @@ impl Level {
 
 /// One thing that a reader of the report should know.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct Message {
     /// How much it matters.
@@ -87,6 +91,7 @@ impl fmt::Display for Message {
 
 /// What was found wrong on the way to a report.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct Health {
     /// How far the report can be trusted.
@@ -101,7 +106,8 @@ impl Health {
         self.messages.push(Message { level, text, file: None, byte_offset: None });
     }
 
-    pub(crate) fn add_notes(&mut self, notes: Vec<String>) {
+    /// Adds messages that say nothing is wrong.
+    pub fn add_notes(&mut self, notes: Vec<String>) {
         notes.into_iter().for_each(|note| self.say(Level::Note, note));
     }
 
@@ -226,21 +232,21 @@ impl CodeWarnings {
 }
 
 /// What decoding found in one trace.
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub(crate) struct TraceHealth {
     pub(crate) stream: Option<StreamInfo>,
     pub(crate) diagnostics: Vec<Diagnostic>,
     pub(crate) summary: StreamSummary,
     /// Whether counters were asked for, and any came.
     pub(crate) has_counters: bool,
-    pub(crate) error: Option<att_decoder::Error>,
+    pub(crate) error: Option<Arc<att_decoder::Error>>,
 }
 
 impl TraceHealth {
     pub(crate) fn status(&self) -> Status {
         let is_damaged = self.diagnostics.iter().any(|found| found.severity() == Severity::Damage);
         let of_diagnostics = if is_damaged { Status::Damaged } else { Status::Done };
-        self.error.as_ref().map_or(of_diagnostics, Status::of)
+        self.error.as_deref().map_or(of_diagnostics, Status::of)
     }
 }
 

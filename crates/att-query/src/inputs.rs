@@ -2,15 +2,15 @@
 
 use std::fmt;
 use std::io::Read;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use att_decoder::{Capture, Placement};
 use bytes::Bytes;
 
-use crate::inspector::Opened;
+use crate::opened::Opened;
 use crate::{Error, Inspector};
 
-enum Source {
+enum Input {
     Path(PathBuf),
     Reader(String, Box<dyn Read + Send>),
 }
@@ -35,7 +35,7 @@ enum CodeSource {
 #[derive(Default)]
 #[must_use]
 pub struct Inputs {
-    sources: Vec<Source>,
+    sources: Vec<Input>,
     buffers: Vec<(PathBuf, Bytes)>,
     code_objects: Vec<(CodeSource, Option<Placement>)>,
     listing: Option<PathBuf>,
@@ -53,7 +53,7 @@ impl Inputs {
 
     /// Adds a trace, an `.rgp` file, an archive, a viewer's folder, or any folder, which is searched downward.
     pub fn path(mut self, path: impl Into<PathBuf>) -> Self {
-        self.sources.push(Source::Path(path.into()));
+        self.sources.push(Input::Path(path.into()));
         self
     }
 
@@ -67,7 +67,7 @@ impl Inputs {
     /// Adds the trace or `.rgp` file that `reader` holds. It is copied to a temporary file, unless it is
     /// to be [read once](Self::read_once).
     pub fn reader(mut self, name: impl Into<String>, reader: impl Read + Send + 'static) -> Self {
-        self.sources.push(Source::Reader(name.into(), Box::new(reader)));
+        self.sources.push(Input::Reader(name.into(), Box::new(reader)));
         self
     }
 
@@ -136,8 +136,8 @@ impl Inputs {
         capture.copy_pipes(!self.reads_once);
         self.source_roots.iter().for_each(|root| capture.add_source_root(root));
         let name = match self.sources.first() {
-            Some(Source::Path(path)) => path.display().to_string(),
-            Some(Source::Reader(name, _)) => name.clone(),
+            Some(Input::Path(path)) => path.display().to_string(),
+            Some(Input::Reader(name, _)) => name.clone(),
             None => "the buffers".to_owned(),
         };
 
@@ -146,8 +146,8 @@ impl Inputs {
         let late_failures = capture.add_all(|capture| {
             for source in self.sources {
                 let added = match source {
-                    Source::Path(path) => capture.add(path),
-                    Source::Reader(name, reader) => capture.add_reader(&name, reader),
+                    Input::Path(path) => capture.add(path),
+                    Input::Reader(name, reader) => capture.add_reader(&name, reader),
                 };
                 failures.extend(added.err());
             }
@@ -161,7 +161,28 @@ impl Inputs {
             return Err(failures.swap_remove(0).into());
         }
         code_outcome.map_err(Error::unusable)?;
-        Ok(Inspector::new(Opened { capture, failures, name, counter_names: self.counter_names }))
+        let inspector =
+            Inspector::new(Opened { capture, failures, name, counter_names: self.counter_names });
+        Ok(if self.reads_once { inspector.with_cache(0) } else { inspector })
+    }
+}
+
+impl Inspector {
+    /// Opens one file or folder. [`Inputs`] has the other ways.
+    ///
+    /// # Errors
+    ///
+    /// Fails if `path` cannot be read or holds no trace.
+    pub fn open(path: impl AsRef<Path>) -> Result<Self, Error> {
+        Inputs::new().path(path.as_ref()).open()
+    }
+}
+
+/// For a capture that has been put together by hand.
+impl From<Capture> for Inspector {
+    fn from(capture: Capture) -> Self {
+        let name = capture.traces().first().map_or("the capture", |trace| trace.name()).to_owned();
+        Self::new(Opened { capture, failures: Vec::new(), name, counter_names: Vec::new() })
     }
 }
 

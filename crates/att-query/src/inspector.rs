@@ -5,11 +5,19 @@ use std::num::NonZero;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use att_analysis::window::Window;
 use att_decoder::{Cancellation, Capture, Group};
 
+use crate::cache::Cache;
+use crate::health::{Health, Level};
+use crate::opened::Opened;
 use crate::recording::Recordings;
+use crate::selection::Selection;
+#[cfg(feature = "task-log")]
 use crate::task_log::TaskLog;
-use crate::{Error, Health, Inputs, Level, Selection, Window};
+
+/// The measures of about 200,000 distinct instructions, or of a few thousand small dispatches.
+const DEFAULT_CACHE_BYTES: usize = 128 << 20;
 
 /// More threads than any host has cores only cost memory.
 const MAX_THREADS: usize = 256;
@@ -29,25 +37,10 @@ pub struct Progress {
 
 pub(crate) type ProgressCallback = dyn Fn(Progress) + Send + Sync;
 
-/// What the clones of an inspector share.
-pub(crate) struct Opened {
-    pub(crate) capture: Capture,
-    /// The inputs that gave nothing.
-    pub(crate) failures: Vec<att_decoder::Error>,
-    /// What the caller calls the first input.
-    pub(crate) name: String,
-    pub(crate) counter_names: Vec<String>,
-}
-
-impl Opened {
-    pub(crate) fn problems(&self) -> impl Iterator<Item = &att_decoder::Error> {
-        self.failures.iter().chain(self.capture.problems())
-    }
-}
-
-/// A capture that answers requests. Each request decodes what it needs, and nothing is kept between them.
+/// A capture that answers requests. The first measures all that most requests need, and the inspector
+/// [keeps that](Self::with_cache), so a second about the same dispatches does not decode them again.
 ///
-/// A clone is cheap, and can have a selection of its own.
+/// A clone is cheap, shares what is kept, and can have a selection of its own.
 #[derive(Clone)]
 pub struct Inspector {
     pub(crate) opened: Arc<Opened>,
@@ -56,6 +49,8 @@ pub struct Inspector {
     pub(crate) threads: usize,
     pub(crate) progress: Option<Arc<ProgressCallback>>,
     pub(crate) cancellation: Cancellation,
+    pub(crate) cache: Arc<Cache>,
+    #[cfg(feature = "task-log")]
     pub(crate) task_log: Option<Arc<TaskLog>>,
     /// Empty, except within a request that makes two passes.
     pub(crate) recordings: Arc<Recordings>,
@@ -71,25 +66,40 @@ impl Inspector {
             threads: 1,
             progress: None,
             cancellation: Cancellation::new(),
+            cache: Arc::new(Cache::new(DEFAULT_CACHE_BYTES)),
+            #[cfg(feature = "task-log")]
             task_log: None,
             recordings: Arc::default(),
         };
         inspector.with_threads(cores)
     }
 
-    /// Opens one file or folder. [`Inputs`] has the other ways.
-    ///
-    /// # Errors
-    ///
-    /// Fails if `path` cannot be read or holds no trace.
-    pub fn open(path: impl AsRef<Path>) -> Result<Self, Error> {
-        Inputs::new().path(path.as_ref()).open()
-    }
-
     /// The same capture with this selection in place of any earlier one.
     #[must_use]
     pub fn select(&self, selection: Selection) -> Self {
         Self { selection, ..self.clone() }
+    }
+
+    /// The same capture with this window in place of any earlier one. It then refuses all that is neither a
+    /// request nor a comparison, such as an export.
+    #[must_use]
+    pub fn within(&self, window: Window) -> Self {
+        Self { window, ..self.clone() }
+    }
+
+    /// Starts afresh, and keeps at most about so many bytes of measures between requests, in place of 128 MiB.
+    /// With 0 each request measures only what it needs, which is faster if there is only one.
+    #[must_use]
+    pub fn with_cache(self, bytes: usize) -> Self {
+        Self { cache: Arc::new(Cache::new(bytes)), ..self }
+    }
+
+    /// The same capture on one thread, which runs every task as many threads would, so that none waits or is
+    /// disturbed. It notes their times in `log`.
+    #[cfg(feature = "task-log")]
+    #[must_use]
+    pub fn with_task_log(&self, log: Arc<TaskLog>) -> Self {
+        Self { task_log: Some(log), threads: 1, ..self.clone() }.with_cache(0)
     }
 
     /// Uses so many threads rather than one for each core. Reports do not depend on it. Without the
@@ -135,11 +145,19 @@ impl Inspector {
         health
     }
 
-    pub(crate) fn counter_names(&self, group: &Group) -> Vec<String> {
-        match self.opened.counter_names.is_empty() {
-            true => group.counter_names(),
-            false => self.opened.counter_names.clone(),
-        }
+    /// The names of the streamed counters in one group of its traces, in order.
+    pub fn counter_names(&self, group: &Group) -> Vec<String> {
+        self.opened.counter_names(group)
+    }
+
+    /// How many threads it uses.
+    pub fn threads(&self) -> usize {
+        self.threads
+    }
+
+    /// What calls off its requests.
+    pub fn cancellation(&self) -> &Cancellation {
+        &self.cancellation
     }
 
     /// Every file and folder on disk that it may read, which no output should replace.

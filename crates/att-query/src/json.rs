@@ -2,9 +2,7 @@
 
 use std::io::{self, Write};
 
-use att_analysis::{TimeClass, TimeSplit};
-use serde::{Serialize, Serializer};
-use serde_json::Value;
+use serde::Serialize;
 
 /// The version of the JSON fields. Adding fields does not change it.
 pub const SCHEMA: u32 = 2;
@@ -45,41 +43,4 @@ impl<W: Write> Arrays<W> {
 pub(crate) fn write_line(writer: &mut impl Write, value: &impl Serialize) -> io::Result<()> {
     serde_json::to_writer(&mut *writer, value)?;
     writeln!(writer)
-}
-
-/// Cycles by the name of their class.
-pub(crate) fn time_split<S: Serializer>(
-    time: &TimeSplit,
-    serializer: S,
-) -> Result<S::Ok, S::Error> {
-    serializer.collect_map(TimeClass::ALL.iter().map(|&class| (class.name(), time[class])))
-}
-
-/// Named numbers as an object, with the whole ones written as such.
-pub(crate) fn numbers<S: Serializer>(
-    numbers: &[(&'static str, f64)],
-    serializer: S,
-) -> Result<S::Ok, S::Error> {
-    serializer.collect_map(numbers.iter().map(|&(name, number)| {
-        let whole = number as i64;
-        (name, if whole as f64 == number { Value::from(whole) } else { Value::from(number) })
-    }))
-}
-
-pub(crate) fn optional_time_split<S: Serializer>(
-    time: &Option<TimeSplit>,
-    serializer: S,
-) -> Result<S::Ok, S::Error> {
-    match time {
-        Some(time) => time_split(time, serializer),
-        None => serializer.serialize_none(),
-    }
-}
-
-/// Pairs as an object, in their order.
-pub(crate) fn in_order<S: Serializer, V: Serialize>(
-    pairs: &[(&'static str, V)],
-    serializer: S,
-) -> Result<S::Ok, S::Error> {
-    serializer.collect_map(pairs.iter().map(|(name, value)| (name, value)))
 }

@@ -18,6 +18,8 @@
 //! |keep to some dispatches, kernels or engines|[`Selection`]|
 //! |keep to some waves, cycles or iterations|[`Window`]|
 //! |get a report on each dispatch|[`Inspector::ask`] with a [`Request`]|
+//! |run an analysis of your own on each dispatch|[`Inspector::analyse`]|
+//! |ask in JSON|[`Question`]|
 //! |learn whether a capture can be trusted|[`Inspector::check`], and each report's [`Health`]|
 //! |compare two captures|[`Inspector::compare`]|
 //! |export|the `write_` methods of [`Inspector`]|
@@ -26,56 +28,57 @@
 //! A damaged trace is no error: the report has all that could be decoded, and its [`Health`] says what
 //! was wrong.
 
-mod advice;
+mod cache;
 mod check;
 mod cut;
 mod diff;
 mod disassembly;
+mod dispatch;
+mod driver;
 mod error;
 mod export;
 mod filter;
-mod gather;
 mod health;
+mod info;
 mod inputs;
 mod inspector;
 mod json;
 mod markers;
-mod page;
+mod opened;
 mod pass;
+mod question;
 mod recording;
 pub mod reports;
 mod request;
 mod requests;
 mod scan;
 mod selection;
-mod statistics;
-#[doc(hidden)]
+#[cfg(feature = "task-log")]
 pub mod task_log;
 mod tokens;
-mod window;
-#[doc(hidden)]
-pub mod words;
 
-pub use att_analysis::{Grouping, Ranking, TimeClass, TimeSplit};
+pub use att_analysis as analysis;
+pub use att_analysis::window::{NumberRange, Window};
+pub use att_analysis::{Grouping, Ranking, TimeClass, TimeSplit, words};
+pub use att_decoder as decoder;
 pub use att_decoder::{Cancellation, Placement, limits};
 pub use cut::{CutFiles, Cuts};
 pub use diff::Comparison;
 pub use disassembly::{Disassembly, DisassemblyOptions, DisassemblyRow};
+pub use dispatch::JoinedDispatch;
+pub use driver::Plan;
 pub use error::{Error, ErrorKind};
 pub use export::{LineFormat, PerfettoOptions, Stacks, ViewerFolderOptions};
 pub use health::{Health, Level, Message, Status};
 pub use inputs::Inputs;
 pub use inspector::{Inspector, Progress};
 pub use json::SCHEMA;
-#[doc(hidden)]
-pub use page::live::{Refusal, View};
-pub use page::report::PageOptions;
-pub use request::{Report, Request};
-pub use requests::{
-    Advise, Annotate, Dispatches, Hotspots, Loops, Schedule, Stats, Summary, Waits, Waves,
-};
-pub use selection::{DispatchChoice, NumberRange, Selection};
-pub use window::Window;
+#[cfg(feature = "schema")]
+pub use question::schemas;
+pub use question::{Answer, Asked, Question};
+pub use request::{Output, Report, Request};
+pub use requests::*;
+pub use selection::{DispatchChoice, Selection};
 
 #[cfg(doctest)]
 #[doc = include_str!("../README.md")]

@@ -10,11 +10,12 @@ use serde::Serialize;
 use crate::filter::kernel_name;
 use crate::health::TraceHealth;
 use crate::pass::{Job, Pass};
-use crate::words::{counted, share};
 use crate::{Error, Health, Inspector, Level, SCHEMA, Status, json};
+use att_analysis::words::{counted, share};
 
 /// The result of [`Inspector::markers`].
 #[derive(Clone, Debug, Serialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct MarkerReport {
     /// [`SCHEMA`].
@@ -30,6 +31,7 @@ pub struct MarkerReport {
 
 /// The markers of one kernel.
 #[derive(Clone, Debug, Serialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct KernelMarkers {
     /// The kernel's name.
@@ -49,6 +51,7 @@ pub struct KernelMarkers {
 
 /// What a marker's id stands for.
 #[derive(Clone, Debug, Serialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct NamedMarker {
     /// The id.
@@ -74,6 +77,7 @@ impl NamedMarker {
 
 /// The totals of one marker under one stack of scopes.
 #[derive(Clone, Debug, Serialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct MarkerRow {
     /// The marker.
@@ -84,7 +88,8 @@ pub struct MarkerRow {
     /// How often it occurred.
     pub count: u64,
     /// The same by the [name](MarkerEnd::name) of how it ended.
-    #[serde(serialize_with = "json::in_order")]
+    #[serde(serialize_with = "att_analysis::figures::in_order")]
+    #[cfg_attr(feature = "schema", schemars(with = "std::collections::BTreeMap<String, u64>"))]
     pub endings: Vec<(&'static str, u64)>,
     /// Cycles from enter to exit.
     pub total_cycles: i64,
@@ -102,6 +107,7 @@ pub struct MarkerRow {
 
 /// One occurrence of a scope or a point, as [`Inspector::write_markers`] writes it.
 #[derive(Serialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 struct MarkerRecord<'a> {
     schema: u32,
     trace: &'a str,

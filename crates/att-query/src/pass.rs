@@ -2,6 +2,7 @@
 
 use std::collections::HashMap;
 use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::{Arc, Mutex, PoisonError};
 
 use att_decoder::Trace;
 use att_stream::{
@@ -10,7 +11,6 @@ use att_stream::{
 
 use crate::filter::{Chooser, Filter, Positions, Selected};
 use crate::health::TraceHealth;
-use crate::window::HottestLoops;
 use crate::{Error, Health, Inspector, Level, Progress};
 use att_decoder::Group;
 
@@ -33,6 +33,8 @@ pub(crate) const MATCHED_NOTHING: &str =
 /// A selected trace.
 pub(crate) struct Job<'a> {
     pub(crate) trace: &'a Trace,
+    /// The index of that in the capture.
+    pub(crate) trace_index: usize,
     /// Its index among the pass's jobs.
     pub(crate) index: usize,
     positions: Positions,
@@ -40,6 +42,8 @@ pub(crate) struct Job<'a> {
 
 /// The selected traces of one [`Group`].
 pub(crate) struct JobGroup<'a> {
+    /// Its index in the capture.
+    pub(crate) index: usize,
     pub(crate) group: &'a Group,
     pub(crate) jobs: Vec<&'a Job<'a>>,
 }
@@ -51,10 +55,6 @@ pub(crate) struct Pass<'a> {
     /// For each trace of the capture, the index of its job.
     job_of_trace: Vec<Option<usize>>,
     chooser: Chooser<'a>,
-    /// Only if the window has iterations.
-    pub(crate) loops: HottestLoops,
-    /// Whether dispatches get their counters and their length in real time.
-    pub(crate) wants_samples: bool,
     bytes: AtomicU64,
     total_bytes: Option<u64>,
     /// `None` if there is one thread, or no other is to be had.
@@ -65,11 +65,7 @@ pub(crate) struct Pass<'a> {
 impl<'a> Pass<'a> {
     /// For what takes whole dispatches.
     pub(crate) fn new(inspector: &'a Inspector) -> Result<Self, Error> {
-        if !inspector.window.is_whole() {
-            return Err(Error::wrong(
-                "this takes whole dispatches, not some waves, cycles or iterations",
-            ));
-        }
+        inspector.refuse_window()?;
         Self::with_any_window(inspector)
     }
 
@@ -78,11 +74,11 @@ impl<'a> Pass<'a> {
         let chooser = Chooser::new(&inspector.selection, traces);
         let mut jobs = Vec::new();
         let mut job_of_trace = Vec::new();
-        for trace in traces {
+        for (trace_index, trace) in traces.iter().enumerate() {
             let positions = chooser.admit(trace);
             job_of_trace.push(positions.is_some().then_some(jobs.len()));
             if let Some(positions) = positions {
-                jobs.push(Job { trace, index: jobs.len(), positions });
+                jobs.push(Job { trace, trace_index, index: jobs.len(), positions });
             }
         }
         if jobs.is_empty() && !traces.is_empty() {
@@ -94,24 +90,22 @@ impl<'a> Pass<'a> {
             jobs,
             job_of_trace,
             chooser,
-            loops: HottestLoops::default(),
-            wants_samples: false,
             bytes: AtomicU64::new(0),
             #[cfg(feature = "threads")]
             pool: std::sync::OnceLock::new(),
         })
     }
 
-    /// The indices of the selected traces in the capture.
-    pub(crate) fn traces(&self) -> Vec<usize> {
-        (0..self.job_of_trace.len()).filter(|&trace| self.job_of_trace[trace].is_some()).collect()
+    /// The job of the trace with this index in the capture, if that is selected.
+    pub(crate) fn job_of(&self, trace_index: usize) -> Option<&Job<'a>> {
+        Some(&self.jobs[self.job_of_trace[trace_index]?])
     }
 
     /// The groups that have any selected trace, in order.
     pub(crate) fn groups(&self) -> impl Iterator<Item = JobGroup<'_>> {
-        let groups = self.inspector.capture().groups().iter().map(|group| {
+        let groups = self.inspector.capture().groups().iter().enumerate().map(|(index, group)| {
             let indices = group.traces().iter().filter_map(|&trace| self.job_of_trace[trace]);
-            JobGroup { group, jobs: indices.map(|index| &self.jobs[index]).collect() }
+            JobGroup { index, group, jobs: indices.map(|index| &self.jobs[index]).collect() }
         });
         groups.filter(|group| !group.jobs.is_empty())
     }
@@ -139,16 +133,7 @@ impl<'a> Pass<'a> {
         items: Vec<I>,
         work: impl Fn(I) -> T + Sync,
     ) -> Vec<T> {
-        #[cfg(feature = "threads")]
-        if items.len() > 1 && self.inspector.threads > 1 {
-            use rayon::prelude::*;
-            let build =
-                || rayon::ThreadPoolBuilder::new().num_threads(self.inspector.threads).build();
-            if let Some(pool) = self.pool.get_or_init(|| build().ok()) {
-                return pool.install(|| items.into_par_iter().with_max_len(1).map(&work).collect());
-            }
-        }
-        items.into_iter().map(work).collect()
+        map_by_index(items, work, |count, task| self.run_all(count, task))
     }
 
     /// The same for work on results, which starts no thread of its own.
@@ -157,10 +142,24 @@ impl<'a> Pass<'a> {
         items: Vec<I>,
         work: impl Fn(I) -> T + Sync,
     ) -> Vec<T> {
-        match &self.inspector.task_log {
-            Some(log) => log.time_each(items, work),
-            None => self.map(items, work),
+        #[cfg(feature = "task-log")]
+        if let Some(log) = &self.inspector.task_log {
+            return map_by_index(items, work, |count, task| log.time_each(count, task));
         }
+        self.map(items, work)
+    }
+
+    fn run_all(&self, count: usize, task: &Task<'_>) {
+        #[cfg(feature = "threads")]
+        if count > 1 && self.inspector.threads > 1 {
+            use rayon::prelude::*;
+            let build =
+                || rayon::ThreadPoolBuilder::new().num_threads(self.inspector.threads).build();
+            if let Some(pool) = self.pool.get_or_init(|| build().ok()) {
+                return pool.install(|| (0..count).into_par_iter().with_max_len(1).for_each(task));
+            }
+        }
+        (0..count).for_each(task);
     }
 
     /// How many threads each of `traces` gets, if they are decoded at once: its share of their bytes.
@@ -197,8 +196,8 @@ impl<'a> Pass<'a> {
     ) -> Result<(), Error> {
         for round in self.jobs.chunks(self.inspector.threads * TRACES_PER_THREAD) {
             let threads = self.share_threads(round.iter().map(|job| job.trace));
-            let turns = Vec::from_iter(round.iter().zip(threads));
-            let results = self.map(turns, |(job, threads)| work(job, threads));
+            let shared = Vec::from_iter(round.iter().zip(threads));
+            let results = self.map(shared, |(job, threads)| work(job, threads));
             self.check_cancelled()?;
             round.iter().zip(results).for_each(|(job, result)| take(job, result));
         }
@@ -281,6 +280,50 @@ impl<'a> Pass<'a> {
     }
 }
 
+type Task<'a> = dyn Fn(usize) + Sync + 'a;
+
+/// Has `run` do the `work` on each item as a task that knows only its index. So the code that shares tasks among
+/// threads is compiled once, and not for each type of item.
+fn map_by_index<I: Send, T: Send>(
+    items: Vec<I>,
+    work: impl Fn(I) -> T + Sync,
+    run: impl FnOnce(usize, &Task<'_>),
+) -> Vec<T> {
+    let inputs = Vec::from_iter(items.into_iter().map(|item| Mutex::new(Some(item))));
+    let outputs = Vec::from_iter(inputs.iter().map(|_| Mutex::new(None)));
+    run(inputs.len(), &|index| {
+        let input = inputs[index].lock().unwrap_or_else(PoisonError::into_inner).take();
+        *outputs[index].lock().unwrap_or_else(PoisonError::into_inner) = input.map(&work);
+    });
+    outputs
+        .into_iter()
+        .filter_map(|output| output.into_inner().unwrap_or_else(PoisonError::into_inner))
+        .collect()
+}
+
+impl Inspector {
+    /// For work that takes whole dispatches.
+    ///
+    /// # Errors
+    ///
+    /// Fails if it keeps to a [window](Self::within).
+    pub fn refuse_window(&self) -> Result<(), Error> {
+        if self.window.is_whole() {
+            return Ok(());
+        }
+        Err(Error::wrong("this takes whole dispatches, not some waves, cycles or iterations"))
+    }
+
+    /// The indices of the selected traces in the [capture](Self::capture).
+    ///
+    /// # Errors
+    ///
+    /// Fails if the selection admits none.
+    pub fn selected_traces(&self) -> Result<Vec<usize>, Error> {
+        Ok(Pass::with_any_window(self)?.jobs.iter().map(|job| job.trace_index).collect())
+    }
+}
+
 /// Keeps what is found wrong in one trace, reports its progress, and stops it when the pass is cancelled.
 pub(crate) struct Watch<'a> {
     pass: &'a Pass<'a>,
@@ -296,7 +339,7 @@ impl Watch<'_> {
             self.kept.values().map(|count| count.saturating_sub(MAX_DIAGNOSTICS_PER_KIND));
         self.health.summary.omitted_diagnostics += surplus.map(u64::from).sum::<u64>();
         self.health.diagnostics.shrink_to_fit();
-        TraceHealth { error, ..self.health }
+        TraceHealth { error: error.map(Arc::new), ..self.health }
     }
 }
 

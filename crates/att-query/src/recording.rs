@@ -8,21 +8,19 @@ use att_stream::{
     Wants, WavePiece,
 };
 
-use crate::Error;
-use crate::pass::Pass;
-
-/// The records take about five times the size of their traces.
-const MAX_TRACE_BYTES: u64 = 4 << 20;
-
-type Call = Box<dyn Fn(&mut dyn Sink) + Send + Sync>;
+type RecordedCall = Box<dyn Fn(&mut dyn Sink) + Send + Sync>;
 
 /// What one stream gives a sink that makes tables or follows the flow of control.
 pub(crate) struct Recording {
     wants: Wants,
-    calls: Vec<Call>,
+    calls: Vec<RecordedCall>,
 }
 
 impl Recording {
+    pub(crate) fn new(wants: Wants) -> Self {
+        Self { wants, calls: Vec::new() }
+    }
+
     fn add(&mut self, call: impl Fn(&mut dyn Sink) + Send + Sync + 'static) {
         self.calls.push(Box::new(call));
     }
@@ -89,23 +87,8 @@ fn identity(trace: &Trace) -> usize {
 }
 
 impl Recordings {
-    /// Records the traces of `pass`, if they are small enough together. One that fails is left to be decoded
-    /// again, and so to give its error.
-    pub(crate) fn make(pass: &Pass<'_>, wants: Wants) -> Result<Self, Error> {
-        let mut recordings = Self::default();
-        let token_bytes = |trace: &Trace| trace.size().filter(|_| trace.has_tokens());
-        let bytes: Option<u64> = pass.jobs.iter().map(|job| token_bytes(job.trace)).sum();
-        if bytes.is_none_or(|bytes| bytes > MAX_TRACE_BYTES) {
-            return Ok(recordings);
-        }
-        pass.in_parallel(
-            |job, threads| {
-                let mut recording = Recording { wants, calls: Vec::new() };
-                job.trace.decode_on(threads, &mut recording).ok().map(|_| recording)
-            },
-            |job, recording| recordings.0.extend(recording.map(|one| (identity(job.trace), one))),
-        )?;
-        Ok(recordings)
+    pub(crate) fn insert(&mut self, trace: &Trace, recording: Recording) {
+        self.0.insert(identity(trace), recording);
     }
 
     pub(crate) fn of(&self, trace: &Trace) -> Option<&Recording> {

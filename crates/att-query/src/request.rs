@@ -1,19 +1,24 @@
 //! Requests that are answered for each dispatch.
 
+use std::any::Any;
 use std::cmp::Reverse;
 use std::io::{self, Write};
+use std::sync::Arc;
 
 use att_analysis::Analysis;
-use att_decoder::Trace;
+use att_analysis::window::Window;
+use att_analysis::words::counted;
 use serde::Serialize;
 
-use crate::gather::{Joined, gather};
+use crate::cache::AnalysedDispatch;
+use crate::dispatch::JoinedDispatch;
+use crate::driver::{Plan, drive};
+use crate::error::Error;
+use crate::health::{Health, Level, Status, TraceHealth};
+use crate::info::DispatchInfo;
+use crate::inspector::Inspector;
 use crate::json::{Arrays, SCHEMA};
 use crate::pass::Pass;
-use crate::reports::DispatchInfo;
-use crate::window::HottestLoops;
-use crate::words::counted;
-use crate::{Error, Health, Inspector, Level};
 
 /// How many dispatches get a warning of their own that their code contradicts them.
 const MAX_CONTRADICTIONS: usize = 20;
@@ -23,55 +28,33 @@ pub(crate) const NO_INSTRUCTIONS: &str = "no instruction was traced; `att check`
 pub(crate) const EMPTY_WINDOW: &str = "no instruction is in the chosen waves, cycles or iterations; `att waves` \
                                        and `att loops` show what there is";
 
-/// A question that has an answer for each dispatch. Only this crate implements it.
+/// A question that has an answer for each dispatch. You can implement it for an analysis of your own.
 pub trait Request: Sync {
+    /// What it adds up.
+    type Analysis: Analysis<Output: Any + Send + Sync> + Any;
     /// The answer for one dispatch.
     type Answer: AsRef<DispatchInfo> + Serialize + Send;
 
-    #[doc(hidden)]
-    fn run(&self, order: Order<'_, Self::Answer>) -> Result<Tally, Error>;
-}
-
-/// Whom to ask, for how many answers, and where to put them. Other crates cannot name it.
-#[allow(missing_debug_implementations, unreachable_pub)]
-pub struct Order<'a, T> {
-    pub(crate) inspector: &'a Inspector,
-    /// Only so many of the heaviest dispatches.
-    pub(crate) most: Option<usize>,
-    pub(crate) take: &'a mut dyn FnMut(T) -> io::Result<()>,
-}
-
-/// What is known after all dispatches have been seen.
-#[derive(Debug, Default)]
-#[allow(unreachable_pub)]
-pub struct Tally {
-    dispatches: u64,
-    with_results: u64,
-    health: Health,
-}
-
-/// How a [`Request`] is answered.
-pub(crate) trait Query: Sync {
-    type Analysis: Analysis<Output: Send>;
-    type Answer: Send;
-
-    /// Whether the answer has counters, or a length in real time.
-    const WANTS_SAMPLES: bool = false;
-
-    fn analysis(&self, trace: &Trace) -> Self::Analysis;
+    /// What to run for each dispatch of `inspector`.
+    ///
+    /// # Errors
+    ///
+    /// Fails if that takes a pass of its own, and the pass does.
+    fn plan(&self, inspector: &Inspector) -> Result<Plan<'_, Self::Analysis>, Error>;
 
     /// The dispatch's wave cycles, or the like. One with none has nothing to show.
     fn weight(&self, output: &Output<Self>) -> i64;
 
+    /// Puts the answer together. It must hold `info`.
     fn answer(
         &self,
-        dispatch: &Joined<'_>,
+        dispatch: &JoinedDispatch,
         info: DispatchInfo,
-        output: Output<Self>,
+        output: &Output<Self>,
     ) -> Self::Answer;
 
     /// Whether the request is about this dispatch at all.
-    fn is_about(&self, _: &Joined<'_>, _: &Output<Self>) -> bool {
+    fn is_about(&self, _: &JoinedDispatch, _: &Output<Self>) -> bool {
         true
     }
 
@@ -81,141 +64,115 @@ pub(crate) trait Query: Sync {
     }
 }
 
-pub(crate) type Output<Q> = <<Q as Query>::Analysis as Analysis>::Output;
+/// The result of a request's analysis.
+pub type Output<R> = <<R as Request>::Analysis as Analysis>::Output;
 
-/// Makes a [`Query`] a [`Request`], whose answer has a field `info`.
-macro_rules! request {
-    ($request:ty => $answer:ty) => {
-        impl $crate::Request for $request {
-            type Answer = $answer;
+/// What is known after all dispatches have been seen.
+#[derive(Debug, Default)]
+pub(crate) struct Tally {
+    dispatches: u64,
+    with_results: u64,
+    /// The first of the dispatches that their code contradicts, and how many there are.
+    contradictions: Vec<String>,
+    contradicted: u64,
+}
 
-            fn run(
-                &self,
-                order: $crate::request::Order<'_, $answer>,
-            ) -> Result<$crate::request::Tally, $crate::Error> {
-                $crate::request::run(self, order)
+impl Tally {
+    pub(crate) fn add(&mut self, dispatch: &JoinedDispatch, weight: i64) {
+        self.dispatches += 1;
+        self.with_results += u64::from(weight > 0);
+        let Some(found) = dispatch.contradictions().into_iter().next() else { return };
+        self.contradicted += 1;
+        if self.contradictions.len() < MAX_CONTRADICTIONS {
+            self.contradictions.push(format!("{}: {found}", dispatch.info().title()));
+        }
+    }
+
+    /// `lack` is what to say if nothing was found.
+    pub(crate) fn health(
+        &self,
+        pass: &Pass<'_>,
+        healths: &[TraceHealth],
+        has_samples: bool,
+        lack: &str,
+    ) -> Health {
+        let mut health = pass.health(healths);
+        if has_samples {
+            pass.mention_unnamed_counters(healths, &mut health);
+        }
+        self.contradictions.iter().for_each(|warning| health.say(Level::Warning, warning));
+        if let more @ 1.. = self.contradicted - self.contradictions.len() as u64 {
+            health.say(
+                Level::Warning,
+                format!("the same holds for {}", counted(more, "more dispatch")),
+            );
+        }
+        if self.with_results == 0 {
+            health.worsen(Status::Damaged);
+            // Otherwise the reason has been given.
+            if !pass.matched_nothing() && healths.iter().any(|health| health.error.is_none()) {
+                health.fail(if pass.inspector.window == Window::new() {
+                    lack
+                } else {
+                    EMPTY_WINDOW
+                });
             }
         }
-
-        impl AsRef<$crate::reports::DispatchInfo> for $answer {
-            fn as_ref(&self) -> &$crate::reports::DispatchInfo {
-                &self.info
-            }
-        }
-    };
-}
-pub(crate) use request;
-
-/// What is kept of a dispatch once it has been analysed.
-enum Kept<'a, Q: Query> {
-    Answer(Q::Answer),
-    /// Putting an answer together takes time, which is wasted unless it is among the heaviest.
-    Candidate(Box<Candidate<'a, Q>>),
-}
-
-struct Candidate<'a, Q: Query> {
-    weight: i64,
-    dispatch: Joined<'a>,
-    output: Output<Q>,
-}
-
-impl<Q: Query> Candidate<'_, Q> {
-    fn answer(self, query: &Q) -> Q::Answer {
-        let info = DispatchInfo { weight: self.weight, ..self.dispatch.info() };
-        query.answer(&self.dispatch, info, self.output)
+        health
     }
 }
 
-/// All answers to a query that is no public request.
-pub(crate) fn collect<Q: Query>(
-    query: &Q,
+/// Gives `take` the answers for all selected dispatches or, with `most`, for so many of the heaviest.
+fn run<R: Request>(
+    request: &R,
     inspector: &Inspector,
-) -> Result<(Vec<Q::Answer>, Health), Error> {
-    let mut answers = Vec::new();
-    let mut take = |answer| {
-        answers.push(answer);
-        Ok(())
+    most: Option<usize>,
+    take: &mut dyn FnMut(R::Answer) -> io::Result<()>,
+) -> Result<(Tally, Health), Error> {
+    let pass = Pass::with_any_window(inspector)?;
+    let plan = request.plan(inspector)?;
+    let mut answer_all = |weighed: Vec<Weighed>| {
+        let answers = pass.map_results(weighed, |(weight, analysed)| {
+            let info = DispatchInfo { weight, ..analysed.dispatch.info() };
+            request.answer(&analysed.dispatch, info, analysed.output())
+        });
+        answers.into_iter().try_for_each(&mut *take).map_err(Error::output)
     };
-    let tally = run(query, Order { inspector, most: None, take: &mut take })?;
-    Ok((answers, tally.health))
+    let weigh = |analysed: &AnalysedDispatch| {
+        let output = analysed.output();
+        request.is_about(&analysed.dispatch, output).then(|| request.weight(output))
+    };
+
+    let mut tally = Tally::default();
+    // Putting an answer together takes time, which is wasted unless it is among the heaviest.
+    let mut heaviest = Vec::new();
+    let healths = drive(&pass, &plan.recipe, &mut |round| {
+        let weighed = Vec::from_iter(round.into_iter().filter_map(|one| Some((weigh(&one)?, one))));
+        weighed.iter().for_each(|(weight, analysed)| tally.add(&analysed.dispatch, *weight));
+        match most {
+            Some(most) => keep_heaviest(&mut heaviest, weighed, most),
+            None => answer_all(weighed)?,
+        }
+        Ok(())
+    })?;
+    answer_all(heaviest)?;
+    let health = tally.health(&pass, &healths, plan.recipe.wants_samples, &request.lack());
+    Ok((tally, health))
 }
 
-pub(crate) fn run<Q: Query>(query: &Q, order: Order<'_, Q::Answer>) -> Result<Tally, Error> {
-    let Order { inspector, most, take } = order;
-    let mut pass = Pass::with_any_window(inspector)?;
-    pass.wants_samples = Q::WANTS_SAMPLES;
-    if inspector.window.iterations.is_some() {
-        pass.loops = HottestLoops::find(inspector)?;
-    }
-    let mut tally = Tally::default();
-    let mut heaviest: Vec<Box<Candidate<'_, Q>>> = Vec::new();
-    let mut contradictions = Vec::new();
-    let mut contradicted = 0;
+type Weighed = (i64, Arc<AnalysedDispatch>);
 
-    let new = |trace: &Trace| query.analysis(trace);
-    let healths = gather(
-        &pass,
-        &new,
-        |dispatch, output| {
-            if !query.is_about(&dispatch, &output) {
-                return None;
-            }
-            let contradiction = dispatch.contradictions().into_iter().next();
-            let warning =
-                contradiction.map(|found| format!("{}: {found}", dispatch.info().title()));
-            let weight = query.weight(&output);
-            let candidate = Candidate::<Q> { weight, dispatch, output };
-            let kept = match most {
-                Some(_) => Kept::Candidate(Box::new(candidate)),
-                None => Kept::Answer(candidate.answer(query)),
-            };
-            Some((weight, warning, kept))
-        },
-        |digest| {
-            let Some((weight, warning, kept)) = digest else { return Ok(()) };
-            tally.dispatches += 1;
-            tally.with_results += u64::from(weight > 0);
-            contradicted += usize::from(warning.is_some());
-            if contradictions.len() < MAX_CONTRADICTIONS {
-                contradictions.extend(warning);
-            }
-            match kept {
-                Kept::Answer(answer) => take(answer).map_err(Error::output)?,
-                Kept::Candidate(candidate) => {
-                    heaviest.push(candidate);
-                    heaviest.sort_by_key(|one| (Reverse(one.weight), one.dispatch.order));
-                    heaviest.truncate(most.unwrap_or(0));
-                }
-            }
-            Ok(())
-        },
-    )?;
-    heaviest.sort_by_key(|candidate| candidate.dispatch.order);
-    let answers = pass.map_results(heaviest, |candidate| candidate.answer(query));
-    answers.into_iter().try_for_each(take).map_err(Error::output)?;
-
-    tally.health = pass.health(&healths);
-    if Q::WANTS_SAMPLES {
-        pass.mention_unnamed_counters(&healths, &mut tally.health);
-    }
-    contradictions.iter().for_each(|warning| tally.health.say(Level::Warning, warning));
-    if contradicted > contradictions.len() {
-        let more = counted((contradicted - contradictions.len()) as u64, "more dispatch");
-        tally.health.say(Level::Warning, format!("the same holds for {more}"));
-    }
-    if tally.with_results == 0 {
-        tally.health.worsen(crate::Status::Damaged);
-        // Otherwise the reason has been given.
-        if !pass.matched_nothing() && healths.iter().any(|health| health.error.is_none()) {
-            let is_whole = inspector.window.is_whole();
-            tally.health.fail(if is_whole { query.lack() } else { EMPTY_WINDOW.to_owned() });
-        }
-    }
-    Ok(tally)
+/// Leaves the `most` heaviest of both in `kept`, in the order of the capture.
+fn keep_heaviest(kept: &mut Vec<Weighed>, more: Vec<Weighed>, most: usize) {
+    kept.extend(more);
+    kept.sort_by_key(|(weight, analysed)| (Reverse(*weight), analysed.dispatch.order()));
+    kept.truncate(most);
+    kept.sort_by_key(|(_, analysed)| analysed.dispatch.order());
 }
 
 /// The answers to a [`Request`]. It serialises to what `att` prints with `--format json`.
 #[derive(Clone, Debug, Serialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct Report<T> {
     /// [`SCHEMA`](crate::SCHEMA).
@@ -284,7 +241,7 @@ impl Inspector {
         request: &R,
         mut take: impl FnMut(R::Answer) -> io::Result<()>,
     ) -> Result<Health, Error> {
-        Ok(request.run(Order { inspector: self, most: None, take: &mut take })?.health)
+        run(request, self, None, &mut take).map(|(_, health)| health)
     }
 
     /// Writes the report as JSON, a dispatch a line, without holding it.
@@ -312,13 +269,13 @@ impl Inspector {
             dispatches.push(answer);
             Ok(())
         };
-        let tally = request.run(Order { inspector: self, most, take: &mut take })?;
+        let (tally, health) = run(request, self, most, &mut take)?;
         Ok(Report {
             schema: SCHEMA,
             dispatches,
             selected: tally.dispatches,
             with_results: tally.with_results,
-            health: tally.health,
+            health,
         })
     }
 }

@@ -2,17 +2,19 @@
 
 use std::io::{self, Write};
 
+use att_analysis::model::position_of;
 use att_decoder::{Dispatch, Event, Records, Sink, Trace};
 use serde::Serialize;
 
-use crate::filter::{kernel_name, position_of};
-use crate::gather::label;
+use crate::dispatch::label;
+use crate::filter::kernel_name;
 use crate::json::Arrays;
 use crate::pass::{Job, Pass};
 use crate::{Error, Health, Inspector, SCHEMA, Status};
 
 /// The result of [`Inspector::scan`].
 #[derive(Clone, Debug, Serialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct ScanReport {
     /// [`SCHEMA`].
@@ -47,6 +49,7 @@ impl ScanReport {
 
 /// The record of a dispatch in one trace.
 #[derive(Clone, Debug, Serialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct ScannedDispatch {
     /// The name of the trace.
@@ -87,6 +90,7 @@ pub struct ScannedDispatch {
 
 /// An event of the pipeline.
 #[derive(Clone, Debug, Serialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct ScannedEvent {
     /// The name of the trace.

@@ -3,71 +3,14 @@
 use std::fmt;
 use std::str::FromStr;
 
-use crate::Error;
-
-/// One number or several in a row. It is written `3`, `0-3` or `0..3`, all of which include their ends.
-/// An end that is left out is open.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct NumberRange {
-    pub(crate) first: u64,
-    pub(crate) last: u64,
-}
-
-impl NumberRange {
-    /// The numbers from `first` to `last`, both included.
-    pub const fn new(first: u64, last: u64) -> Self {
-        Self { first, last }
-    }
-
-    pub(crate) const ALL: Self = Self::new(0, u64::MAX);
-
-    pub(crate) fn contains(self, number: u64) -> bool {
-        (self.first..=self.last).contains(&number)
-    }
-}
-
-impl From<u64> for NumberRange {
-    fn from(number: u64) -> Self {
-        Self::new(number, number)
-    }
-}
-
-impl FromStr for NumberRange {
-    type Err = Error;
-
-    fn from_str(text: &str) -> Result<Self, Error> {
-        let number = |text: &str| {
-            // Figures get copied from the text of a report, which groups their digits.
-            let parsed = text.trim().replace([',', '_'], "").parse::<u64>();
-            parsed.map_err(|_| Error::wrong("expected a number, or a range such as 0-3"))
-        };
-        let end = |text: &str, open: u64| if text.is_empty() { Ok(open) } else { number(text) };
-        let ends = text.split_once("..=").or(text.split_once("..")).or(text.split_once('-'));
-        match ends {
-            None => Ok(number(text)?.into()),
-            // That is a negative number.
-            Some(("", _)) if text.starts_with('-') => number(text).map(Self::from),
-            Some((first, last)) => match Self::new(end(first, 0)?, end(last, u64::MAX)?) {
-                range if range.first <= range.last => Ok(range),
-                _ => Err(Error::wrong("the range ends before it begins")),
-            },
-        }
-    }
-}
-
-impl fmt::Display for NumberRange {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self.last {
-            last if last == self.first => write!(f, "{last}"),
-            u64::MAX => write!(f, "{}..", self.first),
-            last => write!(f, "{}..{last}", self.first),
-        }
-    }
-}
+use att_analysis::window::{NumberRange, RangeError};
+use serde::{Deserialize, Serialize};
 
 /// Dispatches, as reports name them: by the number in the file's name, by the position in the file, or as
 /// `NUMBER.POSITION`. Positions count from 1. The last part can be a [range](NumberRange).
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[serde(try_from = "String", into = "String")]
 pub struct DispatchChoice {
     pub(crate) numbers: NumberRange,
     pub(crate) positions: Option<NumberRange>,
@@ -86,15 +29,29 @@ impl From<NumberRange> for DispatchChoice {
 }
 
 impl FromStr for DispatchChoice {
-    type Err = Error;
+    type Err = RangeError;
 
-    fn from_str(text: &str) -> Result<Self, Error> {
+    fn from_str(text: &str) -> Result<Self, RangeError> {
         match text.split_once('.').filter(|(_, rest)| !rest.starts_with('.')) {
             Some((number, positions)) => {
                 Ok(Self { numbers: number.parse()?, positions: Some(positions.parse()?) })
             }
             None => text.parse::<NumberRange>().map(Self::from),
         }
+    }
+}
+
+impl TryFrom<String> for DispatchChoice {
+    type Error = RangeError;
+
+    fn try_from(text: String) -> Result<Self, RangeError> {
+        text.parse()
+    }
+}
+
+impl From<DispatchChoice> for String {
+    fn from(value: DispatchChoice) -> Self {
+        value.to_string()
     }
 }
 
@@ -109,7 +66,9 @@ impl fmt::Display for DispatchChoice {
 
 /// What a request is about. Choices of one kind add up, and different kinds narrow each other. A dispatch
 /// has the same name and the same figures whichever others are selected.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[serde(default, deny_unknown_fields)]
 #[must_use]
 pub struct Selection {
     pub(crate) dispatches: Vec<DispatchChoice>,

@@ -1,11 +1,9 @@
-//! How long each task of a request takes, for projecting its time on more cores. Not a stable interface.
+//! How long each task of a request takes, for projecting its time on more cores.
 
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
 use att_stream::{ChunkReport, Tuning};
-
-use crate::Inspector;
 
 /// Tasks that must all be done before those of the next phase begin.
 #[derive(Clone, Debug)]
@@ -30,32 +28,22 @@ impl TaskLog {
         self.0.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    pub(crate) fn begin_turn(&self, tuning: &mut Tuning) {
+    pub(crate) fn begin_step(&self, tuning: &mut Tuning) {
         *tuning = Tuning { chunk_bytes: Some(usize::MAX), reports: Some(Vec::new()) };
     }
 
-    pub(crate) fn end_turn(&self, tuning: &mut Tuning) {
+    pub(crate) fn end_step(&self, tuning: &mut Tuning) {
         self.phases().extend(tuning.reports.take().map(Phase::Chunks));
     }
 
-    /// Applies `work` to one item after another, and notes the time of each.
-    pub(crate) fn time_each<I, T>(&self, items: Vec<I>, work: impl Fn(I) -> T) -> Vec<T> {
-        let timed = |item| {
+    /// Does `count` tasks one after another, and notes the time of each.
+    pub(crate) fn time_each(&self, count: usize, work: &dyn Fn(usize)) {
+        let timed = |index| {
             let began = Instant::now();
-            (work(item), began.elapsed())
+            work(index);
+            began.elapsed()
         };
-        let (results, times) = items.into_iter().map(timed).unzip();
+        let times = (0..count).map(timed).collect();
         self.phases().push(Phase::SideBySide(times));
-        results
-    }
-}
-
-impl Inspector {
-    /// The same capture on one thread, which runs every task as many threads would, so that none waits or is
-    /// disturbed. It notes their times in `log`.
-    #[doc(hidden)]
-    #[must_use]
-    pub fn with_task_log(&self, log: Arc<TaskLog>) -> Self {
-        Self { task_log: Some(log), threads: 1, ..self.clone() }
     }
 }

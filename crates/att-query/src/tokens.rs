@@ -8,8 +8,8 @@ use bytes::Bytes;
 use serde::Serialize;
 
 use crate::pass::Pass;
-use crate::words::plain;
 use crate::{Error, Health, Inspector, LineFormat, SCHEMA, json};
+use att_analysis::words::plain;
 use att_capture::spool;
 
 /// The fields that read better in hexadecimal.
@@ -27,7 +27,7 @@ struct TokenLine<'a> {
     bit_offset: u64,
     time_cycles: i64,
     name: &'a str,
-    #[serde(serialize_with = "json::in_order")]
+    #[serde(serialize_with = "att_analysis::figures::in_order")]
     fields: Vec<(&'static str, u64)>,
 }
 

@@ -150,11 +150,11 @@ impl Timings {
         let mut results = Duration::ZERO;
         for phase in &self.phases {
             match phase {
-                Phase::SideBySide(times) => results += times.iter().sum(),
+                Phase::SideBySide(times) => results += times.iter().sum::<Duration>(),
                 Phase::Chunks(reports) => {
                     for report in reports {
                         stages.iter_mut().zip(report.times).for_each(|(sum, time)| *sum += time);
-                        errands += report.errands.iter().map(|(_, time)| time).sum();
+                        errands += report.errands.iter().map(|(_, time)| time).sum::<Duration>();
                     }
                 }
             }

@@ -1,4 +1,4 @@
-//! Building the programs of `tests/c` against the laid-out libraries, and running them.
+//! Building the programs of `crates/att-capi/tests/c` against the laid-out libraries, and running them.
 
 use std::path::Path;
 use std::process::Command;
@@ -14,7 +14,7 @@ pub(crate) fn run() -> Result<()> {
     let programs = folder.path().join("build");
     super::dist::lay_out(&prefix, "dev")?;
     let mut configure = Command::new("cmake");
-    configure.arg("-S").arg(root().join("tests/c")).arg("-B").arg(&programs);
+    configure.arg("-S").arg(root().join("crates/att-capi/tests/c")).arg("-B").arg(&programs);
     run_command(
         configure
             .arg(format!("-DCMAKE_PREFIX_PATH={}", prefix.display()))

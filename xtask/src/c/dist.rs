@@ -37,7 +37,10 @@ pub(super) fn lay_out(prefix: &Path, profile: &str) -> Result<()> {
     for library in &LIBRARIES {
         install_binaries(library, &build(library.package, profile)?, &prefix.join("lib"))?;
         let headers = Path::new("include").join(library.headers);
-        copy_folder(&root().join(&headers), &prefix.join(&headers))?;
+        copy_folder(
+            &root().join("crates").join(library.package).join(&headers),
+            &prefix.join(&headers),
+        )?;
         write_pkg_config(library, &prefix.join("lib/pkgconfig"))?;
         write_cmake_package(library, &prefix.join("lib/cmake").join(library.name))?;
     }

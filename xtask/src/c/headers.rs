@@ -20,7 +20,10 @@ pub(crate) fn update(freshness: Freshness) -> Result<()> {
         // No function names the records, which reach C through a `void*`.
         types.export.include = config.export.rename.keys().cloned().collect();
         types.export.include.sort();
-        let path = format!("include/{}/{}", library.headers, library.types_header);
+        let path = format!(
+            "crates/{}/include/{}/{}",
+            library.package, library.headers, library.types_header
+        );
         freshness.write(&path, &generate(&folder, types)?)?;
 
         let mut functions = config;
@@ -29,7 +32,10 @@ pub(crate) fn update(freshness: Freshness) -> Result<()> {
         functions.includes = vec![library.types_header.to_owned()];
         functions.after_includes = None;
         functions.trailer = None;
-        let path = format!("include/{}/{}", library.headers, library.functions_header);
+        let path = format!(
+            "crates/{}/include/{}/{}",
+            library.package, library.headers, library.functions_header
+        );
         freshness.write(&path, &generate(&folder, functions)?)?;
     }
     Ok(())

@@ -8,7 +8,7 @@ struct Library {
     package: &'static str,
     /// What follows `-l`. It also names the pkg-config file and the CMake package.
     name: &'static str,
-    /// The folder of its headers, in `include`.
+    /// The folder of its headers, in its crate's `include`.
     headers: &'static str,
     /// The generated header with its types, and the one with its functions.
     types_header: &'static str,

@@ -12,5 +12,4 @@ pub use map::{FunctionMap, MarkerKind, MarkerName};
 pub use scopes::{MAX_DEPTH, MAX_PAYLOAD_WORDS, Marker, MarkerEnd, Markers, Scope};
 pub use totals::{MarkerSums, MarkerTotals, MarkerTree};
 pub use words::Writer;
-#[doc(hidden)]
 pub use words::{Word, Words};

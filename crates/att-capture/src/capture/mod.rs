@@ -27,6 +27,7 @@ use bytes::Bytes;
 
 use crate::groups::Group;
 use crate::listing::{self, Listings};
+use crate::side::UntracedLaunches;
 use crate::store::{Folder, Shelf, StoredFile};
 use crate::trace::{Process, Trace};
 use copies::Copies;
@@ -225,6 +226,11 @@ impl Capture {
     /// What a reader of any result should know, such as what a viewer's folder lacks.
     pub fn notes(&self) -> &[String] {
         &self.notes
+    }
+
+    /// The launches in side files whose kernel and grid no trace has.
+    pub fn untraced_launches(&self) -> &UntracedLaunches {
+        &self.surveyed().untraced
     }
 
     /// What is wrong with the side files, as far as they have been used.

@@ -6,7 +6,7 @@ use std::time::SystemTime;
 
 use super::Capture;
 use crate::groups::Group;
-use crate::side::{Finder, Warnings};
+use crate::side::{Finder, UntracedLaunches, Warnings};
 use crate::sources::{SourceStore, Sources};
 use crate::store::Folder;
 use crate::trace::Trace;
@@ -16,6 +16,7 @@ use crate::trace::Trace;
 pub(super) struct Surveyed {
     pub(super) groups: Vec<Group>,
     pub(super) warnings: Arc<Warnings>,
+    pub(super) untraced: UntracedLaunches,
     /// The side files on disk.
     pub(super) files: Vec<PathBuf>,
 }
@@ -35,7 +36,12 @@ impl Capture {
                 group.sources = Arc::new(sources);
                 group.side = finder.side_of(first, viewer, &self.shelf);
             }
-            Surveyed { groups, warnings: finder.warnings, files: finder.files }
+            Surveyed {
+                groups,
+                warnings: finder.warnings,
+                untraced: finder.untraced,
+                files: finder.files,
+            }
         })
     }
 

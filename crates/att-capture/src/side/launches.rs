@@ -21,6 +21,7 @@ const CLOCK_TOLERANCE: f64 = 0.02;
 
 /// A dispatch as the profiler's kernel trace has it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct Launch {
     /// How long it took on the whole GPU.
@@ -35,6 +36,7 @@ pub struct Launch {
 
 /// The durations of launches that are like a traced one. That one is usually the first, and so cold.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct OtherLaunches {
     /// How many there are.
@@ -136,6 +138,24 @@ impl Launches {
         Ok(())
     }
 
+    /// The launches of every series that has none of the `traced` numbers.
+    pub(super) fn untraced(&self, traced: &HashSet<u64>) -> UntracedLaunches {
+        let mut totals = HashMap::<&Arc<Series>, u64>::new();
+        for (series, duration) in self.rows.values() {
+            let total = totals.entry(series).or_default();
+            *total = total.saturating_add(*duration);
+        }
+        for (series, _) in traced.iter().filter_map(|number| self.rows.get(number)) {
+            totals.remove(series);
+        }
+        let mut untraced = UntracedLaunches::default();
+        for (series, total) in totals {
+            let name = bare_name(without_suffix(&series.kernel));
+            untraced.0.entry(name).or_default().push((series.clone(), total));
+        }
+        untraced
+    }
+
     /// The rows with the `traced` numbers, each with the figures of the others of its series.
     pub(super) fn rows_of(&self, traced: &HashSet<u64>) -> HashMap<u64, LaunchRow> {
         let mut untraced = HashMap::<*const Series, Vec<u64>>::new();
@@ -157,6 +177,32 @@ impl Launches {
             Some((number, LaunchRow { series: series.clone(), launch }))
         };
         traced.iter().filter_map(row_of).collect()
+    }
+}
+
+/// The launches in side files whose kernel and grid no trace has.
+#[derive(Clone, Debug, Default)]
+pub struct UntracedLaunches(HashMap<String, Vec<(Arc<Series>, u64)>>);
+
+impl UntracedLaunches {
+    /// The time of all of them.
+    pub fn total_nanoseconds(&self) -> f64 {
+        self.0.values().flatten().map(|&(_, total)| total as f64).sum()
+    }
+
+    /// The time of those of one kernel, whose name is mangled if it comes from a symbol.
+    pub fn nanoseconds_of(&self, kernel: &str) -> f64 {
+        let namesakes = self.0.get(&bare_name(without_suffix(kernel))).into_iter().flatten();
+        namesakes
+            .filter(|(series, _)| series.has_kernel(kernel))
+            .map(|&(_, total)| total as f64)
+            .sum()
+    }
+
+    pub(super) fn extend(&mut self, other: Self) {
+        for (name, series) in other.0 {
+            self.0.entry(name).or_default().extend(series);
+        }
     }
 }
 

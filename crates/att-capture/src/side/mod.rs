@@ -20,7 +20,7 @@ use att_stream::{Error, Generation, chip};
 use serde::{Deserialize, Serialize};
 
 use crate::store::{Folder, Shelf};
-pub use launches::{Launch, Observed, OtherLaunches};
+pub use launches::{Launch, Observed, OtherLaunches, UntracedLaunches};
 use launches::{LaunchRow, Launches};
 
 /// Without the feature, a database is passed over with a warning.
@@ -37,6 +37,7 @@ mod database {
 
 /// A GPU, as a side file describes it.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct Gpu {
     /// Its chip, such as `gfx942`.
@@ -147,6 +148,7 @@ impl Side {
 
     pub(crate) fn counter_names(&self) -> Vec<String> {
         #[derive(Default, Deserialize)]
+        #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
         struct Index {
             counter_names: Option<Vec<String>>,
         }
@@ -188,6 +190,9 @@ pub(crate) struct Finder {
     /// The numbers in the names of each process's traces.
     traced: HashMap<usize, HashSet<u64>>,
     pub(crate) warnings: Arc<Warnings>,
+    /// The files whose launches are in `untraced`.
+    counted: HashSet<PathBuf>,
+    pub(crate) untraced: UntracedLaunches,
     /// The files on disk that were found.
     pub(crate) files: Vec<PathBuf>,
 }
@@ -281,6 +286,12 @@ impl Finder {
             of_tables.launches = self.warnings.tolerate(file, kernel_trace::read(file));
         }
         let traced = self.traced.remove(&trace.process()).unwrap_or_default();
+        // The viewer folders of one run can count as several processes, which share a side file.
+        for (facts, file) in [(&of_database, database), (&of_tables, kernel_trace)] {
+            if file.is_some_and(|file| self.counted.insert(file.path().to_owned())) {
+                self.untraced.extend(facts.launches.untraced(&traced));
+            }
+        }
         Process {
             database: of_database.keep(database, &traced),
             tables: of_tables.keep(kernel_trace, &traced),

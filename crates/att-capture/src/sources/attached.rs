@@ -36,7 +36,8 @@ impl Attached {
             }
         }
         if !private.is_empty() {
-            let remedy = "to add a file, give its folder with --source-root";
+            let remedy =
+                "if a file is source that may be shared, give its folder with --source-root";
             notes.push(format!(
                 "{output} leaves out what did not come with the capture: {}; {remedy}",
                 list(&private)

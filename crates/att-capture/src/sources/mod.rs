@@ -149,8 +149,8 @@ struct Candidate {
     is_snapshot: bool,
 }
 
-/// Finds the source files of one group of traces: under a root that the caller gave, as the copy in its
-/// viewer folder, or where the compiler had them.
+/// Finds the source files of one group of traces: as the copy in its viewer folder, under a root that the
+/// caller gave, or where the compiler had them.
 #[derive(Default)]
 pub struct Sources {
     store: Arc<SourceStore>,
@@ -167,6 +167,21 @@ pub struct Sources {
 /// The parts of a path from any system.
 fn parts(path: &str) -> impl Iterator<Item = &str> {
     path.split(['/', '\\']).filter(|part| !["", "."].contains(part))
+}
+
+/// Whether a file that was `found` under a root seems to be another one than the compiler had at `path`. It is if
+/// they share only their last name, and that path is of an installed package or still leads to a file.
+fn is_namesake(found: &Path, path: &str) -> bool {
+    const INSTALLED: [&str; 3] = ["site-packages", "dist-packages", "rocm"];
+
+    let real = found.canonicalize().unwrap_or_default();
+    let own_folder = real.parent().and_then(Path::file_name);
+    let named_folder = Vec::from_iter(parts(path)).into_iter().nth_back(1);
+    if named_folder.is_none_or(|named| own_folder == Some(named.as_ref())) {
+        return false;
+    }
+    let is_elsewhere = Path::new(path).canonicalize().is_ok_and(|exact| exact != real);
+    is_elsewhere || parts(path).any(|part| INSTALLED.contains(&part))
 }
 
 impl Sources {
@@ -227,11 +242,11 @@ impl Sources {
         // A shorter end can name another file of the same name, which only a checksum would show.
         if !has_checksum {
             rooted.truncate(1);
+            rooted.retain(|found| !is_namesake(found, path));
         }
-        let mut candidates = Vec::from_iter(rooted.into_iter().map(local));
-        if let Some(file) = self.snapshot(path) {
-            candidates.push(Candidate { file, is_snapshot: true });
-        }
+        let snapshot = self.snapshot(path).map(|file| Candidate { file, is_snapshot: true });
+        let mut candidates =
+            Vec::from_iter(snapshot.into_iter().chain(rooted.into_iter().map(local)));
         candidates.push(local(path.into()));
         candidates
     }

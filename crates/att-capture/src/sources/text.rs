@@ -1,6 +1,7 @@
 //! The contents of a source file.
 
 use std::io::Read;
+use std::sync::Arc;
 
 use crate::store::Plain;
 use crate::store::StoredFile;
@@ -19,7 +20,7 @@ pub(super) fn read(file: &StoredFile) -> Option<Vec<u8>> {
 /// A source file that has been split into lines once.
 #[derive(Debug)]
 pub struct Lines {
-    text: String,
+    text: Arc<str>,
     starts: Vec<usize>,
 }
 
@@ -28,7 +29,7 @@ impl Lines {
         let text = crate::text::decode(bytes).replace('\t', " ");
         let ends = text.match_indices('\n').map(|(at, _)| at + 1);
         let starts = [0].into_iter().chain(ends).filter(|&start| start < text.len()).collect();
-        Self { text, starts }
+        Self { text: text.into(), starts }
     }
 
     /// Lines count from 1.
@@ -38,7 +39,7 @@ impl Lines {
     }
 
     /// All of it, with a blank for each tab.
-    pub fn text(&self) -> &str {
-        &self.text
+    pub fn text(&self) -> Arc<str> {
+        self.text.clone()
     }
 }

@@ -12,7 +12,7 @@ use super::Plain;
 use super::StoredFile;
 use att_stream::Error;
 
-use super::spool;
+use super::{names, spool};
 use crate::limits::{
     ALWAYS_ALLOWED_ARCHIVE_BYTES, MAX_ARCHIVE_BYTES, MAX_ARCHIVE_ENTRIES, MAX_ARCHIVE_RATIO,
 };
@@ -45,6 +45,7 @@ pub(crate) fn unpack(archive: &StoredFile) -> Result<Unpacked, Error> {
             .saturating_mul(MAX_ARCHIVE_RATIO)
             .clamp(ALWAYS_ALLOWED_ARCHIVE_BYTES, MAX_ARCHIVE_BYTES),
         entries: 0,
+        has_bad_checksum: false,
         files: BTreeMap::new(),
         links: Vec::new(),
         problems: Vec::new(),
@@ -63,7 +64,6 @@ pub(crate) fn unpack(archive: &StoredFile) -> Result<Unpacked, Error> {
 struct Member {
     /// Where it is in the spool.
     bytes: Range<u64>,
-    /// A zip archive has only a local time without its zone, which tells too little.
     modified: Option<SystemTime>,
 }
 
@@ -73,6 +73,8 @@ struct Store {
     /// How long the spool may become.
     room: u64,
     entries: usize,
+    /// Then any of its files can be damaged.
+    has_bad_checksum: bool,
     files: BTreeMap<PathBuf, Member>,
     /// Each with its target, both from the archive's root.
     links: Vec<(PathBuf, PathBuf)>,
@@ -114,6 +116,29 @@ fn contained(path: &Path) -> PathBuf {
 fn time_of(header: &tar::Header) -> Option<SystemTime> {
     let seconds = header.mtime().ok().filter(|&seconds| seconds > 0)?;
     SystemTime::UNIX_EPOCH.checked_add(Duration::from_secs(seconds))
+}
+
+/// A zip archive has the time in UTC only in an extension. Its usual field is a local time without its zone, of
+/// which this takes the latest meaning.
+fn time_of_zipped(entry: &zip::read::ZipFile<'_, impl Read>) -> Option<SystemTime> {
+    /// How far the westernmost zone is behind UTC.
+    const MOST_BEHIND_SECONDS: i64 = 12 * 3600;
+    /// What archives that are built to be reproducible give every entry.
+    const NO_YEAR: u16 = 1980;
+
+    let extended = entry.extra_data_fields().find_map(|field| match field {
+        zip::ExtraField::ExtendedTimestamp(times) => times.mod_time().map(i64::from),
+        _ => None,
+    });
+    let local = || {
+        let stated = entry.last_modified().filter(|stated| stated.year() > NO_YEAR)?;
+        Some(
+            time::PrimitiveDateTime::try_from(stated).ok()?.as_utc().unix_timestamp()
+                + MOST_BEHIND_SECONDS,
+        )
+    };
+    SystemTime::UNIX_EPOCH
+        .checked_add(Duration::from_secs(extended.or_else(local)?.try_into().ok()?))
 }
 
 impl Store {
@@ -205,7 +230,10 @@ impl Store {
         if rest.is_compressed() {
             match io::copy(&mut (&mut rest).take(self.room + 1), &mut io::sink()) {
                 Ok(bytes) => self.admit(0, bytes)?,
-                Err(error) => self.problems.push((PathBuf::new(), damaged(error, Some(position)))),
+                Err(error) => {
+                    self.has_bad_checksum = true;
+                    self.problems.push((PathBuf::new(), damaged(error, Some(position))));
+                }
             }
         }
         Ok(())
@@ -229,7 +257,7 @@ impl Store {
                 }
                 Ok(entry) => {
                     let offset = entry.header_start();
-                    self.add_file(path.clone(), None, entry)?
+                    self.add_file(path.clone(), time_of_zipped(&entry), entry)?
                         .map(|error| damaged(error, Some(offset)))
                 }
                 Err(error) => Some(damaged(error, None)),
@@ -265,7 +293,14 @@ impl Store {
         };
         let file = |(path, member): (PathBuf, Member)| {
             let contents = bytes.slice(member.bytes.start as usize..member.bytes.end as usize);
-            StoredFile::in_memory(place(&path), contents).with_modified(member.modified.or(packed))
+            // No file in an archive is newer than that.
+            let modified = member.modified.into_iter().chain(packed).min();
+            let file = StoredFile::in_memory(place(&path), contents).with_modified(modified);
+            if self.has_bad_checksum && names::is_trace(&file.name()) {
+                file.in_doubt()
+            } else {
+                file
+            }
         };
         Ok(Unpacked {
             files: self.files.into_iter().map(file).collect(),

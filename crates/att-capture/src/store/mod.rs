@@ -19,8 +19,8 @@ use bytes::Bytes;
 use walkdir::{DirEntry, WalkDir};
 
 use crate::limits::{MAX_BUFFERED_BYTES, MAX_FILE_BYTES, MAX_TRACES};
-use att_stream::CodeFile;
 use att_stream::Error;
+use att_stream::{BadCompression, CodeFile};
 pub(crate) use folder::{Folder, Shelf};
 pub(crate) use plain::Plain;
 
@@ -53,23 +53,31 @@ pub(crate) struct StoredFile {
     bytes: Option<Bytes>,
     /// When the file that a buffer was taken from was last changed.
     modified: Option<SystemTime>,
+    /// Whether it is from an archive whose checksum is wrong.
+    is_in_doubt: bool,
 }
 
 impl StoredFile {
     /// The file at `path`.
     pub(crate) fn on_disk(path: PathBuf) -> Self {
-        Self { path, bytes: None, modified: None }
+        Self { path, bytes: None, modified: None, is_in_doubt: false }
     }
 
     /// A buffer that goes by `path`.
     pub(crate) fn in_memory(path: PathBuf, bytes: Bytes) -> Self {
-        Self { path, bytes: Some(bytes), modified: None }
+        Self { path, bytes: Some(bytes), modified: None, is_in_doubt: false }
     }
 
     /// Gives a buffer the time of the file that it was taken from.
-    #[must_use]
+    #[cfg(feature = "archives")]
     pub(crate) fn with_modified(self, modified: Option<SystemTime>) -> Self {
         Self { modified, ..self }
+    }
+
+    /// Has every reader of a buffer fail once it has given all bytes, so that nothing calls them sound.
+    #[cfg(feature = "archives")]
+    pub(crate) fn in_doubt(self) -> Self {
+        Self { is_in_doubt: true, ..self }
     }
 
     /// When it was last changed. A pipe or a mere buffer has no such time.
@@ -142,6 +150,15 @@ impl StoredFile {
     /// Its bytes as they are stored.
     pub(crate) fn source(&self) -> io::Result<Box<dyn Read + Send>> {
         match &self.bytes {
+            Some(bytes) if self.is_in_doubt => {
+                let cause =
+                    io::Error::other("the checksum of its archive is wrong, so it may be damaged");
+                let error = BadCompression { byte_offset: bytes.len() as u64, cause };
+                Ok(Box::new(
+                    Cursor::new(bytes.clone())
+                        .chain(plain::Deferred(Some(io::Error::other(error)))),
+                ))
+            }
             Some(bytes) => Ok(Box::new(Cursor::new(bytes.clone()))),
             None => Ok(Box::new(File::open(&self.path)?)),
         }

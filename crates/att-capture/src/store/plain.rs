@@ -3,7 +3,7 @@
 use std::fmt;
 use std::io::{self, BufRead, BufReader, Cursor, Read};
 
-use flate2::read::MultiGzDecoder;
+use flate2::bufread::GzDecoder;
 use lzma_rust2::XzReader;
 use ruzstd::decoding::errors::{FrameDecoderError, ReadFrameHeaderError};
 use ruzstd::decoding::{BlockDecodingStrategy, FrameDecoder};
@@ -52,7 +52,9 @@ impl Plain {
     fn decompress(source: Source) -> Result<Self, Error> {
         let plain = Self::peek(source, false)?;
         let decoder: Source = match plain.head[..] {
-            [0x1f, 0x8b, 8, ..] => Box::new(MultiGzDecoder::new(Compressed(plain))),
+            [0x1f, 0x8b, 8, ..] => {
+                Box::new(GzipMembers(Some(GzDecoder::new(BufReader::new(Compressed(plain))))))
+            }
             [0xfd, b'7', b'z', b'X', b'Z', 0, ..] => {
                 let source = BufReader::new(Compressed(plain));
                 Box::new(XzReader::new_mem_limit(source, true, MAX_XZ_MEMORY_KIB))
@@ -111,6 +113,36 @@ impl fmt::Debug for Plain {
     }
 }
 
+/// Skips the zeros with which tapes and `dd` pad a file, and returns whether anything follows.
+fn has_more(source: &mut impl BufRead) -> io::Result<bool> {
+    loop {
+        let buffered = source.fill_buf()?;
+        let zeros = buffered.iter().take_while(|&&byte| byte == 0).count();
+        if zeros == 0 {
+            return Ok(!buffered.is_empty());
+        }
+        source.consume(zeros);
+    }
+}
+
+/// The contents of gzip members in a row. The library's own reader takes padding for damage.
+struct GzipMembers(Option<GzDecoder<BufReader<Compressed>>>);
+
+impl Read for GzipMembers {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        while let Some(member) = &mut self.0 {
+            let count = member.read(buffer)?;
+            if count > 0 || buffer.is_empty() {
+                return Ok(count);
+            }
+            let goes_on = has_more(member.get_mut())?;
+            self.0 =
+                self.0.take().filter(|_| goes_on).map(|ended| GzDecoder::new(ended.into_inner()));
+        }
+        Ok(0)
+    }
+}
+
 /// The contents of zstd frames in a row. The library's own reader ends with the first.
 struct ZstdFrames {
     source: BufReader<Compressed>,
@@ -129,7 +161,7 @@ impl Read for ZstdFrames {
             if stated.is_some() && stated != self.frame.get_calculated_checksum() {
                 return Err(io::Error::other("the checksum of a zstd frame is wrong"));
             }
-            if self.source.fill_buf()?.is_empty() {
+            if !has_more(&mut self.source)? {
                 return Ok(0);
             }
             match self.frame.reset(&mut self.source) {
@@ -147,7 +179,7 @@ impl Read for ZstdFrames {
 }
 
 /// A reader with no bytes, but perhaps an error.
-struct Deferred(Option<io::Error>);
+pub(super) struct Deferred(pub(super) Option<io::Error>);
 
 impl Read for Deferred {
     fn read(&mut self, _: &mut [u8]) -> io::Result<usize> {

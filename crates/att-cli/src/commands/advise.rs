@@ -51,7 +51,7 @@ pub(super) fn print_item(
     let mut heading =
         format!("    {number}. {}: can save at most {}", item.rule, percent(item.gain_bound_share));
     if let Some(found) = &item.in_loop {
-        heading += &format!(", in the loop {}", found.range(info));
+        heading += &format!(", in the loop {}", found.range(info.code_object));
     }
     if !item.overlaps.is_empty() {
         heading += &format!(" (shares cycles with {})", item.overlaps.join(", "));

@@ -135,5 +135,5 @@ fn cells(row: &AnnotatedInstruction, info: &DispatchInfo) -> impl Iterator<Item 
             bar(row.heat, HEAT_CHARACTERS),
         ],
     };
-    figures.into_iter().chain([row.at.short_address(info), text])
+    figures.into_iter().chain([row.at.short_address(info.code_object), text])
 }

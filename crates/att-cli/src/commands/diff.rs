@@ -162,10 +162,20 @@ fn print_verdict(
             bound(kernel.spread_percent.map(|spread| spread / 100.0)),
             signed(kernel.effect_percent),
             kernel.kind.replace('_', " "),
-            name,
+            if kernel.is_of_other_grids {
+                format!("{name} (grids that were not traced)")
+            } else {
+                name
+            },
         ]);
     }
     table.print(output)?;
+    if shown.iter().any(|kernel| kernel.is_benchmark) {
+        writeln!(
+            output,
+            "  Numbers of launches that differ as in a benchmark of fixed length count as equal."
+        )?;
+    }
     let more = (verdict.kernels.len() - shown.len()) as u64;
     if more > 0 {
         writeln!(output, "  left out: {}; --format json has all", counted(more, "more kernel"))?;
@@ -293,8 +303,8 @@ fn print_figures(output: &mut dyn Write, pair: &Pair) -> io::Result<()> {
     figures(pair).iter().for_each(|(label, change)| row(label, change));
 
     let cycles = |found: &Option<LoopFigures>| found.as_ref().map(|found| found.total_cycles);
-    let range = |found: &Option<LoopFigures>, info| {
-        found.as_ref().map_or("none".to_owned(), |found| found.range(info))
+    let range = |found: &Option<LoopFigures>, info: &DispatchInfo| {
+        found.as_ref().map_or("none".to_owned(), |found| found.range(info.code_object))
     };
     let mut loops = Vec::from_iter(&pair.loops);
     loops.sort_by_key(|loops| Reverse(cycles(&loops.a).max(cycles(&loops.b))));
@@ -317,8 +327,8 @@ fn print_instructions(output: &mut dyn Write, pair: &Pair, top: usize) -> io::Re
         Number("B"),
         Text("instruction"),
     ]);
-    let address = |at: &Option<Location>, info| {
-        at.as_ref().map_or("-".to_owned(), |at| at.short_address(info))
+    let address = |at: &Option<Location>, info: &DispatchInfo| {
+        at.as_ref().map_or("-".to_owned(), |at| at.short_address(info.code_object))
     };
     for row in pair.instructions.iter().take(top) {
         let text =

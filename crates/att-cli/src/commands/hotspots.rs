@@ -134,10 +134,14 @@ impl Options {
             Subject::Instruction(at) if self.by == By::Block => {
                 let last = info.address_of(at.code_object, spot.last_address);
                 let size = counted(spot.instructions as u64, "instruction");
-                [at.short_address(info), format!("to {last}, {size}"), at.short_source()]
+                [
+                    at.short_address(info.code_object),
+                    format!("to {last}, {size}"),
+                    at.short_source(),
+                ]
             }
             Subject::Instruction(at) => {
-                [at.short_address(info), at.short_instruction(), at.short_source()]
+                [at.short_address(info.code_object), at.short_instruction(), at.short_source()]
             }
             Subject::Line { source, .. } => {
                 let text =

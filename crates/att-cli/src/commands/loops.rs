@@ -64,7 +64,7 @@ fn lines(found: &LoopFigures, info: &DispatchInfo) -> Vec<String> {
     let size = counted(found.instructions as u64, "instruction");
     let source = found.source.as_ref().map(ToString::to_string).unwrap_or_default();
     let mut lines = vec![
-        format!("loop {}{head}, {size}  {source}", found.range(info)),
+        format!("loop {}{head}, {size}  {source}", found.range(info.code_object)),
         format!(
             "  {} iterations per wave, in {}",
             decimal(found.iterations_per_wave),

@@ -2,7 +2,7 @@
 
 use std::io::Write;
 
-use att_query::PageOptions;
+use att_viewer::{PageOptions, write_page};
 use clap::Args;
 
 use crate::args::Shown;
@@ -29,7 +29,7 @@ pub(crate) fn run(options: &Options, output: &mut dyn Write) -> Outcome {
     destination.write_file(Content::Text, &inputs, output, |file| {
         let comparison = later.map(|later| inspector.compare(&later)).transpose()?;
         let wanted = PageOptions::new().comparison(comparison.as_ref()).sources(!no_sources);
-        let written = inspector.write_page(wanted, file);
+        let written = write_page(&inspector, wanted, file);
         let health = written.map_err(|error| destination.explain(error))?;
         let status = conclude(&health);
         // What is wrong with the first capture has just been said.

@@ -88,7 +88,10 @@ fn print(output: &mut dyn Write, schedule: &DispatchSchedule, rows: usize) -> io
             grouped(one.start_cycles),
             if one.stall_cycles == 0 { String::new() } else { grouped(one.stall_cycles) },
             unit_label(one.unit),
-            one.at.as_ref().map(|at| at.short_address(&schedule.info)).unwrap_or_default(),
+            one.at
+                .as_ref()
+                .map(|at| at.short_address(schedule.info.code_object))
+                .unwrap_or_default(),
             shorten(text, INSTRUCTION_CHARACTERS).into_owned(),
             one.at.as_ref().map(|at| at.short_source()).unwrap_or_default(),
         ];

@@ -81,7 +81,7 @@ fn print(output: &mut dyn Write, stats: &DispatchStats, top: usize) -> io::Resul
 
     let placed = stats.instructions.iter().map(|one| Row {
         costs: &one.costs,
-        address: one.at.short_address(&stats.info),
+        address: one.at.short_address(stats.info.code_object),
         instruction: one.at.instruction.clone().unwrap_or_default(),
         source: one.at.short_source(),
     });

@@ -18,7 +18,6 @@ use crate::{present, progress};
 
 const LISTED_DISPATCHES: usize = 40;
 const SHOWN_ITEMS: usize = 3;
-const SHOWN_FINDINGS: usize = 3;
 const KERNEL_CHARACTERS: usize = 60;
 const BAR_CHARACTERS: usize = 40;
 
@@ -108,15 +107,6 @@ fn print(output: &mut dyn Write, summary: &DispatchSummary) -> io::Result<()> {
             bar(share, BAR_CHARACTERS)
         );
         line(output, text.trim_end())?;
-    }
-    // They say where the time goes, which is news only if no rule can say why.
-    if summary.findings.is_empty() || summary.advice.iter().any(|item| !item.addresses.is_empty()) {
-        return Ok(());
-    }
-    writeln!(output, "\n  findings")?;
-    for (number, finding) in (1..).zip(summary.findings.iter().take(SHOWN_FINDINGS)) {
-        writeln!(output, "    {number}. {}", finding.message)?;
-        finding.evidence.iter().try_for_each(|text| line(output, &format!("       {text}")))?;
     }
     Ok(())
 }

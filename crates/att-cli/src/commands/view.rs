@@ -3,7 +3,8 @@
 use std::io::Write;
 use std::net::Ipv4Addr;
 
-use att_query::{Refusal, Status, View};
+use att_query::Status;
+use att_viewer::{Refusal, View};
 use clap::Args;
 use tiny_http::{Header, Method, Request, Response, Server};
 

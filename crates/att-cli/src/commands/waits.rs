@@ -69,7 +69,7 @@ fn print_waits(output: &mut dyn Write, answer: &DispatchWaits, top: usize) -> io
         let figures = [grouped(wait.total_cycles), percent(wait.share), grouped(wait.executions)];
         let no_latency: [String; 4] = Default::default();
         let place = [
-            wait.at.short_address(&answer.info),
+            wait.at.short_address(answer.info.code_object),
             wait.at.short_instruction(),
             wait.at.short_source(),
         ];
@@ -84,7 +84,7 @@ fn print_waits(output: &mut dyn Write, answer: &DispatchWaits, top: usize) -> io
                 known(latency.min),
                 known(latency.median),
                 known(latency.p95),
-                source.at.short_address(&answer.info),
+                source.at.short_address(answer.info.code_object),
                 format!("  {}", source.at.short_instruction()),
                 source.at.short_source(),
             ]);
@@ -125,7 +125,7 @@ fn print_barriers(output: &mut dyn Write, answer: &DispatchWaits, top: usize) ->
             grouped(barrier.executions),
             decimal(barrier.mean_cycles),
             known(barrier.skew_cycles.median),
-            barrier.at.short_address(&answer.info),
+            barrier.at.short_address(answer.info.code_object),
             last,
             barrier.at.short_source(),
         ]);

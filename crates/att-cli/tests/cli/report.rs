@@ -1,4 +1,4 @@
-//! `att report` and `att view`. The tests in `tests/page` drive their page in a browser.
+//! `att report` and `att view`. The tests in att-viewer's `tests/page` drive their page in a browser.
 
 use std::io::{BufRead, BufReader};
 use std::net::TcpStream;

@@ -17,14 +17,6 @@ pub fn demangle(name: &str) -> Cow<'_, str> {
     try_demangle(name).map_or(Cow::Borrowed(name), Cow::Owned)
 }
 
-/// Whether `text` is part of a symbol's name: mangled, demangled, or as release 0.1.0 demangled it.
-#[doc(hidden)]
-pub fn name_contains(mangled: &str, text: &str) -> bool {
-    mangled.contains(text)
-        || with_casts(mangled)
-            .is_some_and(|name| name.contains(text) || gnu::respell(&name).contains(text))
-}
-
 pub(crate) fn try_demangle(name: &str) -> Option<String> {
     with_casts(name).map(|name| gnu::respell(&name))
 }
@@ -97,14 +89,6 @@ mod tests {
         ] {
             assert_eq!(demangle(mangled), expected);
         }
-    }
-
-    #[test]
-    fn every_spelling_selects_a_name() {
-        for text in ["4tileILj", "tile<128u>", "tile<(unsigned int)128>"] {
-            assert!(name_contains("_Z4tileILj128EEvPf", text), "{text}");
-        }
-        assert!(!name_contains("_Z4tileILj128EEvPf", "tile<128>"));
     }
 
     #[test]

@@ -9,7 +9,7 @@ mod soup;
 mod streaming;
 mod threads;
 
-use att_decoder::{Code, Decoder, Generation, Listing, Records};
+use att_decoder::{Code, Decoder, Generation, Records};
 use att_sim::{Launch, Simulation, kernels};
 use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed};

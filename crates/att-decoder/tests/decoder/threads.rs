@@ -5,12 +5,13 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 use std::rc::Rc;
 
 use att_decoder::{
-    Code, CounterSample, Decoder, Diagnostic, Dispatch, Event, Generation, InstructionSource,
-    KeptPiece, Line, Notice, Occupancy, OtherSimd, Pc, Realtime, Records, ShaderData, Sink,
-    StreamInfo, StreamSummary, Threads, Wants, WavePiece,
+    Code, CounterSample, Decoder, Diagnostic, Dispatch, Event, Generation, InstructionSource, Line,
+    Notice, Occupancy, OtherSimd, Pc, Realtime, Records, ShaderData, Sink, StreamInfo,
+    StreamSummary, Threads, Wants, WavePiece,
 };
 use att_machine::{Item, Machine, Outbox};
 use att_sim::{Launch, Simulation, kernels};
+use att_stream::KeptPiece;
 use proptest::prelude::*;
 
 use crate::soup::{Soup, soups};

@@ -124,8 +124,7 @@ impl ParquetTables {
         Rows::new(origin, |batch| self.add(batch, &encode_in_turn))
     }
 
-    /// Adds rows. Not a stable interface.
-    #[doc(hidden)]
+    /// Adds rows.
     pub fn add(&mut self, batch: Batch, encode: Encode<'_>) {
         let file = &mut self.files[batch.table as usize];
         file.rows.append(batch);

@@ -13,7 +13,7 @@ use att_stream::{
     WavePiece, WaveState,
 };
 
-use crate::{ClockCurve, Timebase};
+use crate::ClockCurve;
 use tracks::{Scale, Seat, Track, Tracks, number, text};
 
 /// How many dispatches can wait for their last wave.
@@ -55,19 +55,9 @@ impl<W: Write> Perfetto<W> {
         self
     }
 
-    /// The sink for one stream. Without a timebase a cycle is shown as a nanosecond, and the name
+    /// The sink for one stream. Without a clock a cycle is shown as a nanosecond, and the name
     /// of the stream's track says so.
     pub fn stream<'a>(
-        &'a mut self,
-        name: &str,
-        code: &'a Code,
-        timebase: Option<Timebase>,
-    ) -> impl Sink + use<'a, W> {
-        self.stream_with_clock(name, code, timebase.map(ClockCurve::from))
-    }
-
-    /// The same, with real time that follows every reading of the clock.
-    pub fn stream_with_clock<'a>(
         &'a mut self,
         name: &str,
         code: &'a Code,

@@ -6,7 +6,7 @@ mod batch;
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use att_analysis::measures::{Dependencies, Iterations, LoopShape};
+use att_analysis::model::{Iterations, LoopShape, Walker};
 use att_analysis::{Analysis, Totals};
 use att_stream::{
     Category, Code, CounterSample, Instruction, Occupancy, Sink, StreamInfo, StreamSummary, Wants,
@@ -62,7 +62,7 @@ pub struct Rows<'a, F: FnMut(Batch)> {
     /// By the number of the table. `None` for one that is not wanted.
     batches: [Option<Batch>; Table::ALL.len()],
     totals: Totals,
-    dependencies: Option<Dependencies>,
+    walker: Option<Walker>,
     /// By dispatch.
     iterations: HashMap<Option<u32>, Option<Iterations>>,
     numbers: Vec<Option<u64>>,
@@ -95,7 +95,7 @@ impl<'a, F: FnMut(Batch)> Rows<'a, F> {
             origin,
             take,
             totals: Totals::default(),
-            dependencies: None,
+            walker: None,
             iterations: HashMap::new(),
             numbers: Vec::new(),
             ends: HashMap::new(),
@@ -179,22 +179,25 @@ impl<'a, F: FnMut(Batch)> Rows<'a, F> {
 
     fn add_waits(&mut self, piece: &WavePiece<'_>) {
         let Some(batch) = &mut self.batches[Table::Waits as usize] else { return };
-        let Some(dependencies) = &mut self.dependencies else { return };
-        dependencies.follow(piece, |access| {
-            let wait = access.wait;
-            let distance = wait.time - access.issued;
-            row!(
-                batch,
-                piece.info().id,
-                access.wait_index,
-                wait.pc.code_object,
-                wait.pc.address,
-                access.index,
-                access.pc.code_object,
-                access.pc.address,
-                distance,
-                distance + i64::from(wait.stall),
-            );
+        let Some(walker) = &mut self.walker else { return };
+        walker.walk(piece, |executed| {
+            let wait = executed.instruction;
+            for access in executed.awaited {
+                let pc = piece.pcs()[access.site.index()];
+                let distance = wait.time - access.issued;
+                row!(
+                    batch,
+                    piece.info().id,
+                    executed.position,
+                    wait.pc.code_object,
+                    wait.pc.address,
+                    access.position,
+                    pc.code_object,
+                    pc.address,
+                    distance,
+                    distance + i64::from(wait.stall),
+                );
+            }
         });
     }
 
@@ -252,7 +255,7 @@ impl<F: FnMut(Batch)> Sink for Rows<'_, F> {
     }
 
     fn begin(&mut self, stream: &StreamInfo) {
-        self.dependencies = Some(Dependencies::new(self.origin.code.clone(), stream.generation));
+        self.walker = Some(Walker::new(self.origin.code.clone(), stream.generation));
     }
 
     fn dispatch_end(&mut self, index: u32) {

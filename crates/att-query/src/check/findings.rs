@@ -16,12 +16,14 @@ const LESS_DATA: &str = "make the hardware write less: trace fewer SIMDs (--att-
 ///
 /// Its JSON has further fields, which depend on the kind.
 #[derive(Clone, Debug, Serialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct CheckFinding {
     /// A short name in snake case, such as `packet_loss`.
     pub kind: &'static str,
     /// How much it matters.
     #[serde(serialize_with = "severity_name")]
+    #[cfg_attr(feature = "schema", schemars(with = "String"))]
     pub severity: Severity,
     /// What was found.
     pub message: String,

@@ -3,21 +3,22 @@
 mod absence;
 mod findings;
 
-use att_analysis::{Profile, Totals};
+use att_analysis::{Overview, Parts};
 use att_decoder::{ErrorKind, Severity, Trace};
 use serde::Serialize;
 
-use crate::gather::{Joined, gather};
+use crate::dispatch::JoinedDispatch;
+use crate::driver::{Plan, gather};
 use crate::health::{CodeWarnings, TraceHealth};
+use crate::info::DispatchInfo;
 use crate::pass::{MATCHED_NOTHING, Pass};
-use crate::reports::DispatchInfo;
-use crate::words::{counted, share};
 use crate::{Error, Health, Inspector, SCHEMA, Status};
-use absence::Units;
+use att_analysis::words::{counted, share};
 pub use findings::CheckFinding;
 
 /// The result of [`Inspector::check`].
 #[derive(Clone, Debug, Serialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct Check {
     /// [`SCHEMA`].
@@ -37,6 +38,7 @@ pub struct Check {
 
 /// How far a dispatch or a file can be trusted.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum Verdict {
@@ -72,6 +74,7 @@ impl Verdict {
 
 /// A verdict with its grounds.
 #[derive(Clone, Debug, Serialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct Judgement {
     /// The verdict.
@@ -104,6 +107,7 @@ impl Judgement {
 
 /// What is said about a dispatch.
 #[derive(Clone, Debug, Serialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct DispatchVerdict {
     /// Which dispatch it is.
@@ -116,6 +120,7 @@ pub struct DispatchVerdict {
 
 /// What is said about a file.
 #[derive(Clone, Debug, Serialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct FileVerdict {
     /// Its name.
@@ -130,6 +135,7 @@ pub struct FileVerdict {
 
 /// What is known of the stream in a file.
 #[derive(Clone, Debug, Serialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct StreamFigures {
     /// Its format, if it has a valid header.
@@ -193,16 +199,15 @@ struct Grounds {
 }
 
 impl Grounds {
-    fn of(dispatch: &Joined<'_>, profile: &Profile, units: &Units) -> Self {
-        let diagnosed =
-            dispatch.diagnostics.iter().map(|(trace, found)| CheckFinding::of(found, trace));
+    fn of(dispatch: &JoinedDispatch, Overview { profile, active_units, .. }: &Overview) -> Self {
+        let diagnosed = dispatch.diagnostics().map(|(trace, found)| CheckFinding::of(found, trace));
         let contradicted = dispatch.contradictions().into_iter().map(CheckFinding::contradiction);
         let mut findings = Vec::from_iter(diagnosed.chain(contradicted));
         let placed = profile.placed_hits();
         let unplaced = profile.unplaced_hits();
         let mut absence = None;
-        if dispatch.waves == 0 {
-            absence = Some(units.explain_absence());
+        if dispatch.seen.waves == 0 {
+            absence = Some(absence::explain_absence(active_units));
         } else if profile.waves == 0 {
             absence = Some(CheckFinding::new(
                 "no_instructions",
@@ -221,7 +226,7 @@ impl Grounds {
         Self {
             info: dispatch.info(),
             has_own_files: dispatch.is_alone && dispatch.trace().dispatch_number().is_some(),
-            waves: dispatch.waves,
+            waves: dispatch.seen.waves,
             placed,
             unplaced,
             findings,
@@ -253,15 +258,11 @@ impl Inspector {
     pub fn check(&self) -> Result<Check, Error> {
         let pass = Pass::new(self)?;
         let mut grounds = Vec::new();
-        let healths = gather(
-            &pass,
-            &|_| (Totals::default(), Units::default()),
-            |dispatch, (profile, units)| Grounds::of(&dispatch, &profile, &units),
-            |one| {
+        let healths =
+            gather(&pass, &Plan::measures(Parts::TOTALS | Parts::OCCUPANCY), Grounds::of, |one| {
                 grounds.push(one);
                 Ok(())
-            },
-        )?;
+            })?;
         let mut health = self.health();
         if pass.matched_nothing() {
             return Err(Error::nothing(MATCHED_NOTHING).after(health));

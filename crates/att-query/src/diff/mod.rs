@@ -1,68 +1,67 @@
-//! `att diff`: two captures compared.
-//!
-//! Kernels find their partners in [`pairing`], and [`judgement`] measures each pair of dispatches. [`kernel`]
-//! adds those up for each kernel, and [`verdict`] for the whole capture.
+//! `att diff`: two captures side by side. [`att_analysis::compare`] says which is faster.
 
-mod digest;
-mod judgement;
-mod kernel;
+mod measured;
 mod pair;
-mod pairing;
-mod verdict;
-mod warnings;
 
-use serde::ser::SerializeStruct;
+use att_analysis::compare::{CaptureVerdict, JudgedPair, Outcome, compare};
+use att_analysis::words::decimal;
 use serde::{Serialize, Serializer};
 
-use crate::reports::DispatchInfo;
-use crate::{Error, Health, Inspector, SCHEMA, request};
-use digest::{Digest, Digests};
-pub use judgement::Conclusion;
-use kernel::{Judged, KernelTimes};
+use crate::info::DispatchInfo;
+use crate::{Error, Health, Inspector, Level, SCHEMA};
+use measured::MeasuredCapture;
 pub use pair::{AdviceChange, Change, InstructionPair, LoopPair, Pair, Side};
-use pairing::Partners;
-pub use verdict::{CaptureVerdict, KernelChange};
-pub use warnings::PairWarning;
+
+/// Kernels that were never traced are mentioned if their time grows by this share of both their own time and
+/// that of the traced ones.
+const MENTIONED_GROWTH: f64 = 0.1;
 
 /// The dispatches of a capture, A, paired with those of each variant of it, B. It serialises to what `att diff`
 /// prints as JSON.
 #[derive(Clone, Debug)]
 pub struct Comparison {
-    before: Vec<Digest>,
+    before: MeasuredCapture,
     variants: Vec<Variant>,
     health: Health,
 }
 
 #[derive(Clone, Debug)]
 struct Variant {
-    dispatches: Vec<Digest>,
-    kernels: Vec<Partners>,
-    /// In the order of A.
-    pairs: Vec<Judged>,
-    verdict: CaptureVerdict,
+    capture: MeasuredCapture,
+    outcome: Outcome,
 }
 
 impl Variant {
-    fn new(name: &str, before: &[Digest], dispatches: Vec<Digest>, is_same_work: bool) -> Self {
-        let kernels = pairing::pair_up(before, &dispatches);
-        let times_of = |partners| KernelTimes::of(partners, [before, &dispatches], is_same_work);
-        let times = Vec::from_iter(kernels.iter().map(times_of));
-        let verdict = CaptureVerdict::of(name, &times);
-        let mut pairs = Vec::from_iter(times.into_iter().flat_map(|times| times.pairs));
-        pairs.sort_by_key(|pair| pair.indices);
-        Self { dispatches, kernels, pairs, verdict }
+    fn new(before: &MeasuredCapture, capture: MeasuredCapture, is_same_work: bool) -> Self {
+        let sides = [before.against(&capture), capture.against(before)];
+        let outcome = compare(&capture.inspector.opened.name, &sides, is_same_work);
+        Self { capture, outcome }
     }
 
     /// The pair of the dispatch of A that has this index.
-    fn judged(&self, index: usize) -> Option<&Judged> {
-        let place = self.pairs.binary_search_by_key(&index, |pair| pair.indices[0]).ok()?;
-        Some(&self.pairs[place])
+    fn judged(&self, index: usize) -> Option<&JudgedPair> {
+        let pairs = &self.outcome.pairs;
+        Some(&pairs[pairs.binary_search_by_key(&index, |pair| pair.indices[0]).ok()?])
     }
 
-    fn pair(&self, before: &[Digest], index: usize) -> Option<Pair> {
+    fn pair(&self, before: &MeasuredCapture, index: usize) -> Option<Pair> {
         let judged = self.judged(index)?;
         let [a, b] = judged.indices;
-        Some(Pair::of(&self.verdict.variant, [&before[a], &self.dispatches[b]], judged))
+        let digests = [&before.digests[a], &self.capture.digests[b]];
+        let sides = [before.sides[a].clone(), self.capture.sides[b].clone()];
+        Some(Pair::of(&self.outcome.verdict.variant, digests, judged, sides))
+    }
+
+    /// Says so if kernels that the verdict does not cover take much longer.
+    fn untraced_growth(&self, before: &MeasuredCapture) -> Option<String> {
+        let a = before.microseconds_of_other_kernels()?;
+        let b = self.capture.microseconds_of_other_kernels()?;
+        let traced: f64 = self.outcome.pairs.iter().map(JudgedPair::weight).sum();
+        (b - a > MENTIONED_GROWTH * a.max(traced)).then(|| {
+            let name = &self.outcome.verdict.variant;
+            let [a, b] = [a, b].map(decimal);
+            format!("{name}: kernels that were not traced take {b} us, against {a} us in A; the verdict leaves them out")
+        })
     }
 }
 
@@ -85,12 +84,19 @@ impl Inspector {
     /// As [`compare`](Self::compare).
     pub fn compare_variants(&self, variants: &[Self]) -> Result<Comparison, Error> {
         let mut health = Health::default();
-        let before = self.digests(&mut health)?;
+        let before = MeasuredCapture::of(self, &mut health)?;
         let mut compared = Vec::new();
         for inspector in variants {
             let name = &inspector.opened.name;
-            let variant = Variant::new(name, &before, inspector.digests(&mut health)?, false);
-            if variant.pairs.is_empty() && !before.is_empty() && !variant.dispatches.is_empty() {
+            let variant =
+                Variant::new(&before, MeasuredCapture::of(inspector, &mut health)?, false);
+            if let Some(warning) = variant.untraced_growth(&before) {
+                health.say(Level::Warning, warning);
+            }
+            if variant.outcome.pairs.is_empty()
+                && !before.sides.is_empty()
+                && !variant.capture.sides.is_empty()
+            {
                 let advice = "choose one of each with --dispatch-a and --dispatch-b";
                 let message =
                     format!("{name}: the captures share no kernel name and no like code; {advice}");
@@ -100,17 +106,6 @@ impl Inspector {
         }
         Ok(Comparison { before, variants: compared, health })
     }
-
-    fn digests(&self, health: &mut Health) -> Result<Vec<Digest>, Error> {
-        let (mut digests, own) = request::collect(&Digests { name: &self.opened.name }, self)?;
-        health.absorb(own);
-        // A launch keeps its place even if no wave of it was seen. What comes before the first is no launch.
-        digests.retain(|digest| digest.info.position > 0 || digest.waves > 0);
-        if digests.iter().all(|digest| digest.info.weight == 0) {
-            digests.clear();
-        }
-        Ok(digests)
-    }
 }
 
 impl Comparison {
@@ -118,33 +113,31 @@ impl Comparison {
     /// is not comparable.
     #[must_use]
     pub fn assume_same_work(mut self) -> Self {
-        let judge_again = |variant: Variant| {
-            Variant::new(&variant.verdict.variant, &self.before, variant.dispatches, true)
-        };
+        let judge_again = |variant: Variant| Variant::new(&self.before, variant.capture, true);
         self.variants = self.variants.into_iter().map(judge_again).collect();
         self
     }
 
     /// What each variant comes to as a whole.
     pub fn verdicts(&self) -> impl Iterator<Item = &CaptureVerdict> {
-        self.variants.iter().map(|variant| &variant.verdict)
+        self.variants.iter().map(|variant| &variant.outcome.verdict)
     }
 
     /// The pairs, in the order of A and then of the variants. Each is worked out when it is asked for.
     pub fn pairs(&self) -> impl Iterator<Item = Pair> {
-        (0..self.before.len()).flat_map(|index| self.pairs_of(index))
+        (0..self.before.sides.len()).flat_map(|index| self.pairs_of(index))
     }
 
     /// The same, with the pairs of each dispatch of A together. Those whose time changed most come first, and
     /// then the longest. The runtime's own kernels come last.
     pub fn by_dispatch(&self) -> impl Iterator<Item = Vec<Pair>> {
         let mut ranked = Vec::new();
-        for (index, digest) in self.before.iter().enumerate() {
+        for (index, digest) in self.before.digests.iter().enumerate() {
             let pairs = self.variants.iter().filter_map(|variant| variant.judged(index));
-            let Some(weight) = pairs.clone().map(|pair| pair.weights[0]).reduce(f64::max) else {
+            let Some(weight) = pairs.clone().map(JudgedPair::weight).reduce(f64::max) else {
                 continue;
             };
-            let change = pairs.map(Judged::weight_of_change).fold(0.0, f64::max);
+            let change = pairs.map(JudgedPair::weight_of_change).fold(0.0, f64::max);
             ranked.push(Rank { index, is_of_runtime: digest.is_of_runtime(), change, weight });
         }
         ranked.sort_by(|one, other| {
@@ -161,21 +154,20 @@ impl Comparison {
     }
 
     /// The pair of this dispatch of A with the first variant.
-    pub(crate) fn pair_of(&self, info: &DispatchInfo) -> Option<Pair> {
+    pub fn pair_of(&self, info: &DispatchInfo) -> Option<Pair> {
         let is_meant =
-            |own: &Digest| own.info.traces == info.traces && own.info.position == info.position;
-        self.variants.first()?.pair(&self.before, self.before.iter().position(is_meant)?)
+            |own: &Side| own.info.traces == info.traces && own.info.position == info.position;
+        self.variants.first()?.pair(&self.before, self.before.sides.iter().position(is_meant)?)
     }
 
     /// How many pairs there are.
     pub fn pair_count(&self) -> usize {
-        self.variants.iter().map(|variant| variant.pairs.len()).sum()
+        self.variants.iter().map(|variant| variant.outcome.pairs.len()).sum()
     }
 
     /// How many dispatches have no partner. Those of A count for each variant.
     pub fn unpaired_dispatches(&self) -> usize {
-        let kernels = self.variants.iter().flat_map(|variant| &variant.kernels);
-        kernels.map(|kernel| kernel.before.len().abs_diff(kernel.after.len())).sum()
+        self.variants.iter().map(|variant| variant.outcome.unpaired_dispatches).sum()
     }
 
     /// What was found wrong in all captures.
@@ -204,19 +196,34 @@ struct Rank {
     weight: f64,
 }
 
+/// Two or more captures, compared.
+#[derive(Serialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+pub(crate) struct DiffReport<'a> {
+    schema: u32,
+    /// What each variant comes to as a whole.
+    verdicts: Vec<&'a CaptureVerdict>,
+    /// The pairs of dispatches, in the order of A and then of the variants.
+    #[serde(serialize_with = "serialize_pairs")]
+    #[cfg_attr(feature = "schema", schemars(with = "Vec<Pair>"))]
+    pairs: &'a Comparison,
+    /// How many dispatches have no partner.
+    unpaired_dispatches: usize,
+}
+
+/// One pair at a time, since each has all its instructions.
+fn serialize_pairs<S: Serializer>(
+    comparison: &Comparison,
+    serializer: S,
+) -> Result<S::Ok, S::Error> {
+    serializer.collect_seq(comparison.pairs())
+}
+
 impl Serialize for Comparison {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        struct Pairs<'a>(&'a Comparison);
-        impl Serialize for Pairs<'_> {
-            fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-                serializer.collect_seq(self.0.pairs())
-            }
-        }
-        let mut fields = serializer.serialize_struct("Comparison", 4)?;
-        fields.serialize_field("schema", &SCHEMA)?;
-        fields.serialize_field("verdicts", &Vec::from_iter(self.verdicts()))?;
-        fields.serialize_field("pairs", &Pairs(self))?;
-        fields.serialize_field("unpaired_dispatches", &self.unpaired_dispatches())?;
-        fields.end()
+        let verdicts = self.verdicts().collect();
+        let unpaired_dispatches = self.unpaired_dispatches();
+        DiffReport { schema: SCHEMA, verdicts, pairs: self, unpaired_dispatches }
+            .serialize(serializer)
     }
 }

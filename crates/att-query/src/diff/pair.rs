@@ -2,18 +2,19 @@
 
 use std::collections::BTreeSet;
 
+use att_analysis::compare::{Conclusion, Digest, JudgedPair, PairWarning};
 use att_analysis::{Alignment, TimeClass};
 use serde::Serialize;
 
-use super::digest::Digest;
-use super::judgement::{self, Conclusion};
-use super::kernel::Judged;
-use super::warnings::{self, PairWarning};
-use crate::reports::{DispatchInfo, Launch, Location, LoopFigures};
-use crate::words::{share, unit_name};
+use crate::info::DispatchInfo;
+
+use att_analysis::figures::{Location, LoopFigures};
+use att_analysis::words::{share, unit_name};
+use att_capture::Launch;
 
 /// A figure of A and of B.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct Change {
     /// In A, if it has one.
@@ -41,6 +42,7 @@ impl Change {
 
 /// One dispatch of a pair.
 #[derive(Clone, Debug, Serialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct Side {
     /// Which dispatch it is.
@@ -54,6 +56,7 @@ pub struct Side {
 
 /// A loop and its partner. `None` marks what only the other has.
 #[derive(Clone, Debug, Serialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct LoopPair {
     /// In A.
@@ -69,6 +72,7 @@ pub struct LoopPair {
 
 /// An instruction and its partner. `None` marks what only the other has.
 #[derive(Clone, Debug, Serialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct InstructionPair {
     /// In A.
@@ -81,6 +85,7 @@ pub struct InstructionPair {
 
 /// A rule that gave advice for either dispatch.
 #[derive(Clone, Debug, Serialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct AdviceChange {
     /// Its name.
@@ -124,6 +129,7 @@ fn iteration_mix(sides: [&Digest; 2]) -> Vec<(&'static str, Change)> {
 
 /// A dispatch of A and its partner in B.
 #[derive(Clone, Debug, Serialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct Pair {
     /// The dispatch to compare with.
@@ -145,7 +151,8 @@ pub struct Pair {
     /// The same in real time, where the trace has a clock.
     pub span_microseconds: Change,
     /// The executions in the mean iteration of the hottest loop, by the name of their unit.
-    #[serde(serialize_with = "crate::json::in_order")]
+    #[serde(serialize_with = "att_analysis::figures::in_order")]
+    #[cfg_attr(feature = "schema", schemars(with = "std::collections::BTreeMap<String, Change>"))]
     pub executions_per_iteration: Vec<(&'static str, Change)>,
     /// The advice for either. This, the loops and the instructions are there only if both have their code.
     pub advice: Vec<AdviceChange>,
@@ -154,7 +161,8 @@ pub struct Pair {
     /// The instructions that it executed.
     pub executions_per_wave: Change,
     /// Its cycles, by the [name](TimeClass::name) of their class, in the order of [`TimeClass::ALL`].
-    #[serde(serialize_with = "crate::json::in_order")]
+    #[serde(serialize_with = "att_analysis::figures::in_order")]
+    #[cfg_attr(feature = "schema", schemars(with = "std::collections::BTreeMap<String, Change>"))]
     pub time_cycles_per_wave: Vec<(&'static str, Change)>,
     /// The loops.
     pub loops: Vec<LoopPair>,
@@ -163,14 +171,15 @@ pub struct Pair {
 }
 
 impl Pair {
-    pub(super) fn of(variant: &str, sides: [&Digest; 2], judged: &Judged) -> Self {
+    pub(super) fn of(
+        variant: &str,
+        sides: [&Digest; 2],
+        judged: &JudgedPair,
+        [a, b]: [Side; 2],
+    ) -> Self {
         // What only one side can know would seem to have come or gone.
         let are_placed = sides.iter().all(|side| side.is_placed);
-        let alignment = if are_placed {
-            Alignment::of_outlines(sides.map(Digest::outline))
-        } else {
-            Alignment::default()
-        };
+        let alignment = if are_placed { Digest::align(sides) } else { Alignment::default() };
         let change = |figure: &dyn Fn(&Digest) -> Option<f64>| Change::new(sides.map(figure));
         let per_wave = |side: &Digest, total: i128| {
             (side.waves_with_instructions > 0).then(|| share(total, side.waves_with_instructions))
@@ -210,21 +219,16 @@ impl Pair {
         let size = |pair: &InstructionPair| pair.cycles_per_wave.difference().abs();
         instructions.sort_by(|one, other| size(other).total_cmp(&size(one)));
 
-        let [a, b] = sides.map(|side| Side {
-            info: side.info.clone(),
-            waves: side.waves,
-            launch: side.launch,
-        });
         Self {
             a,
             b,
             variant: variant.to_owned(),
-            conclusion: judgement::conclude(sides, judged.measured),
-            warnings: warnings::all(sides, judged.are_unrelated),
+            conclusion: judged.conclusion(sides),
+            warnings: judged.warnings(sides),
             median_duration_microseconds: change(&Digest::median_microseconds),
             duration_microseconds: change(&Digest::duration_microseconds),
             span_cycles: change(&|side| side.span_cycles),
-            span_microseconds: change(&|side| side.span_microseconds),
+            span_microseconds: change(&|side| side.circumstances.span_microseconds),
             executions_per_iteration: iteration_mix(sides),
             advice: if are_placed { advice_changes(sides) } else { Vec::new() },
             mean_lifetime_cycles: change(&|side| side.mean_lifetime),

@@ -12,12 +12,12 @@ pub use viewer::ViewerFolderOptions;
 use std::collections::BTreeMap;
 use std::io::Write;
 
-use att_analysis::{Sums, Totals};
+use att_analysis::{Parts, Sums};
 use att_decoder::{Code, Pc, Trace};
 use att_export::{JsonLines, RecordText};
 
+use crate::driver::{Plan, gather};
 use crate::filter::kernel_name;
-use crate::gather::gather;
 use crate::health::TraceHealth;
 use crate::markers::Found;
 use crate::pass::Pass;
@@ -80,7 +80,10 @@ impl Inspector {
     }
 
     /// The same as JSON, except that a capture without any stream is an error.
-    #[doc(hidden)]
+    ///
+    /// # Errors
+    ///
+    /// As [`write_records`](Self::write_records), or if there is no stream.
     pub fn export_records(&self, writer: impl Write) -> Result<Health, Error> {
         let pass = Pass::new(self)?;
         conclude(&pass, &write_records(&pass, LineFormat::Json, writer)?)
@@ -101,12 +104,17 @@ impl Inspector {
         let healths = match stacks {
             Stacks::Source => gather(
                 &pass,
-                &|_| Totals::default(),
-                |dispatch, profile| {
+                &Plan::light_measures(Parts::TOTALS),
+                |dispatch, overview| {
                     let mut text = Vec::new();
-                    let kernel = kernel_name(dispatch.trace(), dispatch.entry);
-                    att_export::write_folded_source(&kernel, &profile, dispatch.code(), &mut text)
-                        .map(|()| text)
+                    let kernel = kernel_name(dispatch.trace(), dispatch.entry());
+                    att_export::write_folded_source(
+                        &kernel,
+                        &overview.profile,
+                        dispatch.code(),
+                        &mut text,
+                    )
+                    .map(|()| text)
                 },
                 |text| write(text.map_err(Error::output)?),
             )?,
@@ -139,8 +147,10 @@ impl Inspector {
         let mut has_waves = false;
         let healths = gather(
             &pass,
-            &|_| Totals::default(),
-            |dispatch, profile| (dispatch.trace(), profile),
+            &Plan::light_measures(Parts::TOTALS),
+            |dispatch, overview| {
+                (&self.capture().traces()[dispatch.traces[0]], overview.profile.clone())
+            },
             |(trace, profile)| {
                 has_waves |= profile.waves > 0;
                 if profile.instructions.is_empty() {

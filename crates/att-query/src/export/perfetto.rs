@@ -51,7 +51,7 @@ impl Inspector {
         let mut healths = Vec::new();
         for (job, clock) in pass.jobs.iter().zip(clocks) {
             let name = track_name(job.trace);
-            let mut stream = timeline.stream_with_clock(&name, job.trace.code(), clock);
+            let mut stream = timeline.stream(&name, job.trace.code(), clock);
             healths.push(pass.decode(job, pass.all_threads(job), &mut stream));
             pass.check_cancelled()?;
         }

@@ -1,23 +1,29 @@
 //! The rows of the tables, in the order of the traces.
 
-use att_decoder::Threads;
+use att_decoder::{Threads, Trace, Wants};
 use att_export::tables::{Batch, Origin, Rows, Table};
 
 use super::conclude_with_counters;
-use crate::filter::position_of;
+use crate::driver::HottestLoops;
 use crate::health::TraceHealth;
 use crate::pass::{Job, Pass};
-use crate::recording::Recordings;
-use crate::window::HottestLoops;
+use crate::recording::{Recording, Recordings};
 use crate::{Error, Health, Inspector};
+use att_analysis::model::position_of;
 
 /// The rows of a trace take about 30 times its size. Those of traces up to this size wait in memory, so
 /// that several can be decoded at once.
 const MAX_HELD_TRACE_BYTES: u64 = 1 << 20;
 
+/// The records of a trace take about five times its size.
+const MAX_RECORDED_TRACE_BYTES: u64 = 4 << 20;
+
 impl Inspector {
-    /// Gives `take` the rows that the table has in Parquet. Not a stable interface.
-    #[doc(hidden)]
+    /// Gives `take` the rows that the table has in Parquet.
+    ///
+    /// # Errors
+    ///
+    /// As [`write_json`](Self::write_json), or if there is no stream.
     pub fn read_table(&self, table: Table, mut take: impl FnMut(Batch)) -> Result<Health, Error> {
         let inspector = self.ready_for(&[table])?;
         let pass = Pass::new(&inspector)?;
@@ -28,10 +34,29 @@ impl Inspector {
     pub(super) fn ready_for(&self, tables: &[Table]) -> Result<Self, Error> {
         let mut ready = self.clone();
         if tables.contains(&Table::Instructions) {
-            ready.recordings = Recordings::make(&Pass::new(self)?, Table::wants(tables))?.into();
+            ready.recordings = record(&Pass::new(self)?, Table::wants(tables))?.into();
         }
         Ok(ready)
     }
+}
+
+/// Records the traces of `pass`, if they are small enough together. One that fails is left to be decoded
+/// again, and so to give its error.
+fn record(pass: &Pass<'_>, wants: Wants) -> Result<Recordings, Error> {
+    let mut recordings = Recordings::default();
+    let token_bytes = |trace: &Trace| trace.size().filter(|_| trace.has_tokens());
+    let bytes: Option<u64> = pass.jobs.iter().map(|job| token_bytes(job.trace)).sum();
+    if bytes.is_none_or(|bytes| bytes > MAX_RECORDED_TRACE_BYTES) {
+        return Ok(recordings);
+    }
+    pass.in_parallel(
+        |job, threads| {
+            let mut recording = Recording::new(wants);
+            job.trace.decode_on(threads, &mut recording).ok().map(|_| recording)
+        },
+        |job, recording| recording.into_iter().for_each(|one| recordings.insert(job.trace, one)),
+    )?;
+    Ok(recordings)
 }
 
 /// Gives `take` the rows of `tables`, and returns the health of each job.
@@ -57,7 +82,7 @@ pub(crate) fn write_batches(
             counter_names: &group
                 .map(|group| pass.inspector.counter_names(group))
                 .unwrap_or_default(),
-            loop_of: &|dispatch| loops.of(job.trace, position_of(dispatch)).cloned(),
+            loop_of: &|dispatch| loops.of(job.trace).get(&position_of(dispatch)).cloned(),
         };
         pass.decode(job, threads, &mut Rows::new(origin, take))
     };

@@ -1,17 +1,21 @@
 //! `att advise`
 
-use att_analysis::Overview;
-use att_decoder::Trace;
-use serde::Serialize;
+use att_analysis::{Overview, Parts};
+use serde::{Deserialize, Serialize};
 
-use super::Summary;
-use crate::advice::{Usage, advise};
-use crate::gather::Joined;
-use crate::reports::{Advice, DispatchInfo, Outlook, Traffic, UnitFigures};
-use crate::request::{Query, request};
+use super::summary::Summary;
+use crate::dispatch::JoinedDispatch;
+use crate::driver::Plan;
+use crate::info::DispatchInfo;
+use crate::request::Request;
+use crate::{Error, Inspector};
+use att_analysis::advice::{Advice, Outlook, Traffic, UnitFigures};
+use att_analysis::advice::{Assessment, advise};
 
 /// Asks for the causes of lost time, each with its remedy and the most that this can gain.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[serde(default)]
 #[non_exhaustive]
 pub struct Advise {}
 
@@ -24,6 +28,7 @@ impl Advise {
 
 /// The answer to [`Advise`].
 #[derive(Clone, Debug, Serialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct DispatchAdvice {
     /// Which dispatch it is.
@@ -41,14 +46,12 @@ pub struct DispatchAdvice {
     pub traffic: Option<Traffic>,
 }
 
-request!(Advise => DispatchAdvice);
-
-impl Query for Advise {
+impl Request for Advise {
     type Analysis = att_analysis::Summary;
     type Answer = DispatchAdvice;
 
-    fn analysis(&self, trace: &Trace) -> Self::Analysis {
-        Summary::new().analysis(trace)
+    fn plan(&self, _: &Inspector) -> Result<Plan<'_, Self::Analysis>, Error> {
+        Ok(Plan::measures(Parts::ADVICE))
     }
 
     fn weight(&self, overview: &Overview) -> i64 {
@@ -57,19 +60,12 @@ impl Query for Advise {
 
     fn answer(
         &self,
-        dispatch: &Joined<'_>,
+        dispatch: &JoinedDispatch,
         info: DispatchInfo,
-        overview: Overview,
+        overview: &Overview,
     ) -> DispatchAdvice {
-        let usage = Usage::of(&overview, dispatch.code());
-        let (advice, outlook) = advise(dispatch, &overview, &usage);
-        DispatchAdvice {
-            info,
-            waves: overview.profile.waves,
-            advice,
-            outlook,
-            units: usage.units(),
-            traffic: usage.traffic,
-        }
+        let Assessment { advice, outlook, units, traffic, .. } =
+            dispatch.as_advised(|subject| advise(subject, overview));
+        DispatchAdvice { info, waves: overview.profile.waves, advice, outlook, units, traffic }
     }
 }

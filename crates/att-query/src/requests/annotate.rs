@@ -1,21 +1,27 @@
 //! `att annotate`
 
-use att_analysis::listing::{self, Row};
+use att_analysis::FlowGraph;
 use att_analysis::measures::SourceCoverage;
-use att_analysis::{Flow, FlowGraph, Profile, Totals};
-use att_decoder::{Pc, Trace};
-use serde::Serialize;
+use att_analysis::measures::listing::{self, Row};
+use att_analysis::{Overview, Parts};
+use att_decoder::Pc;
+use serde::{Deserialize, Serialize};
 
-use crate::gather::Joined;
-use crate::reports::{DispatchInfo, Location};
-use crate::request::{Output, Query, request};
-use crate::words::{decimal, share};
+use crate::dispatch::JoinedDispatch;
+use crate::driver::Plan;
+use crate::info::DispatchInfo;
+use crate::request::Request;
+use crate::{Error, Inspector};
+use att_analysis::figures::Location;
+use att_analysis::words::{decimal, share};
 
 /// How many rows there are around an address, unless another number is asked for.
 const ROWS_AROUND: usize = 41;
 
 /// Asks for the executed code with its hits, cycles and source lines.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[serde(default)]
 #[must_use]
 pub struct Annotate {
     around: Option<u64>,
@@ -42,6 +48,7 @@ impl Annotate {
 
 /// The answer to [`Annotate`].
 #[derive(Clone, Debug, Serialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct DispatchListing {
     /// Which dispatch it is.
@@ -58,6 +65,7 @@ pub struct DispatchListing {
 
 /// A row of a listing.
 #[derive(Clone, Debug, Serialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(tag = "kind", rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum ListingRow {
@@ -94,6 +102,7 @@ pub enum ListingRow {
 
 /// An instruction with its totals over all waves.
 #[derive(Clone, Debug, Serialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct AnnotatedInstruction {
     /// How often it was executed.
@@ -117,16 +126,15 @@ pub struct AnnotatedInstruction {
 }
 
 /// At most `most` rows around `centre` or else the costliest instruction, and how many were left out.
-pub(crate) fn annotated(
-    dispatch: &Joined<'_>,
-    profile: &Profile,
-    flow: &FlowGraph,
+fn annotated(
+    dispatch: &JoinedDispatch,
+    Overview { profile, flow, generation, .. }: &Overview,
     centre: Option<Pc>,
     most: usize,
 ) -> (Vec<ListingRow>, usize) {
     let costliest = listing::costliest(flow, profile);
     let most_cycles = costliest.map_or(0, |pc| profile.sums(pc).total_cycles());
-    let mut rows = listing::rows(flow, dispatch.code(), dispatch.generation());
+    let mut rows = listing::rows(flow, dispatch.code(), *generation);
     let left_out = listing::narrow(&mut rows, centre.or(costliest), most);
     let describe = |row: Row| match row {
         Row::Function(name) => ListingRow::Function { name },
@@ -163,21 +171,19 @@ fn loop_note(flow: &FlowGraph, head: Pc) -> Option<String> {
     Some(format!("loop: {iterations} iterations per wave, {cycles} cycles each"))
 }
 
-request!(Annotate => DispatchListing);
-
-impl Query for Annotate {
-    type Analysis = (Totals, Flow);
+impl Request for Annotate {
+    type Analysis = att_analysis::Summary;
     type Answer = DispatchListing;
 
-    fn analysis(&self, trace: &Trace) -> Self::Analysis {
-        (Totals::default(), Flow::new(trace.code().clone()))
+    fn plan(&self, _: &Inspector) -> Result<Plan<'_, Self::Analysis>, Error> {
+        Ok(Plan::measures(Parts::TOTALS | Parts::FLOW))
     }
 
-    fn weight(&self, (_, flow): &Output<Self>) -> i64 {
+    fn weight(&self, Overview { flow, .. }: &Overview) -> i64 {
         flow.cycles
     }
 
-    fn is_about(&self, dispatch: &Joined<'_>, (_, flow): &Output<Self>) -> bool {
+    fn is_about(&self, dispatch: &JoinedDispatch, Overview { flow, .. }: &Overview) -> bool {
         // Without its code there is no telling where a dispatch ran.
         let lacks_code = flow.nodes.is_empty() && flow.waves > 0;
         self.around.is_none_or(|address| {
@@ -187,16 +193,16 @@ impl Query for Annotate {
 
     fn answer(
         &self,
-        dispatch: &Joined<'_>,
+        dispatch: &JoinedDispatch,
         info: DispatchInfo,
-        output: Output<Self>,
+        overview: &Overview,
     ) -> DispatchListing {
-        let (profile, flow) = &output;
+        let Overview { profile, flow, .. } = overview;
         let code = dispatch.code();
         let centre = self.around.and_then(|address| listing::nearest(flow, code, address));
         let most =
             self.rows.unwrap_or(if self.around.is_some() { ROWS_AROUND } else { usize::MAX });
-        let (rows, rows_left_out) = annotated(dispatch, profile, flow, centre, most);
+        let (rows, rows_left_out) = annotated(dispatch, overview, centre, most);
         let source_note = SourceCoverage::of(profile, code).flaw.map(|flaw| flaw.to_string());
         DispatchListing { info, rows_left_out, rows, source_note }
     }

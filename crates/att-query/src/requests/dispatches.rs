@@ -1,15 +1,18 @@
 //! The list of dispatches.
 
-use att_analysis::{Residency, ResidencyReport};
-use att_decoder::Trace;
-use serde::Serialize;
+use att_analysis::{Overview, Parts};
+use serde::{Deserialize, Serialize};
 
-use crate::gather::Joined;
-use crate::reports::DispatchInfo;
-use crate::request::{Query, request};
+use crate::dispatch::JoinedDispatch;
+use crate::driver::Plan;
+use crate::info::DispatchInfo;
+use crate::request::Request;
+use crate::{Error, Inspector};
 
 /// Lists the dispatches, without following any wave through its code.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[serde(default)]
 #[non_exhaustive]
 pub struct Dispatches {}
 
@@ -22,6 +25,7 @@ impl Dispatches {
 
 /// The answer to [`Dispatches`].
 #[derive(Clone, Debug, Serialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct DispatchEntry {
     /// Which dispatch it is.
@@ -35,49 +39,30 @@ pub struct DispatchEntry {
     pub waves: u64,
 }
 
-/// Only a sink that wants waves is told of those that ran before the first dispatch.
-#[derive(Debug)]
-pub(crate) struct WaveCount;
-
-impl att_decoder::Sink for WaveCount {
-    fn wants(&self) -> att_decoder::Wants {
-        att_decoder::Wants::TIMINGS
-    }
-}
-
-impl att_analysis::Analysis for WaveCount {
-    type Output = ();
-
-    fn merge(&mut self, _: Self) {}
-
-    fn finish(self) {}
-}
-
-request!(Dispatches => DispatchEntry);
-
-impl Query for Dispatches {
-    type Analysis = (Residency, WaveCount);
+impl Request for Dispatches {
+    type Analysis = att_analysis::Summary;
     type Answer = DispatchEntry;
 
-    fn analysis(&self, _: &Trace) -> Self::Analysis {
-        (Residency::default(), WaveCount)
+    fn plan(&self, _: &Inspector) -> Result<Plan<'_, Self::Analysis>, Error> {
+        Ok(Plan::light_measures(Parts::OCCUPANCY))
     }
 
-    fn weight(&self, (residency, ()): &(ResidencyReport, ())) -> i64 {
+    fn weight(&self, Overview { residency, .. }: &Overview) -> i64 {
         residency.span_cycles.max(1)
     }
 
     fn answer(
         &self,
-        dispatch: &Joined<'_>,
+        dispatch: &JoinedDispatch,
         info: DispatchInfo,
-        (residency, ()): (ResidencyReport, ()),
+        overview: &Overview,
     ) -> DispatchEntry {
+        let residency = &overview.residency;
         DispatchEntry {
             info,
             span_cycles: residency.span_cycles,
             launched_waves: residency.waves,
-            waves: dispatch.waves,
+            waves: dispatch.seen.waves,
         }
     }
 

@@ -2,22 +2,29 @@
 
 use std::fmt;
 
-use att_analysis::hotspots::{Costs, SpotKey};
 use att_analysis::measures::SourceCoverage;
-use att_analysis::{Flow, Grouping, HiddenLatency, Ranking, Totals};
-use att_decoder::Trace;
-use serde::Serialize;
+use att_analysis::measures::hotspots::{Costs, SpotKey};
+use att_analysis::{Grouping, Ranking};
+use att_analysis::{Overview, Parts};
+use serde::{Deserialize, Serialize};
 
-use crate::gather::Joined;
-use crate::reports::{DispatchInfo, Location, SourceLine};
-use crate::request::{Output, Query, request};
-use crate::words::share;
+use crate::dispatch::JoinedDispatch;
+use crate::driver::Plan;
+use crate::info::DispatchInfo;
+use crate::request::Request;
+use crate::{Error, Inspector};
+use att_analysis::figures::{Location, SourceLine};
+use att_analysis::words::share;
 
 /// Asks which instructions, source lines, opcodes or blocks cost the most cycles.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[serde(default)]
 #[must_use]
 pub struct Hotspots {
+    #[serde(rename = "by")]
     grouping: Grouping,
+    #[serde(rename = "sort")]
     ranking: Ranking,
 }
 
@@ -40,6 +47,7 @@ impl Hotspots {
 
 /// The answer to [`Hotspots`].
 #[derive(Clone, Debug, Serialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct DispatchHotspots {
     /// Which dispatch it is.
@@ -60,6 +68,7 @@ pub struct DispatchHotspots {
 
 /// What a hotspot is.
 #[derive(Clone, Debug, Serialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(untagged)]
 #[non_exhaustive]
 pub enum Subject {
@@ -92,6 +101,7 @@ impl fmt::Display for Subject {
 
 /// The totals of an instruction or a group of them.
 #[derive(Clone, Debug, Serialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct Hotspot {
     /// What it is.
@@ -116,28 +126,25 @@ pub struct Hotspot {
     pub last_address: u64,
 }
 
-request!(Hotspots => DispatchHotspots);
-
-impl Query for Hotspots {
-    type Analysis = ((Totals, HiddenLatency), Flow);
+impl Request for Hotspots {
+    type Analysis = att_analysis::Summary;
     type Answer = DispatchHotspots;
 
-    fn analysis(&self, trace: &Trace) -> Self::Analysis {
-        let code = trace.code();
-        ((Totals::default(), HiddenLatency::new(code.clone())), Flow::new(code.clone()))
+    fn plan(&self, _: &Inspector) -> Result<Plan<'_, Self::Analysis>, Error> {
+        Ok(Plan::measures(Parts::TOTALS | Parts::EXPOSURE | Parts::FLOW))
     }
 
-    fn weight(&self, (_, flow): &Output<Self>) -> i64 {
+    fn weight(&self, Overview { flow, .. }: &Overview) -> i64 {
         flow.cycles
     }
 
     fn answer(
         &self,
-        dispatch: &Joined<'_>,
+        dispatch: &JoinedDispatch,
         info: DispatchInfo,
-        output: Output<Self>,
+        overview: &Overview,
     ) -> DispatchHotspots {
-        let ((profile, exposures), flow) = &output;
+        let Overview { profile, exposure: exposures, flow, .. } = overview;
         let code = dispatch.code();
         let spots = Costs { profile, exposures, flow, code }.spots(self.grouping, self.ranking);
         let whole: i128 =

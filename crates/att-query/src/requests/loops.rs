@@ -1,15 +1,19 @@
 //! `att loops`
 
-use att_analysis::{Flow, Waves};
-use att_decoder::Trace;
-use serde::Serialize;
+use att_analysis::{Overview, Parts};
+use serde::{Deserialize, Serialize};
 
-use crate::gather::Joined;
-use crate::reports::{DispatchInfo, LoopFigures};
-use crate::request::{Output, Query, request};
+use crate::dispatch::JoinedDispatch;
+use crate::driver::Plan;
+use crate::info::DispatchInfo;
+use crate::request::Request;
+use crate::{Error, Inspector};
+use att_analysis::figures::LoopFigures;
 
 /// Asks for the loops, with their iterations and cycles.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[serde(default)]
 #[non_exhaustive]
 pub struct Loops {}
 
@@ -22,6 +26,7 @@ impl Loops {
 
 /// The answer to [`Loops`].
 #[derive(Clone, Debug, Serialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct DispatchLoops {
     /// Which dispatch it is.
@@ -40,6 +45,7 @@ pub struct DispatchLoops {
 
 /// How one SIMD was used, added up over engines.
 #[derive(Clone, Debug, Serialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct SimdFigures {
     /// Its number.
@@ -50,27 +56,25 @@ pub struct SimdFigures {
     pub matrix_busy_share: Option<f64>,
 }
 
-request!(Loops => DispatchLoops);
-
-impl Query for Loops {
-    type Analysis = (Flow, Waves);
+impl Request for Loops {
+    type Analysis = att_analysis::Summary;
     type Answer = DispatchLoops;
 
-    fn analysis(&self, trace: &Trace) -> Self::Analysis {
-        (Flow::new(trace.code().clone()), Waves::new(trace.code().clone()))
+    fn plan(&self, _: &Inspector) -> Result<Plan<'_, Self::Analysis>, Error> {
+        Ok(Plan::measures(Parts::FLOW | Parts::WAVES))
     }
 
-    fn weight(&self, (flow, _): &Output<Self>) -> i64 {
+    fn weight(&self, Overview { flow, .. }: &Overview) -> i64 {
         flow.cycles
     }
 
     fn answer(
         &self,
-        dispatch: &Joined<'_>,
+        dispatch: &JoinedDispatch,
         info: DispatchInfo,
-        output: Output<Self>,
+        overview: &Overview,
     ) -> DispatchLoops {
-        let (flow, waves) = output;
+        let Overview { flow, waves, .. } = overview;
         let has_code = !flow.nodes.is_empty();
         let loops =
             flow.loops.iter().map(|found| LoopFigures::of(found, flow.cycles, dispatch.code()));

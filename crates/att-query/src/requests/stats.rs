@@ -1,16 +1,21 @@
 //! `att stats`
 
-use att_analysis::{Profile, Sums, Totals};
-use att_decoder::Trace;
-use serde::Serialize;
+use att_analysis::{Overview, Parts};
+use att_analysis::{Profile, Sums};
+use serde::{Deserialize, Serialize};
 
-use crate::gather::Joined;
-use crate::reports::{DispatchInfo, Location};
-use crate::request::{Query, request};
-use crate::words::share;
+use crate::dispatch::JoinedDispatch;
+use crate::driver::Plan;
+use crate::info::DispatchInfo;
+use crate::request::Request;
+use crate::{Error, Inspector};
+use att_analysis::figures::Location;
+use att_analysis::words::share;
 
 /// Asks for the hits, latency, stall and idle cycles of each instruction, as rocprofv3 defines them.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[serde(default)]
 #[non_exhaustive]
 pub struct Stats {}
 
@@ -23,6 +28,7 @@ impl Stats {
 
 /// The answer to [`Stats`].
 #[derive(Clone, Debug, Serialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct DispatchStats {
     /// Which dispatch it is.
@@ -41,6 +47,7 @@ pub struct DispatchStats {
 
 /// Totals over all executions, by all waves.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct Costs {
     /// Records. A gfx9 `s_barrier` leaves two for each execution.
@@ -58,6 +65,7 @@ pub struct Costs {
 
 /// The totals of one instruction.
 #[derive(Clone, Debug, Serialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct InstructionStats {
     /// The instruction.
@@ -70,6 +78,7 @@ pub struct InstructionStats {
 
 /// The totals of the records of one category that have no place.
 #[derive(Clone, Debug, Serialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct UnplacedStats {
     /// The [name](att_decoder::Category::name) of the category.
@@ -83,22 +92,26 @@ fn total(profile: &Profile) -> Sums {
     profile.instructions.values().chain(profile.unplaced.values()).copied().sum()
 }
 
-request!(Stats => DispatchStats);
-
-impl Query for Stats {
-    type Analysis = Totals;
+impl Request for Stats {
+    type Analysis = att_analysis::Summary;
     type Answer = DispatchStats;
 
-    fn analysis(&self, _: &Trace) -> Totals {
-        Totals::default()
+    fn plan(&self, _: &Inspector) -> Result<Plan<'_, Self::Analysis>, Error> {
+        Ok(Plan::measures(Parts::TOTALS))
     }
 
-    fn weight(&self, profile: &Profile) -> i64 {
+    fn weight(&self, Overview { profile, .. }: &Overview) -> i64 {
         total(profile).total_cycles().max((profile.waves > 0).into())
     }
 
-    fn answer(&self, dispatch: &Joined<'_>, info: DispatchInfo, profile: Profile) -> DispatchStats {
-        let all = total(&profile);
+    fn answer(
+        &self,
+        dispatch: &JoinedDispatch,
+        info: DispatchInfo,
+        overview: &Overview,
+    ) -> DispatchStats {
+        let profile = &overview.profile;
+        let all = total(profile);
         let costs = |sums: Sums| Costs {
             hits: sums.hits,
             latency_cycles: sums.latency,
@@ -106,19 +119,19 @@ impl Query for Stats {
             idle_cycles: sums.idle,
             latency_share: share(sums.latency, all.latency),
         };
-        let placed = profile.instructions.into_iter();
-        let unplaced = profile.unplaced.into_iter();
+        let placed = profile.instructions.iter();
+        let unplaced = profile.unplaced.iter();
         DispatchStats {
             info,
             waves: profile.waves,
             instructions: placed
-                .map(|(pc, sums)| InstructionStats {
+                .map(|(&pc, &sums)| InstructionStats {
                     at: dispatch.location(pc),
                     costs: costs(sums),
                 })
                 .collect(),
             unplaced: unplaced
-                .map(|(category, sums)| UnplacedStats {
+                .map(|(category, &sums)| UnplacedStats {
                     category: category.name(),
                     costs: costs(sums),
                 })

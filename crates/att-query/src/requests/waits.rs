@@ -3,17 +3,22 @@
 use std::cmp::Reverse;
 use std::fmt;
 
-use att_analysis::{BarrierSums, TimeSplit, WaitReport};
-use att_decoder::Trace;
-use serde::Serialize;
+use att_analysis::{BarrierSums, TimeSplit};
+use att_analysis::{Overview, Parts};
+use serde::{Deserialize, Serialize};
 
-use crate::gather::Joined;
-use crate::reports::{DispatchInfo, Location, Spread};
-use crate::request::{Query, request};
-use crate::words::{percent, share};
+use crate::dispatch::JoinedDispatch;
+use crate::driver::Plan;
+use crate::info::DispatchInfo;
+use crate::request::Request;
+use crate::{Error, Inspector};
+use att_analysis::figures::{Location, Spread};
+use att_analysis::words::{percent, share};
 
 /// Asks what each wait and barrier waited for.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[serde(default)]
 #[non_exhaustive]
 pub struct Waits {}
 
@@ -26,6 +31,7 @@ impl Waits {
 
 /// The answer to [`Waits`].
 #[derive(Clone, Debug, Serialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct DispatchWaits {
     /// Which dispatch it is.
@@ -34,7 +40,6 @@ pub struct DispatchWaits {
     /// The waves that have instruction records.
     pub waves: u64,
     /// Where their time went.
-    #[serde(serialize_with = "crate::json::time_split")]
     pub time_cycles: TimeSplit,
     /// The instructions that wait on counters, costliest first.
     pub waits: Vec<Wait>,
@@ -44,6 +49,7 @@ pub struct DispatchWaits {
 
 /// The totals of one wait instruction.
 #[derive(Clone, Debug, Serialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct Wait {
     /// The instruction.
@@ -63,6 +69,7 @@ pub struct Wait {
 
 /// A memory instruction that a wait waited for.
 #[derive(Clone, Debug, Serialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct Awaited {
     /// The instruction.
@@ -80,6 +87,7 @@ pub struct Awaited {
 
 /// The totals of one barrier instruction.
 #[derive(Clone, Debug, Serialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct Barrier {
     /// The instruction.
@@ -102,6 +110,7 @@ pub struct Barrier {
 
 /// How often the wave in one slot was the last at a barrier. It prints as `SIMD 1 slot 0 (62.5%)`.
 #[derive(Clone, Debug, Serialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct LastArrival {
     /// The SIMD.
@@ -116,7 +125,7 @@ pub struct LastArrival {
 }
 
 impl LastArrival {
-    pub(crate) fn ranked(barrier: &BarrierSums) -> Vec<Self> {
+    fn ranked(barrier: &BarrierSums) -> Vec<Self> {
         let describe = |(&(simd, slot), &count)| Self {
             simd,
             slot,
@@ -135,26 +144,25 @@ impl fmt::Display for LastArrival {
     }
 }
 
-request!(Waits => DispatchWaits);
-
-impl Query for Waits {
-    type Analysis = att_analysis::Waits;
+impl Request for Waits {
+    type Analysis = att_analysis::Summary;
     type Answer = DispatchWaits;
 
-    fn analysis(&self, trace: &Trace) -> Self::Analysis {
-        att_analysis::Waits::new(trace.code().clone())
+    fn plan(&self, _: &Inspector) -> Result<Plan<'_, Self::Analysis>, Error> {
+        Ok(Plan::measures(Parts::WAVES))
     }
 
-    fn weight(&self, report: &WaitReport) -> i64 {
-        report.time.total()
+    fn weight(&self, overview: &Overview) -> i64 {
+        overview.waves.waits.time.total()
     }
 
     fn answer(
         &self,
-        dispatch: &Joined<'_>,
+        dispatch: &JoinedDispatch,
         info: DispatchInfo,
-        report: WaitReport,
+        overview: &Overview,
     ) -> DispatchWaits {
+        let report = &overview.waves.waits;
         let of_time = |cycles: i64| share(cycles, report.time.total());
         let awaited = |source: &att_analysis::Source| Awaited {
             at: dispatch.location(source.pc),

@@ -2,18 +2,23 @@
 
 use std::fmt;
 
+use att_analysis::{Overview, Parts};
 use att_analysis::{TimeClass, TimeSplit, WaitReport};
-use att_decoder::Trace;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
-use crate::gather::Joined;
-use crate::reports::{DispatchInfo, Location, Spread};
-use crate::request::{Output, Query, request};
+use crate::dispatch::JoinedDispatch;
+use crate::driver::Plan;
+use crate::info::DispatchInfo;
+use crate::request::Request;
+use crate::{Error, Inspector};
+use att_analysis::figures::{Location, Spread};
 
 const HISTOGRAM_BINS: usize = 12;
 
 /// Asks for the lifetimes of waves, the outliers among them, and occupancy over time.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[serde(default)]
 #[non_exhaustive]
 pub struct Waves {}
 
@@ -26,6 +31,7 @@ impl Waves {
 
 /// The answer to [`Waves`].
 #[derive(Clone, Debug, Serialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct DispatchWaves {
     /// Which dispatch it is.
@@ -45,6 +51,7 @@ pub struct DispatchWaves {
 
 /// A bin of the histogram of lifetimes.
 #[derive(Clone, Debug, Serialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct LifetimeBin {
     /// The least lifetime in it.
@@ -57,6 +64,7 @@ pub struct LifetimeBin {
 
 /// One of the longest waves. It prints as `wave 3 on SE 0 SIMD 1 slot 0`.
 #[derive(Clone, Debug, Serialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct LongWave {
     /// Its shader engine.
@@ -76,7 +84,6 @@ pub struct LongWave {
     /// Whether that is far longer than the others did.
     pub is_outlier: bool,
     /// Where its time went, if it has instruction records.
-    #[serde(serialize_with = "crate::json::optional_time_split")]
     pub time_cycles: Option<TimeSplit>,
     /// The instructions with most of its long delays.
     pub costliest: Vec<CostlyInstruction>,
@@ -86,11 +93,7 @@ pub struct LongWave {
 }
 
 impl LongWave {
-    pub(crate) fn of(
-        wave: &att_analysis::LongWave,
-        all: &WaitReport,
-        dispatch: &Joined<'_>,
-    ) -> Self {
+    fn of(wave: &att_analysis::LongWave, all: &WaitReport, dispatch: &JoinedDispatch) -> Self {
         let placed = wave.costliest.iter().filter(|(pc, _)| !pc.is_null());
         let excess = wave.time.and_then(|time| {
             let mean = |class: TimeClass| all.time[class] / all.waves.max(1) as i64;
@@ -120,13 +123,17 @@ impl LongWave {
 
 impl fmt::Display for LongWave {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let engine = self.engine.map(|engine| format!("SE {engine} ")).unwrap_or_default();
-        write!(f, "wave {} on {engine}SIMD {} slot {}", self.wave, self.simd, self.slot)
+        write!(
+            f,
+            "wave {}",
+            att_analysis::words::wave_in_words(self.wave, self.engine, self.simd, self.slot)
+        )
     }
 }
 
 /// An instruction at which one wave was delayed for 128 cycles or more at a time.
 #[derive(Clone, Debug, Serialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct CostlyInstruction {
     /// The instruction.
@@ -138,6 +145,7 @@ pub struct CostlyInstruction {
 
 /// How many waves were resident, on all compute units of the traced engines.
 #[derive(Clone, Debug, Serialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct Residency {
     /// The waves whose launch is in the trace.
@@ -167,28 +175,25 @@ impl Residency {
     }
 }
 
-request!(Waves => DispatchWaves);
-
-impl Query for Waves {
-    type Analysis = (att_analysis::Waves, att_analysis::Residency);
+impl Request for Waves {
+    type Analysis = att_analysis::Summary;
     type Answer = DispatchWaves;
 
-    fn analysis(&self, trace: &Trace) -> Self::Analysis {
-        let waves = att_analysis::Waves::new(trace.code().clone()).with_engine(trace.engine());
-        (waves, att_analysis::Residency::default())
+    fn plan(&self, _: &Inspector) -> Result<Plan<'_, Self::Analysis>, Error> {
+        Ok(Plan::measures(Parts::WAVES | Parts::OCCUPANCY))
     }
 
-    fn weight(&self, (waves, residency): &Output<Self>) -> i64 {
+    fn weight(&self, Overview { waves, residency, .. }: &Overview) -> i64 {
         waves.waits.time.total().max((waves.waves + residency.waves > 0).into())
     }
 
     fn answer(
         &self,
-        dispatch: &Joined<'_>,
+        dispatch: &JoinedDispatch,
         info: DispatchInfo,
-        output: Output<Self>,
+        overview: &Overview,
     ) -> DispatchWaves {
-        let (waves, residency) = output;
+        let Overview { waves, residency, .. } = overview;
         let bins = waves.lifetimes.histogram(HISTOGRAM_BINS).into_iter();
         let bins = bins.map(|(range, waves)| LifetimeBin {
             from_cycles: range.start,
@@ -211,7 +216,7 @@ impl Query for Waves {
                 mean_waves_per_simd: residency.mean_per_simd,
                 peak_waves_per_simd: residency.peak_per_simd,
                 step_cycles: residency.step_cycles,
-                resident_waves: residency.over_time,
+                resident_waves: residency.over_time.clone(),
             },
         }
     }

@@ -5,10 +5,12 @@ use std::cmp::Reverse;
 use att_decoder::Severity;
 
 use super::DispatchSummary;
-use crate::gather::Joined;
+use crate::dispatch::JoinedDispatch;
 use crate::health;
-use crate::reports::Traffic;
-use crate::words::{counted, decimal, grouped, known, percent, share, shorten, unit_label, whole};
+use att_analysis::advice::Traffic;
+use att_analysis::words::{
+    counted, decimal, grouped, known, percent, share, shorten, unit_label, whole,
+};
 
 /// A unit with fewer of the executed instructions is not named.
 const MIN_MIX_SHARE: f64 = 0.01;
@@ -17,7 +19,10 @@ const PROBLEM_CHARACTERS: usize = 100;
 
 const NOT_PLACED: &str = "unknown: no instruction was placed";
 
-pub(super) fn of(dispatch: &Joined<'_>, summary: &DispatchSummary) -> Vec<(&'static str, String)> {
+pub(super) fn of(
+    dispatch: &JoinedDispatch,
+    summary: &DispatchSummary,
+) -> Vec<(&'static str, String)> {
     let chip = match summary.target {
         Some(name) => name.to_owned(),
         None => format!("{} (chip unknown)", summary.generation),
@@ -107,14 +112,13 @@ fn memory(traffic: &Traffic) -> String {
     )
 }
 
-fn trace_health(dispatch: &Joined<'_>, summary: &DispatchSummary) -> String {
-    let serious =
-        dispatch.diagnostics.iter().filter(|(_, found)| found.severity() > Severity::Note);
+fn trace_health(dispatch: &JoinedDispatch, summary: &DispatchSummary) -> String {
+    let serious = dispatch.diagnostics().filter(|(_, found)| found.severity() > Severity::Note);
     let placed = format!("{} of instructions placed", percent(summary.health.placed_share));
     if let Some((trace, worst)) = serious.min_by_key(|(_, found)| Reverse(found.severity())) {
         let problem = health::describe(worst, trace);
         format!("{placed}; {}; see `att check`", shorten(&problem, PROBLEM_CHARACTERS))
-    } else if dispatch.is_unread {
+    } else if dispatch.seen.is_unread {
         format!("{placed}; part of it is missing or cannot be read; see `att check`")
     } else if let Some(contradiction) = dispatch.contradictions().first() {
         format!("{placed}; {contradiction}")
@@ -148,7 +152,7 @@ fn lifetime(summary: &DispatchSummary) -> String {
     }
 }
 
-pub(super) fn resources(summary: &DispatchSummary) -> String {
+fn resources(summary: &DispatchSummary) -> String {
     let used = &summary.resources;
     let above_zero = |count: Option<u32>| count.filter(|&count| count > 0);
     let parts = [
@@ -173,7 +177,7 @@ pub(super) fn resources(summary: &DispatchSummary) -> String {
     }
 }
 
-pub(super) fn occupancy(summary: &DispatchSummary) -> String {
+fn occupancy(summary: &DispatchSummary) -> String {
     let occupancy = &summary.occupancy;
     let label = |limit: &&str| match *limit {
         "vgprs" => "VGPRs",
@@ -190,7 +194,7 @@ pub(super) fn occupancy(summary: &DispatchSummary) -> String {
     format!("{mean} waves per SIMD, at most {}; {possible}", occupancy.peak_waves_per_simd)
 }
 
-pub(super) fn mix(summary: &DispatchSummary) -> String {
+fn mix(summary: &DispatchSummary) -> String {
     let mut units = summary.executions_by_unit.clone();
     let total: u64 = units.iter().map(|(_, count)| count).sum();
     units.sort_by_key(|&(_, count)| Reverse(count));
@@ -208,7 +212,7 @@ fn hottest_loop(summary: &DispatchSummary) -> String {
     match &summary.hottest_loop {
         Some(found) => format!(
             "{}, {} of wave time: {} iterations per wave, {} cycles each",
-            found.range(&summary.info),
+            found.range(summary.info.code_object),
             percent(found.share),
             decimal(found.iterations_per_wave),
             decimal(found.iteration_cycles.mean)

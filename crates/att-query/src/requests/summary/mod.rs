@@ -1,24 +1,29 @@
 //! `att summary`
 
 mod facts;
-mod findings;
 
 use std::collections::BTreeSet;
 
-use att_analysis::{Overview, TimeSplit};
-use att_decoder::{Severity, Trace};
-use serde::Serialize;
+use att_analysis::TimeSplit;
+use att_analysis::{Overview, Parts};
+use att_decoder::Severity;
+use serde::{Deserialize, Serialize};
 
-use crate::advice::{Usage, advise};
-use crate::gather::Joined;
-use crate::reports::{
-    Advice, DispatchInfo, Gpu, Launch, Location, LoopFigures, Outlook, Spread, Traffic, UnitFigures,
-};
-use crate::request::{Query, request};
-use crate::words::{share, unit_name};
+use crate::dispatch::JoinedDispatch;
+use crate::driver::Plan;
+use crate::info::DispatchInfo;
+use crate::request::Request;
+use crate::{Error, Inspector};
+use att_analysis::advice::{Advice, Outlook, Traffic, UnitFigures};
+use att_analysis::advice::{Assessment, advise};
+use att_analysis::figures::{LoopFigures, Spread};
+use att_analysis::words::{share, unit_name};
+use att_capture::{Gpu, Launch};
 
 /// Asks why each kernel is slow.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[serde(default)]
 #[non_exhaustive]
 pub struct Summary {}
 
@@ -31,6 +36,7 @@ impl Summary {
 
 /// The answer to [`Summary`].
 #[derive(Clone, Debug, Serialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct DispatchSummary {
     /// Which dispatch it is.
@@ -59,13 +65,11 @@ pub struct DispatchSummary {
     /// The lifetimes of the traced waves that ran from launch to end.
     pub lifetime_cycles: Spread,
     /// Where the time of the waves went.
-    #[serde(serialize_with = "crate::json::time_split")]
     pub time_cycles: TimeSplit,
     /// Executions of instructions, by the name of their unit.
-    #[serde(serialize_with = "crate::json::in_order")]
+    #[serde(serialize_with = "att_analysis::figures::in_order")]
+    #[cfg_attr(feature = "schema", schemars(with = "std::collections::BTreeMap<String, u64>"))]
     pub executions_by_unit: Vec<(&'static str, u64)>,
-    /// How much of the time the matrix unit of a SIMD in use was held, if that is known.
-    pub matrix_busy_share: Option<f64>,
     /// The loop with the most cycles outside the loops within it.
     pub hottest_loop: Option<LoopFigures>,
     /// What the kernel takes of a compute unit.
@@ -82,8 +86,6 @@ pub struct DispatchSummary {
     pub advice: Vec<Advice>,
     /// What is left to gain, all in all.
     pub outlook: Outlook,
-    /// What takes the time, weightiest first.
-    pub findings: Vec<Finding>,
     /// The most of the above in words, each line with its label.
     #[serde(skip)]
     pub facts: Vec<(&'static str, String)>,
@@ -91,6 +93,7 @@ pub struct DispatchSummary {
 
 /// A streamed counter, over all samples from the dispatch to the next, on all traced engines.
 #[derive(Clone, Debug, Serialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct CounterTotal {
     /// Its name, or `counter 0` and so on.
@@ -99,21 +102,22 @@ pub struct CounterTotal {
     pub total: u64,
 }
 
-fn counters(dispatch: &Joined<'_>) -> Vec<CounterTotal> {
-    if dispatch.counters.iter().all(Option::is_none) {
+fn counters(dispatch: &JoinedDispatch) -> Vec<CounterTotal> {
+    if dispatch.seen.counters.iter().all(Option::is_none) {
         return Vec::new();
     }
-    let names = dispatch.inspector.counter_names(dispatch.group);
+    let names = dispatch.counter_names();
     let named = |(index, total): (usize, &Option<u64>)| {
         // A bank's samples have four values, however few counters were asked for.
         let total = total.filter(|&total| total > 0 || names.is_empty() || index < names.len())?;
         Some(CounterTotal { name: att_export::tables::counter_name(&names, index), total })
     };
-    dispatch.counters.iter().enumerate().filter_map(named).collect()
+    dispatch.seen.counters.iter().enumerate().filter_map(named).collect()
 }
 
 /// How far the traces of one dispatch can be trusted.
 #[derive(Clone, Debug, Serialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct DispatchHealth {
     /// The share of the instruction records that have a place in the code.
@@ -126,6 +130,7 @@ pub struct DispatchHealth {
 
 /// What a kernel takes of a compute unit. `None` means that neither its code object nor the trace says.
 #[derive(Clone, Debug, Serialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct ResourceFigures {
     /// Whether the figures are from its code object. The dispatch record's are rougher.
@@ -150,6 +155,7 @@ pub struct ResourceFigures {
 
 /// How many waves were resident, and how many could have been.
 #[derive(Clone, Debug, Serialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct OccupancyFigures {
     /// The mean number of waves that a SIMD held while it held any.
@@ -158,63 +164,44 @@ pub struct OccupancyFigures {
     pub peak_waves_per_simd: u32,
     /// The most that the kernel's resources allow.
     pub possible_waves_per_simd: Option<f64>,
-    /// The first of the `limits`.
-    pub limited_by: Option<&'static str>,
     /// The [name](att_analysis::Limiter::name) of every limit that by itself allows no more.
     pub limits: Vec<&'static str>,
 }
 
-/// One way in which the kernel spends its time.
-#[derive(Clone, Debug, Serialize)]
-#[non_exhaustive]
-pub struct Finding {
-    /// The [name](att_analysis::Cause::name) of its cause.
-    pub cause: &'static str,
-    /// The share of the time that it concerns. Findings can overlap.
-    pub share: f64,
-    /// The same in a sentence.
-    pub message: String,
-    /// Lines that bear it out.
-    pub evidence: Vec<String>,
-    /// The instruction that shows it most.
-    pub at: Option<Location>,
-}
-
-fn health(dispatch: &Joined<'_>, overview: &Overview) -> DispatchHealth {
-    let serious =
-        dispatch.diagnostics.iter().filter(|(_, found)| found.severity() > Severity::Note);
+fn health(dispatch: &JoinedDispatch, overview: &Overview) -> DispatchHealth {
+    let serious = dispatch.diagnostics().filter(|(_, found)| found.severity() > Severity::Note);
     let mut problems: BTreeSet<&str> = serious.map(|(_, found)| found.name()).collect();
     if !dispatch.contradictions().is_empty() {
         problems.insert("contradiction");
     }
-    if dispatch.is_unread {
+    if dispatch.seen.is_unread {
         problems.insert("unreadable");
     }
     let placed = overview.profile.placed_hits();
     DispatchHealth {
         placed_share: share(placed, placed + overview.profile.unplaced_hits()),
-        unfinished_waves: dispatch.unfinished_waves,
+        unfinished_waves: dispatch.seen.unfinished_waves,
         problems: problems.into_iter().collect(),
     }
 }
 
-pub(crate) fn summarise(
-    dispatch: &Joined<'_>,
+fn summarise(
+    dispatch: &JoinedDispatch,
     info: DispatchInfo,
     overview: &Overview,
 ) -> DispatchSummary {
     let Overview { resources, residency, waves, flow, .. } = overview;
-    let usage = Usage::of(overview, dispatch.code());
-    let (advice, outlook) = advise(dispatch, overview, &usage);
+    let Assessment { advice, outlook, units, traffic, .. } =
+        dispatch.as_advised(|subject| advise(subject, overview));
     let mut summary = DispatchSummary {
         info,
         generation: overview.generation.name(),
         target: resources.target.map(|target| target.name()),
-        gpu: dispatch.group.gpu().cloned(),
+        gpu: dispatch.group().gpu().cloned(),
         launch: dispatch.launch(residency.span_cycles),
         health: health(dispatch, overview),
         span_cycles: residency.span_cycles,
-        span_microseconds: dispatch.span_microseconds,
+        span_microseconds: dispatch.seen.span_microseconds,
         launched_waves: residency.waves,
         waves: waves.waves,
         waves_with_instructions: overview.profile.waves,
@@ -225,7 +212,6 @@ pub(crate) fn summarise(
             .iter()
             .map(|(&unit, &count)| (unit_name(unit), count))
             .collect(),
-        matrix_busy_share: waves.all_simds().matrix_busy().filter(|_| !overview.mix.is_empty()),
         hottest_loop: flow
             .hottest_loop()
             .map(|found| LoopFigures::of(found, flow.cycles, dispatch.code())),
@@ -244,32 +230,25 @@ pub(crate) fn summarise(
             mean_waves_per_simd: residency.mean_per_simd,
             peak_waves_per_simd: residency.peak_per_simd,
             possible_waves_per_simd: resources.possible.map(|(waves, _)| waves),
-            limited_by: resources.possible.map(|(_, limiter)| limiter.name()),
             limits: resources.limiters.iter().map(|limiter| limiter.name()).collect(),
         },
-        units: usage.units(),
-        traffic: usage.traffic,
+        units,
+        traffic,
         counters: counters(dispatch),
         advice,
         outlook,
-        findings: Vec::new(),
         facts: Vec::new(),
     };
     summary.facts = facts::of(dispatch, &summary);
-    summary.findings = findings::of(dispatch, overview, &summary);
     summary
 }
 
-request!(Summary => DispatchSummary);
-
-impl Query for Summary {
+impl Request for Summary {
     type Analysis = att_analysis::Summary;
     type Answer = DispatchSummary;
 
-    const WANTS_SAMPLES: bool = true;
-
-    fn analysis(&self, trace: &Trace) -> Self::Analysis {
-        att_analysis::Summary::new(trace.code().clone()).with_engine(trace.engine()).with_measures()
+    fn plan(&self, _: &Inspector) -> Result<Plan<'_, Self::Analysis>, Error> {
+        Ok(Plan::measures(Parts::ADVICE).with_samples())
     }
 
     /// A dispatch that was traced for occupancy alone still has a summary.
@@ -279,10 +258,10 @@ impl Query for Summary {
 
     fn answer(
         &self,
-        dispatch: &Joined<'_>,
+        dispatch: &JoinedDispatch,
         info: DispatchInfo,
-        overview: Overview,
+        overview: &Overview,
     ) -> DispatchSummary {
-        summarise(dispatch, info, &overview)
+        summarise(dispatch, info, overview)
     }
 }

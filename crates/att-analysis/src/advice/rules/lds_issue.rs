@@ -1,0 +1,40 @@
+//! LDS instructions stall at issue, because more are sent than LDS takes.
+
+use att_stream::isa::Unit;
+
+use super::Rule;
+use crate::advice::{Case, Proposal, Remedy};
+use crate::words::{decimal, percent};
+
+pub(super) const RULE: Rule = Rule { relieves: &[Unit::Lds], ..Rule::new("lds_issue", find) };
+
+const REMEDY: Remedy = Remedy::general(
+    "Use fewer and wider LDS accesses, avoid bank conflicts, or spread the accesses among the \
+     arithmetic.",
+)
+.in_hip(
+    "access LDS as `float4`, in an array that is aligned to 16 bytes, and let each wave keep a \
+     larger tile in registers.",
+)
+.in_triton_and_gluon(
+    "fewer warps with a larger part of the block each read less from LDS, and so do fewer changes \
+     of layout.",
+);
+
+fn find(case: &Case<'_>) -> Option<Proposal> {
+    let accesses = case.of_unit(Unit::Lds);
+    let executions: f64 = accesses.clone().map(|pc| case.executions(pc)).sum();
+    let stall_share = case.stall_share(accesses.clone());
+    let stall = stall_share * case.wave_cycles / executions.max(1.0);
+    let claim = case.claim_all(accesses);
+    let pc = claim.place()?;
+    let message = format!(
+        "LDS instructions such as {} at {} stall {} cycles each at issue, {} of wave time in all.",
+        case.mnemonic(pc),
+        case.address(pc),
+        decimal(stall),
+        percent(stall_share),
+    );
+    let evidence = vec![("stall_cycles", stall), ("stall_share", stall_share)];
+    Some(Proposal { claim, evidence, message, remedy: REMEDY })
+}

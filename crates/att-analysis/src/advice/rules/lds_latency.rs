@@ -1,0 +1,111 @@
+//! Waves wait for LDS: it answers slowly, or they ask too late.
+
+use crate::TimeClass;
+use att_stream::isa::Unit;
+
+use super::Rule;
+use crate::advice::{Case, Claim, Proposal, Remedy};
+use crate::words::{percent, whole};
+
+pub(super) const RULE: Rule = Rule { relieves: &[Unit::Lds], ..Rule::new("lds_latency", find) };
+
+const FOR_SLOW: Remedy = Remedy::general(
+    "Pad the rows in LDS or swizzle their addresses, alike for writes and reads, so that lanes \
+     read from different banks. A load into LDS puts its lanes side by side, so there swizzle the \
+     addresses that it loads from. If lanes do not collide, LDS is simply full: read less, or \
+     earlier.",
+)
+.in_hip(
+    "add 16 bytes to each row of the `__shared__` array, or XOR the column with bits of the row.",
+)
+.in_triton("the compiler chooses the swizzle: try other block sizes.");
+
+/// Triton forces `kpack` to 1 on gfx950, and both options are only about MFMA.
+const FOR_SLOW_MFMA: Remedy = FOR_SLOW.in_triton(
+    "the compiler chooses the swizzle: try other block sizes, or `matrix_instr_nonkdim` of 16 or \
+     32.",
+);
+const FOR_SLOW_MFMA_WITH_KPACK: Remedy = FOR_SLOW.in_triton(
+    "the compiler chooses the swizzle: try other block sizes, `kpack=2`, or \
+     `matrix_instr_nonkdim` of 16 or 32.",
+);
+
+const FOR_LATE: Remedy = Remedy::general(
+    "Read from LDS one step ahead, into other registers, so that work covers the wait. A read \
+     must stay behind the barrier that follows the write of its data.",
+)
+.in_hip(
+    "read the next fragments before the work on the current ones, and hold that order with \
+     `__builtin_amdgcn_sched_barrier(0)`.",
+)
+.in_triton(
+    "the compiler orders these reads: larger blocks for each warp give it more work to put \
+     between.",
+);
+
+/// What an access takes if LDS has nothing else to do, and how fast LDS passes the data of further ones.
+const BASE_CYCLES: f64 = 64.0;
+const BYTES_PER_CYCLE: f64 = 128.0;
+
+/// An access that takes this many times as long as its width needs is slow. The waves of the other SIMDs
+/// explain less than that.
+const SLOW_RATIO: f64 = 2.0;
+
+fn find(case: &Case<'_>) -> Option<Proposal> {
+    let waits = &case.overview.waves.waits.waits;
+    let waited = waits.iter().map(|(&pc, wait)| (pc, wait.lds_cycles));
+    let mut claim = case.claim(waited.clone());
+    let awaited = case.awaited(&claim, Unit::Lds)?;
+    let needed = needed_cycles(case, &claim);
+    // An access that is waited for late seems to take as long as the work before the wait.
+    let stall = awaited.latency - awaited.distance;
+    let is_slow = awaited.latency >= SLOW_RATIO * needed && stall >= needed;
+    let wait_share = case.overview.waves.waits.time.share(TimeClass::Lds);
+    let name = format!("{} at {}", case.mnemonic(awaited.pc), case.address(awaited.pc));
+    let mut message = match is_slow {
+        true => format!(
+            "LDS accesses such as {name} take {} cycles, where their widths need about {}.",
+            whole(awaited.latency),
+            whole(needed),
+        ),
+        false => format!(
+            "LDS accesses such as {name} are waited for {} cycles after their issue, and take {}.",
+            whole(awaited.distance),
+            whole(awaited.latency),
+        ),
+    };
+    message += &format!(" Waits for LDS take {} of wave time.", percent(wait_share));
+    if is_slow {
+        // Slow accesses also back up to the issue.
+        let at_issue = case.of_unit(Unit::Lds).map(|pc| (pc, case.stalls(pc).cycles));
+        claim = case.claim(waited.chain(at_issue));
+    }
+    let evidence = vec![
+        ("latency_cycles", awaited.latency),
+        ("needed_cycles", needed),
+        ("distance_cycles", awaited.distance),
+        ("wait_share", wait_share),
+    ];
+    let has_mfma = case.of_unit(Unit::Matrix).any(|pc| case.mnemonic(pc).starts_with("v_mfma"));
+    let remedy = match case.chip() {
+        _ if !is_slow => FOR_LATE,
+        Some("gfx90a" | "gfx942") if has_mfma => FOR_SLOW_MFMA_WITH_KPACK,
+        _ if has_mfma => FOR_SLOW_MFMA,
+        _ => FOR_SLOW,
+    };
+    Some(Proposal { claim, evidence, message, remedy })
+}
+
+/// What the accesses of the mean wait would take by themselves, without conflicts.
+fn needed_cycles(case: &Case<'_>, claim: &Claim) -> f64 {
+    let lanes = f64::from(case.overview.resources.wave_size);
+    let mut bytes = 0.0;
+    for source in claim.places.iter().flat_map(|&pc| case.sources(pc)) {
+        if case.unit(source.pc) == Some(Unit::Lds) {
+            let width = case.access(source.pc).and_then(|access| access.bytes).unwrap_or(0);
+            bytes += f64::from(width) * lanes * source.latency.count() as f64;
+        }
+    }
+    let waits: f64 = claim.places.iter().map(|&pc| case.executions(pc)).sum();
+    (BASE_CYCLES + bytes / waits.max(1.0) / BYTES_PER_CYCLE).round()
+}

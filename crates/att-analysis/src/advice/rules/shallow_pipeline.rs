@@ -1,0 +1,43 @@
+//! Loads are issued one step ahead, and that step is shorter than they take.
+
+use att_stream::isa::Unit;
+
+use super::Rule;
+use crate::advice::{Case, Proposal, Remedy};
+use crate::words::{percent, whole};
+
+pub(super) const RULE: Rule = Rule::new("shallow_pipeline", find);
+
+const REMEDY: Remedy = Remedy::general(
+    "Load two steps ahead (another pipeline stage), or do more work in a step (a larger tile).",
+)
+.in_hip(
+    "rotate through three buffers that are variables of their own, with three steps in the body \
+     of the loop. The compiler then waits only for the oldest.",
+)
+.in_triton(
+    "raise `num_stages` by one from its default of 2, or enlarge the blocks, as far as LDS \
+     allows. A loop without a `tl.dot` takes it as `tl.range(..., num_stages=3)`.",
+);
+
+fn find(case: &Case<'_>) -> Option<Proposal> {
+    // What `late_refill` has not claimed of these waits.
+    let waits = case.recurring_load_waits();
+    let claim = case.claim(waits.iter().map(|&(pc, wait)| (pc, wait.shallow.cycles)));
+    let awaited = case.awaited(&claim, Unit::VectorMemory)?;
+    let wait_share =
+        waits.iter().map(|(_, wait)| wait.shallow.cycles as f64).sum::<f64>() / case.wave_cycles;
+    let message = format!(
+        "Loads are issued {} cycles before their wait, but take {}. Each step waits for its latest loads with \
+         no later ones in flight, for {} of wave time.",
+        whole(awaited.distance),
+        whole(awaited.latency),
+        percent(wait_share),
+    );
+    let evidence = vec![
+        ("distance_cycles", awaited.distance),
+        ("latency_cycles", awaited.latency),
+        ("wait_share", wait_share),
+    ];
+    Some(Proposal { claim, evidence, message, remedy: REMEDY })
+}

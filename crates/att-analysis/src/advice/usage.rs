@@ -1,0 +1,183 @@
+//! How busy each unit is, and how many bytes are moved.
+
+use std::collections::BTreeMap;
+
+use crate::Overview;
+use crate::model::effects;
+use crate::model::mnemonic;
+use att_stream::isa::Access;
+use att_stream::isa::Direction;
+use att_stream::isa::Unit;
+use att_stream::{Category, Code, Generation, Pc};
+use serde::Serialize;
+
+use crate::words::{share, unit_name};
+
+/// How one kind of unit was used.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[non_exhaustive]
+pub struct UnitFigures {
+    /// Its name, such as `vector_memory`.
+    pub unit: &'static str,
+    /// How much of the time it was in use, if that is known.
+    pub busy_share: Option<f64>,
+    /// The cycles in which waves stalled to issue to it.
+    pub stall_cycles: i64,
+    /// Their share of wave time.
+    pub stall_share: f64,
+}
+
+/// The bytes that the traced waves of the mean compute unit moved. A trace does not say which lanes were
+/// active, so all count.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[non_exhaustive]
+pub struct Traffic {
+    /// By loads from vector memory.
+    pub loaded_bytes: f64,
+    /// By stores and atomics.
+    pub stored_bytes: f64,
+    /// By LDS instructions.
+    pub lds_bytes: f64,
+    /// Loaded and stored bytes, over the cycles in which the compute unit held a traced wave.
+    pub bytes_per_cycle: f64,
+    /// The mean bytes of the loads that had been issued and not yet been waited for. Those really in
+    /// flight are no more.
+    pub bytes_in_flight: f64,
+    /// The lanes that each access was taken to have.
+    pub assumed_lanes: u32,
+    /// How many of a compute unit's four SIMDs are traced, and so are in these figures.
+    pub traced_simds: u32,
+    /// Executions whose width is not known, and which are left out.
+    pub unsized_accesses: u64,
+}
+
+/// What an executed instruction is.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct ExecutedSite {
+    pub(super) unit: Option<Unit>,
+    /// Only for vector memory and LDS.
+    pub(super) access: Option<Access>,
+    pub(super) executions: u64,
+}
+
+pub(crate) struct Usage {
+    pub(super) executed: BTreeMap<Pc, ExecutedSite>,
+    units: Vec<(Unit, UnitFigures)>,
+    /// `None` if no instruction has a place.
+    pub(crate) traffic: Option<Traffic>,
+}
+
+/// The executions of `pcs`, by their unit.
+pub(crate) fn executions_by_unit(usage: &Usage, pcs: &[Pc]) -> BTreeMap<Unit, u64> {
+    let mut counts = BTreeMap::new();
+    for executed in pcs.iter().filter_map(|pc| usage.executed.get(pc)) {
+        if let Some(unit) = executed.unit {
+            *counts.entry(unit).or_default() += executed.executions;
+        }
+    }
+    counts
+}
+
+impl Usage {
+    pub(crate) fn of(overview: &Overview, code: &Code) -> Self {
+        let mut executed = BTreeMap::new();
+        for (&pc, node) in &overview.flow.nodes {
+            let unit = effects(code, pc, overview.generation).unit;
+            let access = match unit {
+                Some(Unit::VectorMemory | Unit::Lds) => Access::of(&mnemonic(code, pc)),
+                _ => None,
+            };
+            executed.insert(pc, ExecutedSite { unit, access, executions: node.executions });
+        }
+        Self { units: units(overview), traffic: traffic(overview, &executed), executed }
+    }
+
+    pub(crate) fn units(&self) -> Vec<UnitFigures> {
+        self.units.iter().map(|&(_, figures)| figures).collect()
+    }
+
+    /// How much of the time `unit` is in use, or 0 if that is not known.
+    pub(super) fn busy(&self, unit: Unit) -> f64 {
+        let figures = self.units.iter().find(|(own, _)| *own == unit);
+        figures.and_then(|(_, figures)| figures.busy_share).unwrap_or(0.0)
+    }
+
+    pub(super) fn busiest(&self, except: &[Unit]) -> Option<(Unit, f64)> {
+        let others = self.units.iter().filter(|(unit, _)| !except.contains(unit));
+        let known = others.filter_map(|(unit, figures)| Some((*unit, figures.busy_share?)));
+        known.max_by(|(_, one), (_, other)| one.total_cmp(other))
+    }
+}
+
+fn units(overview: &Overview) -> Vec<(Unit, UnitFigures)> {
+    let delays = &overview.delays;
+    let wave_cycles = overview.waves.waits.time.total();
+    if wave_cycles == 0 {
+        return Vec::new();
+    }
+    let simds = overview.waves.all_simds();
+    let of_simd = |cycles: i64| Some(share(cycles, simds.occupied_cycles).clamp(0.0, 1.0));
+    let of_unit = |cycles: i64| Some(share(cycles, delays.compute_unit_cycles).clamp(0.0, 1.0));
+    // Without its code, a matrix instruction looks like any other vector instruction.
+    let lacks_code = overview.profile.unplaced.contains_key(&Category::Valu);
+    let figures = |unit: Unit, busy_share: Option<f64>, stall_cycles: i64| {
+        let stall_share = share(stall_cycles, wave_cycles);
+        (unit, UnitFigures { unit: unit_name(unit), busy_share, stall_cycles, stall_share })
+    };
+    let stalled = delays.stalled;
+    vec![
+        figures(Unit::Matrix, simds.matrix_busy().filter(|_| !lacks_code), stalled.matrix),
+        figures(Unit::Vector, of_simd(delays.in_use.vector), stalled.vector),
+        figures(Unit::Scalar, of_simd(delays.in_use.scalar), stalled.scalar),
+        figures(Unit::VectorMemory, of_unit(delays.in_use.vector_memory), stalled.vector_memory),
+        figures(Unit::Lds, of_unit(delays.in_use.lds), stalled.lds),
+        figures(Unit::ScalarMemory, None, stalled.scalar_memory),
+    ]
+}
+
+fn traffic(overview: &Overview, executed: &BTreeMap<Pc, ExecutedSite>) -> Option<Traffic> {
+    if executed.is_empty() {
+        return None;
+    }
+    let lanes = overview.resources.wave_size;
+    let compute_units = overview.delays.compute_units.max(1) as f64;
+    let cycles = overview.delays.compute_unit_cycles.max(1) as f64;
+    let mut traffic = Traffic {
+        loaded_bytes: 0.0,
+        stored_bytes: 0.0,
+        lds_bytes: 0.0,
+        bytes_per_cycle: 0.0,
+        bytes_in_flight: 0.0,
+        assumed_lanes: lanes,
+        traced_simds: if overview.generation == Generation::Gfx9 { 4 } else { 1 },
+        unsized_accesses: 0,
+    };
+    for &ExecutedSite { unit, access, executions } in executed.values() {
+        let Some(Access { direction, bytes }) = access else { continue };
+        let Some(bytes) = bytes else {
+            traffic.unsized_accesses += executions;
+            continue;
+        };
+        let total = match (unit, direction) {
+            (Some(Unit::Lds), _) => &mut traffic.lds_bytes,
+            (_, Direction::Load) => &mut traffic.loaded_bytes,
+            _ => &mut traffic.stored_bytes,
+        };
+        *total += f64::from(bytes * lanes) * executions as f64 / compute_units;
+    }
+    traffic.bytes_per_cycle =
+        (traffic.loaded_bytes + traffic.stored_bytes) * compute_units / cycles;
+
+    for source in overview.waves.waits.waits.values().flat_map(|wait| &wait.sources) {
+        if let Some(ExecutedSite { unit: Some(Unit::VectorMemory), access, .. }) =
+            executed.get(&source.pc)
+            && let Some(Access { direction: Direction::Load, bytes: Some(bytes) }) = access
+        {
+            let outstanding = source.latency.mean().unwrap_or(0.0) * source.latency.count() as f64;
+            traffic.bytes_in_flight += f64::from(bytes * lanes) * outstanding / cycles;
+        }
+    }
+    Some(traffic)
+}

@@ -1,0 +1,76 @@
+//! Whether one capture is faster than another. `docs/metrics.md` has the rules.
+//!
+//! Each dispatch is boiled down to a [`Digest`]. Kernels then find their partners, each pair of dispatches is
+//! measured, and those measures are added up for each kernel and for the whole capture.
+
+pub(crate) mod alignment;
+mod digest;
+mod judgement;
+mod kernel;
+mod pairing;
+mod statistics;
+mod verdict;
+mod warnings;
+
+use std::collections::HashMap;
+
+pub use digest::{Circumstances, Digest, OtherTimings, Timing};
+pub use judgement::Conclusion;
+pub use kernel::JudgedPair;
+use kernel::KernelTimes;
+pub use verdict::{CaptureVerdict, KernelChange};
+pub use warnings::PairWarning;
+
+/// One side of a comparison.
+#[derive(Clone, Debug, Default)]
+pub struct Compared<'a> {
+    /// Its dispatches, in order.
+    pub digests: &'a [Digest],
+    /// For each kernel of either side, the microseconds of its launches in this capture's side files whose grid
+    /// was never traced.
+    pub untraced_microseconds: HashMap<String, f64>,
+    /// Whether some of its traces are damaged, so that a kernel can be missing by accident.
+    pub is_damaged: bool,
+}
+
+/// What two captures come to.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Outcome {
+    /// In the order of A.
+    pub pairs: Vec<JudgedPair>,
+    /// How many dispatches have no partner.
+    pub unpaired_dispatches: usize,
+    /// The verdict on the whole.
+    pub verdict: CaptureVerdict,
+}
+
+/// Compares A with B, which is called `variant`. With `is_same_work`, a pair is judged even if its kernels differ
+/// in name and code.
+pub fn compare(variant: &str, sides: &[Compared<'_>; 2], is_same_work: bool) -> Outcome {
+    let kernels = pairing::pair_up(sides[0].digests, sides[1].digests);
+    let mut times = Vec::new();
+    for partners in &kernels {
+        let mut own = KernelTimes::of(partners, [sides[0].digests, sides[1].digests], is_same_work);
+        let untraced = [0, 1].map(|side| {
+            let name = own.names[side].as_ref().or(own.names[1 - side].as_ref());
+            name.and_then(|name| sides[side].untraced_microseconds.get(name))
+                .copied()
+                .unwrap_or(0.0)
+        });
+        if let Some(absent) = own.names.iter().position(Option::is_none)
+            && (untraced[absent] > 0.0 || sides[absent].is_damaged)
+        {
+            own.doubt_absence();
+        }
+        let other_grids = own.of_other_grids(untraced);
+        times.push(own);
+        times.extend(other_grids);
+    }
+    let verdict =
+        CaptureVerdict::of(variant, &times, sides[0].digests.iter().all(Digest::is_whole));
+    let mut pairs = Vec::from_iter(times.into_iter().flat_map(|times| times.pairs));
+    pairs.sort_by_key(|pair| pair.indices);
+    let unpaired = kernels.iter().map(|kernel| kernel.before.len().abs_diff(kernel.after.len()));
+    Outcome { pairs, unpaired_dispatches: unpaired.sum(), verdict }
+}

@@ -1,0 +1,83 @@
+//! How evenly a dispatch's waves are spread over the compute units.
+
+use std::collections::BTreeMap;
+
+use att_stream::{Occupancy, Sink, StreamSummary, Wants};
+
+use crate::Analysis;
+use crate::measures::resources::SIMDS_PER_CU;
+
+/// What one compute unit did.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct UnitLoad {
+    /// The waves that were launched on it.
+    pub waves: u64,
+    /// The most of them that it held at once.
+    pub peak_waves: u64,
+    /// Those whose end the trace lacks.
+    pub running: u64,
+    /// When its first wave was launched.
+    pub begin: i64,
+    /// When its last wave ended.
+    pub end: i64,
+    /// A bit for each of its SIMDs that got a wave.
+    simds: u8,
+}
+
+impl UnitLoad {
+    /// How many of its SIMDs got a wave.
+    pub fn simds(&self) -> u32 {
+        self.simds.count_ones()
+    }
+}
+
+/// The compute units of one shader engine that got any wave, by their numbers.
+pub type EngineLoad = BTreeMap<u8, UnitLoad>;
+
+/// Gives an [`EngineLoad`] for each stream that launched a wave.
+#[derive(Clone, Debug, Default)]
+pub struct Balance {
+    current: Option<EngineLoad>,
+    ended: Vec<EngineLoad>,
+}
+
+impl Sink for Balance {
+    fn wants(&self) -> Wants {
+        Wants::OCCUPANCY
+    }
+
+    fn occupancy(&mut self, batch: &[Occupancy]) {
+        for record in batch.iter().filter(|record| !record.is_missed_start) {
+            if record.is_start {
+                let begun = UnitLoad { begin: record.time, ..UnitLoad::default() };
+                let unit = self.current.get_or_insert_default().entry(record.cu).or_insert(begun);
+                unit.waves += 1;
+                unit.running += 1;
+                unit.peak_waves = unit.peak_waves.max(unit.running);
+                unit.simds |= 1 << (u32::from(record.simd) % SIMDS_PER_CU);
+            } else if let Some(engine) = &mut self.current
+                && let Some(unit) = engine.get_mut(&record.cu)
+            {
+                unit.running = unit.running.saturating_sub(1);
+                unit.end = unit.end.max(record.time);
+            }
+        }
+    }
+
+    fn end(&mut self, _: &StreamSummary) {
+        self.ended.extend(self.current.take());
+    }
+}
+
+impl Analysis for Balance {
+    type Output = Vec<EngineLoad>;
+
+    fn merge(&mut self, other: Self) {
+        self.ended.extend(other.finish());
+    }
+
+    fn finish(mut self) -> Vec<EngineLoad> {
+        self.ended.extend(self.current);
+        self.ended
+    }
+}

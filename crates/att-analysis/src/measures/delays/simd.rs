@@ -1,0 +1,112 @@
+//! What the waves of one SIMD do at the same time.
+
+use super::coverage::Coverage;
+use super::{DelayReport, SiteDelays};
+
+/// Delays are judged once this many things are waiting.
+const PER_BATCH: usize = 1 << 12;
+
+/// With this many waiting they are judged, although more work of their time might still be delivered.
+const MAX_WAITING: usize = 1 << 19;
+
+/// Two waves that leave barriers within this many cycles have met.
+const TOGETHER_CYCLES: i64 = 24;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum DelayKind {
+    Stall,
+    Gap,
+    Launch,
+    Ending,
+}
+
+/// Cycles in which a wave did not get on.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Delay {
+    pub(super) start: i64,
+    pub(super) end: i64,
+    pub(super) site: u32,
+    pub(super) kind: DelayKind,
+}
+
+/// A wave leaves a barrier.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Release {
+    pub(super) time: i64,
+    pub(super) wave: u64,
+    pub(super) site: u32,
+}
+
+#[derive(Clone, Debug, Default)]
+pub(super) struct Simd {
+    /// When its vector or matrix unit is at work.
+    pub(super) arithmetic: Coverage,
+    pub(super) delays: Vec<Delay>,
+    pub(super) releases: Vec<Release>,
+    /// How many things were left waiting the last time.
+    left_over: usize,
+}
+
+impl Simd {
+    fn waiting(&self) -> usize {
+        self.arithmetic.waiting() + self.delays.len() + self.releases.len()
+    }
+
+    /// Up to when it should be judged now, if at all. No instruction is to come before `horizon`.
+    pub(super) fn due(&self, horizon: i64) -> Option<i64> {
+        match self.waiting() {
+            MAX_WAITING.. => Some(i64::MAX),
+            waiting => (waiting >= PER_BATCH.max(2 * self.left_over)).then_some(horizon),
+        }
+    }
+
+    /// Adds what has ended by `horizon` to the totals.
+    pub(super) fn judge(
+        &mut self,
+        horizon: i64,
+        sites: &mut [SiteDelays],
+        report: &mut DelayReport,
+    ) {
+        self.arithmetic.settle(horizon);
+        let mut cursor = 0;
+        self.delays.retain(|&Delay { start, end, site, kind }| {
+            if end > horizon {
+                return true;
+            }
+            let sums = match kind {
+                DelayKind::Stall => &mut sites[site as usize].stalls,
+                DelayKind::Gap => &mut sites[site as usize].gaps,
+                DelayKind::Launch => &mut report.launches,
+                DelayKind::Ending => &mut report.endings,
+            };
+            sums.count += 1;
+            sums.cycles += end - start;
+            sums.unfilled += end - start - self.arithmetic.within(start, end, &mut cursor);
+            false
+        });
+        self.judge_releases(horizon, sites);
+        self.left_over = self.waiting();
+    }
+
+    /// Compares each release with the one before it.
+    fn judge_releases(&mut self, horizon: i64, sites: &mut [SiteDelays]) {
+        self.releases.sort_by_key(|release| (release.time, release.wave));
+        let due = self.releases.partition_point(|release| release.time < horizon);
+        for pair in self.releases[..due].windows(2) {
+            let [earlier, later] = [pair[0], pair[1]];
+            if earlier.wave != later.wave && later.time - earlier.time <= TOGETHER_CYCLES {
+                let sums = &mut sites[later.site as usize];
+                sums.meetings += 1;
+                sums.meetings_in_step += u64::from(earlier.site == later.site);
+            }
+        }
+        // The last stays, to be compared with the next.
+        self.releases.drain(..due.saturating_sub(1));
+    }
+
+    /// Forgets the work that no delay can reach back to. Those yet to come begin no earlier than `time`.
+    pub(super) fn forget_before(&mut self, time: i64) {
+        let earliest = self.delays.iter().map(|delay| delay.start).fold(time, i64::min);
+        self.arithmetic.forget_before(earliest);
+    }
+}

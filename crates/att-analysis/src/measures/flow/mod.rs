@@ -1,0 +1,370 @@
+//! The control flow that waves took.
+
+mod graph;
+mod loops;
+
+use std::collections::HashMap;
+
+use att_stream::{
+    Category, Code, Generation, Instruction, Pc, Sink, StreamInfo, StreamSummary, Wants, WaveInfo,
+    WavePiece,
+};
+
+use crate::Analysis;
+use crate::measures::resources::SIMDS_PER_CU;
+use crate::measures::stretches::Stretches;
+use crate::model::{effects, mnemonic};
+use graph::Arrivals;
+pub use graph::{FlowGraph, FlowNode};
+pub use loops::Loop;
+
+/// Visits are timed at so many sites of a stream.
+const MAX_TIMED_SITES: usize = 1 << 18;
+const MAX_PREDECESSORS: usize = 64;
+const MAX_CALL_DEPTH: usize = 256;
+
+/// The size of every instruction that calls a function.
+const CALL_BYTES: i64 = 4;
+
+/// As a site, it stands for the start of a wave or of a function, and for a gap in what is known.
+const NOWHERE: u32 = 0;
+const UNSEEN: u32 = u32::MAX;
+
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+enum Transfer {
+    #[default]
+    None,
+    Call,
+    /// A return, or a long jump.
+    Indirect,
+}
+
+/// What every execution of a site touches.
+#[derive(Clone, Copy, Debug, Default)]
+struct Hot {
+    executions: u64,
+    cycles: i64,
+    cycles_before: i64,
+    /// The site from which it was first reached. Such arrivals need no further account.
+    usual: u32,
+    matrix_cycles: u16,
+    transfer: Transfer,
+}
+
+/// The rest of what is known about a site.
+#[derive(Clone, Debug, Default)]
+struct Cold {
+    node: FlowNode,
+    /// The ways in, by the site that they come from.
+    ways: Vec<(u32, Arrivals)>,
+    /// For each SIMD, when a wave was on its way from here back to here.
+    rounds: Vec<Stretches>,
+}
+
+/// The last time that a site was executed.
+#[derive(Clone, Copy, Debug, Default)]
+struct Visit {
+    /// The [`Walker::stamp`] of the wave.
+    stamp: u32,
+    /// The wave's [`Walker::matrix_cycles`] before it.
+    matrix_cycles: u32,
+    time: i64,
+}
+
+/// A wave's place.
+#[derive(Clone, Debug, Default)]
+struct Walker {
+    /// Tells this wave's visits from those of earlier waves. It is never 0.
+    stamp: u32,
+    begin: i64,
+    simd: usize,
+    site: u32,
+    time: i64,
+    /// Those of all its instructions so far. Only differences matter, so it may wrap.
+    matrix_cycles: u32,
+    /// Whether it leaves `site` by more than falling through.
+    has_jumped: bool,
+    /// By site. The vector passes from wave to wave, so that none has to clear it.
+    visits: Vec<Visit>,
+    visited: Vec<u32>,
+    /// The site of each open call, and when its callee began.
+    calls: Vec<(u32, i64)>,
+}
+
+impl Walker {
+    /// A walker for `wave` that takes over the vectors of `self`.
+    fn restart(self, wave: &WaveInfo) -> Self {
+        Self {
+            stamp: (wave.id % u64::from(u32::MAX)) as u32 + 1,
+            begin: wave.begin,
+            simd: usize::from(wave.simd) % SIMDS_PER_CU as usize,
+            site: NOWHERE,
+            time: wave.begin,
+            has_jumped: true,
+            ..self
+        }
+    }
+}
+
+/// Does what [`Flow::step`] does, for as long as instructions are reached in their usual way and do
+/// not jump. Returns the first other one.
+///
+/// That is nearly all of them. A loop of their own makes no call, so its state stays in registers.
+#[inline(never)]
+fn fall_through(
+    hot: &mut [Hot],
+    walker: &mut Walker,
+    instructions: &mut (impl Iterator<Item = Instruction> + Clone),
+) -> Option<Instruction> {
+    let Walker { stamp, begin, mut matrix_cycles, .. } = *walker;
+    let visits = &mut walker.visits[..];
+    let mut from = walker.site;
+    let mut since = walker.time;
+    let mut rest = instructions.clone();
+    while let Some(Instruction { site, time, category, .. }) = rest.clone().next()
+        && let Some((own, visit)) = hot.get_mut(site.index()).zip(visits.get_mut(site.index()))
+        && own.usual == from
+        && own.transfer == Transfer::None
+        && !matches!(category, Category::Jump | Category::Context)
+    {
+        own.executions += 1;
+        if std::mem::replace(visit, Visit { stamp, matrix_cycles, time }).stamp != stamp {
+            own.cycles_before += time - begin;
+            walker.visited.push(site.index() as u32);
+        }
+        matrix_cycles = matrix_cycles.wrapping_add(own.matrix_cycles.into());
+        hot[from as usize].cycles += time - since;
+        from = site.index() as u32;
+        since = time;
+        rest.next();
+    }
+    walker.site = from;
+    walker.time = since;
+    walker.matrix_cycles = matrix_cycles;
+    *instructions = rest;
+    instructions.next()
+}
+
+/// Follows every wave, and gives the [`FlowGraph`] of what was executed.
+#[derive(Clone, Debug)]
+pub struct Flow {
+    code: Code,
+    generation: Generation,
+    /// These three are by site.
+    pcs: Vec<Pc>,
+    hot: Vec<Hot>,
+    cold: Vec<Cold>,
+    walkers: HashMap<u64, Walker>,
+    spare: Vec<Walker>,
+    graph: FlowGraph,
+}
+
+impl Flow {
+    /// An analysis of streams that ran `code`.
+    pub fn new(code: Code) -> Self {
+        Self {
+            code,
+            generation: Generation::Gfx9,
+            pcs: Vec::new(),
+            hot: Vec::new(),
+            cold: Vec::new(),
+            walkers: HashMap::new(),
+            spare: Vec::new(),
+            graph: FlowGraph::default(),
+        }
+    }
+
+    fn walk(&mut self, piece: &WavePiece<'_>, walker: &mut Walker) {
+        let mut instructions = piece.instructions();
+        loop {
+            let next = match walker.has_jumped {
+                true => instructions.next(),
+                false => fall_through(&mut self.hot, walker, &mut instructions),
+            };
+            let Some(instruction) = next else { return };
+            self.step(&instruction, walker);
+        }
+    }
+
+    /// Moves the wave on to `instruction`.
+    #[inline]
+    fn step(&mut self, instruction: &Instruction, walker: &mut Walker) {
+        let Instruction { time, category, .. } = *instruction;
+        let site = instruction.site.index();
+        // A trap is no step, and nor is the second record of a gfx9 barrier.
+        if category == Category::Context || site as u32 == walker.site && !walker.has_jumped {
+            return;
+        }
+        if walker.has_jumped || self.hot[site].usual != walker.site {
+            self.arrive(instruction, walker);
+        }
+        self.hot[walker.site as usize].cycles += time - walker.time;
+        self.cold[site].node.taken += u64::from(category == Category::Jump);
+        let hot = &mut self.hot[site];
+        hot.executions += 1;
+        let Walker { stamp, matrix_cycles, .. } = *walker;
+        if let Some(visit) = walker.visits.get_mut(site)
+            && std::mem::replace(visit, Visit { stamp, matrix_cycles, time }).stamp != stamp
+        {
+            hot.cycles_before += time - walker.begin;
+            walker.visited.push(site as u32);
+        }
+        walker.site = site as u32;
+        walker.time = time;
+        walker.matrix_cycles = matrix_cycles.wrapping_add(hot.matrix_cycles.into());
+        walker.has_jumped = category == Category::Jump || hot.transfer != Transfer::None;
+    }
+
+    /// Accounts for an arrival by a jump, or from another site than the usual one.
+    fn arrive(&mut self, instruction: &Instruction, walker: &mut Walker) {
+        let site = instruction.site.index();
+        let from = self.predecessor(instruction, walker);
+        if self.hot[site].usual == UNSEEN {
+            self.learn(instruction, from);
+        }
+        let Cold { ways, rounds, .. } = &mut self.cold[site];
+        let known = ways.iter().position(|&(own, _)| own == from);
+        if known.is_none() && ways.len() < MAX_PREDECESSORS {
+            ways.push((from, Arrivals::default()));
+        }
+        let last = ways.len() - 1;
+        let (_, arrivals) = &mut ways[known.unwrap_or(last)];
+        arrivals.count += 1;
+
+        let visit = walker.visits.get(site).filter(|visit| visit.stamp == walker.stamp);
+        let Some(visit) = visit else { return };
+        arrivals.periods.add(instruction.time - visit.time);
+        // A loop is first reached from outside, so the usual way is not one that goes round it.
+        if from != self.hot[site].usual {
+            rounds.resize_with(SIMDS_PER_CU as usize, Stretches::default);
+            arrivals.simd_cycles += rounds[walker.simd].add(visit.time..instruction.time);
+            arrivals.matrix_cycles +=
+                u64::from(walker.matrix_cycles.wrapping_sub(visit.matrix_cycles));
+        }
+    }
+
+    /// Looks up the instruction of a site that is reached for the first time.
+    #[cold]
+    fn learn(&mut self, instruction: &Instruction, from: u32) {
+        let hot = &mut self.hot[instruction.site.index()];
+        hot.usual = from;
+        if !instruction.is_placed() {
+            return;
+        }
+        if instruction.category == Category::Salu {
+            hot.transfer = match &*mnemonic(&self.code, instruction.pc) {
+                "s_swappc_b64" | "s_swap_pc_i64" | "s_call_b64" | "s_call_i64" => Transfer::Call,
+                "s_setpc_b64" | "s_set_pc_i64" => Transfer::Indirect,
+                _ => Transfer::None,
+            };
+        } else if instruction.category == Category::Valu {
+            let cycles = effects(&self.code, instruction.pc, self.generation).matrix_cycles;
+            hot.matrix_cycles = cycles.unwrap_or(0) as u16;
+        }
+    }
+
+    /// A call is followed by its return address, so that a function with two callers makes no cycle.
+    fn predecessor(&mut self, instruction: &Instruction, walker: &mut Walker) -> u32 {
+        match self.hot[walker.site as usize].transfer {
+            Transfer::None => walker.site,
+            Transfer::Call => {
+                walker.calls.drain(..walker.calls.len().saturating_sub(MAX_CALL_DEPTH));
+                walker.calls.push((walker.site, instruction.time));
+                NOWHERE
+            }
+            Transfer::Indirect => {
+                let returns_here = |&mut (call, _): &mut (u32, i64)| {
+                    instruction.pc == self.pcs[call as usize].offset(CALL_BYTES)
+                };
+                let Some((call, began)) = walker.calls.pop_if(returns_here) else {
+                    return walker.site;
+                };
+                self.cold[call as usize].node.callee_cycles += instruction.time - began;
+                call
+            }
+        }
+    }
+
+    fn retire(&mut self, wave: &WaveInfo, mut walker: Walker) {
+        let end = wave.end.max(walker.time);
+        let lifetime = end - wave.begin;
+        if !walker.visited.is_empty() {
+            self.hot[walker.site as usize].cycles += end - walker.time;
+            self.graph.waves += 1;
+            self.graph.cycles = self.graph.cycles.saturating_add(lifetime);
+        }
+        for site in walker.visited.drain(..) {
+            let node = &mut self.cold[site as usize].node;
+            node.waves += 1;
+            node.wave_cycles += lifetime;
+        }
+        walker.calls.clear();
+        self.spare.push(walker);
+    }
+}
+
+impl Sink for Flow {
+    fn wants(&self) -> Wants {
+        Wants::INSTRUCTIONS
+    }
+
+    fn begin(&mut self, stream: &StreamInfo) {
+        self.generation = stream.generation;
+    }
+
+    fn wave(&mut self, piece: &WavePiece<'_>) {
+        self.pcs.extend_from_slice(piece.pcs().get(self.pcs.len()..).unwrap_or_default());
+        self.hot.resize(self.pcs.len(), Hot { usual: UNSEEN, ..Hot::default() });
+        self.cold.resize_with(self.pcs.len(), Cold::default);
+        let wave = piece.info();
+        let known = self.walkers.remove(&wave.id);
+        let mut walker =
+            known.unwrap_or_else(|| self.spare.pop().unwrap_or_default().restart(wave));
+        walker.visits.resize(self.pcs.len().min(MAX_TIMED_SITES), Visit::default());
+        self.walk(piece, &mut walker);
+        if piece.is_last() {
+            self.retire(wave, walker);
+        } else {
+            self.walkers.insert(wave.id, walker);
+        }
+    }
+
+    fn end(&mut self, _: &StreamSummary) {
+        self.compact();
+    }
+}
+
+impl Analysis for Flow {
+    type Output = FlowGraph;
+
+    fn merge(&mut self, mut other: Self) {
+        other.compact();
+        self.graph.merge(other.graph);
+    }
+
+    fn finish(mut self) -> FlowGraph {
+        self.compact();
+        self.graph.loops = loops::find(&self.graph, &self.code, self.generation);
+        self.graph
+    }
+
+    fn compact(&mut self) {
+        let pcs = std::mem::take(&mut self.pcs);
+        let sites = std::mem::take(&mut self.hot).into_iter().zip(std::mem::take(&mut self.cold));
+        self.spare = Vec::new();
+        // Site 0 stands for all that has no place.
+        for (&pc, (hot, cold)) in pcs.iter().zip(sites).skip(1) {
+            let Hot { executions, cycles, cycles_before, usual, .. } = hot;
+            if executions == 0 {
+                continue;
+            }
+            let node = self.graph.nodes.entry(pc).or_default();
+            node.merge(FlowNode { executions, cycles, cycles_before, ..cold.node });
+            let counted: u64 = cold.ways.iter().map(|(_, arrivals)| arrivals.count).sum();
+            let fell_through = Arrivals { count: executions - counted, ..Arrivals::default() };
+            for (from, arrivals) in cold.ways.into_iter().chain([(usual, fell_through)]) {
+                node.arrive(pcs[from as usize], arrivals);
+            }
+        }
+    }
+}

@@ -1,0 +1,30 @@
+//! Sinks that add up what the [model](crate::model) says of each instruction. `docs/metrics.md` has the rules.
+//!
+//! The usual ones are at the root of the crate. These are what advice, listings and schedules are made from.
+
+mod balance;
+mod busy;
+mod delays;
+pub(crate) mod flow;
+pub(crate) mod hidden;
+pub mod hotspots;
+pub mod listing;
+pub(crate) mod residency;
+pub(crate) mod resources;
+pub mod schedule;
+mod site_table;
+mod source_coverage;
+mod stretches;
+pub(crate) mod summary;
+pub(crate) mod totals;
+mod units;
+pub(crate) mod waits;
+pub(crate) mod waves;
+
+pub use balance::{Balance, EngineLoad, UnitLoad};
+pub use delays::{
+    ByUnit, DelayReport, DelaySums, Delays, LoadWait, MIN_GAP_CYCLES, SiteDelays, Stalls,
+};
+pub use resources::{Contradiction, launched_size};
+pub use source_coverage::{SourceCoverage, SourceFlaw};
+pub use units::ActiveUnits;

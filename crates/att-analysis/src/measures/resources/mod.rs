@@ -1,0 +1,264 @@
+//! What a kernel takes of a compute unit, and how many waves that leaves room for.
+
+mod contradiction;
+
+use att_stream::isa::Target;
+use att_stream::{Code, Dispatch, Generation, Kernel, Pc};
+
+use att_stream::chip::generation_of;
+use att_stream::isa::Capacity;
+pub use contradiction::Contradiction;
+
+/// The SIMDs of a compute unit or, from gfx10 on, of a workgroup processor.
+pub(crate) const SIMDS_PER_CU: u32 = 4;
+
+/// The low half of a `COMPUTE_NUM_THREAD` register is the size of a whole workgroup.
+const THREADS_MASK: u32 = 0xffff;
+
+/// What bounds the waves of a SIMD.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Limiter {
+    /// Nothing but the number of wave slots.
+    Slots,
+    /// Vector registers.
+    Vgprs,
+    /// Scalar registers.
+    Sgprs,
+    /// The local data share.
+    Lds,
+}
+
+impl Limiter {
+    /// A short name in snake case.
+    pub const fn name(self) -> &'static str {
+        match self {
+            Self::Slots => "slots",
+            Self::Vgprs => "vgprs",
+            Self::Sgprs => "sgprs",
+            Self::Lds => "lds",
+        }
+    }
+}
+
+/// A kernel's use of a compute unit. `None` means that neither its code object nor the trace says.
+#[derive(Clone, Debug, Default, PartialEq)]
+#[non_exhaustive]
+pub struct Resources {
+    /// The chip that its code object is for.
+    pub target: Option<Target>,
+    /// Whether the figures are from its code object. The dispatch record's are rougher.
+    pub is_described: bool,
+    /// Vector registers per lane, accumulation registers included.
+    pub vgprs: Option<u32>,
+    /// Accumulation registers per lane.
+    pub agprs: Option<u32>,
+    /// Scalar registers per wave.
+    pub sgprs: Option<u32>,
+    /// LDS per workgroup, with any that the launch added.
+    pub lds_bytes: Option<u32>,
+    /// Scratch memory per lane.
+    pub scratch_bytes: Option<u32>,
+    /// Spills of vector registers, as the compiler counted them.
+    pub vgpr_spills: Option<u32>,
+    /// Work-items per workgroup.
+    pub workgroup_size: Option<u32>,
+    /// The most waves per SIMD that these allow, and the first of the [`limiters`](Self::limiters). It
+    /// can be fractional, as whole workgroups spread over four SIMDs.
+    pub possible: Option<(f64, Limiter)>,
+    /// Every limit that by itself allows no more. All of them have to give way for occupancy to rise.
+    pub limiters: Vec<Limiter>,
+    /// Vector registers per lane that each wave is given. Compilers pad the [`vgprs`](Self::vgprs) up
+    /// to the occupancy that the kernel's LDS allows.
+    pub allocated_vgprs: Option<u32>,
+    /// The lanes of a wave.
+    pub wave_size: u32,
+}
+
+/// The kernel that a wave launched at `entry` runs. One that preloads its arguments is entered some way
+/// past its start.
+pub(crate) fn kernel_at(code: &Code, entry: Pc) -> Option<&Kernel> {
+    code.kernel(entry).or_else(|| code.kernel(code.function(entry)?.1))
+}
+
+/// `lanes` is what a launch token counted, which can be fewer than the wave has room for.
+pub(crate) fn wave_size(kernel: Option<&Kernel>, generation: Generation, lanes: u8) -> u32 {
+    let is_wide = generation == Generation::Gfx9 || (33..=64).contains(&lanes);
+    kernel.and_then(Kernel::wave_size).unwrap_or(if is_wide { 64 } else { 32 }).max(1)
+}
+
+/// Work-items in x, y and z. `None` if the trace began after the registers were written.
+pub fn launched_size(record: &Dispatch) -> Option<[u32; 3]> {
+    let size = record.threads.map(|register| register & THREADS_MASK);
+    (!size.contains(&0)).then_some(size)
+}
+
+fn volume(size: [u32; 3]) -> u32 {
+    size.into_iter().fold(1, u32::saturating_mul)
+}
+
+pub(crate) fn workgroup_size(kernel: Option<&Kernel>, record: Option<&Dispatch>) -> Option<u32> {
+    record.and_then(launched_size).or(kernel.and_then(Kernel::workgroup_size)).map(volume)
+}
+
+/// The chip that the code at `entry` is for, by its header or else by a side file.
+fn target_at(code: &Code, entry: Pc) -> Option<Target> {
+    let stated =
+        code.locate(entry).and_then(|(object, _)| Target::from_elf_flags(object.elf_flags()?));
+    stated.or(code.processor())
+}
+
+/// The chips that can have run a kernel: one if its code object says which.
+fn possible_chips(
+    target: Option<Target>,
+    record: Option<&Dispatch>,
+    generation: Generation,
+) -> Vec<Capacity> {
+    if let Some(chip) = target.and_then(Target::capacity) {
+        return vec![chip];
+    }
+    let of_generation = Target::all().filter(|&target| generation_of(target) == generation);
+    let mut chips = Vec::new();
+    for capacity in of_generation.filter_map(Target::capacity) {
+        if !chips.contains(&capacity) {
+            chips.push(capacity);
+        }
+    }
+    let Some(record) = record else { return chips };
+    let granules = u32::from(record.lds_granules);
+    // The decoder counts other granules than the usual ones only if the stream's header names the chip.
+    let is_named = |chip: &Capacity| {
+        chip.recorded_lds_granule != chips[0].recorded_lds_granule
+            && record.lds_bytes == granules * chip.recorded_lds_granule
+    };
+    if let Some(&chip) = chips.iter().find(|chip| granules > 0 && is_named(chip)) {
+        return vec![chip];
+    }
+    chips.retain(|chip| granules * chip.recorded_lds_granule <= chip.lds_bytes);
+    chips
+}
+
+/// The answer, if it is the same on all `chips`.
+fn agreed<T: PartialEq>(chips: &[Capacity], answer: impl Fn(Capacity) -> Option<T>) -> Option<T> {
+    let first = answer(*chips.first()?)?;
+    chips[1..].iter().all(|&chip| answer(chip).as_ref() == Some(&first)).then_some(first)
+}
+
+/// What is known about a dispatch, apart from its chip.
+struct Demand<'a> {
+    kernel: Option<&'a Kernel>,
+    record: Option<&'a Dispatch>,
+    generation: Generation,
+    wave_size: u32,
+}
+
+impl Demand<'_> {
+    fn lds_bytes(&self, chip: Capacity) -> Option<u32> {
+        let fixed = self.kernel.and_then(Kernel::lds_bytes);
+        let Some(record) = self.record else { return fixed };
+        let launched = u32::from(record.lds_granules) * chip.recorded_lds_granule;
+        match fixed {
+            // The launch has only rounded it up, so the descriptor has the exact figure.
+            Some(fixed) if launched < fixed.saturating_add(chip.lds_granule.max(1024)) => {
+                Some(fixed)
+            }
+            _ => Some(launched),
+        }
+    }
+
+    /// The dispatch record counts in the registers of a wave of the usual size.
+    fn recorded_vgprs(&self, chip: Capacity) -> Option<u32> {
+        Some(self.record?.vgprs / chip.recorded_per_vgpr / self.width())
+    }
+
+    fn allocated_vgprs(&self, chip: Capacity) -> Option<u32> {
+        let asked = self.kernel.and_then(Kernel::allocated_vgprs).or(self.recorded_vgprs(chip))?;
+        asked.checked_next_multiple_of(chip.vgpr_granule / self.width())
+    }
+
+    /// From gfx10 on, a register of a wave with 64 lanes takes the room of two.
+    fn width(&self) -> u32 {
+        if self.generation > Generation::Gfx9 && self.wave_size == 64 { 2 } else { 1 }
+    }
+
+    /// The most waves per SIMD, and what allows no more.
+    fn possible(&self, chip: Capacity) -> Option<(f64, Vec<Limiter>)> {
+        // In CU mode a workgroup keeps to one half of a workgroup processor.
+        let halves = if self.kernel.is_some_and(Kernel::uses_cu_mode) { 2 } else { 1 };
+        let simds = SIMDS_PER_CU / halves;
+        let group_waves = workgroup_size(self.kernel, self.record)?.div_ceil(self.wave_size).max(1);
+        let groups = |waves_per_simd: u32| waves_per_simd * simds / group_waves;
+        let groups_by_vgprs = |vgprs: u32| {
+            let blocks = vgprs.saturating_mul(self.width()).div_ceil(chip.vgpr_granule);
+            groups(chip.vgprs / chip.vgpr_granule / blocks.max(1))
+        };
+
+        let by_slots = groups(chip.slots);
+        let lds_blocks = self.lds_bytes(chip)?.div_ceil(chip.lds_granule);
+        let by_lds = (chip.lds_bytes / halves / chip.lds_granule).checked_div(lds_blocks);
+        let by_vgprs = groups_by_vgprs(self.allocated_vgprs(chip)?);
+        let sgprs = self.kernel.and_then(Kernel::sgprs);
+        let by_sgprs = chip.sgprs.zip(sgprs).map(|(all, own)| groups(all / own.max(1)));
+        let bounds = [
+            (Limiter::Slots, Some(by_slots)),
+            (Limiter::Lds, by_lds),
+            (Limiter::Vgprs, Some(by_vgprs)),
+            (Limiter::Sgprs, by_sgprs),
+        ];
+        let fitting = bounds.iter().filter_map(|&(_, groups)| groups).min()?;
+        let binding = bounds.iter().filter(|&&(_, groups)| groups == Some(fitting));
+        let mut limiters: Vec<Limiter> = binding.map(|&(limiter, _)| limiter).collect();
+
+        // Registers that are only padding would go away with the limit that they were padded to.
+        let used = self.kernel.and_then(Kernel::vgprs);
+        if limiters.len() > 1 && used.is_some_and(|used| groups_by_vgprs(used) > fitting) {
+            limiters.retain(|&limiter| limiter != Limiter::Vgprs);
+        }
+        (fitting > 0).then(|| (f64::from(fitting * group_waves) / f64::from(simds), limiters))
+    }
+}
+
+impl Resources {
+    /// `lanes` is the most that a wave was seen to have.
+    pub(crate) fn of(
+        code: &Code,
+        entry: Pc,
+        record: Option<&Dispatch>,
+        generation: Generation,
+        lanes: u8,
+    ) -> Self {
+        let kernel = kernel_at(code, entry);
+        let target = target_at(code, entry);
+        let record = record.filter(|record| launched_size(record).is_some());
+        let chips = possible_chips(target, record, generation);
+        let wave_size = wave_size(kernel, generation, lanes);
+        let launch = Demand { kernel, record, generation, wave_size };
+        let possible = agreed(&chips, |chip| launch.possible(chip));
+        let recorded_vgprs = agreed(&chips, |chip| launch.recorded_vgprs(chip));
+        Self {
+            target,
+            wave_size,
+            is_described: kernel.is_some(),
+            vgprs: kernel.and_then(Kernel::vgprs).or(recorded_vgprs),
+            allocated_vgprs: agreed(&chips, |chip| launch.allocated_vgprs(chip)),
+            agprs: kernel.and_then(Kernel::agprs),
+            sgprs: kernel.and_then(Kernel::sgprs),
+            lds_bytes: agreed(&chips, |chip| launch.lds_bytes(chip)),
+            scratch_bytes: kernel.and_then(Kernel::scratch_bytes),
+            vgpr_spills: kernel.and_then(Kernel::vgpr_spills),
+            workgroup_size: workgroup_size(kernel, record),
+            possible: possible.as_ref().map(|(waves, limiters)| (*waves, limiters[0])),
+            limiters: possible.map(|(_, limiters)| limiters).unwrap_or_default(),
+        }
+    }
+
+    /// Withdraws the bound on occupancy if a compute unit was seen to hold more waves. The chip is
+    /// then not what it was taken for.
+    pub(crate) fn hold_against(&mut self, peak_per_cu: u32) {
+        let peak_per_simd = f64::from(peak_per_cu) / f64::from(SIMDS_PER_CU);
+        if self.possible.is_some_and(|(possible, _)| peak_per_simd > possible) {
+            self.possible = None;
+            self.limiters.clear();
+        }
+    }
+}

@@ -1,0 +1,8 @@
+//! One stretch of one wave, beside the other waves of its SIMD. It takes a pass to choose the stretch, and one
+//! to record it.
+
+mod choice;
+mod recorder;
+
+pub use choice::{Candidates, Stretch};
+pub use recorder::{Neighbour, RecordedStretch, Recorder};

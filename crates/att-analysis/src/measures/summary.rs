@@ -1,0 +1,286 @@
+//! Any of the measures of a kernel in one sink, which can split itself over threads.
+
+use std::collections::BTreeMap;
+use std::ops::BitOr;
+
+use att_stream::isa::Unit;
+use att_stream::{
+    Code, Dispatch, Generation, Occupancy, OtherSimd, Pc, Sink, StreamInfo, StreamSummary, Wants,
+    WavePiece,
+};
+
+use super::balance::{Balance, EngineLoad};
+use super::delays::{DelayReport, Delays};
+use super::units::ActiveUnits;
+use crate::model::effects;
+use crate::{
+    Analysis, Exposure, Flow, FlowGraph, HiddenLatency, Profile, Residency, ResidencyReport,
+    Resources, Totals, WaveReport, Waves,
+};
+
+/// Which fields of an [`Overview`] are measured. Join them with `|`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Parts(u8);
+
+impl Parts {
+    /// `profile`
+    pub const TOTALS: Self = Self(1 << 0);
+    /// `flow`
+    pub const FLOW: Self = Self(1 << 1);
+    /// `waves`
+    pub const WAVES: Self = Self(1 << 2);
+    /// `residency`, `engines` and `active_units`, none of which needs code.
+    pub const OCCUPANCY: Self = Self(1 << 3);
+    /// `exposure`
+    pub const EXPOSURE: Self = Self(1 << 4);
+    const DELAYS: Self = Self(1 << 5);
+    /// All but `exposure`, which is what advice needs. Only this has `delays`, `mix` and `resources`.
+    pub const ADVICE: Self =
+        Self(Self::TOTALS.0 | Self::FLOW.0 | Self::WAVES.0 | Self::OCCUPANCY.0 | Self::DELAYS.0);
+    /// Every field.
+    pub const ALL: Self = Self(Self::ADVICE.0 | Self::EXPOSURE.0);
+
+    /// Whether it has all of `other`.
+    pub const fn contains(self, other: Self) -> bool {
+        self.0 & other.0 == other.0
+    }
+}
+
+impl BitOr for Parts {
+    type Output = Self;
+
+    fn bitor(self, other: Self) -> Self {
+        Self(self.0 | other.0)
+    }
+}
+
+/// The result of [`Summary`]. What is not among its [`Parts`] is empty.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Overview {
+    /// The format of the trace.
+    pub generation: Generation,
+    /// What the kernel takes, and the occupancy that this allows.
+    pub resources: Resources,
+    /// The occupancy achieved.
+    pub residency: ResidencyReport,
+    /// What each compute unit of each engine did.
+    pub engines: Vec<EngineLoad>,
+    /// Where waves ran, and where they were traced.
+    pub active_units: ActiveUnits,
+    /// Lifetimes, time classes, waits and barriers.
+    pub waves: WaveReport,
+    /// Totals of each instruction.
+    pub profile: Profile,
+    /// How many of those cycles other waves' work hid.
+    pub exposure: BTreeMap<Pc, Exposure>,
+    /// Branches and loops.
+    pub flow: FlowGraph,
+    /// Executions of placed instructions, by their unit.
+    pub mix: BTreeMap<Unit, u64>,
+    /// Where waves were held up while their SIMD computed nothing.
+    pub delays: DelayReport,
+}
+
+impl Overview {
+    /// About how much memory it takes.
+    pub fn size_in_bytes(&self) -> usize {
+        /// An entry in each of the tables by instruction, with the nodes of their trees.
+        const INSTRUCTION_BYTES: usize = 512;
+        /// The histograms of an access that a wait waited for, of a barrier, or of a loop.
+        const HISTOGRAM_BYTES: usize = 2 << 10;
+        /// The longest waves, and the loads of the compute units.
+        const FIXED_BYTES: usize = 16 << 10;
+
+        let waits = &self.waves.waits;
+        let sources: usize = waits.waits.values().map(|wait| wait.sources.len()).sum();
+        let histograms = sources + waits.barriers.len() + self.flow.loops.len();
+        let bodies: usize = self.flow.loops.iter().map(|found| size_of_val(&found.body[..])).sum();
+        FIXED_BYTES
+            + INSTRUCTION_BYTES * self.profile.instructions.len()
+            + HISTOGRAM_BYTES * histograms
+            + bodies
+    }
+}
+
+/// Gives the [`Overview`] of one kernel. `att-query` keeps one for each dispatch of a stream.
+#[derive(Clone, Debug)]
+pub struct Summary {
+    code: Code,
+    generation: Generation,
+    record: Option<Dispatch>,
+    entry: Pc,
+    totals: Option<Totals>,
+    flow: Option<Flow>,
+    occupancy: Option<(Residency, (Balance, ActiveUnits))>,
+    /// Each of these takes about as long as all of the above, and so is a share for another thread.
+    waves: Option<Waves>,
+    delays: Option<Delays>,
+    exposure: Option<HiddenLatency>,
+}
+
+impl Summary {
+    /// An analysis of streams that ran `code`, with [`Parts::ADVICE`].
+    pub fn new(code: Code) -> Self {
+        Self::of_parts(code, Parts::ADVICE)
+    }
+
+    /// The same with other parts.
+    pub fn of_parts(code: Code, parts: Parts) -> Self {
+        Self {
+            // The first stream says which it is.
+            generation: Generation::Gfx9,
+            record: None,
+            entry: Pc::NULL,
+            totals: parts.contains(Parts::TOTALS).then(Totals::default),
+            flow: parts.contains(Parts::FLOW).then(|| Flow::new(code.clone())),
+            occupancy: parts.contains(Parts::OCCUPANCY).then(Default::default),
+            waves: parts.contains(Parts::WAVES).then(|| Waves::new(code.clone())),
+            delays: parts.contains(Parts::DELAYS).then(|| Delays::new(code.clone())),
+            exposure: parts.contains(Parts::EXPOSURE).then(|| HiddenLatency::new(code.clone())),
+            code,
+        }
+    }
+
+    /// Labels the waves that it will take with the number of their shader engine.
+    #[must_use]
+    pub fn with_engine(mut self, engine: Option<u32>) -> Self {
+        self.waves = self.waves.map(|waves| waves.with_engine(engine));
+        self
+    }
+
+    fn sinks(&mut self) -> [&mut dyn Sink; 6] {
+        let Self { totals, flow, occupancy, waves, delays, exposure, .. } = self;
+        [totals, flow, occupancy, waves, delays, exposure]
+    }
+
+    fn note_entry(&mut self, entry: Pc) {
+        self.entry = self.entry.or_better_entry(entry);
+    }
+
+    fn without_parts(&self) -> Self {
+        Self::of_parts(self.code.clone(), Parts(0))
+    }
+}
+
+impl Sink for Summary {
+    fn wants(&self) -> Wants {
+        // Only a sink that wants waves is told of those that ran before the first dispatch.
+        Wants::TIMINGS
+            | self.totals.wants()
+            | self.flow.wants()
+            | self.occupancy.wants()
+            | self.waves.wants()
+            | self.delays.wants()
+            | self.exposure.wants()
+    }
+
+    fn begin(&mut self, stream: &StreamInfo) {
+        self.generation = stream.generation;
+        self.sinks().into_iter().for_each(|sink| sink.begin(stream));
+    }
+
+    fn dispatch(&mut self, dispatch: &Dispatch) {
+        self.record.get_or_insert(*dispatch);
+        self.note_entry(dispatch.entry);
+        self.sinks().into_iter().for_each(|sink| sink.dispatch(dispatch));
+    }
+
+    fn wave(&mut self, piece: &WavePiece<'_>) {
+        self.note_entry(piece.info().entry);
+        self.sinks().into_iter().for_each(|sink| sink.wave(piece));
+    }
+
+    fn occupancy(&mut self, batch: &[Occupancy]) {
+        self.sinks().into_iter().for_each(|sink| sink.occupancy(batch));
+    }
+
+    fn other_simd(&mut self, batch: &[OtherSimd]) {
+        self.exposure.other_simd(batch);
+    }
+
+    fn end(&mut self, summary: &StreamSummary) {
+        self.sinks().into_iter().for_each(|sink| sink.end(summary));
+    }
+}
+
+impl Analysis for Summary {
+    type Output = Overview;
+
+    fn merge(&mut self, other: Self) {
+        self.record = self.record.or(other.record);
+        self.note_entry(other.entry);
+        self.totals.merge(other.totals);
+        self.flow.merge(other.flow);
+        self.occupancy.merge(other.occupancy);
+        self.waves.merge(other.waves);
+        self.delays.merge(other.delays);
+        self.exposure.merge(other.exposure);
+    }
+
+    fn finish(self) -> Overview {
+        let Self { code, generation, record, entry, .. } = self;
+        let is_for_advice = self.delays.is_some();
+        let (residency, (engines, active_units)) = self.occupancy.finish().unwrap_or_default();
+        let mut overview = Overview {
+            generation,
+            resources: Resources::default(),
+            residency,
+            engines,
+            active_units,
+            waves: self.waves.finish().unwrap_or_default(),
+            profile: self.totals.finish().unwrap_or_default(),
+            exposure: self.exposure.finish().unwrap_or_default(),
+            flow: self.flow.finish().unwrap_or_default(),
+            mix: BTreeMap::new(),
+            delays: self.delays.finish().unwrap_or_default(),
+        };
+        if is_for_advice {
+            for (&pc, node) in &overview.flow.nodes {
+                if let Some(unit) = effects(&code, pc, generation).unit {
+                    *overview.mix.entry(unit).or_default() += node.executions;
+                }
+            }
+            overview.resources =
+                Resources::of(&code, entry, record.as_ref(), generation, overview.waves.lanes);
+            overview.resources.hold_against(overview.residency.peak_per_cu);
+        }
+        overview
+    }
+
+    fn prime(&mut self, piece: &WavePiece<'_>) {
+        self.waves.prime(piece);
+        self.delays.prime(piece);
+        self.exposure.prime(piece);
+    }
+
+    fn has_shares(&self) -> bool {
+        self.delays.is_some()
+    }
+
+    fn split_off(&mut self) -> Vec<Self> {
+        let mut shares = Vec::new();
+        if self.has_shares() {
+            shares.push(Self { waves: self.waves.take(), ..self.without_parts() });
+            shares.push(Self { delays: self.delays.take(), ..self.without_parts() });
+            if self.exposure.is_some() {
+                shares.push(Self { exposure: self.exposure.take(), ..self.without_parts() });
+            }
+        }
+        shares
+    }
+
+    fn rejoin(&mut self, other: Self) {
+        self.waves = self.waves.take().or(other.waves);
+        self.delays = self.delays.take().or(other.delays);
+        self.exposure = self.exposure.take().or(other.exposure);
+    }
+
+    fn compact(&mut self) {
+        self.totals.compact();
+        self.flow.compact();
+        self.waves.compact();
+        self.delays.compact();
+        self.exposure.compact();
+    }
+}

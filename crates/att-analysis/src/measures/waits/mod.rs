@@ -1,0 +1,231 @@
+//! What waves wait for, by the rules of the hardware's counters.
+
+mod barriers;
+mod sums;
+mod workgroups;
+
+use std::cmp::Reverse;
+use std::collections::{BTreeMap, HashMap};
+
+use att_stream::{
+    Code, Dispatch, Generation, Pc, Sink, StreamInfo, StreamSummary, Wants, WaveInfo, WavePiece,
+};
+
+use super::site_table::SiteTable;
+use crate::model::{Role, Step, Walker};
+use crate::{Analysis, TimeClass, TimeSplit};
+pub use barriers::BarrierSums;
+use barriers::{Barriers, Passage};
+pub use sums::{Source, WaitSums};
+use workgroups::{Workgroup, Workgroups};
+
+/// How many places of long delays are remembered for one wave.
+const MAX_COSTLY: usize = 16;
+
+/// The result of [`Waits`].
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct WaitReport {
+    /// The waves that have instruction records.
+    pub waves: u64,
+    /// Where their time went.
+    pub time: TimeSplit,
+    /// The instructions that wait on counters.
+    pub waits: BTreeMap<Pc, WaitSums>,
+    /// The barriers.
+    pub barriers: BTreeMap<Pc, BarrierSums>,
+}
+
+/// The account of one wave.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct WaveAccount {
+    pub(crate) time: TimeSplit,
+    /// Where its long delays were. A new place pushes out the cheapest.
+    pub(crate) costly: Vec<(Pc, i64)>,
+    pub(crate) matrix_cycles: u64,
+    pub(crate) has_unknown_matrix_cycles: bool,
+    workgroup: Option<Workgroup>,
+    barriers_passed: u64,
+    /// When it arrived at the barrier that it has yet to pass.
+    arrival: Option<i64>,
+}
+
+impl WaveAccount {
+    #[inline(never)]
+    fn note(&mut self, pc: Pc, cycles: i64) {
+        if let Some((_, total)) = self.costly.iter_mut().find(|(known, _)| *known == pc) {
+            *total += cycles;
+        } else if self.costly.len() < MAX_COSTLY {
+            self.costly.push((pc, cycles));
+        } else if let Some(cheapest) = self.costly.iter_mut().min_by_key(|(_, total)| *total)
+            && cheapest.1 < cycles
+        {
+            *cheapest = (pc, cycles);
+        }
+    }
+
+    /// Takes the wave past a barrier of its workgroup.
+    #[inline(never)]
+    fn pass(&mut self, wave: &WaveInfo, step: &Step, barrier: usize) -> Option<Passage> {
+        // gfx10 and gfx11 have one record for a barrier, which issues when the wave arrives.
+        let arrival = self.arrival.take().unwrap_or(step.issue());
+        self.barriers_passed += 1;
+        Some(Passage {
+            workgroup: self.workgroup?,
+            ordinal: self.barriers_passed - 1,
+            wave_begin: wave.begin,
+            arrival,
+            release: step.end().max(arrival),
+            simd: wave.simd,
+            slot: wave.slot,
+            barrier,
+        })
+    }
+}
+
+/// Divides each wave's time into [`TimeClass`]es, and charges waits and barriers to their causes.
+#[derive(Clone, Debug)]
+pub struct Waits {
+    code: Code,
+    generation: Generation,
+    walker: Walker,
+    sums: SiteTable<WaitSums>,
+    barriers: Barriers,
+    workgroups: Workgroups,
+    waves: u64,
+    time: TimeSplit,
+    unfinished: HashMap<u64, WaveAccount>,
+}
+
+impl Waits {
+    /// An analysis of streams that ran `code`.
+    pub fn new(code: Code) -> Self {
+        Self {
+            // The first stream says which generation it is.
+            walker: Walker::new(code.clone(), Generation::Gfx9),
+            code,
+            generation: Generation::Gfx9,
+            sums: SiteTable::default(),
+            barriers: Barriers::default(),
+            workgroups: Workgroups::default(),
+            waves: 0,
+            time: TimeSplit::default(),
+            unfinished: HashMap::new(),
+        }
+    }
+
+    /// Takes a piece. After the last of a wave that has instructions it returns the wave's account.
+    pub(crate) fn take(&mut self, piece: &WavePiece<'_>) -> Option<WaveAccount> {
+        let info = piece.info();
+        let mut account = self.unfinished.remove(&info.id).unwrap_or_else(|| {
+            let workgroup = self.workgroups.of(info, &self.code, self.generation);
+            WaveAccount { workgroup, ..WaveAccount::default() }
+        });
+        let end = self.charge(piece, &mut account);
+        self.barriers.close_some(piece.horizon());
+        if !piece.is_last() {
+            self.unfinished.insert(info.id, account);
+            return None;
+        }
+        if piece.first_index() == 0 && piece.instructions().len() == 0 {
+            return None;
+        }
+        if info.complete {
+            account.time[TimeClass::Idle] += (info.end - end).max(0);
+        }
+        self.waves += 1;
+        self.time += account.time;
+        Some(account)
+    }
+
+    /// Charges each wait and barrier of `piece`, and returns the latest end of the wave's instructions.
+    #[inline(never)]
+    fn charge(&mut self, piece: &WavePiece<'_>, account: &mut WaveAccount) -> i64 {
+        let sums = self.sums.for_piece(piece);
+        let (time, end) = self.walker.sift(piece, |executed| {
+            let step = &executed.step;
+            let pc = executed.instruction.pc;
+            if step.end() - step.before >= Walker::LONG_CYCLES {
+                account.note(pc, step.end() - step.before);
+            }
+            match executed.role {
+                Role::Matrix(cycles) => {
+                    account.matrix_cycles += u64::from(cycles);
+                    account.has_unknown_matrix_cycles |= cycles == 0;
+                }
+                Role::Wait { .. } => {
+                    sums[step.site.index()].charge(
+                        step,
+                        executed.class,
+                        executed.awaited,
+                        piece.pcs(),
+                    );
+                }
+                Role::Arrival => account.arrival = Some(step.time),
+                Role::Signal => account.arrival = Some(step.issue()),
+                Role::Barrier { is_named } => {
+                    let barrier = self.barriers.count(pc, step.duration.max(0).into());
+                    if !is_named && let Some(passage) = account.pass(piece.info(), step, barrier) {
+                        self.barriers.add(passage);
+                    }
+                }
+                _ => {}
+            }
+        });
+        account.time += time;
+        end
+    }
+}
+
+impl Sink for Waits {
+    fn wants(&self) -> Wants {
+        Wants::INSTRUCTIONS
+    }
+
+    fn begin(&mut self, stream: &StreamInfo) {
+        self.generation = stream.generation;
+        self.walker = Walker::new(self.code.clone(), stream.generation);
+    }
+
+    fn dispatch(&mut self, dispatch: &Dispatch) {
+        self.workgroups.add(dispatch);
+    }
+
+    fn wave(&mut self, piece: &WavePiece<'_>) {
+        self.take(piece);
+    }
+
+    fn end(&mut self, _: &StreamSummary) {
+        self.compact();
+        self.workgroups.clear();
+    }
+}
+
+impl Analysis for Waits {
+    type Output = WaitReport;
+
+    fn merge(&mut self, other: Self) {
+        self.sums.merge(other.sums);
+        self.barriers.merge(other.barriers);
+        self.waves += other.waves;
+        self.time += other.time;
+    }
+
+    fn finish(self) -> WaitReport {
+        let mut waits = self.sums.finish();
+        for sums in waits.values_mut() {
+            sums.sources.sort_by_key(|source| (Reverse(source.cycles), source.pc));
+        }
+        WaitReport { waves: self.waves, time: self.time, waits, barriers: self.barriers.finish() }
+    }
+
+    fn prime(&mut self, piece: &WavePiece<'_>) {
+        self.walker.prime(piece, |_| {});
+    }
+
+    fn compact(&mut self) {
+        self.sums.settle();
+        self.barriers.close_all();
+        self.walker.compact();
+    }
+}

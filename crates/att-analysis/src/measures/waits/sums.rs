@@ -1,0 +1,103 @@
+//! Charging a wait to what it waited for.
+
+use std::ops::AddAssign;
+
+use att_stream::Pc;
+
+use crate::model::{Outstanding, Step};
+use crate::{Distribution, TimeClass};
+
+/// How many memory instructions one wait tells apart. Further ones count for the last.
+const MAX_SOURCES: usize = 512;
+
+/// A memory instruction that a wait waited for.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Source {
+    /// Where it is.
+    pub pc: Pc,
+    /// Its part of the wait's cycles. A wait's stall is split evenly among the accesses that it waited
+    /// for.
+    pub cycles: i64,
+    /// For each execution, the cycles from its issue to the end of the wait. That bounds its latency
+    /// from above, and equals it where it was the last to complete.
+    pub latency: Distribution,
+    /// For each execution, the cycles from its issue to the start of the wait.
+    pub distance: Distribution,
+}
+
+/// Totals of one wait instruction.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct WaitSums {
+    /// Executions, by all waves.
+    pub executions: u64,
+    /// The cycles that they stalled.
+    pub cycles: i64,
+    /// Those of them in which it waited for the local data share alone.
+    pub lds_cycles: i64,
+    /// What it waited for, costliest first. Cycles with nothing known to be outstanding are in none.
+    pub sources: Vec<Source>,
+}
+
+impl WaitSums {
+    /// Loops repeat their order, so the search begins at `guess`.
+    #[inline]
+    fn find(&mut self, pc: Pc, guess: usize) -> usize {
+        if self.sources.get(guess).is_some_and(|source| source.pc == pc) {
+            return guess;
+        }
+        self.sources.iter().position(|source| source.pc == pc).unwrap_or_else(|| {
+            if self.sources.len() < MAX_SOURCES {
+                self.sources.push(Source {
+                    pc,
+                    cycles: 0,
+                    latency: Distribution::coarse(),
+                    distance: Distribution::coarse(),
+                });
+            }
+            self.sources.len() - 1
+        })
+    }
+
+    #[inline(never)]
+    pub(super) fn charge(
+        &mut self,
+        wait: &Step,
+        class: TimeClass,
+        awaited: &[Outstanding],
+        pcs: &[Pc],
+    ) {
+        let stall = i64::from(wait.stall);
+        self.executions += 1;
+        self.cycles += stall;
+        if class == TimeClass::Lds {
+            self.lds_cycles += stall;
+        }
+        let Some(each) = wait.stall.checked_div(awaited.len() as u32) else { return };
+        let mut next = 0;
+        for access in awaited {
+            next = self.find(pcs[access.site.index()], next) + 1;
+            let source = &mut self.sources[next - 1];
+            source.cycles += i64::from(each);
+            source.latency.add(wait.issue() - access.issued);
+            source.distance.add(wait.time - access.issued);
+        }
+        // The last one takes what does not divide.
+        self.sources[next - 1].cycles += stall - i64::from(each) * awaited.len() as i64;
+    }
+}
+
+impl AddAssign for WaitSums {
+    fn add_assign(&mut self, other: Self) {
+        self.executions += other.executions;
+        self.cycles += other.cycles;
+        self.lds_cycles += other.lds_cycles;
+        for (guess, source) in other.sources.into_iter().enumerate() {
+            let index = self.find(source.pc, guess);
+            self.sources[index].cycles += source.cycles;
+            self.sources[index].latency.merge(source.latency);
+            self.sources[index].distance.merge(source.distance);
+        }
+    }
+}

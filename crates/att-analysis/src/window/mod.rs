@@ -1,0 +1,79 @@
+//! Keeping to a part of each dispatch: some waves, a stretch of time, or some iterations.
+
+mod clipper;
+mod range;
+
+use serde::{Deserialize, Serialize};
+
+pub use clipper::{Clipper, Counting};
+pub use range::{NumberRange, RangeError};
+
+/// The part of each dispatch that a request or a comparison is about.
+///
+/// Each wave counts from its first instruction within the window to its last, as if that were all of it, except
+/// that a wait knows of the loads from before. What is left out hides no cycles and uses no unit. Launches,
+/// occupancy and counters remain those of the whole dispatch.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[serde(default, deny_unknown_fields)]
+#[must_use]
+pub struct Window {
+    pub(crate) waves: Vec<NumberRange>,
+    pub(crate) time: Option<NumberRange>,
+    pub(crate) iterations: Option<NumberRange>,
+}
+
+impl Window {
+    /// All of each dispatch.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Adds waves. Each trace counts its traced waves from 0, in order of launch.
+    pub fn wave(mut self, waves: impl Into<NumberRange>) -> Self {
+        self.waves.push(waves.into());
+        self
+    }
+
+    /// Keeps to the instructions that begin in these cycles of their trace's clock.
+    pub fn time(self, cycles: NumberRange) -> Self {
+        Self { time: Some(cycles), ..self }
+    }
+
+    /// Keeps to these iterations of the dispatch's hottest loop, which each wave counts from 0. Finding that
+    /// loop takes a pass of its own.
+    pub fn iterations(self, iterations: impl Into<NumberRange>) -> Self {
+        Self { iterations: Some(iterations.into()), ..self }
+    }
+
+    /// Whether it leaves nothing out.
+    pub fn is_whole(&self) -> bool {
+        *self == Self::new()
+    }
+
+    /// `wave 3, iterations 5..6`, or `None` if it is whole.
+    pub fn in_words(&self) -> Option<String> {
+        let waves = Vec::from_iter(self.waves.iter().map(NumberRange::to_string)).join(",");
+        let parts = [
+            (!waves.is_empty()).then(|| format!("wave {waves}")),
+            self.time.map(|range| format!("cycles {range}")),
+            self.iterations.map(|range| format!("iteration {range}")),
+        ];
+        (!self.is_whole()).then(|| Vec::from_iter(parts.into_iter().flatten()).join(", "))
+    }
+
+    /// Whether it needs the hottest loop.
+    pub fn has_iterations(&self) -> bool {
+        self.iterations.is_some()
+    }
+
+    pub(crate) fn has_wave(&self, id: u64) -> bool {
+        self.waves.is_empty() || self.waves.iter().any(|range| range.contains(id))
+    }
+
+    /// Whether it has an instruction that begins at `time`, in this `iteration` or outside the loop.
+    pub(crate) fn has_instruction(&self, time: i64, iteration: Option<u64>) -> bool {
+        self.time.is_none_or(|range| range.contains(time.max(0) as u64))
+            && self.iterations.is_none_or(|range| iteration.is_some_and(|own| range.contains(own)))
+    }
+}

@@ -1,0 +1,94 @@
+//! Ranges of numbers, as people type them.
+
+use std::fmt;
+use std::str::FromStr;
+
+use serde::{Deserialize, Serialize};
+
+/// Why a text is no [`NumberRange`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("{0}")]
+pub struct RangeError(&'static str);
+
+/// One number or several in a row. It is written `3`, `0-3` or `0..3`, all of which include their ends.
+/// An end that is left out is open.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[serde(try_from = "String", into = "String")]
+pub struct NumberRange {
+    first: u64,
+    last: u64,
+}
+
+impl NumberRange {
+    /// The numbers from `first` to `last`, both included.
+    pub const fn new(first: u64, last: u64) -> Self {
+        Self { first, last }
+    }
+
+    /// Every number.
+    pub const ALL: Self = Self::new(0, u64::MAX);
+
+    /// The least number in it.
+    pub const fn first(self) -> u64 {
+        self.first
+    }
+
+    /// Whether `number` is in it.
+    pub fn contains(self, number: u64) -> bool {
+        (self.first..=self.last).contains(&number)
+    }
+}
+
+impl From<u64> for NumberRange {
+    fn from(number: u64) -> Self {
+        Self::new(number, number)
+    }
+}
+
+impl FromStr for NumberRange {
+    type Err = RangeError;
+
+    fn from_str(text: &str) -> Result<Self, RangeError> {
+        let number = |text: &str| {
+            // Figures get copied from the text of a report, which groups their digits.
+            let parsed = text.trim().replace([',', '_'], "").parse::<u64>();
+            parsed.map_err(|_| RangeError("expected a number, or a range such as 0-3"))
+        };
+        let end = |text: &str, open: u64| if text.is_empty() { Ok(open) } else { number(text) };
+        let ends = text.split_once("..=").or(text.split_once("..")).or(text.split_once('-'));
+        match ends {
+            None => Ok(number(text)?.into()),
+            // That is a negative number.
+            Some(("", _)) if text.starts_with('-') => number(text).map(Self::from),
+            Some((first, last)) => match Self::new(end(first, 0)?, end(last, u64::MAX)?) {
+                range if range.first <= range.last => Ok(range),
+                _ => Err(RangeError("the range ends before it begins")),
+            },
+        }
+    }
+}
+
+impl fmt::Display for NumberRange {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self.last {
+            last if last == self.first => write!(f, "{last}"),
+            u64::MAX => write!(f, "{}..", self.first),
+            last => write!(f, "{}..{last}", self.first),
+        }
+    }
+}
+
+impl TryFrom<String> for NumberRange {
+    type Error = RangeError;
+
+    fn try_from(text: String) -> Result<Self, RangeError> {
+        text.parse()
+    }
+}
+
+impl From<NumberRange> for String {
+    fn from(value: NumberRange) -> Self {
+        value.to_string()
+    }
+}

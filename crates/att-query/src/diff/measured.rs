@@ -1,0 +1,137 @@
+//! Boiling each dispatch of a capture down to what is compared.
+
+use std::collections::HashMap;
+
+use att_analysis::compare::{Circumstances, Compared, Digest, OtherTimings, Timing};
+use att_analysis::{Overview, Parts};
+use att_capture::Launch;
+
+use super::pair::Side;
+use crate::dispatch::JoinedDispatch;
+use crate::driver::{Plan, gather};
+use crate::pass::Pass;
+use crate::request::Tally;
+use crate::{Error, Health, Inspector, Status};
+
+const NANOSECONDS_PER_MICROSECOND: f64 = 1e3;
+
+/// The dispatches of one capture. `digests` and `sides` have the same order.
+#[derive(Clone, Debug)]
+pub(super) struct MeasuredCapture {
+    pub(super) inspector: Inspector,
+    pub(super) digests: Vec<Digest>,
+    pub(super) sides: Vec<Side>,
+    /// The symbol of each kernel that has one, by its name.
+    symbols: HashMap<String, String>,
+    is_damaged: bool,
+}
+
+impl MeasuredCapture {
+    /// Adds what is wrong with it to `health`.
+    pub(super) fn of(inspector: &Inspector, health: &mut Health) -> Result<Self, Error> {
+        let pass = Pass::with_any_window(inspector)?;
+        let mut measured = Self {
+            inspector: inspector.clone(),
+            digests: Vec::new(),
+            sides: Vec::new(),
+            symbols: HashMap::new(),
+            is_damaged: false,
+        };
+        let mut tally = Tally::default();
+        let mut has_waves = false;
+        let plan = Plan::measures(Parts::ADVICE).with_samples();
+        let healths =
+            gather(&pass, &plan, boil_down, |(dispatch, digest, side, has_own_waves)| {
+                tally.add(&dispatch, has_own_waves.into());
+                has_waves |= has_own_waves;
+                // A launch keeps its place even if no wave of it was seen. What comes before the first is no launch.
+                if side.info.position > 0 || side.waves > 0 {
+                    let symbol = dispatch
+                        .symbol()
+                        .map(|symbol| (side.info.kernel.clone(), symbol.to_owned()));
+                    measured.symbols.extend(symbol);
+                    measured.digests.push(digest);
+                    measured.sides.push(side);
+                }
+                Ok(())
+            })?;
+        if !has_waves {
+            measured.digests.clear();
+            measured.sides.clear();
+        }
+        let lack = format!("{}: no wave was traced; `att check` says why", inspector.opened.name);
+        let own = tally.health(&pass, &healths, false, &lack);
+        measured.is_damaged = own.status != Status::Done;
+        health.absorb(own);
+        Ok(measured)
+    }
+
+    /// It as one side of a comparison with `other`.
+    pub(super) fn against(&self, other: &Self) -> Compared<'_> {
+        let mut untraced_microseconds = HashMap::new();
+        if self.has_all_launches() && other.has_all_launches() {
+            let untraced = self.inspector.capture().untraced_launches();
+            for (kernel, symbol) in self.symbols.iter().chain(&other.symbols) {
+                untraced_microseconds.insert(
+                    kernel.clone(),
+                    untraced.nanoseconds_of(symbol) / NANOSECONDS_PER_MICROSECOND,
+                );
+            }
+        }
+        Compared { digests: &self.digests, untraced_microseconds, is_damaged: self.is_damaged }
+    }
+
+    /// The microseconds of the kernels that only its side files have, if it has any and nothing is picked.
+    pub(super) fn microseconds_of_other_kernels(&self) -> Option<f64> {
+        let untraced = self.inspector.capture().untraced_launches();
+        let of_own: f64 = self.symbols.values().map(|symbol| untraced.nanoseconds_of(symbol)).sum();
+        let is_timed = self.sides.iter().any(|side| side.launch.is_some());
+        (is_timed && self.has_all_launches())
+            .then(|| (untraced.total_nanoseconds() - of_own) / NANOSECONDS_PER_MICROSECOND)
+    }
+
+    /// Whether the question is about more than some chosen dispatches, or some part of each.
+    fn has_all_launches(&self) -> bool {
+        self.inspector.selection.dispatches.is_empty() && self.inspector.window.is_whole()
+    }
+}
+
+/// The last is whether it has any wave, traced or not.
+fn boil_down(
+    dispatch: &JoinedDispatch,
+    overview: &Overview,
+) -> (JoinedDispatch, Digest, Side, bool) {
+    let info = dispatch.info();
+    let seen = &dispatch.seen;
+    let launch =
+        dispatch.launch(overview.residency.span_cycles).filter(|_| dispatch.window.is_whole());
+    let circumstances = Circumstances {
+        kernel: info.kernel.clone(),
+        is_named: dispatch.symbol().is_some(),
+        run: (info.process, info.agent),
+        window: dispatch.window.clone(),
+        is_cut_off: seen.is_unread || seen.unfinished_waves > 0,
+        record: seen.record,
+        span_microseconds: seen.span_microseconds,
+        timing: launch.map(timing),
+    };
+    let digest = dispatch.as_advised(|subject| Digest::of(subject, circumstances, overview));
+    let side = Side { info, waves: digest.waves, launch };
+    let has_waves = digest.waves > 0 || overview.residency.waves > 0 && dispatch.window.is_whole();
+    (dispatch.clone(), digest, side, has_waves)
+}
+
+fn timing(launch: Launch) -> Timing {
+    let microseconds = |nanoseconds: u64| nanoseconds as f64 / NANOSECONDS_PER_MICROSECOND;
+    Timing {
+        microseconds: microseconds(launch.duration_nanoseconds),
+        size: (launch.grid, launch.workgroup),
+        others: launch.others.map(|others| OtherTimings {
+            count: others.count,
+            median: microseconds(others.median_nanoseconds),
+            quartile_range: microseconds(
+                others.upper_quartile_nanoseconds - others.lower_quartile_nanoseconds,
+            ),
+        }),
+    }
+}

@@ -1,0 +1,147 @@
+//! A decode that pauses whenever some dispatches have ended, so that those can be let go.
+
+use std::io::{self, Read};
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::mpsc;
+
+use att_decoder::{Decoder, Sink, StreamSummary, Threads, Wants};
+
+use super::splitter::{Setting, Splitter};
+use crate::health::TraceHealth;
+use crate::pass::{Job, Watch};
+
+/// How many dispatches may end before a stream pauses.
+pub(super) const DISPATCHES_PER_STEP: usize = 32;
+
+struct Decoding {
+    decoder: Decoder,
+    reader: Box<dyn Read + Send>,
+}
+
+pub(super) struct PausingStream<'a> {
+    pub(super) job: &'a Job<'a>,
+    pub(super) splitter: Splitter<'a>,
+    watch: Watch<'a>,
+    setting: Setting<'a>,
+    /// `None` before its first step and after its last.
+    decoding: Option<Box<Decoding>>,
+    error: Option<att_decoder::Error>,
+    pub(super) is_finished: bool,
+}
+
+impl<'a> PausingStream<'a> {
+    pub(super) fn new(setting: Setting<'a>, job: &'a Job<'a>) -> Self {
+        Self {
+            job,
+            splitter: Splitter::new(setting, job),
+            watch: setting.pass.watch(),
+            setting,
+            decoding: None,
+            error: None,
+            is_finished: false,
+        }
+    }
+
+    /// Decodes up to the next pause, or to the end.
+    pub(super) fn take_step(&mut self, threads: Threads) {
+        match self.decode(threads) {
+            Ok(false) => return,
+            Ok(true) => {}
+            Err(error) => self.error = Some(error.with_path(self.job.trace.name())),
+        }
+        self.splitter.close_all(&StreamSummary::default());
+        // The dispatches that were reported earlier had all ended.
+        self.splitter
+            .closed
+            .values_mut()
+            .for_each(|part| part.seen.is_unread = self.error.is_some());
+        self.is_finished = true;
+    }
+
+    /// Returns whether the stream has ended.
+    fn decode(&mut self, threads: Threads) -> Result<bool, att_decoder::Error> {
+        let trace = self.job.trace;
+        if let Some(recording) = self.setting.pass.inspector.recordings.of(trace) {
+            recording.play(&mut (&mut self.watch, &mut self.splitter));
+            return Ok(true);
+        }
+        if !trace.has_tokens() {
+            return trace.decode(&mut (&mut self.watch, &mut self.splitter)).map(|_| true);
+        }
+        let mut decoding = match self.decoding.take() {
+            Some(decoding) => decoding,
+            None => Box::new(Decoding {
+                decoder: Decoder::new(trace.code().clone()),
+                reader: Box::new(trace.reader()?),
+            }),
+        };
+        let ended = AtomicUsize::new(0);
+        let mut reader = Pausing { reader: &mut decoding.reader, ended: &ended, has_paused: false };
+        let (sender, errands) = mpsc::channel();
+        if gains_from_errands(threads, (self.setting.new)(trace).has_shares()) {
+            self.splitter.share_work(sender.clone());
+        }
+        #[cfg(feature = "task-log")]
+        if let Some(log) = &self.setting.pass.inspector.task_log {
+            self.splitter.share_work(sender);
+            log.begin_step(decoding.decoder.tuning());
+        }
+        let mut sinks = (&mut self.watch, &mut self.splitter, Ends(&ended));
+        let pushed = decoding.decoder.push_with_errands(&mut reader, threads, &mut sinks, &errands);
+        if decoding.decoder.is_stopped() {
+            self.splitter.abandon();
+        } else {
+            self.splitter.take_back();
+        }
+        #[cfg(feature = "task-log")]
+        if let Some(log) = &self.setting.pass.inspector.task_log {
+            log.end_step(decoding.decoder.tuning());
+        }
+        if pushed.is_ok() && reader.has_paused {
+            self.decoding = Some(decoding);
+            return Ok(false);
+        }
+        let finished = decoding.decoder.finish(&mut (&mut self.watch, &mut self.splitter));
+        pushed.and(finished).map(|_| true)
+    }
+
+    pub(super) fn into_health(self) -> TraceHealth {
+        self.watch.finish(self.error)
+    }
+}
+
+/// An errand takes a copy of the records. That pays once the calling thread would hold the others up.
+fn gains_from_errands(threads: Threads, has_shares: bool) -> bool {
+    match threads {
+        Threads::One | Threads::Count(..=1) => false,
+        Threads::Count(2) => has_shares,
+        _ => true,
+    }
+}
+
+/// Counts the dispatches that end.
+struct Ends<'a>(&'a AtomicUsize);
+
+impl Sink for Ends<'_> {
+    fn wants(&self) -> Wants {
+        Wants::NOTHING
+    }
+
+    fn dispatch_end(&mut self, _: u32) {
+        self.0.fetch_add(1, Ordering::Relaxed);
+    }
+}
+
+/// Pretends to be at its end once enough dispatches have ended.
+struct Pausing<'a> {
+    reader: &'a mut (dyn Read + Send),
+    ended: &'a AtomicUsize,
+    has_paused: bool,
+}
+
+impl Read for Pausing<'_> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        self.has_paused |= self.ended.load(Ordering::Relaxed) >= DISPATCHES_PER_STEP;
+        if self.has_paused { Ok(0) } else { self.reader.read(buffer) }
+    }
+}

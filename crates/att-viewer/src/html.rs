@@ -1,0 +1,30 @@
+//! Putting the page together from its modules.
+
+use crate::keys::base64;
+use crate::survey::CapturePage;
+
+macro_rules! modules {
+    ($($name:literal)*) => {
+        [$(($name, include_str!(concat!("../web/", $name, ".js")))),*]
+    };
+}
+
+/// The page imports each as `att/NAME`.
+const MODULES: &[(&str, &str)] = &modules!(
+    "advice" "arrows" "compare" "cursor" "decode" "dom" "draw" "embedded" "format"
+    "lanes" "listing" "main" "overview" "served" "source" "state" "timeline" "types"
+);
+
+/// Without `capture`, the page asks the server that it came from.
+pub(crate) fn page(capture: Option<&CapturePage>) -> String {
+    // A page that is opened from a file cannot load other files, so each module is its own address.
+    let address = |&(name, code): &(&str, &str)| {
+        format!("\"att/{name}\":\"data:text/javascript;base64,{}\"", base64(code.as_bytes()))
+    };
+    // Names come from untrusted files. They stand only in this JSON, and the modules show them as text.
+    let data = serde_json::to_string(&capture).unwrap_or_default().replace('<', "\\u003c");
+    include_str!("../web/page.html")
+        .replacen("/* style */", include_str!("../web/page.css"), 1)
+        .replacen("\"modules\": \"\"", &Vec::from_iter(MODULES.iter().map(address)).join(","), 1)
+        .replacen("\"the capture\"", &data, 1)
+}
