@@ -8,6 +8,7 @@ mod isa;
 mod platforms;
 mod sample;
 mod token_tables;
+mod types;
 
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -25,6 +26,8 @@ enum Task {
     IsaSweep(isa::SweepOptions),
     /// Regenerate the token tables of docs/format.md
     TokenTables(Freshness),
+    /// Regenerate the Python classes of the reports, and the types of the page
+    Types(Freshness),
     /// Regenerate samples/gemm with clang-22 and the simulator
     Sample(Freshness),
     /// Regenerate the C headers
@@ -104,6 +107,7 @@ fn main() -> Result<()> {
         Task::IsaTables(options) => isa::update_tables(&options),
         Task::IsaSweep(options) => isa::sweep(&options),
         Task::TokenTables(freshness) => token_tables::update(freshness),
+        Task::Types(freshness) => types::update(freshness),
         Task::Sample(freshness) => sample::update(freshness),
         Task::Headers(freshness) => c::headers::update(freshness),
         Task::Dist(options) => c::dist::run(&options),

@@ -159,6 +159,11 @@ pub fn unit_label(name: &str) -> String {
     name.replace('_', " ").replace("lds", "LDS")
 }
 
+/// The name of the streamed counter with this index.
+pub fn counter_name(names: &[String], index: usize) -> Cow<'_, str> {
+    names.get(index).map_or_else(|| format!("counter {index}").into(), Cow::from)
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

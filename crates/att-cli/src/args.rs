@@ -1,26 +1,13 @@
-//! The commands, and the options that they share.
+//! The options that commands share.
 
 use std::num::NonZero;
 use std::path::{Path, PathBuf};
 
 use att_query::{DispatchChoice, NumberRange, Placement};
-use clap::{Args, Parser, ValueEnum};
+use clap::{Args, ValueEnum};
 
-use crate::commands::Command;
 use crate::outcome::{Failure, Outcome};
 use crate::text::complain;
-
-/// Decodes AMD GPU thread traces, such as `rocprofv3 --att` writes, without ROCm.
-#[derive(Debug, Parser)]
-#[command(name = "att", version, max_term_width = 100, after_help = EXIT_STATUS)]
-pub(crate) struct Arguments {
-    #[command(subcommand)]
-    pub(crate) command: Command,
-}
-
-const EXIT_STATUS: &str = "Exit status: 0 done; 1 an input is damaged or holds nothing to report; \
-    2 wrong call or unreadable input. A signal ends it as usual, which shells report as 128 plus the \
-    signal's number.";
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, ValueEnum)]
 pub(crate) enum Format {

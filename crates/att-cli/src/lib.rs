@@ -24,7 +24,7 @@ const OUTPUT_BUFFER_BYTES: usize = 64 << 10;
 
 /// Runs the command, and returns its exit status. The first argument is the program's name.
 pub fn run(arguments: impl IntoIterator<Item = OsString>) -> u8 {
-    let command = args::Arguments::parse_from(arguments).command;
+    let command = commands::Arguments::parse_from(arguments).command;
     let standard_output: Box<dyn Write> = match command.prints_as_it_goes() {
         true => Box::new(io::stdout().lock()),
         false => Box::new(stdout::Tolerant(io::stdout().lock())),

@@ -9,8 +9,6 @@ use att_stream::{
 
 use crate::output::Output;
 
-const SCHEMA: u32 = 1;
-
 /// Writes an object with its `type`, the number of its trace, and the given fields.
 macro_rules! object {
     ($sink:expr, $type:literal $(, $name:ident: $value:expr)* $(,)?) => {{
@@ -50,7 +48,7 @@ impl<W: Write> JsonLines<W> {
     pub fn name_trace(&mut self, name: &str) {
         self.trace = self.next_trace;
         self.next_trace += 1;
-        object!(self, "trace", schema: SCHEMA, name: name);
+        object!(self, "trace", schema: crate::SCHEMA, name: name);
     }
 
     /// Whether writing has failed, so that decoding more is of no use.

@@ -4,7 +4,7 @@
 //! |---|---|
 //! |ROCprof Compute Viewer|[`ViewerFolder`], [`write_stats_csv`]|
 //! |Perfetto|[`Perfetto`], with [`ClockReadings`] for real time|
-//! |DuckDB, Polars or Spark|`ParquetTables`, with the feature `parquet`|
+//! |DuckDB, Polars or Spark|Arrow batches from `tables`, with the feature `tables`; `ParquetTables`, with `parquet`|
 //! |scripts|[`JsonLines`], [`RecordText`]|
 //! |flame graphs|[`write_folded_source`], [`write_folded_markers`]|
 //!
@@ -32,18 +32,19 @@ mod output;
 mod parquet;
 mod perfetto;
 mod record_text;
+#[cfg(feature = "tables")]
 pub mod tables;
 mod viewer;
 
 #[cfg(feature = "parquet")]
-pub use self::parquet::ParquetTables;
-#[cfg(feature = "parquet")]
-pub use self::parquet::{Encode, Encoded, Unencoded};
+pub use self::parquet::{Encode, Encoded, ParquetTables, Unencoded};
 pub use clock::{ClockCurve, ClockReadings};
 pub use folded::{write_folded_markers, write_folded_source};
 pub use jsonl::JsonLines;
 pub use listing::write_stats_csv;
 pub use perfetto::Perfetto;
 pub use record_text::RecordText;
-pub use viewer::ViewerFolder;
-pub use viewer::is_viewer_export;
+pub use viewer::{ViewerFolder, is_viewer_export};
+
+/// The version of all JSON that is written. It changes when a field goes or changes its meaning.
+pub const SCHEMA: u32 = 2;

@@ -13,7 +13,7 @@ use pyo3::exceptions::PyKeyboardInterrupt;
 use pyo3::prelude::*;
 use pyo3::types::PyCapsule;
 
-use crate::batches::{schema, to_arrow};
+use crate::batches::{schema, with_plain_text};
 use crate::failure::Failure;
 use crate::work::Worker;
 
@@ -138,10 +138,11 @@ impl Reader {
             let schema = schema(table);
             let mut fault = None;
             let inspector = inspector.with_cancellation(outlet.cancellation.clone());
-            let health = inspector.read_table(table, |batch| match to_arrow(batch, &schema) {
-                Ok(batch) => outlet.send(Piece::Rows(batch)),
-                Err(error) => fault = Some(Failure::internal(error)),
-            })?;
+            let health =
+                inspector.read_table(table, |batch| match with_plain_text(&batch, &schema) {
+                    Ok(batch) => outlet.send(Piece::Rows(batch)),
+                    Err(error) => fault = Some(Failure::internal(error)),
+                })?;
             fault.map_or(Ok(Piece::End(serde_json::to_string(&health)?)), Err)
         })?;
         let first = Some(worker.wait(py)?);

@@ -170,11 +170,13 @@ pub(crate) struct Selected<'a> {
     sink: &'a mut dyn Sink,
     /// The latest dispatches of which anything was taken.
     taken: BTreeSet<Option<u32>>,
+    /// The time and index of every dispatch, if counter samples have to be told apart.
+    dispatches: Vec<(i64, u32)>,
 }
 
 impl<'a> Selected<'a> {
     pub(crate) fn new(filter: Filter<'a>, sink: &'a mut dyn Sink) -> Self {
-        Self { filter, sink, taken: BTreeSet::new() }
+        Self { filter, sink, taken: BTreeSet::new(), dispatches: Vec::new() }
     }
 
     fn takes(&mut self, dispatch: Option<u32>, entry: Pc) -> bool {
@@ -213,6 +215,9 @@ impl Sink for Selected<'_> {
     }
 
     fn dispatch(&mut self, dispatch: &Dispatch) {
+        if !self.filter.takes_all() && self.sink.wants().contains(Wants::COUNTERS) {
+            self.dispatches.push((dispatch.time, dispatch.index));
+        }
         if self.takes(Some(dispatch.index), dispatch.entry) {
             self.sink.dispatch(dispatch);
         }
@@ -232,6 +237,18 @@ impl Sink for Selected<'_> {
         taken.retain(|record| self.takes(record.dispatch, record.pc));
         if !taken.is_empty() {
             self.sink.occupancy(&taken);
+        }
+    }
+
+    /// A sample counts for the latest dispatch before it.
+    fn counters(&mut self, batch: &[CounterSample]) {
+        let mut taken = batch.to_vec();
+        taken.retain(|sample| {
+            let earlier = self.dispatches.partition_point(|&(time, _)| time <= sample.time);
+            self.has_taken(self.dispatches[..earlier].last().map(|&(_, index)| index))
+        });
+        if !taken.is_empty() {
+            self.sink.counters(&taken);
         }
     }
 
@@ -256,7 +273,6 @@ impl Sink for Selected<'_> {
         begin(&StreamInfo);
         dispatch_end(u32);
         event(&Event);
-        counters(&[CounterSample]);
         other_simd(&[OtherSimd]);
         realtime(&[Realtime]);
         realtime_frequency(u64);

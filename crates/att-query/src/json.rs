@@ -4,8 +4,7 @@ use std::io::{self, Write};
 
 use serde::Serialize;
 
-/// The version of the JSON fields. Adding fields does not change it.
-pub const SCHEMA: u32 = 2;
+pub use att_export::SCHEMA;
 
 /// Writes an object with arrays that are too long to be held, an element a line.
 pub(crate) struct Arrays<W> {

@@ -140,6 +140,7 @@ pub fn schemas() -> serde_json::Value {
 
     let mut answers = SchemaSettings::default().for_serialize().into_generator();
     answers.subschema_for::<Answer>();
+    answers.subschema_for::<crate::info::DispatchInfo>();
     let mut reports = AnyRequest::report_schemas(&mut answers);
     reports.extend([
         ("Check", crate::check::Check::json_schema(&mut answers)),

@@ -23,6 +23,11 @@ fn corpus() -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("../..").join(corpus)
 }
 
+/// What earlier releases stored, which lies beside the corpus.
+pub fn released() -> PathBuf {
+    corpus().join("../released")
+}
+
 /// The folders of the captures before and after real optimisations, which lie beside the corpus.
 pub fn steps() -> Vec<PathBuf> {
     let entries = fs::read_dir(corpus().join("../steps")).unwrap();

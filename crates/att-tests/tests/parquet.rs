@@ -5,7 +5,6 @@ use std::fs::File;
 use std::path::Path;
 
 use att_decoder::{Capture, Code, Records};
-use att_export::ParquetTables;
 use parquet::file::reader::SerializedFileReader;
 use parquet::record::Field;
 use tempfile::TempDir;
@@ -15,9 +14,7 @@ fn export() -> (Records, Code, TempDir) {
     let capture = Capture::open("../../samples/gemm").unwrap();
     let trace = &capture.traces()[0];
     let folder = tempfile::tempdir().unwrap();
-    let mut tables = ParquetTables::create(folder.path()).unwrap();
-    trace.decode(&mut tables.stream("sample", trace.code())).unwrap();
-    tables.finish().unwrap();
+    att_query::Inspector::open("../../samples/gemm").unwrap().write_parquet(folder.path()).unwrap();
     let mut records = Records::default();
     trace.decode(&mut records).unwrap();
     assert_eq!(records.waves.len(), 24);
@@ -30,7 +27,8 @@ fn rows(folder: &Path, table: &str, columns: &str) -> Vec<String> {
     let mut found = Vec::new();
     for row in SerializedFileReader::new(file).unwrap() {
         let row: BTreeMap<String, Field> = row.unwrap().into_columns().into_iter().collect();
-        assert_eq!(row["trace"], Field::Str("sample".into()));
+        let origin = ["run", "dispatch", "kernel", "engine"].map(|column| row[column].to_string());
+        assert_eq!(origin, ["null", "\"1\"", "\"gemm\"", "0"]);
         let values = columns.split(' ').map(|column| match &row[column] {
             Field::Str(text) => text.clone(),
             other => other.to_string(),
@@ -91,30 +89,23 @@ fn waves_and_occupancy() {
     let (records, _, folder) = export();
     let rows = records.waves.iter().map(|wave| {
         let att_decoder::WaveInfo { id, cu, simd, slot, begin, end, .. } = wave.info;
-        format!("{id} gemm {cu} {simd} {slot} {begin} {end} 1 {}", wave.instructions.len())
+        format!("{id} gemm {cu} {simd} {slot} {begin} {end} true {}", wave.instructions.len())
     });
     let columns = "wave kernel cu simd slot begin_cycles end_cycles complete instructions";
     assert_rows(folder.path(), "waves", columns, rows.collect());
 
     let rows = records.occupancy.iter().map(|row| {
         let att_decoder::Occupancy { time, is_start, cu, simd, slot, pc, .. } = *row;
-        format!("{time} {} {cu} {simd} {slot} {}", u8::from(is_start), pc.address)
+        format!("{time} {} {cu} {simd} {slot} {}", is_start, pc.address)
     });
-    let columns = "time_cycles is_start cu simd slot address";
+    let columns = "time_cycles is_start cu simd slot entry_address";
     assert_rows(folder.path(), "occupancy", columns, rows.collect());
 }
 
 /// The sample has one loop, whose head is the target of its one backward branch.
 #[test]
 fn iterations_and_what_each_wait_waited_for() {
-    let (records, code, _) = export();
-    let folder = tempfile::tempdir().unwrap();
-    let read = |name: &str| std::fs::read(format!("../../samples/gemm/{name}")).unwrap();
-    let inputs = att_query::Inputs::new()
-        .buffer("sample", read("1_1_shader_engine_0_1.att"))
-        .code_object_buffer("code", read("1_gfx942_code_object_id_1.out"), None);
-    inputs.open().unwrap().write_parquet(folder.path()).unwrap();
-
+    let (records, code, folder) = export();
     let mut iterations = Vec::new();
     let mut waits = Vec::new();
     for wave in &records.waves {

@@ -35,7 +35,7 @@ fn every_capture_comes_back_from_its_viewer_folders() {
         let [decoded, replayed] = [&traces, &folders].map(|side| answers(side, &Summary::new()));
         for (decoded, replayed) in decoded.iter().zip(&replayed) {
             let same = |fields: &[&str]| assert_same(decoded, replayed, fields);
-            same(&["/time_cycles", "/executions_by_unit", "/matrix_busy_share"]);
+            same(&["/time_cycles", "/executions_by_unit", "/units"]);
             if !has_restores {
                 same(&["/span_cycles", "/launched_waves", "/hottest_loop", "/occupancy"]);
             }

@@ -12,7 +12,7 @@ macro_rules! modules {
 /// The page imports each as `att/NAME`.
 const MODULES: &[(&str, &str)] = &modules!(
     "advice" "arrows" "compare" "cursor" "decode" "dom" "draw" "embedded" "format"
-    "lanes" "listing" "main" "overview" "served" "source" "state" "timeline" "types"
+    "lanes" "listing" "main" "overview" "served" "source" "state" "timeline"
 );
 
 /// Without `capture`, the page asks the server that it came from.

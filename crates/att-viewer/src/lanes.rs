@@ -89,7 +89,7 @@ pub(crate) struct Lanes {
 /// The bins of one lane, each with a byte for every class or unit, in base64.
 #[derive(Debug, Serialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
-struct Lane {
+struct BinnedLane {
     simd: u8,
     slot: Option<u8>,
     cells: String,
@@ -100,8 +100,8 @@ struct Lane {
 pub(crate) struct Bins {
     begin: i64,
     step: i64,
-    slots: Vec<Lane>,
-    units: Vec<Lane>,
+    slots: Vec<BinnedLane>,
+    units: Vec<BinnedLane>,
 }
 
 impl Lanes {
@@ -168,7 +168,7 @@ impl Lanes {
         let byte = |cycles: u32| {
             (f64::from(cycles) / step as f64 * FULL).round().clamp(cycles.min(1).into(), FULL) as u8
         };
-        let lane = |simd: u8, slot: Option<u8>, cycles: &[u32]| Lane {
+        let lane = |simd: u8, slot: Option<u8>, cycles: &[u32]| BinnedLane {
             simd,
             slot,
             cells: base64(&Vec::from_iter(cycles.iter().copied().map(byte))),

@@ -20,6 +20,8 @@ mod lanes;
 mod listing;
 mod live;
 mod report;
+#[cfg(feature = "server")]
+mod server;
 mod signals;
 mod survey;
 mod timeline;
@@ -27,6 +29,8 @@ mod units;
 
 pub use live::{Refusal, View};
 pub use report::{PageOptions, write_page};
+#[cfg(feature = "server")]
+pub use server::Server;
 
 /// One JSON schema whose `$defs` have all that the page is given.
 #[cfg(feature = "schema")]

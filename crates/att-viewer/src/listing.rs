@@ -15,8 +15,8 @@ const TEXT_CHARACTERS: usize = 400;
 /// How many of the accesses that a wait waited for get an arrow.
 const MAX_SOURCES: usize = 16;
 
-/// Executions, and total, stall and exposed cycles.
-pub(crate) type Figures = (u64, i64, i64, i64);
+/// Executions, and total, stall and exposed cycles. The page cannot work out the last by itself.
+pub(crate) type Figures = (u64, i64, i64, Option<i64>);
 
 /// An array, since there can be a hundred thousand.
 #[derive(Debug, Serialize)]
@@ -72,7 +72,7 @@ impl PageListing {
                 shorten(row.at.instruction.as_deref().unwrap_or_default(), TEXT_CHARACTERS)
                     .into_owned(),
                 effects(dispatch.code(), pc, overview.generation).unit.map_or("", unit_name),
-                (row.executions, row.total_cycles, row.stall_cycles, exposed),
+                (row.executions, row.total_cycles, row.stall_cycles, Some(exposed)),
                 source,
                 target.map(|target| (target, row.taken_share.unwrap_or(0.0) as f32)),
                 sources.take(MAX_SOURCES).map(|source| key(source.pc)).collect(),

@@ -5,8 +5,8 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use att_analysis::markers::{Marker, MarkerName, Markers};
+use att_analysis::words::counter_name;
 use att_decoder::{Cancellation, CounterSample, Sink, StreamInfo, Trace, Wants};
-use att_export::tables::counter_name;
 use serde::Serialize;
 
 use att_analysis::words::{counted, shorten};

@@ -1,7 +1,7 @@
 // The panel of advice, with the rest of the summary below it.
 
 /** @import { Page } from "att/state" */
-/** @import { Advice, Capture, Dispatch } from "att/types" */
+/** @import { Advice, CapturePage, DispatchPage } from "att/types" */
 import { showMoment } from "att/cursor";
 import { byId, link, make } from "att/dom";
 import { addressOf, fileName, grouped, keyOf, percent } from "att/format";
@@ -26,7 +26,7 @@ function showWhole(page, item) {
 
 /**
  * @param {Page} page
- * @param {Dispatch} dispatch
+ * @param {DispatchPage} dispatch
  * @param {Advice} item
  */
 function itemElement(page, dispatch, item) {
@@ -60,8 +60,8 @@ function itemElement(page, dispatch, item) {
 }
 
 /**
- * @param {Capture} capture
- * @param {Dispatch} dispatch
+ * @param {CapturePage} capture
+ * @param {DispatchPage} dispatch
  */
 function classElements(capture, { summary: { time_cycles: cycles } }) {
   const total = Object.values(cycles).reduce((sum, more) => sum + more, 0);

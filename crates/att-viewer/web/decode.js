@@ -1,6 +1,6 @@
 // Unpacking bins and instructions. `page/lanes.rs` and `page/detail.rs` pack them.
 
-/** @import { Wave } from "att/types" */
+/** @import { PageWave } from "att/types" */
 
 /** The classes of time, in the library's order. */
 export const CLASSES = ["issuing", "stalled", "memory", "lds", "barrier", "other_wait", "idle"];
@@ -41,7 +41,7 @@ export function cellsOf(owner, base64) {
  * then issuing until `end`. `time`, `stall` and `duration` are those of its record.
  */
 export class Instructions {
-  /** @param {Wave} wave */
+  /** @param {PageWave} wave */
   constructor(wave) {
     const { count } = wave;
     this.count = count;
@@ -111,10 +111,10 @@ export class Instructions {
   }
 }
 
-/** @type {WeakMap<Wave, Instructions>} */
+/** @type {WeakMap<PageWave, Instructions>} */
 const unpackedWaves = new WeakMap();
 
-/** @param {Wave} wave */
+/** @param {PageWave} wave */
 export function instructionsOf(wave) {
   const instructions = unpackedWaves.get(wave) ?? new Instructions(wave);
   unpackedWaves.set(wave, instructions);

@@ -1,6 +1,6 @@
 // Drawing the lanes of the timeline.
 
-/** @import { Picture, Wave } from "att/types" */
+/** @import { Picture, PageWave } from "att/types" */
 /** @import { Lane } from "att/lanes" */
 import { CLASSES, IDLE, ISSUING, UNITS, cellsOf, instructionsOf } from "att/decode";
 import { clearedContext, colour } from "att/dom";
@@ -110,7 +110,7 @@ export class Painter {
    * Calls `take` with each stretch of one class that the view has of a wave, or of its use of a unit.
    * @param {Picture} picture
    * @param {Lane} lane
-   * @param {Wave} wave
+   * @param {PageWave} wave
    * @param {(kind: number, begin: number, end: number) => void} take
    */
   stretches(picture, lane, wave, take) {
@@ -140,7 +140,7 @@ export class Painter {
    */
   instructions(picture, lane) {
     const visible = lane.waves.filter((wave) => wave.begin < this.to && wave.end > this.from);
-    const knownUntil = (/** @type {Wave} */ wave) =>
+    const knownUntil = (/** @type {PageWave} */ wave) =>
       wave.count ? instructionsOf(wave).before(wave.count) : wave.begin;
     // From the first wave that is cut short on, the bins stay.
     const until = Math.min(this.to, ...visible.filter((wave) => wave.is_cut_short).map(knownUntil));

@@ -1,11 +1,12 @@
 // The data of `att report`, from the page itself. It has single instructions for some waves only.
 
-/** @import { Backend, Capture, Engine, Execution, RangeTotals, Search } from "att/types" */
+/** @import { Backend, Search } from "att/backend" */
+/** @import { CapturePage, EnginePage, Execution, RangeTotals } from "att/types" */
 import { instructionsOf } from "att/decode";
 
 /**
  * Adds up as `att annotate` does. Exposed cycles need every wave of a SIMD, which the page may lack.
- * @param {Engine} engine
+ * @param {EnginePage} engine
  * @param {[number, number]} range
  * @param {?number} id
  * @returns {RangeTotals}
@@ -33,11 +34,11 @@ function totals({ picture }, [from, to], id) {
     }
   }
   const lack = isPartial ? "This file lacks some of these instructions. " : "";
-  return { figures, note: `${lack}Exposed cycles for a part need \`att view\`.` };
+  return { figures, is_pending: false, note: `${lack}Exposed cycles for a part need \`att view\`.` };
 }
 
 /**
- * @param {Engine} engine
+ * @param {EnginePage} engine
  * @param {Search} search
  * @returns {?Execution}
  */
@@ -62,7 +63,7 @@ function find({ picture }, search) {
 }
 
 /**
- * @param {Capture} capture
+ * @param {CapturePage} capture
  * @returns {Backend}
  */
 export function embedded(capture) {

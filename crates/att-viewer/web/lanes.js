@@ -1,6 +1,6 @@
 // Which lanes the timeline has, and what is under a point of one.
 
-/** @import { BinnedLane, Counter, Marker, Picture, Wave } from "att/types" */
+/** @import { BinnedLane, CounterCurve, Picture, PageWave } from "att/types" */
 import { CLASSES, IDLE, ISSUING, UNITS, cellsOf, instructionsOf } from "att/decode";
 
 /**
@@ -9,10 +9,10 @@ import { CLASSES, IDLE, ISSUING, UNITS, cellsOf, instructionsOf } from "att/deco
  * @property {string} label
  * @property {number} top
  * @property {number} height
- * @property {Wave[]} waves Those of its slot, or of its SIMD.
+ * @property {PageWave[]} waves Those of its slot, or of its SIMD.
  * @property {BinnedLane} [bins]
  * @property {number} index That of its unit, or the depth of its markers.
- * @property {Counter} [counter]
+ * @property {CounterCurve} [counter]
  */
 
 const HEIGHTS = { slot: 15, unit: 9, iterations: 14, markers: 14, counter: 26 };
@@ -22,7 +22,7 @@ const MAX_GROWTH = 2;
 /**
  * Those for iterations and markers follow one wave.
  * @param {Picture} picture
- * @param {Wave | undefined} followed
+ * @param {PageWave | undefined} followed
  * @param {boolean} hasLoop
  * @param {number} room The pixels that few lanes may grow to fill.
  * @returns {Lane[]}
@@ -67,7 +67,7 @@ export function waveAt(lane, time) {
 
 /**
  * The instruction that a wave is at or on its way to, and the class of that cycle.
- * @param {Wave} wave
+ * @param {PageWave} wave
  * @param {number} time
  */
 export function instructionAt(wave, time) {
@@ -93,7 +93,7 @@ export function sharesAt(picture, bins, time) {
 
 /**
  * A sample counts what happened since the one before, so the first one at or after `time` is meant.
- * @param {Counter} counter
+ * @param {CounterCurve} counter
  * @param {number} time
  */
 export function sampleAt(counter, time) {
@@ -104,7 +104,7 @@ export function sampleAt(counter, time) {
 /**
  * @param {Picture} picture
  * @param {Lane} lane
- * @returns {Marker[]}
+ * @returns {Picture["markers"]}
  */
 export function markersOf(picture, { waves: [wave], index }) {
   // Without a wave to follow, those of one slot.
@@ -115,7 +115,7 @@ export function markersOf(picture, { waves: [wave], index }) {
 /**
  * When a wave began each iteration of the loop with this head.
  * @param {Picture} picture
- * @param {Wave} wave
+ * @param {PageWave} wave
  * @param {string | undefined} head
  */
 export function iterationStarts(picture, wave, head) {

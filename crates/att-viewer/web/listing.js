@@ -2,7 +2,9 @@
 
 /** @import { Arrow } from "att/arrows" */
 /** @import { Page } from "att/state" */
-/** @import { Figures, InstructionRow } from "att/types" */
+/** @import { PageRow } from "att/types" */
+/** @typedef {Exclude<PageRow, string>} InstructionRow */
+/** @typedef {InstructionRow[3]} Figures */
 import { drawArrows } from "att/arrows";
 import { byId, link, make, reveal, setCutText, visibleRows } from "att/dom";
 import { addressOf, fileName, grouped, heatBar, percent } from "att/format";

@@ -1,6 +1,6 @@
 // Putting the panels together.
 
-/** @import { Capture } from "att/types" */
+/** @import { CapturePage } from "att/types" */
 import { showAdvice } from "att/advice";
 import { showComparison } from "att/compare";
 import { step } from "att/cursor";
@@ -17,7 +17,7 @@ import { Timeline } from "att/timeline";
 /** The key that leads to each panel. @type {Record<string, string>} */
 const PANELS = { a: "advice", t: "timeline", l: "listing", s: "source" };
 
-/** @type {?Capture} */
+/** @type {?CapturePage} */
 const data = JSON.parse(byId("data", HTMLElement).textContent ?? "null");
 const page = new Page(data ? embedded(data) : served());
 const status = byId("status", HTMLElement);

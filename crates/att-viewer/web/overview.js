@@ -1,6 +1,6 @@
 // The strip of all compute units of all engines, and the choice of engine.
 
-/** @import { Engine } from "att/types" */
+/** @import { EnginePage } from "att/types" */
 /** @import { Page } from "att/state" */
 import { cellsOf } from "att/decode";
 import { byId, clearedContext, colour, setCutText } from "att/dom";
@@ -60,7 +60,7 @@ function draw(page) {
 function listEngines(page) {
   const select = byId("engine", HTMLSelectElement);
   const engines = page.dispatch?.engines ?? [];
-  const name = (/** @type {Engine} */ engine) =>
+  const name = (/** @type {EnginePage} */ engine) =>
     `${engine.name}, ${engine.traced_cu === null ? "no traced wave" : `CU ${engine.traced_cu}`}`;
   select.replaceChildren(
     ...engines.map((engine) => new Option(name(engine), "", false, engine === page.engine)),

@@ -1,6 +1,7 @@
 // The data of `att view`, from the server that the page came from.
 
-/** @import { Backend, Capture } from "att/types" */
+/** @import { Backend } from "att/backend" */
+/** @import { CapturePage } from "att/types" */
 
 const POLL_MS = 300;
 
@@ -20,7 +21,7 @@ async function ask(question, given = {}) {
 
 /** @returns {Backend} */
 export function served() {
-  /** @type {?Capture} */
+  /** @type {?CapturePage} */
   let capture = null;
   return {
     async capture(meanwhile) {

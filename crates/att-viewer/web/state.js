@@ -1,6 +1,7 @@
 // What is being looked at. It lives in the address, so that reload, Back and a shared link work.
 
-/** @import { Backend, Capture, Dispatch, Engine } from "att/types" */
+/** @import { Backend } from "att/backend" */
+/** @import { CapturePage, DispatchPage, EnginePage } from "att/types" */
 
 /**
  * @typedef {object} State
@@ -76,9 +77,9 @@ export class Page {
   /** @param {Backend} backend */
   constructor(backend) {
     this.backend = backend;
-    /** @type {?Capture} */
+    /** @type {?CapturePage} */
     this.capture = null;
-    /** Stands in for an engine until the first pass has found the dispatches. @type {?Engine} */
+    /** Stands in for an engine until the first pass has found the dispatches. @type {?EnginePage} */
     this.standIn = null;
     this.state = fromAddress();
     /** @type {{names: string[], listener: () => unknown}[]} */
@@ -91,7 +92,7 @@ export class Page {
     });
   }
 
-  /** @returns {Dispatch | undefined} */
+  /** @returns {DispatchPage | undefined} */
   get dispatch() {
     return this.capture?.dispatches[this.dispatchIndex];
   }
@@ -100,7 +101,7 @@ export class Page {
     return this.capture?.dispatches[this.state.dispatch] ? this.state.dispatch : 0;
   }
 
-  /** @returns {?Engine} */
+  /** @returns {?EnginePage} */
   get engine() {
     const engines = this.dispatch?.engines ?? [];
     const traced = engines.find((engine) => engine.traced_cu !== null);

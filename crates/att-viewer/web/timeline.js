@@ -1,6 +1,6 @@
 // The timeline of one engine: getting its picture, and answering the pointer and the keys.
 
-/** @import { Picture, Wave } from "att/types" */
+/** @import { Picture, PageWave } from "att/types" */
 /** @import { Lane } from "att/lanes" */
 /** @import { Page, State } from "att/state" */
 import { describe } from "att/cursor";
@@ -88,7 +88,7 @@ export class Timeline {
     else this.panel.ariaBusy = "false";
   }
 
-  /** @returns {Wave | undefined} */
+  /** @returns {PageWave | undefined} */
   get cursorWave() {
     return this.picture?.waves.find((wave) => wave.id === this.page.state.cursor?.[1]);
   }
@@ -97,7 +97,7 @@ export class Timeline {
     const { picture, page, view } = this;
     const { range, cursor, key } = page.state;
     const loopHead = page.dispatch?.loops[0]?.head_key;
-    const isShown = (/** @type {Wave} */ wave) =>
+    const isShown = (/** @type {PageWave} */ wave) =>
       wave.count > 0 && wave.begin < view[1] && wave.end > view[0];
     const followed = this.cursorWave ?? picture?.waves.find(isShown);
     this.lanes = picture ? layOut(picture, followed, loopHead !== undefined, this.panel.clientHeight) : [];
@@ -204,7 +204,7 @@ export class Timeline {
   }
 
   /**
-   * @param {Wave} wave
+   * @param {PageWave} wave
    * @param {number} time
    * @returns {Partial<State>}
    */

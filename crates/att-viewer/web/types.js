@@ -1,121 +1,477 @@
-// What the library sends. `page/*.rs` writes these; times are cycles of a trace's own clock.
-
-/** @typedef {{file: string, line: number}} SourceLine */
-/** @typedef {{code_object: number, address: number, instruction: ?string, source: SourceLine[]}} Location */
-/** @typedef {{a: ?number, b: ?number, change_percent: ?number}} Change */
+// What the library sends. `cargo xtask types` writes this file from the JSON schemas.
 
 /**
+ *
+ * @typedef {object} CapturePage
+ * @property {Array<[string, string]>} classes The name and label of each class of time.
+ * @property {Array<DispatchPage>} dispatches
+ * @property {Array<Message>} messages
+ * @property {string | null} note
+ * @property {boolean} has_comparison
+ */
+
+/**
+ *
+ * @typedef {object} DispatchPage
+ * @property {string} title
+ * @property {DispatchSummary} summary
+ * @property {Array<[string, string]>} facts
+ * @property {Array<LoopRow>} loops
+ * @property {PageListing} listing
+ * @property {Array<EnginePage>} engines
+ * @property {Array<SourceText>} sources The text of the listing's files, in a page that has its data inside.
+ * @property {Pair | null} pair With its partner in another capture.
+ */
+
+/**
+ * The answer to `Summary`.
+ * @typedef {object} DispatchSummary
+ * @property {string} dispatch Its name, which parses as a `DispatchChoice`.
+ * @property {number | null} number The profiler's number for it, if the names of its files have one.
+ * @property {number} position Its place in those files, from 1. 0 stands for the waves from before the first dispatch.
+ * @property {number} process Numbers the capture's processes from 0.
+ * @property {number | null} agent The profiler's handle for the GPU.
+ * @property {string} kernel The kernel's name, demangled, or else where it is.
+ * @property {number} code_object The id of the kernel's code object.
+ * @property {number} address The kernel's entry point there.
+ * @property {Array<string>} traces Its traces, one for each shader engine.
+ * @property {string | null} [run] If the inputs hold several runs, the folder, process, GPU or file that tells its own from the others.
+ * @property {string | null} [window] If the answer is about only a part of it, that part in words.
+ * @property {string} generation The format of its traces, such as `gfx9`.
+ * @property {string | null} target The chip, such as `gfx942`, if anything names it.
+ * @property {Gpu | null} gpu The GPU, if a side file describes it.
+ * @property {Launch | null} launch Its grid and real duration, if a side file has them.
+ * @property {DispatchHealth} health How far its traces can be trusted.
+ * @property {number} span_cycles Cycles from its first launch to its last end, on the engine that took longest.
+ * @property {number | null} span_microseconds The same in real time, if the traces have readings of a clock and fewer than 32 dispatches each.
+ * @property {number} launched_waves Its waves on all compute units of the traced engines.
+ * @property {number} waves Those of them on the traced compute units.
+ * @property {number} waves_with_instructions Those of them that have instruction records.
+ * @property {Spread} lifetime_cycles The lifetimes of the traced waves that ran from launch to end.
+ * @property {Record<string, number>} time_cycles Where the time of the waves went.
+ * @property {Record<string, number>} executions_by_unit Executions of instructions, by the name of their unit.
+ * @property {LoopFigures | null} hottest_loop The loop with the most cycles outside the loops within it.
+ * @property {ResourceFigures} resources What the kernel takes of a compute unit.
+ * @property {OccupancyFigures} occupancy How many waves were resident, and how many could have been.
+ * @property {Array<UnitFigures>} units How each kind of unit was used.
+ * @property {Traffic | null} traffic The bytes that were moved, if any instruction has a place.
+ * @property {Array<CounterTotal>} counters The streamed counters, if the traces have any, and fewer than 32 dispatches each.
+ * @property {Array<Advice>} advice The causes of lost time, as `Advise` gives them.
+ * @property {Outlook} outlook What is left to gain, all in all.
+ */
+
+/**
+ * A GPU, as a side file describes it.
+ * @typedef {object} Gpu
+ * @property {string} chip Its chip, such as `gfx942`.
+ * @property {string | null} product What it is sold as.
+ * @property {number | null} compute_units Its compute units.
+ * @property {number | null} simds Their SIMDs.
+ * @property {number | null} max_clock_mhz Its highest shader clock. It mostly runs slower.
+ */
+
+/**
+ * A dispatch as the profiler's kernel trace has it.
+ * @typedef {object} Launch
+ * @property {number} duration_nanoseconds How long it took on the whole GPU.
+ * @property {[number, number, number]} grid Work-items in x, y and z.
+ * @property {[number, number, number]} workgroup Work-items of one workgroup in x, y and z.
+ * @property {OtherLaunches | null} others The launches of the same kernel with the same grid on the same GPU that were not traced.
+ */
+
+/**
+ * The durations of launches that are like a traced one. That one is usually the first, and so cold.
+ * @typedef {object} OtherLaunches
+ * @property {number} count How many there are.
+ * @property {number} lower_quartile_nanoseconds A quarter of them take no longer than this.
+ * @property {number} median_nanoseconds Half of them take no longer than this.
+ * @property {number} upper_quartile_nanoseconds Three quarters of them take no longer than this.
+ */
+
+/**
+ * How far the traces of one dispatch can be trusted.
+ * @typedef {object} DispatchHealth
+ * @property {number} placed_share The share of the instruction records that have a place in the code.
+ * @property {number} unfinished_waves The traced waves whose end the trace lacks.
+ * @property {Array<string>} problems The kinds of what `check` would find.
+ */
+
+/**
+ * How numbers of cycles are spread. It prints as `mean 1,200.5, median 1,180, p95 1,400`.
+ * @typedef {object} Spread
+ * @property {number} count How many there are. Without any, the other fields are `None`.
+ * @property {number | null} mean Their mean.
+ * @property {number | null} min The least.
+ * @property {number | null} median The median, rounded as `Distribution` says.
+ * @property {number | null} p95 The 95th percentile, rounded likewise.
+ * @property {number | null} max The greatest.
+ */
+
+/**
+ * Cycles by `TimeClass`, which is its index.
+ * @typedef {Record<string, number>} TimeSplit
+ */
+
+/**
+ * A loop that waves went round. Its cycles are totals over all waves.
+ * @typedef {object} LoopFigures
+ * @property {number} code_object The id of its code object.
+ * @property {number} head The address at which it is mostly entered.
+ * @property {number} first The address of its first instruction.
+ * @property {number} last The address of its last.
+ * @property {number} depth How many loops are around it.
+ * @property {number} instructions How many instructions it has.
+ * @property {number} waves The waves that entered it.
+ * @property {number} entries How often they did.
+ * @property {number} iterations How often they executed its head.
+ * @property {number} iterations_per_wave The same for the mean wave.
+ * @property {Spread} iteration_cycles The cycles from one execution of the head to the next.
+ * @property {number} total_cycles The cycles in it, and in what it calls.
+ * @property {number} self_cycles Those of them outside the loops within it.
+ * @property {number} share Its share of wave time.
+ * @property {number} prologue_share The share before its waves first reached it.
+ * @property {number} epilogue_share The share outside it from then on.
+ * @property {number} matrix_instructions How many of its instructions are matrix instructions.
+ * @property {number | null} matrix_busy_share How much of the time they held a SIMD's matrix unit, if that is known.
+ */
+
+/**
+ * What a kernel takes of a compute unit. `None` means that neither its code object nor the trace says.
+ * @typedef {object} ResourceFigures
+ * @property {boolean} from_code_object Whether the figures are from its code object. The dispatch record's are rougher.
+ * @property {number | null} vgprs Vector registers per lane that it uses, accumulation registers included.
+ * @property {number | null} allocated_vgprs Those that each wave is given.
+ * @property {number | null} agprs Accumulation registers per lane.
+ * @property {number | null} sgprs Scalar registers per wave.
+ * @property {number | null} lds_bytes LDS per workgroup.
+ * @property {number | null} scratch_bytes Scratch memory per lane.
+ * @property {number | null} vgpr_spills Spills of vector registers, as the compiler counted them.
+ * @property {number | null} workgroup_size Work-items per workgroup.
+ */
+
+/**
+ * How many waves were resident, and how many could have been.
+ * @typedef {object} OccupancyFigures
+ * @property {number | null} mean_waves_per_simd The mean number of waves that a SIMD held while it held any.
+ * @property {number} peak_waves_per_simd The most that one held.
+ * @property {number | null} possible_waves_per_simd The most that the kernel's resources allow.
+ * @property {Array<string>} limits The name of every limit that by itself allows no more.
+ */
+
+/**
+ * How one kind of unit was used.
+ * @typedef {object} UnitFigures
+ * @property {string} unit Its name, such as `vector_memory`.
+ * @property {number | null} busy_share How much of the time it was in use, if that is known.
+ * @property {number} stall_cycles The cycles in which waves stalled to issue to it.
+ * @property {number} stall_share Their share of wave time.
+ */
+
+/**
+ * The bytes that the traced waves of the mean compute unit moved. A trace does not say which lanes were active, so all count.
+ * @typedef {object} Traffic
+ * @property {number} loaded_bytes By loads from vector memory.
+ * @property {number} stored_bytes By stores and atomics.
+ * @property {number} lds_bytes By LDS instructions.
+ * @property {number} bytes_per_cycle Loaded and stored bytes, over the cycles in which the compute unit held a traced wave.
+ * @property {number} bytes_in_flight The mean bytes of the loads that had been issued and not yet been waited for. Those really in flight are no more.
+ * @property {number} assumed_lanes The lanes that each access was taken to have.
+ * @property {number} traced_simds How many of a compute unit's four SIMDs are traced, and so are in these figures.
+ * @property {number} unsized_accesses Executions whose width is not known, and which are left out.
+ */
+
+/**
+ * A streamed counter, over all samples from the dispatch to the next, on all traced engines.
+ * @typedef {object} CounterTotal
+ * @property {string} name Its name, or `counter 0` and so on.
+ * @property {number} total The sum of its samples.
+ */
+
+/**
+ * One cause of lost time.
  * @typedef {object} Advice
- * @property {string} rule
- * @property {number} gain_bound_share
- * @property {string} message
- * @property {string} remedy
- * @property {Record<string, number>} evidence
- * @property {Location[]} locations
- * @property {string[]} overlaps
+ * @property {string} rule The name of the rule that found it, such as `late_refill`.
+ * @property {number} gain_bound_share The most of the kernel's time that the remedy can save.
+ * @property {string} message What was seen, in a sentence or two.
+ * @property {string} remedy What to change, in the terms of the kernel's language if its source lines tell that.
+ * @property {Record<string, number>} evidence The numbers that the message is made from, by name.
+ * @property {Array<Location>} locations The instructions that show it, costliest first.
+ * @property {LoopFigures | null} loop The innermost loop around the first of them.
+ * @property {Array<string>} overlaps The rules of other items whose bounds count some of the same cycles.
  */
 
 /**
- * @typedef {object} Pair
- * @property {string} variant
- * @property {{kernel: string}} b
- * @property {{message: string}} conclusion
- * @property {{message: string}[]} warnings
- * @property {Change} median_duration_microseconds
- * @property {Change} duration_microseconds
- * @property {Change} span_cycles
- * @property {Change} mean_lifetime_cycles
- * @property {Record<string, Change>} time_cycles_per_wave
- * @property {{rule: string, change: string}[]} advice
- * @property {{a: ?Location, b: ?Location, cycles_per_wave: Change}[]} instructions
+ * An instruction of the code. It prints as `s_barrier at 215c (gemm.py:12)`.
+ * @typedef {object} Location
+ * @property {number} code_object The id of its code object.
+ * @property {number} address Its address there.
+ * @property {string | null} instruction Its text.
+ * @property {Array<SourceLine>} source Its source line, and then that of each call through which it was inlined.
  */
 
-/** Executions, and total, stall and exposed cycles. @typedef {[number, number, number, ?number]} Figures */
-
 /**
- * An instruction's key, text, unit and figures; its file and line; a branch's target and how often that is
- * taken; and the keys of what a wait waited for.
- * @typedef {[string, string, string, Figures, ?[number, number], ?[string, number], string[]]} InstructionRow
+ * A place in a source file. It prints as `file:line`, without the file's folder.
+ * @typedef {object} SourceLine
+ * @property {string} file The path that the compiler recorded.
+ * @property {number} line From 1. Compilers give 0 to code that they cannot trace to one line.
+ * @property {number} column From 1, or 0 if it is not known.
+ * @property {string | null} function The function that it is in.
  */
 
-/** @typedef {{simd: number, slot: ?number, cells: string}} BinnedLane */
-/** @typedef {{name: string, cu: number, times: number[], values: number[]}} Counter */
-/** Its begin, end, SIMD, slot, depth and name. @typedef {[number, number, number, number, number, string]} Marker */
-/** Its key, text, unit's lane, and least cycles there. @typedef {[string, string, ?number, number]} Site */
+/**
+ * What is left to gain, all in all.
+ * @typedef {object} Outlook
+ * @property {boolean | null} has_large_gain Whether any item can gain a tenth of the time. `None` if the trace cannot tell.
+ * @property {string | null} busiest_unit The unit that is in use for most of the time.
+ * @property {number | null} busy_share How much of the time that is.
+ * @property {string} message The same in a sentence.
+ */
 
 /**
- * @typedef {object} Wave
+ * A loop that waves went round. Its cycles are totals over all waves.
+ * @typedef {object} LoopRow
+ * @property {string} head_key
+ * @property {string} range
+ * @property {number} code_object The id of its code object.
+ * @property {number} head The address at which it is mostly entered.
+ * @property {number} first The address of its first instruction.
+ * @property {number} last The address of its last.
+ * @property {number} depth How many loops are around it.
+ * @property {number} instructions How many instructions it has.
+ * @property {number} waves The waves that entered it.
+ * @property {number} entries How often they did.
+ * @property {number} iterations How often they executed its head.
+ * @property {number} iterations_per_wave The same for the mean wave.
+ * @property {Spread} iteration_cycles The cycles from one execution of the head to the next.
+ * @property {number} total_cycles The cycles in it, and in what it calls.
+ * @property {number} self_cycles Those of them outside the loops within it.
+ * @property {number} share Its share of wave time.
+ * @property {number} prologue_share The share before its waves first reached it.
+ * @property {number} epilogue_share The share outside it from then on.
+ * @property {number} matrix_instructions How many of its instructions are matrix instructions.
+ * @property {number | null} matrix_busy_share How much of the time they held a SIMD's matrix unit, if that is known.
+ */
+
+/**
+ *
+ * @typedef {object} PageListing
+ * @property {Array<string | [string, string, string, [number, number, number, number], [number, number] | null, [string, number] | null, Array<string>]>} rows
+ * @property {Array<string>} files The source files that the rows name.
+ * @property {string | null} note Why rows are missing.
+ * @property {string | null} source_note Why source lines are missing.
+ */
+
+/**
+ * An array, since there can be a hundred thousand.
+ * @typedef {string | [string, string, string, [number, number, number, number], [number, number] | null, [string, number] | null, Array<string>]} PageRow
+ */
+
+/**
+ *
+ * @typedef {object} EnginePage
+ * @property {number} trace The index of its trace in the capture.
+ * @property {string} name
+ * @property {number} begin From the first launch to the last end.
+ * @property {number} end
+ * @property {number | null} traced_cu `None` if no wave of it has instructions.
+ * @property {UnitBins} occupancy
+ * @property {Picture | null} picture Only in a page that has its data inside.
+ */
+
+/**
+ * Each compute unit's number and its bins, from the first launch.
+ * @typedef {object} UnitBins
+ * @property {number} step
+ * @property {Array<[number, string]>} units
+ */
+
+/**
+ * What the page gets for a stretch of time.
+ * @typedef {object} Picture
+ * @property {Bins} bins
+ * @property {Array<PageWave>} waves
+ * @property {Array<[string, string, number | null, number]>} sites
+ * @property {Array<CounterCurve>} counters
+ * @property {Array<[number, number, number, number, number, string]>} markers
+ * @property {string | null} signals_note What is merged or left out of them.
+ * @property {[number, number] | null} extent From the first launch to the last end, as far as the trace has been read.
+ * @property {string | null} note What it leaves out.
+ * @property {boolean} is_growing Whether asking again later gives more.
+ */
+
+/**
+ *
+ * @typedef {object} Bins
+ * @property {number} begin
+ * @property {number} step
+ * @property {Array<BinnedLane>} slots
+ * @property {Array<BinnedLane>} units
+ */
+
+/**
+ * The bins of one lane, each with a byte for every class or unit, in base64.
+ * @typedef {object} BinnedLane
+ * @property {number} simd
+ * @property {number | null} slot
+ * @property {string} cells
+ */
+
+/**
+ *
+ * @typedef {object} PageWave
  * @property {number} id
  * @property {number} simd
  * @property {number} slot
  * @property {number} begin
  * @property {number} end
- * @property {number} first The place in the wave of its first instruction in `data`.
- * @property {number} from When the instruction before that ended.
+ * @property {number} first
+ * @property {number} from
  * @property {number} count
  * @property {string} data
  * @property {boolean} is_cut_short
  */
 
 /**
- * @typedef {object} Picture
- * @property {{begin: number, step: number, slots: BinnedLane[], units: BinnedLane[]}} bins
- * @property {Wave[]} waves
- * @property {Site[]} sites
- * @property {Counter[]} counters
- * @property {Marker[]} markers
- * @property {?[number, number]} extent
- * @property {?string} note
- * @property {?string} signals_note
- * @property {boolean} is_growing
- */
-
-/**
- * @typedef {object} Engine
- * @property {number} trace
+ * A sample counts what happened since the one before. So each value holds up to its time.
+ * @typedef {object} CounterCurve
  * @property {string} name
- * @property {number} begin
- * @property {number} end
- * @property {?number} traced_cu
- * @property {{step: number, units: [number, string][]}} occupancy
- * @property {?Picture} picture
- */
-
-/** @typedef {{text: ?string, note: ?string}} SourceText */
-
-/**
- * @typedef {object} Dispatch
- * @property {string} title
- * @property {{code_object: number, position: number, advice: Advice[], outlook: {message: string}, time_cycles: Record<string, number>}} summary
- * @property {[string, string][]} facts
- * @property {{head_key: string, range: string, share: number, iterations_per_wave: number}[]} loops
- * @property {{rows: (string | InstructionRow)[], files: string[], note: ?string, source_note: ?string}} listing
- * @property {Engine[]} engines
- * @property {SourceText[]} sources
- * @property {?Pair} pair
+ * @property {number} cu
+ * @property {Array<number>} times
+ * @property {Array<number>} values
  */
 
 /**
- * @typedef {object} Capture
- * @property {[string, string][]} classes
- * @property {Dispatch[]} dispatches
- * @property {{level: string, text: string}[]} messages
- * @property {?string} note
- * @property {boolean} has_comparison
+ * The text of a source file, or why there is none.
+ * @typedef {object} SourceText
+ * @property {string | null} text
+ * @property {string | null} note
  */
 
-/** @typedef {{time: number, wave: number, duration: number}} Execution */
-/** @typedef {{key: string, time: number, after_wave: number, is_backward: boolean, wave: ?number, stall: number}} Search */
-/** @typedef {{figures: Record<string, Figures>, note: ?string, is_pending?: boolean}} RangeTotals */
+/**
+ * A dispatch of A and its partner in B.
+ * @typedef {object} Pair
+ * @property {Side} a The dispatch to compare with.
+ * @property {Side} b The dispatch to judge.
+ * @property {string} variant What the caller calls the capture that B is from.
+ * @property {Conclusion} conclusion What it all comes to.
+ * @property {Array<PairWarning>} warnings The reasons to distrust the figures.
+ * @property {Change} median_duration_microseconds The median duration of the launches like it that were not traced, where a side file has any.
+ * @property {Change} duration_microseconds How long the dispatch took on the whole GPU, where a side file says.
+ * @property {Change} span_cycles From its first launch to its last end, unless the trace ends before that.
+ * @property {Change} span_microseconds The same in real time, where the trace has a clock.
+ * @property {Record<string, Change>} executions_per_iteration The executions in the mean iteration of the hottest loop, by the name of their unit.
+ * @property {Array<AdviceChange>} advice The advice for either. This, the loops and the instructions are there only if both have their code.
+ * @property {Change} mean_lifetime_cycles The mean lifetime of a wave.
+ * @property {Change} executions_per_wave The instructions that it executed.
+ * @property {Record<string, Change>} time_cycles_per_wave Its cycles, by the name of their class, in the order of `TimeClass::ALL`.
+ * @property {Array<LoopPair>} loops The loops.
+ * @property {Array<InstructionPair>} instructions The executed instructions, those that changed most first.
+ */
 
 /**
- * Where the page gets its data: from itself, or from its server.
- * @typedef {object} Backend
- * @property {(meanwhile: (progress: number, trace: ?number) => void) => Promise<Capture>} capture
- * @property {(engine: Engine, view: ?[number, number], columns: number) => Promise<?Picture>} picture
- * @property {(engine: Engine, range: [number, number], wave: ?number, position: number) => Promise<RangeTotals>} totals
- * @property {(engine: Engine, search: Search, position: number) => Promise<?Execution>} find
- * @property {(dispatch: number, file: number) => Promise<SourceText>} source
+ * One dispatch of a pair.
+ * @typedef {object} Side
+ * @property {string} dispatch Its name, which parses as a `DispatchChoice`.
+ * @property {number | null} number The profiler's number for it, if the names of its files have one.
+ * @property {number} position Its place in those files, from 1. 0 stands for the waves from before the first dispatch.
+ * @property {number} process Numbers the capture's processes from 0.
+ * @property {number | null} agent The profiler's handle for the GPU.
+ * @property {string} kernel The kernel's name, demangled, or else where it is.
+ * @property {number} code_object The id of the kernel's code object.
+ * @property {number} address The kernel's entry point there.
+ * @property {Array<string>} traces Its traces, one for each shader engine.
+ * @property {string | null} [run] If the inputs hold several runs, the folder, process, GPU or file that tells its own from the others.
+ * @property {string | null} [window] If the answer is about only a part of it, that part in words.
+ * @property {number} waves Its traced waves.
+ * @property {Launch | null} launch What a side file says of it, and of the launches like it.
+ */
+
+/**
+ * What a pair of dispatches comes to.
+ * @typedef {object} Conclusion
+ * @property {string} kind `faster` or `slower`, said of B; `within_spread`; or `not_comparable`.
+ * @property {string | null} basis The field of the pair that this goes by, unless it is not comparable.
+ * @property {number | null} change_percent By how much that figure is greater in B.
+ * @property {number | null} spread_percent The change that chance alone can bring about.
+ * @property {string} message The same in words.
+ */
+
+/**
+ * A reason to distrust the figures of a pair of dispatches.
+ * @typedef {object} PairWarning
+ * @property {string} kind `same_code`, `different_chips`, `different_residency`, `different_work`, `few_waves`, `not_traced`, `missing_code` or `untypical_launch`.
+ * @property {string} message What was seen, and what follows from it.
+ */
+
+/**
+ * A figure of A and of B.
+ * @typedef {object} Change
+ * @property {number | null} a In A, if it has one.
+ * @property {number | null} b In B.
+ * @property {number | null} change_percent By how much B's is greater, if A's is above 0.
+ */
+
+/**
+ * A rule that gave advice for either dispatch.
+ * @typedef {object} AdviceChange
+ * @property {string} rule Its name.
+ * @property {string} change `gone`, `new` or `stays`.
+ * @property {Change} gain_bound_share Its bound, where it gave any.
+ */
+
+/**
+ * A loop and its partner. `None` marks what only the other has.
+ * @typedef {object} LoopPair
+ * @property {LoopFigures | null} a In A.
+ * @property {LoopFigures | null} b In B.
+ * @property {Change} iteration_cycles The mean cycles of an iteration.
+ */
+
+/**
+ * An instruction and its partner. `None` marks what only the other has.
+ * @typedef {object} InstructionPair
+ * @property {Location | null} a In A.
+ * @property {Location | null} b In B.
+ * @property {Change} cycles_per_wave Its latency and idle cycles in the mean wave.
+ */
+
+/**
+ * One thing that a reader of the report should know.
+ * @typedef {object} Message
+ * @property {string} level How much it matters.
+ * @property {string} text All of it in words. Names in it come from the inputs, and can hold any character.
+ * @property {string | null} file The file at fault, if there is one.
+ * @property {number | null} byte_offset Where in that file.
+ */
+
+/**
+ * How much a `Message` matters.
+ * @typedef {string} Level
+ */
+
+/**
+ *
+ * @typedef {object} ServerStatus
+ * @property {boolean} is_ready
+ * @property {number} progress
+ * @property {string | null} error
+ * @property {number | null} first_trace The trace to show meanwhile.
+ */
+
+/**
+ *
+ * @typedef {object} RangeTotals
+ * @property {Record<string, [number, number, number, number]>} figures
+ * @property {string | null} note Why there are none.
+ * @property {boolean} is_pending Whether there will be some later.
+ */
+
+/**
+ * Executions are in this order.
+ * @typedef {object} Execution
+ * @property {number} time
+ * @property {number} wave
+ * @property {number} duration
  */
 
 export {};

@@ -5,7 +5,7 @@ use std::io::Write;
 use att_query::Status;
 use clap::{Args, CommandFactory};
 
-use crate::args::Arguments;
+use crate::commands::Arguments;
 use crate::outcome::Outcome;
 
 #[derive(Debug, Args)]

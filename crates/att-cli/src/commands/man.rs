@@ -6,7 +6,7 @@ use att_query::Status;
 use clap::{Args, CommandFactory};
 use clap_mangen::Man;
 
-use crate::args::Arguments;
+use crate::commands::Arguments;
 use crate::outcome::Outcome;
 
 #[derive(Debug, Args)]

@@ -25,9 +25,21 @@ mod waves;
 
 use std::io::Write;
 
-use clap::Subcommand;
+use clap::{Parser, Subcommand};
 
 use crate::outcome::Outcome;
+
+/// Decodes AMD GPU thread traces, such as `rocprofv3 --att` writes, without ROCm.
+#[derive(Debug, Parser)]
+#[command(name = "att", version, max_term_width = 100, after_help = EXIT_STATUS)]
+pub(crate) struct Arguments {
+    #[command(subcommand)]
+    pub(crate) command: Command,
+}
+
+const EXIT_STATUS: &str = "Exit status: 0 done; 1 an input is damaged or holds nothing to report; \
+    2 wrong call or unreadable input. A signal ends it as usual, which shells report as 128 plus the \
+    signal's number.";
 
 /// Declares the commands. Each has a module with `Options` and `run`.
 macro_rules! commands {

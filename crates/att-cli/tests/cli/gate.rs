@@ -14,6 +14,9 @@ const SOFTMAX: usize = 1;
 const FILL: usize = 2;
 const RENAMED_GEMM: usize = 3;
 
+const LAUNCH_COLUMNS: &str = "Dispatch_Id,Kernel_Name,Start_Timestamp,End_Timestamp,Workgroup_Size_X,\
+    Workgroup_Size_Y,Workgroup_Size_Z,Grid_Size_X,Grid_Size_Y,Grid_Size_Z\n";
+
 /// A launch whose time is in proportion to `trips`: 100 of them take about 5 us.
 fn launch(kernel: usize, trips: u32) -> Simulation {
     let (_, entry, instruction) = KERNELS[kernel];
@@ -60,10 +63,7 @@ impl Captures {
     fn with_durations(before: &[u64], after: &[u64]) -> Self {
         let captures = Self::of(&[launch(GEMM, 100)], &[launch(GEMM, 100)]);
         for (folder, durations) in [("a", before), ("b", after)] {
-            let mut text =
-                "Dispatch_Id,Kernel_Name,Start_Timestamp,End_Timestamp,Workgroup_Size_X,\
-                Workgroup_Size_Y,Workgroup_Size_Z,Grid_Size_X,Grid_Size_Y,Grid_Size_Z\n"
-                    .to_owned();
+            let mut text = LAUNCH_COLUMNS.to_owned();
             for (number, duration) in (1..).zip(durations) {
                 text += &format!("{number},gemm,0,{duration},256,1,1,4096,1,1\n");
             }
@@ -227,7 +227,9 @@ fn the_spread_of_the_other_launches_passes() {
     let noisy = |shift: u64| durations(130_000, 101, 80_000 + shift, 120_000 + shift);
     let pair = &Captures::with_durations(&noisy(0), &noisy(5_000))
         .assert_verdict("a b", "within_spread")["pairs"][0];
-    assert_near(&pair["conclusion"]["spread_percent"], (10.0 + 10.0 / 1.05) / 2.0, 1e-9);
+    // Three quartile ranges of 20 us, over the root of the number of launches.
+    let of_first = 3.0 * 20.0 / 101_f64.sqrt();
+    assert_near(&pair["conclusion"]["spread_percent"], (of_first + of_first / 1.05) / 2.0, 1e-9);
     Captures::with_durations(&noisy(0), &noisy(15_000)).assert_verdict("a b", "slower");
 }
 
@@ -275,4 +277,28 @@ fn a_capture_to_compare_with_must_be_there() {
     sandbox.run("report . --compare nowhere --output page.html").fails(2, "nowhere");
     sandbox.run("view . --compare nowhere").fails(2, "nowhere");
     assert_eq!(sandbox.entries(".").len(), 2);
+}
+
+#[test]
+fn a_kernel_that_ran_without_a_trace_is_not_gone() {
+    let captures = Captures::of(&[launch(GEMM, 100), launch(SOFTMAX, 50)], &[launch(GEMM, 100)]);
+    captures.assert_verdict("a b", "faster");
+    let rows = "1,gemm,0,20000,256,1,1,4096,1,1\n2,softmax,0,90000,256,1,1,4096,1,1\n";
+    captures.put("b/7_kernel_trace.csv", format!("{LAUNCH_COLUMNS}{rows}"));
+    captures.assert_verdict("a b", "not_comparable");
+}
+
+#[test]
+fn a_grid_that_was_never_traced_counts_where_it_loses_time() {
+    let captures = Captures::with_durations(&[100_000; 4], &[100_000; 4]);
+    let with_other_grid = |nanoseconds: u64| {
+        let table =
+            captures.0.read("a/7_kernel_trace.csv").replace("99000000", &nanoseconds.to_string());
+        captures.put("b/7_kernel_trace.csv", table);
+    };
+    with_other_grid(150_000_000);
+    captures.assert_verdict("a b", "slower");
+    assert!(captures.diff("a b").out.contains("grids that were not traced"));
+    with_other_grid(50_000_000);
+    captures.assert_verdict("a b", "within_spread");
 }

@@ -85,7 +85,7 @@ fn json_shapes() {
         let values = Vec::from_iter(
             serde_json::Deserializer::from_str(&outputs).into_iter::<Value>().map(Result::unwrap),
         );
-        assert!(values[0]["schema"] == 1, "{call}");
+        assert!(values[0]["schema"] == 2, "{call}");
         for value in values {
             let command = call.split(' ').next().unwrap();
             add_shape(

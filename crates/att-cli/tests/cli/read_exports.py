@@ -23,7 +23,7 @@ def check_tables(placed: Totals, waves: int) -> None:
     assert duckdb.sql("SELECT count(*) FROM 'out.parq/waves.parquet' WHERE instructions > 0").fetchall() == [
         (waves,)
     ]
-    assert duckdb.sql("SELECT sum(is_start) FROM 'out.parq/occupancy.parquet'").fetchall()[0][0] >= waves
+    assert duckdb.sql("SELECT count_if(is_start) FROM 'out.parq/occupancy.parquet'").fetchall()[0][0] >= waves
     lines = "FROM read_ndjson('out.json', sample_size = -1) WHERE type = 'instruction' AND address NOT NULL"
     assert query(f"SELECT {sums} {lines}") == {pc: totals[:3] for pc, totals in placed.items()}
 

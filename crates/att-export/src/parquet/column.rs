@@ -1,24 +1,28 @@
 //! Encoding one column of one row group, which any thread can do.
 
+use std::borrow::Cow;
+use std::ops::Range;
 use std::sync::Arc;
 
+use arrow_array::cast::AsArray;
+use arrow_array::types::{Int64Type, UInt32Type};
+use arrow_array::{Array, ArrayRef};
 use bytes::Bytes;
 use parquet::basic::{Compression, Encoding, Type};
 use parquet::column::page::{CompressedPage, Page, PageWriter};
 use parquet::column::writer::{ColumnCloseResult, get_column_writer, get_typed_column_writer};
-use parquet::data_type::Int64Type;
+use parquet::data_type::{self, DataType};
 use parquet::errors::Result;
 use parquet::file::metadata::ColumnChunkMetaData;
 use parquet::file::properties::WriterProperties;
 use parquet::file::writer::{SerializedPageWriter, TrackedWrite};
 use parquet::schema::types::ColumnDescPtr;
 
-use crate::tables::{Column, NULL};
-
 /// A column that has yet to be encoded.
 #[derive(Debug)]
 pub struct Unencoded {
-    pub(super) column: Column,
+    /// Its parts, in order.
+    pub(super) arrays: Vec<ArrayRef>,
     pub(super) description: ColumnDescPtr,
     pub(super) properties: Arc<WriterProperties>,
 }
@@ -33,53 +37,79 @@ impl Unencoded {
         let mut output = TrackedWrite::new(Vec::new());
         let pages = SerializedPageWriter::new(&mut output);
         let written = match self.description.physical_type() {
-            Type::INT64 => self.write_numbers(pages),
+            Type::INT64 => self.write_values::<data_type::Int64Type>(pages, present_numbers),
+            Type::BOOLEAN => self.write_values::<data_type::BoolType>(pages, |array| {
+                array.as_boolean().iter().flatten().collect()
+            }),
             _ => self.write_texts(pages),
         };
         Encoded(written.and_then(|written| Ok((output.into_inner()?.into(), written))))
     }
 
-    fn write_numbers(self, pages: impl PageWriter) -> Result<ColumnCloseResult> {
-        let has_null = self.column.has_null();
-        let mut values = self.column.values;
-        let mut present = vec![1; values.len()];
-        if has_null {
-            present = values.iter().map(|&value| i16::from(value != NULL)).collect();
-            values.retain(|&value| value != NULL);
-        }
+    /// `present` gives the values of an array that are not null.
+    fn write_values<T: DataType>(
+        self,
+        pages: impl PageWriter,
+        present: fn(&ArrayRef) -> Cow<'_, [T::T]>,
+    ) -> Result<ColumnCloseResult> {
         let writer = get_column_writer(self.description, self.properties, Box::new(pages));
-        let mut writer = get_typed_column_writer::<Int64Type>(writer);
-        writer.write_batch(&values, Some(&present), None)?;
+        let mut writer = get_typed_column_writer::<T>(writer);
+        for array in &self.arrays {
+            let mut levels = vec![0; array.len()];
+            present_ranges(array).into_iter().for_each(|range| levels[range].fill(1));
+            writer.write_batch(&present(array), Some(&levels), None)?;
+        }
         writer.close()
     }
 
-    /// The column is a dictionary and indices already. The library takes only a string for each row, which it
-    /// would hash to find the index again, so the two pages are put together here.
+    /// The column is a dictionary and keys already. The library takes only a string for each row, which it
+    /// hashes to find the key again. That is far slower, so the two pages are put together here.
     fn write_texts(self, mut pages: impl PageWriter) -> Result<ColumnCloseResult> {
-        let Column { values, texts } = &self.column;
+        let arrays =
+            Vec::from_iter(self.arrays.iter().map(|array| array.as_dictionary::<UInt32Type>()));
+        let rows: usize = arrays.iter().map(|array| array.len()).sum();
+        let texts: usize = arrays.iter().map(|array| array.values().len()).sum();
+        let key_bytes = (usize::BITS - texts.leading_zeros()).div_ceil(u8::BITS).max(1) as usize;
+
         let mut dictionary = Vec::new();
-        for text in texts {
-            dictionary.extend((text.len() as u32).to_le_bytes());
-            dictionary.extend(text.bytes());
+        let mut levels = Vec::new();
+        let mut keys = Vec::new();
+        let mut first_key = 0;
+        for (array, whole) in arrays.iter().zip(&self.arrays) {
+            for text in array.values().as_string::<i32>().iter().map(Option::unwrap_or_default) {
+                dictionary.extend((text.len() as u32).to_le_bytes());
+                dictionary.extend(text.bytes());
+            }
+            let mut end = 0;
+            for range in present_ranges(whole) {
+                put_run(&mut levels, &[0], range.start - end);
+                put_run(&mut levels, &[1], range.len());
+                end = range.end;
+                for alike in array.keys().values()[range].chunk_by(|one, next| one == next) {
+                    put_run(
+                        &mut keys,
+                        &(first_key + alike[0]).to_le_bytes()[..key_bytes],
+                        alike.len(),
+                    );
+                }
+            }
+            put_run(&mut levels, &[0], array.len() - end);
+            first_key += array.values().len() as u32;
         }
-        let presence = values.chunk_by(|&one, &next| (one == NULL) == (next == NULL));
-        let levels = runs(presence.map(|run| (u32::from(run[0] != NULL), run.len())), 1);
-        let width = (usize::BITS - texts.len().leading_zeros()).div_ceil(u8::BITS).max(1) as usize;
         let mut data = Vec::from((levels.len() as u32).to_le_bytes());
         data.extend(levels);
-        data.push(width as u8 * u8::BITS as u8);
-        let alike = values.chunk_by(|one, next| one == next).filter(|run| run[0] != NULL);
-        data.extend(runs(alike.map(|run| (run[0] as u32, run.len())), width));
+        data.push(key_bytes as u8 * u8::BITS as u8);
+        data.extend(keys);
 
         let dictionary_page = Page::DictionaryPage {
             buf: compress(&dictionary)?,
-            num_values: texts.len() as u32,
+            num_values: texts as u32,
             encoding: Encoding::PLAIN,
             is_sorted: false,
         };
         let data_page = Page::DataPage {
             buf: compress(&data)?,
-            num_values: values.len() as u32,
+            num_values: rows as u32,
             encoding: Encoding::RLE_DICTIONARY,
             def_level_encoding: Encoding::RLE,
             rep_level_encoding: Encoding::RLE,
@@ -91,7 +121,7 @@ impl Unencoded {
         let metadata = ColumnChunkMetaData::builder(self.description)
             .set_compression(Compression::SNAPPY)
             .set_encodings(vec![Encoding::PLAIN, Encoding::RLE, Encoding::RLE_DICTIONARY])
-            .set_num_values(values.len() as i64)
+            .set_num_values(rows as i64)
             .set_total_compressed_size((first.compressed_size + second.compressed_size) as i64)
             .set_total_uncompressed_size(
                 (first.uncompressed_size + second.uncompressed_size) as i64,
@@ -101,7 +131,7 @@ impl Unencoded {
             .build()?;
         Ok(ColumnCloseResult {
             bytes_written: first.bytes_written + second.bytes_written,
-            rows_written: values.len() as u64,
+            rows_written: rows as u64,
             metadata,
             bloom_filter: None,
             column_index: None,
@@ -114,20 +144,26 @@ fn compress(bytes: &[u8]) -> Result<Bytes> {
     Ok(snap::raw::Encoder::new().compress_vec(bytes).map_err(std::io::Error::from)?.into())
 }
 
-/// Parquet's run-length encoding of numbers of `width` bytes: twice the length of each run, and its value.
-fn runs(numbers_and_lengths: impl Iterator<Item = (u32, usize)>, width: usize) -> Vec<u8> {
-    /// A length is written seven bits at a time, with this bit in all bytes but the last.
-    const MORE: u8 = 0x80;
-
-    let mut bytes = Vec::new();
-    for (number, length) in numbers_and_lengths {
-        let mut header = 2 * length;
-        while header >= usize::from(MORE) {
-            bytes.push(header as u8 | MORE);
-            header >>= 7;
-        }
-        bytes.push(header as u8);
-        bytes.extend(number.to_le_bytes().into_iter().take(width));
+/// The stretches of rows that are not null.
+fn present_ranges(array: &ArrayRef) -> Vec<Range<usize>> {
+    match array.nulls() {
+        Some(nulls) => nulls.valid_slices().map(|(start, end)| start..end).collect(),
+        None => std::iter::once(0..array.len()).collect(),
     }
-    bytes
+}
+
+fn present_numbers(array: &ArrayRef) -> Cow<'_, [i64]> {
+    let values = array.as_primitive::<Int64Type>().values();
+    if array.null_count() == 0 {
+        return Cow::Borrowed(values);
+    }
+    Vec::from_iter(present_ranges(array).into_iter().map(|range| &values[range])).concat().into()
+}
+
+/// Parquet's run-length encoding: twice the length of the run, and its value.
+fn put_run(bytes: &mut Vec<u8>, value: &[u8], length: usize) {
+    if length > 0 {
+        prost::encoding::encode_varint(2 * length as u64, bytes);
+        bytes.extend_from_slice(value);
+    }
 }

@@ -8,7 +8,7 @@ use std::io;
 use std::path::Path;
 use std::sync::Arc;
 
-use att_stream::{Code, Sink};
+use arrow_schema::{DataType, FieldRef};
 use parquet::basic::{Compression, Encoding};
 use parquet::errors::Result;
 use parquet::file::properties::{EnabledStatistics, WriterProperties};
@@ -16,11 +16,12 @@ use parquet::file::writer::SerializedFileWriter;
 use parquet::schema::parser::parse_message_type;
 use parquet::schema::types::ColumnPath;
 
-use crate::tables::{BATCH_ROWS, Batch, Origin, Rows, Table};
+use crate::tables::{BATCH_ROWS, RecordBatch, Table};
 pub use column::{Encoded, Unencoded};
 
 /// The columns whose values mostly stay or rise a little from row to row.
-const RISING_COLUMNS: [&str; 9] = [
+const RISING_COLUMNS: [&str; 10] = [
+    "engine",
     "wave",
     "position",
     "source_position",
@@ -38,17 +39,18 @@ pub type Encode<'a> = &'a dyn Fn(Vec<Unencoded>) -> Vec<Encoded>;
 struct TableFile {
     writer: SerializedFileWriter<File>,
     /// The rows of the next row group.
-    rows: Batch,
+    batches: Vec<RecordBatch>,
     outcome: Result<()>,
 }
 
 impl TableFile {
     fn create(folder: &Path, table: Table) -> Result<Self> {
-        let declare = |(name, is_text): (&str, bool)| match is_text {
-            true => format!("optional binary {name} (STRING);"),
-            false => format!("optional int64 {name};"),
+        let declare = |field: &FieldRef| match field.data_type() {
+            DataType::Int64 => format!("optional int64 {};", field.name()),
+            DataType::Boolean => format!("optional boolean {};", field.name()),
+            _ => format!("optional binary {} (STRING);", field.name()),
         };
-        let fields: String = table.columns().map(declare).collect();
+        let fields: String = table.schema().fields().iter().map(declare).collect();
         let schema = parse_message_type(&format!("message {} {{ {fields} }}", table.name()))?;
         let mut properties = WriterProperties::builder()
             .set_compression(Compression::SNAPPY)
@@ -62,21 +64,20 @@ impl TableFile {
         let file = File::create_new(folder.join(table.name()).with_extension("parquet"))?;
         let writer =
             SerializedFileWriter::new(file, Arc::new(schema), Arc::new(properties.build()))?;
-        Ok(Self { writer, rows: Batch::new(table), outcome: Ok(()) })
+        Ok(Self { writer, batches: Vec::new(), outcome: Ok(()) })
     }
 
     fn flush(&mut self, encode: Encode<'_>) {
-        let next = Batch::new(self.rows.table);
-        let rows = std::mem::replace(&mut self.rows, next);
-        if self.outcome.is_ok() && rows.rows() > 0 {
-            self.outcome = self.write_group(rows, encode);
+        let batches = std::mem::take(&mut self.batches);
+        if self.outcome.is_ok() && !batches.is_empty() {
+            self.outcome = self.write_group(&batches, encode);
         }
     }
 
-    fn write_group(&mut self, rows: Batch, encode: Encode<'_>) -> Result<()> {
-        let described = rows.columns.into_iter().zip(self.writer.schema_descr().columns());
-        let unencoded = described.map(|(column, description)| Unencoded {
-            column,
+    fn write_group(&mut self, batches: &[RecordBatch], encode: Encode<'_>) -> Result<()> {
+        let described = self.writer.schema_descr().columns().iter().enumerate();
+        let unencoded = described.map(|(index, description)| Unencoded {
+            arrays: batches.iter().map(|batch| batch.column(index).clone()).collect(),
             description: description.clone(),
             properties: self.writer.properties().clone(),
         });
@@ -111,25 +112,16 @@ impl ParquetTables {
         Ok(Self { files: files.collect::<Result<_>>()? })
     }
 
-    /// The sink for one stream, whose rows all have `name` in their `trace` column. Its counters have no
-    /// names and its iterations no numbers, which `att-query` adds.
-    pub fn stream<'a>(&'a mut self, name: &str, code: &'a Code) -> impl Sink + use<'a> {
-        let origin = Origin {
-            name: name.into(),
-            code,
-            tables: &Table::ALL,
-            counter_names: &[],
-            loop_of: &|_| None,
-        };
-        Rows::new(origin, |batch| self.add(batch, &encode_in_turn))
-    }
+    /// Adds rows from a [`TableRows`](crate::tables::TableRows).
+    pub fn add(&mut self, table: Table, batch: RecordBatch, encode: Encode<'_>) {
+        /// Each batch keeps some spare room, however few rows it has.
+        const MAX_JOINED_BATCHES: usize = 256;
 
-    /// Adds rows.
-    pub fn add(&mut self, batch: Batch, encode: Encode<'_>) {
-        let file = &mut self.files[batch.table as usize];
-        file.rows.append(batch);
+        let file = &mut self.files[table as usize];
+        file.batches.push(batch);
         // Only the small batches of short traces are joined.
-        if file.rows.rows() >= BATCH_ROWS / 2 {
+        let rows: usize = file.batches.iter().map(RecordBatch::num_rows).sum();
+        if rows >= BATCH_ROWS / 2 || file.batches.len() == MAX_JOINED_BATCHES {
             file.flush(encode);
         }
     }

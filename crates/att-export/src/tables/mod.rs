@@ -1,307 +1,302 @@
-//! A stream's records as the rows of tables, for Parquet and for whatever else takes columns. Not a stable
-//! interface.
+//! A stream's records as Arrow tables, for Parquet and for whatever else takes columns.
 
-mod batch;
+mod instructions;
+mod origins;
+mod row_builder;
+mod schema;
 
-use std::collections::HashMap;
+use std::collections::BTreeMap;
+use std::fmt;
 use std::sync::Arc;
 
-use att_analysis::model::{Iterations, LoopShape, Walker};
+use arrow_array::ArrayRef;
+pub use arrow_array::RecordBatch;
+use att_analysis::model::Walker;
+use att_analysis::words::counter_name;
 use att_analysis::{Analysis, Totals};
 use att_stream::{
-    Category, Code, CounterSample, Instruction, Occupancy, Sink, StreamInfo, StreamSummary, Wants,
-    WavePiece,
+    Code, CounterSample, Dispatch, Occupancy, Sink, StreamInfo, StreamSummary, Wants, WavePiece,
 };
 
 use crate::listing::source_text;
-use batch::row;
-pub use batch::{Batch, Column, NULL, Table};
+use instructions::InstructionRows;
+pub use origins::DispatchLabel;
+use origins::{Label, Origins};
+use row_builder::{RowBuilder, row};
+pub use schema::Table;
 
 /// A batch is handed over once it has about so many rows.
 pub const BATCH_ROWS: usize = 1 << 17;
 
-/// One that has so many is likely to fill, and growing it step by step would copy it again and again.
-const LIKELY_TO_FILL: usize = BATCH_ROWS / 16;
-
 const COUNTERS_PER_BANK: usize = 4;
-const COUNTER_BANKS: usize = 2;
-
-/// Room for every [`Category::code`].
-const CATEGORY_CODES: u8 = 16;
-
-/// The indices of the columns of text whose texts are known beforehand.
-const TRACE_COLUMN: usize = 0;
-const CATEGORY_COLUMN: usize = 3;
-const COUNTER_COLUMN: usize = 3;
-
-/// The name of the counter with this index.
-pub fn counter_name(names: &[String], index: usize) -> String {
-    names.get(index).cloned().unwrap_or_else(|| format!("counter {index}"))
-}
 
 /// What the rows of a stream are made with.
-#[allow(missing_debug_implementations)]
-pub struct Origin<'a> {
-    /// The `trace` of every row.
-    pub name: Arc<str>,
+#[derive(Clone, Copy)]
+pub struct TableSource<'a> {
+    /// The name of its trace.
+    pub trace: &'a str,
+    /// Its shader engine.
+    pub engine: Option<u32>,
     /// The code that it ran.
     pub code: &'a Code,
-    /// The tables to fill.
-    pub tables: &'a [Table],
     /// The names of the streamed counters, in order.
     pub counter_names: &'a [String],
-    /// The loop whose iterations are numbered in each dispatch.
-    pub loop_of: &'a (dyn Fn(Option<u32>) -> Option<LoopShape> + Sync),
+    /// The label of the dispatch with this index in the stream, or of the waves from before the first.
+    pub label_of: &'a (dyn Fn(Option<u32>) -> Option<Arc<DispatchLabel>> + Sync),
 }
 
-/// A sink that hands `take` the rows of one stream in batches. The last ones come when it is dropped.
-#[allow(missing_debug_implementations)]
-pub struct Rows<'a, F: FnMut(Batch)> {
-    origin: Origin<'a>,
-    take: F,
-    /// By the number of the table. `None` for one that is not wanted.
-    batches: [Option<Batch>; Table::ALL.len()],
-    totals: Totals,
+/// A sink that hands over the rows of one stream in batches. The last ones come when it is dropped.
+pub struct TableRows<'a> {
+    source: TableSource<'a>,
+    tables: &'a [Table],
+    take: &'a mut dyn FnMut(Table, RecordBatch),
+    instructions: Option<InstructionRows>,
+    /// The other tables, by their number. `None` for one that is not wanted.
+    builders: [Option<RowBuilder>; Table::ALL.len()],
+    /// By the index of the dispatch.
+    totals: BTreeMap<Option<u32>, Totals>,
     walker: Option<Walker>,
-    /// By dispatch.
-    iterations: HashMap<Option<u32>, Option<Iterations>>,
-    numbers: Vec<Option<u64>>,
-    /// For each wave that has more pieces to come, the latest end of its placed instructions.
-    ends: HashMap<u64, i64>,
+    /// The time and index of each dispatch, if there is a table of counters.
+    dispatches: Vec<(i64, u32)>,
 }
 
-impl Origin<'_> {
-    fn batch(&self, table: Table) -> Batch {
-        let mut batch = Batch::new(table);
-        batch.columns[TRACE_COLUMN].texts = vec![self.name.clone()];
-        if table == Table::Instructions {
-            let name = |code| Category::from_code(code).unwrap_or_default().name().into();
-            batch.columns[CATEGORY_COLUMN].texts = (0..CATEGORY_CODES).map(name).collect();
-        } else if table == Table::Counters {
-            let indices = 0..COUNTER_BANKS * COUNTERS_PER_BANK;
-            let names = indices.map(|index| counter_name(self.counter_names, index));
-            batch.columns[COUNTER_COLUMN].texts = names.map(Into::into).collect();
-        }
-        batch
-    }
-}
-
-impl<'a, F: FnMut(Batch)> Rows<'a, F> {
-    /// The sink for one stream.
-    pub fn new(origin: Origin<'a>, take: F) -> Self {
+impl<'a> TableRows<'a> {
+    /// The sink that fills `tables` for one stream.
+    pub fn new(
+        source: TableSource<'a>,
+        tables: &'a [Table],
+        take: &'a mut dyn FnMut(Table, RecordBatch),
+    ) -> Self {
+        let is_built_by_row = |table| table != Table::Instructions && tables.contains(&table);
         Self {
-            batches: Table::ALL
-                .map(|table| origin.tables.contains(&table).then(|| origin.batch(table))),
-            origin,
+            source,
+            tables,
             take,
-            totals: Totals::default(),
+            instructions: tables.contains(&Table::Instructions).then(InstructionRows::new),
+            builders: Table::ALL
+                .map(|table| is_built_by_row(table).then(|| RowBuilder::new(table))),
+            totals: BTreeMap::new(),
             walker: None,
-            iterations: HashMap::new(),
-            numbers: Vec::new(),
-            ends: HashMap::new(),
+            dispatches: Vec::new(),
         }
     }
 
-    /// Hands over the batches that have at least so many rows.
-    fn deliver(&mut self, rows: usize) {
-        for batch in self.batches.iter_mut().flatten().filter(|batch| batch.rows() >= rows) {
-            let next = self.origin.batch(batch.table);
-            (self.take)(std::mem::replace(batch, next));
-        }
+    fn hand_over(&mut self, table: Table, (origins, own): (Origins, Vec<ArrayRef>)) {
+        let mut columns = origins.into_columns(self.source.engine, self.source.trace);
+        columns.extend(own);
+        let batch = RecordBatch::try_new(table.schema(), columns)
+            .expect("the columns are those of the schema");
+        (self.take)(table, batch);
     }
 
-    /// Sees to it that the batch of instructions can take `rows` more without being moved, if it is large.
-    fn make_room(&mut self, rows: usize) {
-        let Some(batch) = &mut self.batches[Table::Instructions as usize] else { return };
-        let wanted = batch.rows() + rows;
-        if wanted > BATCH_ROWS && batch.rows() > 0 {
-            (self.take)(std::mem::replace(batch, self.origin.batch(batch.table)));
-        }
-        if wanted >= LIKELY_TO_FILL {
-            let missing = BATCH_ROWS.saturating_sub(batch.rows());
-            batch.columns.iter_mut().for_each(|column| column.values.reserve_exact(missing));
-        }
-    }
-
-    /// This is nearly all of the work, so it goes column by column in tight loops.
-    fn add_instructions(&mut self, piece: &WavePiece<'_>) {
-        let Some(batch) = &mut self.batches[Table::Instructions as usize] else { return };
-        let [
-            trace,
-            wave,
-            position,
-            category,
-            time,
-            stall,
-            duration,
-            idle,
-            object,
-            address,
-            iteration,
-        ] = &mut batch.columns[..]
-        else {
-            return;
-        };
-        let info = piece.info();
-        let each = || piece.instructions();
-        let placed = |one: Instruction, value: i64| if one.is_placed() { value } else { NULL };
-        trace.values.extend(each().map(|_| 0));
-        wave.values.extend(each().map(|_| info.id as i64));
-        position.values.extend((piece.first_index() as i64..).take(each().len()));
-        category.values.extend(each().map(|one| i64::from(one.category.code() % CATEGORY_CODES)));
-        time.values.extend(each().map(|one| one.time));
-        stall.values.extend(each().map(|one| i64::from(one.stall)));
-        duration.values.extend(each().map(|one| i64::from(one.duration)));
-        object.values.extend(each().map(|one| placed(one, one.pc.code_object as i64)));
-        address.values.extend(each().map(|one| placed(one, one.pc.address as i64)));
-
-        let mut end = self.ends.remove(&info.id).unwrap_or(info.begin);
-        idle.values.extend(each().map(|one| {
-            let cycles = (one.time - end).max(0);
-            end = if one.is_placed() { end.max(one.end()) } else { end };
-            placed(one, cycles)
-        }));
-        if !piece.is_last() {
-            self.ends.insert(info.id, end);
-        }
-
-        let new = || (self.origin.loop_of)(info.dispatch).map(Iterations::new);
-        match self.iterations.entry(info.dispatch).or_insert_with(new) {
-            Some(counter) => {
-                counter.number(piece, &mut self.numbers);
-                iteration
-                    .values
-                    .extend(self.numbers.iter().map(|own| own.map_or(NULL, |own| own as i64)));
+    /// Hands over those batches that are filled row by row and have at least so many.
+    fn hand_over_built(&mut self, rows: usize) {
+        for table in Table::ALL {
+            if let Some(builder) = &mut self.builders[table as usize]
+                && builder.origins.rows >= rows
+            {
+                let finished = builder.finish();
+                self.hand_over(table, finished);
             }
-            None => iteration.values.extend(each().map(|_| NULL)),
         }
     }
 
-    fn add_waits(&mut self, piece: &WavePiece<'_>) {
-        let Some(batch) = &mut self.batches[Table::Waits as usize] else { return };
+    /// Hands over the instructions if `more` of them would not fit into their batch.
+    fn make_room(&mut self, more: Option<usize>) {
+        if let Some(instructions) = &mut self.instructions
+            && instructions.rows() > 0
+            && more.is_none_or(|more| instructions.rows() + more > BATCH_ROWS)
+        {
+            let finished = instructions.finish(more.is_some());
+            self.hand_over(Table::Instructions, finished);
+        }
+    }
+
+    fn add_waits(&mut self, label: &Label, piece: &WavePiece<'_>) {
+        let Some(builder) = &mut self.builders[Table::Waits as usize] else { return };
         let Some(walker) = &mut self.walker else { return };
         walker.walk(piece, |executed| {
             let wait = executed.instruction;
             for access in executed.awaited {
                 let pc = piece.pcs()[access.site.index()];
-                let distance = wait.time - access.issued;
                 row!(
-                    batch,
-                    piece.info().id,
-                    executed.position,
-                    wait.pc.code_object,
-                    wait.pc.address,
-                    access.position,
-                    pc.code_object,
-                    pc.address,
-                    distance,
-                    distance + i64::from(wait.stall),
+                    builder,
+                    label,
+                    [
+                        piece.info().id,
+                        executed.position,
+                        wait.pc.code_object,
+                        wait.pc.address,
+                        access.position,
+                        pc.code_object,
+                        pc.address,
+                        wait.time - access.issued,
+                        executed.step.issue() - access.issued,
+                    ]
                 );
             }
         });
     }
 
-    fn add_wave(&mut self, piece: &WavePiece<'_>) {
-        let Some(batch) = &mut self.batches[Table::Waves as usize] else { return };
+    fn add_wave(&mut self, label: &Label, piece: &WavePiece<'_>) {
+        let Some(builder) = &mut self.builders[Table::Waves as usize] else { return };
         let info = piece.info();
-        let kernel =
-            self.origin.code.function_extent(info.entry).map(|function| function.demangled);
+        let entry = Some(info.entry).filter(|entry| !entry.is_null());
         row!(
-            batch,
-            info.id,
-            info.dispatch,
-            kernel,
-            info.cu,
-            info.simd,
-            info.slot,
-            info.workgroup,
-            info.begin,
-            info.end,
-            info.complete,
-            piece.first_index() + piece.instructions().len() as u64,
-            info.entry.code_object,
-            info.entry.address,
+            builder,
+            label,
+            [
+                info.id,
+                info.cu,
+                info.simd,
+                info.slot,
+                info.workgroup,
+                info.begin,
+                info.end,
+                info.complete,
+                piece.first_index() + piece.instructions().len() as u64,
+                entry.map(|entry| entry.code_object),
+                entry.map(|entry| entry.address),
+            ]
         );
     }
 
-    fn add_code(&mut self) {
-        let Some(batch) = &mut self.batches[Table::Code as usize] else { return };
-        let code = self.origin.code;
-        for (pc, sums) in std::mem::take(&mut self.totals).finish().instructions {
+    fn add_code(&mut self, dispatch: Option<u32>, totals: Totals) {
+        let Some(builder) = &mut self.builders[Table::Code as usize] else { return };
+        let label = (self.source.label_of)(dispatch);
+        let code = self.source.code;
+        for (pc, sums) in totals.finish().instructions {
             let text = code.text(pc).map(|(text, _)| text);
             let frame = code.source(pc).into_iter().next();
             let source = frame.as_ref().map(|_| source_text(code, pc));
             row!(
-                batch,
-                pc.code_object,
-                pc.address,
-                text.as_deref(),
-                code.function_extent(pc).map(|function| function.demangled),
-                frame.as_ref().map(|frame| &*frame.file),
-                frame.as_ref().map(|frame| frame.line),
-                source.as_deref(),
-                sums.hits,
-                sums.latency,
-                sums.stall,
-                sums.idle,
+                builder,
+                &label,
+                [
+                    pc.code_object,
+                    pc.address,
+                    text.as_deref(),
+                    code.function_extent(pc).map(|function| function.demangled),
+                    frame.as_ref().map(|frame| &*frame.file),
+                    frame.as_ref().map(|frame| frame.line),
+                    source.as_deref(),
+                    sums.hits,
+                    sums.latency,
+                    sums.stall,
+                    sums.idle,
+                ]
             );
         }
+        self.hand_over_built(BATCH_ROWS);
     }
 }
 
-impl<F: FnMut(Batch)> Sink for Rows<'_, F> {
+impl Sink for TableRows<'_> {
     fn wants(&self) -> Wants {
-        Table::wants(self.origin.tables)
+        Table::wants(self.tables)
     }
 
     fn begin(&mut self, stream: &StreamInfo) {
-        self.walker = Some(Walker::new(self.origin.code.clone(), stream.generation));
+        self.walker = Some(Walker::new(self.source.code.clone(), stream.generation));
+    }
+
+    fn dispatch(&mut self, dispatch: &Dispatch) {
+        if self.tables.contains(&Table::Counters) {
+            self.dispatches.push((dispatch.time, dispatch.index));
+        }
     }
 
     fn dispatch_end(&mut self, index: u32) {
-        self.iterations.remove(&Some(index));
+        if let Some(instructions) = &mut self.instructions {
+            instructions.forget_dispatch(index);
+        }
+        if let Some(totals) = self.totals.remove(&Some(index)) {
+            self.add_code(Some(index), totals);
+        }
     }
 
     fn wave(&mut self, piece: &WavePiece<'_>) {
-        if self.batches[Table::Code as usize].is_some() {
-            self.totals.wave(piece);
+        let dispatch = piece.info().dispatch;
+        let label = (self.source.label_of)(dispatch);
+        if self.tables.contains(&Table::Code) {
+            self.totals.entry(dispatch).or_default().wave(piece);
         }
-        self.make_room(piece.instructions().len());
-        self.add_instructions(piece);
-        self.add_waits(piece);
+        self.make_room(Some(piece.instructions().len()));
+        if let Some(instructions) = &mut self.instructions {
+            instructions.add(&label, piece);
+        }
+        self.add_waits(&label, piece);
         if piece.is_last() {
-            self.add_wave(piece);
+            self.add_wave(&label, piece);
         }
-        self.deliver(BATCH_ROWS);
+        self.hand_over_built(BATCH_ROWS);
     }
 
     fn occupancy(&mut self, records: &[Occupancy]) {
-        let Some(batch) = &mut self.batches[Table::Occupancy as usize] else { return };
-        for &Occupancy { time, is_start, cu, simd, slot, dispatch, pc, .. } in records {
-            row!(batch, time, is_start, cu, simd, slot, dispatch, pc.code_object, pc.address);
+        let Some(builder) = &mut self.builders[Table::Occupancy as usize] else { return };
+        for alike in records.chunk_by(|one, next| one.dispatch == next.dispatch) {
+            let label = (self.source.label_of)(alike[0].dispatch);
+            for &Occupancy { time, is_start, cu, simd, slot, pc, .. } in alike {
+                let entry = Some(pc).filter(|entry| !entry.is_null());
+                row!(
+                    builder,
+                    &label,
+                    [
+                        time,
+                        is_start,
+                        cu,
+                        simd,
+                        slot,
+                        entry.map(|entry| entry.code_object),
+                        entry.map(|entry| entry.address)
+                    ]
+                );
+            }
         }
-        self.deliver(BATCH_ROWS);
+        self.hand_over_built(BATCH_ROWS);
     }
 
     fn counters(&mut self, samples: &[CounterSample]) {
-        let Some(batch) = &mut self.batches[Table::Counters as usize] else { return };
-        let counters = batch.columns[COUNTER_COLUMN].texts.len();
+        let Some(builder) = &mut self.builders[Table::Counters as usize] else { return };
         for sample in samples {
-            let indices = COUNTERS_PER_BANK * usize::from(sample.bank)..counters;
-            for (index, value) in indices.zip(sample.values) {
-                row!(batch, sample.time, sample.cu, index, value);
+            // A sample counts for the latest dispatch before it.
+            let earlier = self.dispatches.partition_point(|&(time, _)| time <= sample.time);
+            let label =
+                (self.source.label_of)(self.dispatches[..earlier].last().map(|&(_, index)| index));
+            for (index, value) in
+                (COUNTERS_PER_BANK * usize::from(sample.bank)..).zip(sample.values)
+            {
+                let name = counter_name(self.source.counter_names, index);
+                row!(builder, &label, [sample.time, sample.cu, &*name, value]);
             }
         }
-        self.deliver(BATCH_ROWS);
+        self.hand_over_built(BATCH_ROWS);
     }
 
     fn end(&mut self, _: &StreamSummary) {
-        self.add_code();
+        while let Some((dispatch, totals)) = self.totals.pop_first() {
+            self.add_code(dispatch, totals);
+        }
     }
 }
 
-impl<F: FnMut(Batch)> Drop for Rows<'_, F> {
+impl Drop for TableRows<'_> {
     fn drop(&mut self) {
-        self.deliver(1);
+        // A stream that fails may never say that it has ended.
+        self.end(&StreamSummary::default());
+        self.make_room(None);
+        self.hand_over_built(1);
+    }
+}
+
+impl fmt::Debug for TableSource<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("TableSource").field("trace", &self.trace).finish_non_exhaustive()
+    }
+}
+
+impl fmt::Debug for TableRows<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("TableRows").field("source", &self.source).finish_non_exhaustive()
     }
 }

@@ -3,6 +3,7 @@
 #[cfg(feature = "parquet")]
 mod parquet;
 mod perfetto;
+#[cfg(feature = "tables")]
 mod tables;
 mod viewer;
 

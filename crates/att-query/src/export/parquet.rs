@@ -21,7 +21,9 @@ impl Inspector {
         let pass = Pass::new(&inspector)?;
         let mut tables = ParquetTables::create(folder).map_err(Error::output)?;
         let encode = |columns| pass.map(columns, Unencoded::encode);
-        let healths = write_batches(&pass, &Table::ALL, &mut |batch| tables.add(batch, &encode))?;
+        let healths = write_batches(&pass, &Table::ALL, &mut |table, batch| {
+            tables.add(table, batch, &encode)
+        })?;
         tables.finish().map_err(Error::output)?;
         conclude_with_counters(&pass, &healths)
     }

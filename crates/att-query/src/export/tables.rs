@@ -1,15 +1,22 @@
 //! The rows of the tables, in the order of the traces.
 
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use att_analysis::model::position_of;
+use att_analysis::{Overview, Parts};
 use att_decoder::{Threads, Trace, Wants};
-use att_export::tables::{Batch, Origin, Rows, Table};
+use att_export::tables::{DispatchLabel, RecordBatch, Table, TableRows, TableSource};
 
 use super::conclude_with_counters;
-use crate::driver::HottestLoops;
+use crate::dispatch::JoinedDispatch;
+use crate::driver::{Plan, gather};
 use crate::health::TraceHealth;
 use crate::pass::{Job, Pass};
 use crate::recording::{Recording, Recordings};
 use crate::{Error, Health, Inspector};
-use att_analysis::model::position_of;
+
+type TakeBatch<'a> = dyn FnMut(Table, RecordBatch) + 'a;
 
 /// The rows of a trace take about 30 times its size. Those of traces up to this size wait in memory, so
 /// that several can be decoded at once.
@@ -19,22 +26,27 @@ const MAX_HELD_TRACE_BYTES: u64 = 1 << 20;
 const MAX_RECORDED_TRACE_BYTES: u64 = 4 << 20;
 
 impl Inspector {
-    /// Gives `take` the rows that the table has in Parquet.
+    /// Gives `take` the rows that the table has in Parquet, as Arrow batches.
     ///
     /// # Errors
     ///
     /// As [`write_json`](Self::write_json), or if there is no stream.
-    pub fn read_table(&self, table: Table, mut take: impl FnMut(Batch)) -> Result<Health, Error> {
+    pub fn read_table(
+        &self,
+        table: Table,
+        mut take: impl FnMut(RecordBatch),
+    ) -> Result<Health, Error> {
         let inspector = self.ready_for(&[table])?;
         let pass = Pass::new(&inspector)?;
-        conclude_with_counters(&pass, &write_batches(&pass, &[table], &mut take)?)
+        conclude_with_counters(&pass, &write_batches(&pass, &[table], &mut |_, batch| take(batch))?)
     }
 
-    /// The same capture, with what spares `tables` some work. Iterations take a pass to find their loop.
+    /// The same capture, with what spares `tables` some work. Naming the dispatches takes a pass of its own.
     pub(super) fn ready_for(&self, tables: &[Table]) -> Result<Self, Error> {
         let mut ready = self.clone();
         if tables.contains(&Table::Instructions) {
-            ready.recordings = record(&Pass::new(self)?, Table::wants(tables))?.into();
+            ready.recordings =
+                record(&Pass::new(self)?, Table::wants(tables) | Wants::OCCUPANCY)?.into();
         }
         Ok(ready)
     }
@@ -59,32 +71,60 @@ fn record(pass: &Pass<'_>, wants: Wants) -> Result<Recordings, Error> {
     Ok(recordings)
 }
 
+/// The label of each selected dispatch, by the index of its trace in the capture and its position there.
+/// Whatever is wrong with the traces is left for the pass that follows to report.
+fn labels(
+    inspector: &Inspector,
+    tables: &[Table],
+) -> Result<HashMap<(usize, u64), Arc<DispatchLabel>>, Error> {
+    let parts = if tables.contains(&Table::Instructions) {
+        Parts::FLOW | Parts::OCCUPANCY
+    } else {
+        Parts::OCCUPANCY
+    };
+    let label = |dispatch: &JoinedDispatch, overview: &Overview| {
+        let info = dispatch.info();
+        let hottest_loop = overview.flow.hottest_loop().map(|found| found.shape());
+        let label =
+            DispatchLabel { run: info.run, name: info.dispatch, kernel: info.kernel, hottest_loop };
+        (dispatch.traces.clone(), info.position, Arc::new(label))
+    };
+    let mut labels = HashMap::new();
+    gather(
+        &Pass::new(inspector)?,
+        &Plan::light_measures(parts),
+        label,
+        |(traces, position, label)| {
+            labels.extend(traces.into_iter().map(|trace| ((trace, position), label.clone())));
+            Ok(())
+        },
+    )?;
+    Ok(labels)
+}
+
 /// Gives `take` the rows of `tables`, and returns the health of each job.
 pub(crate) fn write_batches(
     pass: &Pass<'_>,
     tables: &[Table],
-    take: &mut dyn FnMut(Batch),
+    take: &mut TakeBatch<'_>,
 ) -> Result<Vec<TraceHealth>, Error> {
-    let loops = match tables.contains(&Table::Instructions) {
-        true => HottestLoops::find(pass.inspector)?,
-        false => HottestLoops::default(),
-    };
+    let labels = labels(pass.inspector, tables)?;
     let mut groups = vec![None; pass.jobs.len()];
     for group in pass.groups() {
         group.jobs.iter().for_each(|job| groups[job.index] = Some(group.group));
     }
-    let decode = |job: &Job<'_>, threads: Threads, take: &mut dyn FnMut(Batch)| {
+    let decode = |job: &Job<'_>, threads: Threads, take: &mut TakeBatch<'_>| {
         let group = groups[job.index].filter(|_| tables.contains(&Table::Counters));
-        let origin = Origin {
-            name: job.trace.name().into(),
+        let source = TableSource {
+            trace: job.trace.name(),
+            engine: job.trace.engine(),
             code: job.trace.code(),
-            tables,
             counter_names: &group
                 .map(|group| pass.inspector.counter_names(group))
                 .unwrap_or_default(),
-            loop_of: &|dispatch| loops.of(job.trace).get(&position_of(dispatch)).cloned(),
+            label_of: &|dispatch| labels.get(&(job.trace_index, position_of(dispatch))).cloned(),
         };
-        pass.decode(job, threads, &mut Rows::new(origin, take))
+        pass.decode(job, threads, &mut TableRows::new(source, tables, take))
     };
 
     let is_small =
@@ -97,12 +137,13 @@ pub(crate) fn write_batches(
         } else {
             let held = pass.map(Vec::from_iter(round), |job| {
                 let mut batches = Vec::new();
-                let health = decode(job, Threads::One, &mut |batch| batches.push(batch));
+                let health =
+                    decode(job, Threads::One, &mut |table, batch| batches.push((table, batch)));
                 (health, batches)
             });
             for (health, batches) in held {
                 healths.push(health);
-                batches.into_iter().for_each(&mut *take);
+                batches.into_iter().for_each(|(table, batch)| take(table, batch));
             }
         }
         pass.check_cancelled()?;

@@ -58,7 +58,7 @@ fn longer_lives_do_not_make_a_faster_kernel_look_slower() {
         assert_eq!(warnings(&pair), expected);
         assert!(pair.mean_lifetime_cycles.difference() > 0.0);
         assert_eq!(pair.conclusion.kind, "faster");
-        assert!(pair.conclusion.message.starts_with("The figures for a wave are not comparable"));
+        assert!(pair.conclusion.message.contains("figures for a single wave are not comparable"));
     }
 }
 

@@ -2,38 +2,37 @@
 
 use std::num::NonZero;
 
-use att_export::tables::{Batch, Table};
-use att_query::{Cancellation, ErrorKind, Inspector, Summary};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering};
+
+use att_export::tables::{RecordBatch, Table};
+use att_query::{
+    Advise, Annotate, Cancellation, ErrorKind, Hotspots, Inspector, Loops, Selection, Stats,
+    Summary, Waits, Waves,
+};
 
 use crate::{ELF, ELF_NAME, Folder, TRACE, TRACE_NAME, answers, gzip};
 
 const HEADER_BYTES: usize = 8;
 
-/// The table's values, column by column, without the name of the trace.
-fn columns(inspector: &Inspector, table: Table) -> Vec<Vec<String>> {
-    let mut columns = vec![Vec::new(); table.columns().count()];
-    let add = |batch: Batch| {
-        let found = batch.columns.iter().zip(table.columns()).zip(&mut columns);
-        for ((column, (_, is_text)), values) in found.filter(|((_, (name, _)), _)| *name != "trace")
-        {
-            let show = |&value: &i64| match column.texts.get(value as usize).filter(|_| is_text) {
-                Some(text) => text.to_string(),
-                None => value.to_string(),
-            };
-            values.extend(column.values.iter().map(show));
-        }
+/// The table's batches, without the name of the trace.
+fn batches(inspector: &Inspector, table: Table) -> Vec<RecordBatch> {
+    let mut batches = Vec::new();
+    let add = |mut batch: RecordBatch| {
+        batch.remove_column(batch.schema().index_of("trace").unwrap());
+        batches.push(batch);
     };
     inspector.read_table(table, add).unwrap();
-    columns
+    batches
 }
 
 /// The size of a compressed trace is not known, so it is decoded for each pass.
 #[test]
 fn a_recorded_trace_gives_the_rows_of_one_that_is_decoded_twice() {
     let compressed = Folder::with(&[(&format!("{TRACE_NAME}.gz"), &gzip(TRACE)), (ELF_NAME, ELF)]);
-    let recorded = columns(&Folder::sample().open(), Table::Instructions);
-    assert!(recorded.iter().any(|values| values.len() > 1000));
-    assert!(recorded == columns(&compressed.open(), Table::Instructions));
+    let recorded = batches(&Folder::sample().open(), Table::Instructions);
+    assert!(recorded.iter().any(|batch| batch.num_rows() > 1000));
+    assert!(recorded == batches(&compressed.open(), Table::Instructions));
 }
 
 #[test]
@@ -47,10 +46,50 @@ fn threads_share_a_summary_and_can_be_cancelled_in_the_midst_of_it() {
     let cancellation = Cancellation::new();
     let trigger = cancellation.clone();
     let half = trace.len() as u64 / 2;
-    let cancelled = four.with_cancellation(cancellation).with_progress(move |progress| {
-        if progress.bytes > half {
-            trigger.cancel();
-        }
-    });
+    let cancelled =
+        four.with_cache(0).with_cancellation(cancellation).with_progress(move |progress| {
+            if progress.bytes > half {
+                trigger.cancel();
+            }
+        });
     assert!(matches!(cancelled.ask(&Summary::new()).unwrap_err().kind(), ErrorKind::Cancelled));
+}
+
+/// All the answers that the kept measures serve.
+fn all_answers(inspector: &Inspector) -> [Vec<serde_json::Value>; 8] {
+    [
+        answers(inspector, &Summary::new()),
+        answers(inspector, &Advise::new()),
+        answers(inspector, &Hotspots::new()),
+        answers(inspector, &Annotate::new()),
+        answers(inspector, &Loops::new()),
+        answers(inspector, &Waits::new()),
+        answers(inspector, &Waves::new()),
+        answers(inspector, &Stats::new()),
+    ]
+}
+
+#[test]
+fn a_second_question_decodes_nothing_and_gets_the_same_answer() {
+    let trace = [&TRACE[..HEADER_BYTES], &TRACE[HEADER_BYTES..].repeat(3)].concat();
+    let folder = Folder::with(&[(TRACE_NAME, &trace), (ELF_NAME, ELF)]);
+    let steps = Arc::new(AtomicU64::new(0));
+    let counter = steps.clone();
+    let keeping = folder.open().with_progress(move |_| _ = counter.fetch_add(1, Ordering::Relaxed));
+    keeping.ask(&Loops::new()).unwrap();
+    assert!(steps.swap(0, Ordering::Relaxed) > 0);
+
+    let afresh = folder.open().with_cache(0);
+    for selection in [Selection::new(), Selection::new().dispatch(2)] {
+        let kept = all_answers(&keeping.select(selection.clone()));
+        assert!(!kept[0].is_empty() && kept == all_answers(&afresh.select(selection)));
+    }
+    assert_eq!(steps.load(Ordering::Relaxed), 0);
+
+    // What does not fit is not kept.
+    let cramped = keeping.with_cache(1000);
+    for _ in 0..2 {
+        cramped.ask(&Loops::new()).unwrap();
+        assert!(steps.swap(0, Ordering::Relaxed) > 0);
+    }
 }

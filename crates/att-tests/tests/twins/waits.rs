@@ -115,7 +115,7 @@ fn classes(
     const ORDINARY: [TimeClass; 2] = [TimeClass::Stalled, TimeClass::Issuing];
     const PAUSE: [TimeClass; 2] = [TimeClass::OtherWait, TimeClass::Issuing];
     match record.category {
-        Category::Context if !record.is_placed() => return [TimeClass::OtherWait; 2],
+        Category::Context => return [TimeClass::OtherWait; 2],
         Category::Immediate if !record.is_placed() => return PAUSE,
         _ if !record.is_placed() => return ORDINARY,
         Category::Salu | Category::Jump | Category::Next => return ORDINARY,

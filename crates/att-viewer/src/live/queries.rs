@@ -163,7 +163,7 @@ pub(super) fn totals(indexed: &Indexed, question: &TotalsQuestion) -> Result<Ran
     let figures = flow.nodes.iter().map(|(&pc, node)| {
         let sums = profile.sums(pc);
         let exposed = exposure.get(&pc).map_or(0, |sums| sums.exposed);
-        (key(pc), (node.executions, sums.total_cycles(), sums.stall, exposed))
+        (key(pc), (node.executions, sums.total_cycles(), sums.stall, Some(exposed)))
     });
     Ok(RangeTotals { figures: figures.collect(), ..RangeTotals::default() })
 }

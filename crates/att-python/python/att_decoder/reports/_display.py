@@ -4,6 +4,8 @@ import html
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
+from ._columns import chosen_columns
+
 if TYPE_CHECKING:
     from ._record import Record
 
@@ -93,7 +95,7 @@ def _fields(record: "Record") -> Iterator[tuple[str, Any]]:
     """Those that say something."""
     for name in record._data:
         value = getattr(record, name, None)
-        if name not in ("schema", "dispatch_count") and value is not None and value != []:
+        if name != "schema" and value is not None and value != []:
             yield name, value
 
 
@@ -102,12 +104,12 @@ def _is_records(value: Any) -> bool:
 
 
 def _is_sections(name: str, records: list["Record"]) -> bool:
-    return name in _SECTIONS and not records[0]._shown
+    return name in _SECTIONS and not chosen_columns(records[0])
 
 
 def _columns(records: list["Record"]) -> list[str]:
     first = records[0]
-    names = first._shown or [name for name, value in first._data.items() if not isinstance(value, list)]
+    names = chosen_columns(first) or [name for name, value in first._data.items() if not isinstance(value, list)]
     return [name for name in names if any(getattr(one, name, None) not in (None, []) for one in records)]
 
 
@@ -133,6 +135,6 @@ def _spell(name: str, value: Any) -> str:
         return ", ".join(f"{key}={_spell(key, item)}" for key, item in value.items())
     if name == "source":
         return f"{value.file.rpartition('/')[2]}:{value.line}"
-    names = value._shown or value._data
+    names = chosen_columns(value) or value._data
     parts = {one: getattr(value, one, None) for one in names}
     return _spell(name, {one: part for one, part in parts.items() if part not in (None, [])})

@@ -8,7 +8,7 @@ import functools
 import inspect
 import types
 import typing
-from typing import Any, ClassVar
+from typing import Any
 
 from . import _display
 
@@ -17,8 +17,6 @@ class Record:
     """Part of a report. Its fields cannot be changed, and one that the JSON leaves out is `None`."""
 
     _data: dict[str, Any]
-    _shown: ClassVar[tuple[str, ...]] = ()
-    """The fields that stand for it in a table. With none, all plain ones do."""
 
     def __init__(self, data: dict[str, Any]) -> None:
         self.__dict__["_data"] = data
@@ -48,9 +46,10 @@ class Record:
 
         def __getattr__(self, name: str) -> Any:
             fields = declared_fields(type(self))
-            if name not in fields:
+            # A report that an earlier release stored can have fields that are declared no more.
+            if name not in fields and name not in self.__dict__.get("_data", ()):
                 raise AttributeError(f"{type(self).__name__} has no field {name!r}", name=name, obj=self)
-            value = self.__dict__[name] = _wrap(self._data.get(name), fields[name])
+            value = self.__dict__[name] = _wrap(self._data.get(name), fields.get(name))
             return value
 
         def __setattr__(self, name: str, value: Any) -> None:
@@ -69,6 +68,8 @@ def declared_fields(kind: type) -> dict[str, Any]:
 def _wrap(value: Any, hint: Any) -> Any:
     if not isinstance(value, dict | list):
         return value
+    if hint is None:
+        return Record(value) if isinstance(value, dict) else [_wrap(item, None) for item in value]
     if typing.get_origin(hint) in (types.UnionType, typing.Union):
         hint = typing.get_args(hint)[0]
     if typing.get_origin(hint) is None:

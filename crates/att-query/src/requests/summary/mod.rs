@@ -110,7 +110,10 @@ fn counters(dispatch: &JoinedDispatch) -> Vec<CounterTotal> {
     let named = |(index, total): (usize, &Option<u64>)| {
         // A bank's samples have four values, however few counters were asked for.
         let total = total.filter(|&total| total > 0 || names.is_empty() || index < names.len())?;
-        Some(CounterTotal { name: att_export::tables::counter_name(&names, index), total })
+        Some(CounterTotal {
+            name: att_analysis::words::counter_name(&names, index).into_owned(),
+            total,
+        })
     };
     dispatch.seen.counters.iter().enumerate().filter_map(named).collect()
 }
