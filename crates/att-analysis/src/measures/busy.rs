@@ -1,191 +1,392 @@
-//! When the pipes of one SIMD are busy.
+//! In which cycles some units are busy, and how many of any stretch of time that is.
+//!
+//! Waves arrive one after another, so their work comes out of order. With a bit for each cycle, order does not
+//! matter and nothing has to be sorted. The bits lie in pages, and only pages with any work exist. Once a page has
+//! been *counted*, the busy cycles before any time in it are one look-up and one count of bits.
 
-/// So many changes are remembered, and at most twice as many. Before them, nothing counts as busy.
-const MAX_CHANGES: usize = 1 << 17;
+use super::stretches::Stretches;
 
-/// A look-up first tries so many changes, from the one before the place of the last look-up.
-const NEAR: usize = 8;
+const WORD_CYCLES: i64 = u64::BITS as i64;
+const PAGE_WORDS: usize = 16;
+const PAGE_CYCLES: i64 = PAGE_WORDS as i64 * WORD_CYCLES;
 
-/// A part of a SIMD that does one thing at a time.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Pipe {
-    Matrix,
-    Valu,
-    Memory,
-    Scalar,
-}
+/// With so many pages, the older half is forgotten.
+const MAX_PAGES: usize = if cfg!(test) { 1 << 8 } else { 1 << 15 };
 
-const PIPES: usize = 4;
+/// With so many checkpoints, every second one is dropped.
+const MAX_CHECKPOINTS: usize = 1 << 12;
 
-impl Pipe {
-    const fn bit(self) -> u8 {
-        1 << self as u8
-    }
-}
+/// Longer work does not get a page for all of its time.
+const MAX_PAINTED_CYCLES: i64 = 16 * PAGE_CYCLES;
 
-/// Pipes of which any may be busy.
 #[derive(Clone, Copy, Debug)]
-pub(crate) enum Set {
-    Matrix,
-    Valu,
-    Memory,
-    Scalar,
-    /// The matrix unit and the VALU.
-    Arithmetic,
-    /// All but the scalar pipe.
-    Vector,
-    Any,
+struct Word<const SETS: usize> {
+    bits: [u64; SETS],
+    /// The busy cycles of the page before this word.
+    before: [u16; SETS],
 }
 
-/// The pipes of each [`Set`], a bit for each.
-const SETS: [u8; 7] = {
-    let arithmetic = Pipe::Matrix.bit() | Pipe::Valu.bit();
-    let vector = arithmetic | Pipe::Memory.bit();
-    [
-        Pipe::Matrix.bit(),
-        Pipe::Valu.bit(),
-        Pipe::Memory.bit(),
-        Pipe::Scalar.bit(),
-        arithmetic,
-        vector,
-        vector | Pipe::Scalar.bit(),
-    ]
-};
+#[derive(Clone, Debug)]
+struct Page<const SETS: usize> {
+    words: [Word<SETS>; PAGE_WORDS],
+    /// The busy cycles before the page's start, and before its end.
+    before: [i64; SETS],
+    after: [i64; SETS],
+}
 
-/// From `time` on the `pipes` are busy. Each set has been for `cycles` until then.
-#[derive(Clone, Copy, Debug, Default)]
-struct Change {
+/// The busy cycles before some time. Between two of these, forgotten work counts as evenly spread.
+#[derive(Clone, Copy, Debug)]
+struct Checkpoint<const SETS: usize> {
     time: i64,
-    cycles: [i64; SETS.len()],
-    pipes: u8,
+    before: [i64; SETS],
 }
 
-/// Stands for the last change where there has been none.
-const NEVER: Change = Change { time: 0, cycles: [0; _], pipes: 0 };
-
-/// How long each set has been busy up to some time.
-pub(crate) struct Elapsed<'a> {
-    last_change: &'a Change,
-    cycles_since: i64,
-}
-
-impl Elapsed<'_> {
-    #[inline]
-    pub(crate) fn of(&self, set: Set) -> i64 {
-        self.of_index(set as usize)
-    }
-
-    #[inline]
-    fn of_index(&self, set: usize) -> i64 {
-        let is_busy = self.last_change.pipes & SETS[set] != 0;
-        self.last_change.cycles[set] + self.cycles_since * i64::from(is_busy)
-    }
-}
-
-/// Where the last look-up ended. The next is mostly near it.
-#[derive(Default)]
+/// Where the last look-up ended. The next is mostly in the same page.
+#[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct Cursor(usize);
 
-#[derive(Clone, Copy, Debug)]
-struct Work {
-    start: i64,
-    cycles: i64,
-    pipe: Pipe,
+/// The busy cycles of some units, and of some sets of them. A set is busy whenever any of its units is.
+#[derive(Clone, Debug)]
+pub(crate) struct Busy<const SETS: usize> {
+    /// The units of each set, a bit for each. The units come first, each as a set of its own.
+    sets: [u8; SETS],
+    /// Each with its first cycle, in order.
+    pages: Vec<(i64, Box<Page<SETS>>)>,
+    /// How many of the pages are counted.
+    counted: usize,
+    /// The page that was written last.
+    latest: Cursor,
+    /// Whole pages in the midst of very long work, which need not exist.
+    long_work: Stretches,
+    /// For each unit, the latest stretch that was found busy throughout.
+    backlogs: [(i64, i64); SETS],
+    forgotten: Vec<Checkpoint<SETS>>,
 }
 
-/// Running totals of busy cycles, so that those of any stretch of time are a difference of two.
-#[derive(Clone, Debug, Default)]
-pub(crate) struct Busy {
-    /// The work that is not in `changes` yet.
-    work: Vec<Work>,
-    /// When each pipe has done the work that is.
-    free: [i64; PIPES],
-    changes: Vec<Change>,
-    /// The time of each of those again, close together for searching.
-    times: Vec<i64>,
+impl Default for Busy<1> {
+    fn default() -> Self {
+        Self::new([1])
+    }
 }
 
-impl Busy {
-    /// Work that finds its pipe busy is done after what came before.
-    #[inline]
-    pub(crate) fn add(&mut self, pipe: Pipe, start: i64, cycles: i64) {
-        if cycles > 0 {
-            self.work.push(Work { start, cycles, pipe });
+fn page_start(time: i64) -> i64 {
+    time & !(PAGE_CYCLES - 1)
+}
+
+fn word_index(time: i64) -> usize {
+    (time & (PAGE_CYCLES - 1)) as usize / WORD_CYCLES as usize
+}
+
+fn bit_index(time: i64) -> i64 {
+    time & (WORD_CYCLES - 1)
+}
+
+/// A word whose lowest `count` bits are set, for a count from 0 to 64.
+fn low_bits(count: i64) -> u64 {
+    ((1_u128 << (count & 127)) - 1) as u64
+}
+
+impl Busy<1> {
+    /// Marks the cycles from `start` to `end` as busy.
+    #[inline(always)]
+    pub(crate) fn add(&mut self, start: i64, end: i64) {
+        let cycles = (end - start).max(0);
+        let index = word_index(start);
+        if cycles > WORD_CYCLES || index == PAGE_WORDS - 1 {
+            return self.add_at_length(start, end);
+        }
+        // Both words are written, since a branch on whether the work reaches the second cannot be predicted.
+        let bits = u128::from(low_bits(cycles)) << bit_index(start);
+        let words = &mut self.page_for(start).words;
+        words[index].bits[0] |= bits as u64;
+        words[index + 1].bits[0] |= (bits >> u64::BITS) as u64;
+    }
+
+    #[inline(never)]
+    fn add_at_length(&mut self, start: i64, end: i64) {
+        if end - start > MAX_PAINTED_CYCLES {
+            let whole_pages = page_start(start) + PAGE_CYCLES..page_start(end - 1);
+            self.long_work.add(whole_pages.clone());
+            self.add_at_length(start, whole_pages.start);
+            return self.add_at_length(whole_pages.end, end);
+        }
+        let mut time = start;
+        while time < end {
+            let cycles = (end - time).min(WORD_CYCLES - bit_index(time));
+            self.page_for(time).words[word_index(time)].bits[0] |=
+                low_bits(cycles) << bit_index(time);
+            time += cycles;
         }
     }
 
-    pub(crate) fn waiting(&self) -> usize {
-        self.work.len()
+    /// All busy cycles.
+    pub(crate) fn total(mut self) -> i64 {
+        self.count_until(i64::MAX);
+        self.end_of_pages(self.pages.len()).before[0]
     }
+}
 
-    /// Works out the changes up to `horizon`, before which no more work will start.
-    pub(crate) fn advance(&mut self, horizon: i64) {
-        self.forget(self.changes.len().saturating_sub(MAX_CHANGES));
-        let mut work = std::mem::take(&mut self.work);
-        work.sort_by_key(|work| work.start);
-        let due = work.partition_point(|work| work.start < horizon);
-        for Work { start, cycles, pipe } in work.drain(..due) {
-            // Work that broke the promise of the horizon counts from now.
-            let start = self.changes.last().map_or(start, |last| start.max(last.time));
-            self.drain_until(start);
-            let free = &mut self.free[pipe as usize];
-            *free = start.max(*free).saturating_add(cycles);
-            self.record_change(start);
-        }
-        self.drain_until(horizon);
-        self.work = work;
-    }
-
-    /// Lets go of the changes that no look-up of `time` or later needs.
-    pub(crate) fn forget_before(&mut self, time: i64) {
-        self.forget(self.times.partition_point(|&own| own <= time).saturating_sub(1));
-    }
-
-    /// Drops the first `count` changes, if they are enough to be worth moving the others.
-    fn forget(&mut self, count: usize) {
-        if count >= self.changes.len() / 2 {
-            self.changes.drain(..count);
-            self.times.drain(..count);
+impl<const SETS: usize> Busy<SETS> {
+    pub(crate) fn new(sets: [u8; SETS]) -> Self {
+        Self {
+            sets,
+            pages: Vec::new(),
+            counted: 0,
+            latest: Cursor::default(),
+            long_work: Stretches::default(),
+            backlogs: [(0, 0); SETS],
+            forgotten: Vec::new(),
         }
     }
 
-    /// Adds a change for each pipe that falls idle before `time`.
-    fn drain_until(&mut self, time: i64) {
-        while let Some(&Change { time: now, .. }) = self.changes.last()
-            && let Some(next) =
-                self.free.into_iter().filter(|&free| free > now && free < time).min()
+    /// Gives `unit` so many `cycles` of work, which takes its first free ones from `start` on. Those are the same
+    /// in the end, in whatever order the work comes.
+    #[inline(always)]
+    pub(crate) fn queue(&mut self, unit: usize, start: i64, cycles: i64) {
+        if (0..=WORD_CYCLES - bit_index(start)).contains(&cycles) {
+            let wanted = low_bits(cycles) << bit_index(start);
+            let bits = &mut self.page_for(start).words[word_index(start)].bits[unit];
+            if *bits & wanted == 0 {
+                return *bits |= wanted;
+            }
+        }
+        self.queue_behind_others(unit, start, cycles);
+    }
+
+    #[inline(never)]
+    fn queue_behind_others(&mut self, unit: usize, start: i64, cycles: i64) {
+        // No instruction holds a pipe for anywhere near so long.
+        let mut left = cycles.min(MAX_PAINTED_CYCLES);
+        let (backlog_start, backlog_end) = self.backlogs[unit];
+        let is_in_backlog = (backlog_start..backlog_end).contains(&start);
+        let mut time = if is_in_backlog { backlog_end } else { start };
+        while left > 0 {
+            let room = WORD_CYCLES - bit_index(time);
+            let bits = &mut self.page_for(time).words[word_index(time)].bits[unit];
+            let ahead = *bits >> bit_index(time);
+            let free = i64::from(ahead.trailing_zeros()).min(room).min(left);
+            *bits |= low_bits(free) << bit_index(time);
+            left -= free;
+            time += free + i64::from(ahead.trailing_ones());
+        }
+        self.backlogs[unit] = (if is_in_backlog { backlog_start } else { start }, time);
+    }
+
+    /// The page to write `time` in. It has to be counted again.
+    #[inline(always)]
+    fn page_for(&mut self, time: i64) -> &mut Page<SETS> {
+        let start = page_start(time);
+        if self.pages.get(self.latest.0).is_none_or(|(own, _)| *own != start) {
+            self.turn_to(start);
+        }
+        &mut self.pages[self.latest.0].1
+    }
+
+    #[inline(never)]
+    fn turn_to(&mut self, start: i64) {
+        if self.pages.len() >= MAX_PAGES {
+            self.forget(MAX_PAGES / 2);
+        }
+        let index = self.find(start, self.latest).unwrap_or_else(|index| {
+            let words = [Word { bits: [0; SETS], before: [0; SETS] }; PAGE_WORDS];
+            self.pages.insert(
+                index,
+                (start, Box::new(Page { words, before: [0; SETS], after: [0; SETS] })),
+            );
+            index
+        });
+        self.latest = Cursor(index);
+        self.counted = self.counted.min(index);
+    }
+
+    /// The index of the page that begins at `start`, or else where that would stand.
+    fn find(&self, start: i64, near: Cursor) -> Result<usize, usize> {
+        match self.pages.get(near.0.wrapping_add(1)) {
+            Some((own, _)) if *own == start => Ok(near.0.wrapping_add(1)),
+            _ => self.pages.binary_search_by_key(&start, |(own, _)| *own),
+        }
+    }
+
+    /// Where the first `count` pages end, which must be counted.
+    fn end_of_pages(&self, count: usize) -> Checkpoint<SETS> {
+        match self.pages[..count].last() {
+            Some((start, page)) => Checkpoint { time: start + PAGE_CYCLES, before: page.after },
+            None => self
+                .forgotten
+                .last()
+                .copied()
+                .unwrap_or(Checkpoint { time: i64::MIN, before: [0; SETS] }),
+        }
+    }
+
+    /// Makes all times up to `horizon` ready to be looked up.
+    pub(crate) fn count_until(&mut self, horizon: i64) {
+        // The next write has to find its page anew, and so to take it from the counted ones.
+        self.latest = Cursor(usize::MAX);
+        while let Some(&(start, _)) =
+            self.pages.get(self.counted).filter(|(start, _)| *start <= horizon)
         {
-            self.record_change(next);
+            let previous = self.end_of_pages(self.counted);
+            let between = self.long_work.within(previous.time..start);
+            let is_full = self.long_work.within(start..start + PAGE_CYCLES) > 0;
+            let page = &mut self.pages[self.counted].1;
+            let mut counts = [0; SETS];
+            for word in &mut page.words {
+                word.bits[0] |= if is_full { u64::MAX } else { 0 };
+                for (set, units) in self.sets.into_iter().enumerate() {
+                    let members = (0..set).filter(|unit| units >> unit & 1 != 0);
+                    word.bits[set] =
+                        members.fold(word.bits[set], |bits, unit| bits | word.bits[unit]);
+                    word.before[set] = counts[set];
+                    counts[set] += word.bits[set].count_ones() as u16;
+                }
+            }
+            page.before = previous.before.map(|cycles| cycles + between);
+            page.after = std::array::from_fn(|set| page.before[set] + i64::from(counts[set]));
+            self.counted += 1;
         }
     }
 
-    #[inline]
-    fn record_change(&mut self, time: i64) {
-        let pipes =
-            self.free.iter().rev().fold(0, |pipes, &free| pipes << 1 | u8::from(free > time));
-        let last = match self.changes.last_mut() {
-            Some(last) if last.time == time => return last.pipes = pipes,
-            Some(last) => last,
-            None => &NEVER,
-        };
-        let elapsed = Elapsed { last_change: last, cycles_since: time - last.time };
-        let cycles = std::array::from_fn(|set| elapsed.of_index(set));
-        self.changes.push(Change { time, cycles, pipes });
-        self.times.push(time);
+    /// The cycles from `start` to `end` in which `set` is busy. They must have been counted.
+    #[inline(always)]
+    pub(crate) fn within(&self, set: usize, start: i64, end: i64, cursor: &mut Cursor) -> i64 {
+        let before_start = self.before(set, start, cursor);
+        self.before(set, end, cursor) - before_start
     }
 
     #[inline(always)]
-    pub(crate) fn before(&self, time: i64, cursor: &mut Cursor) -> Elapsed<'_> {
-        let first = cursor.0.saturating_sub(1);
-        let passed = match self.times.get(first..).and_then(<[i64]>::first_chunk::<NEAR>) {
-            // Counting has no branch that could be mispredicted.
-            Some(near) if (near[0]..near[NEAR - 1]).contains(&time) => {
-                first + near.iter().map(|&own| usize::from(own <= time)).sum::<usize>()
+    fn before(&self, set: usize, time: i64, cursor: &mut Cursor) -> i64 {
+        match self.pages.get(cursor.0) {
+            Some((start, page)) if *start == page_start(time) => {
+                let word = &page.words[word_index(time)];
+                let in_word = (word.bits[set] & !(u64::MAX << bit_index(time))).count_ones();
+                page.before[set] + i64::from(word.before[set]) + i64::from(in_word)
             }
-            _ => self.times.partition_point(|&own| own <= time),
+            _ => self.before_elsewhere(set, time, cursor),
+        }
+    }
+
+    #[inline(never)]
+    fn before_elsewhere(&self, set: usize, time: i64, cursor: &mut Cursor) -> i64 {
+        let earlier_pages = match self.find(page_start(time), *cursor) {
+            Ok(index) => {
+                *cursor = Cursor(index);
+                return self.before(set, time, cursor);
+            }
+            Err(index) => index,
         };
-        cursor.0 = passed.saturating_sub(1);
-        let last_change = self.changes.get(cursor.0).unwrap_or(&NEVER);
-        Elapsed { last_change, cycles_since: (time - last_change.time).max(0) }
+        let previous = self.end_of_pages(earlier_pages);
+        if previous.time <= time {
+            return previous.before[set] + self.long_work.within(previous.time..time);
+        }
+        let passed = self.forgotten.partition_point(|checkpoint| checkpoint.time <= time);
+        let Some([earlier, later]) =
+            self.forgotten.get(passed.wrapping_sub(1)..).and_then(<[_]>::first_chunk)
+        else {
+            return 0;
+        };
+        let share = (time - earlier.time) as f64 / (later.time - earlier.time) as f64;
+        earlier.before[set] + (share * (later.before[set] - earlier.before[set]) as f64) as i64
+    }
+
+    /// Lets go of the pages that end before `time`.
+    pub(crate) fn forget_before(&mut self, time: i64) {
+        self.forget(self.pages.partition_point(|(start, _)| start + PAGE_CYCLES <= time));
+    }
+
+    /// Keeps only checkpoints of the first `count` pages.
+    fn forget(&mut self, count: usize) {
+        let Some(&(last_start, _)) = self.pages[..count].last() else { return };
+        self.count_until(last_start);
+        for (start, page) in self.pages.drain(..count) {
+            // A clock can start again.
+            if self.forgotten.last().is_some_and(|last| last.time > start) {
+                self.forgotten.clear();
+            }
+            if self.forgotten.len() >= MAX_CHECKPOINTS {
+                self.forgotten = self.forgotten.iter().step_by(2).copied().collect();
+            }
+            self.forgotten.push(Checkpoint { time: start, before: page.before });
+            self.forgotten.push(Checkpoint { time: start + PAGE_CYCLES, before: page.after });
+        }
+        self.counted -= count;
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+    use proptest::test_runner::{Config, RngSeed};
+
+    use super::*;
+
+    const LAST_CYCLE: i64 = 90_000;
+
+    fn stretch() -> impl Strategy<Value = (i64, i64)> {
+        (0..LAST_CYCLE / 2, prop_oneof![20 => 0..80_i64, 4 => 0..3000_i64, 1 => 0..LAST_CYCLE / 2])
+    }
+
+    fn count(flags: &[bool], (start, length): (i64, i64)) -> i64 {
+        flags[start as usize..][..length as usize].iter().filter(|&&flag| flag).count() as i64
+    }
+
+    proptest! {
+        #![proptest_config(Config { cases: 64, rng_seed: RngSeed::Fixed(1), ..Config::default() })]
+
+        #[test]
+        fn it_counts_what_a_flag_for_each_cycle_counts(
+            work in prop::collection::vec(stretch(), 0..60),
+            questions in prop::collection::vec(stretch(), 1..20),
+        ) {
+            let mut busy = Busy::default();
+            let mut flags = vec![false; LAST_CYCLE as usize];
+            for &(start, length) in &work {
+                busy.add(start, start + length);
+                busy.count_until(start);
+                flags[start as usize..][..length as usize].fill(true);
+            }
+            busy.count_until(i64::MAX);
+            let mut cursor = Cursor::default();
+            for (start, length) in questions {
+                prop_assert_eq!(busy.within(0, start, start + length, &mut cursor), count(&flags, (start, length)));
+            }
+            busy.forget_before(LAST_CYCLE / 3);
+            prop_assert_eq!(busy.total(), count(&flags, (0, LAST_CYCLE)));
+        }
+
+        #[test]
+        fn queued_work_takes_the_first_free_cycles(
+            work in prop::collection::vec((0..2_usize, 0..3000_i64, 0..150_i64), 0..90),
+            questions in prop::collection::vec((0..9000_i64, 0..2000_i64), 1..20),
+        ) {
+            let mut busy = Busy::new([1, 2, 3]);
+            let mut flags = [(); 3].map(|()| vec![false; LAST_CYCLE as usize]);
+            for (unit, start, cycles) in work {
+                busy.queue(unit, start, cycles);
+                let free = (start as usize..).filter(|&cycle| !flags[unit][cycle]);
+                for cycle in Vec::from_iter(free.take(cycles as usize)) {
+                    flags[unit][cycle] = true;
+                    flags[2][cycle] = true;
+                }
+            }
+            busy.count_until(i64::MAX);
+            for (start, length) in questions {
+                for (set, flags) in flags.iter().enumerate() {
+                    let found = busy.within(set, start, start + length, &mut Cursor::default());
+                    prop_assert_eq!(found, count(flags, (start, length)));
+                }
+            }
+        }
+    }
+
+    #[test]
+    fn forgotten_work_still_counts() {
+        let cycles = 40 * MAX_PAGES as i64 * PAGE_CYCLES;
+        let mut busy = Busy::default();
+        (0..cycles).step_by(64).for_each(|start| busy.add(start, start + 48));
+        busy.count_until(i64::MAX);
+        assert!(busy.pages.len() <= MAX_PAGES);
+        let found = busy.within(0, 5000, cycles, &mut Cursor::default());
+        assert!((found - (cycles - 5000) * 3 / 4).abs() < 64, "{found}");
     }
 }

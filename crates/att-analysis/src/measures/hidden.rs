@@ -5,25 +5,16 @@ use std::ops::AddAssign;
 
 use att_stream::isa::Unit;
 use att_stream::{
-    Category, Code, Generation, Instruction, OtherSimd, Pc, Sink, StreamInfo, StreamSummary, Wants,
-    WavePiece,
+    Category, Code, Generation, OtherSimd, Pc, Sink, StreamInfo, StreamSummary, Wants, WavePiece,
 };
 
 use crate::Analysis;
-use crate::measures::busy::{Busy, Cursor, Pipe, Set};
+use crate::measures::busy::{Busy, Cursor};
 use crate::measures::delays::LAUNCH_REACH_CYCLES;
+use crate::measures::pending::Pending;
 use crate::measures::resources::SIMDS_PER_CU;
 use crate::measures::site_table::SiteTable;
-use crate::model::effects;
-
-/// A SIMD's instructions are judged once this many are waiting.
-const PENDING_PER_BATCH: usize = if cfg!(test) { 4 } else { 1 << 12 };
-
-/// With this many waiting they are judged, although more work of their time might still be delivered.
-const MAX_PENDING: usize = if cfg!(test) { 1 << 20 } else { 1 << 19 };
-
-/// The same for work of the neighbouring SIMD, which can arrive without any instruction of this one.
-const MAX_OTHER_WORK: usize = 4 * MAX_PENDING;
+use crate::model::Roles;
 
 const SIMDS: usize = SIMDS_PER_CU as usize;
 
@@ -44,77 +35,68 @@ impl AddAssign for Exposure {
     }
 }
 
-/// An executed instruction that waits until all work of its time is known.
+/// The pipes of a SIMD, each of which does one thing at a time, and then the sets of them that hide cycles.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum Pipes {
+    Matrix,
+    Valu,
+    Memory,
+    Scalar,
+    /// The matrix unit and the VALU.
+    Arithmetic,
+    /// All but the scalar pipe.
+    Vector,
+    Any,
+}
+
+/// The single pipes in each of those, a bit for each.
+const MEMBERS: [u8; 7] = [0b0001, 0b0010, 0b0100, 0b1000, 0b0011, 0b0111, 0b1111];
+
+/// An executed instruction that waits until all work of its time is known. Of the two sets of pipes that can
+/// hide its cycles, the one that hides more counts.
 #[derive(Clone, Copy, Debug)]
-struct Pending {
+struct Span {
     /// The end of the instruction before, or its first attempt to issue if that is earlier.
     start: i64,
     issue: i64,
     end: i64,
     site: u32,
-    cover: Cover,
-}
-
-/// The work that can hide an instruction's cycles. Of the two sets, the one that hides more counts.
-#[derive(Clone, Copy, Debug)]
-struct Cover {
-    /// It hides the cycles before the issue.
-    own: Set,
-    /// It hides those too, and perhaps the cycles of the issue itself.
-    others: Set,
+    /// These hide the cycles before the issue.
+    own: Pipes,
+    /// These hide those too, and perhaps the cycles of the issue itself.
+    others: Pipes,
     counts_issue: bool,
 }
 
-impl Cover {
-    fn of(pipe: Option<Pipe>) -> Self {
-        let [own, others] = match pipe {
-            Some(Pipe::Matrix | Pipe::Valu) => [Set::Valu, Set::Matrix],
-            Some(Pipe::Memory) => [Set::Memory, Set::Arithmetic],
-            Some(Pipe::Scalar) => [Set::Scalar, Set::Vector],
-            None => [Set::Any, Set::Any],
-        };
-        Self { own, others, counts_issue: pipe != Some(Pipe::Matrix) }
+#[derive(Clone, Debug)]
+struct SimdPipes {
+    busy: Busy<{ MEMBERS.len() }>,
+    spans: Pending<Span>,
+}
+
+impl Default for SimdPipes {
+    fn default() -> Self {
+        Self { busy: Busy::new(MEMBERS), spans: Pending::default() }
     }
 }
 
-#[derive(Clone, Debug, Default)]
-struct Simd {
-    busy: Busy,
-    pending: Vec<Pending>,
-    /// How many of them were left over the last time.
-    left_over: usize,
-}
-
-impl Simd {
+impl SimdPipes {
     /// Adds the instructions that have ended by `horizon` to `sums`.
     fn judge(&mut self, horizon: i64, sums: &mut [Exposure]) {
-        self.busy.advance(horizon);
+        self.busy.count_until(horizon);
         let mut cursor = Cursor::default();
-        self.pending.retain(|&Pending { start, issue, end, site, cover }| {
+        self.spans.judge(|&Span { start, issue, end, site, own, others, counts_issue }| {
             if end > horizon {
-                return true;
+                return false;
             }
-            let at_start = self.busy.before(start, &mut cursor);
-            let at_issue = self.busy.before(issue, &mut cursor);
-            let at_end =
-                self.busy.before(if cover.counts_issue { end } else { issue }, &mut cursor);
-            let behind_own = at_issue.of(cover.own) - at_start.of(cover.own);
-            let behind_others = at_end.of(cover.others) - at_start.of(cover.others);
-            let hidden = behind_own.max(behind_others);
+            let behind_own = self.busy.within(own as usize, start, issue, &mut cursor);
+            let until = if counts_issue { end } else { issue };
+            let hidden =
+                behind_own.max(self.busy.within(others as usize, start, until, &mut cursor));
             sums[site as usize] += Exposure { hidden, exposed: end - start - hidden };
-            false
+            true
         });
-        self.left_over = self.pending.len();
     }
-}
-
-/// What a site holds, as far as the matrix unit goes.
-#[derive(Clone, Copy, Debug)]
-enum Kind {
-    Unseen,
-    Other,
-    /// It holds the unit for at least so many cycles, whatever its record says.
-    Matrix(u32),
 }
 
 /// Gives each instruction's [`Exposure`].
@@ -123,8 +105,8 @@ pub struct HiddenLatency {
     code: Code,
     stream: Option<StreamInfo>,
     sums: SiteTable<Exposure>,
-    kinds: Vec<Kind>,
-    simds: [Simd; SIMDS],
+    roles: Roles,
+    simds: [SimdPipes; SIMDS],
     /// For each wave that has more pieces to come, the end of its last instruction.
     ends: HashMap<u64, i64>,
 }
@@ -133,38 +115,24 @@ impl HiddenLatency {
     /// An analysis of streams that ran `code`.
     pub fn new(code: Code) -> Self {
         Self {
+            // The first stream says which generation it is.
+            roles: Roles::new(code.clone(), Generation::Gfx9),
             code,
             stream: None,
             sums: SiteTable::default(),
-            kinds: Vec::new(),
             simds: Default::default(),
             ends: HashMap::new(),
         }
     }
-
-    #[cold]
-    fn learn(&mut self, instruction: &Instruction) -> Kind {
-        let generation = self.stream.map_or(Generation::Gfx9, |stream| stream.generation);
-        let effects = effects(&self.code, instruction.pc, generation);
-        let kind = match effects.unit {
-            Some(Unit::Matrix) if instruction.is_placed() => {
-                // Before gfx12 a record ends with the issue, while the unit works on.
-                let is_short = generation < Generation::Gfx12;
-                Kind::Matrix(if is_short { effects.matrix_cycles.unwrap_or(0) } else { 0 })
-            }
-            _ => Kind::Other,
-        };
-        self.kinds[instruction.site.index()] = kind;
-        kind
-    }
 }
 
-fn pipe_of(category: Category) -> Option<Pipe> {
+/// The pipe of an instruction that is no matrix instruction, if it has one, and the others that can hide it.
+fn pipes_of(category: Category) -> (Option<Pipes>, Pipes) {
     match category {
-        Category::Valu => Some(Pipe::Valu),
-        Category::Vmem | Category::Flat | Category::Lds => Some(Pipe::Memory),
-        Category::Salu | Category::Smem => Some(Pipe::Scalar),
-        _ => None,
+        Category::Valu => (Some(Pipes::Valu), Pipes::Matrix),
+        Category::Vmem | Category::Flat | Category::Lds => (Some(Pipes::Memory), Pipes::Arithmetic),
+        Category::Salu | Category::Smem => (Some(Pipes::Scalar), Pipes::Vector),
+        _ => (None, Pipes::Any),
     }
 }
 
@@ -175,47 +143,51 @@ impl Sink for HiddenLatency {
 
     fn begin(&mut self, stream: &StreamInfo) {
         self.stream = Some(*stream);
+        self.roles = Roles::new(self.code.clone(), stream.generation);
     }
 
     fn wave(&mut self, piece: &WavePiece<'_>) {
         let info = piece.info();
-        let index = usize::from(info.simd) % SIMDS;
+        let simd = &mut self.simds[usize::from(info.simd) % SIMDS];
+        // Before gfx12 a record ends with the issue, while the matrix unit works on.
+        let has_short_records =
+            self.stream.is_none_or(|stream| stream.generation < Generation::Gfx12);
         let mut previous_end = self.ends.remove(&info.id).unwrap_or(info.begin);
-        self.kinds.resize(piece.pcs().len(), Kind::Unseen);
+        self.roles.prepare_for(piece);
         for instruction in piece.instructions() {
-            let kind = match self.kinds[instruction.site.index()] {
-                Kind::Unseen => self.learn(&instruction),
-                kind => kind,
-            };
+            let meaning = self.roles.of(&instruction);
+            let is_matrix = meaning.unit == Some(Unit::Matrix);
             let issue = instruction.time + i64::from(instruction.stall);
             let end = instruction.end().max(issue);
-            let simd = &mut self.simds[index];
-            let mut pipe = pipe_of(instruction.category);
-            if let Kind::Matrix(cycles) = kind {
-                pipe = Some(Pipe::Matrix);
-                simd.busy.add(Pipe::Matrix, issue, (end - issue).max(cycles.into()));
+            let (pipe, others) = pipes_of(instruction.category);
+            if is_matrix {
+                let least = if has_short_records { meaning.matrix_cycles.into() } else { 0 };
+                simd.busy.queue(Pipes::Matrix as usize, issue, (end - issue).max(least));
                 // Its operands pass through the vector unit.
-                simd.busy.add(Pipe::Valu, issue, (end - issue) * 3 / 4);
+                simd.busy.queue(Pipes::Valu as usize, issue, (end - issue) * 3 / 4);
             } else if let Some(pipe) = pipe {
-                simd.busy.add(pipe, issue, end - issue);
+                simd.busy.queue(pipe as usize, issue, end - issue);
             }
-            let start = previous_end.min(instruction.time);
-            let site = instruction.site.index() as u32;
-            simd.pending.push(Pending { start, issue, end, site, cover: Cover::of(pipe) });
+            simd.spans.items.push(Span {
+                start: previous_end.min(instruction.time),
+                issue,
+                end,
+                site: instruction.site.index() as u32,
+                own: pipe.unwrap_or(Pipes::Any),
+                others,
+                counts_issue: !is_matrix,
+            });
             previous_end = end;
         }
         if !piece.is_last() {
             self.ends.insert(info.id, previous_end);
         }
-        let simd = &mut self.simds[index];
         let sums = self.sums.for_piece(piece);
-        if simd.pending.len() >= MAX_PENDING {
-            simd.judge(i64::MAX, sums);
-        } else if simd.pending.len() >= PENDING_PER_BATCH.max(2 * simd.left_over) {
-            simd.judge(piece.horizon(), sums);
+        if let Some(until) = simd.spans.due(piece.horizon(), |span| span.end) {
+            simd.judge(until, sums);
             // Idle cycles reach back to their wave's last instruction, or to its launch.
             let recent = piece.horizon().saturating_sub(LAUNCH_REACH_CYCLES);
-            let starts = simd.pending.iter().map(|pending| pending.start);
+            let starts = simd.spans.items.iter().map(|span| span.start);
             simd.busy
                 .forget_before(starts.chain(self.ends.values().copied()).fold(recent, i64::min));
         }
@@ -225,10 +197,7 @@ impl Sink for HiddenLatency {
         let traced = self.stream.and_then(|stream| stream.traced_simd).unwrap_or(0);
         let simd = &mut self.simds[usize::from(traced) % SIMDS];
         for record in batch {
-            simd.busy.add(Pipe::Memory, record.time, record.cycles.into());
-        }
-        if simd.busy.waiting() >= MAX_OTHER_WORK {
-            simd.judge(i64::MAX, self.sums.current());
+            simd.busy.queue(Pipes::Memory as usize, record.time, record.cycles.into());
         }
     }
 
@@ -254,7 +223,7 @@ impl Analysis for HiddenLatency {
             simd.judge(i64::MAX, self.sums.current());
         }
         self.sums.settle();
-        self.kinds = Vec::new();
+        self.roles.forget();
     }
 }
 

@@ -9,6 +9,7 @@ pub(crate) mod flow;
 pub(crate) mod hidden;
 pub mod hotspots;
 pub mod listing;
+mod pending;
 pub(crate) mod residency;
 pub(crate) mod resources;
 pub mod schedule;
@@ -22,9 +23,7 @@ pub(crate) mod waits;
 pub(crate) mod waves;
 
 pub use balance::{Balance, EngineLoad, UnitLoad};
-pub use delays::{
-    ByUnit, DelayReport, DelaySums, Delays, LoadWait, MIN_GAP_CYCLES, SiteDelays, Stalls,
-};
+pub use delays::{ByUnit, DelayReport, DelaySums, LoadWait, MIN_GAP_CYCLES, SiteDelays, Stalls};
 pub use resources::{Contradiction, launched_size};
 pub use source_coverage::{SourceCoverage, SourceFlaw};
 pub use units::ActiveUnits;

@@ -35,6 +35,14 @@ impl Stretches {
         }
         added
     }
+
+    /// How many cycles of `range` they cover.
+    pub(crate) fn within(&self, range: Range<i64>) -> i64 {
+        self.0
+            .iter()
+            .map(|own| own.end.min(range.end).saturating_sub(own.start.max(range.start)).max(0))
+            .sum()
+    }
 }
 
 #[cfg(test)]

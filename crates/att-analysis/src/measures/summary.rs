@@ -115,7 +115,6 @@ pub struct Summary {
     occupancy: Option<(Residency, (Balance, ActiveUnits))>,
     /// Each of these takes about as long as all of the above, and so is a share for another thread.
     waves: Option<Waves>,
-    delays: Option<Delays>,
     exposure: Option<HiddenLatency>,
 }
 
@@ -127,6 +126,10 @@ impl Summary {
 
     /// The same with other parts.
     pub fn of_parts(code: Code, parts: Parts) -> Self {
+        let mut waves = parts.contains(Parts::WAVES).then(|| Waves::new(code.clone()));
+        if let Some(waves) = &mut waves {
+            waves.waits.delays = parts.contains(Parts::DELAYS).then(Delays::default);
+        }
         Self {
             // The first stream says which it is.
             generation: Generation::Gfx9,
@@ -135,8 +138,7 @@ impl Summary {
             totals: parts.contains(Parts::TOTALS).then(Totals::default),
             flow: parts.contains(Parts::FLOW).then(|| Flow::new(code.clone())),
             occupancy: parts.contains(Parts::OCCUPANCY).then(Default::default),
-            waves: parts.contains(Parts::WAVES).then(|| Waves::new(code.clone())),
-            delays: parts.contains(Parts::DELAYS).then(|| Delays::new(code.clone())),
+            waves,
             exposure: parts.contains(Parts::EXPOSURE).then(|| HiddenLatency::new(code.clone())),
             code,
         }
@@ -149,9 +151,9 @@ impl Summary {
         self
     }
 
-    fn sinks(&mut self) -> [&mut dyn Sink; 6] {
-        let Self { totals, flow, occupancy, waves, delays, exposure, .. } = self;
-        [totals, flow, occupancy, waves, delays, exposure]
+    fn sinks(&mut self) -> [&mut dyn Sink; 5] {
+        let Self { totals, flow, occupancy, waves, exposure, .. } = self;
+        [totals, flow, occupancy, waves, exposure]
     }
 
     fn note_entry(&mut self, entry: Pc) {
@@ -171,7 +173,6 @@ impl Sink for Summary {
             | self.flow.wants()
             | self.occupancy.wants()
             | self.waves.wants()
-            | self.delays.wants()
             | self.exposure.wants()
     }
 
@@ -214,13 +215,13 @@ impl Analysis for Summary {
         self.flow.merge(other.flow);
         self.occupancy.merge(other.occupancy);
         self.waves.merge(other.waves);
-        self.delays.merge(other.delays);
         self.exposure.merge(other.exposure);
     }
 
-    fn finish(self) -> Overview {
+    fn finish(mut self) -> Overview {
+        let delays = self.waves.as_mut().and_then(|waves| waves.waits.delays.take());
         let Self { code, generation, record, entry, .. } = self;
-        let is_for_advice = self.delays.is_some();
+        let is_for_advice = delays.is_some();
         let (residency, (engines, active_units)) = self.occupancy.finish().unwrap_or_default();
         let mut overview = Overview {
             generation,
@@ -233,7 +234,7 @@ impl Analysis for Summary {
             exposure: self.exposure.finish().unwrap_or_default(),
             flow: self.flow.finish().unwrap_or_default(),
             mix: BTreeMap::new(),
-            delays: self.delays.finish().unwrap_or_default(),
+            delays: delays.map(Delays::finish).unwrap_or_default(),
         };
         if is_for_advice {
             for (&pc, node) in &overview.flow.nodes {
@@ -250,29 +251,26 @@ impl Analysis for Summary {
 
     fn prime(&mut self, piece: &WavePiece<'_>) {
         self.waves.prime(piece);
-        self.delays.prime(piece);
         self.exposure.prime(piece);
     }
 
     fn has_shares(&self) -> bool {
-        self.delays.is_some()
+        self.flow.is_some() && (self.waves.is_some() || self.exposure.is_some())
     }
 
     fn split_off(&mut self) -> Vec<Self> {
         let mut shares = Vec::new();
-        if self.has_shares() {
+        if self.has_shares() && self.waves.is_some() {
             shares.push(Self { waves: self.waves.take(), ..self.without_parts() });
-            shares.push(Self { delays: self.delays.take(), ..self.without_parts() });
-            if self.exposure.is_some() {
-                shares.push(Self { exposure: self.exposure.take(), ..self.without_parts() });
-            }
+        }
+        if self.has_shares() && self.exposure.is_some() {
+            shares.push(Self { exposure: self.exposure.take(), ..self.without_parts() });
         }
         shares
     }
 
     fn rejoin(&mut self, other: Self) {
         self.waves = self.waves.take().or(other.waves);
-        self.delays = self.delays.take().or(other.delays);
         self.exposure = self.exposure.take().or(other.exposure);
     }
 
@@ -280,7 +278,6 @@ impl Analysis for Summary {
         self.totals.compact();
         self.flow.compact();
         self.waves.compact();
-        self.delays.compact();
         self.exposure.compact();
     }
 }

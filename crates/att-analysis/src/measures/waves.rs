@@ -105,7 +105,7 @@ impl WaveReport {
 /// Lifetimes and outliers, and all that [`Waits`] gives.
 #[derive(Clone, Debug)]
 pub struct Waves {
-    waits: Waits,
+    pub(crate) waits: Waits,
     engine: Option<u32>,
     report: WaveReport,
     /// For each SIMD of this stream, when it held a wave.

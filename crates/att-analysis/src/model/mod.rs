@@ -16,8 +16,9 @@ mod walker;
 pub use counters::Outstanding;
 pub use effects::{effects, mnemonic};
 pub use iterations::{Iterations, LoopShape};
-pub(crate) use roles::Role;
+pub(crate) use roles::{Meaning, Role, Roles};
 pub use step::Step;
+pub(crate) use walker::Follower;
 pub use walker::{Executed, Walker};
 
 /// A dispatch's place in its stream: from 1, or 0 for the waves from before the first.

@@ -1,7 +1,7 @@
 //! What each instruction of the code means for the time of a wave. It is worked out once for each site.
 
 use att_stream::isa::{Access, Counter, Direction, Effects, Unit};
-use att_stream::{Category, Code, Generation, Instruction, Pc};
+use att_stream::{Category, Code, Generation, Instruction, Pc, WavePiece};
 
 use super::effects::{effects, mnemonic};
 use super::time_split::TimeClass;
@@ -25,8 +25,6 @@ pub(crate) enum Role {
     #[default]
     Unseen,
     Plain,
-    /// With its cycles, or 0 if they are not known.
-    Matrix(u32),
     Raise(Raise),
     /// A wait on counters, with the index of its limits, and whether those name the counter of loads.
     Wait {
@@ -59,13 +57,21 @@ pub(super) struct Limits {
 }
 
 #[derive(Clone, Copy, Debug, Default)]
-pub(super) struct Meaning {
-    pub(super) role: Role,
-    pub(super) unit: Option<Unit>,
+pub(crate) struct Meaning {
+    pub(crate) role: Role,
+    pub(crate) unit: Option<Unit>,
+    /// For how long it holds the matrix unit, or 0 if it does not or that is not known.
+    pub(crate) matrix_cycles: u16,
+}
+
+impl Meaning {
+    const fn new(role: Role, unit: Option<Unit>) -> Self {
+        Self { role, unit, matrix_cycles: 0 }
+    }
 }
 
 #[derive(Clone, Debug)]
-pub(super) struct Roles {
+pub(crate) struct Roles {
     code: Code,
     generation: Generation,
     pub(super) by_site: Vec<Meaning>,
@@ -90,23 +96,28 @@ fn unit_of(category: Category) -> Option<Unit> {
 }
 
 impl Roles {
-    pub(super) fn new(code: Code, generation: Generation) -> Self {
+    pub(crate) fn new(code: Code, generation: Generation) -> Self {
         Self { code, generation, by_site: Vec::new(), limits: Vec::new() }
     }
 
+    /// Makes room for the sites of `piece`.
+    pub(crate) fn prepare_for(&mut self, piece: &WavePiece<'_>) {
+        self.by_site.resize(piece.pcs().len().max(1), Meaning::default());
+    }
+
     /// Frees what has been worked out.
-    pub(super) fn forget(&mut self) {
+    pub(crate) fn forget(&mut self) {
         self.by_site = Vec::new();
         self.limits = Vec::new();
     }
 
     /// What this record means. That is mostly what its site does.
     #[inline(always)]
-    pub(super) fn of(&mut self, instruction: &Instruction) -> Meaning {
+    pub(crate) fn of(&mut self, instruction: &Instruction) -> Meaning {
         let category = instruction.category;
         // Such a record can have the site of the instruction that was interrupted.
         if category == Category::Context {
-            return Meaning { role: Role::Away, unit: None };
+            return Meaning::new(Role::Away, None);
         }
         let known = self.by_site[instruction.site.index()];
         match known.role {
@@ -124,10 +135,8 @@ impl Roles {
         }
         let known = self.by_site[site];
         match known.role {
-            Role::Unplaced if category == Category::Immediate => {
-                Meaning { role: Role::Pause, unit: None }
-            }
-            Role::Unplaced => Meaning { role: Role::Plain, unit: unit_of(category) },
+            Role::Unplaced if category == Category::Immediate => Meaning::new(Role::Pause, None),
+            Role::Unplaced => Meaning::new(Role::Plain, unit_of(category)),
             Role::Barrier { .. }
                 if category == Category::Message && self.generation == Generation::Gfx9 =>
             {
@@ -141,10 +150,10 @@ impl Roles {
     fn learn(&mut self, instruction: &Instruction) -> Meaning {
         let by_category = unit_of(instruction.category);
         if !instruction.is_placed() {
-            return Meaning { role: Role::Unplaced, unit: None };
+            return Meaning::new(Role::Unplaced, None);
         }
         if matches!(instruction.category, Category::Salu | Category::Jump | Category::Next) {
-            return Meaning { role: Role::Plain, unit: by_category };
+            return Meaning::new(Role::Plain, by_category);
         }
         let found = effects(&self.code, instruction.pc, self.generation);
         let unit = match found.unit {
@@ -156,14 +165,12 @@ impl Roles {
             Role::Raise(self.raise_of(instruction.pc, &found))
         } else if !found.waits.is_empty() {
             self.wait_of(&found)
-        } else if found.unit == Some(Unit::Matrix) {
-            Role::Matrix(found.matrix_cycles.unwrap_or(0))
         } else if found.unit == Some(Unit::Sequencer) {
             sequencer_role(&self.code, instruction.pc)
         } else {
             Role::Plain
         };
-        Meaning { role, unit }
+        Meaning { role, unit, matrix_cycles: found.matrix_cycles.unwrap_or(0) as u16 }
     }
 
     fn raise_of(&self, pc: Pc, found: &Effects) -> Raise {

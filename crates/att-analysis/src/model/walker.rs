@@ -25,13 +25,53 @@ pub struct Executed<'a> {
     pub class: TimeClass,
     /// When that was over.
     pub held_until: i64,
-    /// The unit that it was issued to. Without its code, a matrix instruction counts as a vector instruction.
-    pub unit: Option<Unit>,
     /// For a wait, the accesses that it waited for, oldest first for each counter.
     pub awaited: &'a [Outstanding],
-    pub(crate) role: Role,
+    pub(crate) meaning: Meaning,
     /// As it leaves them.
     pub(crate) counters: &'a Counters,
+}
+
+impl Executed<'_> {
+    /// The unit that it was issued to. Without its code, a matrix instruction counts as a vector instruction.
+    pub fn unit(&self) -> Option<Unit> {
+        self.meaning.unit
+    }
+}
+
+/// Takes the instructions of a [sifted](Walker::sift) piece.
+pub(crate) trait Follower {
+    /// Whether the next instruction has to count as notable, whatever it is.
+    fn wants_each(&self) -> bool {
+        false
+    }
+
+    /// Takes a short instruction without a role.
+    fn ordinary(&mut self, _: &Step, _: Meaning) {}
+
+    /// Takes any other.
+    fn notable(&mut self, _: &Executed<'_>) {}
+}
+
+impl Follower for () {}
+
+impl<A: Follower, B: Follower> Follower for (A, B) {
+    #[inline(always)]
+    fn wants_each(&self) -> bool {
+        self.0.wants_each() || self.1.wants_each()
+    }
+
+    #[inline(always)]
+    fn ordinary(&mut self, step: &Step, meaning: Meaning) {
+        self.0.ordinary(step, meaning);
+        self.1.ordinary(step, meaning);
+    }
+
+    #[inline(always)]
+    fn notable(&mut self, executed: &Executed<'_>) {
+        self.0.notable(executed);
+        self.1.notable(executed);
+    }
 }
 
 /// What is kept of a wave from one of its pieces to the next.
@@ -55,8 +95,8 @@ pub struct Walker {
 }
 
 impl Walker {
-    /// An instruction that delays its wave for so many cycles is always [sifted](Self::sift) out.
-    pub(crate) const LONG_CYCLES: i64 = 128;
+    /// An instruction that delays its wave for so many cycles is notable to a [`Follower`].
+    pub(crate) const NOTABLE_CYCLES: i64 = 100;
 
     /// For a stream of this `generation` that ran `code`.
     pub fn new(code: Code, generation: Generation) -> Self {
@@ -93,36 +133,48 @@ impl Walker {
         }
     }
 
-    /// A faster [`walk`](Self::walk), for those who need only the sums of the ordinary instructions. Returns the
-    /// cycles of the piece by class, and the latest end.
+    /// A faster [`walk`](Self::walk). Returns the cycles of the piece by class, and the latest end.
     ///
-    /// Most instructions only add to the idle, stalled and issuing cycles. Those go through a loop that makes no
-    /// call, so its sums stay in registers. `take` gets the few that have a role or are long.
+    /// Most instructions are short and have no role. They only add to the idle, stalled and issuing cycles, and
+    /// nothing else is worked out for them.
     #[inline(always)]
     pub(crate) fn sift(
         &mut self,
         piece: &WavePiece<'_>,
-        mut take: impl FnMut(&Executed<'_>),
+        follower: &mut impl Follower,
     ) -> (TimeSplit, i64) {
         let mut course = self.resume(piece);
-        let beyond = course.primed + piece.first_index() + piece.instructions().len() as u64;
-        let mut sieve = Sieve { end: course.end, idle: 0, stalled: 0 };
         let mut time = TimeSplit::default();
-        let mut instructions = piece.instructions();
-        while let Some((instruction, step)) = sieve.sift(&mut instructions, &self.roles.by_site) {
-            let position = beyond - 1 - instructions.len() as u64;
+        let mut end = course.end;
+        let mut idle = 0;
+        let mut stalled = 0;
+        let mut wants_each = follower.wants_each();
+        for (position, instruction) in
+            (course.primed + piece.first_index()..).zip(piece.instructions())
+        {
+            let step = Step::of(&instruction, end);
+            end = step.end();
+            idle += step.start() - step.before;
+            let meaning = self.roles.by_site[step.site.index()];
+            let is_ordinary = matches!(meaning.role, Role::Plain)
+                && step.category != Category::Context
+                && end - step.before < Self::NOTABLE_CYCLES;
+            if is_ordinary && !wants_each {
+                stalled += step.own_stall();
+                follower.ordinary(&step, meaning);
+                continue;
+            }
             let executed = self.execute(&mut course.counters, instruction, position, step);
-            // The sieve took it for an ordinary stall.
-            sieve.stalled -= step.own_stall();
             time[executed.class] += executed.held_until - step.start();
-            take(&executed);
+            follower.notable(&executed);
+            wants_each = follower.wants_each();
         }
-        time[TimeClass::Idle] = sieve.idle;
-        time[TimeClass::Stalled] += sieve.stalled;
-        time[TimeClass::Issuing] = sieve.end - course.end - time.total();
-        course.end = sieve.end;
+        time[TimeClass::Idle] = idle;
+        time[TimeClass::Stalled] += stalled;
+        time[TimeClass::Issuing] = end - course.end - time.total();
+        course.end = end;
         self.suspend(piece, course);
-        (time, sieve.end)
+        (time, end)
     }
 
     /// Frees working memory.
@@ -139,11 +191,11 @@ impl Walker {
         position: u64,
         step: Step,
     ) -> Executed<'a> {
-        let Meaning { role, unit } = self.roles.of(&instruction);
+        let meaning = self.roles.of(&instruction);
         let mut class = TimeClass::Stalled;
         let mut held_until = step.start() + step.own_stall();
         let mut awaited: &[Outstanding] = &[];
-        match role {
+        match meaning.role {
             Role::Raise(raise) => counters.raise(raise, step.site, step.issue(), position),
             Role::Wait { limits, .. } => {
                 class = counters.wait(&self.roles.limits[limits as usize], &mut self.awaited);
@@ -160,11 +212,11 @@ impl Walker {
             }
             _ => {}
         }
-        Executed { instruction, position, step, class, held_until, unit, awaited, role, counters }
+        Executed { instruction, position, step, class, held_until, awaited, meaning, counters }
     }
 
     fn resume(&mut self, piece: &WavePiece<'_>) -> Box<Course> {
-        self.roles.by_site.resize(piece.pcs().len().max(1), Meaning::default());
+        self.roles.prepare_for(piece);
         let info = piece.info();
         if let Some(mut course) = self.courses.remove(&info.id) {
             if piece.is_first() {
@@ -190,38 +242,6 @@ impl Walker {
     }
 }
 
-/// Sums over all instructions, whatever their role.
-struct Sieve {
-    /// The latest end.
-    end: i64,
-    idle: i64,
-    stalled: i64,
-}
-
-impl Sieve {
-    /// Takes instructions up to one that is long or has a role, and returns that.
-    #[inline(always)]
-    fn sift(
-        &mut self,
-        instructions: &mut impl Iterator<Item = Instruction>,
-        meanings: &[Meaning],
-    ) -> Option<(Instruction, Step)> {
-        loop {
-            let instruction = instructions.next()?;
-            let step = Step::of(&instruction, self.end);
-            self.end = step.end();
-            self.idle += step.start() - step.before;
-            self.stalled += step.own_stall();
-            if !matches!(meanings[step.site.index()].role, Role::Plain)
-                || self.end - step.before >= Walker::LONG_CYCLES
-                || step.category == Category::Context
-            {
-                return Some((instruction, step));
-            }
-        }
-    }
-}
-
 #[cfg(test)]
 mod tests {
     use att_sim::{Launch, Simulation, kernels};
@@ -229,6 +249,14 @@ mod tests {
     use proptest::prelude::*;
 
     use super::*;
+
+    struct Awaited(Vec<(u64, Outstanding)>);
+
+    impl Follower for Awaited {
+        fn notable(&mut self, one: &Executed<'_>) {
+            self.0.extend(one.awaited.iter().map(|&access| (one.position, access)));
+        }
+    }
 
     /// Holds the sieve against the plain walk, piece by piece.
     struct Both {
@@ -247,12 +275,10 @@ mod tests {
                 time[TimeClass::Issuing] += one.step.end() - one.held_until;
                 awaited.extend(one.awaited.iter().map(|&access| (one.position, access)));
             });
-            let mut sifted = Vec::new();
-            let sums = self.fast.sift(piece, |one| {
-                sifted.extend(one.awaited.iter().map(|&access| (one.position, access)));
-            });
+            let mut sifted = Awaited(Vec::new());
+            let sums = self.fast.sift(piece, &mut sifted);
             assert_eq!(sums, (time, end));
-            assert_eq!(sifted, awaited);
+            assert_eq!(sifted.0, awaited);
             self.waits += awaited.len();
         }
 

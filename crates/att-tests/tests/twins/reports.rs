@@ -2,7 +2,6 @@
 
 use std::collections::BTreeMap;
 
-use att_analysis::measures::Delays;
 use att_analysis::{Analysis, TimeClass};
 use att_decoder::{Category, Generation, Instruction, Pc, Records, Trace, Wave};
 use att_query::reports::{DispatchInfo, DispatchSchedule, DispatchSummary};
@@ -282,9 +281,9 @@ fn check_exposed_stalls(Decoded { trace, records }: &Decoded) {
             }
         }
     }
-    let mut delays = Delays::new(trace.code().clone());
+    let mut delays = att_analysis::Summary::new(trace.code().clone());
     trace.decode(&mut delays).unwrap();
-    let sites = delays.finish().sites;
+    let sites = delays.finish().delays.sites;
     for (pc, cycles) in expected {
         assert_eq!(sites[&pc].stalls.unfilled, cycles, "{pc} of {}", trace.name());
     }

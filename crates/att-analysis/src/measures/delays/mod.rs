@@ -1,22 +1,20 @@
 //! Where waves are held up while their SIMD computes nothing, and how busy each unit is. Advice is made
 //! from this. `docs/metrics.md` has the rules.
 
-mod coverage;
 mod loads;
 mod simd;
 
 use std::collections::{BTreeMap, HashMap};
 use std::ops::AddAssign;
 
-use att_stream::{Code, Generation, Pc, Sink, StreamInfo, StreamSummary, Wants, WavePiece};
+use att_stream::isa::Unit;
+use att_stream::{Pc, WavePiece};
 
-use crate::Analysis;
+use crate::measures::busy::Busy;
 use crate::measures::resources::SIMDS_PER_CU;
 use crate::measures::site_table::SiteTable;
 use crate::measures::stretches::Stretches;
-use crate::model::{Executed, Role, Walker};
-use att_stream::isa::Unit;
-use coverage::Coverage;
+use crate::model::{Executed, Follower, Meaning, Role, Step};
 use loads::Loads;
 pub use loads::{LoadWait, Stalls};
 use simd::{Delay, DelayKind, Release, Simd};
@@ -29,9 +27,6 @@ pub const MIN_GAP_CYCLES: i64 = 100;
 
 /// No wave takes longer from its launch to its first instruction.
 pub(crate) const LAUNCH_REACH_CYCLES: i64 = 1 << 16;
-
-/// With this many uses of vector memory and LDS waiting, they are counted with what is known.
-const MAX_SHARED_USES: usize = 1 << 20;
 
 const SIMDS: usize = SIMDS_PER_CU as usize;
 
@@ -105,7 +100,7 @@ impl AddAssign for ByUnit {
     }
 }
 
-/// The result of [`Delays`].
+/// Where waves were held up, and how busy each unit was.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct DelayReport {
     /// The instructions that had any.
@@ -131,6 +126,7 @@ pub struct DelayReport {
 struct WaveDelays {
     /// The latest end of its instructions.
     end: i64,
+    has_begun: bool,
     /// When it reached its `s_endpgm`.
     ending: Option<i64>,
     has_used_vector_unit: bool,
@@ -141,7 +137,7 @@ impl WaveDelays {
     /// `sites` are the sums of all sites.
     #[inline(always)]
     fn follow_loads(&mut self, executed: &Executed<'_>, sites: &mut [SiteDelays]) {
-        match executed.role {
+        match executed.meaning.role {
             Role::Raise(raise) if raise.is_load => self.loads.load(executed, sites),
             Role::Wait { is_for_loads: true, .. } => {
                 self.loads.wait(executed, &mut sites[executed.step.site.index()]);
@@ -151,107 +147,168 @@ impl WaveDelays {
     }
 }
 
-/// Gives a [`DelayReport`].
-#[derive(Clone, Debug)]
-pub struct Delays {
-    code: Code,
-    walker: Walker,
+/// Gives a [`DelayReport`]. It has no walk of its own, but follows that of [`Waits`](crate::Waits).
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Delays {
     sites: SiteTable<SiteDelays>,
     waves: HashMap<u64, WaveDelays>,
     simds: [Simd; SIMDS],
-    memory: Coverage,
-    lds: Coverage,
+    memory: Busy<1>,
+    lds: Busy<1>,
     /// When the compute unit of this stream held a wave.
     occupied: Option<Stretches>,
     report: DelayReport,
 }
 
-impl Delays {
-    /// An analysis of streams that ran `code`.
-    pub fn new(code: Code) -> Self {
-        Self {
-            // The first stream says which generation it is.
-            walker: Walker::new(code.clone(), Generation::Gfx9),
-            code,
-            sites: SiteTable::default(),
-            waves: HashMap::new(),
-            simds: Default::default(),
-            memory: Coverage::default(),
-            lds: Coverage::default(),
-            occupied: None,
-            report: DelayReport::default(),
-        }
+/// Notes when each instruction of one piece uses its unit, and which are held up. Whether other work hides
+/// those delays is known only later, once the other waves of that time have come.
+pub(crate) struct PieceDelays<'a> {
+    wave_id: u64,
+    wave: &'a mut WaveDelays,
+    sites: &'a mut [SiteDelays],
+    simd: &'a mut Simd,
+    memory: &'a mut Busy<1>,
+    lds: &'a mut Busy<1>,
+    report: &'a mut DelayReport,
+}
+
+impl PieceDelays<'_> {
+    fn delay(&mut self, kind: DelayKind, step: &Step, start: i64, end: i64) {
+        self.simd.delays.items.push(Delay { start, end, site: step.site.index() as u32, kind });
     }
 
-    /// Notes when each instruction of `piece` uses its unit, and which are held up. Whether other work
-    /// hides those delays is known only later, once the other waves of that time have come.
-    fn walk(&mut self, piece: &WavePiece<'_>, wave: &mut WaveDelays) {
-        let sites = self.sites.for_piece(piece);
-        let simd = &mut self.simds[usize::from(piece.info().simd) % SIMDS];
-        let mut stalled = ByUnit::default();
-        let mut in_use = ByUnit::default();
-        let mut is_first = piece.first_index() == 0;
-        wave.end = self.walker.walk(piece, |executed| {
-            let step = &executed.step;
-            let site = step.site.index() as u32;
-            let mut delay = |start, end, kind| simd.delays.push(Delay { start, end, site, kind });
-            let is_end = matches!(executed.role, Role::End);
-            if is_first {
-                delay(step.before, step.start(), DelayKind::Launch);
-            } else if step.start() - step.before >= MIN_GAP_CYCLES && !is_end {
-                delay(step.before, step.start(), DelayKind::Gap);
-            }
+    #[inline(always)]
+    fn hold(&mut self, step: &Step, cycles: i64) {
+        let start = step.start();
+        let delay = Delay {
+            start,
+            end: start + cycles,
+            site: step.site.index() as u32,
+            kind: DelayKind::Stall,
+        };
+        self.simd.delays.push_if(cycles >= MIN_STALL_CYCLES, delay);
+    }
 
-            let mut held = step.own_stall();
-            let own_end = step.time + i64::from(step.duration);
-            let working = (own_end - step.issue()).max(0);
-            match (executed.unit, executed.role) {
-                (Some(Unit::Vector), _) => {
-                    stalled.vector += held;
-                    in_use.vector += working;
-                    if !std::mem::replace(&mut wave.has_used_vector_unit, true) {
-                        delay(step.start(), step.start() + held, DelayKind::Launch);
-                        held = 0;
-                    }
-                    simd.arithmetic.add(step.issue(), own_end);
-                }
-                (Some(Unit::Scalar), _) => {
-                    stalled.scalar += held;
-                    in_use.scalar += working;
-                }
-                // Before gfx12 a record ends with the issue, while the unit works on.
-                (_, Role::Matrix(cycles)) => {
-                    stalled.matrix += held;
-                    simd.arithmetic.add(step.issue(), step.issue() + working.max(cycles.into()));
-                }
-                (Some(Unit::Lds), _) => {
-                    stalled.lds += held;
-                    self.lds.add(step.time, own_end);
-                }
-                (Some(Unit::VectorMemory), _) => {
-                    stalled.vector_memory += held;
-                    self.memory.add(step.time, own_end);
-                    wave.follow_loads(executed, sites);
-                }
-                (Some(Unit::ScalarMemory), _) => stalled.scalar_memory += held,
-                (_, Role::Wait { .. }) => wave.follow_loads(executed, sites),
-                (_, Role::Barrier { .. }) => {
-                    held = executed.held_until - step.start();
-                    simd.releases.push(Release { time: step.end(), wave: piece.info().id, site });
-                }
-                (_, Role::End) => {
-                    held = 0;
-                    wave.ending = Some(if is_first { step.start() } else { step.before });
-                }
-                _ => {}
+    #[inline(always)]
+    fn use_unit(&mut self, step: &Step, meaning: Meaning) {
+        let stalled = &mut self.report.stalled;
+        let in_use = &mut self.report.in_use;
+        let held = step.own_stall();
+        let own_end = step.time + i64::from(step.duration);
+        let working = (own_end - step.issue()).max(0);
+        match meaning.unit {
+            Some(Unit::Vector) => {
+                stalled.vector += held;
+                in_use.vector += working;
+                self.simd.arithmetic.add(step.issue(), own_end);
             }
-            if held >= MIN_STALL_CYCLES {
-                delay(step.start(), step.start() + held, DelayKind::Stall);
+            Some(Unit::Scalar) => {
+                stalled.scalar += held;
+                in_use.scalar += working;
             }
-            is_first = false;
+            // Before gfx12 a record ends with the issue, while the unit works on.
+            Some(Unit::Matrix) => {
+                stalled.matrix += held;
+                self.simd
+                    .arithmetic
+                    .add(step.issue(), step.issue() + working.max(meaning.matrix_cycles.into()));
+            }
+            Some(Unit::Lds) => {
+                stalled.lds += held;
+                self.lds.add(step.time, own_end);
+            }
+            Some(Unit::VectorMemory) => {
+                stalled.vector_memory += held;
+                self.memory.add(step.time, own_end);
+            }
+            Some(Unit::ScalarMemory) => stalled.scalar_memory += held,
+            _ => {}
+        }
+    }
+}
+
+impl Follower for PieceDelays<'_> {
+    fn wants_each(&self) -> bool {
+        !self.wave.has_used_vector_unit || !self.wave.has_begun
+    }
+
+    #[inline(always)]
+    fn ordinary(&mut self, step: &Step, meaning: Meaning) {
+        self.use_unit(step, meaning);
+        self.hold(step, step.own_stall());
+    }
+
+    #[inline(always)]
+    fn notable(&mut self, executed: &Executed<'_>) {
+        let step = &executed.step;
+        let is_first = !std::mem::replace(&mut self.wave.has_begun, true);
+        let is_end = matches!(executed.meaning.role, Role::End);
+        if is_first {
+            self.delay(DelayKind::Launch, step, step.before, step.start());
+        } else if step.start() - step.before >= MIN_GAP_CYCLES && !is_end {
+            self.delay(DelayKind::Gap, step, step.before, step.start());
+        }
+        self.use_unit(step, executed.meaning);
+        self.wave.follow_loads(executed, self.sites);
+
+        if executed.unit() == Some(Unit::Vector)
+            && !std::mem::replace(&mut self.wave.has_used_vector_unit, true)
+        {
+            self.delay(DelayKind::Launch, step, step.start(), step.start() + step.own_stall());
+        } else if is_end {
+            self.wave.ending = Some(if is_first { step.start() } else { step.before });
+        } else if matches!(executed.meaning.role, Role::Barrier { .. }) {
+            self.hold(step, executed.held_until - step.start());
+            self.simd.releases.push(Release {
+                time: step.end(),
+                wave: self.wave_id,
+                site: step.site.index() as u32,
+            });
+        } else {
+            self.hold(step, step.own_stall());
+        }
+    }
+}
+
+impl Delays {
+    /// Lends `walk` the follower for `piece`. That returns the latest end of the wave's instructions.
+    #[inline(always)]
+    pub(crate) fn follow(
+        &mut self,
+        piece: &WavePiece<'_>,
+        walk: impl FnOnce(PieceDelays<'_>) -> i64,
+    ) -> i64 {
+        let info = piece.info();
+        let joined = || WaveDelays { has_begun: piece.first_index() > 0, ..WaveDelays::default() };
+        let mut wave = self.waves.remove(&info.id).unwrap_or_else(joined);
+        let end = walk(PieceDelays {
+            wave_id: info.id,
+            wave: &mut wave,
+            sites: self.sites.for_piece(piece),
+            simd: &mut self.simds[usize::from(info.simd) % SIMDS],
+            memory: &mut self.memory,
+            lds: &mut self.lds,
+            report: &mut self.report,
         });
-        self.report.stalled += stalled;
-        self.report.in_use += in_use;
+        wave.end = end;
+        if !piece.is_last() {
+            self.waves.insert(info.id, wave);
+        } else if wave.has_begun {
+            self.retire(piece, &wave);
+        }
+        self.judge_if_due(usize::from(info.simd) % SIMDS, piece.horizon());
+        end
+    }
+
+    fn judge_if_due(&mut self, simd: usize, horizon: i64) {
+        let simd = &mut self.simds[simd];
+        let Some(until) = simd.due(horizon) else { return };
+        simd.judge(until, self.sites.current(), &mut self.report);
+        // A gap reaches back to its wave's last instruction, and a launch to before the first.
+        let recent = horizon.saturating_sub(LAUNCH_REACH_CYCLES);
+        simd.forget_before(self.waves.values().map(|wave| wave.end).fold(recent, i64::min));
+        self.memory.forget_before(horizon);
+        self.lds.forget_before(horizon);
     }
 
     /// Takes a wave that has ended, and had instructions.
@@ -260,62 +317,37 @@ impl Delays {
         let end = if info.complete { info.end.max(wave.end) } else { wave.end };
         if let Some(start) = wave.ending {
             let ending = Delay { start, end, site: 0, kind: DelayKind::Ending };
-            self.simds[usize::from(info.simd) % SIMDS].delays.push(ending);
+            self.simds[usize::from(info.simd) % SIMDS].delays.items.push(ending);
         }
         self.report.compute_units += u64::from(self.occupied.is_none());
         let added = self.occupied.get_or_insert_default().add(info.begin..end);
         self.report.compute_unit_cycles = self.report.compute_unit_cycles.saturating_add(added);
     }
 
-    fn settle_shared_units(&mut self, horizon: i64) {
-        for unit in [&mut self.memory, &mut self.lds] {
-            unit.settle(horizon);
-            unit.forget_before(i64::MAX);
-        }
-    }
-}
-
-impl Sink for Delays {
-    fn wants(&self) -> Wants {
-        Wants::INSTRUCTIONS
-    }
-
-    fn begin(&mut self, stream: &StreamInfo) {
-        self.walker = Walker::new(self.code.clone(), stream.generation);
-    }
-
-    fn wave(&mut self, piece: &WavePiece<'_>) {
-        let info = piece.info();
-        let mut wave = self.waves.remove(&info.id).unwrap_or_default();
-        self.walk(piece, &mut wave);
+    /// Lends `walk` what takes the instructions of `piece` that come before a window.
+    pub(crate) fn prime(
+        &mut self,
+        piece: &WavePiece<'_>,
+        walk: impl FnOnce(&mut dyn FnMut(&Executed<'_>)),
+    ) {
+        let mut wave = self.waves.remove(&piece.info().id).unwrap_or_default();
+        let mut unwanted = vec![SiteDelays::default(); piece.pcs().len().max(1)];
+        walk(&mut |executed| {
+            wave.follow_loads(executed, &mut unwanted);
+            wave.has_used_vector_unit |= executed.unit() == Some(Unit::Vector);
+            wave.end = executed.step.end();
+        });
         if !piece.is_last() {
-            self.waves.insert(info.id, wave);
-        } else if piece.first_index() > 0 || piece.instructions().len() > 0 {
-            self.retire(piece, &wave);
-        }
-
-        let simd = &mut self.simds[usize::from(info.simd) % SIMDS];
-        if let Some(horizon) = simd.due(piece.horizon()) {
-            simd.judge(horizon, self.sites.current(), &mut self.report);
-            // A gap reaches back to its wave's last instruction, and a launch to before the first.
-            let recent = horizon.saturating_sub(LAUNCH_REACH_CYCLES);
-            simd.forget_before(self.waves.values().map(|wave| wave.end).fold(recent, i64::min));
-            self.settle_shared_units(horizon);
-        } else if self.memory.waiting() + self.lds.waiting() >= MAX_SHARED_USES {
-            self.settle_shared_units(i64::MAX);
+            self.waves.insert(piece.info().id, wave);
         }
     }
 
-    fn end(&mut self, _: &StreamSummary) {
+    pub(crate) fn end_stream(&mut self) {
         self.compact();
         self.occupied = None;
     }
-}
 
-impl Analysis for Delays {
-    type Output = DelayReport;
-
-    fn merge(&mut self, mut other: Self) {
+    pub(crate) fn merge(&mut self, mut other: Self) {
         other.compact();
         self.sites.merge(other.sites);
         let own = &mut self.report;
@@ -328,35 +360,20 @@ impl Analysis for Delays {
             own.compute_unit_cycles.saturating_add(other.report.compute_unit_cycles);
     }
 
-    fn finish(mut self) -> DelayReport {
+    pub(crate) fn finish(mut self) -> DelayReport {
         self.compact();
         DelayReport { sites: self.sites.finish(), ..self.report }
     }
 
-    fn prime(&mut self, piece: &WavePiece<'_>) {
-        let mut wave = self.waves.remove(&piece.info().id).unwrap_or_default();
-        let mut unwanted = vec![SiteDelays::default(); piece.pcs().len().max(1)];
-        self.walker.prime(piece, |executed| {
-            wave.follow_loads(executed, &mut unwanted);
-            wave.has_used_vector_unit |= executed.unit == Some(Unit::Vector);
-            wave.end = executed.step.end();
-        });
-        if !piece.is_last() {
-            self.waves.insert(piece.info().id, wave);
-        }
-    }
-
-    fn compact(&mut self) {
+    pub(crate) fn compact(&mut self) {
         for mut simd in std::mem::take(&mut self.simds) {
             simd.judge(i64::MAX, self.sites.current(), &mut self.report);
         }
-        self.settle_shared_units(i64::MAX);
         self.report.in_use += ByUnit {
             vector_memory: std::mem::take(&mut self.memory).total(),
             lds: std::mem::take(&mut self.lds).total(),
             ..ByUnit::default()
         };
         self.sites.settle();
-        self.walker.compact();
     }
 }

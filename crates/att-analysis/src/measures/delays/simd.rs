@@ -1,13 +1,8 @@
 //! What the waves of one SIMD do at the same time.
 
-use super::coverage::Coverage;
 use super::{DelayReport, SiteDelays};
-
-/// Delays are judged once this many things are waiting.
-const PER_BATCH: usize = 1 << 12;
-
-/// With this many waiting they are judged, although more work of their time might still be delivered.
-const MAX_WAITING: usize = 1 << 19;
+use crate::measures::busy::{Busy, Cursor};
+use crate::measures::pending::Pending;
 
 /// Two waves that leave barriers within this many cycles have met.
 const TOGETHER_CYCLES: i64 = 24;
@@ -40,24 +35,19 @@ pub(super) struct Release {
 #[derive(Clone, Debug, Default)]
 pub(super) struct Simd {
     /// When its vector or matrix unit is at work.
-    pub(super) arithmetic: Coverage,
-    pub(super) delays: Vec<Delay>,
+    pub(super) arithmetic: Busy<1>,
+    pub(super) delays: Pending<Delay>,
     pub(super) releases: Vec<Release>,
-    /// How many things were left waiting the last time.
-    left_over: usize,
 }
 
 impl Simd {
-    fn waiting(&self) -> usize {
-        self.arithmetic.waiting() + self.delays.len() + self.releases.len()
-    }
-
     /// Up to when it should be judged now, if at all. No instruction is to come before `horizon`.
     pub(super) fn due(&self, horizon: i64) -> Option<i64> {
-        match self.waiting() {
-            MAX_WAITING.. => Some(i64::MAX),
-            waiting => (waiting >= PER_BATCH.max(2 * self.left_over)).then_some(horizon),
-        }
+        /// Releases that are no delays must not pile up either.
+        const MAX_RELEASES: usize = 1 << 18;
+
+        let latest = (self.releases.len() >= MAX_RELEASES).then_some(i64::MAX);
+        self.delays.due(horizon, |delay| delay.end).or(latest)
     }
 
     /// Adds what has ended by `horizon` to the totals.
@@ -67,11 +57,11 @@ impl Simd {
         sites: &mut [SiteDelays],
         report: &mut DelayReport,
     ) {
-        self.arithmetic.settle(horizon);
-        let mut cursor = 0;
-        self.delays.retain(|&Delay { start, end, site, kind }| {
+        self.arithmetic.count_until(horizon);
+        let mut cursor = Cursor::default();
+        self.delays.judge(|&Delay { start, end, site, kind }| {
             if end > horizon {
-                return true;
+                return false;
             }
             let sums = match kind {
                 DelayKind::Stall => &mut sites[site as usize].stalls,
@@ -81,11 +71,10 @@ impl Simd {
             };
             sums.count += 1;
             sums.cycles += end - start;
-            sums.unfilled += end - start - self.arithmetic.within(start, end, &mut cursor);
-            false
+            sums.unfilled += end - start - self.arithmetic.within(0, start, end, &mut cursor);
+            true
         });
         self.judge_releases(horizon, sites);
-        self.left_over = self.waiting();
     }
 
     /// Compares each release with the one before it.
@@ -106,7 +95,7 @@ impl Simd {
 
     /// Forgets the work that no delay can reach back to. Those yet to come begin no earlier than `time`.
     pub(super) fn forget_before(&mut self, time: i64) {
-        let earliest = self.delays.iter().map(|delay| delay.start).fold(time, i64::min);
+        let earliest = self.delays.items.iter().map(|delay| delay.start).fold(time, i64::min);
         self.arithmetic.forget_before(earliest);
     }
 }

@@ -7,12 +7,14 @@ mod workgroups;
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, HashMap};
 
+use att_stream::isa::Unit;
 use att_stream::{
     Code, Dispatch, Generation, Pc, Sink, StreamInfo, StreamSummary, Wants, WaveInfo, WavePiece,
 };
 
+use super::delays::Delays;
 use super::site_table::SiteTable;
-use crate::model::{Role, Step, Walker};
+use crate::model::{Executed, Follower, Meaning, Role, Step, Walker};
 use crate::{Analysis, TimeClass, TimeSplit};
 pub use barriers::BarrierSums;
 use barriers::{Barriers, Passage};
@@ -21,6 +23,10 @@ use workgroups::{Workgroup, Workgroups};
 
 /// How many places of long delays are remembered for one wave.
 const MAX_COSTLY: usize = 16;
+
+/// A delay counts as long from so many cycles on.
+const LONG_CYCLES: i64 = 128;
+const _: () = assert!(LONG_CYCLES >= Walker::NOTABLE_CYCLES);
 
 /// The result of [`Waits`].
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -95,6 +101,8 @@ pub struct Waits {
     waves: u64,
     time: TimeSplit,
     unfinished: HashMap<u64, WaveAccount>,
+    /// They share its walk.
+    pub(crate) delays: Option<Delays>,
 }
 
 impl Waits {
@@ -111,6 +119,7 @@ impl Waits {
             waves: 0,
             time: TimeSplit::default(),
             unfinished: HashMap::new(),
+            delays: None,
         }
     }
 
@@ -142,38 +151,74 @@ impl Waits {
     #[inline(never)]
     fn charge(&mut self, piece: &WavePiece<'_>, account: &mut WaveAccount) -> i64 {
         let sums = self.sums.for_piece(piece);
-        let (time, end) = self.walker.sift(piece, |executed| {
-            let step = &executed.step;
-            let pc = executed.instruction.pc;
-            if step.end() - step.before >= Walker::LONG_CYCLES {
-                account.note(pc, step.end() - step.before);
-            }
-            match executed.role {
-                Role::Matrix(cycles) => {
-                    account.matrix_cycles += u64::from(cycles);
-                    account.has_unknown_matrix_cycles |= cycles == 0;
-                }
-                Role::Wait { .. } => {
-                    sums[step.site.index()].charge(
-                        step,
-                        executed.class,
-                        executed.awaited,
-                        piece.pcs(),
-                    );
-                }
-                Role::Arrival => account.arrival = Some(step.time),
-                Role::Signal => account.arrival = Some(step.issue()),
-                Role::Barrier { is_named } => {
-                    let barrier = self.barriers.count(pc, step.duration.max(0).into());
-                    if !is_named && let Some(passage) = account.pass(piece.info(), step, barrier) {
-                        self.barriers.add(passage);
-                    }
-                }
-                _ => {}
-            }
-        });
-        account.time += time;
+        let charges = Charges { piece, account, sums, barriers: &mut self.barriers };
+        match &mut self.delays {
+            Some(delays) => delays.follow(piece, |delays| charges.follow(&mut self.walker, delays)),
+            None => charges.follow(&mut self.walker, ()),
+        }
+    }
+}
+
+/// Follows one piece for [`Waits`].
+struct Charges<'a> {
+    piece: &'a WavePiece<'a>,
+    account: &'a mut WaveAccount,
+    /// By site.
+    sums: &'a mut [WaitSums],
+    barriers: &'a mut Barriers,
+}
+
+impl Charges<'_> {
+    /// Walks the piece together with an `other` follower, and returns the latest end.
+    #[inline(never)]
+    fn follow(self, walker: &mut Walker, other: impl Follower) -> i64 {
+        let piece = self.piece;
+        let mut both = (self, other);
+        let (time, end) = walker.sift(piece, &mut both);
+        let (own, _) = both;
+        own.account.time += time;
         end
+    }
+}
+
+impl Follower for Charges<'_> {
+    #[inline(always)]
+    fn ordinary(&mut self, _: &Step, meaning: Meaning) {
+        if meaning.unit == Some(Unit::Matrix) {
+            self.account.matrix_cycles += u64::from(meaning.matrix_cycles);
+            self.account.has_unknown_matrix_cycles |= meaning.matrix_cycles == 0;
+        }
+    }
+
+    #[inline(always)]
+    fn notable(&mut self, executed: &Executed<'_>) {
+        let step = &executed.step;
+        let pc = executed.instruction.pc;
+        self.ordinary(step, executed.meaning);
+        if step.end() - step.before >= LONG_CYCLES {
+            self.account.note(pc, step.end() - step.before);
+        }
+        match executed.meaning.role {
+            Role::Wait { .. } => {
+                self.sums[step.site.index()].charge(
+                    step,
+                    executed.class,
+                    executed.awaited,
+                    self.piece.pcs(),
+                );
+            }
+            Role::Arrival => self.account.arrival = Some(step.time),
+            Role::Signal => self.account.arrival = Some(step.issue()),
+            Role::Barrier { is_named } => {
+                let barrier = self.barriers.count(pc, step.duration.max(0).into());
+                if !is_named
+                    && let Some(passage) = self.account.pass(self.piece.info(), step, barrier)
+                {
+                    self.barriers.add(passage);
+                }
+            }
+            _ => {}
+        }
     }
 }
 
@@ -198,6 +243,7 @@ impl Sink for Waits {
     fn end(&mut self, _: &StreamSummary) {
         self.compact();
         self.workgroups.clear();
+        self.delays.iter_mut().for_each(Delays::end_stream);
     }
 }
 
@@ -209,6 +255,9 @@ impl Analysis for Waits {
         self.barriers.merge(other.barriers);
         self.waves += other.waves;
         self.time += other.time;
+        if let Some((own, other)) = self.delays.as_mut().zip(other.delays) {
+            own.merge(other);
+        }
     }
 
     fn finish(self) -> WaitReport {
@@ -220,12 +269,16 @@ impl Analysis for Waits {
     }
 
     fn prime(&mut self, piece: &WavePiece<'_>) {
-        self.walker.prime(piece, |_| {});
+        match &mut self.delays {
+            Some(delays) => delays.prime(piece, |take| self.walker.prime(piece, take)),
+            None => self.walker.prime(piece, |_| {}),
+        }
     }
 
     fn compact(&mut self) {
         self.sums.settle();
         self.barriers.close_all();
         self.walker.compact();
+        self.delays.iter_mut().for_each(Delays::compact);
     }
 }
