@@ -22,12 +22,12 @@ pub(crate) struct Delivery {
     counters: Vec<PerfEvent>,
     /// The PC of each site of the stream.
     pcs: Vec<Pc>,
-    pub(crate) arrays: Arrays,
+    pub(crate) arrays: RecordArrays,
 }
 
 /// The arrays that the callback gets, and those that a wave record points to.
 #[derive(Default)]
-pub(crate) struct Arrays {
+pub(crate) struct RecordArrays {
     instructions: Vec<Inst>,
     timeline: Vec<WaveState>,
     occupancy: Vec<Occupancy>,
@@ -36,7 +36,7 @@ pub(crate) struct Arrays {
     realtime: Vec<Realtime>,
 }
 
-impl Arrays {
+impl RecordArrays {
     pub(crate) fn bytes(&self) -> usize {
         fn room<T>(array: &Vec<T>) -> usize {
             array.capacity() * size_of::<T>()
@@ -80,11 +80,11 @@ impl Delivery {
             sent_frequency: false,
             counters: Vec::new(),
             pcs: Vec::new(),
-            arrays: Arrays::default(),
+            arrays: RecordArrays::default(),
         }
     }
 
-    pub(crate) fn for_parse(callback: Bound<TraceFunction>, arrays: Arrays) -> Self {
+    pub(crate) fn for_parse(callback: Bound<TraceFunction>, arrays: RecordArrays) -> Self {
         Self { is_scan: false, arrays, ..Self::for_scan(Some(callback)) }
     }
 
@@ -109,7 +109,7 @@ impl Delivery {
     fn send_all<T>(
         &mut self,
         kind: RecordType,
-        array: fn(&mut Arrays) -> &mut Vec<T>,
+        array: fn(&mut RecordArrays) -> &mut Vec<T>,
         records: impl Iterator<Item = T>,
     ) {
         let mut filled = mem::take(array(&mut self.arrays));

@@ -9,12 +9,12 @@ use att_decoder::{ChunkError, ChunkScanner, Code, CodeObject, Sink};
 
 use crate::{Bound, Handle, IsaFunction, SeDataFunction, Status, required};
 
-static HANDLES: Mutex<BTreeMap<u64, Arc<State>>> = Mutex::new(BTreeMap::new());
+static HANDLES: Mutex<BTreeMap<u64, Arc<HandleState>>> = Mutex::new(BTreeMap::new());
 static NEXT_HANDLE: AtomicU64 = AtomicU64::new(1);
 
 /// What a parse takes a copy of when it begins.
 #[derive(Clone, Default)]
-pub(crate) struct Settings {
+pub(crate) struct HandleSettings {
     pub(crate) code: Code,
     pub(crate) isa: Option<Bound<IsaFunction>>,
     pub(crate) data: Option<Bound<SeDataFunction>>,
@@ -22,7 +22,7 @@ pub(crate) struct Settings {
     owners: Arc<BTreeMap<u64, u64>>,
 }
 
-impl Settings {
+impl HandleSettings {
     pub(crate) fn load(&mut self, id: u64, address: Option<u64>, object: CodeObject) {
         self.unload(id);
         let object = Arc::new(object);
@@ -47,15 +47,15 @@ impl Settings {
 }
 
 #[derive(Default)]
-pub(crate) struct State {
-    settings: Mutex<Settings>,
+pub(crate) struct HandleState {
+    settings: Mutex<HandleSettings>,
     scanner: ChunkScanner,
     /// Whether chunk 0 had no known header, so that the others have nothing to wait for.
     is_unknown_format: AtomicBool,
 }
 
-impl State {
-    pub(crate) fn settings(&self) -> MutexGuard<'_, Settings> {
+impl HandleState {
+    pub(crate) fn settings(&self) -> MutexGuard<'_, HandleSettings> {
         lock(&self.settings)
     }
 
@@ -102,7 +102,7 @@ pub(crate) fn create() -> Handle {
     Handle { handle }
 }
 
-pub(crate) fn find(handle: Handle) -> Result<Arc<State>, Status> {
+pub(crate) fn find(handle: Handle) -> Result<Arc<HandleState>, Status> {
     required(lock(&HANDLES).get(&handle.handle).cloned())
 }
 

@@ -18,7 +18,7 @@ pub(crate) struct Callback {
     known: HashMap<(att_decoder::Pc, Generation), Line>,
 }
 
-struct Answer {
+struct IsaReply {
     status: Status,
     /// The length of the text, or the room that it needs.
     text_length: u64,
@@ -31,7 +31,7 @@ impl Callback {
         Self { function, text: vec![0; FIRST_CAPACITY], known: HashMap::default() }
     }
 
-    fn ask(&mut self, pc: Pc) -> Answer {
+    fn ask(&mut self, pc: Pc) -> IsaReply {
         let Bound(function, userdata) = self.function;
         let mut text_length = self.text.len() as u64;
         let mut size = 0;
@@ -39,7 +39,7 @@ impl Callback {
         let status = unsafe {
             function(self.text.as_mut_ptr().cast(), &mut size, &mut text_length, pc, userdata)
         };
-        Answer { status, text_length, size }
+        IsaReply { status, text_length, size }
     }
 
     fn fetch(&mut self, pc: Pc, generation: Generation) -> Option<Line> {

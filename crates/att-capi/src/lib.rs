@@ -21,8 +21,8 @@ use att_decoder::{ChunkError, CodeObject};
 
 pub use code::*;
 use deliver::Delivery;
-use handle::Settings;
-use parse::Buffers;
+use handle::HandleSettings;
+use parse::CallerBuffers;
 pub use types::*;
 
 /// The version of AMD's interface that this library stands in for.
@@ -68,7 +68,7 @@ pub unsafe extern "C" fn rocprof_trace_decoder_parse_data(
     userdata: *mut c_void,
 ) -> Status {
     guard(|| {
-        let buffers = Buffers::From(Bound(required(se_data_callback)?, userdata));
+        let buffers = CallerBuffers::From(Bound(required(se_data_callback)?, userdata));
         let source = isa::Callback::new(Bound(required(isa_callback)?, userdata));
         parse::all(buffers, source, Bound(required(trace_callback)?, userdata))
     })
@@ -212,11 +212,14 @@ pub unsafe extern "C" fn rocprof_trace_decoder_parse(
     userdata: *mut c_void,
 ) -> Status {
     guard(|| {
-        let Settings { code, isa, data: supplier, .. } = handle::find(handle)?.settings().clone();
+        let HandleSettings { code, isa, data: supplier, .. } =
+            handle::find(handle)?.settings().clone();
         let records = Bound(required(trace_callback)?, userdata);
         // SAFETY: without a data callback, the caller gives null or that many bytes.
-        let buffers =
-            supplier.map_or_else(|| Buffers::One(unsafe { bytes(data, data_size) }), Buffers::From);
+        let buffers = supplier.map_or_else(
+            || CallerBuffers::One(unsafe { bytes(data, data_size) }),
+            CallerBuffers::From,
+        );
         match isa {
             Some(isa) => parse::all(buffers, isa::Callback::new(isa), records),
             None => parse::all(buffers, code, records),

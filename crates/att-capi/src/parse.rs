@@ -5,7 +5,7 @@ use std::ptr;
 
 use att_decoder::{Decoder, InstructionSource, NoCode};
 
-use crate::deliver::{Arrays, Delivery};
+use crate::deliver::{Delivery, RecordArrays};
 use crate::{Bound, SeDataFunction, Status, TraceFunction, bytes};
 
 /// Memory is kept only after calls of this size, for which getting it is much of the work.
@@ -16,20 +16,20 @@ const MAX_WARM_ARRAY_BYTES: usize = 4 << 20;
 #[derive(Default)]
 struct Warm {
     decoder: Decoder<NoCode>,
-    arrays: Arrays,
+    arrays: RecordArrays,
 }
 
 thread_local! {
     static WARM: Cell<Warm> = Cell::default();
 }
 
-pub(crate) enum Buffers<'a> {
+pub(crate) enum CallerBuffers<'a> {
     One(&'a [u8]),
     From(Bound<SeDataFunction>),
 }
 
 pub(crate) fn all(
-    buffers: Buffers<'_>,
+    buffers: CallerBuffers<'_>,
     source: impl InstructionSource,
     records: Bound<TraceFunction>,
 ) -> Result<(), Status> {
@@ -50,13 +50,13 @@ pub(crate) fn all(
 }
 
 fn each_buffer(
-    buffers: Buffers<'_>,
+    buffers: CallerBuffers<'_>,
     mut decode: impl FnMut(&[u8]) -> Result<(), Status>,
 ) -> Result<(), Status> {
     let Bound(next, userdata) = match buffers {
-        Buffers::One([]) => return Ok(()),
-        Buffers::One(buffer) => return decode(buffer),
-        Buffers::From(supplier) => supplier,
+        CallerBuffers::One([]) => return Ok(()),
+        CallerBuffers::One(buffer) => return decode(buffer),
+        CallerBuffers::From(supplier) => supplier,
     };
     let mut data = ptr::null_mut();
     let mut size = 0;

@@ -10,7 +10,7 @@ use std::sync::Arc;
 
 use crate::trace::Trace;
 
-use crate::side::{Gpu, Launch, Observed, Side};
+use crate::side::{Gpu, Launch, Observed, SideFacts};
 use crate::sources::Sources;
 
 /// Traces that were recorded together: the shader engines of the same dispatches.
@@ -18,7 +18,7 @@ use crate::sources::Sources;
 pub struct Group {
     pub(crate) traces: Vec<usize>,
     run: Option<String>,
-    pub(crate) side: Side,
+    pub(crate) side: SideFacts,
     pub(crate) sources: Arc<Sources>,
 }
 
@@ -94,14 +94,14 @@ fn are_engines_of_one(one: &Trace, other: &Trace) -> bool {
 
 /// Where a group comes from: its folder, and what can differ within one.
 #[derive(Clone, PartialEq, Eq, Hash)]
-struct Origin<'a> {
+struct RunOrigin<'a> {
     folder: &'a Path,
     details: [String; DETAILS],
 }
 
 const DETAILS: usize = 4;
 
-fn origin_of(trace: &Trace, needs_file: bool) -> Origin<'_> {
+fn origin_of(trace: &Trace, needs_file: bool) -> RunOrigin<'_> {
     let file_name = trace.path().file_name().unwrap_or_default().to_string_lossy();
     // A container's streams, and a pipe, are a process of their own without a prefix.
     let is_own_process = trace.prefix().is_none() && trace.is_self_contained();
@@ -111,24 +111,24 @@ fn origin_of(trace: &Trace, needs_file: bool) -> Origin<'_> {
         trace.agent().map(|agent| format!("GPU {agent}")).unwrap_or_default(),
         if needs_file || is_own_process { file_name.into_owned() } else { String::new() },
     ];
-    Origin { folder: trace.path().parent().unwrap_or(Path::new("")), details }
+    RunOrigin { folder: trace.path().parent().unwrap_or(Path::new("")), details }
 }
 
 /// For each origin, just enough of it to tell it from the others. `None` if there are no others.
-fn run_names(origins: &[Origin<'_>]) -> Vec<Option<String>> {
+fn run_names(origins: &[RunOrigin<'_>]) -> Vec<Option<String>> {
     if origins.iter().all(|origin| *origin == origins[0]) {
         return vec![None; origins.len()];
     }
     let folder_names = folder_names(origins.iter().map(|origin| origin.folder).collect());
     // Which details differ among the runs of each folder.
-    let mut differing = HashMap::<&Path, (&Origin<'_>, [bool; DETAILS])>::new();
+    let mut differing = HashMap::<&Path, (&RunOrigin<'_>, [bool; DETAILS])>::new();
     for origin in origins {
         let (first, differs) = differing.entry(origin.folder).or_insert((origin, [false; DETAILS]));
         for (index, differs) in differs.iter_mut().enumerate() {
             *differs |= first.details[index] != origin.details[index];
         }
     }
-    let name = |origin: &Origin<'_>| {
+    let name = |origin: &RunOrigin<'_>| {
         let (_, differs) = differing[origin.folder];
         let details = origin.details.iter().zip(differs).filter(|&(_, differs)| differs);
         let parts = [&folder_names[origin.folder]].into_iter().chain(details.map(|(text, _)| text));

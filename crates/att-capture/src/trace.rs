@@ -9,7 +9,7 @@ use std::time::SystemTime;
 use bytes::Bytes;
 
 use crate::store::{Place, Plain, StoredFile};
-use crate::viewer_folder::Engine;
+use crate::viewer_folder::ReplayedEngine;
 use att_stream::{
     Code, Decoder, Dispatch, Error, Event, Generation, RecordIter, Scanner, Sink, StreamSummary,
     Threads, Wants,
@@ -32,7 +32,7 @@ pub(crate) enum Origin {
     Contained(Option<[u8; 8]>, Bytes),
     /// Gone once it has been read.
     Pipe(Arc<Mutex<Option<Plain>>>),
-    Replay(Arc<Engine>),
+    Replay(Arc<ReplayedEngine>),
 }
 
 /// The trace of one shader engine, with the code that it ran.

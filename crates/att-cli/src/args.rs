@@ -31,18 +31,18 @@ pub(crate) struct CounterNames {
 
 /// What the viewer's page shows.
 #[derive(Debug, Args)]
-pub(crate) struct Shown {
+pub(crate) struct PageArguments {
     /// Also show this later capture side by side, as `att diff` aligns them
     #[arg(long, value_name = "INPUT")]
     pub(crate) compare: Option<PathBuf>,
     #[command(flatten)]
     pub(crate) counter_names: CounterNames,
     #[command(flatten)]
-    pub(crate) inputs: Inputs,
+    pub(crate) inputs: InputArguments,
 }
 
 #[derive(Debug, Args)]
-pub(crate) struct Inputs {
+pub(crate) struct InputArguments {
     /// A trace, an .rgp file, an archive, a viewer's folder, a folder to search downward, or - for
     /// standard input
     #[arg(value_name = "INPUT", required = true)]
@@ -55,7 +55,7 @@ pub(crate) struct Inputs {
 #[derive(Debug, Args)]
 pub(crate) struct Analysed {
     #[command(flatten)]
-    pub(crate) inputs: Inputs,
+    pub(crate) inputs: InputArguments,
     #[command(flatten)]
     pub(crate) window: WindowOptions,
 }

@@ -5,13 +5,15 @@ use std::path::PathBuf;
 
 use att_query::{Inspector, Selection, Window};
 
-use crate::args::{Analysed, InputOptions, Inputs, Shown, WindowOptions, split_placement};
+use crate::args::{
+    Analysed, InputArguments, InputOptions, PageArguments, WindowOptions, split_placement,
+};
 use crate::outcome::{Failure, Outcome, conclude};
 use crate::progress;
 
 /// How a command uses its inputs.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Usage {
+pub(crate) enum Reading {
     /// It reads each trace once, and prints at the end.
     OnePass,
     /// It reads each trace once, and prints meanwhile, which a progress bar would disturb.
@@ -21,24 +23,24 @@ pub(crate) enum Usage {
     StreamingAfterPasses,
 }
 
-impl Inputs {
-    pub(crate) fn open(&self, usage: Usage) -> Outcome<Inspector> {
+impl InputArguments {
+    pub(crate) fn open(&self, usage: Reading) -> Outcome<Inspector> {
         self.options.open(&self.paths, &[], usage)
     }
 }
 
 impl Analysed {
-    pub(crate) fn open(&self, counter_names: &[String], usage: Usage) -> Outcome<Inspector> {
-        let Inputs { paths, options } = &self.inputs;
+    pub(crate) fn open(&self, counter_names: &[String], usage: Reading) -> Outcome<Inspector> {
+        let InputArguments { paths, options } = &self.inputs;
         Ok(options
             .open(paths, counter_names, self.window.usage(usage))?
             .within(self.window.window()))
     }
 }
 
-impl Shown {
+impl PageArguments {
     /// The capture, and any to compare it with.
-    pub(crate) fn open(&self, usage: Usage) -> Outcome<(Inspector, Option<Inspector>)> {
+    pub(crate) fn open(&self, usage: Reading) -> Outcome<(Inspector, Option<Inspector>)> {
         let open =
             |paths| self.inputs.options.open(paths, &self.counter_names.counter_names, usage);
         let inspector = open(&self.inputs.paths)?;
@@ -57,10 +59,10 @@ impl Shown {
 
 impl WindowOptions {
     /// The hottest loop has to be found before its iterations can be chosen.
-    pub(crate) fn usage(&self, otherwise: Usage) -> Usage {
+    pub(crate) fn usage(&self, otherwise: Reading) -> Reading {
         match otherwise {
-            Usage::Streaming if self.iterations.is_some() => Usage::StreamingAfterPasses,
-            _ if self.iterations.is_some() => Usage::SeveralPasses,
+            Reading::Streaming if self.iterations.is_some() => Reading::StreamingAfterPasses,
+            _ if self.iterations.is_some() => Reading::SeveralPasses,
             _ => otherwise,
         }
     }
@@ -77,11 +79,11 @@ impl InputOptions {
         &self,
         paths: &[PathBuf],
         counter_names: &[String],
-        usage: Usage,
+        usage: Reading,
     ) -> Outcome<Inspector> {
         let mut inputs = att_query::Inputs::new()
             .keep_going(true)
-            .read_once(matches!(usage, Usage::OnePass | Usage::Streaming))
+            .read_once(matches!(usage, Reading::OnePass | Reading::Streaming))
             .counter_names(counter_names);
         for path in paths {
             inputs = match path.as_os_str() == "-" {
@@ -104,7 +106,7 @@ impl InputOptions {
         if let Some(threads) = self.jobs {
             inspector = inspector.with_threads(threads);
         }
-        if matches!(usage, Usage::OnePass | Usage::SeveralPasses) {
+        if matches!(usage, Reading::OnePass | Reading::SeveralPasses) {
             inspector = inspector.with_progress(progress::show);
         }
         Ok(inspector)

@@ -7,7 +7,7 @@ use att_query::words::counted;
 use att_query::{Report, Request};
 
 use crate::args::{Analysed, Format};
-use crate::input::Usage;
+use crate::input::Reading;
 use crate::outcome::{Outcome, conclude};
 use crate::progress;
 use crate::text::line;
@@ -36,7 +36,7 @@ pub(crate) fn print_json(
     inputs: &Analysed,
     output: &mut dyn Write,
 ) -> Outcome {
-    Ok(conclude(&inputs.open(&[], Usage::Streaming)?.write_json(request, output)?))
+    Ok(conclude(&inputs.open(&[], Reading::Streaming)?.write_json(request, output)?))
 }
 
 /// The answers for the `most` heaviest dispatches.
@@ -45,7 +45,7 @@ pub(crate) fn ask<R: Request>(
     inputs: &Analysed,
     most: usize,
 ) -> Outcome<Report<R::Answer>> {
-    let report = inputs.open(&[], Usage::OnePass)?.ask_heaviest(request, most)?;
+    let report = inputs.open(&[], Reading::OnePass)?.ask_heaviest(request, most)?;
     progress::clear();
     Ok(report)
 }

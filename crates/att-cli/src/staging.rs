@@ -13,7 +13,7 @@ use crate::interrupt;
 use crate::outcome::{Failure, Outcome};
 
 #[derive(Debug, Args)]
-pub(crate) struct Destination {
+pub(crate) struct OutputPath {
     /// Where to write, or - for standard output
     #[arg(short, long, value_name = "PATH")]
     pub(crate) output: PathBuf,
@@ -23,7 +23,7 @@ pub(crate) struct Destination {
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Shape {
+pub(crate) enum OutputShape {
     /// The output is a file. Others that are staged go beside it.
     File,
     Folder,
@@ -37,7 +37,7 @@ pub(crate) enum Content {
 
 /// A hidden folder beside the destination, in which output is put together.
 pub(crate) struct Staging<'a> {
-    destination: &'a Destination,
+    destination: &'a OutputPath,
     /// The canonical paths of the files that the command reads.
     inputs: HashSet<PathBuf>,
     /// Where the staged entries will go.
@@ -45,7 +45,7 @@ pub(crate) struct Staging<'a> {
     folder: TempDir,
 }
 
-impl Destination {
+impl OutputPath {
     pub(crate) fn is_standard_output(&self) -> bool {
         self.output.as_os_str() == "-"
     }
@@ -64,7 +64,7 @@ impl Destination {
             }
             return write(standard_output);
         }
-        let staging = self.stage(Shape::File, inputs)?;
+        let staging = self.stage(OutputShape::File, inputs)?;
         let file = File::create_new(staging.file_path()).map_err(|error| self.failed(error))?;
         let mut file = BufWriter::new(file);
         let result = write(&mut file)?;
@@ -75,7 +75,7 @@ impl Destination {
     }
 
     /// `inputs` are the files that must not be replaced.
-    pub(crate) fn stage(&self, shape: Shape, inputs: &[PathBuf]) -> Outcome<Staging<'_>> {
+    pub(crate) fn stage(&self, shape: OutputShape, inputs: &[PathBuf]) -> Outcome<Staging<'_>> {
         let path = &self.output;
         let inputs = inputs.iter().filter_map(|input| input.canonicalize().ok()).collect();
         self.check(shape, &inputs)?;
@@ -83,7 +83,7 @@ impl Destination {
             path.parent().filter(|parent| !parent.as_os_str().is_empty()).unwrap_or(Path::new("."));
         // The error of making the staging folder would name that folder, which means nothing to the user.
         parent.metadata().map_err(|error| self.failed(error))?;
-        let target = if shape == Shape::File { parent } else { path };
+        let target = if shape == OutputShape::File { parent } else { path };
         let mut unfinished = interrupt::unfinished();
         let folder = tempfile::Builder::new()
             .prefix(".att-unfinished-")
@@ -94,14 +94,14 @@ impl Destination {
     }
 
     /// Refuses what can be refused before any work is done.
-    fn check(&self, shape: Shape, inputs: &HashSet<PathBuf>) -> Outcome<()> {
+    fn check(&self, shape: OutputShape, inputs: &HashSet<PathBuf>) -> Outcome<()> {
         let path = &self.output;
         let refuse = |reason: &str| Err(Failure::unusable(format!("{}: {reason}", path.display())));
         let names_folder = path.is_dir() || path.to_string_lossy().ends_with(path::is_separator);
         let is_empty_folder = fs::read_dir(path).is_ok_and(|mut entries| entries.next().is_none());
         if self.is_standard_output() {
             refuse("this output is a folder, which standard output cannot take")
-        } else if shape == Shape::File && names_folder {
+        } else if shape == OutputShape::File && names_folder {
             refuse("this output is one file, so give a file's name rather than a folder's")
         } else if path.exists() && !path.is_dir() && !path.is_file() {
             refuse("not a regular file")
@@ -171,7 +171,7 @@ impl Staging<'_> {
         &self.target
     }
 
-    /// Where the output of [`Shape::File`] is staged.
+    /// Where the output of [`OutputShape::File`] is staged.
     pub(crate) fn file_path(&self) -> PathBuf {
         self.path().join(self.destination.output.file_name().unwrap_or_default())
     }

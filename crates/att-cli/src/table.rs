@@ -14,12 +14,12 @@ pub(crate) enum Column<'a> {
     Text(&'a str),
 }
 
-pub(crate) struct Table<'a> {
+pub(crate) struct TextTable<'a> {
     columns: Vec<Column<'a>>,
     rows: Vec<Vec<String>>,
 }
 
-impl<'a> Table<'a> {
+impl<'a> TextTable<'a> {
     pub(crate) fn new(columns: impl Into<Vec<Column<'a>>>) -> Self {
         Self { columns: columns.into(), rows: Vec::new() }
     }

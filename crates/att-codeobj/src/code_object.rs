@@ -7,7 +7,7 @@ use std::sync::OnceLock;
 use bytes::Bytes;
 
 use crate::dwarf::{DebugInfo, SourceFrame};
-use crate::elf::{CodeRange, Layout};
+use crate::elf::{CodeRange, ElfLayout};
 use crate::error::{Error, Warnings};
 use crate::kernel::{self, Kernel};
 use crate::metadata::Metadata;
@@ -21,7 +21,7 @@ use crate::{descriptor, limits};
 /// The bytes need no alignment and are never copied.
 pub struct CodeObject {
     bytes: Bytes,
-    layout: Layout,
+    layout: ElfLayout,
     symbols: OnceLock<Symbols>,
     entry_points: OnceLock<Vec<u64>>,
     kernels: OnceLock<Kernels>,
@@ -44,7 +44,7 @@ impl CodeObject {
     /// Lesser damage is left to [`warnings`](Self::warnings).
     pub fn parse(bytes: Bytes) -> Result<Self, Error> {
         Ok(Self {
-            layout: Layout::parse(&bytes)?,
+            layout: ElfLayout::parse(&bytes)?,
             bytes,
             symbols: OnceLock::new(),
             entry_points: OnceLock::new(),

@@ -2,7 +2,7 @@
 
 use object::elf;
 
-use crate::elf::Layout;
+use crate::elf::ElfLayout;
 use crate::error::{ErrorKind, Warnings};
 use crate::read::{u16_at, u32_at, u64_at};
 use crate::symbols::Symbols;
@@ -106,7 +106,7 @@ impl Descriptor {
 /// The descriptors whose entry lies in the code.
 pub(crate) fn find_all(
     data: &[u8],
-    layout: &Layout,
+    layout: &ElfLayout,
     symbols: &Symbols,
     warnings: &mut Warnings,
 ) -> Vec<Descriptor> {
@@ -137,7 +137,7 @@ pub(crate) fn find_all(
 }
 
 /// tinygrad writes no symbols, and one descriptor as the whole of `.rodata`.
-fn unnamed(data: &[u8], layout: &Layout) -> Option<Descriptor> {
+fn unnamed(data: &[u8], layout: &ElfLayout) -> Option<Descriptor> {
     let (_, section) = layout.section_named(data, ".rodata")?;
     if section.range.len() != DESCRIPTOR_BYTES || section.has(elf::SHF_EXECINSTR) {
         return None;

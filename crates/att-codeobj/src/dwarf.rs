@@ -8,12 +8,12 @@ use object::elf::{self, CompressionHeader64, Rela64, Sym64};
 use object::{LittleEndian as LE, pod};
 
 use crate::checksums::Checksums;
-use crate::elf::{Layout, Section};
+use crate::elf::{ElfLayout, ElfSection};
 use crate::error::{Error, ErrorKind};
 use crate::expand::{Method, expand};
 use crate::limits::{MAX_DEBUG_BYTES, MAX_DEBUG_DEPTH};
 
-type Reader = EndianArcSlice<LittleEndian>;
+type DwarfReader = EndianArcSlice<LittleEndian>;
 
 const R_AMDGPU_ABS64: u32 = 3;
 const R_AMDGPU_ABS32: u32 = 6;
@@ -40,9 +40,9 @@ impl fmt::Display for SourceFrame {
 
 pub(crate) struct DebugInfo {
     /// It parses units as they are needed, and so cannot be shared without a lock.
-    context: Option<Mutex<addr2line::Context<Reader>>>,
+    context: Option<Mutex<addr2line::Context<DwarfReader>>>,
     /// The sections that `context` reads, and the checksums in them once one is asked for.
-    dwarf: Option<Arc<gimli::Dwarf<Reader>>>,
+    dwarf: Option<Arc<gimli::Dwarf<DwarfReader>>>,
     checksums: OnceLock<Checksums>,
     /// Where `.debug_info` is, since gimli's errors have no offset.
     offset: usize,
@@ -50,7 +50,7 @@ pub(crate) struct DebugInfo {
 }
 
 impl DebugInfo {
-    pub(crate) fn parse(data: &[u8], layout: &Layout) -> Self {
+    pub(crate) fn parse(data: &[u8], layout: &ElfLayout) -> Self {
         let offset =
             layout.section_named(data, ".debug_info").map(|(_, section)| section.range.start);
         let mut info = Self {
@@ -68,7 +68,7 @@ impl DebugInfo {
         info
     }
 
-    fn load(&mut self, data: &[u8], layout: &Layout) -> Result<(), ErrorKind> {
+    fn load(&mut self, data: &[u8], layout: &ElfLayout) -> Result<(), ErrorKind> {
         let dwarf = Arc::new(sections(data, layout)?);
         let context = addr2line::Context::from_arc_dwarf(dwarf.clone()).or(Err(DAMAGED))?;
         self.context = Some(Mutex::new(context));
@@ -110,7 +110,7 @@ impl DebugInfo {
 const DAMAGED: ErrorKind = ErrorKind::Damaged("the DWARF debug information");
 
 fn look_up(
-    context: &addr2line::Context<Reader>,
+    context: &addr2line::Context<DwarfReader>,
     address: u64,
     frames: &mut Vec<SourceFrame>,
 ) -> gimli::Result<()> {
@@ -128,7 +128,7 @@ fn look_up(
     Ok(())
 }
 
-fn sections(data: &[u8], layout: &Layout) -> Result<gimli::Dwarf<Reader>, ErrorKind> {
+fn sections(data: &[u8], layout: &ElfLayout) -> Result<gimli::Dwarf<DwarfReader>, ErrorKind> {
     let mut room = MAX_DEBUG_BYTES;
     let dwarf = gimli::Dwarf::load(|id| {
         let is_needed = !matches!(id, gimli::SectionId::DebugLoc | gimli::SectionId::DebugLocLists);
@@ -139,7 +139,7 @@ fn sections(data: &[u8], layout: &Layout) -> Result<gimli::Dwarf<Reader>, ErrorK
             room -= bytes.len();
             relocate(&mut bytes, index, data, layout);
         }
-        Ok(Reader::new(Arc::from(bytes), LittleEndian))
+        Ok(DwarfReader::new(Arc::from(bytes), LittleEndian))
     })?;
     // Inlined calls are read by recursion.
     if depth(&dwarf).or(Err(DAMAGED))? > MAX_DEBUG_DEPTH as isize {
@@ -148,7 +148,7 @@ fn sections(data: &[u8], layout: &Layout) -> Result<gimli::Dwarf<Reader>, ErrorK
     Ok(dwarf)
 }
 
-fn depth(dwarf: &gimli::Dwarf<Reader>) -> gimli::Result<isize> {
+fn depth(dwarf: &gimli::Dwarf<DwarfReader>) -> gimli::Result<isize> {
     let mut deepest = 0;
     let mut headers = dwarf.units();
     while let Some(header) = headers.next()? {
@@ -165,7 +165,7 @@ fn depth(dwarf: &gimli::Dwarf<Reader>) -> gimli::Result<isize> {
 }
 
 /// A section's bytes, expanded if they are compressed. There may be at most `room` of them.
-fn contents(stored: &[u8], section: &Section, room: usize) -> Result<Vec<u8>, ErrorKind> {
+fn contents(stored: &[u8], section: &ElfSection, room: usize) -> Result<Vec<u8>, ErrorKind> {
     let too_large = ErrorKind::Limit { what: "bytes of debug information", limit: MAX_DEBUG_BYTES };
     if !section.has(elf::SHF_COMPRESSED) {
         return if stored.len() <= room { Ok(stored.to_vec()) } else { Err(too_large) };
@@ -184,9 +184,9 @@ fn contents(stored: &[u8], section: &Section, room: usize) -> Result<Vec<u8>, Er
 }
 
 /// In an unlinked file, the offsets between debug sections are still relocations.
-fn relocate(bytes: &mut [u8], index: usize, data: &[u8], layout: &Layout) -> Option<()> {
+fn relocate(bytes: &mut [u8], index: usize, data: &[u8], layout: &ElfLayout) -> Option<()> {
     let applies =
-        |section: &&Section| section.kind == elf::SHT_RELA && section.info as usize == index;
+        |section: &&ElfSection| section.kind == elf::SHT_RELA && section.info as usize == index;
     let table = layout.sections.iter().find(applies).filter(|_| layout.relocatable)?;
     let symbols = &data[layout.sections.get(table.link as usize)?.range.clone()];
     let symbols: &[Sym64<LE>] = pod::slice_from_all_bytes(symbols).ok()?;

@@ -35,7 +35,7 @@ pub fn is_elf(data: &[u8]) -> bool {
 }
 
 #[derive(Debug)]
-pub(crate) struct Section {
+pub(crate) struct ElfSection {
     name_offset: u32,
     pub(crate) kind: elf::SectionType,
     flags: elf::SectionFlags,
@@ -47,7 +47,7 @@ pub(crate) struct Section {
     pub(crate) info: u32,
 }
 
-impl Section {
+impl ElfSection {
     pub(crate) fn has(&self, flag: elf::SectionFlags) -> bool {
         self.flags.0 & flag.0 != 0
     }
@@ -72,10 +72,10 @@ pub(crate) struct CodeRange {
 
 /// Where things are in an ELF file. Every range lies within the file.
 #[derive(Debug, Default)]
-pub(crate) struct Layout {
+pub(crate) struct ElfLayout {
     pub(crate) flags: Option<u32>,
     pub(crate) relocatable: bool,
-    pub(crate) sections: Vec<Section>,
+    pub(crate) sections: Vec<ElfSection>,
     /// Sorted by address.
     pub(crate) code: Vec<CodeRange>,
     pub(crate) notes: Vec<Range<usize>>,
@@ -84,7 +84,7 @@ pub(crate) struct Layout {
     section_names: Range<usize>,
 }
 
-impl Layout {
+impl ElfLayout {
     pub(crate) fn parse(data: &[u8]) -> Result<Self, Error> {
         let header = header(data)?;
         let mut layout = Self {
@@ -135,7 +135,7 @@ impl Layout {
             let kind = raw.sh_type.get(LE);
             let size = raw.sh_size.get(LE);
             let stored = if kind == elf::SHT_NOBITS { 0 } else { size };
-            let section = Section {
+            let section = ElfSection {
                 name_offset: raw.sh_name.get(LE),
                 kind,
                 flags: raw.sh_flags.get(LE),
@@ -216,12 +216,12 @@ impl Layout {
     }
 
     /// The section name table from this section's name on.
-    pub(crate) fn name_onwards<'a>(&self, data: &'a [u8], section: &Section) -> &'a [u8] {
+    pub(crate) fn name_onwards<'a>(&self, data: &'a [u8], section: &ElfSection) -> &'a [u8] {
         data[self.section_names.clone()].get(section.name_offset as usize..).unwrap_or_default()
     }
 
     /// The first section of that name, and its index.
-    pub(crate) fn section_named(&self, data: &[u8], name: &str) -> Option<(usize, &Section)> {
+    pub(crate) fn section_named(&self, data: &[u8], name: &str) -> Option<(usize, &ElfSection)> {
         self.sections.iter().enumerate().find(|(_, section)| {
             let rest = self.name_onwards(data, section).strip_prefix(name.as_bytes());
             rest.is_some_and(|rest| matches!(rest.first(), None | Some(0)))
@@ -235,7 +235,7 @@ pub(crate) fn host_section(data: &[u8], name: &str) -> Option<Range<usize>> {
         return None;
     }
     let (header, _) = pod::from_bytes(data).ok()?;
-    let mut layout = Layout::default();
+    let mut layout = ElfLayout::default();
     layout.read_sections(data, header);
     let (_, section) = layout.section_named(data, name)?;
     Some(section.range.clone())

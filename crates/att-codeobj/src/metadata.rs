@@ -6,7 +6,7 @@ use object::read::elf::NoteIterator;
 use rmpv::ValueRef;
 use rmpv::decode::{self, read_value_ref_with_max_depth};
 
-use crate::elf::Layout;
+use crate::elf::ElfLayout;
 use crate::error::{ErrorKind, Warnings};
 use crate::limits::{MAX_METADATA_BYTES, MAX_METADATA_DEPTH};
 
@@ -37,7 +37,7 @@ pub(crate) struct Metadata {
 }
 
 impl Metadata {
-    pub(crate) fn parse(data: &[u8], layout: &Layout, warnings: &mut Warnings) -> Self {
+    pub(crate) fn parse(data: &[u8], layout: &ElfLayout, warnings: &mut Warnings) -> Self {
         let mut metadata = Self::default();
         for range in &layout.notes {
             let notes = NoteIterator::<FileHeader64<LE>>::new(LE, 4, &data[range.clone()]);
@@ -74,7 +74,7 @@ impl Metadata {
                 _ => ErrorKind::Damaged("the AMDGPU metadata"),
             },
         )?;
-        let root = Node(Some(&root));
+        let root = MetadataNode(Some(&root));
         self.kernels.extend(root.get("amdhsa.kernels").items().filter_map(hsa_kernel));
         // As in `amdgcn-amd-amdhsa--gfx942:xnack-`.
         if let Some((_, target)) =
@@ -91,7 +91,7 @@ impl Metadata {
     }
 }
 
-fn hsa_kernel(kernel: Node) -> Option<KernelMetadata> {
+fn hsa_kernel(kernel: MetadataNode) -> Option<KernelMetadata> {
     let symbol = kernel.get(".symbol").text().and_then(|symbol| symbol.strip_suffix(".kd"));
     Some(KernelMetadata {
         name: symbol.or(kernel.get(".name").text())?.into(),
@@ -104,7 +104,7 @@ fn hsa_kernel(kernel: Node) -> Option<KernelMetadata> {
     })
 }
 
-fn pal_stage(stage: Node) -> Option<KernelMetadata> {
+fn pal_stage(stage: MetadataNode) -> Option<KernelMetadata> {
     let symbol = stage.get(".entry_point_symbol").text();
     Some(KernelMetadata {
         name: symbol.or(stage.get(".entry_point").text())?.into(),
@@ -116,7 +116,7 @@ fn pal_stage(stage: Node) -> Option<KernelMetadata> {
 }
 
 /// The keys that HSA and PAL share.
-fn registers(node: Node) -> KernelMetadata {
+fn registers(node: MetadataNode) -> KernelMetadata {
     KernelMetadata {
         vgprs: node.get(".vgpr_count").number(),
         agprs: node.get(".agpr_count").number(),
@@ -130,9 +130,9 @@ fn registers(node: Node) -> KernelMetadata {
 
 /// A value that may be absent or of the wrong type, which reads as empty.
 #[derive(Clone, Copy)]
-struct Node<'a>(Option<&'a ValueRef<'a>>);
+struct MetadataNode<'a>(Option<&'a ValueRef<'a>>);
 
-impl<'a> Node<'a> {
+impl<'a> MetadataNode<'a> {
     fn pairs(self) -> &'a [(ValueRef<'a>, ValueRef<'a>)] {
         if let Some(ValueRef::Map(pairs)) = self.0 { pairs } else { &[] }
     }

@@ -7,7 +7,7 @@ use object::LittleEndian as LE;
 use object::elf::{self, Sym64};
 
 use crate::demangle::try_demangle;
-use crate::elf::{Layout, Section, entries};
+use crate::elf::{ElfLayout, ElfSection, entries};
 use crate::error::{ErrorKind, Warnings};
 use crate::read::{TextBudget, until_nul};
 
@@ -65,7 +65,7 @@ pub(crate) struct Symbols {
 }
 
 impl Symbols {
-    pub(crate) fn parse(data: &[u8], layout: &Layout) -> Self {
+    pub(crate) fn parse(data: &[u8], layout: &ElfLayout) -> Self {
         let mut symbols = Self::default();
         // The full table includes the dynamic one, which serves if it was stripped or is damaged.
         for kind in [elf::SHT_SYMTAB, elf::SHT_DYNSYM] {
@@ -86,8 +86,8 @@ impl Symbols {
     fn read_table(
         &mut self,
         data: &[u8],
-        layout: &Layout,
-        table: &Section,
+        layout: &ElfLayout,
+        table: &ElfSection,
     ) -> Result<(), ErrorKind> {
         let strings = layout.sections.get(table.link as usize);
         let strings = strings.ok_or(ErrorKind::Missing("the string table of the symbols"))?;

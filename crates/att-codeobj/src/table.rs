@@ -6,13 +6,13 @@ use std::sync::Arc;
 use att_records::Pc;
 
 #[derive(Clone, Copy, Debug, Default)]
-struct Span {
+struct AddressSpan {
     start: u64,
     size: u64,
     id: u64,
 }
 
-impl Span {
+impl AddressSpan {
     fn translate(&self, address: u64) -> Option<Pc> {
         let offset = address.checked_sub(self.start).filter(|&offset| offset < self.size)?;
         Some(Pc::new(self.id, offset))
@@ -37,8 +37,8 @@ impl Span {
 /// ```
 #[derive(Clone, Debug, Default)]
 pub struct AddressTable {
-    by_start: Arc<BTreeMap<u64, Span>>,
-    last_hit: Span,
+    by_start: Arc<BTreeMap<u64, AddressSpan>>,
+    last_hit: AddressSpan,
 }
 
 impl AddressTable {
@@ -70,16 +70,16 @@ impl AddressTable {
     pub fn insert(&mut self, start: u64, size: u64, id: u64) {
         let Some(extent) = size.checked_sub(1) else { return };
         self.remove(start);
-        self.last_hit = Span::default();
+        self.last_hit = AddressSpan::default();
         let by_start = Arc::make_mut(&mut self.by_start);
         by_start.extract_if(start..=start.saturating_add(extent), |_, _| true).for_each(drop);
-        by_start.insert(start, Span { start, size, id });
+        by_start.insert(start, AddressSpan { start, size, id });
     }
 
     /// Removes the range that contains `address`, if there is one.
     pub fn remove(&mut self, address: u64) {
         if let Some(span) = self.find(address) {
-            self.last_hit = Span::default();
+            self.last_hit = AddressSpan::default();
             Arc::make_mut(&mut self.by_start).remove(&span.start);
         }
     }
@@ -102,7 +102,7 @@ impl AddressTable {
         Arc::ptr_eq(&self.by_start, &other.by_start)
     }
 
-    fn find(&self, address: u64) -> Option<Span> {
+    fn find(&self, address: u64) -> Option<AddressSpan> {
         let (_, span) = self.by_start.range(..=address).next_back()?;
         span.translate(address).map(|_| *span)
     }

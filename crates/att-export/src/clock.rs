@@ -46,11 +46,11 @@ impl ClockReadings {
     /// [`Sink::realtime_frequency`] gave a rate, it is taken as 100 MHz.
     pub fn curve(&self) -> Option<ClockCurve> {
         let hertz = self.hertz.filter(|&hertz| hertz > 0).unwrap_or(USUAL_HERTZ);
-        let point = |reading: &Realtime| Point {
+        let point = |reading: &Realtime| ClockPoint {
             cycles: reading.time,
             picoseconds: i128::from(reading.ticks) * PICOSECONDS_PER_SECOND / i128::from(hertz),
         };
-        let points: Vec<Point> = self.readings.iter().map(point).collect();
+        let points: Vec<ClockPoint> = self.readings.iter().map(point).collect();
         let mut slopes: Vec<f64> =
             points.windows(2).map(|pair| pair[0].slope_to(pair[1])).collect();
         slopes.sort_by(f64::total_cmp);
@@ -61,12 +61,12 @@ impl ClockReadings {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-struct Point {
+struct ClockPoint {
     cycles: i64,
     picoseconds: i128,
 }
 
-impl Point {
+impl ClockPoint {
     /// Picoseconds per cycle.
     fn slope_to(self, later: Self) -> f64 {
         (later.picoseconds - self.picoseconds) as f64 / later.cycles.abs_diff(self.cycles) as f64
@@ -78,7 +78,7 @@ impl Point {
 #[derive(Clone, Debug, PartialEq)]
 pub struct ClockCurve {
     /// In order, and never empty.
-    points: Vec<Point>,
+    points: Vec<ClockPoint>,
     /// Picoseconds per cycle.
     usual_slope: f64,
 }

@@ -8,9 +8,9 @@ use att_analysis::markers::MarkerTree;
 use att_stream::Code;
 
 #[derive(Default)]
-struct Stacks(BTreeMap<String, i64>);
+struct FoldedStacks(BTreeMap<String, i64>);
 
-impl Stacks {
+impl FoldedStacks {
     fn add(&mut self, frames: impl IntoIterator<Item = String>, cycles: i64) {
         let plain = |frame: String| frame.replace(';', ",").replace(char::is_control, "\u{fffd}");
         let total =
@@ -35,7 +35,7 @@ pub fn write_folded_source(
     code: &Code,
     writer: impl Write,
 ) -> io::Result<()> {
-    let mut stacks = Stacks::default();
+    let mut stacks = FoldedStacks::default();
     for (&pc, sums) in &profile.instructions {
         let source = code.source(pc);
         let mut frames = vec![root.to_owned()];
@@ -58,7 +58,7 @@ pub fn write_folded_source(
 ///
 /// Fails if writing does.
 pub fn write_folded_markers(root: &str, tree: &MarkerTree, writer: impl Write) -> io::Result<()> {
-    let mut stacks = Stacks::default();
+    let mut stacks = FoldedStacks::default();
     tree.walk(&mut |stack, sums| {
         let scopes = stack.iter().map(|name| name.label());
         stacks.add([root.to_owned()].into_iter().chain(scopes), sums.self_cycles);

@@ -7,7 +7,7 @@ use att_stream::{
     Stop, StreamInfo, StreamSummary, WavePiece,
 };
 
-use crate::output::Output;
+use crate::output::CheckedWriter;
 
 /// Writes an object with its `type`, the number of its trace, and the given fields.
 macro_rules! object {
@@ -27,7 +27,7 @@ macro_rules! object {
 /// A wave's instructions and states come as they settle, and its own line comes last.
 #[derive(Debug)]
 pub struct JsonLines<W> {
-    output: Output<W>,
+    output: CheckedWriter<W>,
     trace: u64,
     next_trace: u64,
 }
@@ -35,7 +35,7 @@ pub struct JsonLines<W> {
 impl<W: Write> JsonLines<W> {
     /// A sink that writes to `writer`.
     pub fn new(writer: W) -> Self {
-        Self { output: Output::new(writer), trace: 0, next_trace: 0 }
+        Self { output: CheckedWriter::new(writer), trace: 0, next_trace: 0 }
     }
 
     /// Makes `first` the number of the next trace, to continue an earlier output.

@@ -37,7 +37,7 @@ pub mod tables;
 mod viewer;
 
 #[cfg(feature = "parquet")]
-pub use self::parquet::{Encode, Encoded, ParquetTables, Unencoded};
+pub use self::parquet::{Encode, EncodedColumn, ParquetTables, UnencodedColumn};
 pub use clock::{ClockCurve, ClockReadings};
 pub use folded::{write_folded_markers, write_folded_source};
 pub use jsonl::JsonLines;

@@ -6,13 +6,13 @@ const FLUSH_BYTES: usize = 64 << 10;
 
 /// Gathers bytes, and keeps the first error of writing them.
 #[derive(Debug)]
-pub(crate) struct Output<W> {
+pub(crate) struct CheckedWriter<W> {
     pub(crate) bytes: Vec<u8>,
     writer: W,
     outcome: io::Result<()>,
 }
 
-impl<W: Write> Output<W> {
+impl<W: Write> CheckedWriter<W> {
     pub(crate) fn new(writer: W) -> Self {
         Self { bytes: Vec::new(), writer, outcome: Ok(()) }
     }

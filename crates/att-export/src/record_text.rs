@@ -7,7 +7,7 @@ use att_stream::{
     StreamInfo, Wants, WavePiece,
 };
 
-use crate::output::Output;
+use crate::output::CheckedWriter;
 
 /// Writes a line of a name and fields. A field after `hex` is hexadecimal.
 macro_rules! line {
@@ -25,13 +25,13 @@ macro_rules! line {
 /// A wave's line gives its totals first, so each wave is held until it has ended.
 #[derive(Debug)]
 pub struct RecordText<W> {
-    output: Output<W>,
+    output: CheckedWriter<W>,
 }
 
 impl<W: Write> RecordText<W> {
     /// A sink that writes to `writer`.
     pub fn new(writer: W) -> Self {
-        Self { output: Output::new(writer) }
+        Self { output: CheckedWriter::new(writer) }
     }
 
     /// Says which trace the following records are from.

@@ -18,7 +18,7 @@ const BANKS: usize = 4;
 type Previous = [[i64; BANKS]; COMPUTE_UNITS];
 
 #[derive(Clone, Debug, Default)]
-pub(crate) struct Counters {
+pub(crate) struct StreamedCounters {
     samples: Vec<CounterSample>,
     /// Where each sample's token is, until an interval is first announced.
     offsets: Vec<u64>,
@@ -30,7 +30,7 @@ pub(crate) struct Counters {
     sent_unmarked: bool,
 }
 
-impl Counters {
+impl StreamedCounters {
     pub(crate) fn sample(&mut self, stream: &mut Stream, sample: CounterSample, byte_offset: u64) {
         if !self.announced {
             self.offsets.push(byte_offset);

@@ -11,7 +11,7 @@ use att_tokens::gfx9::{Header, InstPc, Misc, Payload, WaveEnd, WaveStart};
 
 use crate::machine::{MAX_LANES, SLOTS_PER_SIMD, is_traced};
 use crate::ops::{JUMP_TO_PC, OpRule};
-use crate::player::{Host, Slots, Style, play};
+use crate::player::{Host, PlayStyle, Slots, play};
 use crate::wave::{Heard, Input, MAX_UNTYPED, Wave};
 
 const WARM_UP_BLOCKS: usize = 2;
@@ -26,7 +26,7 @@ const MAX_PENDING: usize = MAX_UNTYPED / 2;
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Settings {
     pub(crate) header: Header,
-    pub(crate) style: Style,
+    pub(crate) style: PlayStyle,
     pub(crate) has_timelines: bool,
     /// The phase at some earlier time.
     pub(crate) phase: u8,

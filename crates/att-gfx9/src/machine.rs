@@ -18,9 +18,9 @@ use att_tokens::gfx9::{
     Header, Inst, InstPc, InstUserdata, Kind, Misc, Payload, Perf, WaveEnd, WaveStart,
 };
 
-use crate::counters::Counters;
+use crate::counters::StreamedCounters;
 use crate::draft::{Script, Settings, Step};
-use crate::player::{Host, Slots, Style, play};
+use crate::player::{Host, PlayStyle, Slots, play};
 use crate::registers::{Effect, REGISTER_TOKENS, apply_register_token, granules};
 use crate::wave::{Input, Wave};
 
@@ -42,15 +42,15 @@ pub fn decoder() -> RawDecoder {
 
 /// A machine for the stream that starts with `header`.
 pub fn machine(header: Header, wants: Wants, cpu: Cpu) -> Machine {
-    machine_with(header, wants, cpu, Style::WithShortCuts(cpu))
+    machine_with(header, wants, cpu, PlayStyle::WithShortCuts(cpu))
 }
 
 /// The same without vector code and short cuts, for tests to compare with.
 pub fn plain_machine(header: Header, wants: Wants) -> Machine {
-    machine_with(header, wants, Cpu::PORTABLE, Style::Plain)
+    machine_with(header, wants, Cpu::PORTABLE, PlayStyle::Plain)
 }
 
-fn machine_with(header: Header, wants: Wants, cpu: Cpu, style: Style) -> Machine {
+fn machine_with(header: Header, wants: Wants, cpu: Cpu, style: PlayStyle) -> Machine {
     let mut info = raw::stream_info(Gfx9);
     info.traced_cu = header.cu;
     info.double_buffered = header.double_buffered;
@@ -67,10 +67,10 @@ fn machine_with(header: Header, wants: Wants, cpu: Cpu, style: Style) -> Machine
     }
     let state = State {
         header,
-        style: if wants.contains(raw::ANY_WAVES) { style } else { Style::WithoutInstructions },
+        style: if wants.contains(raw::ANY_WAVES) { style } else { PlayStyle::WithoutInstructions },
         stream: Stream::new(info, wants),
         slots: Slots::new(FIRST_PHASE),
-        counters: Counters::default(),
+        counters: StreamedCounters::default(),
     };
     Machine::new(Recorder::Gfx9(Scanner::timed(cpu, wanted)), Box::new(state))
 }
@@ -82,10 +82,10 @@ pub(crate) fn is_traced(header: Header, cu: u8, shader_array: bool) -> bool {
 #[derive(Clone)]
 struct State {
     header: Header,
-    style: Style,
+    style: PlayStyle,
     stream: Stream,
     slots: Slots,
-    counters: Counters,
+    counters: StreamedCounters,
 }
 
 impl Builder for State {
@@ -113,7 +113,7 @@ impl Builder for State {
     }
 
     fn drafter(&self) -> Option<Arc<dyn Drafter>> {
-        if self.style == Style::WithoutInstructions {
+        if self.style == PlayStyle::WithoutInstructions {
             return None;
         }
         Some(Arc::new(Settings {

@@ -51,7 +51,7 @@ pub(crate) trait Host {
 
 /// Which code plays a block.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Style {
+pub(crate) enum PlayStyle {
     /// No instructions are kept, and INST tokens matter only where they enter or leave a trap.
     WithoutInstructions,
     /// Each input by itself. It is the reference for the short cuts.
@@ -59,19 +59,19 @@ pub(crate) enum Style {
     WithShortCuts(Cpu),
 }
 
-pub(crate) fn play(block: Recorded<'_>, style: Style, host: &mut impl Host) {
-    let has_short_cuts = matches!(style, Style::WithShortCuts(_)) && block.is_brief();
+pub(crate) fn play(block: Recorded<'_>, style: PlayStyle, host: &mut impl Host) {
+    let has_short_cuts = matches!(style, PlayStyle::WithShortCuts(_)) && block.is_brief();
     let mut player = Player { block, origin: block.extent.begin, cursors: block.queues.starts };
     let mut aside = block.aside.iter();
     let mut index = 0;
     loop {
         let slots = host.slots();
         index = match style {
-            Style::WithShortCuts(cpu) if has_short_cuts => cpu.run(
+            PlayStyle::WithShortCuts(cpu) if has_short_cuts => cpu.run(
                 #[inline(always)]
                 || player.take_plain_instructions(slots, index),
             ),
-            Style::WithoutInstructions => player.follow_modes(slots, index),
+            PlayStyle::WithoutInstructions => player.follow_modes(slots, index),
             _ => index,
         };
         let Some(entry) = block.entry(index) else { break };

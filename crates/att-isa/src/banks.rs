@@ -25,7 +25,7 @@ const BANK_REGISTERS: u32 = 256;
 /// ```
 #[derive(Clone, Debug, Default)]
 pub struct VgprBanks {
-    /// Two bits for each [`Role`].
+    /// Two bits for each [`OperandRole`].
     setting: u8,
     /// The instruction before cannot fall through, so only a branch leads here.
     is_after_jump: bool,
@@ -57,7 +57,7 @@ impl VgprBanks {
 
 /// The operands that have a bank each, in the order of their bits in the setting.
 #[derive(Clone, Copy)]
-enum Role {
+enum OperandRole {
     Source0,
     Source1,
     Source2,
@@ -65,24 +65,24 @@ enum Role {
 }
 
 /// The role of the operand whose field begins at bit `low`.
-fn role(format: Format, low: usize, mnemonic: &str) -> Option<Role> {
+fn role(format: Format, low: usize, mnemonic: &str) -> Option<OperandRole> {
     use Format::*;
     // `fmamk` multiplies by its literal, which leaves the register field to the third source.
     let has_literal_factor = mnemonic.contains("fmamk");
     Some(match (format, low) {
-        (Vop2, 9) | (Vopd, 9 | 41) if has_literal_factor => Role::Source2,
-        (Vop1 | Vop2 | Vopc, 0 | 32) | (Vopd | Vopd3, 0 | 32) => Role::Source0,
-        (Vop2 | Vopc, 9) | (Vopd, 9 | 41) | (Vopd3, 48 | 72) => Role::Source1,
-        (Vopd3, 56 | 80) => Role::Source2,
-        (Vop1 | Vop2, 17) | (Vopd, 49 | 56) | (Vopd3, 64 | 88) => Role::Destination,
-        (Vop3 | Vop3p, 32 | 64) | (ScaledMatrix, 96) => Role::Source0,
-        (Vop3 | Vop3p, 41) | (ScaledMatrix, 105) => Role::Source1,
-        (Vop3 | Vop3p, 50) | (ScaledMatrix, 114) => Role::Source2,
-        (Vop3 | Vop3p, 0) | (ScaledMatrix, 64) => Role::Destination,
-        (Ds, 32) | (Flat | Buffer, 64) => Role::Source0,
-        (Ds, 40) | (Flat, 55) => Role::Source1,
-        (Ds, 48) => Role::Source2,
-        (Ds, 56) | (Flat | Buffer, 32) => Role::Destination,
+        (Vop2, 9) | (Vopd, 9 | 41) if has_literal_factor => OperandRole::Source2,
+        (Vop1 | Vop2 | Vopc, 0 | 32) | (Vopd | Vopd3, 0 | 32) => OperandRole::Source0,
+        (Vop2 | Vopc, 9) | (Vopd, 9 | 41) | (Vopd3, 48 | 72) => OperandRole::Source1,
+        (Vopd3, 56 | 80) => OperandRole::Source2,
+        (Vop1 | Vop2, 17) | (Vopd, 49 | 56) | (Vopd3, 64 | 88) => OperandRole::Destination,
+        (Vop3 | Vop3p, 32 | 64) | (ScaledMatrix, 96) => OperandRole::Source0,
+        (Vop3 | Vop3p, 41) | (ScaledMatrix, 105) => OperandRole::Source1,
+        (Vop3 | Vop3p, 50) | (ScaledMatrix, 114) => OperandRole::Source2,
+        (Vop3 | Vop3p, 0) | (ScaledMatrix, 64) => OperandRole::Destination,
+        (Ds, 32) | (Flat | Buffer, 64) => OperandRole::Source0,
+        (Ds, 40) | (Flat, 55) => OperandRole::Source1,
+        (Ds, 48) => OperandRole::Source2,
+        (Ds, 56) | (Flat | Buffer, 32) => OperandRole::Destination,
         _ => return None,
     })
 }

@@ -3,7 +3,7 @@
 use std::fmt::{self, Write};
 
 use crate::format::{Format, LITERAL, LONG_LITERAL};
-use crate::table::{Family, Form, Piece, Shape, UnusedBits, Words, two_words};
+use crate::table::{Family, Form, Shape, TextPiece, UnusedBits, Words, two_words};
 use crate::{Class, Target, banks};
 
 /// One decoded instruction. It prints in LLVM's syntax.
@@ -163,7 +163,7 @@ impl Instruction {
         &self,
         family: &Family,
         shape: &Shape,
-        piece: &Piece,
+        piece: &TextPiece,
         text: &mut impl Write,
     ) -> fmt::Result {
         let spelling = family.spelling(piece.spelling(&self.words));

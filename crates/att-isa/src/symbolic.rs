@@ -88,14 +88,14 @@ impl Symbolic {
 }
 
 /// One of the counts that a wait instruction holds.
-struct Count {
+struct CounterField {
     name: &'static str,
     value: u64,
     /// It is also the field's mask, and means that there is no wait.
     largest: u64,
 }
 
-impl Count {
+impl CounterField {
     fn new(name: &'static str, bits: u64, largest: u64) -> Self {
         Self { name, value: bits & largest, largest }
     }
@@ -106,25 +106,25 @@ impl Count {
 }
 
 /// The counts in the operand of an `s_waitcnt`.
-fn wait_counts(value: u64, set: Set) -> [Count; 3] {
+fn wait_counts(value: u64, set: Set) -> [CounterField; 3] {
     if set >= Set::Gfx1100 {
         return [
-            Count::new("vmcnt", value >> 10, 63),
-            Count::new("expcnt", value, 7),
-            Count::new("lgkmcnt", value >> 4, 63),
+            CounterField::new("vmcnt", value >> 10, 63),
+            CounterField::new("expcnt", value, 7),
+            CounterField::new("lgkmcnt", value >> 4, 63),
         ];
     }
     [
         // Its two high bits lie apart from the others.
-        Count::new("vmcnt", value & 15 | value >> 14 << 4, 63),
-        Count::new("expcnt", value >> 4, 7),
-        Count::new("lgkmcnt", value >> 8, if set >= Set::Gfx1010 { 63 } else { 15 }),
+        CounterField::new("vmcnt", value & 15 | value >> 14 << 4, 63),
+        CounterField::new("expcnt", value >> 4, 7),
+        CounterField::new("lgkmcnt", value >> 8, if set >= Set::Gfx1010 { 63 } else { 15 }),
     ]
 }
 
 /// A counter that is not waited on is left out, unless none is.
-fn write_counters(counts: &[Count], prefix: &str, text: &mut impl Write) -> fmt::Result {
-    let waits_on_none = !counts.iter().any(Count::waits);
+fn write_counters(counts: &[CounterField], prefix: &str, text: &mut impl Write) -> fmt::Result {
+    let waits_on_none = !counts.iter().any(CounterField::waits);
     for count in counts.iter().filter(|count| waits_on_none || count.waits()) {
         write!(text, " {prefix}{}({})", count.name, count.value)?;
     }
@@ -148,9 +148,9 @@ fn write_dependencies(value: u64, set: Set, text: &mut impl Write) -> fmt::Resul
     if value & !used_bits != 0 {
         return write!(text, " {value:#x}");
     }
-    let counts: Vec<Count> = fields
+    let counts: Vec<CounterField> = fields
         .iter()
-        .map(|&(name, low, largest)| Count::new(name, value >> low, largest))
+        .map(|&(name, low, largest)| CounterField::new(name, value >> low, largest))
         .collect();
     write_counters(&counts, "depctr_", text)
 }

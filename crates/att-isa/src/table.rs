@@ -41,7 +41,7 @@ pub(crate) struct Family {
     keys: Vec<u32>,
     opcodes: Vec<Lazy<Vec<Form>>>,
     shapes: Vec<Lazy<Shape>>,
-    pieces: Vec<Lazy<Piece>>,
+    pieces: Vec<Lazy<TextPiece>>,
     spellings: Vec<Lazy<Spelling>>,
 }
 
@@ -92,7 +92,7 @@ pub(crate) enum UnusedBits {
 }
 
 /// An operand or a modifier: a field, and how each setting of some other bits spells it.
-pub(crate) struct Piece {
+pub(crate) struct TextPiece {
     pub(crate) low: usize,
     width: u32,
     selectors: Vec<usize>,
@@ -191,10 +191,10 @@ impl Family {
         })
     }
 
-    pub(crate) fn piece(&self, index: usize) -> &Piece {
+    pub(crate) fn piece(&self, index: usize) -> &TextPiece {
         self.pieces[index].get(|line| {
             let [low, width, selectors, spellings, symbolic] = columns(line);
-            Piece {
+            TextPiece {
                 low: number(low, 10) as usize,
                 width: number(width, 10) as u32,
                 selectors: list(selectors),
@@ -209,7 +209,7 @@ impl Family {
     }
 }
 
-impl Piece {
+impl TextPiece {
     pub(crate) fn value(&self, words: &Words) -> u64 {
         two_words(words, self.low / 32) >> (self.low % 32) & u64::MAX.unbounded_shr(64 - self.width)
     }

@@ -22,7 +22,7 @@ impl Frozen {
     pub fn of(builder: &dyn Builder) -> Self {
         let mut builder = builder.duplicate();
         let mut packed = Vec::new();
-        let mut packer = Packer { direction: Direction::Pack(&mut packed), other_bytes: 0 };
+        let mut packer = Packer { direction: PackDirection::Pack(&mut packed), other_bytes: 0 };
         builder.pack(&mut packer);
         let other_bytes = BUILDER_BYTES + packer.other_bytes;
         Self { builder, packed: packed.into(), other_bytes }
@@ -31,7 +31,8 @@ impl Frozen {
     /// A builder that goes on from there.
     pub fn thaw(&self) -> Box<dyn Builder> {
         let mut builder = self.builder.duplicate();
-        builder.pack(&mut Packer { direction: Direction::Unpack(&self.packed), other_bytes: 0 });
+        builder
+            .pack(&mut Packer { direction: PackDirection::Unpack(&self.packed), other_bytes: 0 });
         builder
     }
 
@@ -50,12 +51,12 @@ impl fmt::Debug for Frozen {
 /// Empties the lists that it is shown into bytes, or fills them again from those bytes.
 #[derive(Debug)]
 pub struct Packer<'a> {
-    direction: Direction<'a>,
+    direction: PackDirection<'a>,
     other_bytes: usize,
 }
 
 #[derive(Debug)]
-enum Direction<'a> {
+enum PackDirection<'a> {
     Pack(&'a mut Vec<u8>),
     Unpack(&'a [u8]),
 }
@@ -74,7 +75,7 @@ impl Packer<'_> {
         );
         let mut time = track.info.begin;
         match &mut self.direction {
-            Direction::Pack(bytes) => {
+            PackDirection::Pack(bytes) => {
                 put(bytes, buffers.timings.len() as u64);
                 for timing in std::mem::take(&mut buffers.timings) {
                     timing.words().into_iter().for_each(|word| put(bytes, word.into()));
@@ -82,7 +83,7 @@ impl Packer<'_> {
                     time = timing.time;
                 }
             }
-            Direction::Unpack(bytes) => {
+            PackDirection::Unpack(bytes) => {
                 for _ in 0..get(bytes) {
                     let words = [get(bytes) as u32, get(bytes) as u32];
                     time = time.wrapping_add(get(bytes) as i64);
@@ -95,7 +96,7 @@ impl Packer<'_> {
     /// Packs or unpacks the residents of slots, as runs of equal ones.
     pub fn residents(&mut self, map: &mut LocationMap) {
         match &mut self.direction {
-            Direction::Pack(bytes) => {
+            PackDirection::Pack(bytes) => {
                 let mut previous = None;
                 for run in std::mem::take(&mut map.0).chunk_by(PartialEq::eq) {
                     put(bytes, run.len() as u64);
@@ -113,7 +114,7 @@ impl Packer<'_> {
                 }
                 put(bytes, 0);
             }
-            Direction::Unpack(bytes) => {
+            PackDirection::Unpack(bytes) => {
                 let mut previous = None;
                 while let length @ 1.. = get(bytes) {
                     let kind = get(bytes);
@@ -181,12 +182,12 @@ mod tests {
         let expected = (track.buffers.timings.clone(), map.0.clone());
 
         let mut bytes = Vec::new();
-        let mut packer = Packer { direction: Direction::Pack(&mut bytes), other_bytes: 0 };
+        let mut packer = Packer { direction: PackDirection::Pack(&mut bytes), other_bytes: 0 };
         packer.track::<()>(&mut track);
         packer.residents(&mut map);
         assert!(track.buffers.timings.is_empty() && map.0.is_empty() && bytes.len() < 100);
 
-        let mut packer = Packer { direction: Direction::Unpack(&bytes), other_bytes: 0 };
+        let mut packer = Packer { direction: PackDirection::Unpack(&bytes), other_bytes: 0 };
         packer.track::<()>(&mut track);
         packer.residents(&mut map);
         assert_eq!((track.buffers.timings, map.0), expected);

@@ -14,7 +14,7 @@ use pyo3::prelude::*;
 use pyo3::pybacked::PyBackedBytes;
 
 use crate::answer::Printed;
-use crate::failure::Failure;
+use crate::failure::PythonFailure;
 use crate::reader::Reader;
 use crate::work::{run, run_to_its_end};
 
@@ -46,7 +46,7 @@ pub(crate) struct GivenInputs {
 }
 
 impl GivenInputs {
-    fn open(self) -> Result<Inspector, Failure> {
+    fn open(self) -> Result<Inspector, PythonFailure> {
         // One bad input among several is a warning, as it is for the command.
         let mut inputs =
             Inputs::new().keep_going(self.paths.len() > 1).counter_names(self.counter_names);
@@ -85,9 +85,10 @@ pub(crate) struct Choices {
 fn parse<T: FromStr<Err: std::fmt::Display>>(
     name: &str,
     texts: &[String],
-) -> Result<impl Iterator<Item = T>, Failure> {
+) -> Result<impl Iterator<Item = T>, PythonFailure> {
     let parse = |text: &String| {
-        text.parse().map_err(|error| Failure::wrong_request(format!("{name}={text}: {error}")))
+        text.parse()
+            .map_err(|error| PythonFailure::wrong_request(format!("{name}={text}: {error}")))
     };
     Ok(texts.iter().map(parse).collect::<Result<Vec<T>, _>>()?.into_iter())
 }
@@ -111,7 +112,7 @@ impl Capture {
         run(py, |_| inputs.open()).map(Self)
     }
 
-    fn select(&self, choices: Choices) -> Result<Self, Failure> {
+    fn select(&self, choices: Choices) -> Result<Self, PythonFailure> {
         let mut selection = choices.kernel.iter().fold(Selection::new(), Selection::kernel);
         selection = parse::<DispatchChoice>("dispatch", &choices.dispatch)?
             .fold(selection, Selection::dispatch);
@@ -182,11 +183,11 @@ impl Capture {
                 "viewer" => inspector
                     .write_viewer_folders(ViewerFolderOptions::new().sources(is_detailed), path)?,
                 _ => {
-                    let file = std::fs::File::create_new(path).map_err(Failure::output)?;
+                    let file = std::fs::File::create_new(path).map_err(PythonFailure::output)?;
                     let mut writer = BufWriter::new(file);
                     let options = PerfettoOptions::new().instructions(is_detailed);
                     let health = inspector.write_perfetto(options, &mut writer)?;
-                    writer.flush().map_err(Failure::output)?;
+                    writer.flush().map_err(PythonFailure::output)?;
                     health
                 }
             };

@@ -7,7 +7,7 @@ use pyo3::prelude::*;
 
 /// Why a call has no result. Any thread can make one, since it needs no interpreter.
 #[derive(Debug)]
-pub(crate) struct Failure {
+pub(crate) struct PythonFailure {
     /// The name of a class in `att_decoder.errors`.
     class: &'static str,
     message: String,
@@ -15,7 +15,7 @@ pub(crate) struct Failure {
     byte_offset: Option<u64>,
 }
 
-impl Failure {
+impl PythonFailure {
     fn new(class: &'static str, message: impl ToString) -> Self {
         Self { class, message: message.to_string(), file: None, byte_offset: None }
     }
@@ -47,7 +47,7 @@ impl Failure {
     }
 }
 
-impl From<Error> for Failure {
+impl From<Error> for PythonFailure {
     fn from(error: Error) -> Self {
         let class = match error.kind() {
             ErrorKind::Unreadable => "UnreadableError",
@@ -76,20 +76,20 @@ fn first_error(health: &Health) -> Option<&att_query::Message> {
 }
 
 /// Writing JSON to memory cannot fail, but its signatures say that it can.
-impl From<std::io::Error> for Failure {
+impl From<std::io::Error> for PythonFailure {
     fn from(error: std::io::Error) -> Self {
         Self::internal(error)
     }
 }
 
-impl From<serde_json::Error> for Failure {
+impl From<serde_json::Error> for PythonFailure {
     fn from(error: serde_json::Error) -> Self {
         Self::internal(error)
     }
 }
 
-impl From<Failure> for PyErr {
-    fn from(failure: Failure) -> Self {
+impl From<PythonFailure> for PyErr {
+    fn from(failure: PythonFailure) -> Self {
         Python::attach(|py| {
             let class = py.import("att_decoder.errors")?.getattr(failure.class)?;
             let exception = class.call1((failure.message, failure.file, failure.byte_offset))?;

@@ -9,13 +9,13 @@ use pyo3::prelude::*;
 
 use crate::answer::Printed;
 use crate::capture::GivenFile;
-use crate::failure::Failure;
+use crate::failure::PythonFailure;
 use crate::work::run;
 
 /// The bit offset, time, name and fields of a token.
-type Row = (u64, i64, &'static str, Vec<(&'static str, u64)>);
+type TokenRow = (u64, i64, &'static str, Vec<(&'static str, u64)>);
 
-fn row(token: Token<Payload>, generation: Generation) -> Row {
+fn row(token: Token<Payload>, generation: Generation) -> TokenRow {
     (token.bit_offset, token.time, token.payload.name(), token.payload.fields(generation).collect())
 }
 
@@ -25,11 +25,11 @@ fn row(token: Token<Payload>, generation: Generation) -> Row {
 pub(crate) struct Lexer(PieceLexer);
 
 impl Lexer {
-    fn lex(&mut self, piece: &[u8]) -> Result<Vec<Row>, Failure> {
-        let mut tokens = Vec::from_iter(self.0.push(piece).map_err(Failure::bad_header)?);
+    fn lex(&mut self, piece: &[u8]) -> Result<Vec<TokenRow>, PythonFailure> {
+        let mut tokens = Vec::from_iter(self.0.push(piece).map_err(PythonFailure::bad_header)?);
         let generation = self.0.generation();
         if piece.is_empty() {
-            tokens.extend(std::mem::take(&mut self.0).finish().map_err(Failure::bad_header)?);
+            tokens.extend(std::mem::take(&mut self.0).finish().map_err(PythonFailure::bad_header)?);
         }
         // There is no token before the header, which tells the generation.
         Ok(tokens.into_iter().filter_map(|token| Some(row(token, generation?))).collect())
@@ -44,9 +44,9 @@ impl Lexer {
     }
 
     /// The tokens that `piece` completes. An empty piece ends the trace.
-    fn push(&mut self, py: Python<'_>, piece: &[u8]) -> Result<Vec<Row>, Failure> {
+    fn push(&mut self, py: Python<'_>, piece: &[u8]) -> Result<Vec<TokenRow>, PythonFailure> {
         let lexed = py.detach(|| catch_unwind(AssertUnwindSafe(|| self.lex(piece))));
-        lexed.unwrap_or_else(|panic| Err(Failure::of_panic(&*panic)))
+        lexed.unwrap_or_else(|panic| Err(PythonFailure::of_panic(&*panic)))
     }
 }
 
@@ -64,7 +64,8 @@ pub(crate) fn disassemble(
             kernels.iter().fold(DisassemblyOptions::new(), DisassemblyOptions::kernel);
         options = is_wave64.into_iter().fold(options, DisassemblyOptions::wave64);
         if let Some(name) = target {
-            let unknown = || Failure::wrong_request(format!("target={name}: unknown processor"));
+            let unknown =
+                || PythonFailure::wrong_request(format!("target={name}: unknown processor"));
             options = options.target(Target::nearest(&name).ok_or_else(unknown)?);
         }
         let code = match file {

@@ -14,27 +14,27 @@ use pyo3::prelude::*;
 use pyo3::types::PyCapsule;
 
 use crate::batches::{schema, with_plain_text};
-use crate::failure::Failure;
+use crate::failure::PythonFailure;
 use crate::work::Worker;
 
 /// What the worker hands over.
 #[derive(Debug)]
-enum Piece {
+enum Delivery {
     Rows(RecordBatch),
     /// The health, as JSON.
     End(String),
 }
 
-fn table_named(name: &str) -> Result<Table, Failure> {
+fn table_named(name: &str) -> Result<Table, PythonFailure> {
     let table = Table::ALL.into_iter().find(|table| table.name() == name);
-    table.ok_or_else(|| Failure::wrong_request(format!("there is no table `{name}`")))
+    table.ok_or_else(|| PythonFailure::wrong_request(format!("there is no table `{name}`")))
 }
 
 /// A capsule with the table's columns.
 #[pyfunction]
 pub(crate) fn table_schema<'py>(py: Python<'py>, name: &str) -> PyResult<Bound<'py, PyCapsule>> {
     let exported = FFI_ArrowSchema::try_from(&*schema(table_named(name)?));
-    PyCapsule::new_with_value(py, exported.map_err(Failure::internal)?, c"arrow_schema")
+    PyCapsule::new_with_value(py, exported.map_err(PythonFailure::internal)?, c"arrow_schema")
 }
 
 fn stream_capsule(
@@ -48,9 +48,9 @@ fn stream_capsule(
 
 #[derive(Debug)]
 struct Reading {
-    worker: Worker<Piece>,
+    worker: Worker<Delivery>,
     /// Taken early, so that a capture which yields nothing raises the package's own exception.
-    first: Option<Piece>,
+    first: Option<Delivery>,
     /// Takes the health. It is `None` once the reading is over.
     on_end: Option<Py<PyAny>>,
     /// The thread that began the reading.
@@ -61,16 +61,16 @@ impl Reading {
     fn next_attached(&mut self, py: Python<'_>) -> PyResult<Option<RecordBatch>> {
         let Some(on_end) = self.on_end.take() else { return Ok(None) };
         match self.first.take().map_or_else(|| self.worker.wait(py), Ok)? {
-            Piece::Rows(batch) => {
+            Delivery::Rows(batch) => {
                 self.on_end = Some(on_end);
                 Ok(Some(batch))
             }
-            Piece::End(health) => on_end.call1(py, (health,)).map(|_| None),
+            Delivery::End(health) => on_end.call1(py, (health,)).map(|_| None),
         }
     }
 
     /// A consumer's own thread must not wait for the GIL, which the consumer may be holding.
-    fn next_detached(&mut self) -> Result<Option<RecordBatch>, Failure> {
+    fn next_detached(&mut self) -> Result<Option<RecordBatch>, PythonFailure> {
         let Some(on_end) = self.on_end.take() else { return Ok(None) };
         let mut next = self.first.take().map(Ok);
         let piece = loop {
@@ -80,11 +80,11 @@ impl Reading {
             }
         };
         match piece {
-            Piece::Rows(batch) => {
+            Delivery::Rows(batch) => {
                 self.on_end = Some(on_end);
                 Ok(Some(batch))
             }
-            Piece::End(health) => {
+            Delivery::End(health) => {
                 let tell = move |py: Python<'_>| {
                     on_end.call1(py, (health,)).map_err(|error| error.write_unraisable(py, None))
                 };
@@ -140,10 +140,10 @@ impl Reader {
             let inspector = inspector.with_cancellation(outlet.cancellation.clone());
             let health =
                 inspector.read_table(table, |batch| match with_plain_text(&batch, &schema) {
-                    Ok(batch) => outlet.send(Piece::Rows(batch)),
-                    Err(error) => fault = Some(Failure::internal(error)),
+                    Ok(batch) => outlet.send(Delivery::Rows(batch)),
+                    Err(error) => fault = Some(PythonFailure::internal(error)),
                 })?;
-            fault.map_or(Ok(Piece::End(serde_json::to_string(&health)?)), Err)
+            fault.map_or(Ok(Delivery::End(serde_json::to_string(&health)?)), Err)
         })?;
         let first = Some(worker.wait(py)?);
         let reading = Reading { worker, first, on_end: Some(on_end), home: thread::current().id() };
@@ -154,8 +154,8 @@ impl Reader {
         std::mem::replace(&mut self.reading.lock().unwrap_or_else(PoisonError::into_inner), reading)
     }
 
-    fn take(&self) -> Result<Reading, Failure> {
-        self.replace(None).ok_or_else(|| Failure::wrong_request("the table is being read"))
+    fn take(&self) -> Result<Reading, PythonFailure> {
+        self.replace(None).ok_or_else(|| PythonFailure::wrong_request("the table is being read"))
     }
 }
 

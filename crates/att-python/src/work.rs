@@ -12,7 +12,7 @@ use std::time::Duration;
 use att_query::Cancellation;
 use pyo3::prelude::*;
 
-use crate::failure::Failure;
+use crate::failure::PythonFailure;
 
 const SIGNAL_INTERVAL: Duration = Duration::from_millis(20);
 
@@ -25,13 +25,13 @@ const QUEUED_RESULTS: usize = 1;
 /// A thread that makes results. Dropping it calls the work off.
 #[derive(Debug)]
 pub(crate) struct Worker<T> {
-    results: Mutex<Receiver<Result<T, Failure>>>,
+    results: Mutex<Receiver<Result<T, PythonFailure>>>,
     cancellation: Cancellation,
 }
 
 /// The worker's end.
 pub(crate) struct Outlet<T> {
-    results: SyncSender<Result<T, Failure>>,
+    results: SyncSender<Result<T, PythonFailure>>,
     pub(crate) cancellation: Cancellation,
 }
 
@@ -46,25 +46,31 @@ impl<T> Outlet<T> {
 impl<T: Send + 'static> Worker<T> {
     /// What `work` returns is its last result.
     pub(crate) fn start(
-        work: impl FnOnce(&Outlet<T>) -> Result<T, Failure> + Send + 'static,
-    ) -> Result<Self, Failure> {
+        work: impl FnOnce(&Outlet<T>) -> Result<T, PythonFailure> + Send + 'static,
+    ) -> Result<Self, PythonFailure> {
         let (sender, receiver) = sync_channel(QUEUED_RESULTS);
         let cancellation = Cancellation::new();
         let outlet = Outlet { results: sender, cancellation: cancellation.clone() };
         thread::Builder::new().stack_size(STACK_BYTES).spawn(move || {
             let last = catch_unwind(AssertUnwindSafe(|| work(&outlet)));
-            drop(outlet.results.send(last.unwrap_or_else(|panic| Err(Failure::of_panic(&*panic)))));
+            drop(
+                outlet
+                    .results
+                    .send(last.unwrap_or_else(|panic| Err(PythonFailure::of_panic(&*panic)))),
+            );
         })?;
         Ok(Self { results: Mutex::new(receiver), cancellation })
     }
 
     /// The next result, if it comes soon.
-    pub(crate) fn poll(&self) -> Option<Result<T, Failure>> {
+    pub(crate) fn poll(&self) -> Option<Result<T, PythonFailure>> {
         let results = self.results.lock().unwrap_or_else(PoisonError::into_inner);
         match results.recv_timeout(SIGNAL_INTERVAL) {
             Ok(result) => Some(result),
             Err(RecvTimeoutError::Timeout) => None,
-            Err(RecvTimeoutError::Disconnected) => Some(Err(Failure::internal("the work is over"))),
+            Err(RecvTimeoutError::Disconnected) => {
+                Some(Err(PythonFailure::internal("the work is over")))
+            }
         }
     }
 
@@ -89,7 +95,7 @@ impl<T> Drop for Worker<T> {
 /// Does work that has one result.
 pub(crate) fn run<T: Send + 'static>(
     py: Python<'_>,
-    work: impl FnOnce(Cancellation) -> Result<T, Failure> + Send + 'static,
+    work: impl FnOnce(Cancellation) -> Result<T, PythonFailure> + Send + 'static,
 ) -> PyResult<T> {
     Worker::start(|outlet| work(outlet.cancellation.clone()))?.wait(py)
 }
@@ -97,7 +103,7 @@ pub(crate) fn run<T: Send + 'static>(
 /// The same for work that writes files, which has stopped by the time an exception is raised.
 pub(crate) fn run_to_its_end<T: Send + 'static>(
     py: Python<'_>,
-    work: impl FnOnce(Cancellation) -> Result<T, Failure> + Send + 'static,
+    work: impl FnOnce(Cancellation) -> Result<T, PythonFailure> + Send + 'static,
 ) -> PyResult<T> {
     let worker = Worker::start(|outlet| work(outlet.cancellation.clone()))?;
     worker.wait(py).inspect_err(|_| {

@@ -13,7 +13,7 @@ use att_stream::{SourceFrame, chip};
 use bytes::Bytes;
 use serde::{Serialize, Serializer};
 
-use crate::json::Arrays;
+use crate::json::JsonArrays;
 use crate::{Error, ErrorKind, Health, Level};
 use att_analysis::figures::SourceLine;
 use att_capture::spool;
@@ -176,7 +176,7 @@ impl Disassembly {
     ///
     /// Fails if writing does.
     pub fn write_json(&self, writer: impl Write) -> io::Result<()> {
-        let mut arrays = Arrays::new(writer)?;
+        let mut arrays = JsonArrays::new(writer)?;
         arrays.begin("instructions")?;
         self.rows().try_for_each(|row| arrays.push(&row))?;
         arrays.finish()

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use att_analysis::figures::SourceLine;
 use att_analysis::words::{self, shorten};
-use att_capture::sources::{Audience, Found, Lack, Sources};
+use att_capture::sources::{Audience, Lack, SourceFile, Sources};
 use att_decoder::Pc;
 use serde::Serialize;
 
@@ -90,7 +90,7 @@ impl DispatchInfo {
     /// # Errors
     ///
     /// Says why there is no text.
-    pub fn source_file(&self, path: &str, audience: Audience) -> Result<Found, Lack> {
+    pub fn source_file(&self, path: &str, audience: Audience) -> Result<SourceFile, Lack> {
         self.sources.read(path, self.entry(), audience)
     }
 

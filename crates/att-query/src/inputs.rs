@@ -10,7 +10,7 @@ use bytes::Bytes;
 use crate::opened::Opened;
 use crate::{Error, Inspector};
 
-enum Input {
+enum GivenInput {
     Path(PathBuf),
     Reader(String, Box<dyn Read + Send>),
 }
@@ -35,7 +35,7 @@ enum CodeSource {
 #[derive(Default)]
 #[must_use]
 pub struct Inputs {
-    sources: Vec<Input>,
+    sources: Vec<GivenInput>,
     buffers: Vec<(PathBuf, Bytes)>,
     code_objects: Vec<(CodeSource, Option<Placement>)>,
     listing: Option<PathBuf>,
@@ -53,7 +53,7 @@ impl Inputs {
 
     /// Adds a trace, an `.rgp` file, an archive, a viewer's folder, or any folder, which is searched downward.
     pub fn path(mut self, path: impl Into<PathBuf>) -> Self {
-        self.sources.push(Input::Path(path.into()));
+        self.sources.push(GivenInput::Path(path.into()));
         self
     }
 
@@ -67,7 +67,7 @@ impl Inputs {
     /// Adds the trace or `.rgp` file that `reader` holds. It is copied to a temporary file, unless it is
     /// to be [read once](Self::read_once).
     pub fn reader(mut self, name: impl Into<String>, reader: impl Read + Send + 'static) -> Self {
-        self.sources.push(Input::Reader(name.into(), Box::new(reader)));
+        self.sources.push(GivenInput::Reader(name.into(), Box::new(reader)));
         self
     }
 
@@ -136,8 +136,8 @@ impl Inputs {
         capture.copy_pipes(!self.reads_once);
         self.source_roots.iter().for_each(|root| capture.add_source_root(root));
         let name = match self.sources.first() {
-            Some(Input::Path(path)) => path.display().to_string(),
-            Some(Input::Reader(name, _)) => name.clone(),
+            Some(GivenInput::Path(path)) => path.display().to_string(),
+            Some(GivenInput::Reader(name, _)) => name.clone(),
             None => "the buffers".to_owned(),
         };
 
@@ -146,8 +146,8 @@ impl Inputs {
         let late_failures = capture.add_all(|capture| {
             for source in self.sources {
                 let added = match source {
-                    Input::Path(path) => capture.add(path),
-                    Input::Reader(name, reader) => capture.add_reader(&name, reader),
+                    GivenInput::Path(path) => capture.add(path),
+                    GivenInput::Reader(name, reader) => capture.add_reader(&name, reader),
                 };
                 failures.extend(added.err());
             }

@@ -7,13 +7,13 @@ use serde::Serialize;
 pub use att_export::SCHEMA;
 
 /// Writes an object with arrays that are too long to be held, an element a line.
-pub(crate) struct Arrays<W> {
+pub(crate) struct JsonArrays<W> {
     writer: W,
     is_in_array: bool,
     has_element: bool,
 }
 
-impl<W: Write> Arrays<W> {
+impl<W: Write> JsonArrays<W> {
     pub(crate) fn new(mut writer: W) -> io::Result<Self> {
         write!(writer, "{{\"schema\":{SCHEMA}")?;
         Ok(Self { writer, is_in_array: false, has_element: false })

@@ -125,14 +125,14 @@ struct MarkerRecord<'a> {
 }
 
 /// The markers of one trace.
-struct Part {
+struct TraceMarkers {
     health: TraceHealth,
     totals: MarkerTotals,
     foreign_words: u64,
     warnings: Vec<String>,
 }
 
-impl Part {
+impl TraceMarkers {
     fn read(
         pass: &Pass<'_>,
         job: &Job<'_>,
@@ -156,7 +156,7 @@ impl Part {
 
 /// The markers of all that is selected.
 #[derive(Default)]
-pub(crate) struct Found<'a> {
+pub(crate) struct FoundMarkers<'a> {
     /// By process, each with a trace that has its code.
     totals: BTreeMap<usize, (&'a Trace, MarkerTotals)>,
     pub(crate) healths: Vec<TraceHealth>,
@@ -164,15 +164,15 @@ pub(crate) struct Found<'a> {
     warnings: BTreeSet<String>,
 }
 
-impl<'a> Found<'a> {
+impl<'a> FoundMarkers<'a> {
     pub(crate) fn in_pass(pass: &Pass<'a>) -> Result<Self, Error> {
         let mut found = Self::default();
-        let read = |job: &Job<'_>, threads| Part::read(pass, job, threads, |_| {});
+        let read = |job: &Job<'_>, threads| TraceMarkers::read(pass, job, threads, |_| {});
         pass.in_parallel(read, |job, part| found.add(job.trace, part))?;
         Ok(found)
     }
 
-    fn add(&mut self, trace: &'a Trace, part: Part) {
+    fn add(&mut self, trace: &'a Trace, part: TraceMarkers) {
         let (_, totals) =
             self.totals.entry(trace.process()).or_insert((trace, MarkerTotals::default()));
         totals.merge(part.totals);
@@ -241,7 +241,7 @@ impl Inspector {
     /// As [`ask`](Self::ask).
     pub fn markers(&self) -> Result<MarkerReport, Error> {
         let pass = Pass::new(self)?;
-        let found = Found::in_pass(&pass)?;
+        let found = FoundMarkers::in_pass(&pass)?;
         Ok(MarkerReport {
             schema: SCHEMA,
             kernels: found
@@ -260,7 +260,7 @@ impl Inspector {
     /// As [`write_json`](Self::write_json).
     pub fn write_markers(&self, mut writer: impl Write) -> Result<Health, Error> {
         let pass = Pass::new(self)?;
-        let mut found = Found::default();
+        let mut found = FoundMarkers::default();
         for job in &pass.jobs {
             let mut written = Ok(());
             let write = |marker: &Marker<'_>| {
@@ -282,7 +282,7 @@ impl Inspector {
                     written = json::write_line(&mut writer, &record);
                 }
             };
-            found.add(job.trace, Part::read(&pass, job, pass.all_threads(job), write));
+            found.add(job.trace, TraceMarkers::read(&pass, job, pass.all_threads(job), write));
             written.map_err(Error::output)?;
             pass.check_cancelled()?;
         }

@@ -149,7 +149,7 @@ impl<'a> Pass<'a> {
         self.map(items, work)
     }
 
-    fn run_all(&self, count: usize, task: &Task<'_>) {
+    fn run_all(&self, count: usize, task: &IndexedTask<'_>) {
         #[cfg(feature = "threads")]
         if count > 1 && self.inspector.threads > 1 {
             use rayon::prelude::*;
@@ -280,14 +280,14 @@ impl<'a> Pass<'a> {
     }
 }
 
-type Task<'a> = dyn Fn(usize) + Sync + 'a;
+type IndexedTask<'a> = dyn Fn(usize) + Sync + 'a;
 
 /// Has `run` do the `work` on each item as a task that knows only its index. So the code that shares tasks among
 /// threads is compiled once, and not for each type of item.
 fn map_by_index<I: Send, T: Send>(
     items: Vec<I>,
     work: impl Fn(I) -> T + Sync,
-    run: impl FnOnce(usize, &Task<'_>),
+    run: impl FnOnce(usize, &IndexedTask<'_>),
 ) -> Vec<T> {
     let inputs = Vec::from_iter(items.into_iter().map(|item| Mutex::new(Some(item))));
     let outputs = Vec::from_iter(inputs.iter().map(|_| Mutex::new(None)));

@@ -17,7 +17,7 @@ use crate::error::Error;
 use crate::health::{Health, Level, Status, TraceHealth};
 use crate::info::DispatchInfo;
 use crate::inspector::Inspector;
-use crate::json::{Arrays, SCHEMA};
+use crate::json::{JsonArrays, SCHEMA};
 use crate::pass::Pass;
 
 /// How many dispatches get a warning of their own that their code contradicts them.
@@ -252,7 +252,7 @@ impl Inspector {
     pub fn write_json<R: Request>(&self, request: &R, writer: impl Write) -> Result<Health, Error> {
         // Nothing is written for a selection that admits no trace.
         Pass::with_any_window(self)?;
-        let mut arrays = Arrays::new(writer).map_err(Error::output)?;
+        let mut arrays = JsonArrays::new(writer).map_err(Error::output)?;
         arrays.begin("dispatches").map_err(Error::output)?;
         let health = self.ask_each(request, |answer| arrays.push(&answer))?;
         arrays.finish().map_err(Error::output)?;

@@ -8,7 +8,7 @@ use serde::Serialize;
 
 use crate::dispatch::label;
 use crate::filter::kernel_name;
-use crate::json::Arrays;
+use crate::json::JsonArrays;
 use crate::pass::{Job, Pass};
 use crate::{Error, Health, Inspector, SCHEMA, Status};
 
@@ -38,7 +38,7 @@ impl ScanReport {
     ///
     /// Fails if writing does.
     pub fn write_json(&self, writer: impl Write) -> io::Result<()> {
-        let mut arrays = Arrays::new(writer)?;
+        let mut arrays = JsonArrays::new(writer)?;
         arrays.begin("dispatches")?;
         self.dispatches.iter().try_for_each(|dispatch| arrays.push(dispatch))?;
         arrays.begin("events")?;
@@ -142,9 +142,9 @@ fn describe_event(trace: &Trace, event: &Event) -> ScannedEvent {
 }
 
 /// Counts all dispatches, selected or not.
-struct Count(u64);
+struct DispatchCount(u64);
 
-impl Sink for Count {
+impl Sink for DispatchCount {
     fn dispatch(&mut self, _: &Dispatch) {
         self.0 += 1;
     }
@@ -160,7 +160,7 @@ impl Inspector {
         let pass = Pass::new(self)?;
         let scan = |job: &Job<'_>, _| {
             let mut found = Records::default();
-            let mut all = Count(0);
+            let mut all = DispatchCount(0);
             let health = pass.scan(job, &mut found, &mut all);
             (health, found, all.0 == 1)
         };

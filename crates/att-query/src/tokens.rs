@@ -44,7 +44,7 @@ impl Inspector {
             return Err(Error::wrong("tokens belong to no kernel; use `att cut --kernel` first")
                 .after(health));
         }
-        let mut printer = Printer { writer, format };
+        let mut printer = TokenPrinter { writer, format };
         for job in &pass.jobs {
             match whole(job.trace) {
                 Ok((bytes, generation)) => {
@@ -71,12 +71,12 @@ fn whole(trace: &Trace) -> Result<(Bytes, Generation), att_decoder::Error> {
     })
 }
 
-struct Printer<W> {
+struct TokenPrinter<W> {
     writer: W,
     format: LineFormat,
 }
 
-impl<W: Write> Printer<W> {
+impl<W: Write> TokenPrinter<W> {
     fn all(&mut self, trace: &Trace, bytes: &[u8], generation: Generation) -> io::Result<()> {
         match self.format {
             LineFormat::Text => {

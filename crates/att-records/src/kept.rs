@@ -40,13 +40,13 @@ impl StitchedPiece {
 const MAX_RETURNS: usize = 4096;
 
 #[derive(Debug, Default)]
-pub(crate) struct Shared {
+pub(crate) struct SharedPiece {
     piece: StitchedPiece,
     pcs: Arc<Vec<Pc>>,
     returns: Arc<Mutex<Vec<Buffers>>>,
 }
 
-impl Drop for Shared {
+impl Drop for SharedPiece {
     fn drop(&mut self) {
         let mut returns = self.returns.lock().unwrap_or_else(PoisonError::into_inner);
         if returns.len() < MAX_RETURNS {
@@ -58,7 +58,7 @@ impl Drop for Shared {
 /// A wave piece that outlives the sink's call, and can go to other threads. Clones share the records,
 /// whose memory goes back to the decoder when the last is dropped.
 #[derive(Clone, Debug)]
-pub struct KeptPiece(Arc<Shared>);
+pub struct KeptPiece(Arc<SharedPiece>);
 
 impl KeptPiece {
     /// Keeps `piece`. If it comes straight from a decoder, nothing is copied.
@@ -76,7 +76,7 @@ impl KeptPiece {
         let site_count = pcs.len();
         let piece =
             StitchedPiece { info: *info, first, last, first_index, horizon, buffers, site_count };
-        Self(Arc::new(Shared { piece, pcs: Arc::new(pcs.to_vec()), returns: Arc::default() }))
+        Self(Arc::new(SharedPiece { piece, pcs: Arc::new(pcs.to_vec()), returns: Arc::default() }))
     }
 
     /// The piece as the sink got it.
@@ -89,13 +89,13 @@ impl KeptPiece {
 #[derive(Debug, Default)]
 pub struct Lender {
     /// Nobody else has it between calls.
-    shared: Arc<Shared>,
+    shared: Arc<SharedPiece>,
 }
 
 impl Lender {
     /// A lender for a stream whose table of sites is complete.
     pub fn with_sites(pcs: Arc<Vec<Pc>>) -> Self {
-        let shared = Shared { piece: StitchedPiece::default(), pcs, returns: Arc::default() };
+        let shared = SharedPiece { piece: StitchedPiece::default(), pcs, returns: Arc::default() };
         Self { shared: Arc::new(shared) }
     }
 
@@ -125,11 +125,12 @@ impl Lender {
     }
 
     /// Lets go of what a sink has kept.
-    fn own(&mut self) -> &mut Shared {
+    fn own(&mut self) -> &mut SharedPiece {
         if Arc::strong_count(&self.shared) > 1 {
-            let Shared { pcs, returns, .. } = &*self.shared;
+            let SharedPiece { pcs, returns, .. } = &*self.shared;
             let piece = StitchedPiece::default();
-            self.shared = Arc::new(Shared { piece, pcs: pcs.clone(), returns: returns.clone() });
+            self.shared =
+                Arc::new(SharedPiece { piece, pcs: pcs.clone(), returns: returns.clone() });
         }
         Arc::get_mut(&mut self.shared).expect("only a kept piece can be cloned")
     }

@@ -82,7 +82,7 @@ pub struct WaveInfo {
 pub struct WavePiece<'a> {
     pub(crate) parts: crate::raw::PieceParts<'a>,
     /// What holds the parts, if that can be shared.
-    pub(crate) owner: Option<&'a std::sync::Arc<crate::kept::Shared>>,
+    pub(crate) owner: Option<&'a std::sync::Arc<crate::kept::SharedPiece>>,
 }
 
 impl<'a> WavePiece<'a> {

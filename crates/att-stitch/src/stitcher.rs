@@ -11,7 +11,7 @@ use att_records::{
 use crate::barrier::{Filled, HeldSpans};
 use crate::graph::{Graph, NOWHERE};
 use crate::latest_end::LatestEnd;
-use crate::walk::{Findings, ISSUE_SLOT_CYCLES, Progress, Walk};
+use crate::walk::{Findings, ISSUE_SLOT_CYCLES, Walk, WalkProgress};
 use crate::{InstructionSource, LineClass};
 
 /// How many pairs of a dispatch and a missing code object are remembered, so that each is named once.
@@ -20,7 +20,7 @@ const MAX_MISSING_OBJECTS: usize = 1024;
 /// What a wave keeps from one piece to the next.
 #[derive(Clone, Debug, Default)]
 struct Carried {
-    progress: Progress,
+    progress: WalkProgress,
     /// The records that have not been delivered, and the index of the first.
     timings: Vec<Timing>,
     base: u64,
@@ -89,13 +89,13 @@ impl Preparation {
 }
 
 /// Where what is found about one wave goes.
-struct Output<'a> {
+struct StitchOutput<'a> {
     take: &'a mut dyn FnMut(Stitched),
     dispatch: Option<u32>,
     byte_offset: u64,
 }
 
-impl Output<'_> {
+impl StitchOutput<'_> {
     fn diagnose(&mut self, kind: DiagnosticKind) {
         let mut diagnostic = raw::diagnostic(kind, self.byte_offset);
         diagnostic.dispatch = self.dispatch;
@@ -206,7 +206,7 @@ impl Stitcher {
     ) {
         let RawPiece { info, circumstances, last, horizon, .. } = piece;
         let mut output =
-            Output { take, dispatch: info.dispatch, byte_offset: circumstances.byte_offset };
+            StitchOutput { take, dispatch: info.dispatch, byte_offset: circumstances.byte_offset };
         let fresh = || Carried { timeline: HeldSpans::new(info.begin), ..Carried::default() };
         let mut wave = self.unfinished.0.remove(&info.id).unwrap_or_else(fresh);
         let Preparation(latest_end) = preparation.unwrap_or_else(|| Preparation::of(&mut piece));
@@ -309,7 +309,7 @@ impl Stitcher {
         }
     }
 
-    fn report_code(&mut self, was_full: bool, output: &mut Output<'_>) {
+    fn report_code(&mut self, was_full: bool, output: &mut StitchOutput<'_>) {
         if self.graph.is_full && !was_full {
             output.diagnose(DiagnosticKind::LimitReached(Limit::Sites));
         }
@@ -328,7 +328,7 @@ impl Stitcher {
     }
 
     /// Turns the indices of what went wrong in these records into those of delivered records.
-    fn note_doubts(&self, wave: &mut Carried, piece: &RawPiece, output: &mut Output<'_>) {
+    fn note_doubts(&self, wave: &mut Carried, piece: &RawPiece, output: &mut StitchOutput<'_>) {
         let as_delivered = |index: u64| {
             let position = index.saturating_sub(wave.base) as usize;
             let inserted = self.findings.gaps.partition_point(|gap| gap.position <= position);
@@ -350,7 +350,7 @@ impl Stitcher {
         }
     }
 
-    fn send_notice(&mut self, wave: &Carried, piece: &RawPiece, output: &mut Output<'_>) {
+    fn send_notice(&mut self, wave: &Carried, piece: &RawPiece, output: &mut StitchOutput<'_>) {
         let count = wave.base + piece.buffers.timings.len() as u64;
         let is_stitched = !self.places || wave.progress.reached(count);
         let notice = if !piece.info.complete && !piece.circumstances.trapped {
@@ -385,7 +385,7 @@ fn exceeds_cycles(timings: &[Timing], wave: &Carried, info: &WaveInfo, last: boo
         || ends.zip(starts).any(|(end, next)| next.saturating_sub(end) > i32::MAX.into())
 }
 
-fn report_doubts(wave: &Carried, id: u64, output: &mut Output<'_>) {
+fn report_doubts(wave: &Carried, id: u64, output: &mut StitchOutput<'_>) {
     for (first, cause) in [
         (wave.after_loss, Distrust::PacketLoss),
         (wave.after_mismatch, Distrust::Mismatch),

@@ -35,7 +35,7 @@ pub(crate) struct Mismatch {
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-enum Mode {
+enum WalkMode {
     #[default]
     Walking,
     /// In unknown code, until the next anchor.
@@ -45,8 +45,8 @@ enum Mode {
 
 /// How far the walk through one wave has come.
 #[derive(Clone, Debug, Default)]
-pub(crate) struct Progress {
-    mode: Mode,
+pub(crate) struct WalkProgress {
+    mode: WalkMode,
     expected: Edge,
     misses: u32,
     /// Each line that was reported as an immediate lets one `s_waitcnt` take any record.
@@ -63,10 +63,10 @@ pub(crate) struct Progress {
     pub(crate) lost_jump: Option<u64>,
 }
 
-impl Progress {
+impl WalkProgress {
     /// Whether the walk came out exactly at the end of a wave of `count` records.
     pub(crate) fn reached(&self, count: u64) -> bool {
-        self.mode == Mode::Walking && self.index == count
+        self.mode == WalkMode::Walking && self.index == count
     }
 }
 
@@ -87,7 +87,7 @@ pub(crate) struct Findings {
 pub(crate) struct Walk<'a> {
     pub(crate) graph: &'a mut Graph,
     pub(crate) source: &'a mut dyn InstructionSource,
-    pub(crate) progress: &'a mut Progress,
+    pub(crate) progress: &'a mut WalkProgress,
     pub(crate) findings: &'a mut Findings,
     pub(crate) generation: Generation,
     pub(crate) info: &'a WaveInfo,
@@ -116,11 +116,11 @@ impl Walk<'_> {
     pub(crate) fn run(mut self) -> usize {
         let count = self.timings.len();
         let end = if self.last { count } else { self.end_without_later_records() };
-        while self.position < end && self.progress.mode != Mode::Stopped {
+        while self.position < end && self.progress.mode != WalkMode::Stopped {
             let next_anchor = self.progress.anchors.front().map(|anchor| self.position_of(anchor));
-            if self.progress.mode == Mode::Adrift {
+            if self.progress.mode == WalkMode::Adrift {
                 self.position = self.position.max(next_anchor.unwrap_or(end));
-                self.progress.mode = next_anchor.map_or(Mode::Adrift, |_| Mode::Walking);
+                self.progress.mode = next_anchor.map_or(WalkMode::Adrift, |_| WalkMode::Walking);
                 continue;
             }
             // A plain match needs no later record. Holding any back costs the next piece a copy of all its own.
@@ -136,7 +136,7 @@ impl Walk<'_> {
             }
         }
         self.progress.index = self.index();
-        if self.progress.mode == Mode::Stopped {
+        if self.progress.mode == WalkMode::Stopped {
             self.progress.anchors.clear();
             return count;
         }
@@ -223,7 +223,7 @@ impl Walk<'_> {
             }
             self.progress.anchors.drain(..used);
             self.sites[self.position] = anchored;
-            self.progress.mode = Mode::Adrift;
+            self.progress.mode = WalkMode::Adrift;
             return Anchoring::Moved;
         }
         self.progress.anchors.drain(..used);
@@ -274,7 +274,7 @@ impl Walk<'_> {
                 if line.is_none() && site != NOWHERE {
                     self.findings.missing.push(self.graph.pc(site));
                 }
-                self.progress.mode = Mode::Stopped;
+                self.progress.mode = WalkMode::Stopped;
             }
         }
     }
@@ -420,13 +420,13 @@ impl Walk<'_> {
     fn pass_over(&mut self) {
         self.progress.misses += 1;
         if self.progress.misses >= MAX_MISSES {
-            self.progress.mode = Mode::Stopped;
+            self.progress.mode = WalkMode::Stopped;
         }
     }
 
     fn stop(&mut self, site: u32, category: Category) {
         self.miss(site, category);
-        self.progress.mode = Mode::Stopped;
+        self.progress.mode = WalkMode::Stopped;
     }
 }
 

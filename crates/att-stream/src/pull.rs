@@ -52,7 +52,7 @@ pub enum Record {
     End(StreamSummary),
 }
 
-struct Queue {
+struct RecordQueue {
     wants: Wants,
     records: VecDeque<Record>,
     assembly: Assembly,
@@ -69,7 +69,7 @@ macro_rules! queue {
     };
 }
 
-impl Sink for Queue {
+impl Sink for RecordQueue {
     fn wants(&self) -> Wants {
         self.wants
     }
@@ -117,7 +117,7 @@ pub struct RecordIter<R, S = Code> {
     decoder: Decoder<S>,
     /// Gone once the stream has ended.
     reader: Option<R>,
-    queue: Queue,
+    queue: RecordQueue,
     error: Option<Error>,
     /// The file that errors name.
     path: Option<PathBuf>,
@@ -127,7 +127,7 @@ impl<S: InstructionSource> Decoder<S> {
     /// The records of the stream that `reader` holds. Any stream under way is abandoned.
     pub fn records<R: Read>(mut self, reader: R, wants: Wants) -> RecordIter<R, S> {
         self.reset();
-        let queue = Queue { wants, records: VecDeque::new(), assembly: Assembly::default() };
+        let queue = RecordQueue { wants, records: VecDeque::new(), assembly: Assembly::default() };
         RecordIter { decoder: self, reader: Some(reader), queue, error: None, path: None }
     }
 }

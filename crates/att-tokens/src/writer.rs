@@ -29,10 +29,10 @@ use crate::{Header, Payload, WriteError, gfx9, rdna};
 /// |Any that would be taken for an EXTENSION|It is put after an IMMEDIATE that names no slot|
 /// |gfx1250's VALU_INST, which names a recent slot|It becomes the INST of the same meaning|
 #[derive(Clone, Debug)]
-pub struct Writer<W>(Family<W>);
+pub struct Writer<W>(FamilyWriter<W>);
 
 #[derive(Clone, Debug)]
-enum Family<W> {
+enum FamilyWriter<W> {
     Gfx9(gfx9::timed_writer::TimedWriter<W>),
     Rdna(rdna::Writer<W>),
 }
@@ -47,9 +47,9 @@ impl<W: Extend<u8>> Writer<W> {
         Ok(Self(match header.into() {
             Header::Gfx9(header) => {
                 let writer = gfx9::Writer::new(output, header)?;
-                Family::Gfx9(gfx9::timed_writer::TimedWriter::new(writer))
+                FamilyWriter::Gfx9(gfx9::timed_writer::TimedWriter::new(writer))
             }
-            Header::Rdna(header) => Family::Rdna(rdna::Writer::new(output, header)?),
+            Header::Rdna(header) => FamilyWriter::Rdna(rdna::Writer::new(output, header)?),
         }))
     }
 
@@ -62,8 +62,8 @@ impl<W: Extend<u8>> Writer<W> {
     /// `time` may have been written by then.
     pub fn write_at(&mut self, time: i64, payload: impl Into<Payload>) -> Result<(), WriteError> {
         match (&mut self.0, payload.into()) {
-            (Family::Gfx9(writer), Payload::Gfx9(payload)) => writer.write_at(time, payload),
-            (Family::Rdna(writer), Payload::Rdna(payload)) => {
+            (FamilyWriter::Gfx9(writer), Payload::Gfx9(payload)) => writer.write_at(time, payload),
+            (FamilyWriter::Rdna(writer), Payload::Rdna(payload)) => {
                 rdna::timed_writer::write_at(writer, time, payload)
             }
             _ => Err(WriteError::Payload),
@@ -73,16 +73,16 @@ impl<W: Extend<u8>> Writer<W> {
     /// The output, for example to drain it while writing a long trace.
     pub fn get_mut(&mut self) -> &mut W {
         match &mut self.0 {
-            Family::Gfx9(writer) => writer.get_mut(),
-            Family::Rdna(writer) => writer.get_mut(),
+            FamilyWriter::Gfx9(writer) => writer.get_mut(),
+            FamilyWriter::Rdna(writer) => writer.get_mut(),
         }
     }
 
     /// Ends the trace, and returns the output.
     pub fn finish(self) -> W {
         match self.0 {
-            Family::Gfx9(writer) => writer.finish(),
-            Family::Rdna(writer) => writer.finish(),
+            FamilyWriter::Gfx9(writer) => writer.finish(),
+            FamilyWriter::Rdna(writer) => writer.finish(),
         }
     }
 }

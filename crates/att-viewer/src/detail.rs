@@ -17,7 +17,7 @@ const WHOLLY_HELD: u64 = 8;
 
 /// Where a wave's bytes can be cut.
 #[derive(Clone, Copy, Debug)]
-struct Mark {
+struct CutPoint {
     /// When the instructions after it begin.
     time: i64,
     bytes: usize,
@@ -37,7 +37,7 @@ pub(crate) struct WaveDetail {
     bytes: Vec<u8>,
     count: u64,
     previous_time: i64,
-    marks: Vec<Mark>,
+    marks: Vec<CutPoint>,
     is_cut_short: bool,
 }
 
@@ -54,7 +54,7 @@ impl WaveDetail {
             self.previous_time = one.step.before;
         }
         if self.count.is_multiple_of(MARK_DISTANCE) {
-            self.marks.push(Mark {
+            self.marks.push(CutPoint {
                 time: one.step.start(),
                 bytes: self.bytes.len(),
                 count: self.count,
@@ -85,7 +85,7 @@ impl WaveDetail {
     /// Drops the instructions from the first mark that is not before `time`.
     fn cut_at(&mut self, time: i64) {
         let kept = self.marks.partition_point(|mark| mark.time < time);
-        if let Some(&Mark { bytes, count, .. }) = self.marks.get(kept) {
+        if let Some(&CutPoint { bytes, count, .. }) = self.marks.get(kept) {
             self.marks.truncate(kept);
             self.bytes.truncate(bytes);
             self.count = count;

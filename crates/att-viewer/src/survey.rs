@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 
 use att_analysis::words::{class_label, counted};
 use att_analysis::{Analysis, Overview, Parts, TimeClass};
-use att_capture::sources::{Found, Lack};
+use att_capture::sources::{Lack, SourceFile};
 use att_decoder::{Occupancy, Sink, Trace, Wants, WavePiece};
 use att_query::reports::{DispatchSummary, LoopFigures, Pair};
 use att_query::{
@@ -21,7 +21,7 @@ const MAX_LOOPS: usize = 12;
 
 /// One engine's part of a dispatch.
 #[derive(Debug)]
-pub(crate) struct EnginePart {
+pub(crate) struct SurveyedEngine {
     name: String,
     units: ComputeUnits,
     traced_cu: Option<u8>,
@@ -31,7 +31,7 @@ pub(crate) struct EnginePart {
 }
 
 /// An analysis that keeps each engine's part by itself.
-struct EngineParts(Vec<EnginePart>);
+struct EngineParts(Vec<SurveyedEngine>);
 
 impl Sink for EngineParts {
     fn wants(&self) -> Wants {
@@ -56,27 +56,27 @@ impl Sink for EngineParts {
 }
 
 impl Analysis for EngineParts {
-    type Output = Vec<EnginePart>;
+    type Output = Vec<SurveyedEngine>;
 
     fn merge(&mut self, other: Self) {
         self.0.extend(other.0);
     }
 
-    fn finish(self) -> Vec<EnginePart> {
+    fn finish(self) -> Vec<SurveyedEngine> {
         self.0
     }
 }
 
-pub(crate) struct Surveyed {
+pub(crate) struct SurveyedDispatch {
     pub(crate) dispatch: JoinedDispatch,
     pub(crate) overview: Overview,
-    pub(crate) parts: Vec<EnginePart>,
+    pub(crate) parts: Vec<SurveyedEngine>,
 }
 
 pub(crate) struct Survey<'a> {
     pub(crate) inspector: &'a Inspector,
     /// The heaviest first.
-    pub(crate) dispatches: Vec<Surveyed>,
+    pub(crate) dispatches: Vec<SurveyedDispatch>,
     /// How many have traced waves.
     count: usize,
     pub(crate) health: Health,
@@ -90,7 +90,7 @@ pub(crate) fn survey(
 ) -> Result<Survey<'_>, Error> {
     inspector.refuse_window()?;
     let new = |trace: &Trace| {
-        let part = EnginePart {
+        let part = SurveyedEngine {
             name: trace.name().to_owned(),
             units: ComputeUnits::default(),
             traced_cu: None,
@@ -100,11 +100,11 @@ pub(crate) fn survey(
         let measures = att_analysis::Summary::of_parts(trace.code().clone(), Parts::ALL);
         (measures.with_engine(trace.engine()), EngineParts(vec![part]))
     };
-    let weight = |one: &Surveyed| Summary::new().weight(&one.overview);
+    let weight = |one: &SurveyedDispatch| Summary::new().weight(&one.overview);
     let mut dispatches = Vec::new();
     let mut count = 0;
     let health = inspector.analyse(new, |dispatch, (overview, parts)| {
-        let one = Surveyed { dispatch, overview, parts };
+        let one = SurveyedDispatch { dispatch, overview, parts };
         if weight(&one) > 0 {
             count += 1;
             dispatches.push(one);
@@ -168,7 +168,7 @@ pub(crate) struct SourceText {
 }
 
 impl SourceText {
-    pub(crate) fn of(outcome: &Result<Found, Lack>) -> Self {
+    pub(crate) fn of(outcome: &Result<SourceFile, Lack>) -> Self {
         match outcome {
             Ok(found) => Self { text: Some(att_capture::text::decode(&found.bytes)), note: None },
             Err(lack) => Self::lacking(lack.reason()),
@@ -221,7 +221,7 @@ impl Survey<'_> {
     }
 }
 
-impl Surveyed {
+impl SurveyedDispatch {
     fn page(
         &mut self,
         inspector: &Inspector,
@@ -241,7 +241,7 @@ impl Surveyed {
             }
         });
         let traces = inspector.capture().traces();
-        let engine = |part: &mut EnginePart| {
+        let engine = |part: &mut SurveyedEngine| {
             let index = traces.iter().position(|trace| trace.name() == part.name).unwrap_or(0);
             let spans = part.units.span.into_iter().chain(part.traced);
             EnginePage {

@@ -255,7 +255,7 @@
 /**
  *
  * @typedef {object} PageListing
- * @property {Array<string | [string, string, string, [number, number, number, number], [number, number] | null, [string, number] | null, Array<string>]>} rows
+ * @property {Array<string | [string, string, string, [number, number, number, number | null], [number, number] | null, [string, number] | null, Array<string>]>} rows
  * @property {Array<string>} files The source files that the rows name.
  * @property {string | null} note Why rows are missing.
  * @property {string | null} source_note Why source lines are missing.
@@ -263,7 +263,7 @@
 
 /**
  * An array, since there can be a hundred thousand.
- * @typedef {string | [string, string, string, [number, number, number, number], [number, number] | null, [string, number] | null, Array<string>]} PageRow
+ * @typedef {string | [string, string, string, [number, number, number, number | null], [number, number] | null, [string, number] | null, Array<string>]} PageRow
  */
 
 /**
@@ -461,7 +461,7 @@
 /**
  *
  * @typedef {object} RangeTotals
- * @property {Record<string, [number, number, number, number]>} figures
+ * @property {Record<string, [number, number, number, number | null]>} figures
  * @property {string | null} note Why there are none.
  * @property {boolean} is_pending Whether there will be some later.
  */

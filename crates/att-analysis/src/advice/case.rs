@@ -13,7 +13,7 @@ use att_stream::{Code, Pc};
 use super::claim::Claim;
 use super::language::Language;
 use super::subject::Advised;
-use super::usage::Usage;
+use super::usage::UnitUse;
 
 /// Two waves of a SIMD that leave barriers together are one meeting in two executions. Far fewer are chance.
 const MIN_MEETINGS_PER_EXECUTION: f64 = 0.3;
@@ -27,7 +27,7 @@ const MATRIX_BOUND: f64 = 0.75;
 pub(super) struct Case<'a> {
     pub(super) subject: Advised<'a>,
     pub(super) overview: &'a Overview,
-    pub(super) usage: &'a Usage,
+    pub(super) usage: &'a UnitUse,
     pub(super) language: Language,
     /// The cycles of all traced waves, and at least 1.
     pub(super) wave_cycles: f64,
@@ -50,7 +50,7 @@ pub(super) struct AwaitedAccesses {
 }
 
 impl<'a> Case<'a> {
-    pub(super) fn new(subject: Advised<'a>, overview: &'a Overview, usage: &'a Usage) -> Self {
+    pub(super) fn new(subject: Advised<'a>, overview: &'a Overview, usage: &'a UnitUse) -> Self {
         let sites = overview.delays.sites.iter();
         Self {
             subject,

@@ -21,7 +21,7 @@ use claim::Claim;
 use remedy::Remedy;
 pub use subject::Advised;
 pub use usage::{Traffic, UnitFigures};
-pub(crate) use usage::{Usage, executions_by_unit};
+pub(crate) use usage::{UnitUse, executions_by_unit};
 
 /// An item that can gain less is noise: two captures of one kernel differ by about as much.
 const MIN_GAIN: f64 = 0.03;
@@ -125,7 +125,7 @@ pub struct Assessment {
 
 /// Tries every rule on an `overview` that has [`Parts::ADVICE`](crate::Parts::ADVICE).
 pub fn advise(subject: Advised<'_>, overview: &Overview) -> Assessment {
-    let usage = &Usage::of(overview, subject.code);
+    let usage = &UnitUse::of(overview, subject.code);
     let mut case = Case::new(subject, overview, usage);
     let mut items: Vec<Advice> = Vec::new();
     let is_whole = subject.is_whole;

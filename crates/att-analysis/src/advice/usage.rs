@@ -62,7 +62,7 @@ pub(super) struct ExecutedSite {
     pub(super) executions: u64,
 }
 
-pub(crate) struct Usage {
+pub(crate) struct UnitUse {
     pub(super) executed: BTreeMap<Pc, ExecutedSite>,
     units: Vec<(Unit, UnitFigures)>,
     /// `None` if no instruction has a place.
@@ -70,7 +70,7 @@ pub(crate) struct Usage {
 }
 
 /// The executions of `pcs`, by their unit.
-pub(crate) fn executions_by_unit(usage: &Usage, pcs: &[Pc]) -> BTreeMap<Unit, u64> {
+pub(crate) fn executions_by_unit(usage: &UnitUse, pcs: &[Pc]) -> BTreeMap<Unit, u64> {
     let mut counts = BTreeMap::new();
     for executed in pcs.iter().filter_map(|pc| usage.executed.get(pc)) {
         if let Some(unit) = executed.unit {
@@ -80,7 +80,7 @@ pub(crate) fn executions_by_unit(usage: &Usage, pcs: &[Pc]) -> BTreeMap<Unit, u6
     counts
 }
 
-impl Usage {
+impl UnitUse {
     pub(crate) fn of(overview: &Overview, code: &Code) -> Self {
         let mut executed = BTreeMap::new();
         for (&pc, node) in &overview.flow.nodes {

@@ -6,7 +6,7 @@ use att_stream::isa::Unit;
 use att_stream::{Category, Code, Dispatch, Generation, Pc};
 
 use super::alignment::{Alignment, Outline};
-use crate::advice::{Advised, Usage, advise, executions_by_unit};
+use crate::advice::{Advised, UnitUse, advise, executions_by_unit};
 use crate::model::mnemonic;
 use crate::window::Window;
 use crate::words::share;
@@ -17,7 +17,7 @@ const MAX_UNPLACED_SHARE: f64 = 0.05;
 
 /// A launch as a side file has it.
 #[derive(Clone, Copy, Debug)]
-pub struct Timing {
+pub struct LaunchTiming {
     /// How long it took on the whole GPU.
     pub microseconds: f64,
     /// Its grid and workgroup. Launches of one kernel are alike if these are.
@@ -55,7 +55,7 @@ pub struct Circumstances {
     /// Its span in real time.
     pub span_microseconds: Option<f64>,
     /// What a side file says.
-    pub timing: Option<Timing>,
+    pub timing: Option<LaunchTiming>,
 }
 
 /// The figures of a dispatch that are compared.
@@ -123,7 +123,7 @@ impl Digest {
 
         let mut iteration_mix = BTreeMap::new();
         if let Some(hottest) = flow.hottest_loop() {
-            let counts = executions_by_unit(&Usage::of(overview, subject.code), &hottest.body);
+            let counts = executions_by_unit(&UnitUse::of(overview, subject.code), &hottest.body);
             iteration_mix.extend(
                 counts.into_iter().map(|(unit, count)| (unit, share(count, hottest.iterations))),
             );

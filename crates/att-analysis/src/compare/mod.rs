@@ -14,7 +14,7 @@ mod warnings;
 
 use std::collections::HashMap;
 
-pub use digest::{Circumstances, Digest, OtherTimings, Timing};
+pub use digest::{Circumstances, Digest, LaunchTiming, OtherTimings};
 pub use judgement::Conclusion;
 pub use kernel::JudgedPair;
 use kernel::KernelTimes;
@@ -36,7 +36,7 @@ pub struct Compared<'a> {
 /// What two captures come to.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
-pub struct Outcome {
+pub struct ComparedCaptures {
     /// In the order of A.
     pub pairs: Vec<JudgedPair>,
     /// How many dispatches have no partner.
@@ -47,7 +47,7 @@ pub struct Outcome {
 
 /// Compares A with B, which is called `variant`. With `is_same_work`, a pair is judged even if its kernels differ
 /// in name and code.
-pub fn compare(variant: &str, sides: &[Compared<'_>; 2], is_same_work: bool) -> Outcome {
+pub fn compare(variant: &str, sides: &[Compared<'_>; 2], is_same_work: bool) -> ComparedCaptures {
     let kernels = pairing::pair_up(sides[0].digests, sides[1].digests);
     let mut times = Vec::new();
     for partners in &kernels {
@@ -72,5 +72,5 @@ pub fn compare(variant: &str, sides: &[Compared<'_>; 2], is_same_work: bool) -> 
     let mut pairs = Vec::from_iter(times.into_iter().flat_map(|times| times.pairs));
     pairs.sort_by_key(|pair| pair.indices);
     let unpaired = kernels.iter().map(|kernel| kernel.before.len().abs_diff(kernel.after.len()));
-    Outcome { pairs, unpaired_dispatches: unpaired.sum(), verdict }
+    ComparedCaptures { pairs, unpaired_dispatches: unpaired.sum(), verdict }
 }

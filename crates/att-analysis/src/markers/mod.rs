@@ -11,5 +11,5 @@ mod words;
 pub use map::{FunctionMap, MarkerKind, MarkerName};
 pub use scopes::{MAX_DEPTH, MAX_PAYLOAD_WORDS, Marker, MarkerEnd, Markers, Scope};
 pub use totals::{MarkerSums, MarkerTotals, MarkerTree};
-pub use words::Writer;
-pub use words::{Word, Words};
+pub use words::MarkerWriter;
+pub use words::{MarkerWords, Word};

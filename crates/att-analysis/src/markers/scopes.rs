@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use att_stream::{Code, Occupancy, ShaderData, Sink, StreamSummary, Wants};
 
-use super::{FunctionMap, MarkerName, Word, Words, Writer};
+use super::{FunctionMap, MarkerName, MarkerWords, MarkerWriter, Word};
 
 /// How many scopes a wave can have open. One more is reported at once, as [`MarkerEnd::TooDeep`].
 pub const MAX_DEPTH: usize = 256;
@@ -64,7 +64,7 @@ pub struct Scope {
 #[non_exhaustive]
 pub struct Marker<'a> {
     /// The wave that wrote it.
-    pub writer: &'a Writer,
+    pub writer: &'a MarkerWriter,
     /// The scopes around it, outermost first.
     pub parents: &'a [Scope],
     /// Its name, beginning and payload.
@@ -98,7 +98,7 @@ struct Stack {
 }
 
 impl Stack {
-    fn pop(&mut self, writer: &Writer, ending: MarkerEnd, take: &mut dyn FnMut(&Marker<'_>)) {
+    fn pop(&mut self, writer: &MarkerWriter, ending: MarkerEnd, take: &mut dyn FnMut(&Marker<'_>)) {
         let Some(scope) = self.open.pop() else { return };
         let marker = Marker { writer, parents: &self.open, scope: &scope, end: self.time, ending };
         take(&marker);
@@ -114,7 +114,7 @@ impl Stack {
     }
 
     /// Readies it for what happens at `time`.
-    fn settle(&mut self, writer: &Writer, time: i64, take: &mut dyn FnMut(&Marker<'_>)) {
+    fn settle(&mut self, writer: &MarkerWriter, time: i64, take: &mut dyn FnMut(&Marker<'_>)) {
         if std::mem::take(&mut self.has_point) {
             self.pop(writer, MarkerEnd::Point, take);
         }
@@ -124,7 +124,7 @@ impl Stack {
     fn mark(
         &mut self,
         word: u32,
-        writer: &Writer,
+        writer: &MarkerWriter,
         map: &FunctionMap,
         take: &mut dyn FnMut(&Marker<'_>),
     ) {
@@ -152,15 +152,15 @@ impl Stack {
 
 /// The open scopes of every wave.
 #[derive(Debug, Default)]
-struct Stacks {
+struct OpenScopes {
     by_seat: HashMap<[u8; 3], Stack>,
     foreign_words: u64,
     end_time: Option<i64>,
 }
 
-impl Stacks {
+impl OpenScopes {
     fn take(&mut self, word: Word<'_>, take: &mut dyn FnMut(&Marker<'_>)) {
-        let seat = |writer: &Writer| [writer.cu, writer.simd, writer.slot];
+        let seat = |writer: &MarkerWriter| [writer.cu, writer.simd, writer.slot];
         match word {
             Word::Foreign(_) => self.foreign_words += 1,
             Word::Marker(record, writer, map) => {
@@ -192,15 +192,15 @@ impl Stacks {
 ///
 /// It cannot share a decode with a sink that wants [whole waves](Wants::WHOLE_WAVES).
 pub struct Markers<F> {
-    words: Words,
-    stacks: Stacks,
+    words: MarkerWords,
+    stacks: OpenScopes,
     take: F,
 }
 
 impl<F: FnMut(&Marker<'_>)> Markers<F> {
     /// A sink for the streams that ran `code`.
     pub fn new(code: Code, take: F) -> Self {
-        Self { words: Words::new(code), stacks: Stacks::default(), take }
+        Self { words: MarkerWords::new(code), stacks: OpenScopes::default(), take }
     }
 
     /// How many words so far were no markers, mostly because their code object has no map.

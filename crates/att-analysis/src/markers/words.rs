@@ -13,7 +13,7 @@ const MAX_LAG_CYCLES: i64 = 4096;
 /// The wave that wrote a marker. It can be on any compute unit.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 #[non_exhaustive]
-pub struct Writer {
+pub struct MarkerWriter {
     /// Its compute unit.
     pub cu: u8,
     /// Its SIMD.
@@ -34,15 +34,15 @@ pub enum Word<'a> {
     /// From no known wave, from one without a map, or from the trap handler.
     Foreign(ShaderData),
     /// With any packed clock taken out of the value and applied to the time.
-    Marker(ShaderData, &'a Writer, &'a FunctionMap),
-    Payload(ShaderData, &'a Writer),
+    Marker(ShaderData, &'a MarkerWriter, &'a FunctionMap),
+    Payload(ShaderData, &'a MarkerWriter),
     /// No more words will come from a wave. It has its end time unless the stream lacks that.
-    Gone(&'a Writer, Option<i64>),
+    Gone(&'a MarkerWriter, Option<i64>),
 }
 
 #[derive(Debug)]
-struct Seat {
-    writer: Writer,
+struct WriterSeat {
+    writer: MarkerWriter,
     map: Arc<FunctionMap>,
     end: Option<i64>,
     payloads_due: u32,
@@ -50,7 +50,7 @@ struct Seat {
 
 /// How late the records of one SIMD are against the clock samples that they carry.
 #[derive(Clone, Copy, Debug)]
-struct Delays {
+struct MarkerLags {
     first_time: i64,
     first_sample: i64,
     least: i64,
@@ -59,17 +59,17 @@ struct Delays {
 
 /// The part of [`Markers`](super::Markers) that the viewer export shares.
 #[derive(Debug)]
-pub struct Words {
+pub struct MarkerWords {
     code: Code,
     /// By the id of the code object, or the address of one that has none.
     pub(super) maps: BTreeMap<Pc, Option<Arc<FunctionMap>>>,
     queued: VecDeque<Occupancy>,
-    seats: BTreeMap<[u8; 3], Seat>,
-    delays: HashMap<(u8, u8, (u32, u32)), Delays>,
+    seats: BTreeMap<[u8; 3], WriterSeat>,
+    delays: HashMap<(u8, u8, (u32, u32)), MarkerLags>,
 }
 
 #[allow(missing_docs)]
-impl Words {
+impl MarkerWords {
     pub fn new(code: Code) -> Self {
         Self {
             code,
@@ -93,7 +93,7 @@ impl Words {
     pub fn shader_data(&mut self, batch: &[ShaderData], take: &mut dyn FnMut(Word<'_>)) {
         for &(mut record) in batch {
             self.advance(record.time, take);
-            let is_alive = |seat: &&mut Seat| {
+            let is_alive = |seat: &&mut WriterSeat| {
                 seat.end.is_none_or(|end| record.time <= end.saturating_add(MAX_LAG_CYCLES))
             };
             match self.seats.get_mut(&[record.cu, record.simd, record.slot]).filter(is_alive) {
@@ -132,9 +132,11 @@ impl Words {
                 take(Word::Gone(&seat.writer, seat.end));
             }
             if let Some(map) = self.map_at(entry) {
-                let writer = Writer { cu, simd, slot, begin: record.time, entry, dispatch };
-                self.seats
-                    .insert([cu, simd, slot], Seat { writer, map, end: None, payloads_due: 0 });
+                let writer = MarkerWriter { cu, simd, slot, begin: record.time, entry, dispatch };
+                self.seats.insert(
+                    [cu, simd, slot],
+                    WriterSeat { writer, map, end: None, payloads_due: 0 },
+                );
             }
         }
     }
@@ -149,7 +151,7 @@ impl Words {
 fn unpack(
     record: &mut ShaderData,
     map: &FunctionMap,
-    delays: &mut HashMap<(u8, u8, (u32, u32)), Delays>,
+    delays: &mut HashMap<(u8, u8, (u32, u32)), MarkerLags>,
 ) {
     let Some((bits, shift)) = map.packed_clock().filter(|_| !record.immediate) else { return };
     let word = record.value as u32;
@@ -164,7 +166,7 @@ fn unpack(
     let sample = i64::from(word >> (32 - bits)) << shift;
     let period = 1_i64 << (bits + shift);
     let first =
-        Delays { first_time: record.time, first_sample: sample, least: 0, is_ticking: false };
+        MarkerLags { first_time: record.time, first_sample: sample, least: 0, is_ticking: false };
     let known = delays.entry((record.cu, record.simd, (bits, shift))).or_insert(first);
     let drift = record.time.wrapping_sub(known.first_time) % period - (sample - known.first_sample);
     let delay = (drift + period / 2).rem_euclid(period) - period / 2;

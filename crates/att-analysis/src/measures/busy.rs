@@ -20,7 +20,7 @@ const MAX_CHECKPOINTS: usize = 1 << 12;
 const MAX_PAINTED_CYCLES: i64 = 16 * PAGE_CYCLES;
 
 #[derive(Clone, Copy, Debug)]
-struct Word<const SETS: usize> {
+struct CycleWord<const SETS: usize> {
     bits: [u64; SETS],
     /// The busy cycles of the page before this word.
     before: [u16; SETS],
@@ -28,7 +28,7 @@ struct Word<const SETS: usize> {
 
 #[derive(Clone, Debug)]
 struct Page<const SETS: usize> {
-    words: [Word<SETS>; PAGE_WORDS],
+    words: [CycleWord<SETS>; PAGE_WORDS],
     /// The busy cycles before the page's start, and before its end.
     before: [i64; SETS],
     after: [i64; SETS],
@@ -36,14 +36,14 @@ struct Page<const SETS: usize> {
 
 /// The busy cycles before some time. Between two of these, forgotten work counts as evenly spread.
 #[derive(Clone, Copy, Debug)]
-struct Checkpoint<const SETS: usize> {
+struct CountedTime<const SETS: usize> {
     time: i64,
     before: [i64; SETS],
 }
 
 /// Where the last look-up ended. The next is mostly in the same page.
 #[derive(Clone, Copy, Debug, Default)]
-pub(crate) struct Cursor(usize);
+pub(crate) struct PageCursor(usize);
 
 /// The busy cycles of some units, and of some sets of them. A set is busy whenever any of its units is.
 #[derive(Clone, Debug)]
@@ -55,12 +55,12 @@ pub(crate) struct Busy<const SETS: usize> {
     /// How many of the pages are counted.
     counted: usize,
     /// The page that was written last.
-    latest: Cursor,
+    latest: PageCursor,
     /// Whole pages in the midst of very long work, which need not exist.
     long_work: Stretches,
     /// For each unit, the latest stretch that was found busy throughout.
     backlogs: [(i64, i64); SETS],
-    forgotten: Vec<Checkpoint<SETS>>,
+    forgotten: Vec<CountedTime<SETS>>,
 }
 
 impl Default for Busy<1> {
@@ -132,7 +132,7 @@ impl<const SETS: usize> Busy<SETS> {
             sets,
             pages: Vec::new(),
             counted: 0,
-            latest: Cursor::default(),
+            latest: PageCursor::default(),
             long_work: Stretches::default(),
             backlogs: [(0, 0); SETS],
             forgotten: Vec::new(),
@@ -188,19 +188,19 @@ impl<const SETS: usize> Busy<SETS> {
             self.forget(MAX_PAGES / 2);
         }
         let index = self.find(start, self.latest).unwrap_or_else(|index| {
-            let words = [Word { bits: [0; SETS], before: [0; SETS] }; PAGE_WORDS];
+            let words = [CycleWord { bits: [0; SETS], before: [0; SETS] }; PAGE_WORDS];
             self.pages.insert(
                 index,
                 (start, Box::new(Page { words, before: [0; SETS], after: [0; SETS] })),
             );
             index
         });
-        self.latest = Cursor(index);
+        self.latest = PageCursor(index);
         self.counted = self.counted.min(index);
     }
 
     /// The index of the page that begins at `start`, or else where that would stand.
-    fn find(&self, start: i64, near: Cursor) -> Result<usize, usize> {
+    fn find(&self, start: i64, near: PageCursor) -> Result<usize, usize> {
         match self.pages.get(near.0.wrapping_add(1)) {
             Some((own, _)) if *own == start => Ok(near.0.wrapping_add(1)),
             _ => self.pages.binary_search_by_key(&start, |(own, _)| *own),
@@ -208,21 +208,21 @@ impl<const SETS: usize> Busy<SETS> {
     }
 
     /// Where the first `count` pages end, which must be counted.
-    fn end_of_pages(&self, count: usize) -> Checkpoint<SETS> {
+    fn end_of_pages(&self, count: usize) -> CountedTime<SETS> {
         match self.pages[..count].last() {
-            Some((start, page)) => Checkpoint { time: start + PAGE_CYCLES, before: page.after },
+            Some((start, page)) => CountedTime { time: start + PAGE_CYCLES, before: page.after },
             None => self
                 .forgotten
                 .last()
                 .copied()
-                .unwrap_or(Checkpoint { time: i64::MIN, before: [0; SETS] }),
+                .unwrap_or(CountedTime { time: i64::MIN, before: [0; SETS] }),
         }
     }
 
     /// Makes all times up to `horizon` ready to be looked up.
     pub(crate) fn count_until(&mut self, horizon: i64) {
         // The next write has to find its page anew, and so to take it from the counted ones.
-        self.latest = Cursor(usize::MAX);
+        self.latest = PageCursor(usize::MAX);
         while let Some(&(start, _)) =
             self.pages.get(self.counted).filter(|(start, _)| *start <= horizon)
         {
@@ -249,13 +249,13 @@ impl<const SETS: usize> Busy<SETS> {
 
     /// The cycles from `start` to `end` in which `set` is busy. They must have been counted.
     #[inline(always)]
-    pub(crate) fn within(&self, set: usize, start: i64, end: i64, cursor: &mut Cursor) -> i64 {
+    pub(crate) fn within(&self, set: usize, start: i64, end: i64, cursor: &mut PageCursor) -> i64 {
         let before_start = self.before(set, start, cursor);
         self.before(set, end, cursor) - before_start
     }
 
     #[inline(always)]
-    fn before(&self, set: usize, time: i64, cursor: &mut Cursor) -> i64 {
+    fn before(&self, set: usize, time: i64, cursor: &mut PageCursor) -> i64 {
         match self.pages.get(cursor.0) {
             Some((start, page)) if *start == page_start(time) => {
                 let word = &page.words[word_index(time)];
@@ -267,10 +267,10 @@ impl<const SETS: usize> Busy<SETS> {
     }
 
     #[inline(never)]
-    fn before_elsewhere(&self, set: usize, time: i64, cursor: &mut Cursor) -> i64 {
+    fn before_elsewhere(&self, set: usize, time: i64, cursor: &mut PageCursor) -> i64 {
         let earlier_pages = match self.find(page_start(time), *cursor) {
             Ok(index) => {
-                *cursor = Cursor(index);
+                *cursor = PageCursor(index);
                 return self.before(set, time, cursor);
             }
             Err(index) => index,
@@ -306,8 +306,8 @@ impl<const SETS: usize> Busy<SETS> {
             if self.forgotten.len() >= MAX_CHECKPOINTS {
                 self.forgotten = self.forgotten.iter().step_by(2).copied().collect();
             }
-            self.forgotten.push(Checkpoint { time: start, before: page.before });
-            self.forgotten.push(Checkpoint { time: start + PAGE_CYCLES, before: page.after });
+            self.forgotten.push(CountedTime { time: start, before: page.before });
+            self.forgotten.push(CountedTime { time: start + PAGE_CYCLES, before: page.after });
         }
         self.counted -= count;
     }
@@ -346,7 +346,7 @@ mod tests {
                 flags[start as usize..][..length as usize].fill(true);
             }
             busy.count_until(i64::MAX);
-            let mut cursor = Cursor::default();
+            let mut cursor = PageCursor::default();
             for (start, length) in questions {
                 prop_assert_eq!(busy.within(0, start, start + length, &mut cursor), count(&flags, (start, length)));
             }
@@ -372,7 +372,7 @@ mod tests {
             busy.count_until(i64::MAX);
             for (start, length) in questions {
                 for (set, flags) in flags.iter().enumerate() {
-                    let found = busy.within(set, start, start + length, &mut Cursor::default());
+                    let found = busy.within(set, start, start + length, &mut PageCursor::default());
                     prop_assert_eq!(found, count(flags, (start, length)));
                 }
             }
@@ -386,7 +386,7 @@ mod tests {
         (0..cycles).step_by(64).for_each(|start| busy.add(start, start + 48));
         busy.count_until(i64::MAX);
         assert!(busy.pages.len() <= MAX_PAGES);
-        let found = busy.within(0, 5000, cycles, &mut Cursor::default());
+        let found = busy.within(0, 5000, cycles, &mut PageCursor::default());
         assert!((found - (cycles - 5000) * 3 / 4).abs() < 64, "{found}");
     }
 }

@@ -9,7 +9,7 @@ use att_stream::{
 };
 
 use crate::Analysis;
-use crate::measures::busy::{Busy, Cursor};
+use crate::measures::busy::{Busy, PageCursor};
 use crate::measures::delays::LAUNCH_REACH_CYCLES;
 use crate::measures::pending::Pending;
 use crate::measures::resources::SIMDS_PER_CU;
@@ -55,7 +55,7 @@ const MEMBERS: [u8; 7] = [0b0001, 0b0010, 0b0100, 0b1000, 0b0011, 0b0111, 0b1111
 /// An executed instruction that waits until all work of its time is known. Of the two sets of pipes that can
 /// hide its cycles, the one that hides more counts.
 #[derive(Clone, Copy, Debug)]
-struct Span {
+struct InstructionSpan {
     /// The end of the instruction before, or its first attempt to issue if that is earlier.
     start: i64,
     issue: i64,
@@ -71,7 +71,7 @@ struct Span {
 #[derive(Clone, Debug)]
 struct SimdPipes {
     busy: Busy<{ MEMBERS.len() }>,
-    spans: Pending<Span>,
+    spans: Pending<InstructionSpan>,
 }
 
 impl Default for SimdPipes {
@@ -84,18 +84,20 @@ impl SimdPipes {
     /// Adds the instructions that have ended by `horizon` to `sums`.
     fn judge(&mut self, horizon: i64, sums: &mut [Exposure]) {
         self.busy.count_until(horizon);
-        let mut cursor = Cursor::default();
-        self.spans.judge(|&Span { start, issue, end, site, own, others, counts_issue }| {
-            if end > horizon {
-                return false;
-            }
-            let behind_own = self.busy.within(own as usize, start, issue, &mut cursor);
-            let until = if counts_issue { end } else { issue };
-            let hidden =
-                behind_own.max(self.busy.within(others as usize, start, until, &mut cursor));
-            sums[site as usize] += Exposure { hidden, exposed: end - start - hidden };
-            true
-        });
+        let mut cursor = PageCursor::default();
+        self.spans.judge(
+            |&InstructionSpan { start, issue, end, site, own, others, counts_issue }| {
+                if end > horizon {
+                    return false;
+                }
+                let behind_own = self.busy.within(own as usize, start, issue, &mut cursor);
+                let until = if counts_issue { end } else { issue };
+                let hidden =
+                    behind_own.max(self.busy.within(others as usize, start, until, &mut cursor));
+                sums[site as usize] += Exposure { hidden, exposed: end - start - hidden };
+                true
+            },
+        );
     }
 }
 
@@ -168,7 +170,7 @@ impl Sink for HiddenLatency {
             } else if let Some(pipe) = pipe {
                 simd.busy.queue(pipe as usize, issue, end - issue);
             }
-            simd.spans.items.push(Span {
+            simd.spans.items.push(InstructionSpan {
                 start: previous_end.min(instruction.time),
                 issue,
                 end,

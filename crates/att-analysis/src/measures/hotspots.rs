@@ -81,7 +81,7 @@ impl Ranking {
 
 /// The results of the analyses that hotspots are made from.
 #[derive(Clone, Copy, Debug)]
-pub struct Costs<'a> {
+pub struct HotspotInputs<'a> {
     /// The totals of each instruction.
     pub profile: &'a Profile,
     /// How many of those cycles were hidden.
@@ -92,7 +92,7 @@ pub struct Costs<'a> {
     pub code: &'a Code,
 }
 
-impl Costs<'_> {
+impl HotspotInputs<'_> {
     /// Every group, costliest first.
     pub fn spots(&self, grouping: Grouping, ranking: Ranking) -> Vec<(SpotKey, Spot)> {
         let block_starts = self.flow.block_starts();

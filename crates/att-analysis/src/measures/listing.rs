@@ -22,7 +22,7 @@ const NEAR_BYTES: u64 = 1024;
 
 /// A row of the executed code.
 #[derive(Clone, Debug)]
-pub enum Row {
+pub enum CodeLine {
     /// A function of this name begins.
     Function(String),
     /// A branch goes here.
@@ -36,13 +36,13 @@ pub enum Row {
 struct Lister {
     code: Code,
     generation: Generation,
-    rows: Vec<Row>,
+    rows: Vec<CodeLine>,
 }
 
 impl Lister {
     fn instruction(&mut self, pc: Pc) {
         let offset = self.code.line(pc, self.generation).and_then(|line| line.branch_offset());
-        self.rows.push(Row::Instruction(pc, offset.map(|offset| pc.offset(offset))));
+        self.rows.push(CodeLine::Instruction(pc, offset.map(|offset| pc.offset(offset))));
     }
 
     /// Lists what lies from `first` up to the address `end`.
@@ -56,7 +56,7 @@ impl Lister {
         let pcs: Vec<Pc> = std::iter::successors(Some(first), next).take_while(is_within).collect();
         match pcs.len() {
             ..=MAX_UNFOLDED => pcs.into_iter().for_each(|pc| self.instruction(pc)),
-            count => self.rows.push(Row::Folded(first, count)),
+            count => self.rows.push(CodeLine::Folded(first, count)),
         }
     }
 
@@ -67,7 +67,7 @@ impl Lister {
             Some(function) => function.demangled.to_owned(),
             None => format!("code at {}", executed[0]),
         };
-        self.rows.push(Row::Function(name));
+        self.rows.push(CodeLine::Function(name));
         let mut next = function.as_ref().map_or(executed[0], |function| function.start);
         for &pc in executed {
             self.gap(next, pc.address);
@@ -81,7 +81,7 @@ impl Lister {
 }
 
 /// Every function that ran, in order of address.
-pub fn rows(flow: &FlowGraph, code: &Code, generation: Generation) -> Vec<Row> {
+pub fn rows(flow: &FlowGraph, code: &Code, generation: Generation) -> Vec<CodeLine> {
     let mut lister = Lister { code: code.clone(), generation, rows: Vec::new() };
     let start = |pc: Pc| code.function_extent(pc).map(|function| function.start);
     let is_together = |&a: &Pc, &b: &Pc| {
@@ -95,16 +95,16 @@ pub fn rows(flow: &FlowGraph, code: &Code, generation: Generation) -> Vec<Row> {
 
     let mut targets: BTreeSet<Pc> = flow.loops.iter().map(|found| found.head).collect();
     for row in &lister.rows {
-        if let Row::Instruction(_, Some(target)) = row {
+        if let CodeLine::Instruction(_, Some(target)) = row {
             targets.insert(*target);
         }
     }
     let mut labelled = Vec::new();
     for row in lister.rows {
-        if let Row::Instruction(pc, _) | Row::Folded(pc, _) = row
+        if let CodeLine::Instruction(pc, _) | CodeLine::Folded(pc, _) = row
             && targets.contains(&pc)
         {
-            labelled.push(Row::Label(pc));
+            labelled.push(CodeLine::Label(pc));
         }
         labelled.push(row);
     }
@@ -126,8 +126,9 @@ pub fn costliest(flow: &FlowGraph, profile: &Profile) -> Option<Pc> {
 }
 
 /// Keeps at most `most` of the rows, around `centre`. Returns how many were left out.
-pub fn narrow(rows: &mut Vec<Row>, centre: Option<Pc>, most: usize) -> usize {
-    let is_centre = |row: &Row| matches!(*row, Row::Instruction(pc, _) if Some(pc) == centre);
+pub fn narrow(rows: &mut Vec<CodeLine>, centre: Option<Pc>, most: usize) -> usize {
+    let is_centre =
+        |row: &CodeLine| matches!(*row, CodeLine::Instruction(pc, _) if Some(pc) == centre);
     let middle = rows.iter().position(is_centre).unwrap_or(0);
     let left_out = rows.len().saturating_sub(most);
     rows.drain(..middle.saturating_sub(most / 2).min(left_out));

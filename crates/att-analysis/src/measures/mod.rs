@@ -23,7 +23,9 @@ pub(crate) mod waits;
 pub(crate) mod waves;
 
 pub use balance::{Balance, EngineLoad, UnitLoad};
-pub use delays::{ByUnit, DelayReport, DelaySums, LoadWait, MIN_GAP_CYCLES, SiteDelays, Stalls};
+pub use delays::{
+    ByUnit, DelayReport, DelaySums, LoadWait, MIN_GAP_CYCLES, SiteDelays, WaitStalls,
+};
 pub use resources::{Contradiction, launched_size};
 pub use source_coverage::{SourceCoverage, SourceFlaw};
 pub use units::ActiveUnits;

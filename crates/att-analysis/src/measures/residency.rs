@@ -34,7 +34,7 @@ pub struct ResidencyReport {
 }
 
 #[derive(Clone, Copy, Debug, Default)]
-struct Simd {
+struct SimdResidency {
     /// A bit for each slot that is taken.
     slots: u64,
     since: i64,
@@ -49,7 +49,7 @@ pub struct Residency {
     /// Wave cycles in each `1 << shift` cycles.
     bins: Vec<f64>,
     shift: u32,
-    simds: Vec<Simd>,
+    simds: Vec<SimdResidency>,
     origin: Option<i64>,
     /// Since `origin`.
     now: i64,
@@ -87,7 +87,7 @@ impl Sink for Residency {
             // The top bit of `cu` is the shader array. Moving it to the bottom keeps the numbers small.
             let first_simd = usize::from(record.cu.rotate_left(1)) * SIMDS;
             let index = first_simd + usize::from(record.simd) % SIMDS;
-            self.simds.resize(self.simds.len().max(first_simd + SIMDS), Simd::default());
+            self.simds.resize(self.simds.len().max(first_simd + SIMDS), SimdResidency::default());
             let before = self.simds[index];
             let bit = 1 << (u32::from(record.slot) % u64::BITS);
             let slots = if record.is_start { before.slots | bit } else { before.slots & !bit };
@@ -100,7 +100,7 @@ impl Sink for Residency {
             self.resident = self.resident + slots.count_ones() - before.slots.count_ones();
             self.occupied_cycles +=
                 if before.slots == 0 { 0.0 } else { (self.now - before.since) as f64 };
-            self.simds[index] = Simd { slots, since: self.now, was_used: true };
+            self.simds[index] = SimdResidency { slots, since: self.now, was_used: true };
             self.report.simds += u64::from(!before.was_used);
             self.report.peak_per_simd = self.report.peak_per_simd.max(slots.count_ones());
             let on_cu =

@@ -32,14 +32,14 @@ impl Outstanding {
 
 /// The latest accesses, of which those from `completed` to `raised` are outstanding.
 #[derive(Clone, Debug, Default)]
-struct Queue {
+struct AccessQueue {
     /// Most counters are never used.
     ring: Option<Box<[Outstanding; MAX_OUTSTANDING]>>,
     raised: usize,
     completed: usize,
 }
 
-impl Queue {
+impl AccessQueue {
     #[inline(always)]
     fn push(&mut self, access: Outstanding) {
         self.ring.get_or_insert_with(empty_ring)[self.raised % MAX_OUTSTANDING] = access;
@@ -73,9 +73,9 @@ fn empty_ring() -> Box<[Outstanding; MAX_OUTSTANDING]> {
 
 /// For each counter, the accesses that complete in order and those that need not.
 #[derive(Clone, Debug, Default)]
-pub(crate) struct Counters([[Queue; 2]; COUNTERS]);
+pub(crate) struct WaitCounters([[AccessQueue; 2]; COUNTERS]);
 
-impl Counters {
+impl WaitCounters {
     #[inline(always)]
     pub(super) fn raise(&mut self, raise: Raise, site: Site, issued: i64, position: u64) {
         let access = Outstanding {
@@ -125,7 +125,7 @@ impl Counters {
 
     /// Whether any load from vector memory is still in flight.
     pub(crate) fn has_load(&self) -> bool {
-        self.0[index(Counter::Load)].iter().any(Queue::has_load)
+        self.0[index(Counter::Load)].iter().any(AccessQueue::has_load)
     }
 
     /// What the counter of loads stands at.

@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use att_stream::isa::Unit;
 use att_stream::{Category, Code, Generation, Instruction, WavePiece};
 
-use super::counters::{Counters, Outstanding};
+use super::counters::{Outstanding, WaitCounters};
 use super::roles::{Meaning, Role, Roles};
 use super::step::Step;
 use super::time_split::{TimeClass, TimeSplit};
@@ -29,7 +29,7 @@ pub struct Executed<'a> {
     pub awaited: &'a [Outstanding],
     pub(crate) meaning: Meaning,
     /// As it leaves them.
-    pub(crate) counters: &'a Counters,
+    pub(crate) counters: &'a WaitCounters,
 }
 
 impl Executed<'_> {
@@ -81,7 +81,7 @@ struct Course {
     end: i64,
     /// How many instructions came before those that count.
     primed: u64,
-    counters: Counters,
+    counters: WaitCounters,
 }
 
 /// Walks the waves of one stream, piece by piece.
@@ -186,7 +186,7 @@ impl Walker {
     #[inline(always)]
     fn execute<'a>(
         &'a mut self,
-        counters: &'a mut Counters,
+        counters: &'a mut WaitCounters,
         instruction: Instruction,
         position: u64,
         step: Step,

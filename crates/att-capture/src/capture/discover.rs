@@ -14,7 +14,7 @@ use att_stream::{CodeFile, Placement};
 
 /// What one folder holds besides traces.
 #[derive(Debug, Default)]
-struct Folder {
+struct SearchedFolder {
     /// The code of each process, by the prefix of its files.
     code: BTreeMap<String, Code>,
     prefixes_with_traces: HashSet<String>,
@@ -26,7 +26,7 @@ struct Folder {
     kernel_lists: HashMap<String, KernelList>,
 }
 
-impl Folder {
+impl SearchedFolder {
     /// Returns whether the file can change what is said about the folder's other traces.
     fn add(&mut self, file: &StoredFile) -> bool {
         let name = file.name();
@@ -89,7 +89,7 @@ impl Folder {
 /// The folders that have been looked at.
 #[derive(Debug, Default)]
 pub(super) struct Surroundings {
-    folders: HashMap<Place, Folder>,
+    folders: HashMap<Place, SearchedFolder>,
 }
 
 impl Surroundings {
@@ -148,9 +148,9 @@ impl Surroundings {
         folder.code.values().next().filter(|_| folder.code.len() == 1)
     }
 
-    fn folder_of(&mut self, file: &StoredFile) -> &mut Folder {
+    fn folder_of(&mut self, file: &StoredFile) -> &mut SearchedFolder {
         self.folders.entry(file.folder_place()).or_insert_with_key(|place| {
-            let mut folder = Folder::default();
+            let mut folder = SearchedFolder::default();
             for neighbour in place.list(file.folder()) {
                 folder.add(&neighbour);
             }

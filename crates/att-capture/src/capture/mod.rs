@@ -35,7 +35,7 @@ use discover::Surroundings;
 use given::Given;
 pub use passed_over::PassedOver;
 use passed_over::Reason;
-use surveyed::Surveyed;
+use surveyed::ScannedTrace;
 
 /// A set of traces, each with the code that it ran.
 ///
@@ -74,7 +74,7 @@ pub struct Capture {
     /// The inputs that turned out to give nothing while it settled.
     failures: Vec<Error>,
     /// Any change empties it.
-    surveyed: OnceLock<Surveyed>,
+    surveyed: OnceLock<ScannedTrace>,
 }
 
 impl Capture {

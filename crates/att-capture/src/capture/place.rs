@@ -18,13 +18,13 @@ const MAX_ENTRIES: usize = 256;
 
 /// Where waves began, on the traced compute unit and on any.
 #[derive(Default)]
-struct Entries {
+struct EntryPoints {
     traced_cu: u8,
     traced: BTreeSet<Pc>,
     all: BTreeSet<Pc>,
 }
 
-impl Sink for Entries {
+impl Sink for EntryPoints {
     fn wants(&self) -> Wants {
         Wants::OCCUPANCY
     }
@@ -47,7 +47,7 @@ impl Sink for Entries {
 
 /// The entry points of `traces`, without those that already have code unless all do.
 pub(super) fn entries(traces: &[Trace]) -> BTreeSet<Pc> {
-    let mut entries = Entries::default();
+    let mut entries = EntryPoints::default();
     for trace in traces {
         // The decode that follows reports any damage.
         let _ = trace.decode(&mut entries);

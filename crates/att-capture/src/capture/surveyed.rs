@@ -6,26 +6,26 @@ use std::time::SystemTime;
 
 use super::Capture;
 use crate::groups::Group;
-use crate::side::{Finder, UntracedLaunches, Warnings};
+use crate::side::{SideFileFinder, SideWarnings, UntracedLaunches};
 use crate::sources::{SourceStore, Sources};
 use crate::store::Folder;
 use crate::trace::Trace;
 
 /// What follows from all traces together.
 #[derive(Debug)]
-pub(super) struct Surveyed {
+pub(super) struct ScannedTrace {
     pub(super) groups: Vec<Group>,
-    pub(super) warnings: Arc<Warnings>,
+    pub(super) warnings: Arc<SideWarnings>,
     pub(super) untraced: UntracedLaunches,
     /// The side files on disk.
     pub(super) files: Vec<PathBuf>,
 }
 
 impl Capture {
-    pub(super) fn surveyed(&self) -> &Surveyed {
+    pub(super) fn surveyed(&self) -> &ScannedTrace {
         self.surveyed.get_or_init(|| {
             let mut groups = Group::all_of(&self.traces);
-            let mut finder = Finder::new(&self.traces);
+            let mut finder = SideFileFinder::new(&self.traces);
             let store = Arc::new(SourceStore::new(self.source_roots.clone()));
             for group in &mut groups {
                 let viewer = self.viewer_of.get(&group.traces[0]).cloned().flatten();
@@ -36,7 +36,7 @@ impl Capture {
                 group.sources = Arc::new(sources);
                 group.side = finder.side_of(first, viewer, &self.shelf);
             }
-            Surveyed {
+            ScannedTrace {
                 groups,
                 warnings: finder.warnings,
                 untraced: finder.untraced,

@@ -9,7 +9,7 @@ use serde::Deserialize;
 use serde::de::{self, Deserializer, IgnoredAny, SeqAccess, Visitor};
 use serde_json::Value;
 
-use super::Parsed;
+use super::ParsedListing;
 use crate::json::syntax_error;
 
 /// What tells the writers of such a file apart.
@@ -22,11 +22,11 @@ struct Kind {
 #[derive(Deserialize)]
 struct File<'a> {
     #[serde(borrow)]
-    code: Option<Vec<Row<'a>>>,
+    code: Option<Vec<CodeRow<'a>>>,
 }
 
 /// The first six columns. The others are totals.
-struct Row<'a> {
+struct CodeRow<'a> {
     text: Cow<'a, str>,
     line: i64,
     source: Cow<'a, str>,
@@ -35,13 +35,13 @@ struct Row<'a> {
 
 /// A string that is borrowed unless it has escapes.
 #[derive(Deserialize)]
-struct Text<'a>(#[serde(borrow)] Cow<'a, str>);
+struct JsonText<'a>(#[serde(borrow)] Cow<'a, str>);
 
-impl<'de: 'a, 'a> Deserialize<'de> for Row<'a> {
+impl<'de: 'a, 'a> Deserialize<'de> for CodeRow<'a> {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         struct Columns;
         impl<'de> Visitor<'de> for Columns {
-            type Value = Row<'de>;
+            type Value = CodeRow<'de>;
 
             fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
                 f.write_str(
@@ -49,17 +49,17 @@ impl<'de: 'a, 'a> Deserialize<'de> for Row<'a> {
                 )
             }
 
-            fn visit_seq<A: SeqAccess<'de>>(self, mut row: A) -> Result<Row<'de>, A::Error> {
+            fn visit_seq<A: SeqAccess<'de>>(self, mut row: A) -> Result<CodeRow<'de>, A::Error> {
                 let short = || de::Error::invalid_length(0, &self);
-                let Text(text) = row.next_element()?.ok_or_else(short)?;
+                let JsonText(text) = row.next_element()?.ok_or_else(short)?;
                 row.next_element::<IgnoredAny>()?;
                 let line = row.next_element()?.ok_or_else(short)?;
-                let source: Option<Text<'de>> = row.next_element()?.ok_or_else(short)?;
+                let source: Option<JsonText<'de>> = row.next_element()?.ok_or_else(short)?;
                 let code_object = row.next_element()?.ok_or_else(short)?;
                 let address = row.next_element()?.ok_or_else(short)?;
                 while row.next_element::<IgnoredAny>()?.is_some() {}
-                let source = source.map(|Text(source)| source).unwrap_or_default();
-                Ok(Row { text, line, source, pc: Pc::new(code_object, address) })
+                let source = source.map(|JsonText(source)| source).unwrap_or_default();
+                Ok(CodeRow { text, line, source, pc: Pc::new(code_object, address) })
             }
         }
         deserializer.deserialize_seq(Columns)
@@ -91,7 +91,7 @@ pub(crate) fn pc_sampling() -> Error {
     )
 }
 
-pub(crate) fn parse(text: &str) -> Result<(Parsed, Numbering), Error> {
+pub(crate) fn parse(text: &str) -> Result<(ParsedListing, Numbering), Error> {
     let failed = |error: serde_json::Error| syntax_error(&error, Some(text.as_bytes()));
     let kind: Kind = serde_json::from_str(text).map_err(failed)?;
     if kind.header.is_some_and(|header| header.is_array()) {
@@ -109,9 +109,9 @@ pub(crate) fn parse(text: &str) -> Result<(Parsed, Numbering), Error> {
         };
         return Err(if has_code { rocprofv2() } else { other() });
     }
-    let mut parsed = Parsed::new(true);
+    let mut parsed = ParsedListing::new(true);
     let mut numbering = Numbering::default();
-    for Row { text, line, source, pc } in file.map_err(failed)?.code.unwrap_or_default() {
+    for CodeRow { text, line, source, pc } in file.map_err(failed)?.code.unwrap_or_default() {
         if parsed.add(ListedInstruction { pc, text: &text, size: None, source: &source }) {
             numbering.lines.push((line, pc));
         } else if let Some(name) = text.strip_prefix("; ").filter(|_| !pc.is_null()) {

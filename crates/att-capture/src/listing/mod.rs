@@ -24,7 +24,7 @@ use att_stream::{Error, ListedInstruction, Listing, ListingBuilder, SpareListing
 
 /// A listing that has been read.
 #[derive(Debug)]
-pub(crate) struct Parsed {
+pub(crate) struct ParsedListing {
     builder: ListingBuilder,
     hasher: DefaultHasher,
     /// Whether it is one that a profiler wrote, which has only the functions that one dispatch ran.
@@ -32,7 +32,7 @@ pub(crate) struct Parsed {
     pub(crate) is_empty: bool,
 }
 
-impl Parsed {
+impl ParsedListing {
     fn new(is_partial: bool) -> Self {
         Self {
             builder: ListingBuilder::default(),
@@ -61,7 +61,7 @@ impl Parsed {
 ///
 /// Fails at the first row that makes no sense.
 pub fn parse(bytes: &[u8]) -> Result<Listing, Error> {
-    parse_text(&crate::text::decode(bytes)).map(Parsed::finish)
+    parse_text(&crate::text::decode(bytes)).map(ParsedListing::finish)
 }
 
 /// The same for a file, which can be compressed.
@@ -70,10 +70,10 @@ pub fn parse(bytes: &[u8]) -> Result<Listing, Error> {
 ///
 /// Fails if the file cannot be read or [parsed](parse).
 pub fn open(path: impl AsRef<Path>) -> Result<Listing, Error> {
-    read(&StoredFile::on_disk(path.as_ref().to_owned())).map(Parsed::finish)
+    read(&StoredFile::on_disk(path.as_ref().to_owned())).map(ParsedListing::finish)
 }
 
-fn parse_text(text: &str) -> Result<Parsed, Error> {
+fn parse_text(text: &str) -> Result<ParsedListing, Error> {
     if text.trim_start().starts_with('{') {
         json::parse(text).map(|(parsed, _)| parsed)
     } else {
@@ -81,7 +81,7 @@ fn parse_text(text: &str) -> Result<Parsed, Error> {
     }
 }
 
-pub(crate) fn read(file: &StoredFile) -> Result<Parsed, Error> {
+pub(crate) fn read(file: &StoredFile) -> Result<ParsedListing, Error> {
     parse_text(&file.read_text()?).map_err(|error| error.with_path(file.path()))
 }
 
@@ -90,7 +90,7 @@ pub(crate) fn read(file: &StoredFile) -> Result<Parsed, Error> {
 pub(crate) struct Listings(Mutex<HashMap<u64, Arc<Listing>>>);
 
 impl Listings {
-    pub(crate) fn share(&self, parsed: Parsed) -> Arc<Listing> {
+    pub(crate) fn share(&self, parsed: ParsedListing) -> Arc<Listing> {
         let hash = parsed.hasher.finish();
         let listing = parsed.finish();
         let mut known = self.0.lock().unwrap_or_else(PoisonError::into_inner);

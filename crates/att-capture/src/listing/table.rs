@@ -4,7 +4,7 @@
 use att_stream::{Error, ListedInstruction, Pc};
 use csv::{ReaderBuilder, StringRecord, Trim};
 
-use super::Parsed;
+use super::ParsedListing;
 
 const DELIMITERS: [u8; 4] = *b"\t,;|";
 
@@ -13,7 +13,7 @@ const MAX_LEADING_ROWS: usize = 8;
 
 /// Which columns hold what.
 #[derive(Clone, Copy)]
-struct Columns {
+struct ListingColumns {
     code_object: usize,
     address: usize,
     text: usize,
@@ -24,10 +24,10 @@ struct Columns {
     count: usize,
 }
 
-const OURS: Columns =
-    Columns { code_object: 0, address: 1, size: Some(2), text: 3, source: None, count: 4 };
+const OURS: ListingColumns =
+    ListingColumns { code_object: 0, address: 1, size: Some(2), text: 3, source: None, count: 4 };
 
-impl Columns {
+impl ListingColumns {
     /// Those that a header of rocprofv3's names.
     fn named_by(header: &StringRecord) -> Option<Self> {
         let find = |name: &str| {
@@ -65,7 +65,7 @@ impl Columns {
     }
 
     /// `None` if the record is no row of such columns.
-    fn add(self, record: &StringRecord, delimiter: u8, parsed: &mut Parsed) -> Option<()> {
+    fn add(self, record: &StringRecord, delimiter: u8, parsed: &mut ParsedListing) -> Option<()> {
         let number = |index: usize| whole_number(record.get(index)?);
         let address = match (record.get(self.address)?, self.size) {
             (digits, Some(_)) => {
@@ -114,27 +114,27 @@ fn records(text: &str, delimiter: u8) -> impl Iterator<Item = StringRecord> {
 }
 
 /// How the table is laid out, and how many records stand before its first row.
-fn layout(text: &str) -> Option<(u8, Columns, usize)> {
+fn layout(text: &str) -> Option<(u8, ListingColumns, usize)> {
     DELIMITERS.into_iter().find_map(|delimiter| {
         let mut leading = records(text, delimiter).take(MAX_LEADING_ROWS).enumerate();
-        leading.find_map(|(index, record)| match Columns::named_by(&record) {
+        leading.find_map(|(index, record)| match ListingColumns::named_by(&record) {
             Some(columns) => Some((delimiter, columns, index + 1)),
             None => OURS
-                .add(&record, delimiter, &mut Parsed::new(false))
+                .add(&record, delimiter, &mut ParsedListing::new(false))
                 .map(|()| (delimiter, OURS, index)),
         })
     })
 }
 
-pub(super) fn parse(text: &str) -> Result<Parsed, Error> {
+pub(super) fn parse(text: &str) -> Result<ParsedListing, Error> {
     let Some((delimiter, columns, leading)) = layout(text) else {
         return parse_between_blanks(text);
     };
-    let mut parsed = Parsed::new(columns.size.is_none());
+    let mut parsed = ParsedListing::new(columns.size.is_none());
     for (index, record) in records(text, delimiter).enumerate() {
         // A row with a number in a field of its own is no title, but a damaged instruction.
         let is_title = index < leading && record.iter().all(|field| whole_number(field).is_none());
-        let is_header = Columns::named_by(&record).is_some();
+        let is_header = ListingColumns::named_by(&record).is_some();
         if !is_title && !is_header && columns.add(&record, delimiter, &mut parsed).is_none() {
             let position = record.position().cloned().unwrap_or_else(csv::Position::new);
             return Err(Error::syntax(
@@ -148,8 +148,8 @@ pub(super) fn parse(text: &str) -> Result<Parsed, Error> {
 }
 
 /// Our own columns with any number of blanks between them, which is no table for a reader of CSV.
-fn parse_between_blanks(text: &str) -> Result<Parsed, Error> {
-    let mut parsed = Parsed::new(false);
+fn parse_between_blanks(text: &str) -> Result<ParsedListing, Error> {
+    let mut parsed = ParsedListing::new(false);
     for line in crate::text::lines(text).filter(|line| !line.text.starts_with('#')) {
         let mut record = StringRecord::new();
         let mut rest = line.text;

@@ -4,14 +4,14 @@ use crate::store::StoredFile;
 use att_stream::Error;
 
 use super::Gpu;
-use super::table::{Row, Table};
+use super::table::{CsvTable, TableRow};
 
 pub(super) fn read(file: &StoredFile) -> Result<Vec<Gpu>, Error> {
-    let table = Table::read(file, &["Agent_Type", "Name"])?;
+    let table = CsvTable::read(file, &["Agent_Type", "Name"])?;
     if table.rows().next().is_none() {
         return Err(Error::syntax(1, 0, "rows below the header"));
     }
-    let describe = |row: Row<'_>| {
+    let describe = |row: TableRow<'_>| {
         Some(Gpu {
             chip: row.text("Name")?.to_owned(),
             product: row.text("Product_Name").map(str::to_owned),

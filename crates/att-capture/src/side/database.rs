@@ -36,14 +36,14 @@ struct Environment {
 #[derive(Default, Deserialize)]
 #[serde(default)]
 struct Agent {
-    id: Option<Handle>,
+    id: Option<AgentHandle>,
     cu_count: Option<u32>,
     simd_count: Option<u32>,
     max_engine_clk_fcompute: Option<u32>,
 }
 
 #[derive(Deserialize)]
-struct Handle {
+struct AgentHandle {
     handle: u64,
 }
 

@@ -4,13 +4,13 @@ use crate::store::StoredFile;
 use att_stream::Error;
 
 use super::launches::{Launches, Series};
-use super::table::{Row, Table};
+use super::table::{CsvTable, TableRow};
 
 const AXES: [&str; 3] = ["X", "Y", "Z"];
 
 pub(super) fn read(file: &StoredFile) -> Result<Launches, Error> {
     let table =
-        Table::read(file, &["Dispatch_Id", "Kernel_Name", "Start_Timestamp", "End_Timestamp"])?;
+        CsvTable::read(file, &["Dispatch_Id", "Kernel_Name", "Start_Timestamp", "End_Timestamp"])?;
     let mut launches = Launches::default();
     for row in table.rows() {
         let (number, series, duration) = launch(&row).ok_or_else(|| {
@@ -23,7 +23,7 @@ pub(super) fn read(file: &StoredFile) -> Result<Launches, Error> {
     Ok(launches)
 }
 
-fn launch(row: &Row<'_>) -> Option<(u64, Series, u64)> {
+fn launch(row: &TableRow<'_>) -> Option<(u64, Series, u64)> {
     let mut grid = [0; 3];
     let mut workgroup = [0; 3];
     for (index, axis) in AXES.into_iter().enumerate() {

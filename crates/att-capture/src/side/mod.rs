@@ -84,9 +84,9 @@ impl Facts {
 
 /// The flaws of the side files that have been read.
 #[derive(Debug, Default)]
-pub(crate) struct Warnings(Mutex<BTreeSet<String>>);
+pub(crate) struct SideWarnings(Mutex<BTreeSet<String>>);
 
-impl Warnings {
+impl SideWarnings {
     fn add(&self, warning: String) {
         self.0.lock().unwrap_or_else(PoisonError::into_inner).insert(warning);
     }
@@ -106,7 +106,7 @@ impl Warnings {
 
 /// The side files of one process.
 #[derive(Debug, Default)]
-struct Process {
+struct ProcessSideFiles {
     database: Arc<KeptFacts>,
     tables: Arc<KeptFacts>,
     /// It can be very large, and is read only for the names of counters.
@@ -116,16 +116,16 @@ struct Process {
 
 /// What side files say about one group of traces.
 #[derive(Debug, Default)]
-pub(crate) struct Side {
-    process: Arc<Process>,
+pub(crate) struct SideFacts {
+    process: Arc<ProcessSideFiles>,
     pub(crate) viewer: Option<Folder>,
     pub(crate) gpu: Option<Gpu>,
     /// The database, unless it is of another run.
     database: Option<Arc<KeptFacts>>,
-    warnings: Arc<Warnings>,
+    warnings: Arc<SideWarnings>,
 }
 
-impl Side {
+impl SideFacts {
     /// The launch with this number, if it fits what its trace shows.
     pub(crate) fn launch(&self, number: u64, trace: &Observed<'_>) -> Option<Launch> {
         let mut all = self.database.iter().chain([&self.process.tables]);
@@ -183,13 +183,13 @@ const KINDS: [&str; 4] = [DATABASE, RESULTS, AGENTS, KERNEL_TRACE];
 
 /// Finds and reads side files while a capture is opened.
 #[derive(Default)]
-pub(crate) struct Finder {
+pub(crate) struct SideFileFinder {
     /// The side files in each folder.
     folders: HashMap<PathBuf, Vec<StoredFile>>,
-    processes: HashMap<usize, Arc<Process>>,
+    processes: HashMap<usize, Arc<ProcessSideFiles>>,
     /// The numbers in the names of each process's traces.
     traced: HashMap<usize, HashSet<u64>>,
-    pub(crate) warnings: Arc<Warnings>,
+    pub(crate) warnings: Arc<SideWarnings>,
     /// The files whose launches are in `untraced`.
     counted: HashSet<PathBuf>,
     pub(crate) untraced: UntracedLaunches,
@@ -197,7 +197,7 @@ pub(crate) struct Finder {
     pub(crate) files: Vec<PathBuf>,
 }
 
-impl Finder {
+impl SideFileFinder {
     pub(crate) fn new(traces: &[Trace]) -> Self {
         let mut traced = HashMap::<usize, HashSet<u64>>::new();
         for trace in traces {
@@ -206,7 +206,12 @@ impl Finder {
         Self { traced, ..Self::default() }
     }
 
-    pub(crate) fn side_of(&mut self, trace: &Trace, viewer: Option<Folder>, shelf: &Shelf) -> Side {
+    pub(crate) fn side_of(
+        &mut self,
+        trace: &Trace,
+        viewer: Option<Folder>,
+        shelf: &Shelf,
+    ) -> SideFacts {
         if !self.processes.contains_key(&trace.process()) {
             let process = self.read_process(trace, viewer.as_ref(), shelf);
             self.processes.insert(trace.process(), Arc::new(process));
@@ -215,7 +220,7 @@ impl Finder {
         let database = self.is_of_run(&process.database, trace).then(|| process.database.clone());
         let described = database.as_ref().filter(|facts| !facts.gpus.is_empty());
         let gpu = gpu_of(described.unwrap_or(&process.tables), trace);
-        Side { process, viewer, gpu, database, warnings: self.warnings.clone() }
+        SideFacts { process, viewer, gpu, database, warnings: self.warnings.clone() }
     }
 
     /// The handles of GPUs change from run to run, while the name of the database can stay the same.
@@ -243,7 +248,12 @@ impl Finder {
         self.folders.entry(folder.path.clone()).or_insert_with(list).clone()
     }
 
-    fn read_process(&mut self, trace: &Trace, viewer: Option<&Folder>, shelf: &Shelf) -> Process {
+    fn read_process(
+        &mut self,
+        trace: &Trace,
+        viewer: Option<&Folder>,
+        shelf: &Shelf,
+    ) -> ProcessSideFiles {
         /// How many folders beside a viewer's are looked into.
         const MAX_SIBLINGS: usize = 16;
 
@@ -292,7 +302,7 @@ impl Finder {
                 self.untraced.extend(facts.launches.untraced(&traced));
             }
         }
-        Process {
+        ProcessSideFiles {
             database: of_database.keep(database, &traced),
             tables: of_tables.keep(kernel_trace, &traced),
             results: results.cloned(),

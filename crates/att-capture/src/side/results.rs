@@ -9,29 +9,29 @@ const ALL_SIMDS: u32 = 0xf;
 #[derive(Deserialize)]
 struct Results {
     #[serde(rename = "rocprofiler-sdk-tool")]
-    processes: Vec<Process>,
+    processes: Vec<ResultsProcess>,
 }
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
-struct Process {
-    metadata: Metadata,
+struct ResultsProcess {
+    metadata: ResultsMetadata,
 }
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
-struct Metadata {
+struct ResultsMetadata {
     config: Config,
 }
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
 struct Config {
-    att_param_perfcounters: Vec<Counter>,
+    att_param_perfcounters: Vec<CounterSetting>,
 }
 
 #[derive(Deserialize)]
-struct Counter {
+struct CounterSetting {
     counter_name: String,
     simd_mask: u32,
 }

@@ -3,18 +3,18 @@
 use crate::store::StoredFile;
 use att_stream::Error;
 
-pub(super) struct Table {
+pub(super) struct CsvTable {
     text: String,
     delimiter: u8,
     header: csv::StringRecord,
 }
 
-pub(super) struct Row<'a> {
+pub(super) struct TableRow<'a> {
     header: &'a csv::StringRecord,
     fields: csv::StringRecord,
 }
 
-impl Table {
+impl CsvTable {
     /// Fails unless the header has all the `needed` columns.
     pub(super) fn read(file: &StoredFile, needed: &[&str]) -> Result<Self, Error> {
         let text = file.read_text()?;
@@ -39,12 +39,12 @@ impl Table {
         builder.from_reader(self.text.as_bytes()).into_records().flatten()
     }
 
-    pub(super) fn rows(&self) -> impl Iterator<Item = Row<'_>> {
-        self.records().skip(1).map(|fields| Row { header: &self.header, fields })
+    pub(super) fn rows(&self) -> impl Iterator<Item = TableRow<'_>> {
+        self.records().skip(1).map(|fields| TableRow { header: &self.header, fields })
     }
 }
 
-impl Row<'_> {
+impl TableRow<'_> {
     /// `None` if it is missing or empty.
     pub(super) fn text(&self, column: &str) -> Option<&str> {
         let index = self.header.iter().position(|own| own == column)?;

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::path::PathBuf;
 
-use super::{Found, Lack};
+use super::{Lack, SourceFile};
 
 /// The source files that went into an output, and those that were kept out.
 #[derive(Debug, Default)]
@@ -14,7 +14,7 @@ pub struct Attached {
 
 impl Attached {
     /// Notes what [`Sources::read`](super::Sources::read) has given.
-    pub fn record(&mut self, outcome: &Result<Found, Lack>) {
+    pub fn record(&mut self, outcome: &Result<SourceFile, Lack>) {
         match outcome {
             Ok(found) => drop(self.included.insert(found.path.clone())),
             Err(Lack::NotFound) => {}

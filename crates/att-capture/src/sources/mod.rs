@@ -20,7 +20,7 @@ use serde_json::Value;
 
 use crate::store::Folder;
 pub use attached::Attached;
-pub use text::Lines;
+pub use text::SourceLines;
 
 /// Once so much text is held, further files are read anew each time.
 const MAX_HELD_BYTES: usize = 64 << 20;
@@ -36,7 +36,7 @@ pub enum Audience {
 
 /// A source file that may be shown.
 #[derive(Debug)]
-pub struct Found {
+pub struct SourceFile {
     /// Where it was read.
     pub path: PathBuf,
     /// Its contents.
@@ -94,12 +94,12 @@ impl Lack {
     }
 }
 
-type Outcome = Result<Arc<Lines>, Lack>;
+type SourceOutcome = Result<Arc<SourceLines>, Lack>;
 
 #[derive(Debug, Default)]
 struct Held {
     /// By where they were found.
-    files: HashMap<PathBuf, Arc<Lines>>,
+    files: HashMap<PathBuf, Arc<SourceLines>>,
     bytes: usize,
 }
 
@@ -127,12 +127,12 @@ impl SourceStore {
     }
 
     /// Returns the lines, and whether there was room to hold them.
-    fn hold(&self, found: Found) -> (Arc<Lines>, bool) {
+    fn hold(&self, found: SourceFile) -> (Arc<SourceLines>, bool) {
         let mut held = self.held.lock().unwrap_or_else(PoisonError::into_inner);
         if let Some(lines) = held.files.get(&found.path) {
             return (lines.clone(), true);
         }
-        let lines = Arc::new(Lines::new(&found.bytes));
+        let lines = Arc::new(SourceLines::new(&found.bytes));
         let has_room = held.bytes < MAX_HELD_BYTES;
         if has_room {
             held.bytes += found.bytes.len();
@@ -161,7 +161,7 @@ pub struct Sources {
     /// The tree of `snapshots.json`, with a level for each part of a path.
     snapshots: OnceLock<Value>,
     /// By the path and the checksum that the compiler recorded.
-    known: Mutex<HashMap<(String, Option<[u8; 16]>), Outcome>>,
+    known: Mutex<HashMap<(String, Option<[u8; 16]>), SourceOutcome>>,
 }
 
 /// The parts of a path from any system.
@@ -200,7 +200,7 @@ impl Sources {
     }
 
     /// The file that the compiler had at `path` when it made the code at `pc`.
-    pub fn read(&self, path: &str, pc: Pc, audience: Audience) -> Result<Found, Lack> {
+    pub fn read(&self, path: &str, pc: Pc, audience: Audience) -> Result<SourceFile, Lack> {
         let checksum = self.checksum(path, pc);
         let mut lack = Lack::NotFound;
         for candidate in self.candidates(path, checksum.is_some()) {
@@ -214,7 +214,7 @@ impl Sources {
     }
 
     /// The same for this machine, split into lines.
-    pub fn lines(&self, path: &str, pc: Pc) -> Result<Arc<Lines>, Lack> {
+    pub fn lines(&self, path: &str, pc: Pc) -> Result<Arc<SourceLines>, Lack> {
         let key = (path.to_owned(), self.checksum(path, pc));
         let mut known = self.known.lock().unwrap_or_else(PoisonError::into_inner);
         if let Some(outcome) = known.get(&key) {
@@ -267,7 +267,7 @@ impl Sources {
         candidate: &Candidate,
         checksum: Option<[u8; 16]>,
         audience: Audience,
-    ) -> Result<Found, Lack> {
+    ) -> Result<SourceFile, Lack> {
         let path = candidate.file.path().to_owned();
         let bytes = text::read(&candidate.file).ok_or(Lack::NotFound)?;
         match checksum {
@@ -280,7 +280,7 @@ impl Sources {
         if audience == Audience::Others && !self.may_leave(candidate) {
             return Err(Lack::Private(path.canonicalize().unwrap_or(path)));
         }
-        Ok(Found { path, bytes })
+        Ok(SourceFile { path, bytes })
     }
 
     /// The profiler writes its copies after the traces, so their age says nothing.

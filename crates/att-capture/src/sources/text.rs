@@ -19,12 +19,12 @@ pub(super) fn read(file: &StoredFile) -> Option<Vec<u8>> {
 
 /// A source file that has been split into lines once.
 #[derive(Debug)]
-pub struct Lines {
+pub struct SourceLines {
     text: Arc<str>,
     starts: Vec<usize>,
 }
 
-impl Lines {
+impl SourceLines {
     pub(super) fn new(bytes: &[u8]) -> Self {
         let text = crate::text::decode(bytes).replace('\t', " ");
         let ends = text.match_indices('\n').map(|(at, _)| at + 1);

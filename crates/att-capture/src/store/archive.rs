@@ -61,7 +61,7 @@ pub(crate) fn unpack(archive: &StoredFile) -> Result<Unpacked, Error> {
 }
 
 #[derive(Clone)]
-struct Member {
+struct ArchiveMember {
     /// Where it is in the spool.
     bytes: Range<u64>,
     modified: Option<SystemTime>,
@@ -75,7 +75,7 @@ struct Store {
     entries: usize,
     /// Then any of its files can be damaged.
     has_bad_checksum: bool,
-    files: BTreeMap<PathBuf, Member>,
+    files: BTreeMap<PathBuf, ArchiveMember>,
     /// Each with its target, both from the archive's root.
     links: Vec<(PathBuf, PathBuf)>,
     /// Each with the entry at fault.
@@ -179,7 +179,7 @@ impl Store {
                 "a path has more than {MAX_PATH_BYTES} bytes"
             ))));
         }
-        self.files.insert(path, Member { bytes: start..self.length, modified });
+        self.files.insert(path, ArchiveMember { bytes: start..self.length, modified });
         Ok(failure)
     }
 
@@ -291,7 +291,7 @@ impl Store {
         let place = |path: &Path| {
             if path.as_os_str().is_empty() { root.to_owned() } else { root.join(path) }
         };
-        let file = |(path, member): (PathBuf, Member)| {
+        let file = |(path, member): (PathBuf, ArchiveMember)| {
             let contents = bytes.slice(member.bytes.start as usize..member.bytes.end as usize);
             // No file in an archive is newer than that.
             let modified = member.modified.into_iter().chain(packed).min();

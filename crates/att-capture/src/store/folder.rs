@@ -20,7 +20,7 @@ pub(crate) struct Folder {
 
 /// What is directly in a folder, in order.
 #[derive(Default)]
-pub(crate) struct Contents {
+pub(crate) struct FolderContents {
     pub(crate) files: Vec<StoredFile>,
     pub(crate) folders: Vec<Folder>,
 }
@@ -84,8 +84,8 @@ impl Folder {
         })
     }
 
-    pub(crate) fn contents(&self) -> Contents {
-        let mut contents = Contents::default();
+    pub(crate) fn contents(&self) -> FolderContents {
+        let mut contents = FolderContents::default();
         let Some(shelf) = &self.shelf else {
             let mut entries =
                 Vec::from_iter(fs::read_dir(&self.path).into_iter().flatten().flatten());

@@ -20,12 +20,12 @@ const HEAD_BYTES: u64 = 512;
 /// The header of an xz file can ask for a dictionary of 4 GB. That of `xz -9` takes a quarter of this.
 const MAX_XZ_MEMORY_KIB: u32 = 256 << 10;
 
-type Source = Box<dyn Read + Send>;
+type CompressedSource = Box<dyn Read + Send>;
 
 /// A reader that undoes gzip, xz or zstd, and whose first bytes can be looked at.
 pub(crate) struct Plain {
     head: Vec<u8>,
-    reader: Source,
+    reader: CompressedSource,
     is_compressed: bool,
 }
 
@@ -35,7 +35,7 @@ impl Plain {
     /// # Errors
     ///
     /// Fails if its first bytes cannot be read, or are those of a kind of file that is known and not read.
-    pub(crate) fn new(source: Source) -> Result<Self, Error> {
+    pub(crate) fn new(source: CompressedSource) -> Result<Self, Error> {
         let plain = Self::decompress(source)?;
         foreign::refuse(&plain.head).map(|()| plain)
     }
@@ -49,9 +49,9 @@ impl Plain {
         Self::decompress(file.source()?)
     }
 
-    fn decompress(source: Source) -> Result<Self, Error> {
+    fn decompress(source: CompressedSource) -> Result<Self, Error> {
         let plain = Self::peek(source, false)?;
-        let decoder: Source = match plain.head[..] {
+        let decoder: CompressedSource = match plain.head[..] {
             [0x1f, 0x8b, 8, ..] => {
                 Box::new(GzipMembers(Some(GzDecoder::new(BufReader::new(Compressed(plain))))))
             }
@@ -69,7 +69,7 @@ impl Plain {
         Self::peek(Box::new(Decompressed { decoder, position: 0 }), true)
     }
 
-    fn peek(mut source: Source, is_compressed: bool) -> Result<Self, Error> {
+    fn peek(mut source: CompressedSource, is_compressed: bool) -> Result<Self, Error> {
         let mut head = Vec::new();
         let error = match (&mut source).take(HEAD_BYTES).read_to_end(&mut head) {
             Err(error) if head.is_empty() => return Err(error.into()),
@@ -203,7 +203,7 @@ impl Read for Compressed {
 
 /// The output of a decompressor. It is capped, and says where damage was found.
 struct Decompressed {
-    decoder: Source,
+    decoder: CompressedSource,
     position: u64,
 }
 

@@ -13,25 +13,25 @@ use att_stream::{
     Dispatch, Error, ErrorKind, Generation, Pc, Sink, Stop, StreamSummary, Wants, WaveInfo,
 };
 
-use super::index::{Span, WaveFile};
-use super::launches::{Announcement, Attribution, Reader};
-use super::rows::{Cursor, Rows, Spill};
-use super::wave::{Buffers, Contents, Wave};
-use super::{Shared, Viewer, repeat, samples};
+use super::index::{WaveFile, WaveSpan};
+use super::launches::{Announcement, Attribution, OccupancyReader};
+use super::rows::{JsonCursor, NumberRows, Spill};
+use super::wave::{OpenWave, WaveBuffers, WaveFileContents};
+use super::{SharedFolder, Viewer, repeat, samples};
 use crate::limits::MAX_REPLAYED_WAVES;
 
-pub(crate) struct Engine {
+pub(crate) struct ReplayedEngine {
     pub(super) viewer: Arc<Viewer>,
     pub(super) number: u32,
 }
 
-impl Engine {
+impl ReplayedEngine {
     /// Gives `sink` the records in an order that a decoder could have given them. If some cannot be read,
     /// the others have reached it before the error.
     pub(crate) fn replay(&self, sink: &mut dyn Sink) -> Result<StreamSummary, Error> {
         self.viewer.library.with(&self.viewer.folder, |shared| {
             let (announcements, attribution) = dispatches(shared, self.number);
-            let mut player = Player::new(self, shared, &attribution, announcements, sink)?;
+            let mut player = WaveReplay::new(self, shared, &attribution, announcements, sink)?;
             player.play()?;
             player.finish()
         })
@@ -39,7 +39,7 @@ impl Engine {
 }
 
 /// The dispatches and events of an engine, and how its launches find their dispatch.
-fn dispatches(shared: &Shared, engine: u32) -> (Vec<Announcement>, Attribution) {
+fn dispatches(shared: &SharedFolder, engine: u32) -> (Vec<Announcement>, Attribution) {
     let mut announcements = shared.launches.announcements(engine);
     if shared.launches.has_dispatch_records() {
         let mut pipes = HashMap::<_, Vec<_>>::new();
@@ -66,19 +66,19 @@ fn dispatches(shared: &Shared, engine: u32) -> (Vec<Announcement>, Attribution) 
 
 /// The waves that the index lists, each with its launch on every compute unit that had one in that place
 /// at that time. Only the wave's own file says which was the traced one.
-type Candidates = HashMap<(u8, u8, i64), Vec<WaveInfo>>;
+type UnclaimedLaunches = HashMap<(u8, u8, i64), Vec<WaveInfo>>;
 
-struct Player<'a> {
-    engine: &'a Engine,
-    shared: &'a Shared,
+struct WaveReplay<'a> {
+    engine: &'a ReplayedEngine,
+    shared: &'a SharedFolder,
     sink: &'a mut dyn Sink,
     wants: Wants,
     announcements: VecDeque<Announcement>,
-    occupancy: Reader<'a>,
-    candidates: Candidates,
+    occupancy: OccupancyReader<'a>,
+    candidates: UnclaimedLaunches,
     /// The files that have not been replayed yet.
-    other_simd: VecDeque<Span>,
-    shader_data: VecDeque<Span>,
+    other_simd: VecDeque<WaveSpan>,
+    shader_data: VecDeque<WaveSpan>,
     traced_cu: u8,
     summary: StreamSummary,
     stop: Option<Stop>,
@@ -88,24 +88,24 @@ struct Player<'a> {
     missing: Vec<String>,
 }
 
-impl<'a> Player<'a> {
+impl<'a> WaveReplay<'a> {
     fn new(
-        engine: &'a Engine,
-        shared: &'a Shared,
+        engine: &'a ReplayedEngine,
+        shared: &'a SharedFolder,
         attribution: &'a Attribution,
         announcements: Vec<Announcement>,
         sink: &'a mut dyn Sink,
     ) -> io::Result<Self> {
         let rows = shared.launches.rows.get(&engine.number).cloned();
-        let rows = rows.unwrap_or_else(|| Arc::new(Rows::new(&Arc::default())));
-        let reader = || Reader {
-            cursor: Cursor::new(rows.clone()),
+        let rows = rows.unwrap_or_else(|| Arc::new(NumberRows::new(&Arc::default())));
+        let reader = || OccupancyReader {
+            cursor: JsonCursor::new(rows.clone()),
             attribution,
             entries: &shared.entries,
             residents: HashMap::new(),
         };
         let wants = sink.wants();
-        let files = |all: &Option<std::collections::BTreeMap<u32, Option<Vec<Span>>>>,
+        let files = |all: &Option<std::collections::BTreeMap<u32, Option<Vec<WaveSpan>>>>,
                      kind: Wants| {
             let own = all.as_ref().and_then(|all| all.get(&engine.number)?.clone());
             own.filter(|_| wants.contains(kind)).unwrap_or_default().into()
@@ -181,7 +181,7 @@ impl<'a> Player<'a> {
         self.play_samples();
 
         let sites = self.wants.contains(Wants::INSTRUCTIONS).then_some(&shared.sites);
-        let mut buffers = Buffers::default();
+        let mut buffers = WaveBuffers::default();
         while !self.is_stopped() {
             let behind = (0..resident.len()).min_by_key(|&index| resident[index].next_time);
             let is_due = |(_, file): &(u64, &WaveFile)| {
@@ -208,7 +208,7 @@ impl<'a> Player<'a> {
     }
 
     fn play_samples(&mut self) {
-        let Engine { viewer, number } = self.engine;
+        let ReplayedEngine { viewer, number } = self.engine;
         if self.wants.contains(Wants::REALTIME)
             && let Some(file) = viewer.folder.file("realtime.json")
         {
@@ -224,8 +224,8 @@ impl<'a> Player<'a> {
     }
 
     /// A wave whose file is missing has no instructions, but the index still gives its lifetime.
-    fn open(&mut self, id: u64, file: &WaveFile, spill: &Arc<Spill>) -> Wave {
-        let mut contents = Contents::new(spill, self.wants.contains(Wants::TIMINGS));
+    fn open(&mut self, id: u64, file: &WaveFile, spill: &Arc<Spill>) -> OpenWave {
+        let mut contents = WaveFileContents::new(spill, self.wants.contains(Wants::TIMINGS));
         self.with_file(&file.name, |_, stored| contents.read(stored));
         let launches =
             self.candidates.remove(&(file.simd, file.slot, file.begin)).unwrap_or_default();
@@ -241,7 +241,7 @@ impl<'a> Player<'a> {
         self.summary.waves += 1;
         self.summary.unfinished_waves += u64::from(!info.complete);
         self.summary.end_time = self.summary.end_time.max(info.end);
-        Wave::new(info, contents)
+        OpenWave::new(info, contents)
     }
 
     /// What is taken to hold for a wave whose launch the folder lacks.
@@ -348,11 +348,14 @@ impl<'a> Player<'a> {
 }
 
 /// Goes through the launches on all compute units, and keeps those that may be of the traced `waves`.
-fn find_launches(waves: &[WaveFile], mut occupancy: Reader<'_>) -> io::Result<Candidates> {
+fn find_launches(
+    waves: &[WaveFile],
+    mut occupancy: OccupancyReader<'_>,
+) -> io::Result<UnclaimedLaunches> {
     /// No engine has more compute units.
     const MAX_CANDIDATES: usize = 32;
 
-    let mut candidates: Candidates =
+    let mut candidates: UnclaimedLaunches =
         waves.iter().map(|wave| ((wave.simd, wave.slot, wave.begin), Vec::new())).collect();
     // How many waves the latest dispatches have launched on each compute unit.
     let mut launched = HashMap::<(Option<u32>, u8), u32>::new();

@@ -10,14 +10,14 @@ use super::rows::time;
 use crate::store::Folder;
 
 /// A file's name, and the first and last time in it.
-pub(super) type Span = (String, i64, i64);
+pub(super) type WaveSpan = (String, i64, i64);
 
 /// rocprofv3 writes `null` for a map that is empty.
 type Map<T> = Option<BTreeMap<u32, T>>;
 
 #[derive(Debug, Default, Deserialize)]
 #[serde(default)]
-pub(crate) struct Index {
+pub(crate) struct FolderIndex {
     pub(super) version: Option<IgnoredAny>,
     gfxip: Option<u8>,
     gfxv: Option<String>,
@@ -26,9 +26,9 @@ pub(crate) struct Index {
     pub(super) target: Option<String>,
     pub(super) pc_sampling: bool,
     /// By engine, SIMD, slot and instance.
-    wave_filenames: Map<Map<Map<Map<Span>>>>,
-    pub(super) other_simd_filenames: Map<Option<Vec<Span>>>,
-    pub(super) shaderdata_filenames: Map<Option<Vec<Span>>>,
+    wave_filenames: Map<Map<Map<Map<WaveSpan>>>>,
+    pub(super) other_simd_filenames: Map<Option<Vec<WaveSpan>>>,
+    pub(super) shaderdata_filenames: Map<Option<Vec<WaveSpan>>>,
 }
 
 /// A wave's file, and what the index says of it.
@@ -41,7 +41,7 @@ pub(super) struct WaveFile {
     pub(super) end: i64,
 }
 
-impl Index {
+impl FolderIndex {
     pub(super) fn generation(&self) -> Generation {
         let named =
             Generation::ALL.iter().find(|one| Some(one.name()) == self.generation.as_deref());
@@ -82,7 +82,7 @@ impl Index {
             begin: i64,
             end: i64,
         }
-        let mut engines = BTreeMap::<u32, Map<Map<Map<Span>>>>::new();
+        let mut engines = BTreeMap::<u32, Map<Map<Map<WaveSpan>>>>::new();
         for file in folder.contents().files {
             let Some([engine, simd, slot, instance]) = wave_numbers(&file.side_name()) else {
                 continue;

@@ -9,7 +9,7 @@ use att_stream::{Dispatch, Event, EventKind, Occupancy, Pc};
 use serde::Deserialize;
 use serde::de::MapAccess;
 
-use super::rows::{Cursor, Fields, Rows, Spill, pass_over, time};
+use super::rows::{Fields, JsonCursor, NumberRows, Spill, pass_over, time};
 
 /// Time, CU, SIMD, slot, start, kernel; and from version 3.1.0 micro engine, pipe, whether there is a
 /// workgroup, its number, and the cluster.
@@ -51,15 +51,15 @@ pub(super) struct Happening {
 
 /// The whole file.
 #[derive(Debug, Default)]
-pub(super) struct Launches {
+pub(super) struct OccupancyFile {
     spill: Arc<Spill>,
-    pub(super) rows: BTreeMap<u32, Arc<Rows<COLUMNS>>>,
+    pub(super) rows: BTreeMap<u32, Arc<NumberRows<COLUMNS>>>,
     /// The name of each kernel, by its id.
     pub(super) kernels: BTreeMap<i64, String>,
     pub(super) events: BTreeMap<u32, Option<Vec<Happening>>>,
 }
 
-impl Fields for Launches {
+impl Fields for OccupancyFile {
     fn field<'de, A: MapAccess<'de>>(
         &mut self,
         name: &str,
@@ -71,7 +71,7 @@ impl Fields for Launches {
             }
             ("events", _) => self.events = object.next_value::<Option<_>>()?.unwrap_or_default(),
             (_, Ok(engine)) => {
-                let mut rows = Rows::new(&self.spill);
+                let mut rows = NumberRows::new(&self.spill);
                 object.next_value_seed(&mut rows)?;
                 self.rows.insert(engine, Arc::new(rows));
             }
@@ -97,7 +97,7 @@ impl Announcement {
     }
 }
 
-impl Launches {
+impl OccupancyFile {
     pub(super) fn engines(&self) -> impl Iterator<Item = u32> {
         self.rows.keys().chain(self.events.keys()).copied()
     }
@@ -110,7 +110,7 @@ impl Launches {
     pub(super) fn launched_kernels(&self) -> io::Result<BTreeSet<i64>> {
         let mut kernels = BTreeSet::new();
         for rows in self.rows.values() {
-            let mut cursor = Cursor::<COLUMNS>::new(rows.clone());
+            let mut cursor = JsonCursor::<COLUMNS>::new(rows.clone());
             while let Some([_, _, _, _, is_start, kernel, ..]) = cursor.next_if(|_| true)? {
                 if is_start != 0 && kernel != 0 && self.kernels.contains_key(&kernel) {
                     kernels.insert(kernel);
@@ -197,15 +197,15 @@ pub(super) enum Attribution {
 }
 
 /// Makes records of one engine's rows.
-pub(super) struct Reader<'a> {
-    pub(super) cursor: Cursor<COLUMNS>,
+pub(super) struct OccupancyReader<'a> {
+    pub(super) cursor: JsonCursor<COLUMNS>,
     pub(super) attribution: &'a Attribution,
     pub(super) entries: &'a HashMap<i64, Pc>,
     /// The dispatch of the latest wave in each CU, SIMD and slot.
     pub(super) residents: HashMap<[u8; 3], Option<u32>>,
 }
 
-impl Reader<'_> {
+impl OccupancyReader<'_> {
     /// The next record, if it is no later than `until`.
     pub(super) fn next(&mut self, until: i64) -> io::Result<Option<Occupancy>> {
         let Some(row) = self.cursor.next_if(|row| time(row[0]) <= until)? else { return Ok(None) };

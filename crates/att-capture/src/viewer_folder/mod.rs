@@ -18,9 +18,9 @@ use crate::json;
 use crate::listing::json::{Numbering, pc_sampling, rocprofv2};
 use crate::listing::{self, Listings};
 use crate::store::Folder;
-pub(crate) use engine::Engine;
-use index::{Index, WaveFile};
-use launches::Launches;
+pub(crate) use engine::ReplayedEngine;
+use index::{FolderIndex, WaveFile};
+use launches::OccupancyFile;
 use rows::Members;
 use wave::Sites;
 
@@ -28,10 +28,10 @@ use wave::Sites;
 const KEPT_FOLDERS: usize = 4;
 
 /// The files that all engines of a folder share.
-struct Shared {
-    index: Index,
+struct SharedFolder {
+    index: FolderIndex,
     waves: BTreeMap<u32, Vec<WaveFile>>,
-    launches: Launches,
+    launches: OccupancyFile,
     /// The kernels that were launched, by their ids, and the entry point of each that has one.
     kernels: BTreeSet<i64>,
     entries: HashMap<i64, Pc>,
@@ -45,7 +45,7 @@ struct Shared {
 pub(crate) struct Library {
     listings: Arc<Listings>,
     /// The latest folders to be read, oldest first.
-    kept: Mutex<VecDeque<(PathBuf, Arc<OnceLock<Shared>>)>>,
+    kept: Mutex<VecDeque<(PathBuf, Arc<OnceLock<SharedFolder>>)>>,
 }
 
 impl Library {
@@ -54,7 +54,7 @@ impl Library {
     }
 
     /// Lends `work` the shared files of `folder`.
-    fn with<T>(&self, folder: &Folder, work: impl FnOnce(&Shared) -> T) -> T {
+    fn with<T>(&self, folder: &Folder, work: impl FnOnce(&SharedFolder) -> T) -> T {
         let mut kept = self.kept.lock().unwrap_or_else(PoisonError::into_inner);
         let known = kept
             .iter()
@@ -69,12 +69,12 @@ impl Library {
         work(shared.get_or_init(|| self.read(folder)))
     }
 
-    fn read(&self, folder: &Folder) -> Shared {
+    fn read(&self, folder: &Folder) -> SharedFolder {
         let mut flaws = Vec::new();
         let index = folder
             .file("filenames.json")
             .and_then(|file| json::read(&file).map_err(|flaw| flaws.push(flaw)).ok());
-        let index: Index = index.unwrap_or_else(|| Index::of_files(folder));
+        let index: FolderIndex = index.unwrap_or_else(|| FolderIndex::of_files(folder));
 
         let mut numbering = Numbering::default();
         let mut listing = Arc::default();
@@ -87,11 +87,11 @@ impl Library {
                 Err(flaw) => flaws.push(flaw.with_path(file.path())),
             }
         }
-        let mut launches = Launches::default();
+        let mut launches = OccupancyFile::default();
         if let Some(file) = folder.file("occupancy.json") {
             flaws.extend(json::read_with(&file, Members(&mut launches)).err());
         }
-        Shared {
+        SharedFolder {
             waves: index.waves(),
             index,
             kernels: launches
@@ -156,7 +156,7 @@ impl Viewer {
     /// Fails if the folder is of another kind, or has neither waves nor occupancy.
     pub(crate) fn open(folder: Folder, library: &Arc<Library>) -> Result<Self, Error> {
         library.with(&folder.clone(), |shared| {
-            let Shared { index, launches, kernels, .. } = shared;
+            let SharedFolder { index, launches, kernels, .. } = shared;
             let has_index = folder.file("filenames.json").is_some();
             let other_writer = [rocprofv2(), pc_sampling()].into_iter().find(|other| {
                 shared.flaws.iter().any(|flaw| flaw.kind().to_string() == other.kind().to_string())
@@ -195,8 +195,8 @@ impl Viewer {
         self.engines.iter().copied()
     }
 
-    pub(crate) fn engine(self: &Arc<Self>, number: u32) -> Engine {
-        Engine { viewer: self.clone(), number }
+    pub(crate) fn engine(self: &Arc<Self>, number: u32) -> ReplayedEngine {
+        ReplayedEngine { viewer: self.clone(), number }
     }
 
     pub(crate) fn spare_listing(&self) -> Arc<SpareListing> {

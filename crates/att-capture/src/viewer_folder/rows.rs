@@ -13,10 +13,10 @@ const NUMBER_BYTES: usize = size_of::<i64>();
 
 /// A nameless temporary file of blocks, made when the first is put there.
 #[derive(Debug, Default)]
-pub(super) struct Spill(Mutex<Blocks>);
+pub(super) struct Spill(Mutex<JsonBlocks>);
 
 #[derive(Debug, Default)]
-struct Blocks {
+struct JsonBlocks {
     file: Option<File>,
     count: u64,
     free: Vec<u64>,
@@ -25,7 +25,7 @@ struct Blocks {
 impl Spill {
     fn put(&self, bytes: &[u8]) -> io::Result<u64> {
         let mut blocks = self.0.lock().unwrap_or_else(PoisonError::into_inner);
-        let Blocks { file, count, free } = &mut *blocks;
+        let JsonBlocks { file, count, free } = &mut *blocks;
         let block = free.pop().unwrap_or_else(|| std::mem::replace(count, *count + 1));
         let file = match file {
             Some(file) => file,
@@ -45,14 +45,14 @@ impl Spill {
 
 /// Rows of `N` numbers.
 #[derive(Debug)]
-pub(super) struct Rows<const N: usize> {
+pub(super) struct NumberRows<const N: usize> {
     spill: Arc<Spill>,
     /// The full blocks, and after them the rest.
     blocks: Vec<u64>,
     tail: Vec<[i64; N]>,
 }
 
-impl<const N: usize> Rows<N> {
+impl<const N: usize> NumberRows<N> {
     const PER_BLOCK: usize = BLOCK_BYTES / NUMBER_BYTES / N;
 
     pub(super) fn new(spill: &Arc<Spill>) -> Self {
@@ -91,22 +91,22 @@ impl<const N: usize> Rows<N> {
     }
 }
 
-impl<const N: usize> Drop for Rows<N> {
+impl<const N: usize> Drop for NumberRows<N> {
     fn drop(&mut self) {
         self.spill.0.lock().unwrap_or_else(PoisonError::into_inner).free.append(&mut self.blocks);
     }
 }
 
-/// Reads [`Rows`] from their start.
+/// Reads [`NumberRows`] from their start.
 #[derive(Debug)]
-pub(super) struct Cursor<const N: usize> {
-    rows: Arc<Rows<N>>,
+pub(super) struct JsonCursor<const N: usize> {
+    rows: Arc<NumberRows<N>>,
     next_block: usize,
     loaded: VecDeque<[i64; N]>,
 }
 
-impl<const N: usize> Cursor<N> {
-    pub(super) fn new(rows: impl Into<Arc<Rows<N>>>) -> Self {
+impl<const N: usize> JsonCursor<N> {
+    pub(super) fn new(rows: impl Into<Arc<NumberRows<N>>>) -> Self {
         Self { rows: rows.into(), next_block: 0, loaded: VecDeque::new() }
     }
 
@@ -129,7 +129,7 @@ impl<const N: usize> Cursor<N> {
 }
 
 /// Parses a JSON list of lists of numbers, or `null`. Missing columns are 0, and further ones are passed over.
-impl<'de, const N: usize> DeserializeSeed<'de> for &mut Rows<N> {
+impl<'de, const N: usize> DeserializeSeed<'de> for &mut NumberRows<N> {
     type Value = ();
 
     fn deserialize<D: Deserializer<'de>>(self, deserializer: D) -> Result<(), D::Error> {
@@ -137,7 +137,7 @@ impl<'de, const N: usize> DeserializeSeed<'de> for &mut Rows<N> {
     }
 }
 
-impl<'de, const N: usize> Visitor<'de> for &mut Rows<N> {
+impl<'de, const N: usize> Visitor<'de> for &mut NumberRows<N> {
     type Value = ();
 
     fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
@@ -149,7 +149,7 @@ impl<'de, const N: usize> Visitor<'de> for &mut Rows<N> {
     }
 
     fn visit_seq<A: SeqAccess<'de>>(self, mut list: A) -> Result<(), A::Error> {
-        while let Some(row) = list.next_element_seed(Row::<N>)? {
+        while let Some(row) = list.next_element_seed(NumberRow::<N>)? {
             self.push(row).map_err(|error| {
                 de::Error::custom(format!("no room in a temporary file: {error}"))
             })?;
@@ -159,9 +159,9 @@ impl<'de, const N: usize> Visitor<'de> for &mut Rows<N> {
 }
 
 /// Parses one row.
-struct Row<const N: usize>;
+struct NumberRow<const N: usize>;
 
-impl<'de, const N: usize> DeserializeSeed<'de> for Row<N> {
+impl<'de, const N: usize> DeserializeSeed<'de> for NumberRow<N> {
     type Value = [i64; N];
 
     fn deserialize<D: Deserializer<'de>>(self, deserializer: D) -> Result<Self::Value, D::Error> {
@@ -169,7 +169,7 @@ impl<'de, const N: usize> DeserializeSeed<'de> for Row<N> {
     }
 }
 
-impl<'de, const N: usize> Visitor<'de> for Row<N> {
+impl<'de, const N: usize> Visitor<'de> for NumberRow<N> {
     type Value = [i64; N];
 
     fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
@@ -265,12 +265,12 @@ pub(super) fn pass_over<'de, A: de::MapAccess<'de>>(object: &mut A) -> Result<()
 }
 
 /// The rows of one member of an object.
-pub(super) struct Member<'a, const N: usize> {
+pub(super) struct JsonMember<'a, const N: usize> {
     pub(super) name: &'a str,
-    pub(super) rows: Rows<N>,
+    pub(super) rows: NumberRows<N>,
 }
 
-impl<const N: usize> Fields for Member<'_, N> {
+impl<const N: usize> Fields for JsonMember<'_, N> {
     fn field<'de, A: de::MapAccess<'de>>(
         &mut self,
         name: &str,

@@ -9,7 +9,7 @@ use att_records::record;
 use att_stream::{Category, CounterSample, Error, OtherSimd, Realtime, ShaderData, Sink};
 use serde::Deserialize;
 
-use super::rows::{Cursor, Member, Members, Rows, Spill, time};
+use super::rows::{JsonCursor, JsonMember, Members, NumberRows, Spill, time};
 use crate::json;
 
 /// How many records go to the sink together.
@@ -22,9 +22,9 @@ fn replay<const N: usize, T>(
     convert: impl Fn([i64; N]) -> T,
     mut deliver: impl FnMut(&[T]),
 ) -> Result<(), Error> {
-    let mut member = Member { name, rows: Rows::<N>::new(&Arc::<Spill>::default()) };
+    let mut member = JsonMember { name, rows: NumberRows::<N>::new(&Arc::<Spill>::default()) };
     let read = json::read_with(file, Members(&mut member));
-    let mut cursor = Cursor::new(member.rows);
+    let mut cursor = JsonCursor::new(member.rows);
     loop {
         let rows = std::iter::from_fn(|| cursor.next_if(|_| true).transpose());
         let batch: Vec<T> =

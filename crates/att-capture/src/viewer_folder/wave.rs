@@ -9,7 +9,7 @@ use att_records::raw::{self, PieceParts, Timing};
 use att_stream::{Category, Error, Pc, Sink, StateSpan, WaveInfo, WaveState};
 use serde::de::MapAccess;
 
-use super::rows::{Cursor, Fields, Members, Rows, Spill, pass_over, time};
+use super::rows::{Fields, JsonCursor, Members, NumberRows, Spill, pass_over, time};
 
 /// How many instructions a piece has at most.
 const PIECE_INSTRUCTIONS: usize = 2048;
@@ -49,18 +49,18 @@ impl Sites {
 }
 
 /// What is read of a file.
-pub(super) struct Contents {
+pub(super) struct WaveFileContents {
     /// Time, category, stall, duration and line number.
-    instructions: Rows<5>,
+    instructions: NumberRows<5>,
     /// State and duration.
-    timeline: Rows<2>,
+    timeline: NumberRows<2>,
     wants_timeline: bool,
     pub(super) cu: Option<u8>,
     /// Only our own export has them. 0 means unknown.
     pub(super) lanes: u8,
 }
 
-impl Fields for Contents {
+impl Fields for WaveFileContents {
     fn field<'de, A: MapAccess<'de>>(
         &mut self,
         name: &str,
@@ -77,11 +77,11 @@ impl Fields for Contents {
     }
 }
 
-impl Contents {
+impl WaveFileContents {
     pub(super) fn new(spill: &Arc<Spill>, wants_timeline: bool) -> Self {
         Self {
-            instructions: Rows::new(spill),
-            timeline: Rows::new(spill),
+            instructions: NumberRows::new(spill),
+            timeline: NumberRows::new(spill),
             wants_timeline,
             cu: None,
             lanes: 0,
@@ -96,7 +96,7 @@ impl Contents {
 
 /// What a piece is put together in.
 #[derive(Default)]
-pub(super) struct Buffers {
+pub(super) struct WaveBuffers {
     timings: Vec<Timing>,
     sites: Vec<u32>,
     timeline: Vec<StateSpan>,
@@ -105,10 +105,10 @@ pub(super) struct Buffers {
     pub(super) placed: u64,
 }
 
-pub(super) struct Wave {
+pub(super) struct OpenWave {
     info: WaveInfo,
-    instructions: Cursor<5>,
-    timeline: Cursor<2>,
+    instructions: JsonCursor<5>,
+    timeline: JsonCursor<2>,
     delivered: u64,
     has_begun: bool,
     /// Up to when its timeline has been delivered.
@@ -117,12 +117,12 @@ pub(super) struct Wave {
     pub(super) next_time: i64,
 }
 
-impl Wave {
-    pub(super) fn new(info: WaveInfo, contents: Contents) -> Self {
+impl OpenWave {
+    pub(super) fn new(info: WaveInfo, contents: WaveFileContents) -> Self {
         Self {
             info,
-            instructions: Cursor::new(contents.instructions),
-            timeline: Cursor::new(contents.timeline),
+            instructions: JsonCursor::new(contents.instructions),
+            timeline: JsonCursor::new(contents.timeline),
             delivered: 0,
             has_begun: false,
             timeline_end: info.begin,
@@ -135,7 +135,7 @@ impl Wave {
     pub(super) fn fill(
         &mut self,
         sites: Option<&Sites>,
-        buffers: &mut Buffers,
+        buffers: &mut WaveBuffers,
     ) -> io::Result<bool> {
         buffers.timings.clear();
         buffers.sites.clear();
@@ -167,7 +167,7 @@ impl Wave {
     /// Gives `sink` the piece that is in `buffers`.
     pub(super) fn deliver(
         &mut self,
-        buffers: &Buffers,
+        buffers: &WaveBuffers,
         pcs: &[Pc],
         is_last: bool,
         horizon: i64,

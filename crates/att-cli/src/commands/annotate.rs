@@ -14,7 +14,7 @@ use crate::args::{Analysed, Format};
 use crate::outcome::Outcome;
 use crate::present::present;
 use crate::table::Column::{Number, Text};
-use crate::table::Table;
+use crate::table::TextTable;
 use crate::text::{bar, line};
 
 const DEFAULT_ROWS: usize = 2000;
@@ -58,7 +58,7 @@ pub(crate) fn run(options: &Options, output: &mut dyn Write) -> Outcome {
 
 fn print(output: &mut dyn Write, listing: &DispatchListing) -> io::Result<()> {
     let info = &listing.info;
-    let mut table = Table::new([
+    let mut table = TextTable::new([
         Number("hits"),
         Number("cycles"),
         Number("stall"),

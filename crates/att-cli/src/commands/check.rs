@@ -9,8 +9,8 @@ use att_query::reports::{Check, DispatchInfo, Judgement};
 use att_query::words::{counted, percent};
 use clap::Args;
 
-use crate::args::{Format, Inputs};
-use crate::input::Usage;
+use crate::args::{Format, InputArguments};
+use crate::input::Reading;
 use crate::outcome::{Outcome, conclude};
 use crate::progress;
 use crate::text::{line, print_json, weightiest};
@@ -30,27 +30,27 @@ pub(crate) struct Options {
     #[arg(long, value_enum, default_value_t)]
     format: Format,
     #[command(flatten)]
-    inputs: Inputs,
+    inputs: InputArguments,
 }
 
 pub(crate) fn run(options: &Options, output: &mut dyn Write) -> Outcome {
-    let check = options.inputs.open(Usage::OnePass)?.check()?;
+    let check = options.inputs.open(Reading::OnePass)?.check()?;
     progress::clear();
     let status = conclude(&check.health);
     match options.format {
         Format::Json => print_json(output, &check)?,
-        Format::Text => Printer { output, advised: BTreeSet::new() }.all(&check)?,
+        Format::Text => VerdictPrinter { output, advised: BTreeSet::new() }.all(&check)?,
     }
     Ok(status)
 }
 
-struct Printer<'a> {
+struct VerdictPrinter<'a> {
     output: &'a mut dyn Write,
     /// The remedies that have been given.
     advised: BTreeSet<String>,
 }
 
-impl Printer<'_> {
+impl VerdictPrinter<'_> {
     fn all(&mut self, check: &Check) -> io::Result<()> {
         let dispatches =
             weightiest(&check.dispatches, SHOWN_VERDICTS, |one| !one.judgement.verdict.is_sound());

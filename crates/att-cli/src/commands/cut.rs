@@ -8,10 +8,10 @@ use std::path::{Path, PathBuf};
 
 use clap::Args;
 
-use crate::args::{Inputs, parse_number};
-use crate::input::Usage;
+use crate::args::{InputArguments, parse_number};
+use crate::input::Reading;
 use crate::outcome::{Failure, Outcome, conclude};
-use crate::staging::{Content, Destination, Shape, Staging, have_same_contents};
+use crate::staging::{Content, OutputPath, OutputShape, Staging, have_same_contents};
 use crate::text::{complain, line};
 
 #[derive(Debug, Args)]
@@ -21,12 +21,12 @@ use crate::text::{complain, line};
 )]
 pub(crate) struct Options {
     #[command(flatten)]
-    destination: Destination,
+    destination: OutputPath,
     /// The tokens that start within these bytes, instead of whole dispatches
     #[arg(long, value_name = "START..END", value_parser = parse_range, conflicts_with_all = ["dispatches", "kernels"])]
     bytes: Option<Range<u64>>,
     #[command(flatten)]
-    inputs: Inputs,
+    inputs: InputArguments,
 }
 
 fn parse_range(text: &str) -> Result<Range<u64>, String> {
@@ -41,16 +41,16 @@ fn parse_range(text: &str) -> Result<Range<u64>, String> {
 }
 
 pub(crate) fn run(options: &Options, output: &mut dyn Write) -> Outcome {
-    let inspector = options.inputs.open(Usage::SeveralPasses)?;
+    let inspector = options.inputs.open(Reading::SeveralPasses)?;
     let destination = &options.destination;
     let is_file =
         destination.output.extension().is_some_and(|ending| ending.eq_ignore_ascii_case("att"));
     let staging = match destination.is_standard_output() {
         true => None,
-        false => Some(
-            destination
-                .stage(if is_file { Shape::File } else { Shape::Folder }, &inspector.files())?,
-        ),
+        false => Some(destination.stage(
+            if is_file { OutputShape::File } else { OutputShape::Folder },
+            &inspector.files(),
+        )?),
     };
     let cuts = match options.bytes.clone() {
         Some(bytes) => inspector.cut_bytes(bytes)?,

@@ -14,11 +14,11 @@ use att_query::{Comparison, DispatchChoice, TimeClass};
 use clap::Args;
 
 use crate::args::{Format, InputOptions, WindowOptions};
-use crate::input::Usage;
+use crate::input::Reading;
 use crate::outcome::{Outcome, conclude};
 use crate::progress;
 use crate::table::Column::{Number, Text};
-use crate::table::Table;
+use crate::table::TextTable;
 use crate::text::{line, note_rest, print_json};
 
 const SHOWN_DISPATCHES: usize = 8;
@@ -78,7 +78,7 @@ pub(crate) fn run(options: &Options, output: &mut dyn Write) -> Outcome {
         own.code_objects.extend_from_slice(code_objects);
         own.dispatches.extend(dispatch);
         let inspector =
-            own.open(std::slice::from_ref(path), &[], options.window.usage(Usage::OnePass));
+            own.open(std::slice::from_ref(path), &[], options.window.usage(Reading::OnePass));
         inspector.map(|inspector| inspector.within(options.window.window()))
     };
     let before = open(&options.before, &options.code_object_a, options.dispatch_a)?;
@@ -140,7 +140,7 @@ fn print_verdict(
 ) -> io::Result<()> {
     let name = if has_variants { format!("{}: ", verdict.variant) } else { String::new() };
     line(output, &format!("{name}{}", verdict.message))?;
-    let mut table = Table::new([
+    let mut table = TextTable::new([
         Number("part of A"),
         Number("launches A"),
         Number("B"),
@@ -213,7 +213,7 @@ fn print_variants(output: &mut dyn Write, pairs: &[Pair]) -> io::Result<()> {
     }
     let mut columns = vec![Text(""), Number("A")];
     columns.extend(names.iter().flat_map(|name| [Number(name), Number("change")]));
-    let mut table = Table::new(columns);
+    let mut table = TextTable::new(columns);
 
     let mut rows: Vec<(String, Vec<Option<Change>>)> = Vec::new();
     for (index, pair) in pairs.iter().enumerate() {
@@ -254,7 +254,7 @@ fn bound(share: Option<f64>) -> String {
 }
 
 fn print_advice(output: &mut dyn Write, pair: &Pair) -> io::Result<()> {
-    let mut table = Table::new([Text("advice"), Number("bound A"), Number("B"), Text("")]);
+    let mut table = TextTable::new([Text("advice"), Number("bound A"), Number("B"), Text("")]);
     for item in &pair.advice {
         let Change { a, b, .. } = item.gain_bound_share;
         table.row([item.rule.to_owned(), bound(a), bound(b), item.change.to_owned()]);
@@ -295,8 +295,13 @@ fn cells(change: &Change) -> [String; 4] {
 }
 
 fn print_figures(output: &mut dyn Write, pair: &Pair) -> io::Result<()> {
-    let mut table =
-        Table::new([Text(""), Number("A"), Number("B"), Number("difference"), Number("change")]);
+    let mut table = TextTable::new([
+        Text(""),
+        Number("A"),
+        Number("B"),
+        Number("difference"),
+        Number("change"),
+    ]);
     let mut row = |label: &str, change: &Change| {
         table.row([label.to_owned()].into_iter().chain(cells(change)))
     };
@@ -318,7 +323,7 @@ fn print_figures(output: &mut dyn Write, pair: &Pair) -> io::Result<()> {
 }
 
 fn print_instructions(output: &mut dyn Write, pair: &Pair, top: usize) -> io::Result<()> {
-    let mut table = Table::new([
+    let mut table = TextTable::new([
         Number("cycles A"),
         Number("B"),
         Number("difference"),

@@ -13,7 +13,7 @@ use crate::outcome::{Outcome, conclude};
 use crate::text::line;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, ValueEnum)]
-enum Format {
+enum DisasmFormat {
     #[default]
     Text,
     Json,
@@ -27,7 +27,7 @@ pub(crate) struct Options {
     file: PathBuf,
     /// What to print
     #[arg(long, value_enum, default_value_t)]
-    format: Format,
+    format: DisasmFormat,
     /// The processor: which of a bundle's to show, or what the code is for if its ELF header does not say
     #[arg(long, value_name = "gfxN", value_parser = |name: &str| Target::nearest(name).ok_or("unknown processor"))]
     target: Option<Target>,
@@ -48,7 +48,7 @@ pub(crate) fn run(options: &Options, output: &mut dyn Write) -> Outcome {
     }
     choices = match &options.wave_size {
         Some(lanes) => choices.wave64(lanes == "64"),
-        None if options.format == Format::Text => choices.wave_size_of_kernel(),
+        None if options.format == DisasmFormat::Text => choices.wave_size_of_kernel(),
         None => choices,
     };
     let code = match options.file.as_os_str() == "-" {
@@ -56,9 +56,9 @@ pub(crate) fn run(options: &Options, output: &mut dyn Write) -> Outcome {
         false => Disassembly::open(&options.file, choices)?,
     };
     match options.format {
-        Format::Text => print(output, &code)?,
-        Format::Json => code.write_json(output)?,
-        Format::Tsv => {
+        DisasmFormat::Text => print(output, &code)?,
+        DisasmFormat::Json => code.write_json(output)?,
+        DisasmFormat::Tsv => {
             for row in code.rows() {
                 writeln!(
                     output,

@@ -5,14 +5,14 @@ use std::io::Write;
 use att_query::{PerfettoOptions, ViewerFolderOptions};
 use clap::{Args, ValueEnum};
 
-use crate::args::{CounterNames, Inputs};
-use crate::input::Usage;
+use crate::args::{CounterNames, InputArguments};
+use crate::input::Reading;
 use crate::outcome::{Outcome, conclude};
-use crate::staging::{Content, Destination, Shape};
+use crate::staging::{Content, OutputPath, OutputShape};
 use crate::text::complain;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]
-enum Format {
+enum ExportFormat {
     /// A folder for ROCprof Compute Viewer, as rocprofv3 writes it
     Viewer,
     /// A timeline for ui.perfetto.dev
@@ -26,7 +26,7 @@ enum Format {
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, ValueEnum)]
-enum Stacks {
+enum StackChoice {
     /// Latency by inlined function, source line and instruction
     #[default]
     Source,
@@ -38,15 +38,15 @@ enum Stacks {
 pub(crate) struct Options {
     /// What to write
     #[arg(long, value_enum)]
-    format: Format,
+    format: ExportFormat,
     #[command(flatten)]
-    destination: Destination,
+    destination: OutputPath,
     /// perfetto: make a slice of each executed instruction
     #[arg(long)]
     instructions: bool,
     /// folded: what the stacks are made of
     #[arg(long, value_enum, default_value_t)]
-    stacks: Stacks,
+    stacks: StackChoice,
     /// viewer: copy no source file. Otherwise those that came with the capture or lie under --source-root
     /// go in
     #[arg(long)]
@@ -54,14 +54,14 @@ pub(crate) struct Options {
     #[command(flatten)]
     counter_names: CounterNames,
     #[command(flatten)]
-    inputs: Inputs,
+    inputs: InputArguments,
 }
 
 fn warn_of_idle_flags(options: &Options) {
     let flags = [
-        ("--instructions", options.instructions, Format::Perfetto),
-        ("--stacks", options.stacks != Stacks::default(), Format::Folded),
-        ("--no-sources", options.no_sources, Format::Viewer),
+        ("--instructions", options.instructions, ExportFormat::Perfetto),
+        ("--stacks", options.stacks != StackChoice::default(), ExportFormat::Folded),
+        ("--no-sources", options.no_sources, ExportFormat::Viewer),
     ];
     for (flag, is_given, format) in flags {
         if is_given && format != options.format {
@@ -74,17 +74,17 @@ pub(crate) fn run(options: &Options, output: &mut dyn Write) -> Outcome {
     warn_of_idle_flags(options);
     let Options { format, destination, inputs, .. } = options;
     let usage = match format {
-        Format::Perfetto | Format::Parquet => Usage::SeveralPasses,
-        _ => Usage::OnePass,
+        ExportFormat::Perfetto | ExportFormat::Parquet => Reading::SeveralPasses,
+        _ => Reading::OnePass,
     };
     let inspector =
         inputs.options.open(&inputs.paths, &options.counter_names.counter_names, usage)?;
     let explain = |error| destination.explain(error);
 
-    if matches!(format, Format::Viewer | Format::Parquet) {
-        let staging = destination.stage(Shape::Folder, &inspector.files())?;
+    if matches!(format, ExportFormat::Viewer | ExportFormat::Parquet) {
+        let staging = destination.stage(OutputShape::Folder, &inspector.files())?;
         let written = match format {
-            Format::Viewer => {
+            ExportFormat::Viewer => {
                 let wanted = ViewerFolderOptions::new().sources(!options.no_sources);
                 inspector.write_viewer_folders(wanted, staging.path())
             }
@@ -94,16 +94,16 @@ pub(crate) fn run(options: &Options, output: &mut dyn Write) -> Outcome {
         staging.commit()?;
         return Ok(status);
     }
-    let content = if *format == Format::Perfetto { Content::Binary } else { Content::Text };
+    let content = if *format == ExportFormat::Perfetto { Content::Binary } else { Content::Text };
     destination.write_file(content, &inspector.files(), output, |file| {
         let written = match (format, options.stacks) {
-            (Format::Perfetto, _) => {
+            (ExportFormat::Perfetto, _) => {
                 let wanted = PerfettoOptions::new().instructions(options.instructions);
                 inspector.write_perfetto(wanted, file)
             }
-            (Format::Jsonl, _) => inspector.export_records(file),
-            (_, Stacks::Source) => inspector.write_folded(att_query::Stacks::Source, file),
-            (_, Stacks::Markers) => inspector.write_folded(att_query::Stacks::Markers, file),
+            (ExportFormat::Jsonl, _) => inspector.export_records(file),
+            (_, StackChoice::Source) => inspector.write_folded(att_query::Stacks::Source, file),
+            (_, StackChoice::Markers) => inspector.write_folded(att_query::Stacks::Markers, file),
         };
         Ok(conclude(&written.map_err(explain)?))
     })

@@ -11,7 +11,7 @@ use crate::args::{Analysed, Format};
 use crate::outcome::Outcome;
 use crate::present::present;
 use crate::table::Column::{Number, Text};
-use crate::table::Table;
+use crate::table::TextTable;
 use crate::text::{line, note_rest};
 
 const LINE_CHARACTERS: usize = 80;
@@ -95,7 +95,7 @@ impl Options {
             writeln!(output, "  {note}")?;
         }
         let name = format!("{:?}", self.by).to_lowercase();
-        let mut table = Table::new([
+        let mut table = TextTable::new([
             Number("share"),
             Number("exposed"),
             Number("total"),

@@ -6,13 +6,13 @@ use att_query::reports::{KernelMarkers, MarkerReport, MarkerRow};
 use att_query::words::{counted, grouped, percent, shorten, shorten_apart};
 use clap::{Args, ValueEnum};
 
-use crate::args::Inputs;
-use crate::input::Usage;
+use crate::args::InputArguments;
+use crate::input::Reading;
 use crate::outcome::{Outcome, conclude};
 use crate::present::SHOWN_DISPATCHES;
 use crate::progress;
 use crate::table::Column::{Number, Text};
-use crate::table::Table;
+use crate::table::TextTable;
 use crate::text::{line, note_rest, print_json, weightiest};
 
 const MAX_INDENT_LEVELS: usize = 20;
@@ -20,7 +20,7 @@ const MARKER_CHARACTERS: usize = 80;
 const KERNEL_CHARACTERS: usize = 160;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, ValueEnum)]
-enum Format {
+enum MarkersFormat {
     #[default]
     Text,
     Json,
@@ -35,19 +35,19 @@ pub(crate) struct Options {
     top: usize,
     /// What to print
     #[arg(long, value_enum, default_value_t)]
-    format: Format,
+    format: MarkersFormat,
     #[command(flatten)]
-    inputs: Inputs,
+    inputs: InputArguments,
 }
 
 pub(crate) fn run(options: &Options, output: &mut dyn Write) -> Outcome {
-    if options.format == Format::Jsonl {
-        return Ok(conclude(&options.inputs.open(Usage::Streaming)?.write_markers(output)?));
+    if options.format == MarkersFormat::Jsonl {
+        return Ok(conclude(&options.inputs.open(Reading::Streaming)?.write_markers(output)?));
     }
-    let report = options.inputs.open(Usage::OnePass)?.markers()?;
+    let report = options.inputs.open(Reading::OnePass)?.markers()?;
     progress::clear();
     match options.format {
-        Format::Json => print_json(output, &report)?,
+        MarkersFormat::Json => print_json(output, &report)?,
         _ => print(output, &report, options.top)?,
     }
     Ok(conclude(&report.health))
@@ -70,7 +70,7 @@ fn print(output: &mut dyn Write, report: &MarkerReport, top: usize) -> io::Resul
 }
 
 fn print_kernel(output: &mut dyn Write, kernel: &KernelMarkers, top: usize) -> io::Result<()> {
-    let mut table = Table::new([
+    let mut table = TextTable::new([
         Number("count"),
         Number("cycles"),
         Number("share"),

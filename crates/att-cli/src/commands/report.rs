@@ -5,26 +5,26 @@ use std::io::Write;
 use att_viewer::{PageOptions, write_page};
 use clap::Args;
 
-use crate::args::Shown;
-use crate::input::Usage;
+use crate::args::PageArguments;
+use crate::input::Reading;
 use crate::outcome::{Outcome, conclude};
-use crate::staging::{Content, Destination};
+use crate::staging::{Content, OutputPath};
 
 #[derive(Debug, Args)]
 pub(crate) struct Options {
     #[command(flatten)]
-    destination: Destination,
+    destination: OutputPath,
     /// Leave out all source text. Otherwise the page holds the files that came with the capture or lie
     /// under --source-root
     #[arg(long)]
     no_sources: bool,
     #[command(flatten)]
-    shown: Shown,
+    shown: PageArguments,
 }
 
 pub(crate) fn run(options: &Options, output: &mut dyn Write) -> Outcome {
     let Options { destination, no_sources, shown } = options;
-    let (inspector, later) = shown.open(Usage::SeveralPasses)?;
+    let (inspector, later) = shown.open(Reading::SeveralPasses)?;
     let inputs = Vec::from_iter(later.iter().chain([&inspector]).flat_map(|one| one.files()));
     destination.write_file(Content::Text, &inputs, output, |file| {
         let comparison = later.map(|later| inspector.compare(&later)).transpose()?;

@@ -7,8 +7,8 @@ use att_query::reports::ScanReport;
 use att_query::words::shorten_apart;
 use clap::Args;
 
-use crate::args::{Format, Inputs};
-use crate::input::Usage;
+use crate::args::{Format, InputArguments};
+use crate::input::Reading;
 use crate::outcome::{Outcome, conclude};
 use crate::progress;
 use crate::text::line;
@@ -21,11 +21,11 @@ pub(crate) struct Options {
     #[arg(long, value_enum, default_value_t)]
     format: Format,
     #[command(flatten)]
-    inputs: Inputs,
+    inputs: InputArguments,
 }
 
 pub(crate) fn run(options: &Options, output: &mut dyn Write) -> Outcome {
-    let report = options.inputs.open(Usage::OnePass)?.scan()?;
+    let report = options.inputs.open(Reading::OnePass)?.scan()?;
     progress::clear();
     match options.format {
         Format::Json => report.write_json(output)?,

@@ -10,10 +10,10 @@ use att_query::words::{counted, grouped, shorten, unit_label};
 use clap::Args;
 
 use crate::args::{Analysed, Format};
-use crate::input::Usage;
+use crate::input::Reading;
 use crate::outcome::{Outcome, conclude};
 use crate::table::Column::{Number, Text};
-use crate::table::Table;
+use crate::table::TextTable;
 use crate::text::line;
 use crate::{present, progress};
 
@@ -39,11 +39,11 @@ pub(crate) struct Options {
 
 pub(crate) fn run(options: &Options, output: &mut dyn Write) -> Outcome {
     if options.format == Format::Json {
-        let inspector = options.inputs.open(&[], Usage::StreamingAfterPasses)?;
+        let inspector = options.inputs.open(&[], Reading::StreamingAfterPasses)?;
         return Ok(conclude(&inspector.write_json(&Schedule::new(), output)?));
     }
     let report =
-        options.inputs.open(&[], Usage::SeveralPasses)?.ask_heaviest(&Schedule::new(), 1)?;
+        options.inputs.open(&[], Reading::SeveralPasses)?.ask_heaviest(&Schedule::new(), 1)?;
     progress::clear();
     present::print_heaviest(&report, output, |output, schedule| {
         print(output, schedule, options.rows)
@@ -81,7 +81,7 @@ fn print(output: &mut dyn Write, schedule: &DispatchSchedule, rows: usize) -> io
         Text("source"),
     ];
     let mut table =
-        Table::new(Vec::from_iter(own.into_iter().chain(others.iter().map(|name| Text(name)))));
+        TextTable::new(Vec::from_iter(own.into_iter().chain(others.iter().map(|name| Text(name)))));
     for one in schedule.instructions.iter().take(rows) {
         let text = one.at.as_ref().and_then(|at| at.instruction.as_deref()).unwrap_or_default();
         let own = [

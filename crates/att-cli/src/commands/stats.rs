@@ -9,11 +9,11 @@ use att_query::words::{counted, grouped, percent, shorten};
 use clap::{Args, ValueEnum};
 
 use crate::args::Analysed;
-use crate::input::Usage;
+use crate::input::Reading;
 use crate::outcome::{Outcome, conclude};
 use crate::present;
 use crate::table::Column::{Number, Text};
-use crate::table::Table;
+use crate::table::TextTable;
 use crate::text::line;
 
 /// Its tables are short, so the text has more dispatches than that of other commands.
@@ -22,7 +22,7 @@ const SHOWN_DISPATCHES: usize = 20;
 const INSTRUCTION_CHARACTERS: usize = 64;
 
 #[derive(Clone, Copy, Debug, Default, ValueEnum)]
-enum Format {
+enum StatsFormat {
     #[default]
     Text,
     Json,
@@ -34,7 +34,7 @@ enum Format {
 pub(crate) struct Options {
     /// What to print
     #[arg(long, value_enum, default_value_t)]
-    format: Format,
+    format: StatsFormat,
     /// How many instructions the text shows for each dispatch
     #[arg(long, value_name = "N", default_value_t = 15)]
     top: usize,
@@ -44,11 +44,11 @@ pub(crate) struct Options {
 
 pub(crate) fn run(options: &Options, output: &mut dyn Write) -> Outcome {
     match options.format {
-        Format::Json => present::print_json(&Stats::new(), &options.inputs, output),
-        Format::Csv => {
-            Ok(conclude(&options.inputs.open(&[], Usage::Streaming)?.write_stats_csv(output)?))
+        StatsFormat::Json => present::print_json(&Stats::new(), &options.inputs, output),
+        StatsFormat::Csv => {
+            Ok(conclude(&options.inputs.open(&[], Reading::Streaming)?.write_stats_csv(output)?))
         }
-        Format::Text => {
+        StatsFormat::Text => {
             let report = present::ask(&Stats::new(), &options.inputs, SHOWN_DISPATCHES)?;
             for (stats, title) in report.dispatches.iter().zip(present::titles(&report.dispatches))
             {
@@ -63,7 +63,7 @@ pub(crate) fn run(options: &Options, output: &mut dyn Write) -> Outcome {
     }
 }
 
-struct Row<'a> {
+struct StatsRow<'a> {
     costs: &'a Costs,
     address: String,
     instruction: String,
@@ -79,13 +79,13 @@ fn print(output: &mut dyn Write, stats: &DispatchStats, top: usize) -> io::Resul
         grouped(stats.total.latency_cycles)
     )?;
 
-    let placed = stats.instructions.iter().map(|one| Row {
+    let placed = stats.instructions.iter().map(|one| StatsRow {
         costs: &one.costs,
         address: one.at.short_address(stats.info.code_object),
         instruction: one.at.instruction.clone().unwrap_or_default(),
         source: one.at.short_source(),
     });
-    let unplaced = stats.unplaced.iter().map(|one| Row {
+    let unplaced = stats.unplaced.iter().map(|one| StatsRow {
         costs: &one.costs,
         address: "?".to_owned(),
         instruction: format!("(unplaced {})", one.category),
@@ -93,7 +93,7 @@ fn print(output: &mut dyn Write, stats: &DispatchStats, top: usize) -> io::Resul
     });
     let mut rows = Vec::from_iter(placed.chain(unplaced));
     rows.sort_by_key(|row| Reverse(row.costs.latency_cycles));
-    let mut table = Table::new([
+    let mut table = TextTable::new([
         Number("address"),
         Number("hits"),
         Number("latency"),
@@ -103,7 +103,7 @@ fn print(output: &mut dyn Write, stats: &DispatchStats, top: usize) -> io::Resul
         Text("instruction"),
         Text("source"),
     ]);
-    for Row { costs, address, instruction, source } in rows.into_iter().take(top) {
+    for StatsRow { costs, address, instruction, source } in rows.into_iter().take(top) {
         table.row([
             address,
             grouped(costs.hits),

@@ -9,10 +9,10 @@ use clap::Args;
 
 use crate::args::{Analysed, CounterNames, Format};
 use crate::commands::advise::print_item;
-use crate::input::Usage;
+use crate::input::Reading;
 use crate::outcome::{Outcome, conclude};
 use crate::table::Column::{Number, Text};
-use crate::table::Table;
+use crate::table::TextTable;
 use crate::text::{bar, line};
 use crate::{present, progress};
 
@@ -35,9 +35,9 @@ pub(crate) struct Options {
 pub(crate) fn run(options: &Options, output: &mut dyn Write) -> Outcome {
     let open = |usage| options.inputs.open(&options.counter_names.counter_names, usage);
     if options.format == Format::Json {
-        return Ok(conclude(&open(Usage::Streaming)?.write_json(&Summary::new(), output)?));
+        return Ok(conclude(&open(Reading::Streaming)?.write_json(&Summary::new(), output)?));
     }
-    let report = open(Usage::OnePass)?.ask_heaviest(&Summary::new(), LISTED_DISPATCHES)?;
+    let report = open(Reading::OnePass)?.ask_heaviest(&Summary::new(), LISTED_DISPATCHES)?;
     progress::clear();
     if report.selected > 1 {
         list(output, &report)?;
@@ -47,7 +47,7 @@ pub(crate) fn run(options: &Options, output: &mut dyn Write) -> Outcome {
 }
 
 fn list(output: &mut dyn Write, report: &Report<DispatchSummary>) -> io::Result<()> {
-    let mut table = Table::new([
+    let mut table = TextTable::new([
         Text("run"),
         Number("dispatch"),
         Number("cycles"),

@@ -4,8 +4,8 @@ use std::io::Write;
 
 use clap::Args;
 
-use crate::args::{Format, Inputs};
-use crate::input::Usage;
+use crate::args::{Format, InputArguments};
+use crate::input::Reading;
 use crate::outcome::{Outcome, conclude};
 
 #[derive(Debug, Args)]
@@ -14,10 +14,10 @@ pub(crate) struct Options {
     #[arg(long, value_enum, default_value_t)]
     format: Format,
     #[command(flatten)]
-    inputs: Inputs,
+    inputs: InputArguments,
 }
 
 pub(crate) fn run(options: &Options, output: &mut dyn Write) -> Outcome {
-    let inspector = options.inputs.open(Usage::Streaming)?;
+    let inspector = options.inputs.open(Reading::Streaming)?;
     Ok(conclude(&inspector.write_tokens(options.format.into(), output)?))
 }

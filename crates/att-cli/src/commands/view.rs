@@ -5,8 +5,8 @@ use std::io::Write;
 use att_viewer::{Server, View};
 use clap::Args;
 
-use crate::args::Shown;
-use crate::input::Usage;
+use crate::args::PageArguments;
+use crate::input::Reading;
 use crate::outcome::{Failure, Outcome, conclude};
 use crate::text::complain;
 
@@ -19,11 +19,11 @@ pub(crate) struct Options {
     #[arg(long)]
     no_open: bool,
     #[command(flatten)]
-    shown: Shown,
+    shown: PageArguments,
 }
 
 pub(crate) fn run(options: &Options, output: &mut dyn Write) -> Outcome {
-    let (inspector, later) = options.shown.open(Usage::StreamingAfterPasses)?;
+    let (inspector, later) = options.shown.open(Reading::StreamingAfterPasses)?;
     let port = options.port.unwrap_or(0);
     let server = Server::bind(port)
         .map_err(|error| Failure::unusable(format!("port {port} cannot be used: {error}")))?;

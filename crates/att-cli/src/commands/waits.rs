@@ -11,7 +11,7 @@ use crate::args::{Analysed, Format};
 use crate::outcome::Outcome;
 use crate::present::present;
 use crate::table::Column::{Number, Text};
-use crate::table::Table;
+use crate::table::TextTable;
 use crate::text::note_rest;
 
 const SHOWN_SOURCES: usize = 8;
@@ -53,7 +53,7 @@ fn print(output: &mut dyn Write, answer: &DispatchWaits, top: usize) -> io::Resu
 }
 
 fn print_waits(output: &mut dyn Write, answer: &DispatchWaits, top: usize) -> io::Result<()> {
-    let mut table = Table::new([
+    let mut table = TextTable::new([
         Number("cycles"),
         Number("share"),
         Number("count"),
@@ -102,7 +102,7 @@ fn print_waits(output: &mut dyn Write, answer: &DispatchWaits, top: usize) -> io
 }
 
 fn print_barriers(output: &mut dyn Write, answer: &DispatchWaits, top: usize) -> io::Result<()> {
-    let mut table = Table::new([
+    let mut table = TextTable::new([
         Number("cycles"),
         Number("share"),
         Number("count"),

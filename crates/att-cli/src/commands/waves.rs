@@ -11,7 +11,7 @@ use crate::args::{Analysed, Format};
 use crate::outcome::Outcome;
 use crate::present::present;
 use crate::table::Column::{Number, Text};
-use crate::table::Table;
+use crate::table::TextTable;
 use crate::text::{bars, line};
 
 const OCCUPANCY_ROWS: usize = 16;
@@ -57,7 +57,7 @@ fn print_lifetimes(output: &mut dyn Write, answer: &DispatchWaves) -> io::Result
     let waves = counted(answer.waves, "traced wave");
     writeln!(output, "  {waves}, {} whole; lifetime {lifetimes}", grouped(lifetimes.count))?;
     let counts = Vec::from_iter(answer.histogram.iter().map(|bin| bin.waves as f64));
-    let mut table = Table::new([Number("lifetime from"), Number("waves"), Text("")]);
+    let mut table = TextTable::new([Number("lifetime from"), Number("waves"), Text("")]);
     for (bin, bar) in answer.histogram.iter().zip(bars(&counts, BAR_CHARACTERS)) {
         table.row([grouped(bin.from_cycles), grouped(bin.waves), bar]);
     }
@@ -98,7 +98,7 @@ fn print_occupancy(output: &mut dyn Write, residency: &Residency) -> io::Result<
     )?;
     let (starts, means): (Vec<i64>, Vec<f64>) =
         residency.in_steps(OCCUPANCY_ROWS).into_iter().unzip();
-    let mut table = Table::new([Number("from cycle"), Number("resident"), Text("")]);
+    let mut table = TextTable::new([Number("from cycle"), Number("resident"), Text("")]);
     for ((start, &mean), bar) in starts.into_iter().zip(&means).zip(bars(&means, BAR_CHARACTERS)) {
         table.row([grouped(start), decimal(mean), bar]);
     }

@@ -24,20 +24,20 @@ pub(super) const SIZE_FIELD: usize = 8;
 const OFFSET_FIELD: usize = 16;
 
 #[derive(Debug)]
-pub(super) struct Chunk {
+pub(super) struct RgpChunk {
     pub(super) kind: u8,
     pub(super) index: u8,
     /// With the header. Within the file, and apart from every other chunk.
     pub(super) range: Range<usize>,
 }
 
-impl Chunk {
+impl RgpChunk {
     fn new(data: &[u8], range: Range<usize>) -> Self {
         Self { kind: data[range.start], index: data[range.start + 1], range }
     }
 }
 
-pub(super) fn split(data: &[u8], warnings: &mut Warnings) -> Vec<Chunk> {
+pub(super) fn split(data: &[u8], warnings: &mut Warnings) -> Vec<RgpChunk> {
     let mut chunks = Vec::new();
     if let Err(error) = walk(data, &mut chunks) {
         warnings.push(error);
@@ -49,7 +49,7 @@ pub(super) fn split(data: &[u8], warnings: &mut Warnings) -> Vec<Chunk> {
     chunks
 }
 
-fn walk(data: &[u8], chunks: &mut Vec<Chunk>) -> Result<(), Error> {
+fn walk(data: &[u8], chunks: &mut Vec<RgpChunk>) -> Result<(), Error> {
     if data.len() < FILE_HEADER_BYTES {
         return Err(Error::new(ErrorKind::Truncated("the file header"), data.len()));
     }
@@ -72,7 +72,7 @@ fn walk(data: &[u8], chunks: &mut Vec<Chunk>) -> Result<(), Error> {
         if size > data.len() - start {
             return Err(Error::new(ErrorKind::Truncated("a chunk"), start));
         }
-        chunks.push(Chunk::new(data, start..start + size));
+        chunks.push(RgpChunk::new(data, start..start + size));
         start += size;
     }
     Ok(())
@@ -80,7 +80,7 @@ fn walk(data: &[u8], chunks: &mut Vec<Chunk>) -> Result<(), Error> {
 
 /// Finds the chunks that state their own file offset, and the descriptor before each stream.
 /// Each is taken to run to the next; their contents say how much of that is theirs.
-fn salvage(data: &[u8]) -> Vec<Chunk> {
+fn salvage(data: &[u8]) -> Vec<RgpChunk> {
     let mut starts: Vec<usize> = Vec::new();
     for start in (FILE_HEADER_BYTES..data.len()).step_by(4) {
         let stated = match data[start] {
@@ -101,5 +101,5 @@ fn salvage(data: &[u8]) -> Vec<Chunk> {
         starts.push(start);
     }
     let ends = starts.iter().skip(1).copied().chain([data.len()]);
-    starts.iter().zip(ends).map(|(&start, end)| Chunk::new(data, start..end)).collect()
+    starts.iter().zip(ends).map(|(&start, end)| RgpChunk::new(data, start..end)).collect()
 }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use bytes::Bytes;
 
-use super::chunk::{CODE_OBJECT_DATABASE, Chunk, LOADER_EVENTS};
+use super::chunk::{CODE_OBJECT_DATABASE, LOADER_EVENTS, RgpChunk};
 use crate::CodeObject;
 use crate::error::{Error, ErrorKind, Warnings};
 use crate::limits::MAX_CODE_OBJECTS;
@@ -47,7 +47,7 @@ struct Load {
     hash: [u64; 2],
 }
 
-struct Record {
+struct CodeRecord {
     offset: usize,
     /// A broken object keeps its place, so that the others can still be paired by position.
     object: Option<Arc<CodeObject>>,
@@ -55,7 +55,7 @@ struct Record {
 
 pub(super) fn read_all(
     bytes: &Bytes,
-    chunks: &[Chunk],
+    chunks: &[RgpChunk],
     warnings: &mut Warnings,
 ) -> Vec<LoadedCode> {
     let mut records = Vec::new();
@@ -73,8 +73,8 @@ pub(super) fn read_all(
 
 fn read_database(
     bytes: &Bytes,
-    chunk: &Chunk,
-    records: &mut Vec<Record>,
+    chunk: &RgpChunk,
+    records: &mut Vec<CodeRecord>,
     warnings: &mut Warnings,
 ) -> Result<(), Error> {
     let data = &bytes[..chunk.range.end];
@@ -91,7 +91,7 @@ fn read_database(
         let range = clamp(cursor as u64 + 4, len.into(), data.len());
         let object = CodeObject::parse(bytes.slice(range.clone()))
             .map_err(|error| warnings.push(error.inside(range.start)));
-        records.push(Record { offset: range.start, object: object.ok().map(Arc::new) });
+        records.push(CodeRecord { offset: range.start, object: object.ok().map(Arc::new) });
         if range.len() < len as usize {
             return Err(cut(cursor));
         }
@@ -100,7 +100,7 @@ fn read_database(
     Ok(())
 }
 
-fn read_events(bytes: &[u8], chunk: &Chunk, loads: &mut Vec<Load>) -> Result<(), Error> {
+fn read_events(bytes: &[u8], chunk: &RgpChunk, loads: &mut Vec<Load>) -> Result<(), Error> {
     let data = &bytes[chunk.range.clone()];
     let fault = |kind| Error::new(kind, chunk.range.start);
     let cut = || fault(ErrorKind::Truncated("the list of load events"));
@@ -141,7 +141,7 @@ fn hashes(object: &CodeObject) -> Vec<[u64; 2]> {
 
 /// Gives each object the addresses of the load events that have its hash. One whose hash no event
 /// has takes the event at its own position, if both lists are equally long.
-fn pair(records: &[Record], loads: &[Load], warnings: &mut Warnings) -> Vec<LoadedCode> {
+fn pair(records: &[CodeRecord], loads: &[Load], warnings: &mut Warnings) -> Vec<LoadedCode> {
     let mut addresses: HashMap<[u64; 2], Vec<u64>> = HashMap::new();
     for load in loads {
         addresses.entry(load.hash).or_default().push(load.address);

@@ -2,7 +2,7 @@
 
 use bytes::Bytes;
 
-use super::chunk::{Chunk, SIZE_FIELD, SQTT_DATA, SQTT_DATA_HEADER_BYTES, SQTT_DESC};
+use super::chunk::{RgpChunk, SIZE_FIELD, SQTT_DATA, SQTT_DATA_HEADER_BYTES, SQTT_DESC};
 use crate::error::{ErrorKind, Warnings};
 use crate::limits::MAX_RGP_STREAMS;
 use crate::read::u32_at;
@@ -64,7 +64,7 @@ impl Stream {
 
 pub(super) fn read_all(
     bytes: &Bytes,
-    chunks: &[Chunk],
+    chunks: &[RgpChunk],
     gfxip_level: Option<u32>,
     warnings: &mut Warnings,
 ) -> Vec<Stream> {
@@ -97,7 +97,7 @@ pub(super) fn read_all(
             warnings.add(cause, offset);
         }
         let (before, after) = chunks.split_at(position);
-        let describes = |other: &&Chunk| other.kind == SQTT_DESC && other.index == chunk.index;
+        let describes = |other: &&RgpChunk| other.kind == SQTT_DESC && other.index == chunk.index;
         let descriptor = before.iter().rev().chain(after).find(describes);
         let descriptor = descriptor.map_or(&[][..], |found| &bytes[found.range.clone()]);
         if descriptor.is_empty() {

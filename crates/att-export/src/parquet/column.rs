@@ -20,7 +20,7 @@ use parquet::schema::types::ColumnDescPtr;
 
 /// A column that has yet to be encoded.
 #[derive(Debug)]
-pub struct Unencoded {
+pub struct UnencodedColumn {
     /// Its parts, in order.
     pub(super) arrays: Vec<ArrayRef>,
     pub(super) description: ColumnDescPtr,
@@ -29,11 +29,11 @@ pub struct Unencoded {
 
 /// Its pages, and what the file's footer says of them.
 #[derive(Debug)]
-pub struct Encoded(pub(super) Result<(Bytes, ColumnCloseResult)>);
+pub struct EncodedColumn(pub(super) Result<(Bytes, ColumnCloseResult)>);
 
-impl Unencoded {
+impl UnencodedColumn {
     /// Does the work.
-    pub fn encode(self) -> Encoded {
+    pub fn encode(self) -> EncodedColumn {
         let mut output = TrackedWrite::new(Vec::new());
         let pages = SerializedPageWriter::new(&mut output);
         let written = match self.description.physical_type() {
@@ -43,7 +43,7 @@ impl Unencoded {
             }),
             _ => self.write_texts(pages),
         };
-        Encoded(written.and_then(|written| Ok((output.into_inner()?.into(), written))))
+        EncodedColumn(written.and_then(|written| Ok((output.into_inner()?.into(), written))))
     }
 
     /// `present` gives the values of an array that are not null.

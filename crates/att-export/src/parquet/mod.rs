@@ -17,7 +17,7 @@ use parquet::schema::parser::parse_message_type;
 use parquet::schema::types::ColumnPath;
 
 use crate::tables::{BATCH_ROWS, RecordBatch, Table};
-pub use column::{Encoded, Unencoded};
+pub use column::{EncodedColumn, UnencodedColumn};
 
 /// The columns whose values mostly stay or rise a little from row to row.
 const RISING_COLUMNS: [&str; 10] = [
@@ -34,7 +34,7 @@ const RISING_COLUMNS: [&str; 10] = [
 ];
 
 /// Encodes the columns of a row group, in any order, and returns them in theirs.
-pub type Encode<'a> = &'a dyn Fn(Vec<Unencoded>) -> Vec<Encoded>;
+pub type Encode<'a> = &'a dyn Fn(Vec<UnencodedColumn>) -> Vec<EncodedColumn>;
 
 struct TableFile {
     writer: SerializedFileWriter<File>,
@@ -76,14 +76,14 @@ impl TableFile {
 
     fn write_group(&mut self, batches: &[RecordBatch], encode: Encode<'_>) -> Result<()> {
         let described = self.writer.schema_descr().columns().iter().enumerate();
-        let unencoded = described.map(|(index, description)| Unencoded {
+        let unencoded = described.map(|(index, description)| UnencodedColumn {
             arrays: batches.iter().map(|batch| batch.column(index).clone()).collect(),
             description: description.clone(),
             properties: self.writer.properties().clone(),
         });
         let encoded = encode(unencoded.collect());
         let mut group = self.writer.next_row_group()?;
-        for Encoded(column) in encoded {
+        for EncodedColumn(column) in encoded {
             let (bytes, description) = column?;
             group.append_column(&bytes, description)?;
         }
@@ -91,8 +91,8 @@ impl TableFile {
     }
 }
 
-fn encode_in_turn(columns: Vec<Unencoded>) -> Vec<Encoded> {
-    columns.into_iter().map(Unencoded::encode).collect()
+fn encode_in_turn(columns: Vec<UnencodedColumn>) -> Vec<EncodedColumn> {
+    columns.into_iter().map(UnencodedColumn::encode).collect()
 }
 
 /// Writes `instructions`, `waves`, `occupancy`, `code`, `waits` and `counters`, each a `.parquet` file.

@@ -14,7 +14,7 @@ use att_stream::{
 };
 
 use crate::ClockCurve;
-use tracks::{Scale, Seat, Track, Tracks, number, text};
+use tracks::{PerfettoTrack, Scale, Seat, Tracks, number, text};
 
 /// How many dispatches can wait for their last wave.
 const MAX_OPEN_DISPATCHES: usize = 1 << 17;
@@ -70,12 +70,12 @@ impl<W: Write> Perfetto<W> {
         };
         self.tracks.get_mut().begin_stream(name, scale);
         let tracks = &self.tracks;
-        let stream = Stream {
+        let stream = StreamTracks {
             tracks,
             code,
             has_instructions: self.has_instructions,
             dispatches: BTreeMap::new(),
-            dispatch_lanes: Lanes::default(),
+            dispatch_lanes: SliceLanes::default(),
             instruction_lanes: HashMap::new(),
             resident: BTreeMap::new(),
             cu_waves: HashMap::new(),
@@ -100,7 +100,8 @@ impl<W: Write> Perfetto<W> {
 
 fn put_marker<W: Write>(tracks: &mut Tracks<W>, marker: &Marker<'_>) {
     let Marker { writer, scope, .. } = marker;
-    let track = Track::Markers([writer.cu, writer.simd, writer.slot], marker.parents.len() as u16);
+    let track =
+        PerfettoTrack::Markers([writer.cu, writer.simd, writer.slot], marker.parents.len() as u16);
     let mut notes = Vec::new();
     if !matches!(marker.ending, MarkerEnd::Closed | MarkerEnd::Point) {
         notes.push(text("ending", marker.ending.name().into()));
@@ -117,9 +118,9 @@ fn put_marker<W: Write>(tracks: &mut Tracks<W>, marker: &Marker<'_>) {
 
 /// Tracks side by side, since slices on one track must not overlap. It holds when each is free.
 #[derive(Default)]
-struct Lanes(Vec<i64>);
+struct SliceLanes(Vec<i64>);
 
-impl Lanes {
+impl SliceLanes {
     /// The first lane with room for a slice, and the slice's begin and end there.
     fn take(&mut self, begin: i64, end: i64) -> (usize, [i64; 2]) {
         let free = self.0.iter().position(|&free| free <= begin);
@@ -131,14 +132,14 @@ impl Lanes {
     }
 }
 
-struct Stream<'a, W> {
+struct StreamTracks<'a, W> {
     tracks: &'a RefCell<Tracks<W>>,
     code: &'a Code,
     has_instructions: bool,
     /// Each with the time of its latest wave.
     dispatches: BTreeMap<u32, (Dispatch, i64)>,
-    dispatch_lanes: Lanes,
-    instruction_lanes: HashMap<Seat, Lanes>,
+    dispatch_lanes: SliceLanes,
+    instruction_lanes: HashMap<Seat, SliceLanes>,
     /// When the wave in each taken slot began.
     resident: BTreeMap<Seat, i64>,
     cu_waves: HashMap<u8, i64>,
@@ -149,7 +150,7 @@ struct Stream<'a, W> {
     kernel: Option<(Pc, u64)>,
 }
 
-impl<W: Write> Stream<'_, W> {
+impl<W: Write> StreamTracks<'_, W> {
     fn kernel_name(&self, entry: Pc) -> String {
         match self.code.function_extent(entry) {
             Some(function) => function.demangled.to_owned(),
@@ -168,7 +169,7 @@ impl<W: Write> Stream<'_, W> {
         ];
         let notes = notes.map(|(name, value)| number(name, value.into())).into();
         let name = self.kernel_name(dispatch.entry);
-        self.tracks.borrow_mut().slice(Track::Dispatches(lane as u16), times, &name, notes);
+        self.tracks.borrow_mut().slice(PerfettoTrack::Dispatches(lane as u16), times, &name, notes);
     }
 
     fn site_name(&mut self, instruction: &Instruction, tracks: &mut Tracks<W>) -> u64 {
@@ -185,7 +186,7 @@ impl<W: Write> Stream<'_, W> {
 
     fn put_instructions(&mut self, piece: &WavePiece<'_>, seat: Seat) {
         let tracks = &mut *self.tracks.borrow_mut();
-        let first_track = tracks.uuid(Track::Instructions(seat, 0));
+        let first_track = tracks.uuid(PerfettoTrack::Instructions(seat, 0));
         let mut lanes = self.instruction_lanes.remove(&seat).unwrap_or_default();
         self.site_names.resize(piece.pcs().len(), 0);
         for instruction in piece.instructions() {
@@ -193,7 +194,7 @@ impl<W: Write> Stream<'_, W> {
             let (lane, [begin, end]) = lanes.take(instruction.time, instruction.end());
             let track = match lane {
                 0 => first_track,
-                _ => tracks.uuid(Track::Instructions(seat, lane as u8)),
+                _ => tracks.uuid(PerfettoTrack::Instructions(seat, lane as u8)),
             };
             tracks.begin(track, begin, name, Vec::new());
             tracks.end(track, end);
@@ -202,7 +203,7 @@ impl<W: Write> Stream<'_, W> {
     }
 }
 
-impl<W: Write> Sink for Stream<'_, W> {
+impl<W: Write> Sink for StreamTracks<'_, W> {
     fn wants(&self) -> Wants {
         Wants::WAVES | Wants::OCCUPANCY | Wants::COUNTERS
     }
@@ -216,7 +217,12 @@ impl<W: Write> Sink for Stream<'_, W> {
 
     fn event(&mut self, event: &Event) {
         let notes = vec![number("payload", event.payload as i64)];
-        self.tracks.borrow_mut().instant(Track::Events, event.time, event.kind.name(), notes);
+        self.tracks.borrow_mut().instant(
+            PerfettoTrack::Events,
+            event.time,
+            event.kind.name(),
+            notes,
+        );
     }
 
     fn wave(&mut self, piece: &WavePiece<'_>) {
@@ -227,7 +233,7 @@ impl<W: Write> Sink for Stream<'_, W> {
             self.put_instructions(piece, seat);
         }
         let tracks = &mut *self.tracks.borrow_mut();
-        let track = tracks.uuid(Track::States(seat));
+        let track = tracks.uuid(PerfettoTrack::States(seat));
         let names = Vec::from_iter(WaveState::ALL.iter().map(|state| tracks.name(state.name())));
         for span in piece.timeline().iter().filter(|span| span.duration > 0) {
             tracks.begin(track, time, names[usize::from(span.state.code())], Vec::new());
@@ -244,7 +250,7 @@ impl<W: Write> Sink for Stream<'_, W> {
         for record in batch {
             let seat = [record.cu, record.simd, record.slot];
             let time = record.time;
-            let track = tracks.uuid(Track::Waves(seat));
+            let track = tracks.uuid(PerfettoTrack::Waves(seat));
             let before = self.resident.len() as i64;
             self.resident.remove(&seat).inspect(|&begin| tracks.end(track, time.max(begin)));
             if record.is_start {
@@ -264,8 +270,8 @@ impl<W: Write> Sink for Stream<'_, W> {
             }
             let on_cu = self.cu_waves.entry(record.cu).or_default();
             *on_cu += self.resident.len() as i64 - before;
-            tracks.count(Track::CuWaves(record.cu), time, *on_cu);
-            tracks.count(Track::EngineWaves, time, self.resident.len() as i64);
+            tracks.count(PerfettoTrack::CuWaves(record.cu), time, *on_cu);
+            tracks.count(PerfettoTrack::EngineWaves, time, self.resident.len() as i64);
         }
     }
 
@@ -275,7 +281,7 @@ impl<W: Write> Sink for Stream<'_, W> {
             for (index, value) in
                 (sample.bank % COUNTER_BANKS * COUNTERS_PER_BANK..).zip(sample.values)
             {
-                tracks.count(Track::Counter(sample.cu, index), sample.time, value.into());
+                tracks.count(PerfettoTrack::Counter(sample.cu, index), sample.time, value.into());
             }
         }
     }
@@ -286,7 +292,7 @@ impl<W: Write> Sink for Stream<'_, W> {
         }
         let mut tracks = self.tracks.borrow_mut();
         for (seat, begin) in std::mem::take(&mut self.resident) {
-            let track = tracks.uuid(Track::Waves(seat));
+            let track = tracks.uuid(PerfettoTrack::Waves(seat));
             tracks.end(track, summary.end_time.max(begin));
         }
     }

@@ -5,7 +5,7 @@ use std::io::Write;
 
 use super::proto::{self, DebugAnnotation, TracePacket, TrackEvent};
 use crate::ClockCurve;
-use crate::output::Output;
+use crate::output::CheckedWriter;
 
 /// How many names are remembered, so that they are written only once.
 const MAX_NAMES: usize = 1 << 16;
@@ -44,7 +44,7 @@ pub(super) type Seat = [u8; 3];
 
 /// A track of the current stream.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(super) enum Track {
+pub(super) enum PerfettoTrack {
     Engine,
     /// Dispatches that overlap take further lanes.
     Dispatches(u16),
@@ -65,11 +65,11 @@ pub(super) enum Track {
 
 #[derive(Debug)]
 pub(super) struct Tracks<W> {
-    pub(super) output: Output<W>,
+    pub(super) output: CheckedWriter<W>,
     pub(super) counter_names: Vec<String>,
     title: String,
     scale: Scale,
-    uuids: HashMap<Track, u64>,
+    uuids: HashMap<PerfettoTrack, u64>,
     names: HashMap<String, u64>,
     last_id: u64,
 }
@@ -85,7 +85,7 @@ pub(super) fn text(name: &str, value: String) -> DebugAnnotation {
 impl<W: Write> Tracks<W> {
     pub(super) fn new(writer: W) -> Self {
         let mut tracks = Self {
-            output: Output::new(writer),
+            output: CheckedWriter::new(writer),
             counter_names: Vec::new(),
             title: String::new(),
             scale: Scale::default(),
@@ -113,43 +113,49 @@ impl<W: Write> Tracks<W> {
     }
 
     /// Its parent, name and rank among its siblings.
-    fn describe(&self, track: Track) -> (Option<Track>, String, i32) {
+    fn describe(&self, track: PerfettoTrack) -> (Option<PerfettoTrack>, String, i32) {
         let rank = |first: i32, number: u8| first + i32::from(number);
         let (parent, name, rank) = match track {
-            Track::Engine => return (None, self.title.clone(), 0),
-            Track::Dispatches(_) => (Track::Engine, "dispatches".into(), 0),
-            Track::Events => (Track::Engine, "events".into(), 1),
-            Track::EngineWaves => (Track::Engine, "resident waves".into(), 2),
-            Track::Cu(cu) => (Track::Engine, format!("CU {cu}"), rank(3, cu)),
-            Track::CuWaves(cu) => (Track::Cu(cu), "resident waves".into(), 0),
-            Track::Counter(cu, index) => {
+            PerfettoTrack::Engine => return (None, self.title.clone(), 0),
+            PerfettoTrack::Dispatches(_) => (PerfettoTrack::Engine, "dispatches".into(), 0),
+            PerfettoTrack::Events => (PerfettoTrack::Engine, "events".into(), 1),
+            PerfettoTrack::EngineWaves => (PerfettoTrack::Engine, "resident waves".into(), 2),
+            PerfettoTrack::Cu(cu) => (PerfettoTrack::Engine, format!("CU {cu}"), rank(3, cu)),
+            PerfettoTrack::CuWaves(cu) => (PerfettoTrack::Cu(cu), "resident waves".into(), 0),
+            PerfettoTrack::Counter(cu, index) => {
                 let name = self.counter_names.get(usize::from(index)).cloned();
-                (Track::Cu(cu), name.unwrap_or(format!("counter {index}")), rank(1, index))
+                (PerfettoTrack::Cu(cu), name.unwrap_or(format!("counter {index}")), rank(1, index))
             }
-            Track::Simd(cu, simd) => (Track::Cu(cu), format!("SIMD {simd}"), rank(300, simd)),
-            Track::Slot([cu, simd, slot]) => {
-                (Track::Simd(cu, simd), format!("slot {slot}"), slot.into())
+            PerfettoTrack::Simd(cu, simd) => {
+                (PerfettoTrack::Cu(cu), format!("SIMD {simd}"), rank(300, simd))
             }
-            Track::Waves(seat) => (Track::Slot(seat), "wave".into(), 0),
-            Track::States(seat) => (Track::Slot(seat), "state".into(), 1),
-            Track::Instructions(seat, _) => (Track::Slot(seat), "instruction".into(), 2),
-            Track::Markers(seat, depth) => {
-                (Track::Slot(seat), format!("markers {depth}"), 3 + i32::from(depth))
+            PerfettoTrack::Slot([cu, simd, slot]) => {
+                (PerfettoTrack::Simd(cu, simd), format!("slot {slot}"), slot.into())
+            }
+            PerfettoTrack::Waves(seat) => (PerfettoTrack::Slot(seat), "wave".into(), 0),
+            PerfettoTrack::States(seat) => (PerfettoTrack::Slot(seat), "state".into(), 1),
+            PerfettoTrack::Instructions(seat, _) => {
+                (PerfettoTrack::Slot(seat), "instruction".into(), 2)
+            }
+            PerfettoTrack::Markers(seat, depth) => {
+                (PerfettoTrack::Slot(seat), format!("markers {depth}"), 3 + i32::from(depth))
             }
         };
         (Some(parent), name, rank)
     }
 
     /// Declares the track if it is new.
-    pub(super) fn uuid(&mut self, track: Track) -> u64 {
+    pub(super) fn uuid(&mut self, track: PerfettoTrack) -> u64 {
         if let Some(&uuid) = self.uuids.get(&track) {
             return uuid;
         }
         let (parent, name, sibling_order_rank) = self.describe(track);
         let parent_uuid = parent.map_or(0, |parent| self.uuid(parent));
         self.last_id += 1;
-        let is_counter =
-            matches!(track, Track::EngineWaves | Track::CuWaves(_) | Track::Counter(..));
+        let is_counter = matches!(
+            track,
+            PerfettoTrack::EngineWaves | PerfettoTrack::CuWaves(_) | PerfettoTrack::Counter(..)
+        );
         let descriptor = proto::TrackDescriptor {
             uuid: self.last_id,
             name,
@@ -215,7 +221,7 @@ impl<W: Write> Tracks<W> {
 
     pub(super) fn slice(
         &mut self,
-        track: Track,
+        track: PerfettoTrack,
         [begin, end]: [i64; 2],
         name: &str,
         notes: Vec<DebugAnnotation>,
@@ -228,7 +234,7 @@ impl<W: Write> Tracks<W> {
 
     pub(super) fn instant(
         &mut self,
-        track: Track,
+        track: PerfettoTrack,
         time: i64,
         name: &str,
         debug_annotations: Vec<DebugAnnotation>,
@@ -247,7 +253,7 @@ impl<W: Write> Tracks<W> {
         );
     }
 
-    pub(super) fn count(&mut self, track: Track, time: i64, value: i64) {
+    pub(super) fn count(&mut self, track: PerfettoTrack, time: i64, value: i64) {
         let track_uuid = self.uuid(track);
         let counter_value = Some(value);
         self.put(

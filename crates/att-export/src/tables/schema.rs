@@ -31,13 +31,13 @@ pub(super) enum ColumnKind {
 
 use ColumnKind::{Flag, Number, Text};
 
-type Columns = &'static [(&'static str, ColumnKind)];
+type TableColumns = &'static [(&'static str, ColumnKind)];
 
 /// Every table begins with these, which say where a row is from.
-const ORIGIN: Columns =
+const ORIGIN: TableColumns =
     &[("run", Text), ("dispatch", Text), ("kernel", Text), ("engine", Number), ("trace", Text)];
 
-const INSTRUCTIONS: Columns = &[
+const INSTRUCTIONS: TableColumns = &[
     ("wave", Number),
     ("position", Number),
     ("category", Text),
@@ -50,7 +50,7 @@ const INSTRUCTIONS: Columns = &[
     ("iteration", Number),
 ];
 
-const WAVES: Columns = &[
+const WAVES: TableColumns = &[
     ("wave", Number),
     ("cu", Number),
     ("simd", Number),
@@ -64,7 +64,7 @@ const WAVES: Columns = &[
     ("entry_address", Number),
 ];
 
-const OCCUPANCY: Columns = &[
+const OCCUPANCY: TableColumns = &[
     ("time_cycles", Number),
     ("is_start", Flag),
     ("cu", Number),
@@ -74,7 +74,7 @@ const OCCUPANCY: Columns = &[
     ("entry_address", Number),
 ];
 
-const CODE: Columns = &[
+const CODE: TableColumns = &[
     ("code_object", Number),
     ("address", Number),
     ("instruction", Text),
@@ -88,7 +88,7 @@ const CODE: Columns = &[
     ("idle_cycles", Number),
 ];
 
-const WAITS: Columns = &[
+const WAITS: TableColumns = &[
     ("wave", Number),
     ("position", Number),
     ("code_object", Number),
@@ -100,7 +100,7 @@ const WAITS: Columns = &[
     ("latency_cycles", Number),
 ];
 
-const COUNTERS: Columns =
+const COUNTERS: TableColumns =
     &[("time_cycles", Number), ("cu", Number), ("counter", Text), ("value", Number)];
 
 impl Table {
@@ -143,7 +143,7 @@ impl Table {
         Arc::new(Schema::new(Vec::from_iter(ORIGIN.iter().chain(self.own_columns()).map(field))))
     }
 
-    pub(super) const fn own_columns(self) -> Columns {
+    pub(super) const fn own_columns(self) -> TableColumns {
         match self {
             Self::Instructions => INSTRUCTIONS,
             Self::Waves => WAVES,

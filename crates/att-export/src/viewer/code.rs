@@ -19,7 +19,7 @@ const MAX_SOURCE_FILES: usize = 4096;
 
 /// The rows of the listing. A function is numbered when it is first entered.
 #[derive(Debug, Default)]
-pub(super) struct Rows {
+pub(super) struct CodeRows {
     /// Each with whether it is a label.
     rows: Vec<(Pc, bool)>,
     lines: HashMap<Pc, u32>,
@@ -27,7 +27,7 @@ pub(super) struct Rows {
     pub(super) maps: BTreeMap<u64, Arc<FunctionMap>>,
 }
 
-impl Rows {
+impl CodeRows {
     pub(super) fn line(&mut self, pc: Pc, code: &Code) -> u32 {
         if let Some(FunctionExtent { start, .. }) =
             code.function_extent(pc).filter(|_| pc.code_object != 0)

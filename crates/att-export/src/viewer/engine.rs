@@ -3,7 +3,7 @@
 use std::io::{self, Write};
 use std::mem::take;
 
-use att_analysis::markers::{Word, Words};
+use att_analysis::markers::{MarkerWords, Word};
 use att_stream::{
     CounterSample, Dispatch, Event, EventKind, Occupancy, OtherSimd, Realtime, ShaderData, Sink,
     StreamInfo, StreamSummary, WavePiece,
@@ -12,7 +12,7 @@ use serde_json::{Value, json};
 
 use super::ViewerFolder;
 use super::spool::{List, write_object};
-use super::waves::{Shared, Waves};
+use super::waves::{SharedTables, WaveFiles};
 
 /// Events arrive nearly in order, so they are sorted among this many.
 const SORTED_EVENTS: usize = 1 << 13;
@@ -29,21 +29,21 @@ struct Lists {
     other_simd_files: List,
 }
 
-pub(super) struct Engine<'a> {
+pub(super) struct ExportedEngine<'a> {
     viewer: &'a mut ViewerFolder,
     number: u32,
-    waves: Waves,
-    words: Words,
+    waves: WaveFiles,
+    words: MarkerWords,
     lists: Lists,
     other_simd: Vec<OtherSimd>,
     /// Each with its time, and whether it yields to a dispatch.
     unsorted: Vec<(i64, bool, String)>,
 }
 
-impl<'a> Engine<'a> {
+impl<'a> ExportedEngine<'a> {
     pub(super) fn new(viewer: &'a mut ViewerFolder, number: u32) -> Self {
         let (words, (waves, lists, unsorted)) =
-            (Words::new(viewer.code.clone()), Default::default());
+            (MarkerWords::new(viewer.code.clone()), Default::default());
         Self { viewer, number, waves, words, lists, other_simd: Vec::new(), unsorted }
     }
 
@@ -144,7 +144,7 @@ impl<'a> Engine<'a> {
     }
 }
 
-impl Sink for Engine<'_> {
+impl Sink for ExportedEngine<'_> {
     fn begin(&mut self, stream: &StreamInfo) {
         self.viewer.generation = stream.generation;
     }
@@ -179,7 +179,7 @@ impl Sink for Engine<'_> {
             this.waves.add(
                 piece,
                 this.number,
-                Shared { folder, code, major: generation.major(), rows, changes },
+                SharedTables { folder, code, major: generation.major(), rows, changes },
             )
         });
     }

@@ -58,7 +58,7 @@ pub struct ViewerFolder {
     generation: Generation,
     hertz: u64,
     kernels: HashMap<Pc, u32>,
-    rows: code::Rows,
+    rows: code::CodeRows,
     changes: states::Changes,
     engines: Engines,
     totals: Totals,
@@ -82,7 +82,7 @@ impl ViewerFolder {
             generation: Generation::Gfx9,
             hertz: 0,
             kernels: [(Pc::NULL, 0)].into(),
-            rows: code::Rows::default(),
+            rows: code::CodeRows::default(),
             changes: states::Changes::default(),
             engines: Engines::default(),
             totals: Totals::default(),
@@ -112,7 +112,7 @@ impl ViewerFolder {
 
     /// The sink for the stream of one shader engine. Each number may be used once.
     pub fn engine(&mut self, number: u32) -> impl Sink + use<'_> {
-        engine::Engine::new(self, number)
+        engine::ExportedEngine::new(self, number)
     }
 
     fn kernel_id(&mut self, entry: Pc) -> u32 {

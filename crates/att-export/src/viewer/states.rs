@@ -25,9 +25,9 @@ pub(super) struct Changes {
 }
 
 /// What is left of a sorted run: in the file, and before that in memory, last first.
-struct Run(Range<u64>, Vec<i64>);
+struct StateRun(Range<u64>, Vec<i64>);
 
-impl Run {
+impl StateRun {
     fn next(&mut self, file: &mut Option<File>) -> io::Result<Option<i64>> {
         if let Some(file) = file.as_mut().filter(|_| self.1.is_empty() && !self.0.is_empty()) {
             let mut bytes = vec![0; READ_BYTES.min(self.0.end - self.0.start) as usize];
@@ -72,8 +72,8 @@ impl Changes {
 
     pub(super) fn write(mut self, folder: &Path) -> io::Result<()> {
         self.held.sort_unstable_by_key(|&change| Reverse(change));
-        let spilled = self.runs.into_iter().map(|range| Run(range, Vec::new()));
-        let mut runs: Vec<Run> = spilled.chain([Run(0..0, self.held)]).collect();
+        let spilled = self.runs.into_iter().map(|range| StateRun(range, Vec::new()));
+        let mut runs: Vec<StateRun> = spilled.chain([StateRun(0..0, self.held)]).collect();
         let mut heads = BinaryHeap::new();
         for (index, run) in runs.iter_mut().enumerate() {
             heads.extend(run.next(&mut self.file)?.map(|change| Reverse((change, index))));

@@ -10,7 +10,7 @@ const MAX_QUEUED: usize = 1 << 12;
 
 /// In the order in which `s_wait_idle` empties them.
 #[derive(Clone, Copy, Debug)]
-pub(super) enum Queue {
+pub(super) enum ViewerQueue {
     Load,
     Store,
     Sample,
@@ -33,17 +33,17 @@ pub(super) enum Flat {
 
 /// What an instruction does to the queues.
 #[derive(Clone, Debug, Default)]
-pub(super) enum Effect {
+pub(super) enum CounterEffect {
     #[default]
     None,
     /// So many entries.
-    Queue(Queue, usize),
+    Queue(ViewerQueue, usize),
     /// One entry, which can overtake others.
-    Unordered(Queue),
+    Unordered(ViewerQueue),
     Flat {
         is_store: bool,
     },
-    Wait(Vec<(Queue, usize, Flat)>),
+    Wait(Vec<(ViewerQueue, usize, Flat)>),
     WaitIdle,
 }
 
@@ -56,7 +56,7 @@ fn limit(text: &str, name: &str) -> usize {
     usize::from_str_radix(digits, radix).unwrap_or(0)
 }
 
-impl Effect {
+impl CounterEffect {
     pub(super) fn of(text: &str, major: u8) -> Self {
         let starts = |prefix| text.starts_with(prefix);
         let has = |part| text.contains(part);
@@ -64,7 +64,7 @@ impl Effect {
             |prefix| starts(prefix) || text.get(1..).is_some_and(|rest| rest.starts_with(prefix));
         let is_split = major >= 12;
         let is_store = major > 9 && has("store");
-        let scalar = if is_split { Queue::Scalar } else { Queue::Lds };
+        let scalar = if is_split { ViewerQueue::Scalar } else { ViewerQueue::Lds };
         match () {
             () if starts("s_wait_idle") && is_split => Self::WaitIdle,
             () if starts("s_wait") && !starts("s_wait_alu") => Self::wait(text, major),
@@ -73,22 +73,24 @@ impl Effect {
                 Self::Queue(scalar, 1 + usize::from(major > 9 && has("_rtn")))
             }
             () if starts("s_") || starts("v_") => Self::None,
-            () if is_split && has("_bvh") => Self::Queue(Queue::Bvh, 1),
+            () if is_split && has("_bvh") => Self::Queue(ViewerQueue::Bvh, 1),
             () if is_split && nearly_starts("ds_") && (has("param_load") || has("ds_direct")) => {
-                Self::Queue(Queue::Export, 1)
+                Self::Queue(ViewerQueue::Export, 1)
             }
-            () if starts("ds_") || is_split && nearly_starts("ds_") => Self::Queue(Queue::Lds, 1),
-            () if is_split && nearly_starts("tensor_") => Self::Queue(Queue::Tensor, 1),
+            () if starts("ds_") || is_split && nearly_starts("ds_") => {
+                Self::Queue(ViewerQueue::Lds, 1)
+            }
+            () if is_split && nearly_starts("tensor_") => Self::Queue(ViewerQueue::Tensor, 1),
             () if starts("global_load_async_") || starts("global_store_async_") => {
-                Self::Queue(Queue::Async, 1)
+                Self::Queue(ViewerQueue::Async, 1)
             }
             () if is_split && has("_prefetch_") => Self::None,
             () if starts("global_") || starts("scratch_") || nearly_starts("buffer_") => {
                 Self::Queue(
                     if is_store || is_split && starts("global_wb") {
-                        Queue::Store
+                        ViewerQueue::Store
                     } else {
-                        Queue::Load
+                        ViewerQueue::Load
                     },
                     1,
                 )
@@ -99,23 +101,26 @@ impl Effect {
     }
 
     fn wait(text: &str, major: u8) -> Self {
-        let counters: &[(&str, Queue, Flat)] = match major {
-            9 => &[("lgkmcnt", Queue::Lds, Flat::Loads), ("vmcnt", Queue::Load, Flat::Loads)],
+        let counters: &[(&str, ViewerQueue, Flat)] = match major {
+            9 => &[
+                ("lgkmcnt", ViewerQueue::Lds, Flat::Loads),
+                ("vmcnt", ViewerQueue::Load, Flat::Loads),
+            ],
             10 | 11 => &[
-                ("vscnt", Queue::Store, Flat::Stores),
-                ("vmcnt", Queue::Load, Flat::Loads),
-                ("lgkmcnt", Queue::Lds, Flat::Both),
+                ("vscnt", ViewerQueue::Store, Flat::Stores),
+                ("vmcnt", ViewerQueue::Load, Flat::Loads),
+                ("lgkmcnt", ViewerQueue::Lds, Flat::Both),
             ],
             _ => &[
-                ("bvhcnt", Queue::Bvh, Flat::Neither),
-                ("expcnt", Queue::Export, Flat::Neither),
-                ("samplecnt", Queue::Sample, Flat::Neither),
-                ("kmcnt", Queue::Scalar, Flat::Neither),
-                ("storecnt", Queue::Store, Flat::Stores),
-                ("loadcnt", Queue::Load, Flat::Loads),
-                ("tensorcnt", Queue::Tensor, Flat::Neither),
-                ("asynccnt", Queue::Async, Flat::Neither),
-                ("dscnt", Queue::Lds, Flat::Both),
+                ("bvhcnt", ViewerQueue::Bvh, Flat::Neither),
+                ("expcnt", ViewerQueue::Export, Flat::Neither),
+                ("samplecnt", ViewerQueue::Sample, Flat::Neither),
+                ("kmcnt", ViewerQueue::Scalar, Flat::Neither),
+                ("storecnt", ViewerQueue::Store, Flat::Stores),
+                ("loadcnt", ViewerQueue::Load, Flat::Loads),
+                ("tensorcnt", ViewerQueue::Tensor, Flat::Neither),
+                ("asynccnt", ViewerQueue::Async, Flat::Neither),
+                ("dscnt", ViewerQueue::Lds, Flat::Both),
             ],
         };
         let named = counters.iter().filter(|(name, ..)| text.contains(name));
@@ -125,7 +130,7 @@ impl Effect {
 
 /// One wave's outstanding instructions, by line number.
 #[derive(Debug, Default)]
-pub(super) struct Outstanding {
+pub(super) struct ViewerOutstanding {
     queues: [VecDeque<u32>; 9],
     is_unordered: [bool; 9],
     /// Loads and stores.
@@ -137,30 +142,30 @@ fn enqueue(queue: &mut VecDeque<u32>, line: u32) {
     queue.push_back(line);
 }
 
-impl Outstanding {
+impl ViewerOutstanding {
     /// Adds an element to `entries` for each counter that releases something.
-    pub(super) fn execute(&mut self, effect: &Effect, line: u32, entries: &mut List) {
+    pub(super) fn execute(&mut self, effect: &CounterEffect, line: u32, entries: &mut List) {
         match *effect {
-            Effect::None => {}
-            Effect::Queue(queue, count) => {
+            CounterEffect::None => {}
+            CounterEffect::Queue(queue, count) => {
                 (0..count).for_each(|_| enqueue(&mut self.queues[queue as usize], line))
             }
-            Effect::Unordered(queue) => {
+            CounterEffect::Unordered(queue) => {
                 enqueue(&mut self.queues[queue as usize], line);
                 self.is_unordered[queue as usize] = true;
             }
-            Effect::Flat { is_store } => {
+            CounterEffect::Flat { is_store } => {
                 enqueue(&mut self.flat[usize::from(is_store)], line);
-                self.is_unordered[Queue::Lds as usize] = true;
-                self.is_unordered[if is_store { Queue::Store } else { Queue::Load } as usize] =
-                    true;
+                self.is_unordered[ViewerQueue::Lds as usize] = true;
+                self.is_unordered
+                    [if is_store { ViewerQueue::Store } else { ViewerQueue::Load } as usize] = true;
             }
-            Effect::Wait(ref counters) => {
+            CounterEffect::Wait(ref counters) => {
                 for &(queue, limit, flat) in counters {
                     write_entry(line, &self.release(queue as usize, limit, flat), entries);
                 }
             }
-            Effect::WaitIdle => {
+            CounterEffect::WaitIdle => {
                 write_entry(
                     line,
                     &Vec::from_iter(self.queues.iter_mut().flat_map(std::mem::take)),
@@ -203,9 +208,9 @@ mod tests {
 
     fn entries(major: u8, program: &str) -> String {
         let (mut outstanding, mut entries, mut json) =
-            (Outstanding::default(), List::default(), Vec::new());
+            (ViewerOutstanding::default(), List::default(), Vec::new());
         for (line, text) in (1..).zip(program.split("; ")) {
-            outstanding.execute(&Effect::of(text, major), line, &mut entries);
+            outstanding.execute(&CounterEffect::of(text, major), line, &mut entries);
         }
         entries.write("", &mut json).unwrap();
         String::from_utf8(json).unwrap().replace(",0]", "]")

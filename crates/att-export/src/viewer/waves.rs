@@ -7,10 +7,10 @@ use std::path::Path;
 use att_stream::{Code, WaveInfo, WavePiece};
 use serde_json::json;
 
-use super::code::Rows;
+use super::code::CodeRows;
 use super::spool::{List, write_object};
 use super::states::Changes;
-use super::waits::{Effect, Outstanding};
+use super::waits::{CounterEffect, ViewerOutstanding};
 
 /// A wave without instructions needs so many spans to be written.
 const MIN_SPANS: u64 = 3;
@@ -20,44 +20,47 @@ struct Unfinished {
     instructions: List,
     timeline: List,
     waits: List,
-    outstanding: Outstanding,
+    outstanding: ViewerOutstanding,
     time: i64,
 }
 
 #[derive(Debug, Default)]
-pub(super) struct Waves {
+pub(super) struct WaveFiles {
     unfinished: HashMap<u64, Unfinished>,
     /// The line number and effect of each site that has been executed.
-    sites: Vec<Option<(u32, Effect)>>,
+    sites: Vec<Option<(u32, CounterEffect)>>,
     /// The files of each slot of each SIMD.
     files: BTreeMap<u8, BTreeMap<u8, List>>,
 }
 
 /// What the waves of all engines share.
-pub(super) struct Shared<'a> {
+pub(super) struct SharedTables<'a> {
     pub(super) folder: &'a Path,
     pub(super) code: &'a Code,
     pub(super) major: u8,
-    pub(super) rows: &'a mut Rows,
+    pub(super) rows: &'a mut CodeRows,
     pub(super) changes: &'a mut Changes,
 }
 
-impl Waves {
+impl WaveFiles {
     pub(super) fn add(
         &mut self,
         piece: &WavePiece<'_>,
         engine: u32,
-        shared: Shared<'_>,
+        shared: SharedTables<'_>,
     ) -> io::Result<()> {
         let info = piece.info();
-        let Shared { folder, code, major, rows, changes } = shared;
+        let SharedTables { folder, code, major, rows, changes } = shared;
         let fresh = || Unfinished { time: info.begin, ..Unfinished::default() };
         let mut wave = self.unfinished.remove(&info.id).unwrap_or_else(fresh);
         self.sites.resize(piece.pcs().len().max(1), None);
-        self.sites[0] = Some((0, Effect::None));
+        self.sites[0] = Some((0, CounterEffect::None));
         for i in piece.instructions() {
             let (line, effect) = self.sites[i.site.index()].get_or_insert_with(|| {
-                (rows.line(i.pc, code), Effect::of(&code.text(i.pc).unwrap_or_default().0, major))
+                (
+                    rows.line(i.pc, code),
+                    CounterEffect::of(&code.text(i.pc).unwrap_or_default().0, major),
+                )
             });
             wave.instructions.row([
                 i.time,

@@ -2,7 +2,7 @@
 
 use att_records::{Dispatch, record};
 
-use super::field::Field;
+use super::field::RegisterField;
 use super::{Pipe, Write};
 
 /// The registers that all pipes share: `NUM_THREAD_X`, `_Y` and `_Z`, and `PGM_RSRC1` to `3`.
@@ -16,16 +16,16 @@ const PROGRAM_SHIFT: u32 = 8;
 const ADDRESS_MASK: u64 = (1 << 48) - 1;
 
 // The fields of `PGM_RSRC1`. Registers are counted in granules, less one.
-const VGPR_GRANULES: Field = Field::new(0, 6);
-const SGPR_GRANULES: Field = Field::new(7, 3);
-const INVALIDATE_SCALAR_CACHE: Field = Field::new(10, 1);
-const INVALIDATE_VECTOR_CACHE: Field = Field::new(11, 1);
-const RESTORES_CONTEXT: Field = Field::new(14, 1);
+const VGPR_GRANULES: RegisterField = RegisterField::new(0, 6);
+const SGPR_GRANULES: RegisterField = RegisterField::new(7, 3);
+const INVALIDATE_SCALAR_CACHE: RegisterField = RegisterField::new(10, 1);
+const INVALIDATE_VECTOR_CACHE: RegisterField = RegisterField::new(11, 1);
+const RESTORES_CONTEXT: RegisterField = RegisterField::new(14, 1);
 
 // The fields of `PGM_RSRC2`.
-const USES_SCRATCH: Field = Field::new(0, 1);
-const USER_SGPRS: Field = Field::new(1, 5);
-const LDS_GRANULES: Field = Field::new(15, 9);
+const USES_SCRATCH: RegisterField = RegisterField::new(0, 1);
+const USER_SGPRS: RegisterField = RegisterField::new(1, 5);
+const LDS_GRANULES: RegisterField = RegisterField::new(15, 9);
 
 const SGPRS_PER_GRANULE: u32 = 16;
 

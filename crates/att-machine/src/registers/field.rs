@@ -2,12 +2,12 @@
 
 /// Where a field lies in a word of 32 bits.
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Field {
+pub(crate) struct RegisterField {
     low: u32,
     width: u32,
 }
 
-impl Field {
+impl RegisterField {
     pub(crate) const fn new(low: u32, width: u32) -> Self {
         Self { low, width }
     }

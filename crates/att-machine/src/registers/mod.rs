@@ -11,7 +11,7 @@ use std::sync::Arc;
 use att_records::{Dispatch, Event, EventKind, Limit, Pc, Realtime, record};
 use smallvec::SmallVec;
 
-use channel::{Channel, Message};
+use channel::{Channel, ChannelMessage};
 use compute::Compute;
 use objects::Objects;
 use realtime::RealtimePackets;
@@ -113,7 +113,7 @@ pub struct Registers {
     objects: Objects,
     /// Some profilers' enable word misses engines that still get their load markers. Until either
     /// is seen, the registers may as well belong to another tool, and what they say is held here.
-    unproven: Arc<Vec<(Stamp, Message)>>,
+    unproven: Arc<Vec<(Stamp, ChannelMessage)>>,
     proven: bool,
     dispatches: u32,
     latest_dispatch: [Option<u32>; Pipe::COUNT],
@@ -141,11 +141,11 @@ impl Registers {
     /// Applies a write to [`USERDATA3`].
     pub fn write_realtime(&mut self, stamp: Stamp, word: u32) -> Reports {
         let ticks = self.realtime.take(word);
-        ticks.map(|ticks| self.receive(stamp, Message::Realtime(ticks))).unwrap_or_default()
+        ticks.map(|ticks| self.receive(stamp, ChannelMessage::Realtime(ticks))).unwrap_or_default()
     }
 
-    fn receive(&mut self, stamp: Stamp, message: Message) -> Reports {
-        let is_proof = matches!(message, Message::Load { complete: true, .. });
+    fn receive(&mut self, stamp: Stamp, message: ChannelMessage) -> Reports {
+        let is_proof = matches!(message, ChannelMessage::Load { complete: true, .. });
         if !self.proven && !is_proof {
             if self.unproven.len() <= MAX_UNPROVEN_MESSAGES {
                 Arc::make_mut(&mut self.unproven).push((stamp, message));
@@ -164,26 +164,26 @@ impl Registers {
         reports
     }
 
-    fn obey(&mut self, stamp: Stamp, message: Message) -> Option<Report> {
+    fn obey(&mut self, stamp: Stamp, message: ChannelMessage) -> Option<Report> {
         let event = |kind, id| {
             let mut event = stamp.event(kind);
             event.payload = id;
             Report::CodeObject(event)
         };
         match message {
-            Message::Frequency(hertz) => Some(Report::Frequency(hertz)),
-            Message::CounterInterval(cycles) => Some(Report::CounterInterval(cycles, stamp)),
-            Message::Realtime(ticks) => {
+            ChannelMessage::Frequency(hertz) => Some(Report::Frequency(hertz)),
+            ChannelMessage::CounterInterval(cycles) => Some(Report::CounterInterval(cycles, stamp)),
+            ChannelMessage::Realtime(ticks) => {
                 Some(Report::Realtime(record!(Realtime { time: stamp.time, ticks })))
             }
-            Message::Load { .. } if self.objects.is_full() => {
+            ChannelMessage::Load { .. } if self.objects.is_full() => {
                 Some(Report::Limit(Limit::CodeObjects))
             }
-            Message::Load { object, from_start, .. } => {
+            ChannelMessage::Load { object, from_start, .. } => {
                 let is_new = self.objects.load(object, from_start);
                 is_new.then(|| event(EventKind::CodeObjectLoad, object.id))
             }
-            Message::Unload(id) => {
+            ChannelMessage::Unload(id) => {
                 self.objects.unload(id).then(|| event(EventKind::CodeObjectUnload, id))
             }
         }

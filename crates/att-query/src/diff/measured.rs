@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use att_analysis::compare::{Circumstances, Compared, Digest, OtherTimings, Timing};
+use att_analysis::compare::{Circumstances, Compared, Digest, LaunchTiming, OtherTimings};
 use att_analysis::{Overview, Parts};
 use att_capture::Launch;
 
@@ -121,9 +121,9 @@ fn boil_down(
     (dispatch.clone(), digest, side, has_waves)
 }
 
-fn timing(launch: Launch) -> Timing {
+fn timing(launch: Launch) -> LaunchTiming {
     let microseconds = |nanoseconds: u64| nanoseconds as f64 / NANOSECONDS_PER_MICROSECOND;
-    Timing {
+    LaunchTiming {
         microseconds: microseconds(launch.duration_nanoseconds),
         size: (launch.grid, launch.workgroup),
         others: launch.others.map(|others| OtherTimings {

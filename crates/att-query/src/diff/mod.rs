@@ -3,7 +3,7 @@
 mod measured;
 mod pair;
 
-use att_analysis::compare::{CaptureVerdict, JudgedPair, Outcome, compare};
+use att_analysis::compare::{CaptureVerdict, ComparedCaptures, JudgedPair, compare};
 use att_analysis::words::decimal;
 use serde::{Serialize, Serializer};
 
@@ -28,7 +28,7 @@ pub struct Comparison {
 #[derive(Clone, Debug)]
 struct Variant {
     capture: MeasuredCapture,
-    outcome: Outcome,
+    outcome: ComparedCaptures,
 }
 
 impl Variant {

@@ -20,7 +20,7 @@ use att_export::{JsonLines, RecordText};
 use crate::driver::{Plan, gather};
 use crate::filter::kernel_name;
 use crate::health::TraceHealth;
-use crate::markers::Found;
+use crate::markers::FoundMarkers;
 use crate::pass::Pass;
 use crate::request::NO_INSTRUCTIONS;
 use crate::{Error, Health, Inspector, Status};
@@ -120,7 +120,7 @@ impl Inspector {
                 |text| write(text.map_err(Error::output)?),
             )?,
             Stacks::Markers => {
-                let found = Found::in_pass(&pass)?;
+                let found = FoundMarkers::in_pass(&pass)?;
                 for (trace, entry, tree) in found.kernels() {
                     let mut text = Vec::new();
                     att_export::write_folded_markers(&kernel_name(trace, entry), tree, &mut text)

@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use att_export::tables::Table;
-use att_export::{ParquetTables, Unencoded};
+use att_export::{ParquetTables, UnencodedColumn};
 
 use super::conclude_with_counters;
 use super::tables::write_batches;
@@ -20,7 +20,7 @@ impl Inspector {
         let inspector = self.ready_for(&Table::ALL)?;
         let pass = Pass::new(&inspector)?;
         let mut tables = ParquetTables::create(folder).map_err(Error::output)?;
-        let encode = |columns| pass.map(columns, Unencoded::encode);
+        let encode = |columns| pass.map(columns, UnencodedColumn::encode);
         let healths = write_batches(&pass, &Table::ALL, &mut |table, batch| {
             tables.add(table, batch, &encode)
         })?;

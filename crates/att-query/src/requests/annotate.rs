@@ -2,7 +2,7 @@
 
 use att_analysis::FlowGraph;
 use att_analysis::measures::SourceCoverage;
-use att_analysis::measures::listing::{self, Row};
+use att_analysis::measures::listing::{self, CodeLine};
 use att_analysis::{Overview, Parts};
 use att_decoder::Pc;
 use serde::{Deserialize, Serialize};
@@ -136,17 +136,17 @@ fn annotated(
     let most_cycles = costliest.map_or(0, |pc| profile.sums(pc).total_cycles());
     let mut rows = listing::rows(flow, dispatch.code(), *generation);
     let left_out = listing::narrow(&mut rows, centre.or(costliest), most);
-    let describe = |row: Row| match row {
-        Row::Function(name) => ListingRow::Function { name },
-        Row::Label(pc) => ListingRow::Label {
+    let describe = |row: CodeLine| match row {
+        CodeLine::Function(name) => ListingRow::Function { name },
+        CodeLine::Label(pc) => ListingRow::Label {
             code_object: pc.code_object,
             address: pc.address,
             loop_note: loop_note(flow, pc),
         },
-        Row::Folded(pc, instructions) => {
+        CodeLine::Folded(pc, instructions) => {
             ListingRow::Folded { code_object: pc.code_object, address: pc.address, instructions }
         }
-        Row::Instruction(pc, target) => {
+        CodeLine::Instruction(pc, target) => {
             let node = flow.nodes.get(&pc);
             let sums = profile.sums(pc);
             ListingRow::Instruction(AnnotatedInstruction {

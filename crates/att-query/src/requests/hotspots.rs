@@ -3,7 +3,7 @@
 use std::fmt;
 
 use att_analysis::measures::SourceCoverage;
-use att_analysis::measures::hotspots::{Costs, SpotKey};
+use att_analysis::measures::hotspots::{HotspotInputs, SpotKey};
 use att_analysis::{Grouping, Ranking};
 use att_analysis::{Overview, Parts};
 use serde::{Deserialize, Serialize};
@@ -146,7 +146,8 @@ impl Request for Hotspots {
     ) -> DispatchHotspots {
         let Overview { profile, exposure: exposures, flow, .. } = overview;
         let code = dispatch.code();
-        let spots = Costs { profile, exposures, flow, code }.spots(self.grouping, self.ranking);
+        let spots =
+            HotspotInputs { profile, exposures, flow, code }.spots(self.grouping, self.ranking);
         let whole: i128 =
             spots.iter().map(|(_, spot)| i128::from(self.ranking.measure(spot))).sum();
         let hotspots = spots.into_iter().map(|(key, spot)| Hotspot {

@@ -6,7 +6,9 @@ use std::collections::HashMap;
 use std::sync::Arc;
 
 use att_analysis::figures::Location;
-use att_analysis::measures::schedule::{Candidates, RecordedStretch, Recorder, Stretch};
+use att_analysis::measures::schedule::{
+    Candidates, ChosenStretch, RecordedStretch, ScheduleRecorder,
+};
 use att_analysis::model::{effects, mnemonic};
 use att_analysis::words::unit_name;
 use att_decoder::Instruction;
@@ -129,10 +131,10 @@ pub struct Beside {
 }
 
 impl Request for Schedule {
-    type Analysis = Recorder;
+    type Analysis = ScheduleRecorder;
     type Answer = DispatchSchedule;
 
-    fn plan(&self, inspector: &Inspector) -> Result<Plan<'_, Recorder>, Error> {
+    fn plan(&self, inspector: &Inspector) -> Result<Plan<'_, ScheduleRecorder>, Error> {
         let loops = HottestLoops::find(inspector)?;
         let choosing = Plan::new(|trace| {
             Candidates::new(
@@ -143,8 +145,8 @@ impl Request for Schedule {
             )
         });
         // By the name of the trace, and the position of the dispatch.
-        let mut chosen = HashMap::<Arc<str>, Arc<HashMap<u64, Stretch>>>::new();
-        let keep = |stretch: Option<Stretch>| {
+        let mut chosen = HashMap::<Arc<str>, Arc<HashMap<u64, ChosenStretch>>>::new();
+        let keep = |stretch: Option<ChosenStretch>| {
             if let Some(stretch) = stretch {
                 Arc::make_mut(chosen.entry(stretch.trace.clone()).or_default())
                     .insert(stretch.position, stretch);
@@ -158,7 +160,7 @@ impl Request for Schedule {
             keep,
         )?;
         let recording = Plan::new(move |trace| {
-            Recorder::new(
+            ScheduleRecorder::new(
                 trace.code().clone(),
                 chosen.get(trace.name()).cloned().unwrap_or_default(),
             )

@@ -33,9 +33,9 @@ impl Disassembled {
 type Key = (u64, Option<Generation>);
 
 #[derive(Debug, Default)]
-pub(super) struct Disassembly(RwLock<HashMap<Key, Arc<Disassembled>>>);
+pub(super) struct DecodedInstructions(RwLock<HashMap<Key, Arc<Disassembled>>>);
 
-impl Disassembly {
+impl DecodedInstructions {
     pub(super) fn get_or_decode(
         &self,
         key: Key,

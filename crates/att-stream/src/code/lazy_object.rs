@@ -10,7 +10,7 @@ use att_isa::{Target, VgprBanks};
 use bytes::Bytes;
 
 use super::chip::{self, generation_of};
-use super::disassembled::Disassembly;
+use super::disassembled::DecodedInstructions;
 use crate::{CodeObject, Error, ErrorKind, Generation, Symbol};
 
 /// Where the bytes of a code object or offload bundle are.
@@ -51,7 +51,7 @@ pub struct LazyObject {
     target: OnceLock<Option<Target>>,
     /// On gfx1250, the addresses from which each setting of the banks of vector registers holds.
     vgpr_banks: OnceLock<Vec<(u64, u8)>>,
-    pub(super) disassembly: Disassembly,
+    pub(super) disassembly: DecodedInstructions,
 }
 
 impl LazyObject {
@@ -63,7 +63,7 @@ impl LazyObject {
             object: OnceLock::new(),
             target: OnceLock::new(),
             vgpr_banks: OnceLock::new(),
-            disassembly: Disassembly::default(),
+            disassembly: DecodedInstructions::default(),
         }
     }
 

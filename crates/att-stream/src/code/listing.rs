@@ -10,13 +10,13 @@ use crate::{Generation, InstructionSource, Line, Pc, SourceFrame};
 /// [`ListingBuilder`](crate::ListingBuilder) makes one, and `att_decoder::listing` reads one from a file.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Listing {
-    pub(super) lines: HashMap<Pc, Entry>,
+    pub(super) lines: HashMap<Pc, ListingEntry>,
     /// By their first instruction.
-    pub(super) functions: BTreeMap<Pc, Function>,
+    pub(super) functions: BTreeMap<Pc, ListedFunction>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub(super) struct Entry {
+pub(super) struct ListingEntry {
     pub(super) text: Box<str>,
     pub(super) size: u64,
     /// As rocprofv3 writes it: `path:line`, and ` -> path:line` for each call through which it was inlined.
@@ -24,7 +24,7 @@ pub(super) struct Entry {
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub(super) struct Function {
+pub(super) struct ListedFunction {
     pub(super) name: String,
     pub(super) demangled: String,
     pub(super) size: u64,
@@ -45,7 +45,7 @@ impl Listing {
         let (&start, function) = self.functions.range(..=pc).next_back()?;
         let is_within =
             start.code_object == pc.code_object && pc.address - start.address < function.size;
-        let Function { name, demangled, size } = function;
+        let ListedFunction { name, demangled, size } = function;
         is_within.then_some(FunctionExtent { name, demangled, start, size: *size })
     }
 

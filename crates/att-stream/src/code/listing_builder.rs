@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, HashMap, HashSet};
 use std::sync::Arc;
 
-use super::listing::{Entry, Function};
+use super::listing::{ListedFunction, ListingEntry};
 use crate::{Listing, Pc};
 
 const WORD_BYTES: u64 = 4;
@@ -24,7 +24,7 @@ pub struct ListedInstruction<'a> {
 #[derive(Debug, Default)]
 pub struct ListingBuilder {
     /// A size of 0 is not known yet.
-    lines: BTreeMap<Pc, Entry>,
+    lines: BTreeMap<Pc, ListingEntry>,
     functions: BTreeMap<Pc, String>,
     labels: HashMap<(u64, String), Vec<u64>>,
     sources: HashSet<Arc<str>>,
@@ -51,7 +51,7 @@ impl ListingBuilder {
         if !source.is_empty() && !self.sources.contains(source) {
             self.sources.insert(source.into());
         }
-        let entry = Entry {
+        let entry = ListingEntry {
             text: text.into(),
             size: size.unwrap_or(0),
             source: self.sources.get(source).cloned(),
@@ -79,7 +79,7 @@ impl ListingBuilder {
             let start = match self.functions.remove(&pc) {
                 Some(name) => {
                     let demangled = att_codeobj::demangle(&name).into_owned();
-                    functions.insert(pc, Function { name, demangled, size: 0 });
+                    functions.insert(pc, ListedFunction { name, demangled, size: 0 });
                     Some(pc)
                 }
                 None => open.filter(|&(_, end)| end == pc).map(|(start, _)| start),
@@ -111,7 +111,7 @@ impl ListingBuilder {
     }
 
     /// Spells the target of a branch as the number of words that the instruction holds.
-    fn resolve_label(&self, pc: Pc, entry: &mut Entry) {
+    fn resolve_label(&self, pc: Pc, entry: &mut ListingEntry) {
         let Some((mnemonic, label)) =
             entry.text.rsplit_once(' ').filter(|(start, _)| start.contains("branch"))
         else {

@@ -19,8 +19,8 @@ use crate::stream::read_pieces;
 use crate::{Decoder, Error, InstructionSource, Pc, Sink, StreamInfo, StreamSummary, Threads};
 use checkpoint::Checkpoint;
 pub(crate) use checkpoint::{Allowance, SectionEnd};
-use survey::{Section, Survey, Surveying};
-use window::{Selection, Window};
+use survey::{IndexSurvey, Section, Surveying};
+use window::{WindowChoice, WindowSink};
 
 /// Checkpoints of one stream's decode, kept in memory, from which any part of it is decoded again.
 ///
@@ -50,7 +50,7 @@ use window::{Selection, Window};
 pub struct Index {
     info: StreamInfo,
     summary: StreamSummary,
-    survey: Survey,
+    survey: IndexSurvey,
     /// It has seen all the code that ran, so that a query needs no source.
     stitcher: Stitcher,
     pcs: Arc<Vec<Pc>>,
@@ -74,7 +74,7 @@ impl Index {
         threads: Threads,
         sink: &mut dyn Sink,
     ) -> Result<Self, Error> {
-        let survey = RefCell::new(Survey::default());
+        let survey = RefCell::new(IndexSurvey::default());
         let mut surveying = Surveying { survey: &survey, sink };
         let mut observer = |end| survey.borrow_mut().end_section(end);
         let surveyed =
@@ -138,7 +138,7 @@ impl Index {
         sink: &mut dyn Sink,
     ) -> Result<(), Error> {
         let runs = self.runs(|section| section.overlaps(&times));
-        self.query(stream, &runs, Selection::Times(times), sink)
+        self.query(stream, &runs, WindowChoice::Times(times), sink)
     }
 
     /// Gives `sink` the pieces of the wave with this [`id`](crate::WaveInfo::id), if there is one,
@@ -154,7 +154,7 @@ impl Index {
         sink: &mut dyn Sink,
     ) -> Result<(), Error> {
         let runs = self.runs(|section| section.waves.contains(&id));
-        self.query(stream, &runs, Selection::Wave(id), sink)
+        self.query(stream, &runs, WindowChoice::Wave(id), sink)
     }
 
     /// The stretches to decode for the chosen sections: each from a checkpoint to the end of a section.
@@ -174,14 +174,14 @@ impl Index {
         &self,
         mut stream: impl Read + Seek,
         runs: &[(&Checkpoint, &Section)],
-        selection: Selection,
+        selection: WindowChoice,
         sink: &mut dyn Sink,
     ) -> Result<(), Error> {
         let idle = || self.idle_stitchers.lock().unwrap_or_else(PoisonError::into_inner);
         let reused = idle().pop();
         let stitcher = reused.unwrap_or_else(|| self.stitcher.clone());
         let lender = raw::Lender::with_sites(self.pcs.clone());
-        let mut window = Window::begin(&self.info, selection, stitcher, lender, sink);
+        let mut window = WindowSink::begin(&self.info, selection, stitcher, lender, sink);
         for (start, last) in runs {
             self.decode_run(&mut stream, start, last, &mut window)?;
         }
@@ -198,7 +198,7 @@ impl Index {
         stream: &mut (impl Read + Seek),
         start: &Checkpoint,
         last: &Section,
-        window: &mut Window<'_>,
+        window: &mut WindowSink<'_>,
     ) -> Result<(), Error> {
         if window.is_done() {
             return Ok(());

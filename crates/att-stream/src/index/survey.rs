@@ -69,7 +69,7 @@ impl Section {
 pub(super) type TimelineEnds = HashMap<u64, i64>;
 
 #[derive(Debug, Default)]
-pub(super) struct Survey {
+pub(super) struct IndexSurvey {
     pub(super) sections: Vec<Section>,
     /// The first is that of the start of the stream, and is added last.
     pub(super) checkpoints: Vec<Checkpoint>,
@@ -81,7 +81,7 @@ pub(super) struct Survey {
     earlier_timeline_ends: HashMap<u64, Box<[(u64, i64)]>>,
 }
 
-impl Survey {
+impl IndexSurvey {
     pub(super) fn end_section(&mut self, end: SectionEnd) {
         let byte_offset = end.byte_offset;
         self.close_section(byte_offset, false);
@@ -132,7 +132,7 @@ impl Survey {
 
 /// Passes all records on to `sink`, and shows them to the survey.
 pub(super) struct Surveying<'a> {
-    pub(super) survey: &'a RefCell<Survey>,
+    pub(super) survey: &'a RefCell<IndexSurvey>,
     pub(super) sink: &'a mut dyn Sink,
 }
 

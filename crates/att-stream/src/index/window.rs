@@ -18,7 +18,7 @@ const MAX_FILLING_SPANS: i64 = 1 << 16;
 
 /// What a query asks for.
 #[derive(Clone, Debug)]
-pub(super) enum Selection {
+pub(super) enum WindowChoice {
     Times(Range<i64>),
     Wave(u64),
 }
@@ -33,9 +33,9 @@ struct Shown {
     timeline_end: i64,
 }
 
-pub(super) struct Window<'a> {
+pub(super) struct WindowSink<'a> {
     pub(super) stitcher: Stitcher,
-    selection: Selection,
+    selection: WindowChoice,
     lender: Lender,
     site_count: usize,
     timeline_ends: TimelineEnds,
@@ -46,10 +46,10 @@ pub(super) struct Window<'a> {
     sink: &'a mut dyn Sink,
 }
 
-impl<'a> Window<'a> {
+impl<'a> WindowSink<'a> {
     pub(super) fn begin(
         info: &StreamInfo,
-        selection: Selection,
+        selection: WindowChoice,
         stitcher: Stitcher,
         lender: Lender,
         sink: &'a mut dyn Sink,
@@ -90,7 +90,7 @@ impl<'a> Window<'a> {
         for item in outbox.items.drain(..) {
             match (item, &self.selection) {
                 _ if self.control.is_stopped() => {}
-                (Item::Wave(piece), Selection::Wave(id)) if piece.info.id != *id => {
+                (Item::Wave(piece), WindowChoice::Wave(id)) if piece.info.id != *id => {
                     outbox.spare.give(piece.buffers);
                 }
                 (Item::Wave(piece), _) if self.wants.contains(raw::ANY_WAVES) => {
@@ -104,8 +104,8 @@ impl<'a> Window<'a> {
                         outbox.spare.give(buffers);
                     }
                 }
-                (other, Selection::Times(times)) => self.take_other(other, times.clone()),
-                (_, Selection::Wave(_)) => {}
+                (other, WindowChoice::Times(times)) => self.take_other(other, times.clone()),
+                (_, WindowChoice::Wave(_)) => {}
             }
         }
     }
@@ -135,7 +135,7 @@ impl<'a> Window<'a> {
 
     /// Returns the piece's buffers, unless the sink has kept them.
     fn take_piece(&mut self, mut piece: StitchedPiece) -> Option<Buffers> {
-        let Selection::Times(times) = &self.selection else {
+        let WindowChoice::Times(times) = &self.selection else {
             self.has_whole_wave = piece.last;
             return self.lend(piece);
         };

@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 
 use att_machine::registers::Registers;
 
-use super::finder::{Context, Finder, Format, Hit, Interest};
+use super::finder::{Context, Hit, Interest, TokenFinder, TokenFormat};
 use super::{HIGH_NIBBLE, NIBBLE_BITS};
 use crate::stream::HEADER_BYTES;
 use crate::{Generation, Sink};
@@ -54,7 +54,7 @@ struct Snapshot {
 
 #[derive(Debug, Default)]
 struct Ring {
-    format: Option<Format>,
+    format: Option<TokenFormat>,
     /// The state on entry to each of the latest chunks.
     entries: BTreeMap<u64, Snapshot>,
     /// The tokens of chunks that were applied to a state with a gap.
@@ -182,7 +182,7 @@ impl ChunkScanner {
         self.ring.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    fn begin(&self, chunk: &[u8]) -> Result<Format, ChunkError> {
+    fn begin(&self, chunk: &[u8]) -> Result<TokenFormat, ChunkError> {
         let format = format_of(chunk)?;
         let mut ring = self.lock();
         if ring.format != Some(format) {
@@ -209,7 +209,7 @@ impl ChunkScanner {
         }
     }
 
-    fn go_on_without(&self, format: Format, index: u64, hits: Vec<Hit>) {
+    fn go_on_without(&self, format: TokenFormat, index: u64, hits: Vec<Hit>) {
         let latest = self
             .lock()
             .entries
@@ -223,7 +223,7 @@ impl ChunkScanner {
 
     /// Keeps the `state` that chunk `index` leaves, and carries it through chunks that went on
     /// without it.
-    fn store(&self, format: Format, mut index: u64, mut state: Snapshot, hits: Vec<Hit>) {
+    fn store(&self, format: TokenFormat, mut index: u64, mut state: Snapshot, hits: Vec<Hit>) {
         let mut ring = self.lock();
         let kept: usize = ring.provisional.values().map(Vec::len).sum();
         if state.continuity == Continuity::Whole {
@@ -271,13 +271,15 @@ impl Ring {
     }
 }
 
-fn format_of(chunk: &[u8]) -> Result<Format, ChunkError> {
+fn format_of(chunk: &[u8]) -> Result<TokenFormat, ChunkError> {
     let found = Generation::detect(chunk).ok().zip(chunk.first_chunk());
-    found.map(|(generation, &header)| Format { generation, header }).ok_or(ChunkError::NotATrace)
+    found
+        .map(|(generation, &header)| TokenFormat { generation, header })
+        .ok_or(ChunkError::NotATrace)
 }
 
-fn find(format: Format, index: u64, chunk: &[u8]) -> Vec<Hit> {
-    let mut finder = Finder::new(format.generation, index == 0, Interest::Registers);
+fn find(format: TokenFormat, index: u64, chunk: &[u8]) -> Vec<Hit> {
+    let mut finder = TokenFinder::new(format.generation, index == 0, Interest::Registers);
     let mut hits = Vec::new();
     finder.push(chunk, &mut |hit| hits.push(hit));
     finder.finish(&mut |hit| hits.push(hit));

@@ -7,7 +7,7 @@ use att_machine::registers::{Pipe, Registers};
 use att_machine::{Location, LocationMap, Resident};
 use att_tokens::{gfx9, rdna};
 
-use super::finder::{Context, Format, Found, Hit, Interest, StreamFinder};
+use super::finder::{Context, FoundToken, Hit, Interest, StreamFinder, TokenFormat};
 use super::{HIGH_NIBBLE, LOW_NIBBLE, NIBBLE_BITS};
 use crate::limits::MAX_CUTS;
 use crate::stream::HEADER_BYTES;
@@ -36,27 +36,27 @@ const COPY_BYTES: usize = 64 << 10;
 pub struct Cut {
     bits: Range<u64>,
     dispatches: Range<u32>,
-    state: State,
+    state: CutState,
 }
 
 /// What the tokens before a cut have left.
 #[derive(Clone, Debug)]
-struct State {
-    format: Format,
+struct CutState {
+    format: TokenFormat,
     registers: Registers,
     context: Context,
 }
 
 /// What a token means for where a cut ends.
-enum Step {
+enum CutStep {
     Dispatch(Dispatch),
     Launch(Location, Pipe),
     End(Location),
     Other,
 }
 
-impl State {
-    fn new(format: &Format) -> Self {
+impl CutState {
+    fn new(format: &TokenFormat) -> Self {
         Self { format: *format, registers: Registers::default(), context: Context::default() }
     }
 
@@ -69,9 +69,9 @@ impl State {
         state
     }
 
-    fn take(&mut self, hit: Hit) -> Step {
-        if let Some(Found::Dispatch(dispatch)) = self.format.apply(&mut self.registers, hit) {
-            return Step::Dispatch(dispatch);
+    fn take(&mut self, hit: Hit) -> CutStep {
+        if let Some(FoundToken::Dispatch(dispatch)) = self.format.apply(&mut self.registers, hit) {
+            return CutStep::Dispatch(dispatch);
         }
         match hit {
             Hit::Gfx9(token) => gfx9_step(token.payload()),
@@ -79,7 +79,7 @@ impl State {
         }
     }
 
-    fn take_rdna(&mut self, kind: rdna::Kind, bits: u128) -> Step {
+    fn take_rdna(&mut self, kind: rdna::Kind, bits: u128) -> CutStep {
         let generation = self.format.generation;
         let payload = rdna::Payload::read(kind, bits, generation);
         if generation == Generation::Gfx1250 {
@@ -90,24 +90,24 @@ impl State {
             rdna::Payload::WaveStart(_) | rdna::Payload::WaveStartExt(_) => {
                 let rdna::WaveStart { shader_array, wgp, simd, slot, me, pipe, .. } =
                     rdna::WaveStart::read(bits, generation);
-                Step::Launch(Location::new(shader_array, wgp, simd, slot), Pipe { me, pipe })
+                CutStep::Launch(Location::new(shader_array, wgp, simd, slot), Pipe { me, pipe })
             }
             rdna::Payload::WaveEnd(rdna::WaveEnd { shader_array, wgp, simd, slot, .. }) => {
-                Step::End(Location::new(shader_array, wgp, simd, slot))
+                CutStep::End(Location::new(shader_array, wgp, simd, slot))
             }
             rdna::Payload::Header(_) => {
                 let header = (bits as u64).to_le_bytes();
                 if Generation::detect(&header) == Ok(generation) {
                     self.format.header = header;
                 }
-                Step::Other
+                CutStep::Other
             }
-            _ => Step::Other,
+            _ => CutStep::Other,
         }
     }
 }
 
-fn gfx9_step(payload: gfx9::Payload) -> Step {
+fn gfx9_step(payload: gfx9::Payload) -> CutStep {
     match payload {
         gfx9::Payload::WaveStart(gfx9::WaveStart {
             shader_array,
@@ -117,11 +117,11 @@ fn gfx9_step(payload: gfx9::Payload) -> Step {
             me,
             pipe,
             ..
-        }) => Step::Launch(Location::new(shader_array, cu, simd, slot), Pipe { me, pipe }),
+        }) => CutStep::Launch(Location::new(shader_array, cu, simd, slot), Pipe { me, pipe }),
         gfx9::Payload::WaveEnd(gfx9::WaveEnd { shader_array, cu, simd, slot, .. }) => {
-            Step::End(Location::new(shader_array, cu, simd, slot))
+            CutStep::End(Location::new(shader_array, cu, simd, slot))
         }
-        _ => Step::Other,
+        _ => CutStep::Other,
     }
 }
 
@@ -138,7 +138,7 @@ struct Planner {
 const OPEN: u64 = u64::MAX;
 
 impl Planner {
-    fn dispatch(&mut self, dispatch: &Dispatch, is_chosen: bool, state: impl FnOnce() -> State) {
+    fn dispatch(&mut self, dispatch: &Dispatch, is_chosen: bool, state: impl FnOnce() -> CutState) {
         let Dispatch { index, bit_offset: start, me, pipe, .. } = *dispatch;
         self.chosen[Pipe { me, pipe }.index()] = is_chosen.then_some(index);
         let is_full = self.cuts.len() == MAX_CUTS;
@@ -202,14 +202,14 @@ impl Cut {
         let mut planner = Planner::default();
         let mut state = None;
         let length = StreamFinder::new(Interest::Waves).read(&mut stream, &mut |format, hit| {
-            let state = state.get_or_insert_with(|| State::new(format));
+            let state = state.get_or_insert_with(|| CutState::new(format));
             match state.take(hit) {
-                Step::Dispatch(dispatch) => {
+                CutStep::Dispatch(dispatch) => {
                     planner.dispatch(&dispatch, choose(&dispatch), || state.before(hit))
                 }
-                Step::Launch(location, pipe) => planner.launch(location, pipe, hit.bit_offset()),
-                Step::End(location) => planner.end(location),
-                Step::Other => {}
+                CutStep::Launch(location, pipe) => planner.launch(location, pipe, hit.bit_offset()),
+                CutStep::End(location) => planner.end(location),
+                CutStep::Other => {}
             }
         })?;
         planner.cuts.iter_mut().for_each(|cut| cut.bits.end = cut.bits.end.min(length * 8));
@@ -229,7 +229,7 @@ impl Cut {
         let mut dispatches = 0u32;
         let finder = StreamFinder::new(Interest::Boundaries);
         let length = finder.read(&mut stream, &mut |format, hit| {
-            let state = state.get_or_insert_with(|| State::new(format));
+            let state = state.get_or_insert_with(|| CutState::new(format));
             let offset = hit.bit_offset();
             let is_within = starts.contains(&(offset / 8));
             // The preamble sets the clock in place of such a token.
@@ -241,7 +241,7 @@ impl Cut {
                     state: state.before(hit),
                 });
             }
-            if let Step::Dispatch(_) = state.take(hit) {
+            if let CutStep::Dispatch(_) = state.take(hit) {
                 dispatches = dispatches.saturating_add(1);
             }
             match &mut cut {
@@ -270,7 +270,7 @@ impl Cut {
     ///
     /// Fails if reading or writing does, or if `bytes` ends early.
     pub fn write(&self, mut bytes: impl Read, mut output: impl Write) -> io::Result<()> {
-        let State { format, registers, context } = &self.state;
+        let CutState { format, registers, context } = &self.state;
         output.write_all(&format.preamble(registers, context))?;
         let Range { mut start, end } = self.byte_range();
         let mut buffer = vec![0; COPY_BYTES];

@@ -9,7 +9,7 @@ use crate::{Dispatch, Error, Event, EventKind, Generation};
 
 /// What a stream's first eight bytes settle.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) struct Format {
+pub(super) struct TokenFormat {
     pub(super) generation: Generation,
     pub(super) header: [u8; HEADER_BYTES],
 }
@@ -38,12 +38,12 @@ pub(super) struct Context {
     pub(super) timestamp: Option<u64>,
 }
 
-pub(super) enum Found {
+pub(super) enum FoundToken {
     Dispatch(Dispatch),
     Event(Event),
 }
 
-impl Found {
+impl FoundToken {
     pub(super) fn deliver(self, sink: &mut dyn crate::Sink) {
         match self {
             Self::Dispatch(dispatch) => sink.dispatch(&dispatch),
@@ -52,9 +52,9 @@ impl Found {
     }
 }
 
-impl Format {
+impl TokenFormat {
     /// Takes a token of any kind into `registers`.
-    pub(super) fn apply(&self, registers: &mut Registers, hit: Hit) -> Option<Found> {
+    pub(super) fn apply(&self, registers: &mut Registers, hit: Hit) -> Option<FoundToken> {
         let header = u64::from_le_bytes(self.header).into();
         let (stamp, granules) = match hit {
             Hit::Gfx9(token) => match att_gfx9::apply_register_token(registers, token)? {
@@ -62,7 +62,7 @@ impl Format {
                     (stamp, att_gfx9::granules(gfx9::Header::read(header, self.generation)))
                 }
                 att_gfx9::Effect::PartialFlush(stamp) => {
-                    return Some(Found::Event(stamp.event(EventKind::CsPartialFlush)));
+                    return Some(FoundToken::Event(stamp.event(EventKind::CsPartialFlush)));
                 }
                 att_gfx9::Effect::Reports(_) => return None,
             },
@@ -73,12 +73,12 @@ impl Format {
                         stamp,
                         Granules::of_version(rdna::Header::read(header, self.generation).version),
                     ),
-                    att_rdna::Effect::Event(event) => return Some(Found::Event(event)),
+                    att_rdna::Effect::Event(event) => return Some(FoundToken::Event(event)),
                     att_rdna::Effect::Reports(_) => return None,
                 }
             }
         };
-        Some(Found::Dispatch(registers.dispatch(stamp, granules)))
+        Some(FoundToken::Dispatch(registers.dispatch(stamp, granules)))
     }
 
     /// Takes tokens for their effect on `registers` alone.
@@ -162,12 +162,12 @@ pub(super) enum Interest {
 }
 
 #[derive(Debug)]
-enum Scanner {
+enum BlockScanner {
     Gfx9(bulk::gfx9::Scanner),
     Rdna(bulk::rdna::Scanner, Box<Tape>),
 }
 
-impl Scanner {
+impl BlockScanner {
     fn scan(&mut self, block: Block<'_>, visit: &mut dyn FnMut(Hit)) {
         match self {
             Self::Gfx9(scanner) => scanner.scan(block, |token| visit(Hit::Gfx9(token))),
@@ -186,25 +186,25 @@ fn drain(tape: &mut Tape, visit: &mut dyn FnMut(Hit)) {
 
 /// Finds tokens in bytes that begin on a token boundary.
 #[derive(Debug)]
-pub(super) struct Finder {
-    scanner: Scanner,
+pub(super) struct TokenFinder {
+    scanner: BlockScanner,
     feed: Feed,
 }
 
-fn gfx9_scanner(has_header: bool, interest: Interest) -> Scanner {
+fn gfx9_scanner(has_header: bool, interest: Interest) -> BlockScanner {
     use bulk::gfx9::Scanner as Gfx9;
     let cpu = Cpu::detect();
     let registers = att_gfx9::REGISTER_TOKENS;
     let waves = gfx9::Kind::set(&[gfx9::Kind::WaveStart, gfx9::Kind::WaveEnd]);
     let start = if has_header { HEADER_BYTES as u64 } else { 0 };
-    Scanner::Gfx9(match interest {
+    BlockScanner::Gfx9(match interest {
         Interest::Registers => Gfx9::untimed(cpu, registers, start),
         Interest::Waves => Gfx9::timed(cpu, registers | waves),
         Interest::Boundaries => Gfx9::timed(cpu, u32::MAX),
     })
 }
 
-fn rdna_scanner(generation: Generation, interest: Interest) -> Scanner {
+fn rdna_scanner(generation: Generation, interest: Interest) -> BlockScanner {
     use bulk::rdna::Scanner as Rdna;
     use rdna::Kind::{
         self, Header, Inst, Timestamp, ValuInst, WaveEnd, WaveReady, WaveStart, WaveStartExt,
@@ -222,10 +222,10 @@ fn rdna_scanner(generation: Generation, interest: Interest) -> Scanner {
         // It would take these two kinds out of order.
         Interest::Boundaries => Rdna::exact(cpu, generation, !Kind::set(&[WaveReady, Timestamp])),
     };
-    Scanner::Rdna(scanner, Box::default())
+    BlockScanner::Rdna(scanner, Box::default())
 }
 
-impl Finder {
+impl TokenFinder {
     pub(super) fn new(generation: Generation, has_header: bool, interest: Interest) -> Self {
         let scanner = match generation {
             Generation::Gfx9 => gfx9_scanner(has_header, interest),
@@ -243,7 +243,7 @@ impl Finder {
     pub(super) fn finish(mut self, visit: &mut dyn FnMut(Hit)) -> u64 {
         let length = self.feed.length();
         self.feed.finish(|block| self.scanner.scan(block, visit));
-        if let Scanner::Rdna(scanner, tape) = &mut self.scanner {
+        if let BlockScanner::Rdna(scanner, tape) = &mut self.scanner {
             scanner.finish(tape);
             drain(tape, visit);
         }
@@ -251,12 +251,12 @@ impl Finder {
     }
 }
 
-/// A [`Finder`] for a whole stream, which first has to see the header.
+/// A [`TokenFinder`] for a whole stream, which first has to see the header.
 #[derive(Debug)]
 pub(super) struct StreamFinder {
     interest: Interest,
     opening: Opening,
-    running: Option<(Format, Finder)>,
+    running: Option<(TokenFormat, TokenFinder)>,
 }
 
 impl StreamFinder {
@@ -267,14 +267,14 @@ impl StreamFinder {
     pub(super) fn push(
         &mut self,
         mut piece: &[u8],
-        visit: &mut dyn FnMut(&Format, Hit),
+        visit: &mut dyn FnMut(&TokenFormat, Hit),
     ) -> Result<(), Error> {
         if self.running.is_none()
             && let Some((generation, header)) = self.opening.take(&mut piece)
         {
-            let mut finder = Finder::new(generation, true, self.interest);
+            let mut finder = TokenFinder::new(generation, true, self.interest);
             finder.push(&self.opening.taken(), &mut |_| {});
-            self.running = Some((Format { generation, header }, finder));
+            self.running = Some((TokenFormat { generation, header }, finder));
         }
         if let Some((format, finder)) = &mut self.running {
             finder.push(piece, &mut |hit| visit(format, hit));
@@ -283,7 +283,7 @@ impl StreamFinder {
     }
 
     /// Returns the stream's length.
-    pub(super) fn finish(self, visit: &mut dyn FnMut(&Format, Hit)) -> Result<u64, Error> {
+    pub(super) fn finish(self, visit: &mut dyn FnMut(&TokenFormat, Hit)) -> Result<u64, Error> {
         let (format, finder) = self.running.ok_or_else(|| self.opening.final_refusal())?;
         Ok(finder.finish(&mut |hit| visit(&format, hit)))
     }
@@ -291,7 +291,7 @@ impl StreamFinder {
     pub(super) fn read(
         mut self,
         reader: &mut dyn std::io::Read,
-        visit: &mut dyn FnMut(&Format, Hit),
+        visit: &mut dyn FnMut(&TokenFormat, Hit),
     ) -> Result<u64, Error> {
         let read = crate::stream::read_pieces(reader, |piece| self.push(piece, visit).is_ok());
         let length = self.finish(visit);

@@ -13,7 +13,7 @@ use crate::stream::{Control, STEP_BYTES, read_pieces};
 use crate::{Error, Sink};
 pub use chunks::{ChunkError, ChunkScanner, Continuity};
 pub use cut::Cut;
-use finder::{Format, Hit, Interest, StreamFinder};
+use finder::{Hit, Interest, StreamFinder, TokenFormat};
 
 // Up to gfx12, a token can begin in the middle of a byte. The low half comes first, and zeros are padding.
 const NIBBLE_BITS: u64 = 4;
@@ -47,7 +47,7 @@ fn reporter(
     registers: &mut Registers,
     control: &mut Control,
     sink: &mut dyn Sink,
-) -> impl FnMut(&Format, Hit) {
+) -> impl FnMut(&TokenFormat, Hit) {
     |format, hit| {
         if let Some(found) = format.apply(registers, hit)
             && !control.is_stopped()

@@ -14,13 +14,13 @@ use crate::{DiagnosticKind, Generation, InstructionSource, Sink, StreamSummary, 
 
 /// What a stream's first bytes and its sink settle.
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Settings {
+pub(super) struct DecodeSettings {
     pub(super) generation: Generation,
     pub(super) header: [u8; HEADER_BYTES],
     pub(super) wants: Wants,
 }
 
-impl Settings {
+impl DecodeSettings {
     pub(super) fn machine(self) -> Machine {
         let Self { generation, header, wants } = self;
         let bits = u64::from_le_bytes(header).into();
@@ -40,7 +40,7 @@ impl Settings {
 
 /// All that leads from bytes to stitched records.
 pub(super) struct Front {
-    pub(super) settings: Settings,
+    pub(super) settings: DecodeSettings,
     pub(super) machine: Machine,
     pub(super) stitching: Stitching,
     /// Whether there are only zeros after the header.
@@ -79,7 +79,7 @@ impl Destination<'_> {
 
 impl Front {
     /// `first_bytes` are the header, and perhaps a few more.
-    pub(super) fn new(settings: Settings, first_bytes: &[u8], spare: Spares) -> Self {
+    pub(super) fn new(settings: DecodeSettings, first_bytes: &[u8], spare: Spares) -> Self {
         let mut machine = settings.machine();
         machine.builder.stream().outbox.spare = spare;
         machine.push(first_bytes, &mut |_| {});

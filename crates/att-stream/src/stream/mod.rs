@@ -18,8 +18,8 @@ use att_stitch::Stitcher;
 use crate::index::SectionEnd;
 use crate::{Code, Error, InstructionSource, Sink, StreamSummary, Wants};
 use back::Back;
-use chunks::{Job, Parcel};
-use front::{Destination, Front, Settings};
+use chunks::{ChunkJob, Parcel};
+use front::{DecodeSettings, Destination, Front};
 
 pub use chunks::{ChunkReport, Errand, Stage, Tuning};
 pub(crate) use control::{Control, STEP_BYTES};
@@ -153,7 +153,7 @@ impl<S: InstructionSource> Decoder<S> {
             if front.is_none()
                 && let Some((generation, header)) = opening.take(&mut step)
             {
-                let settings = Settings { generation, header, wants: *wants };
+                let settings = DecodeSettings { generation, header, wants: *wants };
                 let opened =
                     Front::new(settings, &opening.taken(), std::mem::take(&mut self.spare));
                 back.begin(&opened.machine.info, sink);
@@ -307,7 +307,7 @@ impl<S: InstructionSource> Decoder<S> {
             })?;
         match &mut self.stream {
             Some(Stream { front: Some(front), back, .. }) if has_more => {
-                let job = Job {
+                let job = ChunkJob {
                     machine: &mut front.machine,
                     stitching: &mut front.stitching,
                     back,

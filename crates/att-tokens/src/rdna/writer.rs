@@ -17,7 +17,7 @@ pub struct Writer<W> {
 }
 
 /// A token that is ready to be written, and the state after it.
-struct Encoded {
+struct EncodedToken {
     bits: u128,
     length: u8,
     state: State,
@@ -109,7 +109,7 @@ impl<W: Extend<u8>> Writer<W> {
         self.output
     }
 
-    fn put(&mut self, token: &Encoded) {
+    fn put(&mut self, token: &EncodedToken) {
         let (bits, length) = match self.half_byte {
             Some(low) => (token.bits << 4 | u128::from(low), usize::from(token.length) + 4),
             None => (token.bits, token.length.into()),
@@ -127,7 +127,7 @@ fn encode(
     generation: Generation,
     cycles: u64,
     payload: Payload,
-) -> Result<Encoded, WriteError> {
+) -> Result<EncodedToken, WriteError> {
     let kind = payload.kind();
     let fields = payload.place(generation);
     if Payload::read(kind, fields, generation) != payload {
@@ -146,7 +146,7 @@ fn encode(
             } else if (after.time - state.time) as u64 == cycles && kind != Kind::Timestamp
                 || kind == Kind::Timestamp && cycles == 0
             {
-                return Ok(Encoded { bits, length: read_as.length, state: after });
+                return Ok(EncodedToken { bits, length: read_as.length, state: after });
             }
         }
         if failure == WriteError::Payload {

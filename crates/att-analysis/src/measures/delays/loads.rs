@@ -27,14 +27,14 @@ const BINDING_CYCLES: i64 = 32;
 
 /// Executions of a wait, and the cycles that they stalled.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct Stalls {
+pub struct WaitStalls {
     /// How many there were.
     pub executions: u64,
     /// Their cycles.
     pub cycles: i64,
 }
 
-impl AddAssign for Stalls {
+impl AddAssign for WaitStalls {
     fn add_assign(&mut self, other: Self) {
         self.executions += other.executions;
         self.cycles = self.cycles.saturating_add(other.cycles);
@@ -45,17 +45,17 @@ impl AddAssign for Stalls {
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct LoadWait {
     /// It waited for the wave's first burst, which nothing can come before.
-    pub first: Stalls,
+    pub first: WaitStalls,
     /// It waited for the latest burst, with next to no work since.
-    pub at_once: Stalls,
+    pub at_once: WaitStalls,
     /// It waited for the latest burst, after work that covered part of the latency.
-    pub shallow: Stalls,
+    pub shallow: WaitStalls,
     /// It waited for older loads, while the latest burst stayed in flight.
-    pub pipelined: Stalls,
+    pub pipelined: WaitStalls,
     /// The cycles of `shallow` by which the burst was late.
     pub late_cycles: i64,
     /// It emptied the queue, although an earlier wait since the latest burst had left loads in flight.
-    pub drains: Stalls,
+    pub drains: WaitStalls,
     /// That earlier wait.
     pub earlier_wait: Pc,
     /// The accesses that its executions left in flight, added up.
@@ -164,7 +164,7 @@ impl Loads {
         let Some(youngest) = youngest else { return };
         let sums = sums.loads.get_or_insert_default();
         let stall = step.own_stall();
-        let stalls = Stalls { executions: 1, cycles: stall };
+        let stalls = WaitStalls { executions: 1, cycles: stall };
         let work_before = self.last_issue - self.work_began;
         let work_after = step.start() - self.last_issue - self.waited;
         if youngest.position < self.burst_position {

@@ -16,8 +16,8 @@ use crate::measures::site_table::SiteTable;
 use crate::measures::stretches::Stretches;
 use crate::model::{Executed, Follower, Meaning, Role, Step};
 use loads::Loads;
-pub use loads::{LoadWait, Stalls};
-use simd::{Delay, DelayKind, Release, Simd};
+pub use loads::{LoadWait, WaitStalls};
+use simd::{Delay, DelayKind, Release, SimdDelays};
 
 /// A shorter stall is no delay. On gfx9 even a wait with nothing to wait for takes 4 cycles.
 const MIN_STALL_CYCLES: i64 = 8;
@@ -152,7 +152,7 @@ impl WaveDelays {
 pub(crate) struct Delays {
     sites: SiteTable<SiteDelays>,
     waves: HashMap<u64, WaveDelays>,
-    simds: [Simd; SIMDS],
+    simds: [SimdDelays; SIMDS],
     memory: Busy<1>,
     lds: Busy<1>,
     /// When the compute unit of this stream held a wave.
@@ -166,7 +166,7 @@ pub(crate) struct PieceDelays<'a> {
     wave_id: u64,
     wave: &'a mut WaveDelays,
     sites: &'a mut [SiteDelays],
-    simd: &'a mut Simd,
+    simd: &'a mut SimdDelays,
     memory: &'a mut Busy<1>,
     lds: &'a mut Busy<1>,
     report: &'a mut DelayReport,

@@ -1,7 +1,7 @@
 //! What the waves of one SIMD do at the same time.
 
 use super::{DelayReport, SiteDelays};
-use crate::measures::busy::{Busy, Cursor};
+use crate::measures::busy::{Busy, PageCursor};
 use crate::measures::pending::Pending;
 
 /// Two waves that leave barriers within this many cycles have met.
@@ -33,14 +33,14 @@ pub(super) struct Release {
 }
 
 #[derive(Clone, Debug, Default)]
-pub(super) struct Simd {
+pub(super) struct SimdDelays {
     /// When its vector or matrix unit is at work.
     pub(super) arithmetic: Busy<1>,
     pub(super) delays: Pending<Delay>,
     pub(super) releases: Vec<Release>,
 }
 
-impl Simd {
+impl SimdDelays {
     /// Up to when it should be judged now, if at all. No instruction is to come before `horizon`.
     pub(super) fn due(&self, horizon: i64) -> Option<i64> {
         /// Releases that are no delays must not pile up either.
@@ -58,7 +58,7 @@ impl Simd {
         report: &mut DelayReport,
     ) {
         self.arithmetic.count_until(horizon);
-        let mut cursor = Cursor::default();
+        let mut cursor = PageCursor::default();
         self.delays.judge(|&Delay { start, end, site, kind }| {
             if end > horizon {
                 return false;

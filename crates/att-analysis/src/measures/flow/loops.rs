@@ -73,19 +73,19 @@ impl Loop {
 }
 
 pub(super) fn find(graph: &FlowGraph, code: &Code, generation: Generation) -> Vec<Loop> {
-    let mut finder = Finder { graph, code, generation, loops: Vec::new() };
+    let mut finder = LoopFinder { graph, code, generation, loops: Vec::new() };
     finder.within(&Vec::from_iter(graph.nodes.keys().copied()), None, 0);
     finder.loops
 }
 
-struct Finder<'a> {
+struct LoopFinder<'a> {
     graph: &'a FlowGraph,
     code: &'a Code,
     generation: Generation,
     loops: Vec<Loop>,
 }
 
-impl Finder<'_> {
+impl LoopFinder<'_> {
     /// Adds the loops among `pcs`, and returns their cycles.
     fn within(&mut self, pcs: &[Pc], outer_head: Option<Pc>, depth: usize) -> i64 {
         let mut edges = DiGraph::<Pc, ()>::new();

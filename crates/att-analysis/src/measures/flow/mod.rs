@@ -64,16 +64,16 @@ struct Cold {
 /// The last time that a site was executed.
 #[derive(Clone, Copy, Debug, Default)]
 struct Visit {
-    /// The [`Walker::stamp`] of the wave.
+    /// The [`WavePlace::stamp`] of the wave.
     stamp: u32,
-    /// The wave's [`Walker::matrix_cycles`] before it.
+    /// The wave's [`WavePlace::matrix_cycles`] before it.
     matrix_cycles: u32,
     time: i64,
 }
 
 /// A wave's place.
 #[derive(Clone, Debug, Default)]
-struct Walker {
+struct WavePlace {
     /// Tells this wave's visits from those of earlier waves. It is never 0.
     stamp: u32,
     begin: i64,
@@ -91,7 +91,7 @@ struct Walker {
     calls: Vec<(u32, i64)>,
 }
 
-impl Walker {
+impl WavePlace {
     /// A walker for `wave` that takes over the vectors of `self`.
     fn restart(self, wave: &WaveInfo) -> Self {
         Self {
@@ -113,10 +113,10 @@ impl Walker {
 #[inline(never)]
 fn fall_through(
     hot: &mut [Hot],
-    walker: &mut Walker,
+    walker: &mut WavePlace,
     instructions: &mut (impl Iterator<Item = Instruction> + Clone),
 ) -> Option<Instruction> {
-    let Walker { stamp, begin, mut matrix_cycles, .. } = *walker;
+    let WavePlace { stamp, begin, mut matrix_cycles, .. } = *walker;
     let visits = &mut walker.visits[..];
     let mut from = walker.site;
     let mut since = walker.time;
@@ -154,8 +154,8 @@ pub struct Flow {
     pcs: Vec<Pc>,
     hot: Vec<Hot>,
     cold: Vec<Cold>,
-    walkers: HashMap<u64, Walker>,
-    spare: Vec<Walker>,
+    walkers: HashMap<u64, WavePlace>,
+    spare: Vec<WavePlace>,
     graph: FlowGraph,
 }
 
@@ -174,7 +174,7 @@ impl Flow {
         }
     }
 
-    fn walk(&mut self, piece: &WavePiece<'_>, walker: &mut Walker) {
+    fn walk(&mut self, piece: &WavePiece<'_>, walker: &mut WavePlace) {
         let mut instructions = piece.instructions();
         loop {
             let next = match walker.has_jumped {
@@ -188,7 +188,7 @@ impl Flow {
 
     /// Moves the wave on to `instruction`.
     #[inline]
-    fn step(&mut self, instruction: &Instruction, walker: &mut Walker) {
+    fn step(&mut self, instruction: &Instruction, walker: &mut WavePlace) {
         let Instruction { time, category, .. } = *instruction;
         let site = instruction.site.index();
         // A trap is no step, and nor is the second record of a gfx9 barrier.
@@ -202,7 +202,7 @@ impl Flow {
         self.cold[site].node.taken += u64::from(category == Category::Jump);
         let hot = &mut self.hot[site];
         hot.executions += 1;
-        let Walker { stamp, matrix_cycles, .. } = *walker;
+        let WavePlace { stamp, matrix_cycles, .. } = *walker;
         if let Some(visit) = walker.visits.get_mut(site)
             && std::mem::replace(visit, Visit { stamp, matrix_cycles, time }).stamp != stamp
         {
@@ -216,7 +216,7 @@ impl Flow {
     }
 
     /// Accounts for an arrival by a jump, or from another site than the usual one.
-    fn arrive(&mut self, instruction: &Instruction, walker: &mut Walker) {
+    fn arrive(&mut self, instruction: &Instruction, walker: &mut WavePlace) {
         let site = instruction.site.index();
         let from = self.predecessor(instruction, walker);
         if self.hot[site].usual == UNSEEN {
@@ -264,7 +264,7 @@ impl Flow {
     }
 
     /// A call is followed by its return address, so that a function with two callers makes no cycle.
-    fn predecessor(&mut self, instruction: &Instruction, walker: &mut Walker) -> u32 {
+    fn predecessor(&mut self, instruction: &Instruction, walker: &mut WavePlace) -> u32 {
         match self.hot[walker.site as usize].transfer {
             Transfer::None => walker.site,
             Transfer::Call => {
@@ -285,7 +285,7 @@ impl Flow {
         }
     }
 
-    fn retire(&mut self, wave: &WaveInfo, mut walker: Walker) {
+    fn retire(&mut self, wave: &WaveInfo, mut walker: WavePlace) {
         let end = wave.end.max(walker.time);
         let lifetime = end - wave.begin;
         if !walker.visited.is_empty() {

@@ -15,7 +15,7 @@ const MAX_CANDIDATES: usize = 1 << 14;
 /// Instructions of one wave in a row.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
-pub struct Stretch {
+pub struct ChosenStretch {
     /// The name of its trace.
     pub trace: Arc<str>,
     /// The shader engine of that.
@@ -47,7 +47,7 @@ pub struct Stretch {
 /// An even sample of the stretches of one kind.
 #[derive(Debug, Default)]
 struct StretchSample {
-    stretches: Vec<Stretch>,
+    stretches: Vec<ChosenStretch>,
     count: u64,
     cycles: i64,
     /// One in two to this power is kept.
@@ -55,7 +55,7 @@ struct StretchSample {
 }
 
 impl StretchSample {
-    fn add(&mut self, stretch: Stretch) {
+    fn add(&mut self, stretch: ChosenStretch) {
         self.cycles = self.cycles.saturating_add(stretch.end - stretch.begin);
         if self.count.trailing_zeros() >= self.halvings {
             self.stretches.push(stretch);
@@ -73,10 +73,10 @@ impl StretchSample {
         self.cycles = self.cycles.saturating_add(other.cycles);
     }
 
-    fn median(mut self) -> Option<Stretch> {
+    fn median(mut self) -> Option<ChosenStretch> {
         self.stretches.sort_by_key(|one| (one.end - one.begin, one.engine, one.wave, one.first));
         let median = self.stretches.get(self.stretches.len().saturating_sub(1) / 2)?;
-        Some(Stretch { median_of: self.count, weight: self.cycles, ..median.clone() })
+        Some(ChosenStretch { median_of: self.count, weight: self.cycles, ..median.clone() })
     }
 }
 
@@ -84,8 +84,8 @@ impl StretchSample {
 #[derive(Debug, Default)]
 struct OpenStretches {
     /// What the window has of it so far. It ends where the next instruction begins.
-    within: Option<Stretch>,
-    iteration: Option<Stretch>,
+    within: Option<ChosenStretch>,
+    iteration: Option<ChosenStretch>,
     /// Whether its latest instruction was outside the loop. If the next is the head, it has entered anew.
     is_outside: bool,
 }
@@ -150,7 +150,7 @@ impl Sink for Candidates {
         let numbered = (piece.first_index()..).zip(piece.instructions()).zip(&self.numbers);
         for ((index, instruction), &iteration) in numbered {
             let time = instruction.time;
-            let begin = |iteration| Stretch {
+            let begin = |iteration| ChosenStretch {
                 trace: self.name.clone(),
                 engine: self.engine,
                 position,
@@ -177,7 +177,7 @@ impl Sink for Candidates {
             if iteration.is_some() && iteration != current {
                 let ended = open.iteration.replace(begin(iteration));
                 if let Some(ended) = ended.filter(|_| !open.is_outside) {
-                    self.iterations.add(Stretch { last: index - 1, end: time, ..ended });
+                    self.iterations.add(ChosenStretch { last: index - 1, end: time, ..ended });
                 }
             }
             open.is_outside = iteration.is_none();
@@ -191,14 +191,14 @@ impl Sink for Candidates {
 }
 
 impl Analysis for Candidates {
-    type Output = Option<Stretch>;
+    type Output = Option<ChosenStretch>;
 
     fn merge(&mut self, other: Self) {
         self.waves.merge(other.waves);
         self.iterations.merge(other.iterations);
     }
 
-    fn finish(self) -> Option<Stretch> {
+    fn finish(self) -> Option<ChosenStretch> {
         let iteration = self.iterations.median().filter(|_| self.window.is_whole());
         iteration.or_else(|| self.waves.median())
     }

@@ -4,5 +4,5 @@
 mod choice;
 mod recorder;
 
-pub use choice::{Candidates, Stretch};
-pub use recorder::{Neighbour, RecordedStretch, Recorder};
+pub use choice::{Candidates, ChosenStretch};
+pub use recorder::{Neighbour, RecordedStretch, ScheduleRecorder};

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use att_stream::{Code, Instruction, Pc, Sink, StreamInfo, Wants, WavePiece};
 
-use super::choice::Stretch;
+use super::choice::ChosenStretch;
 use crate::Analysis;
 use crate::model::{Outstanding, Walker, position_of};
 
@@ -33,12 +33,12 @@ impl Neighbour {
     }
 }
 
-/// The result of a [`Recorder`].
+/// The result of a [`ScheduleRecorder`].
 #[derive(Debug)]
 #[non_exhaustive]
 pub struct RecordedStretch {
     /// What was chosen.
-    pub stretch: Stretch,
+    pub stretch: ChosenStretch,
     /// Its instructions, as far as they are listed.
     pub own: Vec<Instruction>,
     /// What each wait waited for, by the place of the wait in its wave.
@@ -49,18 +49,18 @@ pub struct RecordedStretch {
 
 /// Records the stretch that was chosen for a dispatch.
 #[derive(Debug)]
-pub struct Recorder {
+pub struct ScheduleRecorder {
     code: Code,
     /// The stretches that were chosen in this trace, by the position of their dispatch.
-    chosen: Arc<HashMap<u64, Stretch>>,
+    chosen: Arc<HashMap<u64, ChosenStretch>>,
     /// It exists once the stream has begun.
     walker: Option<Walker>,
     recording: Option<RecordedStretch>,
 }
 
-impl Recorder {
+impl ScheduleRecorder {
     /// For one dispatch of a trace that ran `code`, and in which these stretches were `chosen`.
-    pub fn new(code: Code, chosen: Arc<HashMap<u64, Stretch>>) -> Self {
+    pub fn new(code: Code, chosen: Arc<HashMap<u64, ChosenStretch>>) -> Self {
         Self { code, chosen, walker: None, recording: None }
     }
 }
@@ -86,7 +86,7 @@ impl RecordedStretch {
 
     fn add_other(&mut self, piece: &WavePiece<'_>) {
         let info = piece.info();
-        let Stretch { begin, end, .. } = self.stretch;
+        let ChosenStretch { begin, end, .. } = self.stretch;
         let is_new = !self.others.contains_key(&info.id);
         if info.begin >= end || is_new && self.others.len() == MAX_OTHER_WAVES {
             return;
@@ -111,7 +111,7 @@ impl RecordedStretch {
     }
 }
 
-impl Sink for Recorder {
+impl Sink for ScheduleRecorder {
     fn wants(&self) -> Wants {
         Wants::INSTRUCTIONS
     }
@@ -138,7 +138,7 @@ impl Sink for Recorder {
     }
 }
 
-impl Analysis for Recorder {
+impl Analysis for ScheduleRecorder {
     type Output = Option<RecordedStretch>;
 
     fn merge(&mut self, other: Self) {

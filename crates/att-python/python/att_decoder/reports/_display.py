@@ -109,7 +109,9 @@ def _is_sections(name: str, records: list["Record"]) -> bool:
 
 def _columns(records: list["Record"]) -> list[str]:
     first = records[0]
-    names = chosen_columns(first) or [name for name, value in first._data.items() if not isinstance(value, list)]
+    names = chosen_columns(first) or [
+        name for name, value in first._data.items() if not isinstance(value, list)
+    ]
     return [name for name in names if any(getattr(one, name, None) not in (None, []) for one in records)]
 
 

@@ -43,7 +43,7 @@ impl ChunkBytes {
 }
 
 /// Stands in for a [`Feed`] during one call.
-pub(super) struct Input {
+pub(super) struct ChunkInput {
     chunk_bytes: u64,
     reach: usize,
     /// The offset of the next block.
@@ -53,7 +53,7 @@ pub(super) struct Input {
     start: usize,
 }
 
-impl Input {
+impl ChunkInput {
     /// Chunks end at the multiples of `chunk_bytes`.
     pub(super) fn new(feed: &Feed, chunk_bytes: u64) -> Self {
         let held = feed.held().to_vec();

@@ -27,8 +27,8 @@ use super::stitching::Stitching;
 use crate::index::SectionEnd;
 use crate::{InstructionSource, Sink};
 pub use errands::Errand;
-use input::Input;
-use schedule::{CallersTurn, Done, Schedule, Task, Work};
+use input::ChunkInput;
+use schedule::{CallersTurn, ChunkSchedule, Done, Task, Work};
 pub(super) use stages::Parcel;
 pub use stages::Stage;
 use stages::Stages;
@@ -73,7 +73,7 @@ impl Tuning {
 }
 
 /// A stream under way, and what only the calling thread may touch.
-pub(super) struct Job<'a, 'e> {
+pub(super) struct ChunkJob<'a, 'e> {
     pub(super) machine: &'a mut Machine,
     pub(super) stitching: &'a mut Stitching,
     pub(super) back: &'a mut Back,
@@ -90,8 +90,8 @@ pub(super) struct Job<'a, 'e> {
 }
 
 /// Decodes all that `reader` has, but for what the last blocks need to see of later ones.
-pub(super) fn run(job: Job<'_, '_>, reader: &mut dyn Read, threads: usize) -> io::Result<()> {
-    let Job {
+pub(super) fn run(job: ChunkJob<'_, '_>, reader: &mut dyn Read, threads: usize) -> io::Result<()> {
+    let ChunkJob {
         machine,
         stitching,
         back,
@@ -117,11 +117,11 @@ pub(super) fn run(job: Job<'_, '_>, reader: &mut dyn Read, threads: usize) -> io
         makes_checkpoints: observer.is_some(),
         is_timed: tuning.reports.is_some(),
     });
-    let schedule = Schedule::new(threads);
+    let schedule = ChunkSchedule::new(threads);
     let mut caller = Caller {
         stages: &stages,
         schedule: &schedule,
-        input: Input::new(feed, 1 << chunk_bytes.ilog2()),
+        input: ChunkInput::new(feed, 1 << chunk_bytes.ilog2()),
         back,
         is_blank,
         parcels,
@@ -138,8 +138,8 @@ pub(super) fn run(job: Job<'_, '_>, reader: &mut dyn Read, threads: usize) -> io
 
 struct Caller<'a, 'job, 'stages, 'e> {
     stages: &'a Stages<'stages>,
-    schedule: &'a Schedule<'e>,
-    input: Input,
+    schedule: &'a ChunkSchedule<'e>,
+    input: ChunkInput,
     back: &'job mut Back,
     is_blank: &'job mut bool,
     parcels: &'job mut Vec<Parcel>,
@@ -183,7 +183,7 @@ impl<'a, 'e> Caller<'a, '_, '_, 'e> {
                     done = Some(Done::Delivery(number, self.deliver(parcel)));
                 }
                 CallersTurn::Work(work) => {
-                    done = Some(work.run(stages, &mut tape, stages::Lines::Own(self.source)));
+                    done = Some(work.run(stages, &mut tape, stages::LentLines::Own(self.source)));
                 }
             }
         }

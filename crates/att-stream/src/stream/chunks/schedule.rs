@@ -10,7 +10,7 @@ use std::sync::{Condvar, Mutex, MutexGuard, PoisonError};
 use att_tokens::bulk::Tape;
 
 use super::errands::{Errand, Errands, Ticket};
-use super::stages::{Lines, Parcel, Stage, Stages};
+use super::stages::{LentLines, Parcel, Stage, Stages};
 use super::{Tuning, lock};
 use crate::{Line, Pc};
 
@@ -45,7 +45,12 @@ pub(super) enum Done<'e> {
 
 impl<'e> Work<'e> {
     /// Does anything but a delivery.
-    pub(super) fn run(self, stages: &Stages<'_>, tape: &mut Tape, lines: Lines<'_>) -> Done<'e> {
+    pub(super) fn run(
+        self,
+        stages: &Stages<'_>,
+        tape: &mut Tape,
+        lines: LentLines<'_>,
+    ) -> Done<'e> {
         match self {
             Self::Task(mut task) => {
                 stages.run(&mut task, tape, lines);
@@ -103,7 +108,7 @@ struct Board<'e> {
     is_closed: bool,
 }
 
-pub(super) struct Schedule<'e> {
+pub(super) struct ChunkSchedule<'e> {
     threads: usize,
     board: Mutex<Board<'e>>,
     for_caller: Condvar,
@@ -223,7 +228,7 @@ impl<'e> Board<'e> {
     }
 }
 
-impl<'e> Schedule<'e> {
+impl<'e> ChunkSchedule<'e> {
     /// `threads` includes the caller's.
     pub(super) fn new(threads: usize) -> Self {
         Self {
@@ -237,7 +242,7 @@ impl<'e> Schedule<'e> {
 
     /// Releases all other threads when it is dropped.
     pub(super) fn closing(&self) -> impl Drop {
-        struct Closing<'a, 'e>(&'a Schedule<'e>);
+        struct Closing<'a, 'e>(&'a ChunkSchedule<'e>);
         impl Drop for Closing<'_, '_> {
             fn drop(&mut self) {
                 lock(&self.0.board).is_closed = true;
@@ -310,7 +315,7 @@ impl<'e> Schedule<'e> {
                 continue;
             };
             drop(board);
-            let done = work.run(stages, &mut tape, Lines::Callers(&|pc| self.ask(pc)));
+            let done = work.run(stages, &mut tape, LentLines::Callers(&|pc| self.ask(pc)));
             board = lock(&self.board);
             let had_lookup = !matches!(board.lookup, Lookup::None);
             let chunks_with_errands = board.errands.chunks();

@@ -97,7 +97,7 @@ impl Parcel {
 }
 
 /// Where the instructions come from.
-pub(super) enum Lines<'a> {
+pub(super) enum LentLines<'a> {
     Own(&'a mut dyn InstructionSource),
     /// They have to be asked of the calling thread, which is slow.
     Callers(&'a dyn Fn(Pc) -> Vec<(Pc, Option<Line>)>),
@@ -179,7 +179,7 @@ impl<'a> Stages<'a> {
     ///
     /// Writing to memory that another core has used last is slow. So each thread has a tape of its own,
     /// which it lends to a chunk from the scan until the waves are built.
-    pub(super) fn run(&self, task: &mut Task, own_tape: &mut Tape, lines: Lines<'_>) {
+    pub(super) fn run(&self, task: &mut Task, own_tape: &mut Tape, lines: LentLines<'_>) {
         let began = self.start_clock();
         if task.stage == Stage::Scan {
             std::mem::swap(own_tape, &mut task.parcel.tape);
@@ -268,10 +268,10 @@ impl<'a> Stages<'a> {
     }
 
     /// Another thread than the caller's leaves the rest of the chunk to that one when it meets new code.
-    fn stitch(&self, task: &mut Task, lines: Lines<'_>) {
+    fn stitch(&self, task: &mut Task, lines: LentLines<'_>) {
         let stitching = &mut **lock(&self.stitching);
         let parcel = &mut task.parcel;
-        let is_remote = matches!(lines, Lines::Callers(_));
+        let is_remote = matches!(lines, LentLines::Callers(_));
         let mut source =
             Fetching { lines, fetched: std::mem::take(&mut stitching.fetched), asked: 0 };
         while let Some(item) = parcel.items.pop_front_if(|item| match item {
@@ -327,7 +327,7 @@ fn count_miss(misses: &AtomicU32, is_miss: bool) {
 
 /// A source for any thread.
 struct Fetching<'a> {
-    lines: Lines<'a>,
+    lines: LentLines<'a>,
     fetched: HashMap<Pc, Option<Line>>,
     /// How often the true source was asked.
     asked: usize,
@@ -340,8 +340,8 @@ impl InstructionSource for Fetching<'_> {
         }
         self.asked += 1;
         match &mut self.lines {
-            Lines::Own(source) => source.line(pc, generation),
-            Lines::Callers(ask) => {
+            LentLines::Own(source) => source.line(pc, generation),
+            LentLines::Callers(ask) => {
                 self.fetched.clear();
                 self.fetched.extend(ask(pc));
                 self.fetched.remove(&pc).flatten()
