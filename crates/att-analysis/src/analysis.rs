@@ -2,6 +2,8 @@
 
 use att_stream::{Sink, WavePiece};
 
+use crate::shortfall::Shortfalls;
+
 /// A sink whose records add up to a result.
 pub trait Analysis: Sink + Send + Sized {
     /// The result.
@@ -12,6 +14,11 @@ pub trait Analysis: Sink + Send + Sized {
 
     /// The result of all that was taken.
     fn finish(self) -> Self::Output;
+
+    /// The caps that have changed `output`.
+    fn shortfalls(_output: &Self::Output) -> Shortfalls {
+        Shortfalls::new()
+    }
 
     /// Frees working memory. It may be called whenever no wave is half delivered, after which waves
     /// that come later are not related to those before, as at barriers.
@@ -47,6 +54,10 @@ impl<A: Analysis, B: Analysis> Analysis for (A, B) {
 
     fn finish(self) -> Self::Output {
         (self.0.finish(), self.1.finish())
+    }
+
+    fn shortfalls(output: &Self::Output) -> Shortfalls {
+        &A::shortfalls(&output.0) | &B::shortfalls(&output.1)
     }
 
     fn compact(&mut self) {

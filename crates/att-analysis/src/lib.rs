@@ -41,6 +41,7 @@ pub mod figures;
 pub mod markers;
 pub mod measures;
 pub mod model;
+mod shortfall;
 pub mod window;
 pub mod words;
 
@@ -57,3 +58,4 @@ pub use measures::totals::{Profile, Sums, Totals};
 pub use measures::waits::{BarrierSums, Source, WaitReport, WaitSums, Waits};
 pub use measures::waves::{LongWave, SimdUse, WaveReport, Waves};
 pub use model::time_split::{TimeClass, TimeSplit};
+pub use shortfall::{Shortfall, Shortfalls};

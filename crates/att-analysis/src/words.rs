@@ -102,7 +102,8 @@ pub fn share(part: impl Into<i128>, whole: impl Into<i128>) -> f64 {
 }
 
 /// A fraction as a percentage with one decimal.
-pub fn percent(share: f64) -> String {
+pub fn percent(share: impl Into<Option<f64>>) -> String {
+    let Some(share) = share.into() else { return "unknown".to_owned() };
     format!("{:.1}%", 100.0 * share)
 }
 
@@ -135,6 +136,7 @@ pub fn class_label(class: TimeClass) -> &'static str {
         TimeClass::Lds => "waiting on LDS",
         TimeClass::Barrier => "at barriers",
         TimeClass::OtherWait => "other waits",
+        TimeClass::UnknownWait => "unknown waits",
         other => other.name(),
     }
 }

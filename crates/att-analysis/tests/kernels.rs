@@ -25,7 +25,7 @@ fn a_slow_load_gets_the_cycles_of_its_wait() {
         let launch = Launch { load_latency: 5000, ..product(generation) };
         let load = launch.program.address_of("global_load").unwrap();
         let found = overview(generation, launch);
-        assert!(found.waves.waits.time.share(TimeClass::Memory) > 0.5, "{generation}");
+        assert!(found.waves.waits.time.share(TimeClass::Memory) > Some(0.5), "{generation}");
         let wait = found.waves.waits.waits.values().max_by_key(|wait| wait.cycles).unwrap();
         let mut sources = Vec::from_iter(wait.sources.iter().map(|source| source.pc.address));
         sources.sort_unstable();
@@ -42,7 +42,7 @@ fn the_slow_wave_comes_last_to_the_barrier() {
             generation,
             Launch { waves: 4, slow_waves: Some((4, 20)), ..product(generation) },
         );
-        assert!(found.waves.waits.time.share(TimeClass::Barrier) > 0.5, "{generation}");
+        assert!(found.waves.waits.time.share(TimeClass::Barrier) > Some(0.5), "{generation}");
         let barrier = found.waves.waits.barriers.values().max_by_key(|sums| sums.cycles).unwrap();
         assert_eq!(
             (barrier.executions, &barrier.last_arrivals),
@@ -61,7 +61,7 @@ fn a_slow_wave_is_an_outlier() {
         );
         let outliers = Vec::from_iter(found.waves.longest.iter().filter(|wave| wave.is_outlier));
         assert!(
-            matches!(outliers[..], [wave] if wave.info.id == 0 && wave.time.unwrap().share(TimeClass::Memory) > 0.9)
+            matches!(outliers[..], [wave] if wave.info.id == 0 && wave.time.unwrap().share(TimeClass::Memory) > Some(0.9))
         );
     }
 }
@@ -178,7 +178,7 @@ fn a_wait_of_milliseconds_keeps_its_length() {
         let found = overview(generation, launch);
         let stall = found.profile.instructions[&Pc::new(1, 0x104)].stall;
         assert!(stall > i64::from(LATENCY) / 2, "{generation}: {stall}");
-        assert!(found.waves.waits.time.share(TimeClass::Memory) > 0.999, "{generation}");
+        assert!(found.waves.waits.time.share(TimeClass::Memory) > Some(0.999), "{generation}");
     }
 }
 

@@ -10,7 +10,9 @@ use std::sync::Arc;
 
 use crate::trace::Trace;
 
-use crate::side::{Gpu, Launch, Observed, SideFacts};
+use crate::gpu::Gpu;
+use crate::launches::{Launch, Observed};
+use crate::side::SideFacts;
 use crate::sources::Sources;
 
 /// Traces that were recorded together: the shader engines of the same dispatches.
@@ -43,10 +45,10 @@ impl Group {
         self.side.counter_names()
     }
 
-    /// The launch with this number in a side file, if it fits what the traces show of their dispatch. If it
+    /// The launch with the number of its traces in a side file, if it fits what the traces show of their dispatch. If it
     /// does not, the capture gets a [warning](crate::Capture::side_file_warnings).
-    pub fn launch(&self, number: u64, observed: &Observed<'_>) -> Option<Launch> {
-        self.side.launch(number, observed)
+    pub fn launch(&self, observed: &Observed<'_>) -> Option<Launch> {
+        self.side.launch(observed)
     }
 
     /// The source files of its code.

@@ -33,11 +33,19 @@ pub(crate) fn read_with<T>(
     file: &StoredFile,
     seed: impl for<'de> DeserializeSeed<'de, Value = T>,
 ) -> Result<T, Error> {
+    read_capped(file, u64::MAX, seed)
+}
+
+fn read_capped<T>(
+    file: &StoredFile,
+    most_bytes: u64,
+    seed: impl for<'de> DeserializeSeed<'de, Value = T>,
+) -> Result<T, Error> {
     /// Parsing a slice is twice as fast as parsing a stream, so a file up to this size is read first.
     const MAX_SLICE_BYTES: u64 = 8 << 20;
 
     let parse = || {
-        let mut reader = crate::text::reader(file.reader()?);
+        let mut reader = crate::text::reader(file.reader()?).take(most_bytes);
         let mut start =
             Vec::with_capacity(file.length()?.unwrap_or(0).min(MAX_SLICE_BYTES) as usize + 1);
         let is_whole =
@@ -46,10 +54,11 @@ pub(crate) fn read_with<T>(
         let parsed = match is_whole {
             true => seed.deserialize(&mut serde_json::Deserializer::from_slice(text)),
             false => seed.deserialize(&mut serde_json::Deserializer::from_reader(BufReader::new(
-                text.chain(reader),
+                text.chain(&mut reader),
             ))),
         };
         parsed.map_err(|error| match error.is_io() {
+            _ if reader.limit() == 0 => crate::store::too_large(most_bytes).into(),
             true => io::Error::from(error).into(),
             false => syntax_error(&error, is_whole.then_some(text)),
         })
@@ -59,4 +68,12 @@ pub(crate) fn read_with<T>(
 
 pub(crate) fn read<T: DeserializeOwned>(file: &StoredFile) -> Result<T, Error> {
     read_with(file, PhantomData::<T>)
+}
+
+/// The same for a value whose memory follows the size of the file, which may have no more than `most_bytes`.
+pub(crate) fn read_at_most<T: DeserializeOwned>(
+    file: &StoredFile,
+    most_bytes: u64,
+) -> Result<T, Error> {
+    read_capped(file, most_bytes, PhantomData::<T>)
 }

@@ -4,19 +4,29 @@
 //! of it, and the source files. `att-decoder` re-exports what most programs need of this crate.
 
 mod capture;
+mod csv_table;
+mod cut_note;
+mod gpu;
 mod groups;
 mod json;
+mod launches;
 pub mod limits;
 pub mod listing;
+mod provenance;
 mod side;
 pub mod sources;
 mod store;
 pub mod text;
+mod tinygrad;
 mod trace;
 mod viewer_folder;
 
 pub use capture::{Capture, PassedOver};
+pub use cut_note::CutNote;
+pub use gpu::Gpu;
 pub use groups::Group;
-pub use side::{Gpu, Launch, Observed, OtherLaunches, UntracedLaunches};
-pub use store::spool::spool;
+pub use launches::{Launch, Observed, OtherLaunches, UntracedLaunches};
+pub use listing::totals::TotalsRow;
+pub use provenance::{OuterClock, Tool};
+pub use store::spool::{spool, temporary_file};
 pub use trace::Trace;

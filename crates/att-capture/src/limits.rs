@@ -16,7 +16,8 @@ pub const MAX_TRACES: usize = 1 << 20;
 /// How many files, folders and links an archive may have.
 pub const MAX_ARCHIVE_ENTRIES: usize = 1 << 18;
 
-/// How large the files of an archive may be together. They go into one nameless temporary file.
+/// How large the files of an archive may be together. They go into one nameless temporary file. Once the archives
+/// of a capture have given so much, no further one is opened.
 pub const MAX_ARCHIVE_BYTES: u64 = 32 << 30;
 
 /// They may also be no more than this many times as large as the archive, unless they are within
@@ -25,6 +26,9 @@ pub const MAX_ARCHIVE_RATIO: u64 = 250;
 
 /// How large the files of any archive may be together, however small it is.
 pub const ALWAYS_ALLOWED_ARCHIVE_BYTES: u64 = 1 << 30;
+
+/// How many instructions of a pickle are read. Each takes at most 40 bytes, and an event has about 25.
+pub const MAX_PICKLE_INSTRUCTIONS: usize = 16 << 20;
 
 /// How large a source file may be.
 pub const MAX_SOURCE_BYTES: u64 = 16 << 20;

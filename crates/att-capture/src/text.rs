@@ -13,7 +13,7 @@ pub(crate) fn reader(bytes: impl Read) -> impl Read {
 
 /// The text in `bytes`, which are UTF-8 or, after a byte order mark, UTF-16.
 pub fn decode(bytes: &[u8]) -> String {
-    std::io::read_to_string(reader(bytes)).expect("memory can be read, and the result is UTF-8")
+    encoding_rs::UTF_8.decode(bytes).0.into_owned()
 }
 
 /// A line that is not blank.

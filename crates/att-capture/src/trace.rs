@@ -8,11 +8,13 @@ use std::time::SystemTime;
 
 use bytes::Bytes;
 
+use crate::listing::totals::TotalsRow;
+use crate::provenance::{OuterClock, Provenance, Tool};
 use crate::store::{Place, Plain, StoredFile};
 use crate::viewer_folder::ReplayedEngine;
 use att_stream::{
-    Code, Decoder, Dispatch, Error, Event, Generation, RecordIter, Scanner, Sink, StreamSummary,
-    Threads, Wants,
+    Code, CodeFile, Decoder, Dispatch, Error, Event, Generation, RecordIter, Scanner, Sink,
+    StreamSummary, Threads, Wants,
 };
 
 /// How much of a pipe is held in memory, to find out where its code was loaded.
@@ -33,6 +35,8 @@ pub(crate) enum Origin {
     /// Gone once it has been read.
     Pipe(Arc<Mutex<Option<Plain>>>),
     Replay(Arc<ReplayedEngine>),
+    /// rocprofv3's table, which is all that is left of the trace.
+    Totals(Arc<[TotalsRow]>),
 }
 
 /// The trace of one shader engine, with the code that it ran.
@@ -53,8 +57,10 @@ pub struct Trace {
     pub(crate) engine: Option<u32>,
     pub(crate) dispatch_number: Option<u64>,
     pub(crate) kernel_name: Option<String>,
-    pub(crate) realtime_frequency: Option<u64>,
+    pub(crate) provenance: Arc<Provenance>,
     pub(crate) code: Code,
+    /// The files of the listings in that code.
+    pub(crate) listing_files: Vec<StoredFile>,
 }
 
 impl Trace {
@@ -74,8 +80,9 @@ impl Trace {
             engine: None,
             dispatch_number: None,
             kernel_name: None,
-            realtime_frequency: None,
+            provenance: Arc::default(),
             code: Code::new(),
+            listing_files: Vec::new(),
         }
     }
 
@@ -117,9 +124,22 @@ impl Trace {
         self.described_as.as_ref()
     }
 
-    /// Whether it is a stream of tokens. Otherwise it replays records, and has no bytes to read.
+    /// Whether it is a stream of tokens. Otherwise it has records or only totals, and no bytes to read.
     pub fn has_tokens(&self) -> bool {
-        !matches!(self.origin, Origin::Replay(_))
+        !matches!(self.origin, Origin::Replay(_) | Origin::Totals(_))
+    }
+
+    /// The totals of each executed instruction, if it is a table that has nothing else. It then cannot be decoded.
+    pub fn totals(&self) -> Option<&[TotalsRow]> {
+        match &self.origin {
+            Origin::Totals(rows) => Some(rows),
+            _ => None,
+        }
+    }
+
+    /// What made it.
+    pub fn tool(&self) -> Tool {
+        self.provenance.tool
     }
 
     /// The file that holds it.
@@ -178,7 +198,17 @@ impl Trace {
 
     /// The rate of the constant-rate clock in hertz, where the container gives it.
     pub fn realtime_frequency(&self) -> Option<u64> {
-        self.realtime_frequency
+        self.provenance.clock.hertz
+    }
+
+    /// That rate, and for a cut the readings of the clock that lie outside it.
+    pub fn outer_clock(&self) -> &OuterClock {
+        &self.provenance.clock
+    }
+
+    /// The files that list its code where there is no code object, best first.
+    pub fn listing_files(&self) -> impl Iterator<Item = &dyn CodeFile> {
+        self.listing_files.iter().map(|file| file as &dyn CodeFile)
     }
 
     /// The code objects of its process.
@@ -280,6 +310,11 @@ impl Trace {
                 let reader = pipe.lock().ok().and_then(|mut reader| reader.take());
                 reader.ok_or_else(|| io::Error::other("a pipe can be read only once").into())
             }
+            Origin::Totals(_) => Err(Error::unusable(
+                "it is a table of totals, which gives stats and hotspots, but has no waves",
+                "this needs the .att files or the viewer's folder that it came with",
+                None,
+            )),
             Origin::Replay(_) => Err(Error::unusable(
                 "a viewer's folder holds decoded records, and no tokens",
                 "this needs the .att files that it was made from",

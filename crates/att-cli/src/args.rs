@@ -66,7 +66,7 @@ pub(crate) struct WindowOptions {
     /// Only these waves, as `att waves` numbers them. Each shader engine counts its own
     #[arg(long = "wave", value_name = "N", value_delimiter = ',')]
     pub(crate) waves: Vec<NumberRange>,
-    /// Only the instructions that begin in these cycles of their trace's clock
+    /// Only these cycles of each trace's clock
     #[arg(long, value_name = "A..B")]
     pub(crate) time: Option<NumberRange>,
     /// Only these iterations of the hottest loop, from 0 and with both ends

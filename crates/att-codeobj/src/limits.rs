@@ -31,6 +31,9 @@ pub const MAX_BUNDLE_ID_BYTES: usize = 1024;
 /// Bytes that the compressed offload bundles of one file expand to, together.
 pub const MAX_EXPANDED_BUNDLE_BYTES: usize = 2 << 30;
 
+/// Bytes that the chunks of an RDF container expand to, beyond the size of the file.
+pub const MAX_EXPANDED_RDF_BYTES: usize = 2 << 30;
+
 /// Length of a section's name as it is reported, in bytes.
 pub const MAX_SECTION_NAME_BYTES: usize = 1024;
 

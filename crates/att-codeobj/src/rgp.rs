@@ -1,4 +1,5 @@
-//! The `.rgp` captures that Mesa and tinygrad write: a trace for each shader engine, and the code.
+//! The `.rgp` captures that Mesa, tinygrad and Radeon Developer Panel write: a trace for each shader engine, and the
+//! code. There are two containers, and the later is called RDF.
 //!
 //! The streams have no load markers, so their PCs are absolute: look them up by
 //! [`LoadedCode::load_address`].
@@ -15,11 +16,12 @@
 //! }
 //!
 //! let refusal = list(b"AMD_RDF \x03\0\0\0".to_vec()).unwrap_err();
-//! assert!(refusal.to_string().contains("RDF container"));
+//! assert!(refusal.to_string().contains("cut short"));
 //! ```
 
 mod chunk;
 mod code;
+mod rdf;
 mod stream;
 
 use bytes::Bytes;
@@ -30,7 +32,6 @@ use crate::error::{Error, ErrorKind, Warnings};
 use crate::read::{u32_at, u64_at, until_nul};
 
 const MAGIC: &[u8] = b"B00P";
-const RDF_MAGICS: [&[u8]; 2] = [b"AMD_RDF ", b"RTA_DATA"];
 
 // Where fields lie in the chunk that describes the GPU.
 const GFXIP_LEVEL: usize = 96;
@@ -43,13 +44,33 @@ pub fn is_rgp(data: &[u8]) -> bool {
 }
 
 fn is_rdf(data: &[u8]) -> bool {
-    RDF_MAGICS.iter().any(|magic| data.starts_with(magic))
+    rdf::MAGICS.iter().any(|magic| data.starts_with(magic))
 }
 
-/// The contents of an `.rgp` file. Streams and code objects are slices of it, not copies.
+fn name_in(field: Option<&[u8]>) -> Option<Box<str>> {
+    field
+        .map(until_nul)
+        .filter(|name| !name.is_empty())
+        .map(|name| String::from_utf8_lossy(name).into())
+}
+
+/// The GPU, as an RDF container describes it.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Chip {
+    /// Such as `gfx1151`.
+    pub name: String,
+    /// Those that are in use.
+    pub compute_units: Option<u32>,
+    /// Its highest shader clock.
+    pub top_clock_hertz: Option<u64>,
+}
+
+/// The contents of an `.rgp` file. Streams and code objects are slices of it, unless they are compressed.
 #[derive(Clone, Debug)]
 pub struct Capture {
     gpu_name: Option<Box<str>>,
+    chip: Option<Chip>,
     realtime_hertz: Option<u64>,
     streams: Vec<Stream>,
     code_objects: Vec<LoadedCode>,
@@ -61,36 +82,42 @@ impl Capture {
     ///
     /// # Errors
     ///
-    /// If the bytes are no `.rgp` file, use the RDF container, or are so damaged that neither a
+    /// If the bytes are no `.rgp` file, or are so damaged that neither a
     /// stream nor code can be found. Lesser damage is left to [`warnings`](Self::warnings).
     pub fn parse(bytes: Bytes) -> Result<Self, Error> {
-        if !bytes.starts_with(MAGIC) {
-            let cause = match &*bytes {
-                [] => ErrorKind::Empty,
-                data if is_rdf(data) => {
-                    ErrorKind::Unsupported("an RGP capture in AMD's RDF container")
-                }
-                _ => ErrorKind::WrongFormat("an RGP capture"),
-            };
-            return Err(Error::new(cause, 0));
+        let capture = match &*bytes {
+            [] => return Err(Error::new(ErrorKind::Empty, 0)),
+            data if is_rdf(data) => rdf::parse(&bytes)?,
+            data if data.starts_with(MAGIC) => Self::of_chunks(&bytes),
+            _ => return Err(Error::new(ErrorKind::WrongFormat("an RGP capture"), 0)),
+        };
+        match (capture.warnings(), capture.streams(), capture.code_objects()) {
+            ([cause, ..], [], []) => Err(cause.clone()),
+            _ => Ok(capture),
         }
+    }
+
+    /// Reads the earlier container.
+    fn of_chunks(bytes: &Bytes) -> Self {
         let mut warnings = Warnings::default();
-        let chunks = chunk::split(&bytes, &mut warnings);
+        let chunks = chunk::split(bytes, &mut warnings);
         let asic = chunks.iter().find(|chunk| chunk.kind == chunk::ASIC_INFO);
         let asic = asic.map_or(&[][..], |chunk| &bytes[chunk.range.clone()]);
-        let streams = stream::read_all(&bytes, &chunks, u32_at(asic, GFXIP_LEVEL), &mut warnings);
-        let code_objects = code::read_all(&bytes, &chunks, &mut warnings);
-        if let ([cause, ..], [], []) = (warnings.as_slice(), &*streams, &*code_objects) {
-            return Err(cause.clone());
-        }
-        let gpu_name = asic.get(GPU_NAME).map(until_nul).filter(|name| !name.is_empty());
-        Ok(Self {
-            gpu_name: gpu_name.map(|name| String::from_utf8_lossy(name).into()),
+        let streams = stream::read_all(bytes, &chunks, u32_at(asic, GFXIP_LEVEL), &mut warnings);
+        let code_objects = code::read_all(bytes, &chunks, &mut warnings);
+        Self {
+            gpu_name: name_in(asic.get(GPU_NAME)),
+            chip: None,
             realtime_hertz: u64_at(asic, REALTIME_FREQUENCY).filter(|&hertz| hertz != 0),
             streams,
             code_objects,
             warnings,
-        })
+        }
+    }
+
+    /// The GPU. Only the RDF container names its chip.
+    pub fn chip(&self) -> Option<&Chip> {
+        self.chip.as_ref()
     }
 
     /// The driver's name for the GPU, such as `NAVI31`.

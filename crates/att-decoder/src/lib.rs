@@ -38,7 +38,9 @@
 //! [`Diagnostic`], beside everything that could still be decoded.
 
 #[cfg(feature = "capture")]
-pub use att_capture::{Capture, Gpu, Group, Launch, OtherLaunches, PassedOver, Trace, listing};
+pub use att_capture::{
+    Capture, Gpu, Group, Launch, OtherLaunches, PassedOver, Tool, Trace, listing,
+};
 pub use att_stream::{
     Cancellation, Category, ChunkError, ChunkScanner, Code, CodeObject, CodeObjectError,
     CodeSection, Continuity, CounterSample, Cut, Decoder, Diagnostic, DiagnosticKind, Dispatch,

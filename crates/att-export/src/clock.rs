@@ -42,6 +42,16 @@ impl Sink for ClockReadings {
 }
 
 impl ClockReadings {
+    /// Those that are kept, in order.
+    pub fn readings(&self) -> &[Realtime] {
+        &self.readings
+    }
+
+    /// The rate that was given, if any.
+    pub fn hertz(&self) -> Option<u64> {
+        self.hertz
+    }
+
     /// The curve through them, if there are two. If neither the stream nor
     /// [`Sink::realtime_frequency`] gave a rate, it is taken as 100 MHz.
     pub fn curve(&self) -> Option<ClockCurve> {

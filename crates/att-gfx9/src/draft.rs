@@ -11,6 +11,7 @@ use att_tokens::gfx9::{Header, InstPc, Misc, Payload, WaveEnd, WaveStart};
 
 use crate::machine::{MAX_LANES, SLOTS_PER_SIMD, is_traced};
 use crate::ops::{JUMP_TO_PC, OpRule};
+use crate::phase::noted_phase;
 use crate::player::{Host, PlayStyle, Slots, play};
 use crate::wave::{Heard, Input, MAX_UNTYPED, Wave};
 
@@ -255,6 +256,7 @@ impl Host for Drafting<'_> {
                 self.has_given_up |= matches!(misc.kind, Misc::PACKET_LOST | Misc::SAVE_CONTEXT);
                 self.catch_up();
             }
+            Payload::RegCsPriv(_) => self.has_given_up |= noted_phase(payload).is_some(),
             Payload::InstPc(jump) if jump.slot < SLOTS_PER_SIMD => return self.jump(jump),
             Payload::WaveStart(WaveStart { cu, shader_array, simd, slot, count, .. })
                 if is_traced(header, cu, shader_array) && slot < SLOTS_PER_SIMD =>

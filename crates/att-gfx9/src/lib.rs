@@ -7,6 +7,7 @@ mod counters;
 mod draft;
 mod machine;
 mod ops;
+mod phase;
 mod player;
 mod registers;
 mod stalls;
@@ -19,7 +20,8 @@ pub use {att_records as records, att_tokens as tokens};
 #[doc(hidden)]
 pub use {
     counters::MAX_COUNTER_SAMPLES,
-    machine::{machine, plain_machine},
+    machine::{decoder_of_phases, machine, plain_machine},
+    phase::phase_note,
     registers::{Effect, REGISTER_TOKENS, apply_register_token, granules},
     wave::MAX_UNTYPED,
 };

@@ -1,6 +1,7 @@
 //! The gfx9 wave machine: what each token does.
 
 use std::sync::Arc;
+use std::sync::mpsc::Sender;
 
 use att_machine::registers::{PC_UNIT_BYTES, Pipe, Report, Stamp};
 use att_machine::{
@@ -20,6 +21,7 @@ use att_tokens::gfx9::{
 
 use crate::counters::StreamedCounters;
 use crate::draft::{Script, Settings, Step};
+use crate::phase::{FIRST_PHASE, noted_phase};
 use crate::player::{Host, PlayStyle, Slots, play};
 use crate::registers::{Effect, REGISTER_TOKENS, apply_register_token, granules};
 use crate::wave::{Input, Wave};
@@ -29,9 +31,6 @@ pub(crate) const SLOTS_PER_SIMD: u8 = 10;
 /// A WAVE_START with more lanes than this marks a context switch.
 pub(crate) const MAX_LANES: u8 = 64;
 
-/// The phase in which a stream begins.
-const FIRST_PHASE: u8 = 3;
-
 /// Each compute unit's counters are written this many cycles after those of the one before.
 const COUNTER_CYCLES_PER_CU: i64 = 4;
 
@@ -40,17 +39,37 @@ pub fn decoder() -> RawDecoder {
     RawDecoder::new(|bytes, wants| Ok(machine(Header::parse(bytes)?, wants, Cpu::detect())))
 }
 
+/// A decoder that also sends the bit offset of each dispatch, and the stream's phase there, to `phases`.
+pub fn decoder_of_phases(phases: Sender<(u64, u8)>) -> RawDecoder {
+    RawDecoder::new(move |bytes, wants| {
+        let cpu = Cpu::detect();
+        Ok(machine_with(
+            Header::parse(bytes)?,
+            wants,
+            cpu,
+            PlayStyle::WithShortCuts(cpu),
+            Some(phases.clone()),
+        ))
+    })
+}
+
 /// A machine for the stream that starts with `header`.
 pub fn machine(header: Header, wants: Wants, cpu: Cpu) -> Machine {
-    machine_with(header, wants, cpu, PlayStyle::WithShortCuts(cpu))
+    machine_with(header, wants, cpu, PlayStyle::WithShortCuts(cpu), None)
 }
 
 /// The same without vector code and short cuts, for tests to compare with.
 pub fn plain_machine(header: Header, wants: Wants) -> Machine {
-    machine_with(header, wants, Cpu::PORTABLE, PlayStyle::Plain)
+    machine_with(header, wants, Cpu::PORTABLE, PlayStyle::Plain, None)
 }
 
-fn machine_with(header: Header, wants: Wants, cpu: Cpu, style: PlayStyle) -> Machine {
+fn machine_with(
+    header: Header,
+    wants: Wants,
+    cpu: Cpu,
+    style: PlayStyle,
+    phases: Option<Sender<(u64, u8)>>,
+) -> Machine {
     let mut info = raw::stream_info(Gfx9);
     info.traced_cu = header.cu;
     info.double_buffered = header.double_buffered;
@@ -71,6 +90,7 @@ fn machine_with(header: Header, wants: Wants, cpu: Cpu, style: PlayStyle) -> Mac
         stream: Stream::new(info, wants),
         slots: Slots::new(FIRST_PHASE),
         counters: StreamedCounters::default(),
+        phases,
     };
     Machine::new(Recorder::Gfx9(Scanner::timed(cpu, wanted)), Box::new(state))
 }
@@ -86,6 +106,7 @@ struct State {
     stream: Stream,
     slots: Slots,
     counters: StreamedCounters,
+    phases: Option<Sender<(u64, u8)>>,
 }
 
 impl Builder for State {
@@ -278,14 +299,20 @@ impl State {
 
     fn register(&mut self, token: Lexed) {
         match apply_register_token(&mut self.stream.registers, token) {
-            Some(Effect::Dispatch(stamp)) => self.stream.dispatch(stamp, granules(self.header)),
+            Some(Effect::Dispatch(stamp)) => {
+                if let Some(phases) = &self.phases {
+                    // Whoever no longer listens has no use for it.
+                    let _ = phases.send((stamp.bit_offset, self.slots.phase));
+                }
+                self.stream.dispatch(stamp, granules(self.header));
+            }
             Some(Effect::PartialFlush(stamp)) => {
                 self.stream.event(stamp, EventKind::CsPartialFlush)
             }
             Some(Effect::Reports(reports)) => {
                 reports.into_iter().for_each(|report| self.report(report, token.byte_offset));
             }
-            None => {}
+            None => self.slots.phase = noted_phase(token.payload()).unwrap_or(self.slots.phase),
         }
     }
 

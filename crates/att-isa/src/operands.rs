@@ -25,6 +25,16 @@ impl VectorRegisters {
         })
     }
 
+    /// Whether they are accumulation registers.
+    pub fn are_accumulators(&self) -> bool {
+        self.file == 'a'
+    }
+
+    /// The number after the last of them.
+    pub fn end(&self) -> u32 {
+        self.numbers.end().saturating_add(1)
+    }
+
     /// Whether the two have a register in common.
     pub fn overlaps(&self, other: &Self) -> bool {
         self.file == other.file

@@ -10,7 +10,7 @@ use crate::{Item, Machine, Outbox};
 const HEADER_BYTES: usize = 8;
 
 /// Makes the machine for the stream with this header.
-type Opener = fn(&[u8], Wants) -> Result<Machine, HeaderError>;
+type Opener = Box<dyn Fn(&[u8], Wants) -> Result<Machine, HeaderError> + Send + Sync>;
 
 /// Turns the bytes of one stream into waves without program counters, and into all other records.
 ///
@@ -30,8 +30,10 @@ pub struct RawDecoder {
 
 impl RawDecoder {
     #[doc(hidden)]
-    pub fn new(open: Opener) -> Self {
-        Self { open, header: Vec::new(), machine: None }
+    pub fn new(
+        open: impl Fn(&[u8], Wants) -> Result<Machine, HeaderError> + Send + Sync + 'static,
+    ) -> Self {
+        Self { open: Box::new(open), header: Vec::new(), machine: None }
     }
 
     /// Takes the next bytes of the stream. Their records come now or in a later call.

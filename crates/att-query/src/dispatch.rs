@@ -1,8 +1,10 @@
 //! A dispatch, joined from what the streams of its shader engines have of it.
 
+use std::collections::BTreeSet;
 use std::fmt;
 use std::sync::Arc;
 
+use att_analysis::Shortfalls;
 use att_analysis::advice::Advised;
 use att_analysis::figures::Location;
 use att_analysis::measures::{Contradiction, launched_size};
@@ -41,10 +43,12 @@ pub(crate) struct Seen {
     pub(crate) diagnostics: Vec<(usize, Diagnostic)>,
     /// Whether one of its traces could not be read whole.
     pub(crate) is_unread: bool,
-    /// On the engine that took longest. This and the counters are there only if the plan wants samples, and the
-    /// stream has few dispatches.
+    /// On the engine that took longest. This and the counters are there only if the plan wants samples.
     pub(crate) span_microseconds: Option<f64>,
     pub(crate) counters: CounterTotals,
+    pub(crate) shortfalls: Shortfalls,
+    /// The indices of the window's ranges of waves that have any of its waves.
+    pub(crate) named_waves: BTreeSet<usize>,
 }
 
 impl Seen {
@@ -55,6 +59,8 @@ impl Seen {
         self.unfinished_waves += other.unfinished_waves;
         self.diagnostics.extend(other.diagnostics);
         self.is_unread |= other.is_unread;
+        self.shortfalls.extend(other.shortfalls);
+        self.named_waves.extend(other.named_waves);
         self.span_microseconds =
             self.span_microseconds.into_iter().chain(other.span_microseconds).reduce(f64::max);
         for (total, more) in self.counters.iter_mut().zip(other.counters) {
@@ -164,7 +170,7 @@ impl JoinedDispatch {
             workgroup: self.seen.record.as_ref().and_then(launched_size),
             microseconds: self.seen.span_microseconds.or(at_top_clock),
         };
-        self.group().launch(self.trace().dispatch_number()?, &observed)
+        self.group().launch(&observed)
     }
 
     pub(crate) fn contradictions(&self) -> Vec<Contradiction> {

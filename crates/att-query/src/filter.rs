@@ -34,6 +34,8 @@ pub(crate) struct Chooser<'a> {
     names_file: Vec<bool>,
     /// For each of them, whether it has let anything through.
     has_matched: Vec<AtomicBool>,
+    /// The same for each choice of kernels.
+    has_matched_kernel: Vec<AtomicBool>,
     has_any_match: AtomicBool,
 }
 
@@ -49,6 +51,7 @@ impl<'a> Chooser<'a> {
             selection,
             names_file: selection.dispatches.iter().map(names_file).collect(),
             has_matched: selection.dispatches.iter().map(|_| AtomicBool::new(false)).collect(),
+            has_matched_kernel: selection.kernels.iter().map(|_| AtomicBool::new(false)).collect(),
             has_any_match: AtomicBool::new(false),
         }
     }
@@ -88,6 +91,12 @@ impl<'a> Chooser<'a> {
     /// Whether dispatches were asked for, and none was found.
     pub(crate) fn matched_nothing(&self) -> bool {
         self.selection.picks_dispatches() && !self.has_any_match.load(Ordering::Relaxed)
+    }
+
+    /// The choices of kernels that have let nothing through.
+    pub(crate) fn idle_kernels(&self) -> impl Iterator<Item = &String> {
+        let choices = self.selection.kernels.iter().zip(&self.has_matched_kernel);
+        choices.filter(|(_, matched)| !matched.load(Ordering::Relaxed)).map(|(text, _)| text)
     }
 
     /// The choices of dispatches that have let nothing through.
@@ -157,9 +166,14 @@ impl Filter<'_> {
             let name = kernel_name(self.trace, entry);
             let function = self.trace.code().function_extent(entry);
             let mangled = function.map(|function| function.name).or(self.trace.kernel_name());
-            kernels
-                .iter()
-                .any(|text| name.contains(text) || mangled.is_some_and(|name| name.contains(text)))
+            let mut is_taken = false;
+            for (text, has_matched) in kernels.iter().zip(&self.chooser.has_matched_kernel) {
+                if name.contains(text) || mangled.is_some_and(|name| name.contains(text)) {
+                    has_matched.store(true, Ordering::Relaxed);
+                    is_taken = true;
+                }
+            }
+            is_taken
         })
     }
 }

@@ -170,6 +170,11 @@ impl Health {
                 return;
             }
         }
+        if found.has_lost_samples {
+            let loss = "its microseconds and counters come after its many dispatches, which are reported without them; \
+                        save it as a file, or cut the dispatch out";
+            self.say(Level::Warning, format!("{}: {loss}", trace.name()));
+        }
         let mut counts = HashMap::<&str, u64>::new();
         let mut omitted = found.summary.omitted_diagnostics;
         for diagnostic in &found.diagnostics {
@@ -239,6 +244,8 @@ pub(crate) struct TraceHealth {
     pub(crate) summary: StreamSummary,
     /// Whether counters were asked for, and any came.
     pub(crate) has_counters: bool,
+    /// Whether its dispatches lack the clock readings or counters that it has.
+    pub(crate) has_lost_samples: bool,
     pub(crate) error: Option<Arc<att_decoder::Error>>,
 }
 

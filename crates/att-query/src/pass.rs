@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 use std::sync::atomic::{AtomicU64, Ordering};
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use att_decoder::Trace;
 use att_stream::{
@@ -12,6 +12,7 @@ use att_stream::{
 use crate::filter::{Chooser, Filter, Positions, Selected};
 use crate::health::TraceHealth;
 use crate::{Error, Health, Inspector, Level, Progress};
+use att_analysis::Shortfalls;
 use att_decoder::Group;
 
 /// A stream gets at most one thread for so many of its chunks. With fewer, starting one does not pay.
@@ -48,6 +49,14 @@ pub(crate) struct JobGroup<'a> {
     pub(crate) jobs: Vec<&'a Job<'a>>,
 }
 
+/// What is learnt from the dispatches, and said at the end.
+#[derive(Debug)]
+pub(crate) struct Remarks {
+    pub(crate) shortfalls: Shortfalls,
+    /// The indices of the window's ranges of waves that no dispatch has had a wave of.
+    pub(crate) unmatched_waves: Vec<usize>,
+}
+
 pub(crate) struct Pass<'a> {
     pub(crate) inspector: &'a Inspector,
     /// In the order of the capture.
@@ -55,6 +64,7 @@ pub(crate) struct Pass<'a> {
     /// For each trace of the capture, the index of its job.
     job_of_trace: Vec<Option<usize>>,
     chooser: Chooser<'a>,
+    remarks: Mutex<Remarks>,
     bytes: AtomicU64,
     total_bytes: Option<u64>,
     /// `None` if there is one thread, or no other is to be had.
@@ -90,6 +100,10 @@ impl<'a> Pass<'a> {
             jobs,
             job_of_trace,
             chooser,
+            remarks: Mutex::new(Remarks {
+                shortfalls: Shortfalls::new(),
+                unmatched_waves: (0..inspector.window.waves().len()).collect(),
+            }),
             bytes: AtomicU64::new(0),
             #[cfg(feature = "threads")]
             pool: std::sync::OnceLock::new(),
@@ -112,6 +126,10 @@ impl<'a> Pass<'a> {
 
     pub(crate) fn filter<'b>(&'b self, job: &'b Job<'b>) -> Filter<'b> {
         self.chooser.filter(job.trace, &job.positions)
+    }
+
+    pub(crate) fn remarks(&self) -> MutexGuard<'_, Remarks> {
+        self.remarks.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
     pub(crate) fn matched_nothing(&self) -> bool {
@@ -247,6 +265,10 @@ impl<'a> Pass<'a> {
         for warning in self.inspector.capture().side_file_warnings() {
             health.say(Level::Warning, warning);
         }
+        self.remarks()
+            .shortfalls
+            .iter()
+            .for_each(|shortfall| health.say(Level::Warning, shortfall));
         if !self.matched_nothing() {
             self.mention_idle_choices(&mut health);
         } else if health.status == crate::Status::Done {
@@ -270,6 +292,18 @@ impl<'a> Pass<'a> {
     pub(crate) fn mention_idle_choices(&self, health: &mut Health) {
         for choice in self.chooser.idle_choices() {
             health.say(Level::Warning, format!("the selection has no dispatch {choice}"));
+        }
+        for text in self.chooser.idle_kernels() {
+            health.say(
+                Level::Warning,
+                format!("the selection has no kernel whose name contains `{text}`"),
+            );
+        }
+        for &index in &self.remarks().unmatched_waves {
+            health.say(
+                Level::Warning,
+                format!("the selection has no wave {}", self.inspector.window.waves()[index]),
+            );
         }
         for range in &self.inspector.selection.engines {
             let has = |job: &Job<'_>| range.contains(job.trace.engine().unwrap_or(0).into());
@@ -334,6 +368,15 @@ pub(crate) struct Watch<'a> {
 }
 
 impl Watch<'_> {
+    /// Whether the stream ends in the middle of something, or has nothing at all.
+    pub(crate) fn has_seen_a_cut(&self) -> bool {
+        use att_stream::DiagnosticKind::{AllZero, PartialToken, UnfinishedWaves};
+        self.health
+            .diagnostics
+            .iter()
+            .any(|found| matches!(found.kind, AllZero | PartialToken | UnfinishedWaves { .. }))
+    }
+
     pub(crate) fn finish(mut self, error: Option<att_decoder::Error>) -> TraceHealth {
         let surplus =
             self.kept.values().map(|count| count.saturating_sub(MAX_DIAGNOSTICS_PER_KIND));

@@ -9,7 +9,7 @@ pub use att_analysis::figures::{Location, LoopFigures, SourceLine, Spread};
 pub use att_capture::{Gpu, Launch, OtherLaunches};
 
 pub use crate::check::{
-    Check, CheckFinding, DispatchVerdict, FileVerdict, Judgement, StreamFigures, Verdict,
+    Check, CheckFinding, DispatchVerdict, FileVerdict, Judgement, Recapture, StreamFigures, Verdict,
 };
 pub use crate::diff::{AdviceChange, Change, InstructionPair, LoopPair, Pair, Side};
 pub use crate::info::DispatchInfo;

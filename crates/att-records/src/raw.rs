@@ -281,7 +281,13 @@ impl<'a> PieceParts<'a> {
 }
 
 pub fn stream_info(generation: Generation) -> StreamInfo {
-    StreamInfo { generation, traced_cu: 0, traced_simd: None, double_buffered: false }
+    StreamInfo {
+        generation,
+        traced_cu: 0,
+        is_traced_unit_unknown: false,
+        traced_simd: None,
+        double_buffered: false,
+    }
 }
 
 pub fn diagnostic(kind: DiagnosticKind, byte_offset: u64) -> Diagnostic {

@@ -58,6 +58,13 @@ impl Cancellation {
     }
 }
 
+/// Takes nothing.
+impl Sink for () {
+    fn wants(&self) -> Wants {
+        Wants::NOTHING
+    }
+}
+
 impl Sink for Cancellation {
     fn wants(&self) -> Wants {
         Wants::NOTHING

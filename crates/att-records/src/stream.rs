@@ -12,6 +12,8 @@ pub struct StreamInfo {
     /// The compute unit whose instructions are traced, numbered as in
     /// [`WaveInfo::cu`](crate::WaveInfo::cu).
     pub traced_cu: u8,
+    /// Whether `traced_cu` and `traced_simd` mean nothing, as for a viewer's folder without a wave.
+    pub is_traced_unit_unknown: bool,
     /// The SIMD whose instructions are traced. gfx9 has `None` and can trace all four.
     pub traced_simd: Option<u8>,
     /// Whether the capture rotated between buffers.

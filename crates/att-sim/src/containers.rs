@@ -1,4 +1,4 @@
-//! The least that makes an `.rgp` file, an offload bundle, a host library or a section.
+//! The least that makes an `.rgp` file of either kind, tinygrad's profile, an offload bundle, a host library or a section.
 
 use std::io::Read;
 
@@ -34,6 +34,113 @@ pub fn rgp(streams: &[&[u8]], elf: &[u8], load_address: u64) -> Vec<u8> {
         file.extend(chunk(STREAM_DATA, engine, &[&words(&[0, size]), stream]));
     }
     file
+}
+
+/// What an RDF container holds.
+#[derive(Clone, Debug, Default)]
+pub struct Rdf<'a> {
+    /// The major version, minor version and stepping of the chip.
+    pub chip: [u16; 3],
+    /// The version of the tokens, which is 6 for gfx9.
+    pub token_version: u32,
+    /// The rate of its constant-rate clock.
+    pub realtime_hertz: u64,
+    /// Each with its engine and traced compute unit. One of gfx9 has no header.
+    pub streams: Vec<(u32, u32, &'a [u8])>,
+    /// Each with its load address, in order of loading.
+    pub code_objects: Vec<(u64, &'a [u8])>,
+}
+
+impl Rdf<'_> {
+    /// The file. `compress` makes a zstd frame of a chunk's data, or leaves them plain.
+    pub fn bytes(&self, compress: impl Fn(&[u8]) -> Option<Vec<u8>>) -> Vec<u8> {
+        const FILE_HEADER_BYTES: usize = 32;
+        let mut gpu = vec![0; 608];
+        set(&mut gpu, 24, 8, self.realtime_hertz as usize);
+        (0..)
+            .zip(self.chip)
+            .for_each(|(index, part)| set(&mut gpu, 104 + 2 * index, 2, part.into()));
+        let mut chunks = vec![("AsicInfo", Vec::new(), gpu)];
+        let mut events = Vec::new();
+        // An object's number serves as its hash and as the time of its load.
+        for (number, &(address, elf)) in (1..).zip(&self.code_objects) {
+            chunks.push(("CodeObject", words(&[0, 0, number, 0, 0, 0]), elf.to_vec()));
+            events.extend(
+                [
+                    &words(&[0, 0]),
+                    &address.to_le_bytes()[..],
+                    &words(&[number, 0, 0, 0, number, 0]),
+                ]
+                .concat(),
+            );
+        }
+        chunks.push(("COLoadEvent", words(&[self.code_objects.len() as u32]), events));
+        for &(engine, traced_cu, stream) in &self.streams {
+            chunks.push((
+                "SqttData",
+                words(&[0, engine, self.token_version, 0, 0, traced_cu, 0, 0, 1, 0]),
+                stream.to_vec(),
+            ));
+        }
+
+        let mut file = vec![0; FILE_HEADER_BYTES];
+        let mut index = Vec::new();
+        for (name, header, data) in chunks {
+            let packed = compress(&data);
+            let mut entry = [0; 64];
+            entry[..name.len()].copy_from_slice(name.as_bytes());
+            entry[16] = packed.is_some().into();
+            set(&mut entry, 56, 8, if packed.is_some() { data.len() } else { 0 });
+            for (field, part) in [(24, header), (40, packed.unwrap_or(data))] {
+                set(&mut entry, field, 8, file.len());
+                set(&mut entry, field + 8, 8, part.len());
+                file.extend(part);
+            }
+            index.extend(entry);
+        }
+        file[..9].copy_from_slice(b"AMD_RDF \x03");
+        let index_offset = file.len();
+        set(&mut file, 16, 8, index_offset);
+        set(&mut file, 24, 8, index.len());
+        [file, index].concat()
+    }
+}
+
+/// tinygrad's profile of one launch of the program `elf`, with a stream for each engine.
+pub fn tinygrad_profile(streams: &[&[u8]], elf: &[u8], load_address: u64) -> Vec<u8> {
+    let text = |text: &str| [&[0x8c, text.len() as u8], text.as_bytes()].concat();
+    let bytes = |bytes: &[u8]| [b"B", &(bytes.len() as u32).to_le_bytes()[..], bytes].concat();
+    let number = |number: u64| [&[0x8a, 8], &number.to_le_bytes()[..]].concat();
+    // It looks up a class, makes an object of it, and gives that a dictionary of fields.
+    let event = |class: &str, fields: &[(&str, Vec<u8>)]| {
+        let pairs = fields.iter().flat_map(|(name, value)| [text(name), value.clone()].concat());
+        [
+            text("tinygrad.device"),
+            text(class),
+            b"\x93)\x81}(".to_vec(),
+            pairs.collect(),
+            b"ub".to_vec(),
+        ]
+        .concat()
+    };
+    let program = [
+        ("name", text("kernel")),
+        ("lib", bytes(elf)),
+        ("base", number(load_address)),
+        ("tag", number(7)),
+    ];
+    let mut events = event("ProfileProgramEvent", &program);
+    for (engine, stream) in (0..).zip(streams) {
+        let fields = [
+            ("kern", number(7)),
+            ("se", number(engine)),
+            ("blob", bytes(stream)),
+            ("exec_tag", number(1)),
+        ];
+        events.extend(event("ProfileSQTTEvent", &fields));
+    }
+    let list = [b"](", &events[..], b"e."].concat();
+    [b"\x80\x04\x95", &(list.len() as u64).to_le_bytes()[..], &list].concat()
 }
 
 // The offsets of fields in the header of a 64-bit ELF file, and in that of a section.

@@ -335,6 +335,7 @@ fn plain_matches(line: Line) -> u32 {
     match line.special {
         Special::None
         | Special::WaitCount
+        | Special::WaitWithRegister
         | Special::EndProgram
         | Special::ScalarEither
         | Special::FlatPrefetch => {

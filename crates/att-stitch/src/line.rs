@@ -83,6 +83,8 @@ pub(crate) enum Special {
     BarrierWait,
     /// `s_waitcnt` and its variants.
     WaitCount,
+    /// gfx11 `s_waitcnt_vscnt` and its three kin, which leave a scalar record if they name a register.
+    WaitWithRegister,
     EndProgram,
     /// A scalar memory instruction that a class read from its text would call arithmetic.
     ScalarEither,
@@ -121,13 +123,17 @@ impl Line {
             (_, 9) if starts("s_barrier") => Special::Barrier9,
             (_, 12) if starts("v_mov_b64") => Special::Mov64,
             (_, 12) if starts("s_barrier_wait") => Special::BarrierWait,
+            (LineClass::Immediate, 11) if starts("s_waitcnt_") && mnemonic.ends_with("cnt") => {
+                Special::WaitWithRegister
+            }
             (LineClass::Immediate, _) if starts("s_waitcnt") => Special::WaitCount,
             _ if starts("s_endpgm") => Special::EndProgram,
             _ if starts("s_memtime") || starts("s_gl1_inv") => Special::ScalarEither,
             _ if starts("flat_prefetch") => Special::FlatPrefetch,
             _ => Special::None,
         };
-        let must_match = (special == Special::WaitCount || mnemonic.contains("_load_"))
+        let must_match = (matches!(special, Special::WaitCount | Special::WaitWithRegister)
+            || mnemonic.contains("_load_"))
             && !mnemonic.contains("scratch_");
         Self { class, special, must_match, size: size.max(WORD_BYTES), branch_offset: 0, word: 0 }
     }
@@ -208,7 +214,11 @@ impl Line {
                 self.special == Special::Unknown
             }
             (_, Category::Jump | Category::Next) => self.class == LineClass::Branch,
-            (_, Category::Salu) if self.special == Special::ScalarEither => true,
+            (_, Category::Salu)
+                if matches!(self.special, Special::ScalarEither | Special::WaitWithRegister) =>
+            {
+                true
+            }
             (namesake, _) => namesake == Some(category),
         }
     }

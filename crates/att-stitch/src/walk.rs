@@ -342,7 +342,9 @@ impl Walk<'_> {
             (_, Category::Immediate) if !is_gfx9 && line.is_elidable() => {
                 self.progress.credits += 1
             }
-            (Special::WaitCount, _) if self.progress.credits > 0 => self.progress.credits -= 1,
+            (Special::WaitCount | Special::WaitWithRegister, _) if self.progress.credits > 0 => {
+                self.progress.credits -= 1
+            }
             _ if line.must_match => return self.stop(site, category),
             _ => return self.miss(site, category),
         }

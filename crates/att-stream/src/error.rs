@@ -47,7 +47,9 @@ pub enum ErrorKind {
         expected: &'static str,
     },
     /// A folder or container holds no trace.
-    #[error("no thread trace found (looked for .att and .rgp files, compressed or not)")]
+    #[error(
+        "no thread trace found (looked for .att and .rgp files, tinygrad's profiles and viewer folders)"
+    )]
     NoTraces,
     /// Code objects of several processes lie beside a trace whose name does not say which is its own.
     #[error("code objects of several processes lie beside this trace, and its name fits none")]

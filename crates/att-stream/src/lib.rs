@@ -27,8 +27,8 @@ pub use att_records::{
 pub use att_stitch::{InstructionSource, Line, LineClass, NoCode};
 pub use att_tokens as tokens;
 pub use code::{
-    Code, CodeFile, FunctionExtent, LazyObject, ListedInstruction, Listing, ListingBuilder,
-    Placement, SpareListing, chip,
+    Code, CodeFile, Declarations, Declared, FunctionExtent, LazyObject, ListedInstruction, Listing,
+    ListingBuilder, Placement, SpareListing, chip,
 };
 pub use collect::{Records, Wave};
 pub use error::{BadCompression, Error, ErrorKind};

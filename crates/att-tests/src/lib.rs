@@ -95,6 +95,11 @@ impl Case {
         for trace in &self.traces {
             inputs = inputs.path(self.folder.join(trace));
         }
+        self.with_code(inputs).open().unwrap()
+    }
+
+    /// Adds the code that its description names.
+    pub fn with_code(&self, mut inputs: Inputs) -> Inputs {
         for pair in self.arguments.chunks(2) {
             inputs = match pair[1].split_once("@0x") {
                 Some((file, base)) => {
@@ -104,7 +109,7 @@ impl Case {
                 None => inputs.listing(self.folder.join(&pair[1])),
             };
         }
-        inputs.open().unwrap()
+        inputs
     }
 
     /// The id, load address (or 0) and file of each code object, unless the case takes a listing.

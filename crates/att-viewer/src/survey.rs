@@ -233,7 +233,7 @@ impl SurveyedDispatch {
         let mut loops = Vec::from_iter(&overview.flow.loops);
         loops.sort_by_key(|found| Reverse(found.self_cycles));
         let loops = loops.into_iter().take(MAX_LOOPS).map(|found| {
-            let figures = LoopFigures::of(found, overview.flow.cycles, dispatch.code());
+            let figures = LoopFigures::of(found, overview.flow.placed_cycles, dispatch.code());
             LoopRow {
                 head_key: key(found.head),
                 range: figures.range(summary.info.code_object),

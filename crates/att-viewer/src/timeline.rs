@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use att_analysis::TimeClass;
-use att_analysis::model::{Walker, effects};
+use att_analysis::model::{Retimer, Walker, effects};
 use att_decoder::isa::Unit;
 use att_decoder::{Category, Code, Generation, Instruction, Pc, Sink, Trace, Wants, WavePiece};
 use serde::Serialize;
@@ -54,6 +54,7 @@ pub(crate) struct Picture {
 pub(crate) struct Timeline {
     code: Code,
     generation: Generation,
+    retimer: Retimer,
     walker: Walker,
     /// For each category of what has no place, and then each site of the stream, its index in `sites`.
     indices: Vec<Option<u32>>,
@@ -90,6 +91,7 @@ impl Timeline {
         let generation = trace.generation().unwrap_or(Generation::Gfx9);
         let walker = Walker::new(code.clone(), generation);
         Self {
+            retimer: Retimer::new(&code, generation),
             code,
             generation,
             walker,
@@ -125,6 +127,7 @@ impl Sink for Timeline {
     }
 
     fn wave(&mut self, piece: &WavePiece<'_>) {
+        let piece = &self.retimer.retime(piece);
         let info = piece.info();
         if piece.first_index() == 0 && piece.instructions().len() == 0 {
             return;

@@ -3,7 +3,16 @@
 /** @import { PageWave } from "att/types" */
 
 /** The classes of time, in the library's order. */
-export const CLASSES = ["issuing", "stalled", "memory", "lds", "barrier", "other_wait", "idle"];
+export const CLASSES = [
+  "issuing",
+  "stalled",
+  "memory",
+  "lds",
+  "barrier",
+  "other_wait",
+  "idle",
+  "unknown_wait",
+];
 export const ISSUING = 0;
 export const IDLE = 6;
 

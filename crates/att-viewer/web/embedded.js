@@ -15,21 +15,24 @@ function totals({ picture }, [from, to], id) {
   /** @type {RangeTotals["figures"]} */
   const figures = {};
   let isPartial = false;
+  const within = (/** @type {number} */ start, /** @type {number} */ end) =>
+    Math.max(0, Math.min(end, to) - Math.max(start, from));
   for (const wave of picture?.waves ?? []) {
     if ((id !== null && wave.id !== id) || wave.begin >= to || wave.end < from) continue;
     const all = instructionsOf(wave);
     isPartial ||= wave.is_cut_short && all.before(all.count) < to;
     let isFirst = true;
     for (let index = 0; index < all.count; index++) {
-      if (all.time[index] < from || all.time[index] >= to) continue;
+      if (all.before(index + 1) <= from && all.time[index] < from) continue;
+      if (all.before(index) >= to) break;
       const [key, text] = picture?.sites[all.site[index]] ?? ["", ""];
       const sums = (figures[key] ??= [0, 0, 0, null]);
-      // A gfx9 barrier has two records. And what lies before the range is not part of it.
+      // A gfx9 barrier has two records.
       const isSecondRecord = !isFirst && all.site[index - 1] === all.site[index] && text === "s_barrier";
-      const before = isFirst && index > 0 ? all.time[index] : Math.max(from, all.before(index));
+      const time = all.time[index];
       sums[0] += isSecondRecord ? 0 : 1;
-      sums[1] += all.duration[index] + Math.max(0, all.time[index] - before);
-      sums[2] += all.stall[index];
+      sums[1] += within(all.before(index), time) + within(time, time + all.duration[index]);
+      sums[2] += within(time, time + all.stall[index]);
       isFirst = false;
     }
   }

@@ -42,26 +42,26 @@
  * @property {Gpu | null} gpu The GPU, if a side file describes it.
  * @property {Launch | null} launch Its grid and real duration, if a side file has them.
  * @property {DispatchHealth} health How far its traces can be trusted.
- * @property {number} span_cycles Cycles from its first launch to its last end, on the engine that took longest.
- * @property {number | null} span_microseconds The same in real time, if the traces have readings of a clock and fewer than 32 dispatches each.
- * @property {number} launched_waves Its waves on all compute units of the traced engines.
+ * @property {number | null} span_cycles Cycles from its first launch to its last end, on the engine that took longest.
+ * @property {number | null} span_microseconds The same in real time, if the traces have readings of a clock.
+ * @property {number | null} launched_waves Its waves on all compute units of the traced engines.
  * @property {number} waves Those of them on the traced compute units.
  * @property {number} waves_with_instructions Those of them that have instruction records.
  * @property {Spread} lifetime_cycles The lifetimes of the traced waves that ran from launch to end.
- * @property {Record<string, number>} time_cycles Where the time of the waves went.
+ * @property {Record<string, number | null>} time_cycles Where the time of the waves went.
  * @property {Record<string, number>} executions_by_unit Executions of instructions, by the name of their unit.
  * @property {LoopFigures | null} hottest_loop The loop with the most cycles outside the loops within it.
  * @property {ResourceFigures} resources What the kernel takes of a compute unit.
  * @property {OccupancyFigures} occupancy How many waves were resident, and how many could have been.
  * @property {Array<UnitFigures>} units How each kind of unit was used.
  * @property {Traffic | null} traffic The bytes that were moved, if any instruction has a place.
- * @property {Array<CounterTotal>} counters The streamed counters, if the traces have any, and fewer than 32 dispatches each.
+ * @property {Array<CounterTotal>} counters The streamed counters, if the traces have any.
  * @property {Array<Advice>} advice The causes of lost time, as `Advise` gives them.
  * @property {Outlook} outlook What is left to gain, all in all.
  */
 
 /**
- * A GPU, as a side file describes it.
+ * A GPU, as a side file or a container describes it.
  * @typedef {object} Gpu
  * @property {string} chip Its chip, such as `gfx942`.
  * @property {string | null} product What it is sold as.
@@ -91,7 +91,7 @@
 /**
  * How far the traces of one dispatch can be trusted.
  * @typedef {object} DispatchHealth
- * @property {number} placed_share The share of the instruction records that have a place in the code.
+ * @property {number | null} placed_share The share of the instruction records that have a place in the code.
  * @property {number} unfinished_waves The traced waves whose end the trace lacks.
  * @property {Array<string>} problems The kinds of what `check` would find.
  */
@@ -109,7 +109,7 @@
 
 /**
  * Cycles by `TimeClass`, which is its index.
- * @typedef {Record<string, number>} TimeSplit
+ * @typedef {Record<string, number | null>} TimeSplit
  */
 
 /**
@@ -153,7 +153,7 @@
  * How many waves were resident, and how many could have been.
  * @typedef {object} OccupancyFigures
  * @property {number | null} mean_waves_per_simd The mean number of waves that a SIMD held while it held any.
- * @property {number} peak_waves_per_simd The most that one held.
+ * @property {number | null} peak_waves_per_simd The most that one held.
  * @property {number | null} possible_waves_per_simd The most that the kernel's resources allow.
  * @property {Array<string>} limits The name of every limit that by itself allows no more.
  */
@@ -163,21 +163,21 @@
  * @typedef {object} UnitFigures
  * @property {string} unit Its name, such as `vector_memory`.
  * @property {number | null} busy_share How much of the time it was in use, if that is known.
- * @property {number} stall_cycles The cycles in which waves stalled to issue to it.
- * @property {number} stall_share Their share of wave time.
+ * @property {number | null} stall_cycles The cycles in which waves stalled to issue to it. Without code, those of the matrix unit count for the vector unit.
+ * @property {number | null} stall_share Their share of wave time.
  */
 
 /**
- * The bytes that the traced waves of the mean compute unit moved. A trace does not say which lanes were active, so all count.
+ * The bytes that the traced waves of the mean compute unit moved. A trace does not say which lanes were active, so all count. A figure is unknown if any of its instructions does not say how wide it is.
  * @typedef {object} Traffic
- * @property {number} loaded_bytes By loads from vector memory.
- * @property {number} stored_bytes By stores and atomics.
- * @property {number} lds_bytes By LDS instructions.
- * @property {number} bytes_per_cycle Loaded and stored bytes, over the cycles in which the compute unit held a traced wave.
- * @property {number} bytes_in_flight The mean bytes of the loads that had been issued and not yet been waited for. Those really in flight are no more.
+ * @property {number | null} loaded_bytes By loads from vector memory.
+ * @property {number | null} stored_bytes By stores and atomics.
+ * @property {number | null} lds_bytes By LDS instructions.
+ * @property {number | null} bytes_per_cycle Loaded and stored bytes, over the cycles in which the compute unit held a traced wave.
+ * @property {number | null} bytes_in_flight The mean bytes of the loads that had been issued and not yet been waited for. Those really in flight are no more.
  * @property {number} assumed_lanes The lanes that each access was taken to have.
  * @property {number} traced_simds How many of a compute unit's four SIMDs are traced, and so are in these figures.
- * @property {number} unsized_accesses Executions whose width is not known, and which are left out.
+ * @property {number} unsized_accesses Executions whose width is not known.
  */
 
 /**

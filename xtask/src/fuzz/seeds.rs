@@ -64,7 +64,22 @@ fn seeds(target: &str, elf: &[u8]) -> Result<Vec<Vec<u8>>> {
             vec![exported(&[shared, own].concat())?.join(&0)]
         }
         "archive" => vec![archive()?],
-        "rgp" => vec![containers::rgp(&[&trace(Generation::Gfx11)], elf, 0x1000)],
+        "rgp" => {
+            let stream = trace(Generation::Gfx11);
+            let streams = vec![(0, 0, &stream[..])];
+            let rdf = containers::Rdf {
+                chip: [11, 0, 0],
+                streams,
+                code_objects: vec![(0x1000, elf)],
+                ..Default::default()
+            };
+            vec![containers::rgp(&[&stream], elf, 0x1000), rdf.bytes(|_| None)]
+        }
+        // The target puts the first bytes back.
+        "pickle" => vec![
+            containers::tinygrad_profile(&[&trace(Generation::Gfx11)], &elf[..256], 0x1000)
+                .split_off(3),
+        ],
         _ => generations
             .filter(|generation| target.strip_prefix("lex_") == Some(generation.name()))
             .map(|generation| trace(generation).split_off(HEADER_BYTES))

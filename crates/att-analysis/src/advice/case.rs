@@ -29,7 +29,7 @@ pub(super) struct Case<'a> {
     pub(super) overview: &'a Overview,
     pub(super) usage: &'a UnitUse,
     pub(super) language: Language,
-    /// The cycles of all traced waves, and at least 1.
+    /// The wave time that rules can see, which is that of the placed instructions if there are any. It is at least 1.
     pub(super) wave_cycles: f64,
     /// The bounds of the items so far, added up.
     pub(super) granted_share: f64,
@@ -52,12 +52,17 @@ pub(super) struct AwaitedAccesses {
 impl<'a> Case<'a> {
     pub(super) fn new(subject: Advised<'a>, overview: &'a Overview, usage: &'a UnitUse) -> Self {
         let sites = overview.delays.sites.iter();
+        let placed_cycles = overview.waves.waits.placed_cycles();
         Self {
             subject,
             overview,
             usage,
             language: Language::of(subject, overview.flow.nodes.keys().copied()),
-            wave_cycles: overview.waves.waits.time.total().max(1) as f64,
+            wave_cycles: if placed_cycles > 0 {
+                placed_cycles
+            } else {
+                overview.waves.waits.time.total().max(1)
+            } as f64,
             granted_share: 0.0,
             looped: overview.flow.loops.iter().flat_map(|found| &found.body).copied().collect(),
             unclaimed: sites.map(|(&pc, site)| (pc, site.stalls.unfilled as f64)).collect(),

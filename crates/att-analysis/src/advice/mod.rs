@@ -173,7 +173,7 @@ pub fn advise(subject: Advised<'_>, overview: &Overview) -> Assessment {
 }
 
 fn loop_figures(case: &Case<'_>, pc: Pc) -> Option<LoopFigures> {
-    Some(LoopFigures::of(case.loop_around(pc)?, case.overview.flow.cycles, case.code()))
+    Some(LoopFigures::of(case.loop_around(pc)?, case.overview.flow.placed_cycles, case.code()))
 }
 
 fn outlook(case: &Case<'_>, items: &[Advice]) -> Outlook {
@@ -209,7 +209,7 @@ fn outlook(case: &Case<'_>, items: &[Advice]) -> Outlook {
     };
     if is_placed && unplaced_share >= MIN_MENTIONED_UNPLACED {
         message += &format!(
-            " The bounds leave out the {} of instructions that are not placed, so a remedy may save more.",
+            " The bounds are shares of the time that could be seen, since {} of the instructions are not placed.",
             percent(unplaced_share)
         );
     }

@@ -8,7 +8,7 @@ use crate::model::mnemonic;
 use att_stream::isa::Access;
 use att_stream::isa::Direction;
 use att_stream::isa::Unit;
-use att_stream::{Category, Code, Generation, Pc};
+use att_stream::{Code, Generation, Pc};
 use serde::Serialize;
 
 use crate::words::{share, unit_name};
@@ -22,34 +22,34 @@ pub struct UnitFigures {
     pub unit: &'static str,
     /// How much of the time it was in use, if that is known.
     pub busy_share: Option<f64>,
-    /// The cycles in which waves stalled to issue to it.
-    pub stall_cycles: i64,
+    /// The cycles in which waves stalled to issue to it. Without code, those of the matrix unit count for the vector unit.
+    pub stall_cycles: Option<i64>,
     /// Their share of wave time.
-    pub stall_share: f64,
+    pub stall_share: Option<f64>,
 }
 
 /// The bytes that the traced waves of the mean compute unit moved. A trace does not say which lanes were
-/// active, so all count.
+/// active, so all count. A figure is unknown if any of its instructions does not say how wide it is.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct Traffic {
     /// By loads from vector memory.
-    pub loaded_bytes: f64,
+    pub loaded_bytes: Option<f64>,
     /// By stores and atomics.
-    pub stored_bytes: f64,
+    pub stored_bytes: Option<f64>,
     /// By LDS instructions.
-    pub lds_bytes: f64,
+    pub lds_bytes: Option<f64>,
     /// Loaded and stored bytes, over the cycles in which the compute unit held a traced wave.
-    pub bytes_per_cycle: f64,
+    pub bytes_per_cycle: Option<f64>,
     /// The mean bytes of the loads that had been issued and not yet been waited for. Those really in
     /// flight are no more.
-    pub bytes_in_flight: f64,
+    pub bytes_in_flight: Option<f64>,
     /// The lanes that each access was taken to have.
     pub assumed_lanes: u32,
     /// How many of a compute unit's four SIMDs are traced, and so are in these figures.
     pub traced_simds: u32,
-    /// Executions whose width is not known, and which are left out.
+    /// Executions whose width is not known.
     pub unsized_accesses: u64,
 }
 
@@ -120,20 +120,45 @@ fn units(overview: &Overview) -> Vec<(Unit, UnitFigures)> {
     let simds = overview.waves.all_simds();
     let of_simd = |cycles: i64| Some(share(cycles, simds.occupied_cycles).clamp(0.0, 1.0));
     let of_unit = |cycles: i64| Some(share(cycles, delays.compute_unit_cycles).clamp(0.0, 1.0));
-    // Without its code, a matrix instruction looks like any other vector instruction.
-    let lacks_code = overview.profile.unplaced.contains_key(&Category::Valu);
-    let figures = |unit: Unit, busy_share: Option<f64>, stall_cycles: i64| {
-        let stall_share = share(stall_cycles, wave_cycles);
-        (unit, UnitFigures { unit: unit_name(unit), busy_share, stall_cycles, stall_share })
-    };
+    let figures =
+        |unit: Unit, busy_share: Option<f64>, stall_cycles: Option<i64>, of_cycles: i64| {
+            let stall_share = stall_cycles.map(|cycles| share(cycles, of_cycles));
+            (unit, UnitFigures { unit: unit_name(unit), busy_share, stall_cycles, stall_share })
+        };
     let stalled = delays.stalled;
+    // Only its code tells a matrix instruction from a vector instruction.
+    let placed_cycles = overview.waves.waits.placed_cycles();
+    let [matrix, vector] = match simds.seen_cycles() {
+        Some(seen) => {
+            let vector_use = (delays.in_use.vector - delays.unplaced_vector_use) as f64 / seen;
+            let vector_stalls = stalled.vector - delays.unplaced_vector_stalls;
+            [
+                figures(Unit::Matrix, simds.matrix_busy(), Some(stalled.matrix), placed_cycles),
+                figures(
+                    Unit::Vector,
+                    Some(vector_use.clamp(0.0, 1.0)),
+                    Some(vector_stalls),
+                    placed_cycles,
+                ),
+            ]
+        }
+        None => [
+            figures(Unit::Matrix, None, None, wave_cycles),
+            figures(Unit::Vector, of_simd(delays.in_use.vector), Some(stalled.vector), wave_cycles),
+        ],
+    };
     vec![
-        figures(Unit::Matrix, simds.matrix_busy().filter(|_| !lacks_code), stalled.matrix),
-        figures(Unit::Vector, of_simd(delays.in_use.vector), stalled.vector),
-        figures(Unit::Scalar, of_simd(delays.in_use.scalar), stalled.scalar),
-        figures(Unit::VectorMemory, of_unit(delays.in_use.vector_memory), stalled.vector_memory),
-        figures(Unit::Lds, of_unit(delays.in_use.lds), stalled.lds),
-        figures(Unit::ScalarMemory, None, stalled.scalar_memory),
+        matrix,
+        vector,
+        figures(Unit::Scalar, of_simd(delays.in_use.scalar), Some(stalled.scalar), wave_cycles),
+        figures(
+            Unit::VectorMemory,
+            of_unit(delays.in_use.vector_memory),
+            Some(stalled.vector_memory),
+            wave_cycles,
+        ),
+        figures(Unit::Lds, of_unit(delays.in_use.lds), Some(stalled.lds), wave_cycles),
+        figures(Unit::ScalarMemory, None, Some(stalled.scalar_memory), wave_cycles),
     ]
 }
 
@@ -143,41 +168,40 @@ fn traffic(overview: &Overview, executed: &BTreeMap<Pc, ExecutedSite>) -> Option
     }
     let lanes = overview.resources.wave_size;
     let compute_units = overview.delays.compute_units.max(1) as f64;
-    let cycles = overview.delays.compute_unit_cycles.max(1) as f64;
-    let mut traffic = Traffic {
-        loaded_bytes: 0.0,
-        stored_bytes: 0.0,
-        lds_bytes: 0.0,
-        bytes_per_cycle: 0.0,
-        bytes_in_flight: 0.0,
-        assumed_lanes: lanes,
-        traced_simds: if overview.generation == Generation::Gfx9 { 4 } else { 1 },
-        unsized_accesses: 0,
+    let seen_cycles = (overview.delays.compute_unit_cycles as f64
+        * overview.waves.all_simds().placed_share())
+    .max(1.0);
+    let accesses = || executed.values().filter_map(|site| Some((site, site.access?)));
+    let total = |is_meant: fn(Option<Unit>, Direction) -> bool| {
+        let mut meant = accesses().filter(|(site, access)| is_meant(site.unit, access.direction));
+        meant.try_fold(0.0, |sum, (site, access)| {
+            Some(sum + f64::from(access.bytes? * lanes) * site.executions as f64)
+        })
     };
-    for &ExecutedSite { unit, access, executions } in executed.values() {
-        let Some(Access { direction, bytes }) = access else { continue };
-        let Some(bytes) = bytes else {
-            traffic.unsized_accesses += executions;
-            continue;
-        };
-        let total = match (unit, direction) {
-            (Some(Unit::Lds), _) => &mut traffic.lds_bytes,
-            (_, Direction::Load) => &mut traffic.loaded_bytes,
-            _ => &mut traffic.stored_bytes,
-        };
-        *total += f64::from(bytes * lanes) * executions as f64 / compute_units;
-    }
-    traffic.bytes_per_cycle =
-        (traffic.loaded_bytes + traffic.stored_bytes) * compute_units / cycles;
+    let loaded = total(|unit, direction| unit != Some(Unit::Lds) && direction == Direction::Load);
+    let stored = total(|unit, direction| unit != Some(Unit::Lds) && direction != Direction::Load);
 
+    let mut byte_cycles = 0.0;
     for source in overview.waves.waits.waits.values().flat_map(|wait| &wait.sources) {
         if let Some(ExecutedSite { unit: Some(Unit::VectorMemory), access, .. }) =
             executed.get(&source.pc)
             && let Some(Access { direction: Direction::Load, bytes: Some(bytes) }) = access
         {
             let outstanding = source.latency.mean().unwrap_or(0.0) * source.latency.count() as f64;
-            traffic.bytes_in_flight += f64::from(bytes * lanes) * outstanding / cycles;
+            byte_cycles += f64::from(bytes * lanes) * outstanding;
         }
     }
-    Some(traffic)
+    Some(Traffic {
+        loaded_bytes: loaded.map(|bytes| bytes / compute_units),
+        stored_bytes: stored.map(|bytes| bytes / compute_units),
+        lds_bytes: total(|unit, _| unit == Some(Unit::Lds)).map(|bytes| bytes / compute_units),
+        bytes_per_cycle: loaded.zip(stored).map(|(loaded, stored)| (loaded + stored) / seen_cycles),
+        bytes_in_flight: loaded.map(|_| byte_cycles / seen_cycles),
+        assumed_lanes: lanes,
+        traced_simds: if overview.generation == Generation::Gfx9 { 4 } else { 1 },
+        unsized_accesses: accesses()
+            .filter(|(_, access)| access.bytes.is_none())
+            .map(|(site, _)| site.executions)
+            .sum(),
+    })
 }

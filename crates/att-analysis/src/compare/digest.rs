@@ -141,7 +141,7 @@ impl Digest {
             is_placed: placed > 0 && share(unplaced, placed + unplaced) <= MAX_UNPLACED_SHARE,
             waves: waves.waves,
             waves_with_instructions: profile.waves,
-            wave_cycles: flow.cycles,
+            wave_cycles: flow.placed_cycles,
             mean_lifetime: waves.lifetimes.mean(),
             span_cycles: has_span.then_some(residency.span_cycles as f64),
             iteration_mix,

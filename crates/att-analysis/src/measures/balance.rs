@@ -16,6 +16,8 @@ pub struct UnitLoad {
     pub peak_waves: u64,
     /// Those whose end the trace lacks.
     pub running: u64,
+    /// Whether its engine held waves already when the trace began, which are not counted.
+    pub has_missed_waves: bool,
     /// When its first wave was launched.
     pub begin: i64,
     /// When its last wave ended.
@@ -25,6 +27,11 @@ pub struct UnitLoad {
 }
 
 impl UnitLoad {
+    /// Whether the trace has all its waves, from launch to end.
+    pub fn is_whole(&self) -> bool {
+        self.running == 0 && !self.has_missed_waves
+    }
+
     /// How many of its SIMDs got a wave.
     pub fn simds(&self) -> u32 {
         self.simds.count_ones()
@@ -39,6 +46,7 @@ pub type EngineLoad = BTreeMap<u8, UnitLoad>;
 pub struct Balance {
     current: Option<EngineLoad>,
     ended: Vec<EngineLoad>,
+    has_missed_waves: bool,
 }
 
 impl Sink for Balance {
@@ -47,8 +55,10 @@ impl Sink for Balance {
     }
 
     fn occupancy(&mut self, batch: &[Occupancy]) {
-        for record in batch.iter().filter(|record| !record.is_missed_start) {
-            if record.is_start {
+        for record in batch {
+            if record.is_missed_start {
+                self.has_missed_waves = true;
+            } else if record.is_start {
                 let begun = UnitLoad { begin: record.time, ..UnitLoad::default() };
                 let unit = self.current.get_or_insert_default().entry(record.cu).or_insert(begun);
                 unit.waves += 1;
@@ -65,6 +75,10 @@ impl Sink for Balance {
     }
 
     fn end(&mut self, _: &StreamSummary) {
+        let has_missed_waves = std::mem::take(&mut self.has_missed_waves);
+        for unit in self.current.iter_mut().flat_map(EngineLoad::values_mut) {
+            unit.has_missed_waves = has_missed_waves;
+        }
         self.ended.extend(self.current.take());
     }
 }

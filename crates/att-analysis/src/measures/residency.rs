@@ -33,6 +33,18 @@ pub struct ResidencyReport {
     pub step_cycles: i64,
 }
 
+impl ResidencyReport {
+    /// The span, unless no launch is recorded.
+    pub fn span(&self) -> Option<i64> {
+        (self.waves > 0).then_some(self.span_cycles)
+    }
+
+    /// Whether its counts are known. They are not if there are `traced_waves` and yet no launch.
+    pub fn is_known(&self, traced_waves: u64) -> bool {
+        self.waves > 0 || traced_waves == 0
+    }
+}
+
 #[derive(Clone, Copy, Debug, Default)]
 struct SimdResidency {
     /// A bit for each slot that is taken.

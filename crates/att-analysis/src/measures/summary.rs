@@ -12,7 +12,8 @@ use att_stream::{
 use super::balance::{Balance, EngineLoad};
 use super::delays::{DelayReport, Delays};
 use super::units::ActiveUnits;
-use crate::model::effects;
+use crate::Shortfalls;
+use crate::model::{Retimer, effects};
 use crate::{
     Analysis, Exposure, Flow, FlowGraph, HiddenLatency, Profile, Residency, ResidencyReport,
     Resources, Totals, WaveReport, Waves,
@@ -58,6 +59,8 @@ impl BitOr for Parts {
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Overview {
+    /// Whether it was measured from waves. Otherwise it is [of totals](Summary::of_totals), and has only its `profile`.
+    pub has_waves: bool,
     /// The format of the trace.
     pub generation: Generation,
     /// What the kernel takes, and the occupancy that this allows.
@@ -72,6 +75,9 @@ pub struct Overview {
     pub waves: WaveReport,
     /// Totals of each instruction.
     pub profile: Profile,
+    /// The same as AMD's tools give them, where that differs. They leave the time of a wait on gfx10 to the next
+    /// instruction.
+    pub recorded_profile: Option<Profile>,
     /// How many of those cycles other waves' work hid.
     pub exposure: BTreeMap<Pc, Exposure>,
     /// Branches and loops.
@@ -83,6 +89,11 @@ pub struct Overview {
 }
 
 impl Overview {
+    /// The totals of each instruction, as AMD's tools give them.
+    pub fn as_recorded(&self) -> &Profile {
+        self.recorded_profile.as_ref().unwrap_or(&self.profile)
+    }
+
     /// About how much memory it takes.
     pub fn size_in_bytes(&self) -> usize {
         /// An entry in each of the tables by instruction, with the nodes of their trees.
@@ -110,7 +121,11 @@ pub struct Summary {
     generation: Generation,
     record: Option<Dispatch>,
     entry: Pc,
+    retimer: Retimer,
     totals: Option<Totals>,
+    recorded_totals: Option<Totals>,
+    /// The totals, where they are given and not measured.
+    given: Option<Profile>,
     flow: Option<Flow>,
     occupancy: Option<(Residency, (Balance, ActiveUnits))>,
     /// Each of these takes about as long as all of the above, and so is a share for another thread.
@@ -135,6 +150,9 @@ impl Summary {
             generation: Generation::Gfx9,
             record: None,
             entry: Pc::NULL,
+            retimer: Retimer::new(&code, Generation::Gfx9),
+            recorded_totals: None,
+            given: None,
             totals: parts.contains(Parts::TOTALS).then(Totals::default),
             flow: parts.contains(Parts::FLOW).then(|| Flow::new(code.clone())),
             occupancy: parts.contains(Parts::OCCUPANCY).then(Default::default),
@@ -142,6 +160,11 @@ impl Summary {
             exposure: parts.contains(Parts::EXPOSURE).then(|| HiddenLatency::new(code.clone())),
             code,
         }
+    }
+
+    /// One that measures nothing, and gives the totals that a profiler has already added up.
+    pub fn of_totals(code: Code, profile: Profile) -> Self {
+        Self { given: Some(profile), ..Self::of_parts(code, Parts(0)) }
     }
 
     /// Labels the waves that it will take with the number of their shader engine.
@@ -161,7 +184,7 @@ impl Summary {
     }
 
     fn without_parts(&self) -> Self {
-        Self::of_parts(self.code.clone(), Parts(0))
+        Self { retimer: self.retimer.clone(), ..Self::of_parts(self.code.clone(), Parts(0)) }
     }
 }
 
@@ -178,6 +201,10 @@ impl Sink for Summary {
 
     fn begin(&mut self, stream: &StreamInfo) {
         self.generation = stream.generation;
+        self.retimer = Retimer::new(&self.code, stream.generation);
+        if self.retimer.is_needed() && self.totals.is_some() {
+            self.recorded_totals.get_or_insert_default();
+        }
         self.sinks().into_iter().for_each(|sink| sink.begin(stream));
     }
 
@@ -189,7 +216,9 @@ impl Sink for Summary {
 
     fn wave(&mut self, piece: &WavePiece<'_>) {
         self.note_entry(piece.info().entry);
-        self.sinks().into_iter().for_each(|sink| sink.wave(piece));
+        self.recorded_totals.wave(piece);
+        let Self { retimer, totals, flow, waves, exposure, .. } = self;
+        ((totals, flow), (waves, exposure)).wave(&retimer.retime(piece));
     }
 
     fn occupancy(&mut self, batch: &[Occupancy]) {
@@ -202,6 +231,7 @@ impl Sink for Summary {
 
     fn end(&mut self, summary: &StreamSummary) {
         self.sinks().into_iter().for_each(|sink| sink.end(summary));
+        self.recorded_totals.end(summary);
     }
 }
 
@@ -212,6 +242,7 @@ impl Analysis for Summary {
         self.record = self.record.or(other.record);
         self.note_entry(other.entry);
         self.totals.merge(other.totals);
+        self.recorded_totals.merge(other.recorded_totals);
         self.flow.merge(other.flow);
         self.occupancy.merge(other.occupancy);
         self.waves.merge(other.waves);
@@ -224,13 +255,15 @@ impl Analysis for Summary {
         let is_for_advice = delays.is_some();
         let (residency, (engines, active_units)) = self.occupancy.finish().unwrap_or_default();
         let mut overview = Overview {
+            has_waves: self.given.is_none(),
             generation,
             resources: Resources::default(),
             residency,
             engines,
             active_units,
             waves: self.waves.finish().unwrap_or_default(),
-            profile: self.totals.finish().unwrap_or_default(),
+            profile: self.given.or(self.totals.finish()).unwrap_or_default(),
+            recorded_profile: self.recorded_totals.finish(),
             exposure: self.exposure.finish().unwrap_or_default(),
             flow: self.flow.finish().unwrap_or_default(),
             mix: BTreeMap::new(),
@@ -247,6 +280,10 @@ impl Analysis for Summary {
             overview.resources.hold_against(overview.residency.peak_per_cu);
         }
         overview
+    }
+
+    fn shortfalls(overview: &Overview) -> Shortfalls {
+        &overview.flow.shortfalls | &overview.waves.waits.shortfalls
     }
 
     fn prime(&mut self, piece: &WavePiece<'_>) {
@@ -276,6 +313,7 @@ impl Analysis for Summary {
 
     fn compact(&mut self) {
         self.totals.compact();
+        self.recorded_totals.compact();
         self.flow.compact();
         self.waves.compact();
         self.exposure.compact();

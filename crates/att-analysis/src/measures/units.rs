@@ -10,7 +10,7 @@ use crate::Analysis;
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct ActiveUnits {
-    /// The traced compute unit of each engine.
+    /// The traced compute unit of each engine, where that is known.
     pub traced: BTreeSet<u8>,
     /// From gfx10 on, the one SIMD that was traced.
     pub traced_simd: Option<u8>,
@@ -24,7 +24,9 @@ impl Sink for ActiveUnits {
     }
 
     fn begin(&mut self, stream: &StreamInfo) {
-        self.traced.insert(stream.traced_cu);
+        if !stream.is_traced_unit_unknown {
+            self.traced.insert(stream.traced_cu);
+        }
         self.traced_simd = stream.traced_simd;
     }
 

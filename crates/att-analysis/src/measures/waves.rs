@@ -52,24 +52,35 @@ pub struct SimdUse {
     pub occupied_cycles: i64,
     /// The cycles of their lives.
     pub wave_cycles: i64,
+    unplaced_cycles: i64,
     matrix_cycles: u64,
     has_unknown_matrix_cycles: bool,
 }
 
 impl SimdUse {
-    /// The fraction of `occupied_cycles` in which the matrix unit was held, if the cycles of every
-    /// matrix instruction are known.
+    /// The fraction of the waves' time in which it is known which instruction ran.
+    pub fn placed_share(&self) -> f64 {
+        (self.wave_cycles - self.unplaced_cycles) as f64 / self.wave_cycles.max(1) as f64
+    }
+
+    /// The part of `occupied_cycles` that placed instructions account for, if any do.
+    pub fn seen_cycles(&self) -> Option<f64> {
+        Some(self.occupied_cycles as f64 * self.placed_share()).filter(|&cycles| cycles > 0.0)
+    }
+
+    /// The fraction of those in which the matrix unit was held, if the cycles of every matrix instruction are known.
     pub fn matrix_busy(&self) -> Option<f64> {
         if self.has_unknown_matrix_cycles {
             return None;
         }
         // The last matrix instructions can still be running when their wave ends.
-        Some((self.matrix_cycles as f64 / self.occupied_cycles.max(1) as f64).min(1.0))
+        Some((self.matrix_cycles as f64 / self.seen_cycles()?).min(1.0))
     }
 
     fn add(&mut self, other: Self) {
         self.occupied_cycles = self.occupied_cycles.saturating_add(other.occupied_cycles);
         self.wave_cycles = self.wave_cycles.saturating_add(other.wave_cycles);
+        self.unplaced_cycles = self.unplaced_cycles.saturating_add(other.unplaced_cycles);
         self.matrix_cycles += other.matrix_cycles;
         self.has_unknown_matrix_cycles |= other.has_unknown_matrix_cycles;
     }
@@ -135,6 +146,7 @@ impl Waves {
         let added = SimdUse {
             occupied_cycles: self.stretches.entry(info.simd).or_default().add(life),
             wave_cycles,
+            unplaced_cycles: tally.unplaced_cycles,
             matrix_cycles: tally.matrix_cycles,
             has_unknown_matrix_cycles: tally.has_unknown_matrix_cycles,
         };

@@ -9,6 +9,10 @@ use super::time_split::TimeClass;
 /// No counter counts further. The hardware holds an instruction back until an older one completes.
 const MAX_OUTSTANDING: usize = 64;
 
+/// A busy LDS answers within so many cycles, and so many more for each access that is ahead in its queue.
+const LDS_REACH_CYCLES: i64 = 256;
+const LDS_CYCLES_PER_ACCESS: i64 = 16;
+
 /// An execution of a memory instruction.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Outstanding {
@@ -71,6 +75,19 @@ fn empty_ring() -> Box<[Outstanding; MAX_OUTSTANDING]> {
     Box::new([Outstanding::default(); _])
 }
 
+/// For a wait that names both LDS and memory, keeps the accesses of the kind that ended it. That is memory, which
+/// takes many times longer, unless its accesses are old and the wait is over within the reach of LDS.
+#[inline(never)]
+fn blame_one_kind(awaited: &mut Vec<Outstanding>, over: i64) -> TimeClass {
+    let ages = |lds: u16| {
+        awaited.iter().filter(move |access| access.lds == lds).map(|access| over - access.issued)
+    };
+    let reach = LDS_REACH_CYCLES + LDS_CYCLES_PER_ACCESS * ages(1).count() as i64;
+    let is_of_lds = ages(1).any(|age| age <= reach) && ages(0).all(|age| age > reach);
+    awaited.retain(|access| access.lds == u16::from(is_of_lds));
+    if is_of_lds { TimeClass::Lds } else { TimeClass::Memory }
+}
+
 /// For each counter, the accesses that complete in order and those that need not.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct WaitCounters([[AccessQueue; 2]; COUNTERS]);
@@ -94,9 +111,14 @@ impl WaitCounters {
     }
 
     /// Takes out what must have completed once the wait is over, and puts those that are to blame in
-    /// `awaited`. Returns the class of the wait.
+    /// `awaited`. Returns the class of the wait, which is `over` at that time.
     #[inline(never)]
-    pub(super) fn wait(&mut self, limits: &Limits, awaited: &mut Vec<Outstanding>) -> TimeClass {
+    pub(super) fn wait(
+        &mut self,
+        limits: &Limits,
+        over: i64,
+        awaited: &mut Vec<Outstanding>,
+    ) -> TimeClass {
         awaited.clear();
         for &(counter, limit) in &limits.counts {
             let [ordered, unordered] = &mut self.0[counter];
@@ -115,11 +137,7 @@ impl WaitCounters {
             _ if awaited.is_empty() => limits.class,
             0 => TimeClass::Memory,
             all if all == awaited.len() => TimeClass::Lds,
-            // LDS answers many times sooner than memory, so beside that it is not to blame.
-            _ => {
-                awaited.retain(|access| access.lds == 0);
-                TimeClass::Memory
-            }
+            _ => blame_one_kind(awaited, over),
         }
     }
 

@@ -8,6 +8,7 @@
 mod counters;
 mod effects;
 mod iterations;
+mod retimer;
 mod roles;
 mod step;
 pub(crate) mod time_split;
@@ -16,6 +17,7 @@ mod walker;
 pub use counters::Outstanding;
 pub use effects::{effects, mnemonic};
 pub use iterations::{Iterations, LoopShape};
+pub use retimer::Retimer;
 pub(crate) use roles::{Meaning, Role, Roles};
 pub use step::Step;
 pub(crate) use walker::Follower;

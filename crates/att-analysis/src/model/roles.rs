@@ -46,6 +46,8 @@ pub(crate) enum Role {
     /// The wave was in a trap, or switched out.
     Away,
     Unplaced,
+    /// It has no place, and waits for something.
+    UnknownWait,
 }
 
 /// The counters that a wait names, each with the count to which it must fall.
@@ -135,7 +137,9 @@ impl Roles {
         }
         let known = self.by_site[site];
         match known.role {
-            Role::Unplaced if category == Category::Immediate => Meaning::new(Role::Pause, None),
+            Role::Unplaced if category == Category::Immediate => {
+                Meaning::new(Role::UnknownWait, None)
+            }
             Role::Unplaced => Meaning::new(Role::Plain, unit_of(category)),
             Role::Barrier { .. }
                 if category == Category::Message && self.generation == Generation::Gfx9 =>

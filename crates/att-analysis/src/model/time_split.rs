@@ -16,10 +16,12 @@ pub enum TimeClass {
     Lds,
     /// It waits at a barrier.
     Barrier,
-    /// It sleeps, ends, is in a trap, or waits for something that is not known.
+    /// It sleeps, ends, is in a trap, or waits for something else.
     OtherWait,
     /// It is between instructions.
     Idle,
+    /// It is in one of the four kinds of wait, and without its code there is no telling which.
+    UnknownWait,
 }
 
 impl TimeClass {
@@ -32,7 +34,11 @@ impl TimeClass {
         Self::Barrier,
         Self::OtherWait,
         Self::Idle,
+        Self::UnknownWait,
     ];
+
+    /// The classes that only the code tells apart.
+    pub const WAITS: [Self; 4] = [Self::Memory, Self::Lds, Self::Barrier, Self::OtherWait];
 
     /// A short name in snake case.
     pub const fn name(self) -> &'static str {
@@ -44,6 +50,7 @@ impl TimeClass {
             Self::Barrier => "barrier",
             Self::OtherWait => "other_wait",
             Self::Idle => "idle",
+            Self::UnknownWait => "unknown_wait",
         }
     }
 }
@@ -53,7 +60,7 @@ impl TimeClass {
 #[cfg_attr(
     feature = "schema",
     derive(schemars::JsonSchema),
-    schemars(with = "std::collections::BTreeMap<String, i64>")
+    schemars(with = "std::collections::BTreeMap<String, Option<i64>>")
 )]
 pub struct TimeSplit([i64; TimeClass::ALL.len()]);
 
@@ -63,9 +70,32 @@ impl TimeSplit {
         self.0.iter().fold(0, |total, &cycles| total.saturating_add(cycles))
     }
 
-    /// One class as a fraction of the total, or 0 if there is no time at all.
-    pub fn share(&self, class: TimeClass) -> f64 {
-        self[class] as f64 / self.total().max(1) as f64
+    /// The cycles of one class, unless it is a kind of wait that could not be told from the others.
+    pub fn known(&self, class: TimeClass) -> Option<i64> {
+        let told_apart =
+            [TimeClass::Memory, TimeClass::Lds, TimeClass::Barrier].map(|class| self[class]);
+        let lacks_code = self[TimeClass::UnknownWait] > 0 && told_apart == [0; 3];
+        let is_unknown = lacks_code && TimeClass::WAITS.contains(&class) && self[class] == 0;
+        (!is_unknown).then_some(self[class])
+    }
+
+    /// One class as a fraction of the total, if it is known. The shares of all classes add up to 1: where only some
+    /// waits are of an unknown kind, those are taken to be like the others.
+    pub fn share(&self, class: TimeClass) -> Option<f64> {
+        let cycles = self.known(class)? as f64;
+        let total = self.total().max(1) as f64;
+        if self.known(TimeClass::Memory).is_none() {
+            return Some(cycles / total);
+        }
+        let known_waits: f64 = TimeClass::WAITS.iter().map(|&wait| self[wait] as f64).sum();
+        let scale = match class {
+            TimeClass::UnknownWait => 0.0,
+            _ if TimeClass::WAITS.contains(&class) => {
+                1.0 + self[TimeClass::UnknownWait] as f64 / known_waits.max(1.0)
+            }
+            _ => 1.0,
+        };
+        Some(scale * cycles / total)
     }
 }
 
@@ -94,6 +124,7 @@ impl AddAssign for TimeSplit {
 /// Cycles by the name of their class.
 impl serde::Serialize for TimeSplit {
     fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        serializer.collect_map(TimeClass::ALL.iter().map(|&class| (class.name(), self[class])))
+        serializer
+            .collect_map(TimeClass::ALL.iter().map(|&class| (class.name(), self.known(class))))
     }
 }

@@ -169,7 +169,7 @@ impl Walker {
             follower.notable(&executed);
             wants_each = follower.wants_each();
         }
-        time[TimeClass::Idle] = idle;
+        time[TimeClass::Idle] += idle;
         time[TimeClass::Stalled] += stalled;
         time[TimeClass::Issuing] = end - course.end - time.total();
         course.end = end;
@@ -198,15 +198,26 @@ impl Walker {
         match meaning.role {
             Role::Raise(raise) => counters.raise(raise, step.site, step.issue(), position),
             Role::Wait { limits, .. } => {
-                class = counters.wait(&self.roles.limits[limits as usize], &mut self.awaited);
+                class = counters.wait(
+                    &self.roles.limits[limits as usize],
+                    step.issue(),
+                    &mut self.awaited,
+                );
                 awaited = &self.awaited;
             }
             Role::Pause | Role::Signal => class = TimeClass::OtherWait,
+            Role::UnknownWait => class = TimeClass::UnknownWait,
             Role::Barrier { .. } => {
                 class = TimeClass::Barrier;
                 held_until = step.end();
             }
-            Role::End | Role::Away => {
+            // AMD's decoders differ on whether its record lasts until the wave has ended. So it is idle time, as is
+            // any that follows.
+            Role::End => {
+                class = TimeClass::Idle;
+                held_until = step.end();
+            }
+            Role::Away => {
                 class = TimeClass::OtherWait;
                 held_until = step.end();
             }

@@ -1,12 +1,13 @@
 //! Cutting the waves of one dispatch down to a window.
 
 use std::collections::HashMap;
+use std::ops::Range;
 
 use att_records::raw::{PieceParts, Timing};
-use att_stream::{WaveInfo, WavePiece};
+use att_stream::{Code, Generation, WaveInfo, WavePiece};
 
 use super::Window;
-use crate::model::{Iterations, LoopShape};
+use crate::model::{Iterations, LoopShape, Retimer};
 
 /// A wave that stays outside the window for more instructions than this has left it for good.
 const MAX_HELD: usize = 1 << 16;
@@ -34,40 +35,66 @@ struct Clipped {
 /// Cuts the waves of one dispatch in one stream down to a window.
 #[derive(Debug)]
 pub struct Clipper<'a> {
+    /// A wait has to have its true length before it is cut.
+    retimer: Retimer,
+    waves: ClippedWaves<'a>,
+}
+
+#[derive(Debug)]
+struct ClippedWaves<'a> {
     window: &'a Window,
     iterations: Option<Iterations>,
     numbers: Vec<Option<u64>>,
+    /// For each instruction of the latest piece, the latest end of those before it.
+    befores: Vec<i64>,
+    /// The same for the next instruction of each wave.
+    ends: HashMap<u64, i64>,
     /// `None` for a wave that has left the window for good.
-    waves: HashMap<u64, Option<Clipped>>,
+    entered: HashMap<u64, Option<Clipped>>,
+    has_lost_any: bool,
 }
 
 impl<'a> Clipper<'a> {
-    /// Iterations are those of the `hottest_loop`.
-    pub fn new(window: &'a Window, hottest_loop: Option<&LoopShape>) -> Self {
-        let iterations = hottest_loop.cloned().map(Iterations::new);
-        Self { window, iterations, numbers: Vec::new(), waves: HashMap::new() }
+    /// For a stream of this `generation` that ran `code`. Iterations are those of the `hottest_loop`.
+    pub fn new(
+        window: &'a Window,
+        code: &Code,
+        generation: Generation,
+        hottest_loop: Option<&LoopShape>,
+    ) -> Self {
+        let waves = ClippedWaves {
+            window,
+            iterations: hottest_loop.cloned().map(Iterations::new),
+            numbers: Vec::new(),
+            befores: Vec::new(),
+            ends: HashMap::new(),
+            entered: HashMap::new(),
+            has_lost_any: false,
+        };
+        Self { retimer: Retimer::new(code, generation), waves }
     }
 
     /// Gives `take` what the window has of `piece`, if there is anything new to say.
     pub fn clip(&mut self, piece: &WavePiece<'_>, mut take: impl FnMut(Counting, &WavePiece<'_>)) {
-        let info = piece.info();
-        if !self.window.has_wave(info.id) {
-            return;
+        if self.waves.window.has_wave(piece.info().id) {
+            self.waves.clip(&self.retimer.retime(piece), &mut take);
         }
-        let parts = PieceParts::of(piece);
-        match &mut self.iterations {
-            Some(iterations) => iterations.number(piece, &mut self.numbers),
-            None => self.numbers.resize(parts.timings.len(), None),
-        }
-        let is_within = |&index: &usize| {
-            self.window.has_instruction(parts.timings[index].time, self.numbers[index])
-        };
-        let first = (0..parts.timings.len()).find(is_within);
-        let last = (0..parts.timings.len()).rfind(is_within);
+    }
 
-        if !self.waves.contains_key(&info.id) {
-            let count = first.unwrap_or(parts.timings.len());
-            let last = parts.last && first.is_none();
+    /// Whether a wave has come back to the window after it was taken to have left for good.
+    pub fn has_lost_any(&self) -> bool {
+        self.waves.has_lost_any
+    }
+}
+
+impl ClippedWaves<'_> {
+    fn clip(&mut self, piece: &WavePiece<'_>, take: &mut dyn FnMut(Counting, &WavePiece<'_>)) {
+        let info = piece.info();
+        let parts = PieceParts::of(piece);
+        let within = self.find_within(piece);
+        if !self.entered.contains_key(&info.id) {
+            let count = within.as_ref().map_or(parts.timings.len(), |within| within.start);
+            let last = parts.last && within.is_none();
             let before = PieceParts {
                 timings: &parts.timings[..count],
                 sites: &parts.sites[..count],
@@ -76,25 +103,32 @@ impl<'a> Clipper<'a> {
             };
             take(Counting::Before, &before.into_piece());
         }
-        let (mut wave, from) = match (self.waves.remove(&info.id), first) {
+        let (mut wave, from) = match (self.entered.remove(&info.id), &within) {
             (Some(Some(wave)), _) => (wave, 0),
-            (None, Some(first)) => {
-                (Clipped { begin: self.begin(piece, first), ..Clipped::default() }, first)
-            }
+            (None, Some(within)) => (
+                Clipped { begin: self.begin(piece, within.start), ..Clipped::default() },
+                within.start,
+            ),
             (None, None) => return,
-            (Some(None), _) => return self.keep(piece, None),
+            (Some(None), _) => {
+                self.has_lost_any |= within.is_some();
+                return self.keep(piece, None);
+            }
         };
         // What was held, and this piece up to its last instruction within the window.
-        let due = last.map_or(0, |last| wave.timings.len() + last + 1 - from);
+        let due = within.map_or(0, |within| wave.timings.len() + within.end - from);
         wave.timings.extend(&parts.timings[from..]);
         wave.sites.extend(&parts.sites[from..]);
         let is_last = piece.is_last() || wave.timings.len() - due > MAX_HELD;
-        let mut info: WaveInfo = *info;
+        let cycles = self.window.cycles();
+        let mut info = WaveInfo::clone(info);
         info.begin = wave.begin;
         if let Some(next) = wave.timings.get(due) {
             info.end = next.time;
             info.complete = true;
         }
+        info.end = info.end.min(cycles.end);
+        wave.timings[..due].iter_mut().for_each(|timing| trim(timing, &cycles));
         let clipped = PieceParts {
             info: &info,
             first: wave.delivered == 0,
@@ -112,19 +146,57 @@ impl<'a> Clipper<'a> {
         self.keep(piece, (!is_last).then_some(wave));
     }
 
-    /// A wave whose very first instruction is within the window keeps what that has of its launch.
+    /// The indices from the first instruction of `piece` that is within the window to the last. An instruction is
+    /// within a stretch of time if any of its cycles is, the idle ones before it included.
+    fn find_within(&mut self, piece: &WavePiece<'_>) -> Option<Range<usize>> {
+        let info = piece.info();
+        let timings = PieceParts::of(piece).timings;
+        match &mut self.iterations {
+            Some(iterations) => iterations.number(piece, &mut self.numbers),
+            None => self.numbers.resize(timings.len(), None),
+        }
+        let joined = timings.first().filter(|_| piece.first_index() > 0).map(|first| first.time);
+        let mut end = self.ends.remove(&info.id).or(joined).unwrap_or(info.begin);
+        self.befores.clear();
+        self.befores.extend(timings.iter().map(|timing| {
+            let before = end;
+            end = end.max(timing.end());
+            before
+        }));
+        if !piece.is_last() {
+            self.ends.insert(info.id, end);
+        }
+        let cycles = self.window.cycles();
+        let is_within = |&index: &usize| {
+            let timing = &timings[index];
+            let has_begun = self.befores[index].min(timing.time) < cycles.end;
+            let is_over = timing.end() <= cycles.start && timing.time < cycles.start;
+            has_begun && !is_over && self.window.has_iteration(self.numbers[index])
+        };
+        Some((0..timings.len()).find(is_within)?..(0..timings.len()).rfind(is_within)? + 1)
+    }
+
+    /// An iteration begins with its first instruction. Otherwise the idle cycles before that count too.
     fn begin(&self, piece: &WavePiece<'_>, first: usize) -> i64 {
         let time = PieceParts::of(piece).timings[first].time;
-        if first > 0 || piece.first_index() > 0 || self.window.iterations.is_some() {
-            return time;
-        }
-        let opens = self.window.time.map_or(i64::MIN, |range| range.first() as i64);
-        piece.info().begin.max(opens).min(time)
+        let begin = if self.window.has_iterations() { time } else { self.befores[first].min(time) };
+        let cycles = self.window.cycles();
+        begin.clamp(cycles.start, cycles.end)
     }
 
     fn keep(&mut self, piece: &WavePiece<'_>, wave: Option<Clipped>) {
         if !piece.is_last() {
-            self.waves.insert(piece.info().id, wave);
+            self.entered.insert(piece.info().id, wave);
         }
+    }
+}
+
+/// Leaves an instruction only those of its cycles that are among `cycles`.
+fn trim(timing: &mut Timing, cycles: &Range<i64>) {
+    if timing.time < cycles.start || timing.end() > cycles.end {
+        let within = |time: i64| time.clamp(cycles.start, cycles.end);
+        let time = within(timing.time);
+        let issue = within(timing.time + i64::from(timing.stall()));
+        *timing = Timing::new(timing.category(), time, within(timing.end()) - time, issue - time);
     }
 }

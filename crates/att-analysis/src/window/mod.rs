@@ -35,7 +35,7 @@ impl Window {
         self
     }
 
-    /// Keeps to the instructions that begin in these cycles of their trace's clock.
+    /// Keeps to these cycles of each trace's clock. An instruction counts with those of its cycles that are among them.
     pub fn time(self, cycles: NumberRange) -> Self {
         Self { time: Some(cycles), ..self }
     }
@@ -71,9 +71,26 @@ impl Window {
         self.waves.is_empty() || self.waves.iter().any(|range| range.contains(id))
     }
 
+    /// The waves that it names.
+    pub fn waves(&self) -> &[NumberRange] {
+        &self.waves
+    }
+
+    /// The cycles that it has.
+    pub(crate) fn cycles(&self) -> std::ops::Range<i64> {
+        let cycle = |number: u64| i64::try_from(number).unwrap_or(i64::MAX);
+        self.time.map_or(i64::MIN..i64::MAX, |range| {
+            cycle(range.first())..cycle(range.last.saturating_add(1))
+        })
+    }
+
+    /// Whether it has an instruction in this `iteration`, or outside the loop.
+    pub(crate) fn has_iteration(&self, iteration: Option<u64>) -> bool {
+        self.iterations.is_none_or(|range| iteration.is_some_and(|own| range.contains(own)))
+    }
+
     /// Whether it has an instruction that begins at `time`, in this `iteration` or outside the loop.
     pub(crate) fn has_instruction(&self, time: i64, iteration: Option<u64>) -> bool {
-        self.time.is_none_or(|range| range.contains(time.max(0) as u64))
-            && self.iterations.is_none_or(|range| iteration.is_some_and(|own| range.contains(own)))
+        self.cycles().contains(&time.max(0)) && self.has_iteration(iteration)
     }
 }

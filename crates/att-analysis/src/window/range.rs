@@ -17,7 +17,7 @@ pub struct RangeError(&'static str);
 #[serde(try_from = "String", into = "String")]
 pub struct NumberRange {
     first: u64,
-    last: u64,
+    pub(super) last: u64,
 }
 
 impl NumberRange {

@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, HashMap, HashSet};
 use std::sync::Arc;
 
+use super::copies::have_same_contents;
 use super::kernel_list::KernelList;
 use crate::store::StoredFile;
 use crate::store::names::{self, ObjectName, TraceName};
@@ -19,7 +20,10 @@ struct SearchedFolder {
     code: BTreeMap<String, Code>,
     prefixes_with_traces: HashSet<String>,
     /// The names of the traces without their extensions. `att cut` makes that the prefix of their code.
-    stems: HashSet<String>,
+    /// Each has its count, which is more than 1 where a browser has saved two runs under one name.
+    stems: HashMap<String, usize>,
+    /// The code objects that have the prefix and id of another, as when a browser has numbered them.
+    rivals: Vec<StoredFile>,
     /// Every file that is no trace, by its name in lower case.
     side_files: BTreeMap<String, StoredFile>,
     /// rocprofv2's lists that have been read, by the same names.
@@ -36,18 +40,27 @@ impl SearchedFolder {
         if names::is_trace(&name) {
             let name = TraceName::parse(&name);
             let claims_code = self.code.contains_key(&name.stem);
-            self.stems.insert(name.stem);
+            *self.stems.entry(name.stem).or_default() += 1;
             let has_new_prefix =
                 name.prefix.is_some_and(|prefix| self.prefixes_with_traces.insert(prefix));
             return claims_code || has_new_prefix && !self.code.is_empty();
         }
         // Where a browser has saved a file twice, the first counts.
         let is_first = names::side_name(&name) == name.to_ascii_lowercase();
-        if !is_first && self.side_files.contains_key(&names::side_name(&name)) {
-            return false;
+        let object = ObjectName::parse(&name);
+        if let Some(known) = self.side_files.get(&names::side_name(&name)) {
+            let other = if is_first { known } else { file };
+            if object.is_some()
+                && known.path() != file.path()
+                && !have_same_contents(known, file).unwrap_or(false)
+            {
+                self.rivals.push(other.clone());
+            }
+            if !is_first {
+                return false;
+            }
         }
         self.side_files.insert(names::side_name(&name), file.clone());
-        let object = ObjectName::parse(&name);
         // It may be an object that one of the lists names.
         let matters =
             object.is_some() || names::is_kernel_list(&name) || !self.kernel_lists.is_empty();
@@ -77,7 +90,7 @@ impl SearchedFolder {
         if let Some((prefix, _)) = own.find_map(|prefix| self.code.get_key_value(prefix)) {
             return vec![prefix];
         }
-        let shared = self.code.keys().filter(|&prefix| !self.stems.contains(prefix));
+        let shared = self.code.keys().filter(|&prefix| !self.stems.contains_key(prefix));
         let (claimed, unclaimed): (Vec<&str>, Vec<&str>) = shared
             .map(String::as_str)
             .partition(|&prefix| self.prefixes_with_traces.contains(prefix));
@@ -142,6 +155,33 @@ impl Surroundings {
         }
     }
 
+    /// The other builds that lie beside `trace` under the prefix of its code, each with its id.
+    pub(super) fn rivals(&self, trace: &Trace) -> Vec<(u64, &StoredFile)> {
+        let rivals =
+            self.folders.get(&trace.home.place).into_iter().flat_map(|folder| &folder.rivals);
+        let named = rivals.filter_map(|file| Some((ObjectName::parse(&file.name())?, file)));
+        named
+            .filter(|(name, _)| Some(&*name.prefix) == trace.prefix())
+            .map(|(name, file)| (name.id, file))
+            .collect()
+    }
+
+    /// The file beside `trace` that has its stem and this `ending`.
+    pub(super) fn companion(&self, trace: &Trace, ending: &str) -> Option<&StoredFile> {
+        let stem = TraceName::parse(&trace.described_as()?.name()).stem;
+        self.beside(trace, &format!("{stem}.{ending}"))
+    }
+
+    /// The file beside `trace` with this name.
+    pub(super) fn beside(&self, trace: &Trace, name: &str) -> Option<&StoredFile> {
+        self.folders.get(&trace.home.place)?.side_files.get(&names::side_name(name))
+    }
+
+    /// The code objects with this `prefix` in the folder of `file`.
+    pub(super) fn code_beside(&mut self, file: &StoredFile, prefix: &str) -> Option<&Code> {
+        self.folder_of(file).code.get(prefix)
+    }
+
     /// The code objects in the folder of `file`, if they are those of one process.
     pub(super) fn only_code_beside(&mut self, file: &StoredFile) -> Option<&Code> {
         let folder = self.folder_of(file);
@@ -187,7 +227,9 @@ impl Surroundings {
                 problems.push(Error::at(file.path(), ErrorKind::AmbiguousProcess));
             }
         }
-        trace.series = name.series;
+        let has_namesakes = folder.stems.get(&name.stem).is_some_and(|&count| count > 1);
+        trace.series =
+            if has_namesakes { name.series + &names::copy_mark(&file.name()) } else { name.series };
         trace.described_as = Some(file.clone());
         trace.home = Arc::new(Process { place, prefix });
     }

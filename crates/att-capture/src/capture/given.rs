@@ -96,10 +96,13 @@ impl Given {
             0 if !ambiguous.is_empty() => Err(ErrorKind::AmbiguousPlacement(ambiguous)),
             0 | 1 => Ok(choices.pop()),
             // Among equals, the first wins.
-            _ => Ok(choices
-                .into_iter()
-                .rev()
-                .max_by_key(|(at, lazy)| place::agreement(&trials, *at, lazy))),
+            _ => Ok(choices.into_iter().rev().max_by_key(|(placement, object)| {
+                let mut trials = trials.clone();
+                trials
+                    .iter_mut()
+                    .for_each(|trial| trial.code.load_lazy(*placement, object.clone()));
+                place::agreement(&trials)
+            })),
         }
     }
 }

@@ -1,4 +1,4 @@
-//! Code objects that lie beside traces under any name, such as `kernel.hsaco`.
+//! Code objects that lie beside traces under any name, such as `kernel.hsaco`, or in a folder or archive of their own.
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
@@ -6,20 +6,18 @@ use std::sync::Arc;
 use super::Capture;
 use super::place;
 use crate::store::StoredFile;
+use crate::store::names::ObjectName;
 use crate::trace::Trace;
 use att_stream::Placement;
 use att_stream::chip;
-use att_stream::{CodeFile, LazyObject};
+use att_stream::{Code, CodeFile, LazyObject};
 use att_stream::{CodeObject, Diagnostic, DiagnosticKind, Pc, Sink, Stop, Wants, WavePiece};
 
-/// How many files of one folder are tried.
+/// How many files are tried for one process.
 const MAX_FILES: usize = 64;
 
 /// A larger file, such as a framework's library, is read only if it is given.
 const MAX_FILE_BYTES: u64 = 512 << 20;
-
-/// How much of a process's traces is decoded to try each of them.
-const TRIAL_BYTES: u64 = 32 << 20;
 
 /// A code object at a place where the traces bear it out.
 struct Fit {
@@ -42,15 +40,25 @@ impl Capture {
             }
         }
         for indices in processes.into_values() {
-            let files = self
-                .surroundings
-                .loose_files(&self.traces[indices[0]])
-                .filter(|file| may_hold_code(file));
-            let files = Vec::from_iter(files.take(MAX_FILES).cloned());
+            let trace = &self.traces[indices[0]];
+            if let Some(code) =
+                trace.prefix().map(str::to_owned).and_then(|prefix| self.stray_code_with(&prefix))
+            {
+                indices.iter().for_each(|&index| self.traces[index].code.set_found(&code));
+                continue;
+            }
+            let beside = self.surroundings.loose_files(&self.traces[indices[0]]);
+            let files = beside.chain(&self.stray_code).filter(|file| may_hold_code(file));
+            let mut files = Vec::from_iter(files.take(MAX_FILES + 1).cloned());
+            if let Some(first_left) = files.drain(files.len().min(MAX_FILES)..).next() {
+                let reason =
+                    format!("not tried as code, nor is any later file: {MAX_FILES} came before it");
+                self.pass_over(first_left.path(), reason);
+            }
             if files.is_empty() {
                 continue;
             }
-            let trials = trials(indices.iter().map(|&index| &self.traces[index]));
+            let trials = place::trials(indices.iter().map(|&index| &self.traces[index]));
             for fit in self.unrivalled_fits(&files, &trials) {
                 let lazy = LazyObject::loaded(fit.object, Some(Arc::new(fit.file)));
                 for &index in &indices {
@@ -60,8 +68,21 @@ impl Capture {
         }
     }
 
+    /// The code objects that rocprofv3 named with this `prefix`, if just one folder without traces has such.
+    fn stray_code_with(&mut self, prefix: &str) -> Option<Code> {
+        let is_named = |file: &&StoredFile| {
+            ObjectName::parse(&file.name()).is_some_and(|name| name.prefix == prefix)
+        };
+        let mut named = self.stray_code.iter().filter(is_named);
+        let first =
+            named.next().filter(|first| named.all(|other| other.folder() == first.folder()))?;
+        self.surroundings.code_beside(first, prefix).cloned()
+    }
+
     fn unrivalled_fits(&mut self, files: &[StoredFile], trials: &[Trace]) -> Vec<Fit> {
         let entries = place::entries(trials);
+        // Without instructions nothing speaks for any code, or against it.
+        let has_instructions = place::has_instructions(trials);
         let mut fits: Vec<Fit> = Vec::new();
         let mut tried = Vec::new();
         // Most host programs hold no GPU code, and are no part of the capture.
@@ -101,7 +122,7 @@ impl Capture {
             if has(&rivals) {
                 let reason = "not used, since code fits the trace in several ways; choose with --code-object";
                 self.pass_over(file.path(), reason.to_owned());
-            } else if unrivalled.is_empty() && !entries.is_empty() {
+            } else if unrivalled.is_empty() && !entries.is_empty() && has_instructions {
                 let reason = "not used, since the traced waves do not follow its code: it is another build, \
                               or the trace is damaged; --code-object uses it anyway";
                 self.pass_over(file.path(), reason.to_owned());
@@ -111,25 +132,18 @@ impl Capture {
     }
 }
 
-fn may_hold_code(file: &StoredFile) -> bool {
-    const MARKS: [&[u8]; 4] = [b"\x7fELF", b"__CLANG_OFFLOAD_BUNDLE__", b"CCOB", b"MZ"];
-    file.length().is_ok_and(|length| length.is_some_and(|length| length <= MAX_FILE_BYTES))
-        && file.open().is_ok_and(|plain| MARKS.iter().any(|mark| plain.head().starts_with(mark)))
+/// Whether a file that begins with `head` is an ELF file or an offload bundle.
+pub(super) fn is_code(head: &[u8]) -> bool {
+    att_codeobj::is_elf(head) || att_codeobj::bundle::is_bundle(head)
 }
 
-/// The beginnings of the first traces, in memory.
-fn trials<'a>(traces: impl Iterator<Item = &'a Trace>) -> Vec<Trace> {
-    let mut room = TRIAL_BYTES;
-    let mut trials = Vec::new();
-    for trace in traces {
-        let trial = trace.beginning(room);
-        room = room.saturating_sub(trial.size.unwrap_or(0));
-        trials.push(trial);
-        if room == 0 {
-            break;
-        }
-    }
-    trials
+fn may_hold_code(file: &StoredFile) -> bool {
+    /// A program for Windows begins so, and can hold offload bundles.
+    const PORTABLE_EXECUTABLE: &[u8] = b"MZ";
+    file.length().is_ok_and(|length| length.is_some_and(|length| length <= MAX_FILE_BYTES))
+        && file.open().is_ok_and(|plain| {
+            is_code(plain.head()) || plain.head().starts_with(PORTABLE_EXECUTABLE)
+        })
 }
 
 /// If waves follow `object` at `placement` without a mismatch, where the first of them began.

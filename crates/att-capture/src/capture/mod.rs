@@ -4,15 +4,19 @@
 //! one call are there, the capture *settles*: it finds what depends on several of them, such as the listing
 //! that was made from a trace, or code under a name that says nothing.
 
+mod containers;
 mod copies;
 mod discover;
 mod forms;
 mod given;
 mod kernel_list;
+mod leftovers;
 mod loose;
 mod neighbours;
+mod notes;
 mod passed_over;
 mod place;
+mod rivals;
 mod surveyed;
 mod traces;
 mod viewers;
@@ -26,16 +30,17 @@ use att_stream::{CodeFile, Error, ErrorKind, Listing, Placement, SpareListing};
 use bytes::Bytes;
 
 use crate::groups::Group;
+use crate::launches::UntracedLaunches;
 use crate::listing::{self, Listings};
-use crate::side::UntracedLaunches;
 use crate::store::{Folder, Shelf, StoredFile};
 use crate::trace::{Process, Trace};
 use copies::Copies;
 use discover::Surroundings;
 use given::Given;
+use leftovers::Leftovers;
 pub use passed_over::PassedOver;
 use passed_over::Reason;
-use surveyed::ScannedTrace;
+use surveyed::Survey;
 
 /// A set of traces, each with the code that it ran.
 ///
@@ -55,7 +60,15 @@ pub struct Capture {
     process_numbers: HashMap<Arc<Process>, usize>,
     given: Vec<Given>,
     listing: Option<Arc<Listing>>,
+    /// The file of that, if it has one.
+    listing_file: Option<StoredFile>,
     listings: Arc<Listings>,
+    /// The code in folders without traces.
+    stray_code: Vec<StoredFile>,
+    /// The index of each viewer folder that is replayed, by a digest of its shared files and by its dispatch.
+    replayed: HashMap<([u8; 16], Option<neighbours::Numbers>), Vec<StoredFile>>,
+    /// What its archives have given.
+    unpacked_bytes: u64,
     /// The traces that have what the profiler made from them, each with its viewer folder if that is there.
     viewer_of: HashMap<usize, Option<Folder>>,
     /// The files on disk that are read besides traces and code objects.
@@ -67,14 +80,13 @@ pub struct Capture {
     is_adding: bool,
     /// How many of the traces have settled.
     settled: usize,
-    /// These two wait for it to settle: a file of each folder that may be a viewer's, by the path of the
-    /// folder, and the inputs that are code, as when a shell has listed all files of a capture.
+    /// A file of each folder that may be a viewer's, by the path of the folder. They wait for it to settle.
     viewer_files: BTreeMap<PathBuf, StoredFile>,
-    code_files: Vec<PathBuf>,
+    leftovers: Leftovers,
     /// The inputs that turned out to give nothing while it settled.
     failures: Vec<Error>,
     /// Any change empties it.
-    surveyed: OnceLock<ScannedTrace>,
+    surveyed: OnceLock<Survey>,
 }
 
 impl Capture {
@@ -94,7 +106,7 @@ impl Capture {
         Ok(capture)
     }
 
-    /// Adds a trace, an `.rgp` file, a viewer's folder, all of them below a folder, or with the feature
+    /// Adds a trace, an `.rgp` file, tinygrad's profile, a viewer's folder, all of them below a folder, or with the feature
     /// `archives` in an archive. Any file can be compressed with gzip, xz or zstd. A trace that is already part
     /// of the capture is [passed over](Self::passed_over).
     ///
@@ -132,7 +144,7 @@ impl Capture {
             .map(|(name, bytes)| StoredFile::in_memory(name.into(), bytes.into()));
         let mut files = Vec::from_iter(files);
         files.sort_by(|one, other| one.path().cmp(other.path()));
-        self.add_one(|capture| capture.add_tree(files, 0))
+        self.add_one(|capture| capture.add_tree(Path::new("the buffers"), files, 0))
     }
 
     /// Adds one named buffer: a trace, an `.rgp` file, or a file that would lie beside them, such as a
@@ -179,10 +191,12 @@ impl Capture {
             return Vec::new();
         }
         add(self);
+        self.read_cut_notes(self.settled);
+        self.choose_among_rivals(self.settled);
         self.add_viewers(self.settled);
-        self.add_code_files();
+        self.add_leftovers();
         self.find_loose_code(self.settled);
-        self.name_chips(self.settled);
+        self.describe_code(self.settled);
         self.settled = self.traces.len();
         self.is_adding = false;
         std::mem::take(&mut self.failures)
@@ -284,14 +298,17 @@ impl Capture {
     /// Fails if the file cannot be read, or has no instruction.
     pub fn load_listing(&mut self, path: impl AsRef<Path>) -> Result<(), Error> {
         let path = path.as_ref();
-        let parsed = listing::read(&StoredFile::on_disk(path.to_owned()))?;
+        let file = StoredFile::on_disk(path.to_owned());
+        let parsed = listing::read(&file)?;
         if parsed.is_empty {
             let error =
                 Error::unusable("the listing has no instruction", "give another, or none", None);
             return Err(error.with_path(path));
         }
         self.other_files.push(path.to_owned());
+        self.traces.iter_mut().for_each(|trace| trace.listing_files.push(file.clone()));
         if !parsed.is_partial {
+            self.listing_file = Some(file);
             self.set_listing(parsed.finish());
             return Ok(());
         }

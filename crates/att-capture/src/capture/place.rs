@@ -6,7 +6,6 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use crate::trace::Trace;
-use att_stream::LazyObject;
 use att_stream::chip;
 use att_stream::{CodeObject, Diagnostic, DiagnosticKind, Occupancy, Pc, Sink, StreamInfo, Wants};
 
@@ -15,6 +14,9 @@ const PAGE_BYTES: u64 = 4096;
 
 /// How many distinct entry points are compared with a code object.
 const MAX_ENTRIES: usize = 256;
+
+/// How much of a process's traces is decoded to try a code object.
+const TRIAL_BYTES: u64 = 32 << 20;
 
 /// Where waves began, on the traced compute unit and on any.
 #[derive(Default)]
@@ -105,6 +107,13 @@ pub(super) fn for_generation<'a>(
     if meant.is_empty() { objects.iter().collect() } else { meant }
 }
 
+/// Whether any wave of `traces` has instruction records.
+pub(super) fn has_instructions(traces: &[Trace]) -> bool {
+    traces
+        .iter()
+        .any(|trace| trace.decode(&mut Mismatches(0)).is_ok_and(|summary| summary.instructions > 0))
+}
+
 struct Mismatches(u64);
 
 impl Sink for Mismatches {
@@ -117,18 +126,27 @@ impl Sink for Mismatches {
     }
 }
 
-/// How well `traces` follow the code in `lazy`. More is better.
-pub(super) fn agreement(
-    traces: &[Trace],
-    placement: Placement,
-    lazy: &Arc<LazyObject>,
-) -> impl Ord + use<> {
+/// How well `traces` follow their code. More is better.
+pub(super) fn agreement(traces: &[Trace]) -> (u64, Reverse<u64>) {
     let mut placed = 0;
     let mut mismatches = Mismatches(0);
     for trace in traces {
-        let mut trial = trace.clone();
-        trial.code.load_lazy(placement, lazy.clone());
-        placed += trial.decode(&mut mismatches).map_or(0, |summary| summary.placed_instructions);
+        placed += trace.decode(&mut mismatches).map_or(0, |summary| summary.placed_instructions);
     }
     (placed, Reverse(mismatches.0))
+}
+
+/// The beginnings of the first traces, in memory.
+pub(super) fn trials<'a>(traces: impl Iterator<Item = &'a Trace>) -> Vec<Trace> {
+    let mut room = TRIAL_BYTES;
+    let mut trials = Vec::new();
+    for trace in traces {
+        let trial = trace.beginning(room);
+        room = room.saturating_sub(trial.size.unwrap_or(0));
+        trials.push(trial);
+        if room == 0 {
+            break;
+        }
+    }
+    trials
 }

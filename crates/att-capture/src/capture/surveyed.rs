@@ -6,14 +6,15 @@ use std::time::SystemTime;
 
 use super::Capture;
 use crate::groups::Group;
-use crate::side::{SideFileFinder, SideWarnings, UntracedLaunches};
+use crate::launches::UntracedLaunches;
+use crate::side::{SideFileFinder, SideWarnings};
 use crate::sources::{SourceStore, Sources};
 use crate::store::Folder;
 use crate::trace::Trace;
 
 /// What follows from all traces together.
 #[derive(Debug)]
-pub(super) struct ScannedTrace {
+pub(super) struct Survey {
     pub(super) groups: Vec<Group>,
     pub(super) warnings: Arc<SideWarnings>,
     pub(super) untraced: UntracedLaunches,
@@ -22,7 +23,7 @@ pub(super) struct ScannedTrace {
 }
 
 impl Capture {
-    pub(super) fn surveyed(&self) -> &ScannedTrace {
+    pub(super) fn surveyed(&self) -> &Survey {
         self.surveyed.get_or_init(|| {
             let mut groups = Group::all_of(&self.traces);
             let mut finder = SideFileFinder::new(&self.traces);
@@ -36,7 +37,7 @@ impl Capture {
                 group.sources = Arc::new(sources);
                 group.side = finder.side_of(first, viewer, &self.shelf);
             }
-            ScannedTrace {
+            Survey {
                 groups,
                 warnings: finder.warnings,
                 untraced: finder.untraced,
@@ -45,19 +46,20 @@ impl Capture {
         })
     }
 
-    /// Tells the code of the traces from `first` on which chip the side files name.
-    pub(super) fn name_chips(&mut self, first: usize) {
-        // Code objects name their chip, which spares reading all side files for each input that is added.
+    /// Tells the code of the traces from `first` on what the side files say of the chip and the kernels.
+    pub(super) fn describe_code(&mut self, first: usize) {
+        // Code objects say all that, which spares reading the side files for each input that is added.
         if first > 0 && self.traces[first..].iter().all(|trace| trace.code.has_objects()) {
             return;
         }
-        let mut targets = Vec::new();
-        for group in self.groups() {
-            let Some(target) = group.side.target() else { continue };
-            targets.extend(group.traces.iter().map(|&index| (index, target)));
-        }
-        for (index, target) in targets {
-            self.traces[index].code.set_processor(target);
+        let sides =
+            self.groups().iter().map(|group| (group.traces.clone(), Arc::new(group.side.clone())));
+        for (indices, side) in Vec::from_iter(sides) {
+            for index in indices {
+                let code = &mut self.traces[index].code;
+                side.target().inspect(|&target| code.set_processor(target));
+                code.set_declarations(side.clone());
+            }
         }
     }
 }

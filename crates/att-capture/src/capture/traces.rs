@@ -3,16 +3,17 @@
 use std::collections::BTreeSet;
 use std::fs::File;
 use std::io::{self, Read};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
 
-use att_codeobj::rgp;
-use att_stream::{Code, Error, ErrorKind, Generation, LazyObject, Placement};
+use att_stream::{Error, ErrorKind, Generation};
 
 use super::Capture;
+use super::containers::is_container;
 use super::passed_over::{PassedOver, Reason};
 use crate::limits::MAX_TRACES;
 use crate::store::{self, Plain, StoredFile, names};
+use crate::tinygrad;
 use crate::trace::{Origin, Trace};
 
 impl Capture {
@@ -25,7 +26,10 @@ impl Capture {
         let added = add(self);
         let new = &mut self.traces[first..];
         if let Some(listing) = &self.listing {
-            new.iter_mut().for_each(|trace| trace.code.set_listing(listing.clone()));
+            for trace in &mut *new {
+                trace.code.set_listing(listing.clone());
+                trace.listing_files.extend(self.listing_file.clone());
+            }
         }
         for given in &mut self.given {
             self.problems.extend(given.offer(new).err());
@@ -71,8 +75,13 @@ impl Capture {
 
     /// Adds the traces among `files`, which go by their names or, if no name fits, by their contents.
     pub(super) fn add_traces_among(&mut self, files: &[StoredFile]) -> Result<(), Error> {
-        let mut found: Vec<&StoredFile> =
-            files.iter().filter(|file| names::is_trace(&file.name())).collect();
+        let is_profile = |file: &StoredFile| {
+            file.name().contains(".pkl")
+                && file.open().is_ok_and(|plain| tinygrad::is_profile(plain.head()))
+        };
+        let mut found = Vec::from_iter(
+            files.iter().filter(|file| names::is_trace(&file.name()) || is_profile(file)),
+        );
         if found.is_empty() {
             // A viewer's folder has many thousands of these.
             let unknown = files.iter().filter(|file| !file.side_name().ends_with(".json"));
@@ -90,6 +99,13 @@ impl Capture {
                 io::Error::other(format!("only the {MAX_TRACES} traces before this one are read"));
             self.problems.push(Error::at(first_left.path(), cause));
         }
+        // Of a trace that is there twice, the file with the profiler's own name goes first.
+        found.sort_by_cached_key(|file| {
+            (
+                names::TraceName::parse(&file.name()).dispatch.is_none(),
+                !names::copy_mark(&file.name()).is_empty(),
+            )
+        });
         let first = self.traces.len();
         for file in found.iter().take(MAX_TRACES) {
             if let Err(error) = self.add_trace_file(file) {
@@ -98,17 +114,7 @@ impl Capture {
         }
         self.traces[first..]
             .sort_by_key(|trace| (trace.process, trace.dispatch_number, trace.agent, trace.engine));
-        if !found.is_empty() {
-            return Ok(());
-        }
-        // Something that is not read says more than that nothing was found.
-        let pickles = files
-            .iter()
-            .filter(|file| [".pkl", ".pickle", ".rdf"].iter().any(|end| file.name().contains(end)));
-        Err(pickles
-            .filter_map(|file| file.reader().err())
-            .next()
-            .unwrap_or(ErrorKind::NoTraces.into()))
+        if found.is_empty() { Err(ErrorKind::NoTraces.into()) } else { Ok(()) }
     }
 
     pub(super) fn add_trace_file(&mut self, file: &StoredFile) -> Result<(), Error> {
@@ -116,23 +122,54 @@ impl Capture {
         let Some(length) = file.length()? else {
             return self.add_pipe(path, Box::new(File::open(path)?));
         };
-        if let Some(original) = self.copies.original_of(file) {
-            // A file that is named twice needs no remark.
-            if original != path {
-                self.passed_over
-                    .push(PassedOver { path: path.to_owned(), reason: Reason::Copy(original) });
-            }
+        let plain = file.open()?;
+        let original = self.copies.original_of(file, &plain);
+        // A file that is named twice needs no remark.
+        if original.as_deref() == Some(path) {
             return Ok(());
         }
-        let plain = file.open()?;
-        if rgp::is_rgp(plain.head()) {
-            return self.add_rgp(file);
+        if original.is_none() && is_container(plain.head()) {
+            return self.add_container(file);
         }
         let mut trace = Trace::new(path, Origin::File(file.clone()), plain.head());
         trace.size = (!plain.is_compressed()).then_some(length);
-        self.surroundings.describe(&mut trace, file, &mut self.problems);
-        self.push(trace);
+        let mut problems = Vec::new();
+        self.surroundings.describe(&mut trace, file, &mut problems);
+        match original {
+            Some(original) => self.take_copy(trace, original),
+            None => {
+                self.problems.extend(problems);
+                self.push(trace);
+            }
+        }
         Ok(())
+    }
+
+    /// Keeps whichever of the two has more to say by its name and neighbours.
+    fn take_copy(&mut self, copy: Trace, original: PathBuf) {
+        let knowledge = |trace: &Trace| {
+            let is_unmarked = names::copy_mark(&trace.path.to_string_lossy()).is_empty();
+            (
+                trace.code.has_objects(),
+                trace.dispatch_number.is_some(),
+                trace.engine.is_some(),
+                is_unmarked,
+            )
+        };
+        let unsettled = &self.traces[self.settled..];
+        let found = unsettled
+            .iter()
+            .rposition(|trace| trace.path == original && !trace.is_self_contained());
+        let (dropped, kept) =
+            match found.filter(|&index| knowledge(&unsettled[index]) < knowledge(&copy)) {
+                Some(index) => {
+                    let kept = copy.path.clone();
+                    self.push(copy);
+                    (self.traces.swap_remove(self.settled + index).path, kept)
+                }
+                None => (copy.path, original),
+            };
+        self.passed_over.push(PassedOver { path: dropped, reason: Reason::Copy(kept) });
     }
 
     pub(super) fn add_pipe(
@@ -142,41 +179,14 @@ impl Capture {
     ) -> Result<(), Error> {
         let plain = Plain::new(reader)?;
         let head = plain.head().to_owned();
-        if rgp::is_rgp(&head) {
-            return self
-                .add_rgp(&StoredFile::in_memory(path.to_owned(), store::read_all(plain)?.into()));
+        if is_container(&head) {
+            return self.add_container(&StoredFile::in_memory(
+                path.to_owned(),
+                store::read_all(plain)?.into(),
+            ));
         }
         self.push(Trace::new(path, Origin::Pipe(Arc::new(Mutex::new(Some(plain)))), &head));
         Ok(())
-    }
-
-    fn add_rgp(&mut self, file: &StoredFile) -> Result<(), Error> {
-        let path = file.path();
-        let container = rgp::Capture::parse(file.read_whole()?)?;
-        self.problems.extend(container.warnings().iter().map(|flaw| Error::at(path, flaw.clone())));
-        let mut code = Code::new();
-        for loaded in container.code_objects() {
-            if let Some(address) = loaded.load_address() {
-                code.load_lazy(
-                    Placement::Address(address),
-                    LazyObject::loaded(loaded.object().clone(), Some(Arc::new(file.clone()))),
-                );
-            }
-        }
-        for stream in container.streams() {
-            let header = stream.header();
-            let data = stream.data();
-            let head = header.as_ref().map_or(&data[..], |header| header);
-            self.push(Trace {
-                name: format!("{}#se{}", path.display(), stream.engine()),
-                size: Some((header.map_or(0, |header| header.len()) + data.len()) as u64),
-                engine: Some(stream.engine()),
-                realtime_frequency: container.realtime_hertz(),
-                code: code.clone(),
-                ..Trace::new(path, Origin::Contained(header, data.clone()), head)
-            });
-        }
-        if container.streams().is_empty() { Err(ErrorKind::NoTraces.into()) } else { Ok(()) }
     }
 
     pub(super) fn push(&mut self, mut trace: Trace) {
@@ -193,5 +203,5 @@ impl Capture {
 
 pub(super) fn holds_trace(file: &StoredFile) -> bool {
     file.open()
-        .is_ok_and(|plain| Generation::detect(plain.head()).is_ok() || rgp::is_rgp(plain.head()))
+        .is_ok_and(|plain| Generation::detect(plain.head()).is_ok() || is_container(plain.head()))
 }

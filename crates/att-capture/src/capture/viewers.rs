@@ -12,7 +12,9 @@ use att_stream::{
 };
 
 use super::Capture;
+use super::copies::is_stray_twin;
 use super::neighbours::{Derived, Neighbours, numbers_in};
+use super::passed_over::{PassedOver, Reason};
 use crate::groups::Group;
 use crate::store::Folder;
 use crate::viewer_folder::{FirstWave, Library, Viewer};
@@ -47,7 +49,7 @@ impl Capture {
                         let reason = format!("not used: it was made from {trace}");
                         self.pass_over(&folder.path, reason);
                     }
-                    None => replayed.push(viewer),
+                    None => replayed.extend(self.unless_copy(viewer)),
                 },
                 // Beside traces it is only something that is not needed.
                 Err(error) if self.traces().iter().any(Trace::has_tokens) => {
@@ -67,6 +69,29 @@ impl Capture {
             self.viewer_of
                 .extend((first..self.traces.len()).map(|index| (index, Some(folder.clone()))));
         }
+    }
+
+    /// `None` if it is a copy of an earlier folder, by its index and its listing.
+    fn unless_copy(&mut self, viewer: Viewer) -> Option<Viewer> {
+        let folder = &viewer.folder;
+        let Some(index) = folder.file("filenames.json").filter(|_| viewer.first_wave.is_some())
+        else {
+            return Some(viewer);
+        };
+        let mut digest = md5::Context::new();
+        for file in [&index].into_iter().chain(&folder.file("code.json")) {
+            // The replay reports any damage.
+            digest.consume(file.read_whole().unwrap_or_default());
+        }
+        let alike =
+            self.replayed.entry((digest.finalize().0, numbers_in(&folder.name()))).or_default();
+        let Some(original) = alike.iter().find(|other| is_stray_twin(other, &index)) else {
+            alike.push(index);
+            return Some(viewer);
+        };
+        let reason = Reason::Copy(original.folder().to_owned());
+        self.passed_over.push(PassedOver { path: folder.path.clone(), reason });
+        None
     }
 
     /// The name of the trace that a folder somewhere else in the inputs was made from.
@@ -108,10 +133,11 @@ impl Capture {
             self.other_files.extend(
                 files.iter().filter(|file| file.is_on_disk()).map(|file| file.path().to_owned()),
             );
-            let spare = (!files.is_empty()).then(|| listings.spare(files));
+            let spare = (!files.is_empty()).then(|| listings.spare(files.clone()));
             for &index in &group.traces {
                 if let Some(spare) = &spare {
                     self.traces[index].code_mut().add_spare_listing(spare.clone());
+                    self.traces[index].listing_files.extend(files.first().cloned());
                 }
                 self.viewer_of.insert(index, derived.viewer.clone());
             }
@@ -167,7 +193,8 @@ impl Capture {
         }
     }
 
-    /// The code objects in `folder` and in those directly below it, where rocprofv3 puts them.
+    /// The code objects in `folder` and in those directly below it, where rocprofv3 puts them, and those of
+    /// other inputs.
     fn code_near(&mut self, folder: &Folder) -> Vec<Code> {
         let contents = folder.contents();
         let below = contents
@@ -180,7 +207,9 @@ impl Capture {
         let objects = each.filter_map(|files| {
             files.into_iter().find(|file| file.name().contains("code_object_id_"))
         });
-        Vec::from_iter(objects)
+        let mut strays = self.stray_code.clone();
+        strays.dedup_by(|one, other| one.folder() == other.folder());
+        Vec::from_iter(objects.chain(strays.into_iter().take(MAX_TRIED)))
             .iter()
             .filter_map(|file| self.surroundings.only_code_beside(file).cloned())
             .collect()

@@ -13,6 +13,7 @@
 
 pub(crate) mod json;
 mod table;
+pub(crate) mod totals;
 
 use std::collections::HashMap;
 use std::hash::{DefaultHasher, Hash, Hasher};

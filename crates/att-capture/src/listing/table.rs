@@ -95,7 +95,7 @@ impl ListingColumns {
 }
 
 /// A spreadsheet can write `4` as `4.0`.
-fn whole_number(text: &str) -> Option<u64> {
+pub(super) fn whole_number(text: &str) -> Option<u64> {
     text.strip_suffix(".0").unwrap_or(text).parse().ok()
 }
 

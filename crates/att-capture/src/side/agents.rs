@@ -3,11 +3,11 @@
 use crate::store::StoredFile;
 use att_stream::Error;
 
-use super::Gpu;
-use super::table::{CsvTable, TableRow};
+use crate::csv_table::{COPY_AGAIN, CsvTable, TableRow};
+use crate::gpu::Gpu;
 
 pub(super) fn read(file: &StoredFile) -> Result<Vec<Gpu>, Error> {
-    let table = CsvTable::read(file, &["Agent_Type", "Name"])?;
+    let table = CsvTable::read(file, &["Agent_Type", "Name"], COPY_AGAIN)?;
     if table.rows().next().is_none() {
         return Err(Error::syntax(1, 0, "rows below the header"));
     }

@@ -14,9 +14,10 @@ use rusqlite::limits::Limit;
 use rusqlite::{Connection, OpenFlags};
 use serde::Deserialize;
 
-use super::launches::{Launches, Series};
-use super::results::with_mask;
-use super::{Facts, Gpu};
+use super::Facts;
+use super::results::{AgentHandle, with_mask};
+use crate::gpu::Gpu;
+use crate::launches::{KernelResources, Launches, Series};
 
 /// A view in a damaged file can run for ever, so a query is given up after so many steps of so many
 /// instructions. A million dispatches take about half of that.
@@ -42,17 +43,13 @@ struct Agent {
     max_engine_clk_fcompute: Option<u32>,
 }
 
-#[derive(Deserialize)]
-struct AgentHandle {
-    handle: u64,
-}
-
 pub(super) fn read(file: &StoredFile) -> Result<Facts, Error> {
     let mut plain = crate::store::Plain::with_any_contents(file)?;
     if file.is_on_disk() && !plain.is_compressed() {
         return query(&file.path().canonicalize()?);
     }
-    let mut copy = tempfile::NamedTempFile::new()?;
+    let mut copy =
+        tempfile::NamedTempFile::new().map_err(crate::store::spool::no_temporary_file)?;
     io::copy(&mut (&mut plain).take(MAX_FILE_BYTES), &mut copy)?;
     query(copy.path())
 }
@@ -67,7 +64,7 @@ fn query(path: &Path) -> Result<Facts, Error> {
     let agents = agents(&database).map_err(failed)?;
     let launches = launches(&database, &agents)?;
     let gpus = agents.into_iter().map(|agent| (agent.handle, agent.gpu)).collect();
-    Ok(Facts { gpus, counter_names, launches })
+    Ok(Facts { gpus, counter_names, launches, ..Facts::default() })
 }
 
 fn open(path: &Path) -> rusqlite::Result<Connection> {
@@ -139,7 +136,11 @@ fn launches(database: &Connection, agents: &[AgentRow]) -> Result<Launches, Erro
         "(SELECT kernel_name FROM rocpd_info_kernel_symbol AS symbol WHERE symbol.id = kernel_id)";
     let symbol = column_or_null(database, "kernels", symbol);
     let columns = "dispatch_id, name, duration, grid_x, grid_y, grid_z, workgroup_x, workgroup_y, workgroup_z";
-    let query = format!("SELECT {columns}, {agent} AS agent, {symbol} AS symbol FROM kernels");
+    let resources = ["vgpr_count", "accum_vgpr_count", "sgpr_count", "lds_size", "scratch_size"]
+        .map(|column| format!("{} AS {column}", column_or_null(database, "kernels", column)))
+        .join(", ");
+    let query =
+        format!("SELECT {columns}, {resources}, {agent} AS agent, {symbol} AS symbol FROM kernels");
     let mut query = database.prepare(&query).map_err(failed)?;
     let rows = query.query_map([], |row| {
         let number = |column: &str| row.get::<_, i64>(column).map(|number| number.max(0) as u64);
@@ -151,6 +152,13 @@ fn launches(database: &Connection, agents: &[AgentRow]) -> Result<Launches, Erro
             gpu_handle: agent.and_then(|index| *handles.get(&Some(index))?),
             grid: [number("grid_x")?, number("grid_y")?, number("grid_z")?],
             workgroup: [row.get("workgroup_x")?, row.get("workgroup_y")?, row.get("workgroup_z")?],
+            resources: KernelResources {
+                vgprs: row.get("vgpr_count")?,
+                agprs: row.get("accum_vgpr_count")?,
+                sgprs: row.get("sgpr_count")?,
+                lds_bytes: row.get("lds_size")?,
+                scratch_bytes: row.get("scratch_size")?,
+            },
         };
         Ok((number("dispatch_id")?, series, number("duration")?))
     });

@@ -3,21 +3,20 @@
 use crate::store::StoredFile;
 use att_stream::Error;
 
-use super::launches::{Launches, Series};
-use super::table::{CsvTable, TableRow};
+use crate::csv_table::{COPY_AGAIN, CsvTable, TableRow};
+use crate::launches::{KernelResources, Launches, Series};
 
 const AXES: [&str; 3] = ["X", "Y", "Z"];
 
 pub(super) fn read(file: &StoredFile) -> Result<Launches, Error> {
-    let table =
-        CsvTable::read(file, &["Dispatch_Id", "Kernel_Name", "Start_Timestamp", "End_Timestamp"])?;
+    let table = CsvTable::read(
+        file,
+        &["Dispatch_Id", "Kernel_Name", "Start_Timestamp", "End_Timestamp"],
+        COPY_AGAIN,
+    )?;
     let mut launches = Launches::default();
     for row in table.rows() {
-        let (number, series, duration) = launch(&row).ok_or_else(|| {
-            let offset = row.byte_offset();
-            let cause = format!("the row at byte {} lacks a number", offset.unwrap_or(0));
-            Error::unusable(cause, "copy it again, or remove it", offset)
-        })?;
+        let (number, series, duration) = launch(&row).ok_or_else(|| row.lacks_number())?;
         launches.add(number, series, duration)?;
     }
     Ok(launches)
@@ -37,6 +36,13 @@ fn launch(row: &TableRow<'_>) -> Option<(u64, Series, u64)> {
         gpu_handle: None,
         grid,
         workgroup,
+        resources: KernelResources {
+            vgprs: row.number("VGPR_Count"),
+            agprs: row.number("Accum_VGPR_Count"),
+            sgprs: row.number("SGPR_Count"),
+            lds_bytes: row.number("LDS_Block_Size"),
+            scratch_bytes: row.number("Scratch_Size"),
+        },
     };
     let start: u64 = row.number("Start_Timestamp")?;
     let end: u64 = row.number("End_Timestamp")?;

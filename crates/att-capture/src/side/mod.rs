@@ -5,23 +5,22 @@ mod agents;
 #[cfg(feature = "sqlite")]
 mod database;
 mod kernel_trace;
-mod launches;
 mod results;
-mod table;
 
 use std::collections::{BTreeSet, HashMap, HashSet};
-use std::path::PathBuf;
-use std::sync::{Arc, Mutex, OnceLock, PoisonError};
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex, PoisonError};
 
+use crate::gpu::Gpu;
+use crate::launches::{KernelResources, Launch, LaunchRow, Launches, Observed, UntracedLaunches};
+use crate::provenance::Provenance;
 use crate::store::StoredFile;
 use crate::trace::Trace;
 use att_stream::isa::Target;
-use att_stream::{Error, Generation, chip};
-use serde::{Deserialize, Serialize};
+use att_stream::{Declarations, Declared, Error, Generation, chip};
+use serde::Deserialize;
 
 use crate::store::{Folder, Shelf};
-pub use launches::{Launch, Observed, OtherLaunches, UntracedLaunches};
-use launches::{LaunchRow, Launches};
 
 /// Without the feature, a database is passed over with a warning.
 #[cfg(not(feature = "sqlite"))]
@@ -35,30 +34,15 @@ mod database {
     }
 }
 
-/// A GPU, as a side file describes it.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
-#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
-#[non_exhaustive]
-pub struct Gpu {
-    /// Its chip, such as `gfx942`.
-    pub chip: String,
-    /// What it is sold as.
-    pub product: Option<String>,
-    /// Its compute units.
-    pub compute_units: Option<u32>,
-    /// Their SIMDs.
-    pub simds: Option<u32>,
-    /// Its highest shader clock. It mostly runs slower.
-    pub max_clock_mhz: Option<u32>,
-}
-
-/// What a database says, or the tables that rocprofv3 writes in its place.
+/// What a database or `results.json` says, or the tables that rocprofv3 writes in its place.
 #[derive(Debug, Default)]
 struct Facts {
     /// Each with the handle that the names of traces have, if the file gives it.
     gpus: Vec<(Option<u64>, Gpu)>,
     counter_names: Vec<String>,
     launches: Launches,
+    /// By their symbols, whether or not they were launched.
+    kernels: HashMap<String, Option<KernelResources>>,
 }
 
 /// The same, with only the launches that have the number of some trace.
@@ -69,6 +53,7 @@ struct KeptFacts {
     gpus: Vec<(Option<u64>, Gpu)>,
     counter_names: Vec<String>,
     rows: HashMap<u64, LaunchRow>,
+    kernels: HashMap<String, Option<KernelResources>>,
 }
 
 impl Facts {
@@ -78,6 +63,7 @@ impl Facts {
             gpus: self.gpus,
             counter_names: self.counter_names,
             rows: self.launches.rows_of(traced),
+            kernels: self.kernels,
         })
     }
 }
@@ -107,39 +93,50 @@ impl SideWarnings {
 /// The side files of one process.
 #[derive(Debug, Default)]
 struct ProcessSideFiles {
-    database: Arc<KeptFacts>,
+    /// The databases, or else the `results.json` files.
+    results: Vec<Arc<KeptFacts>>,
     tables: Arc<KeptFacts>,
-    /// It can be very large, and is read only for the names of counters.
-    results: Option<StoredFile>,
-    results_names: OnceLock<Vec<String>>,
 }
 
 /// What side files say about one group of traces.
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub(crate) struct SideFacts {
-    process: Arc<ProcessSideFiles>,
+    /// The database or `results.json`, unless it is of another run.
+    results: Option<Arc<KeptFacts>>,
+    tables: Arc<KeptFacts>,
+    provenance: Arc<Provenance>,
+    /// The number in the names of the traces.
+    number: Option<u64>,
     pub(crate) viewer: Option<Folder>,
     pub(crate) gpu: Option<Gpu>,
-    /// The database, unless it is of another run.
-    database: Option<Arc<KeptFacts>>,
     warnings: Arc<SideWarnings>,
 }
 
+impl Declarations for SideFacts {
+    fn of_kernel(&self, name: &str) -> Option<Declared> {
+        let of_launch = self.row().and_then(|(_, row)| row.declared(name));
+        of_launch
+            .or_else(|| Some(self.results.as_ref()?.kernels.get(name)?.as_ref()?.declared(None)))
+    }
+}
+
 impl SideFacts {
-    /// The launch with this number, if it fits what its trace shows.
-    pub(crate) fn launch(&self, number: u64, trace: &Observed<'_>) -> Option<Launch> {
-        let mut all = self.database.iter().chain([&self.process.tables]);
-        let (facts, row) = all.find_map(|facts| Some((facts, facts.rows.get(&number)?)))?;
-        match row.launch_of(trace) {
-            Ok(launch) => Some(launch),
-            Err(reason) => {
-                // The number is left out, so that thousands of traces give one warning.
-                let path = facts.path.display();
-                self.warnings
-                    .add(format!("{path}: the row with a trace's number is not used: {reason}"));
-                None
-            }
-        }
+    /// The row with the number of the traces, and the file that it is in.
+    pub(crate) fn row(&self) -> Option<(&Path, &LaunchRow)> {
+        let noted =
+            self.provenance.launch.as_ref().map(|row| (Path::new("the note of a cut"), row));
+        let mut all = self.results.iter().chain([&self.tables]);
+        noted.or_else(|| all.find_map(|facts| Some((&*facts.path, facts.rows.get(&self.number?)?))))
+    }
+
+    /// The launch in that row, if it fits what its trace shows.
+    pub(crate) fn launch(&self, trace: &Observed<'_>) -> Option<Launch> {
+        let (path, row) = self.row()?;
+        // The number is left out, so that thousands of traces give one warning.
+        let warn = |reason| {
+            format!("{}: the row with a trace's number is not used: {reason}", path.display())
+        };
+        row.launch_of(trace).map_err(|reason| self.warnings.add(warn(reason))).ok()
     }
 
     pub(crate) fn target(&self) -> Option<Target> {
@@ -148,21 +145,14 @@ impl SideFacts {
 
     pub(crate) fn counter_names(&self) -> Vec<String> {
         #[derive(Default, Deserialize)]
-        #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
         struct Index {
             counter_names: Option<Vec<String>>,
         }
-        let process = &self.process;
-        let mut names =
-            self.database.as_ref().map(|facts| facts.counter_names.clone()).unwrap_or_default();
+        let mut names = self.provenance.counter_names.clone();
         if names.is_empty()
-            && let Some(file) = &process.results
+            && let Some(results) = &self.results
         {
-            names.clone_from(
-                process
-                    .results_names
-                    .get_or_init(|| self.warnings.tolerate(file, results::counter_names(file))),
-            );
+            names.clone_from(&results.counter_names);
         }
         if names.is_empty()
             && let Some(file) =
@@ -217,26 +207,29 @@ impl SideFileFinder {
             self.processes.insert(trace.process(), Arc::new(process));
         }
         let process = self.processes[&trace.process()].clone();
-        let database = self.is_of_run(&process.database, trace).then(|| process.database.clone());
-        let described = database.as_ref().filter(|facts| !facts.gpus.is_empty());
-        let gpu = gpu_of(described.unwrap_or(&process.tables), trace);
-        SideFacts { process, viewer, gpu, database, warnings: self.warnings.clone() }
-    }
-
-    /// The handles of GPUs change from run to run, while the name of the database can stay the same.
-    fn is_of_run(&self, database: &KeptFacts, trace: &Trace) -> bool {
-        let handles = Vec::from_iter(database.gpus.iter().filter_map(|&(handle, _)| handle));
-        let Some(agent) = trace.agent().filter(|_| !handles.is_empty()) else {
-            // Then only a prefix ties the two together.
-            return trace.has_tokens() && trace.prefix().is_some();
-        };
-        if !handles.contains(&agent) {
-            let path = database.path.display();
+        let results = process.results.iter().find(|results| is_of_run(results, trace)).cloned();
+        if let (None, [only], Some(agent)) = (&results, &process.results[..], trace.agent())
+            && !only.gpus.is_empty()
+        {
+            let path = only.path.display();
             let cause = format!("it does not know the GPU {agent}, and so is of another run");
             self.warnings
                 .add(format!("{path}: this side file is not used for some traces: {cause}"));
         }
-        handles.contains(&agent)
+        let described = results.as_ref().filter(|facts| !facts.gpus.is_empty());
+        SideFacts {
+            gpu: trace
+                .provenance
+                .gpu
+                .clone()
+                .or_else(|| gpu_of(described.unwrap_or(&process.tables), trace)),
+            results,
+            tables: process.tables.clone(),
+            provenance: trace.provenance.clone(),
+            number: trace.dispatch_number(),
+            viewer,
+            warnings: self.warnings.clone(),
+        }
     }
 
     fn side_files_in(&mut self, folder: &Folder) -> Vec<StoredFile> {
@@ -269,46 +262,82 @@ impl SideFileFinder {
         }
         let files = Vec::from_iter(folders.iter().flat_map(|folder| self.side_files_in(folder)));
         let prefix = trace.prefix().filter(|_| trace.has_tokens()).map(str::to_ascii_lowercase);
-        let find = |kind: &str| {
-            let mut all = files.iter().filter(|file| file.side_name().ends_with(kind));
-            match &prefix {
-                Some(prefix) => all.find(|file| {
+        let all_of = |kind: &str| {
+            let is_own = |file: &&StoredFile| match &prefix {
+                Some(prefix) => {
                     [format!("{prefix}_{kind}"), kind.to_owned()].contains(&file.side_name())
-                }),
-                None => all.next().filter(|_| all.next().is_none()),
-            }
+                }
+                None => file.side_name().ends_with(kind),
+            };
+            Vec::from_iter(files.iter().filter(is_own).take(MAX_SIBLINGS))
         };
-        let found = KINDS.map(find);
-        let on_disk = found.into_iter().flatten().filter(|file| file.is_on_disk());
+        let found = KINDS.map(all_of);
+        let on_disk = found.iter().flatten().filter(|file| file.is_on_disk());
         self.files.extend(on_disk.map(|file| file.path().to_owned()));
-        let [database, results, agents, kernel_trace] = found;
+        let [databases, json_files, agents, kernel_traces] = found;
+        // Tables do not say which run they are of.
+        let [agents, kernel_trace] = [agents, kernel_traces]
+            .map(|all| all.first().copied().filter(|_| prefix.is_some() || all.len() == 1));
 
-        let mut of_database = Facts::default();
-        if let Some(file) = database {
-            of_database = self.warnings.tolerate(file, database::read(file));
+        let traced = self.traced.remove(&trace.process()).unwrap_or_default();
+        let mut results = Vec::new();
+        let mut has_launches = false;
+        // `results.json` can be very large, and says no more than the database.
+        for (files, read) in
+            [(databases, database::read as fn(&StoredFile) -> _), (json_files, results::read)]
+        {
+            if results.iter().any(|facts: &Arc<KeptFacts>| !facts.gpus.is_empty()) {
+                break;
+            }
+            for &file in files
+                .iter()
+                .filter(|_| files.len() == 1 || prefix.is_some() || trace.agent().is_some())
+            {
+                let facts = self.warnings.tolerate(file, read(file).map(Some));
+                let Some(facts) = facts
+                    .filter(|facts| files.len() == 1 || knows(&facts.gpus, trace) != Some(false))
+                else {
+                    continue;
+                };
+                has_launches |= !facts.launches.is_empty();
+                results.push(self.keep(facts, Some(file), &traced));
+            }
         }
-        let mut of_tables = Facts::default();
+        let mut tables = Facts::default();
         if let Some(file) = agents {
             let gpus = self.warnings.tolerate(file, agents::read(file));
-            of_tables.gpus = gpus.into_iter().map(|gpu| (None, gpu)).collect();
+            tables.gpus = gpus.into_iter().map(|gpu| (None, gpu)).collect();
         }
-        if let Some(file) = kernel_trace.filter(|_| of_database.launches.is_empty()) {
-            of_tables.launches = self.warnings.tolerate(file, kernel_trace::read(file));
+        if let Some(file) = kernel_trace.filter(|_| !has_launches) {
+            tables.launches = self.warnings.tolerate(file, kernel_trace::read(file));
         }
-        let traced = self.traced.remove(&trace.process()).unwrap_or_default();
-        // The viewer folders of one run can count as several processes, which share a side file.
-        for (facts, file) in [(&of_database, database), (&of_tables, kernel_trace)] {
-            if file.is_some_and(|file| self.counted.insert(file.path().to_owned())) {
-                self.untraced.extend(facts.launches.untraced(&traced));
-            }
-        }
-        ProcessSideFiles {
-            database: of_database.keep(database, &traced),
-            tables: of_tables.keep(kernel_trace, &traced),
-            results: results.cloned(),
-            results_names: OnceLock::new(),
-        }
+        ProcessSideFiles { results, tables: self.keep(tables, kernel_trace, &traced) }
     }
+
+    fn keep(
+        &mut self,
+        facts: Facts,
+        file: Option<&StoredFile>,
+        traced: &HashSet<u64>,
+    ) -> Arc<KeptFacts> {
+        // The viewer folders of one run can count as several processes, which share a side file.
+        if file.is_some_and(|file| self.counted.insert(file.path().to_owned())) {
+            self.untraced.extend(facts.launches.untraced(traced));
+        }
+        facts.keep(file, traced)
+    }
+}
+
+/// Whether the GPU of `trace` is among these. `None` unless both sides have handles.
+fn knows(gpus: &[(Option<u64>, Gpu)], trace: &Trace) -> Option<bool> {
+    let agent = trace.agent()?;
+    gpus.iter().filter_map(|&(handle, _)| handle).map(|handle| handle == agent).max()
+}
+
+/// The handles of GPUs change from run to run, while the name of the file can stay the same. Without them, only a
+/// prefix ties it to a trace.
+fn is_of_run(results: &KeptFacts, trace: &Trace) -> bool {
+    knows(&results.gpus, trace).unwrap_or(trace.has_tokens() && trace.prefix().is_some())
 }
 
 /// The GPU with the trace's handle, or else the only kind that can have written it.

@@ -39,7 +39,7 @@ pub(crate) fn unpack(archive: &StoredFile) -> Result<Unpacked, Error> {
     let plain = archive.reader()?;
     let size = archive.length()?.unwrap_or(0);
     let mut store = Store {
-        spool: BufWriter::new(tempfile::tempfile()?),
+        spool: BufWriter::new(spool::temporary_file()?),
         length: 0,
         room: size
             .saturating_mul(MAX_ARCHIVE_RATIO)
@@ -269,6 +269,7 @@ impl Store {
 
     fn finish(mut self, archive: &StoredFile) -> Result<Unpacked, Error> {
         let root = archive.path();
+        let shared_root = std::sync::Arc::<Path>::from(root);
         let packed = archive.modified();
         let bytes = spool::map(&self.spool.into_inner().map_err(io::IntoInnerError::into_error)?)?;
         for (path, target) in self.links {
@@ -295,7 +296,8 @@ impl Store {
             let contents = bytes.slice(member.bytes.start as usize..member.bytes.end as usize);
             // No file in an archive is newer than that.
             let modified = member.modified.into_iter().chain(packed).min();
-            let file = StoredFile::in_memory(place(&path), contents).with_modified(modified);
+            let file = StoredFile::in_memory(place(&path), contents)
+                .unpacked_from(shared_root.clone(), modified);
             if self.has_bad_checksum && names::is_trace(&file.name()) {
                 file.in_doubt()
             } else {

@@ -23,26 +23,6 @@ const FOREIGN: &[Foreign] = &[
         remedy: "run `git annex get` in its repository",
     },
     Foreign {
-        // Protocols 4 and 5 go on with a frame, and 2 and 3 with a list or a class.
-        marks: &[
-            b"\x80\x04\x95",
-            b"\x80\x05\x95",
-            b"\x80\x03]",
-            b"\x80\x03c",
-            b"\x80\x02]",
-            b"\x80\x02c",
-        ],
-        what: "a Python pickle, such as tinygrad's profile, which is not read because loading one runs its code",
-        remedy: "load it in Python, and save the `blob` of each SQTT event as se<N>.att and the program's `lib` as \
-                 kernel.hsaco beside them",
-    },
-    Foreign {
-        marks: &[b"AMD_RDF ", b"RTA_DATA"],
-        what: "an RDF container, as recent Radeon Developer Panels write, which is not read",
-        remedy: "open it in Radeon GPU Profiler, or capture again with `rocprofv3 --att` or with Mesa, whose .rgp \
-                 files are read",
-    },
-    Foreign {
         marks: &[b"<!DOCTYPE html", b"<!doctype html", b"<html"],
         what: "a web page",
         remedy: "download the file itself rather than the page that shows it",

@@ -13,6 +13,7 @@ use std::fmt;
 use std::fs::{self, File};
 use std::io::{self, Cursor, Read};
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 use std::time::SystemTime;
 
 use bytes::Bytes;
@@ -55,23 +56,30 @@ pub(crate) struct StoredFile {
     modified: Option<SystemTime>,
     /// Whether it is from an archive whose checksum is wrong.
     is_in_doubt: bool,
+    /// The archive that it is from.
+    archive: Option<Arc<Path>>,
 }
 
 impl StoredFile {
     /// The file at `path`.
     pub(crate) fn on_disk(path: PathBuf) -> Self {
-        Self { path, bytes: None, modified: None, is_in_doubt: false }
+        Self { path, bytes: None, modified: None, is_in_doubt: false, archive: None }
     }
 
     /// A buffer that goes by `path`.
     pub(crate) fn in_memory(path: PathBuf, bytes: Bytes) -> Self {
-        Self { path, bytes: Some(bytes), modified: None, is_in_doubt: false }
+        Self { path, bytes: Some(bytes), modified: None, is_in_doubt: false, archive: None }
     }
 
-    /// Gives a buffer the time of the file that it was taken from.
+    /// Says that a buffer is a file of `archive`, which was last changed at that time.
     #[cfg(feature = "archives")]
-    pub(crate) fn with_modified(self, modified: Option<SystemTime>) -> Self {
-        Self { modified, ..self }
+    pub(crate) fn unpacked_from(self, archive: Arc<Path>, modified: Option<SystemTime>) -> Self {
+        Self { archive: Some(archive), modified, ..self }
+    }
+
+    /// Whether both are on disk, or both in one archive, or both mere buffers.
+    pub(crate) fn shares_store_with(&self, other: &Self) -> bool {
+        self.is_on_disk() == other.is_on_disk() && self.archive == other.archive
     }
 
     /// Has every reader of a buffer fail once it has given all bytes, so that nothing calls them sound.

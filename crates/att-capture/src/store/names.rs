@@ -1,6 +1,8 @@
 //! What the names of a capture's files say. Prefixes can hold underscores, so they are read from the
 //! right.
 
+const COMPRESSIONS: [&str; 4] = [".gz", ".xz", ".zstd", ".zst"];
+
 const SIDE_EXTENSIONS: &[&str] =
     &[".out", ".hsaco", ".co", ".hipfb", ".json", ".csv", ".tsv", ".txt", ".db"];
 
@@ -35,20 +37,36 @@ fn split<'a>(name: &'a str, separator: &str) -> Option<(&'a str, &'a str)> {
     Some((&name[..at], &name[at + separator.len()..]))
 }
 
-/// The name without the ` (1)` that a browser gives a file which it has saved before.
-fn without_copy_number(name: &str) -> &str {
+/// The name without the ` (1)` that a browser gives a file which it has saved before, or the ` - Copy` and ` copy 2`
+/// of file managers.
+pub(crate) fn without_copy_number(name: &str) -> &str {
     let numbered = name.strip_suffix(')').and_then(|name| name.rsplit_once('('));
-    match numbered {
+    let name = match numbered {
         Some((before, number)) if !before.is_empty() && number.parse::<u32>().is_ok() => {
             before.trim_end()
         }
         _ => name,
-    }
+    };
+    let unnumbered = name.trim_end_matches(|c: char| c.is_ascii_digit()).trim_end();
+    [" - copy", " copy", " (copy)"]
+        .iter()
+        .find_map(|mark| strip_suffix(unnumbered, mark))
+        .unwrap_or(name)
+}
+
+/// What a browser or a file manager has added to the name of a trace or code object, such as `(1)`.
+pub(crate) fn copy_mark(name: &str) -> String {
+    let lower = name.to_ascii_lowercase();
+    let Some(stem) = stem(name, &[".att", ".out", ".hsaco"]) else { return String::new() };
+    let endings = [".att", ".out", ".hsaco"].into_iter().chain(COMPRESSIONS);
+    endings
+        .fold(lower[stem.len()..].to_owned(), |rest, ending| rest.replace(ending, ""))
+        .trim()
+        .to_owned()
 }
 
 /// The name without one of `extensions`, the extension of its compression, and a browser's number.
 fn stem<'a>(name: &'a str, extensions: &[&str]) -> Option<&'a str> {
-    const COMPRESSIONS: [&str; 4] = [".gz", ".xz", ".zst", ".zstd"];
     let name = COMPRESSIONS.iter().find_map(|ending| strip_suffix(name, ending)).unwrap_or(name);
     let name = without_copy_number(name);
     extensions.iter().find_map(|extension| strip_suffix(name, extension)).map(without_copy_number)
@@ -90,13 +108,18 @@ pub(crate) fn is_side_file(name: &str) -> bool {
     stem(name, SIDE_EXTENSIONS).is_some()
 }
 
+/// Whether it is the name of a file that is meant to hold GPU code.
+pub(crate) fn is_code(name: &str) -> bool {
+    stem(name, &[".out", ".hsaco", ".co", ".hipfb"]).is_some()
+}
+
 pub(crate) fn is_kernel_list(name: &str) -> bool {
     strip_suffix(name, "_kernel.txt").is_some()
 }
 
 impl TraceName {
     pub(crate) fn parse(name: &str) -> Self {
-        let stem = stem(name, &[".att"]).unwrap_or(name);
+        let stem = stem(name, &[".att", ".rgp", ".pkl"]).unwrap_or(name);
         let name =
             Self::of_rocprofv3(stem).or_else(|| Self::ending_in_engine(stem)).unwrap_or_default();
         Self { stem: stem.to_owned(), ..name }

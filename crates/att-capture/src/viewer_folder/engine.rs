@@ -10,10 +10,12 @@ use std::sync::Arc;
 
 use att_records::{raw, record};
 use att_stream::{
-    Dispatch, Error, ErrorKind, Generation, Pc, Sink, Stop, StreamSummary, Wants, WaveInfo,
+    Dispatch, Error, ErrorKind, EventKind, Generation, Pc, Sink, Stop, StreamSummary, Wants,
+    WaveInfo,
 };
 
-use super::index::{WaveFile, WaveSpan};
+use super::claims::traced_waves;
+use super::index::{TracedUnit, WaveFile, WaveSpan};
 use super::launches::{Announcement, Attribution, OccupancyReader};
 use super::rows::{JsonCursor, NumberRows, Spill};
 use super::wave::{OpenWave, WaveBuffers, WaveFileContents};
@@ -51,22 +53,22 @@ fn dispatches(shared: &SharedFolder, engine: u32) -> (Vec<Announcement>, Attribu
         return (announcements, Attribution::ByPipe(pipes));
     }
     // All engines announce all kernels, so that they agree on their positions.
-    let mut entries = Vec::from_iter(
-        shared.kernels.iter().map(|id| shared.entries.get(id).copied().unwrap_or_default()),
-    );
-    if entries.is_empty() {
-        entries.push(shared.sites.pcs.get(1).copied().unwrap_or_default());
+    let entry_of = |id| shared.entries.get(&id).copied().unwrap_or_default();
+    let mut kernels = Vec::from_iter(shared.kernels.iter().map(|&(id, time)| (entry_of(id), time)));
+    match kernels.first_mut() {
+        Some((_, time)) => *time = 0,
+        None => kernels.push((shared.sites.pcs.get(1).copied().unwrap_or_default(), 0)),
     }
-    let made_up = (0..)
-        .zip(entries)
-        .map(|(index, entry)| Announcement::Dispatch(record!(Dispatch { index, entry })));
+    let made_up = (0..).zip(kernels).map(|(index, (entry, time))| {
+        Announcement::Dispatch(record!(Dispatch { index, entry, time }))
+    });
     announcements.splice(..0, made_up);
-    (announcements, Attribution::ByKernel(shared.kernels.iter().copied().zip(0..).collect()))
+    announcements.sort_by_key(|one| one.time().max(0));
+    (
+        announcements,
+        Attribution::ByKernel(shared.kernels.iter().map(|&(id, _)| id).zip(0..).collect()),
+    )
 }
-
-/// The waves that the index lists, each with its launch on every compute unit that had one in that place
-/// at that time. Only the wave's own file says which was the traced one.
-type UnclaimedLaunches = HashMap<(u8, u8, i64), Vec<WaveInfo>>;
 
 struct WaveReplay<'a> {
     engine: &'a ReplayedEngine,
@@ -75,17 +77,21 @@ struct WaveReplay<'a> {
     wants: Wants,
     announcements: VecDeque<Announcement>,
     occupancy: OccupancyReader<'a>,
-    candidates: UnclaimedLaunches,
+    /// The waves that have not begun yet.
+    waiting: VecDeque<(WaveFile, Option<WaveInfo>)>,
     /// The files that have not been replayed yet.
     other_simd: VecDeque<WaveSpan>,
     shader_data: VecDeque<WaveSpan>,
-    traced_cu: u8,
+    unit: Option<TracedUnit>,
     summary: StreamSummary,
     stop: Option<Stop>,
     /// The first thing that went wrong, and how many files could not be read besides.
     flaw: Option<Error>,
     further_flaws: u64,
     missing: Vec<String>,
+    /// How many waves of the traced compute unit have no file, where no index says which should be there.
+    unlisted_waves: u64,
+    latest_dispatch: Option<u32>,
 }
 
 impl<'a> WaveReplay<'a> {
@@ -111,6 +117,20 @@ impl<'a> WaveReplay<'a> {
             own.filter(|_| wants.contains(kind)).unwrap_or_default().into()
         };
         let waves = shared.waves.get(&engine.number).map_or(&[][..], Vec::as_slice);
+        // A profiler traces the same unit of each engine.
+        let unit = shared
+            .traced_units
+            .get(&engine.number)
+            .or(shared.traced_units.values().next())
+            .copied();
+        let mut waiting = traced_waves(waves, unit, reader(), rows.is_packed)?;
+        let mut unlisted_waves = 0;
+        if engine.viewer.folder.file("filenames.json").is_none() {
+            unlisted_waves = (waiting.len() - waves.len()) as u64;
+        }
+        if !wants.contains(raw::ANY_WAVES) {
+            waiting.clear();
+        }
         Ok(Self {
             engine,
             shared,
@@ -118,16 +138,22 @@ impl<'a> WaveReplay<'a> {
             wants,
             announcements: announcements.into(),
             occupancy: reader(),
-            candidates: find_launches(waves, reader())?,
+            waiting,
             other_simd: files(&shared.index.other_simd_filenames, Wants::OTHER_SIMD),
             shader_data: files(&shared.index.shaderdata_filenames, Wants::SHADER_DATA),
-            traced_cu: 0,
+            unit,
             summary: StreamSummary::default(),
             stop: None,
             flaw: None,
             further_flaws: 0,
             missing: Vec::new(),
+            unlisted_waves,
+            latest_dispatch: None,
         })
+    }
+
+    fn traced_cu(&self) -> u8 {
+        self.unit.map_or(0, |(cu, _)| cu)
     }
 
     fn note(&mut self, outcome: Result<(), Error>) {
@@ -161,35 +187,24 @@ impl<'a> WaveReplay<'a> {
 
     fn play(&mut self) -> io::Result<()> {
         let shared = self.shared;
-        let wants_waves = self.wants.contains(raw::ANY_WAVES);
-        let files = shared
-            .waves
-            .get(&self.engine.number)
-            .filter(|_| wants_waves)
-            .map_or(&[][..], Vec::as_slice);
-        let mut waiting = (0..).zip(files).peekable();
-        let spill = Arc::<Spill>::default();
-        let mut resident =
-            Vec::from_iter(waiting.next().map(|(id, file)| self.open(id, file, &spill)));
-
-        let generation = self.engine.viewer.generation;
-        let mut stream = raw::stream_info(generation);
-        stream.traced_cu = self.traced_cu;
-        stream.traced_simd =
-            (generation != Generation::Gfx9).then(|| files.first().map_or(0, |file| file.simd));
+        let mut stream = raw::stream_info(self.engine.viewer.generation);
+        stream.is_traced_unit_unknown = self.unit.is_none();
+        let any_simd = (stream.generation != Generation::Gfx9).then_some(0);
+        (stream.traced_cu, stream.traced_simd) = self.unit.unwrap_or((0, any_simd));
         self.sink.begin(&stream);
-        self.play_samples();
 
+        let spill = Arc::<Spill>::default();
+        let mut resident = Vec::<OpenWave>::new();
         let sites = self.wants.contains(Wants::INSTRUCTIONS).then_some(&shared.sites);
         let mut buffers = WaveBuffers::default();
         while !self.is_stopped() {
             let behind = (0..resident.len()).min_by_key(|&index| resident[index].next_time);
-            let is_due = |(_, file): &(u64, &WaveFile)| {
+            let is_due = |(file, _): &mut (WaveFile, _)| {
                 behind.is_none_or(|index| file.begin <= resident[index].next_time)
                     && resident.len() < MAX_REPLAYED_WAVES
             };
-            if let Some((id, file)) = waiting.next_if(is_due) {
-                resident.push(self.open(id, file, &spill));
+            if let Some((file, launch)) = self.waiting.pop_front_if(is_due) {
+                resident.push(self.open(&file, launch, &spill));
                 continue;
             }
             let Some(index) = behind else { break };
@@ -204,7 +219,10 @@ impl<'a> WaveReplay<'a> {
         }
         self.summary.instructions = buffers.instructions;
         self.summary.placed_instructions = buffers.placed;
-        self.catch_up(i64::MAX)
+        self.catch_up(i64::MAX)?;
+        // As in a decode, they come once all dispatches are known.
+        self.play_samples();
+        Ok(())
     }
 
     fn play_samples(&mut self) {
@@ -224,20 +242,18 @@ impl<'a> WaveReplay<'a> {
     }
 
     /// A wave whose file is missing has no instructions, but the index still gives its lifetime.
-    fn open(&mut self, id: u64, file: &WaveFile, spill: &Arc<Spill>) -> OpenWave {
+    fn open(&mut self, file: &WaveFile, launch: Option<WaveInfo>, spill: &Arc<Spill>) -> OpenWave {
         let mut contents = WaveFileContents::new(spill, self.wants.contains(Wants::TIMINGS));
-        self.with_file(&file.name, |_, stored| contents.read(stored));
-        let launches =
-            self.candidates.remove(&(file.simd, file.slot, file.begin)).unwrap_or_default();
-        let launch = launches.iter().find(|launch| contents.cu.is_none_or(|cu| cu == launch.cu));
-        let mut info = launch.copied().unwrap_or_else(|| self.assume_launch(contents.cu));
-        info.id = id;
+        if let Some(name) = &file.name {
+            self.with_file(name, |_, stored| contents.read(stored));
+        }
+        let mut info = launch.unwrap_or_else(|| self.assume_launch());
+        info.id = self.summary.waves;
         info.lanes = contents.lanes;
         info.simd = file.simd;
         info.slot = file.slot;
         info.begin = file.begin;
         info.end = file.end;
-        self.traced_cu = info.cu;
         self.summary.waves += 1;
         self.summary.unfinished_waves += u64::from(!info.complete);
         self.summary.end_time = self.summary.end_time.max(info.end);
@@ -245,8 +261,8 @@ impl<'a> WaveReplay<'a> {
     }
 
     /// What is taken to hold for a wave whose launch the folder lacks.
-    fn assume_launch(&self, cu: Option<u8>) -> WaveInfo {
-        let mut info = record!(WaveInfo { cu: cu.unwrap_or(self.traced_cu), complete: true });
+    fn assume_launch(&self) -> WaveInfo {
+        let mut info = record!(WaveInfo { cu: self.traced_cu(), complete: true });
         // Without any occupancy, all waves belong to the one dispatch that is made up.
         if self.shared.kernels.is_empty() && !self.shared.launches.has_dispatch_records() {
             info.dispatch = Some(0);
@@ -257,16 +273,24 @@ impl<'a> WaveReplay<'a> {
 
     /// Delivers all but waves, up to `time`.
     fn catch_up(&mut self, time: i64) -> io::Result<()> {
-        // The made-up dispatches have no time of their own.
+        // The first made-up dispatch is at 0, and a wave can be before that.
         while !self.is_stopped()
             && let Some(next) = self.announcements.pop_front_if(|next| next.time() <= time.max(0))
         {
             match next {
                 Announcement::Dispatch(dispatch) => {
                     self.summary.dispatches += 1;
+                    self.latest_dispatch = Some(dispatch.index);
                     self.sink.dispatch(&dispatch);
                 }
-                Announcement::Event(event) => self.sink.event(&event),
+                Announcement::Event(event) => {
+                    self.sink.event(&event);
+                    if event.kind == EventKind::PacketLoss {
+                        let mut loss = raw::diagnostic(raw::packet_loss(event.time), 0);
+                        loss.dispatch = self.latest_dispatch;
+                        self.sink.diagnostic(&loss);
+                    }
+                }
             }
         }
         while !self.is_stopped() {
@@ -284,7 +308,7 @@ impl<'a> WaveReplay<'a> {
             && let Some((name, ..)) = self.other_simd.pop_front_if(|(_, begin, _)| *begin <= time)
         {
             self.with_file(&name, |this, file| {
-                samples::other_simd(file, this.traced_cu, this.sink)
+                samples::other_simd(file, this.traced_cu(), this.sink)
             });
         }
         while !self.is_stopped()
@@ -324,6 +348,12 @@ impl<'a> WaveReplay<'a> {
                 }
             });
         }
+        if self.unlisted_waves > 0 {
+            let count = self.unlisted_waves;
+            faults.push(format!(
+                "filenames.json is missing, and so are the files of {count} of the traced waves"
+            ));
+        }
         // The first engine speaks for the files that all of them share.
         let is_first = self.engine.viewer.engines().next() == Some(self.engine.number);
         let shared_flaws = self.shared.flaws.iter().filter(|_| is_first).map(repeat);
@@ -345,56 +375,6 @@ impl<'a> WaveReplay<'a> {
             "get the whole folder, whose large files are often left out, or the .att files";
         Err(Error::unusable(faults.join("; "), remedy, None))
     }
-}
-
-/// Goes through the launches on all compute units, and keeps those that may be of the traced `waves`.
-fn find_launches(
-    waves: &[WaveFile],
-    mut occupancy: OccupancyReader<'_>,
-) -> io::Result<UnclaimedLaunches> {
-    /// No engine has more compute units.
-    const MAX_CANDIDATES: usize = 32;
-
-    let mut candidates: UnclaimedLaunches =
-        waves.iter().map(|wave| ((wave.simd, wave.slot, wave.begin), Vec::new())).collect();
-    // How many waves the latest dispatches have launched on each compute unit.
-    let mut launched = HashMap::<(Option<u32>, u8), u32>::new();
-    // When the candidate that holds each seat began.
-    let mut running = HashMap::<[u8; 3], i64>::new();
-    while !waves.is_empty()
-        && let Some(record) = occupancy.next(i64::MAX)?
-    {
-        let seat = [record.cu, record.simd, record.slot];
-        let began = running.remove(&seat);
-        if !record.is_start {
-            let launches =
-                began.and_then(|began| candidates.get_mut(&(record.simd, record.slot, began)));
-            launches
-                .into_iter()
-                .flatten()
-                .filter(|launch| launch.cu == record.cu)
-                .for_each(|launch| launch.complete = true);
-            continue;
-        }
-        let count = launched.entry((record.dispatch, record.cu)).or_default();
-        if let Some(launches) = candidates.get_mut(&(record.simd, record.slot, record.time))
-            && launches.len() < MAX_CANDIDATES
-        {
-            running.insert(seat, record.time);
-            launches.push(record!(WaveInfo {
-                dispatch: record.dispatch,
-                entry: record.pc,
-                cu: record.cu,
-                me: record.me,
-                pipe: record.pipe,
-                workgroup: record.workgroup,
-                cluster: record.cluster,
-                launch_order: *count,
-            }));
-        }
-        *count = count.wrapping_add(1);
-    }
-    Ok(candidates)
 }
 
 fn more_files(count: u64) -> String {

@@ -15,15 +15,19 @@ pub(super) type WaveSpan = (String, i64, i64);
 /// rocprofv3 writes `null` for a map that is empty.
 type Map<T> = Option<BTreeMap<u32, T>>;
 
+/// A compute unit and, from gfx10 on, one of its SIMDs.
+pub(super) type TracedUnit = (u8, Option<u8>);
+
 #[derive(Debug, Default, Deserialize)]
 #[serde(default)]
 pub(crate) struct FolderIndex {
     pub(super) version: Option<IgnoredAny>,
     gfxip: Option<u8>,
     gfxv: Option<String>,
-    /// Only our own export has these two.
+    /// Only our own export has these three.
     generation: Option<String>,
     pub(super) target: Option<String>,
+    traced_units: BTreeMap<u32, TracedUnit>,
     pub(super) pc_sampling: bool,
     /// By engine, SIMD, slot and instance.
     wave_filenames: Map<Map<Map<Map<WaveSpan>>>>,
@@ -34,7 +38,8 @@ pub(crate) struct FolderIndex {
 /// A wave's file, and what the index says of it.
 #[derive(Clone, Debug)]
 pub(super) struct WaveFile {
-    pub(super) name: String,
+    /// `None` if the wave has no instruction records, and so no file.
+    pub(super) name: Option<String>,
     pub(super) simd: u8,
     pub(super) slot: u8,
     pub(super) begin: i64,
@@ -58,7 +63,7 @@ impl FolderIndex {
             for (&simd, slots) in simds.iter().flatten() {
                 for (&slot, files) in slots.iter().flatten() {
                     waves.extend(files.iter().flatten().map(|(_, (name, begin, end))| WaveFile {
-                        name: name.clone(),
+                        name: Some(name.clone()),
                         simd: simd as u8,
                         slot: slot as u8,
                         begin: time(*begin),
@@ -69,6 +74,34 @@ impl FolderIndex {
             waves.sort_by_key(|wave| wave.begin);
         }
         engines
+    }
+
+    /// What was traced on each engine, as far as the index or the first of its `waves` says.
+    pub(super) fn traced_units(
+        &self,
+        waves: &BTreeMap<u32, Vec<WaveFile>>,
+        folder: &Folder,
+    ) -> BTreeMap<u32, TracedUnit> {
+        #[derive(Deserialize)]
+        struct File {
+            wave: Wave,
+        }
+        #[derive(Deserialize)]
+        struct Wave {
+            cu: u8,
+        }
+        let unit_of = |file: &WaveFile| {
+            // The replay says what is wrong with it.
+            let File { wave } = crate::json::read(&folder.file(file.name.as_ref()?)?).ok()?;
+            Some((wave.cu, (self.generation() != Generation::Gfx9).then_some(file.simd)))
+        };
+        let mut units = self.traced_units.clone();
+        for (&engine, files) in
+            waves.iter().filter(|(engine, _)| !self.traced_units.contains_key(engine))
+        {
+            units.extend(files.iter().find_map(unit_of).map(|unit| (engine, unit)));
+        }
+        units
     }
 
     /// Makes up for a missing index with the names and first fields of the wave files.

@@ -1,6 +1,6 @@
 //! `occupancy.json`: the dispatches, events and launches of waves on every compute unit.
 
-use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::collections::{BTreeMap, HashMap};
 use std::io;
 use std::sync::Arc;
 
@@ -14,6 +14,20 @@ use super::rows::{Fields, JsonCursor, NumberRows, Spill, pass_over, time};
 /// Time, CU, SIMD, slot, start, kernel; and from version 3.1.0 micro engine, pipe, whether there is a
 /// workgroup, its number, and the cluster.
 pub(super) const COLUMNS: usize = 11;
+
+/// A packed row has its time in units of so many cycles.
+pub(super) const PACKED_CYCLES: i64 = 8;
+
+/// The row in one number, as rocprofv3 wrote it in May 2025.
+fn unpack(mut packed: u64) -> [i64; COLUMNS] {
+    const FIELD_BITS: [u32; 5] = [12, 2, 4, 1, 4];
+    let [kernel, simd, slot, is_start, cu] = FIELD_BITS.map(|bits| {
+        let field = packed % (1 << bits);
+        packed >>= bits;
+        field as i64
+    });
+    [packed as i64 * PACKED_CYCLES, cu, simd, slot, is_start, kernel, 0, 0, 0, 0, 0]
+}
 
 /// A granule of LDS on most chips, and on gfx950.
 const LDS_GRANULE: u32 = 512;
@@ -71,7 +85,7 @@ impl Fields for OccupancyFile {
             }
             ("events", _) => self.events = object.next_value::<Option<_>>()?.unwrap_or_default(),
             (_, Ok(engine)) => {
-                let mut rows = NumberRows::new(&self.spill);
+                let mut rows = NumberRows::new(&self.spill).unpacking_with(unpack);
                 object.next_value_seed(&mut rows)?;
                 self.rows.insert(engine, Arc::new(rows));
             }
@@ -106,17 +120,21 @@ impl OccupancyFile {
         self.events.values().flatten().flatten().any(|happening| happening.kind == "dispatch")
     }
 
-    /// The kernels of which any wave was launched. The table can have those of earlier folders too.
-    pub(super) fn launched_kernels(&self) -> io::Result<BTreeSet<i64>> {
-        let mut kernels = BTreeSet::new();
+    /// The kernels of which any wave was launched, each with the time of the first, and in that order. The table can
+    /// have those of earlier folders too.
+    pub(super) fn launched_kernels(&self) -> io::Result<Vec<(i64, i64)>> {
+        let mut kernels = BTreeMap::new();
         for rows in self.rows.values() {
             let mut cursor = JsonCursor::<COLUMNS>::new(rows.clone());
-            while let Some([_, _, _, _, is_start, kernel, ..]) = cursor.next_if(|_| true)? {
+            while let Some([when, _, _, _, is_start, kernel, ..]) = cursor.next_if(|_| true)? {
                 if is_start != 0 && kernel != 0 && self.kernels.contains_key(&kernel) {
-                    kernels.insert(kernel);
+                    let first = kernels.entry(kernel).or_insert(i64::MAX);
+                    *first = time(when).min(*first);
                 }
             }
         }
+        let mut kernels = Vec::from_iter(kernels);
+        kernels.sort_by_key(|&(_, first)| first);
         Ok(kernels)
     }
 

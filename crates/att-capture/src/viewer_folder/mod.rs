@@ -1,5 +1,6 @@
 //! A viewer's folder, replayed as the records that it was made from.
 
+mod claims;
 mod engine;
 mod index;
 mod launches;
@@ -19,7 +20,7 @@ use crate::listing::json::{Numbering, pc_sampling, rocprofv2};
 use crate::listing::{self, Listings};
 use crate::store::Folder;
 pub(crate) use engine::ReplayedEngine;
-use index::{FolderIndex, WaveFile};
+use index::{FolderIndex, TracedUnit, WaveFile};
 use launches::OccupancyFile;
 use rows::Members;
 use wave::Sites;
@@ -31,9 +32,10 @@ const KEPT_FOLDERS: usize = 4;
 struct SharedFolder {
     index: FolderIndex,
     waves: BTreeMap<u32, Vec<WaveFile>>,
+    traced_units: BTreeMap<u32, TracedUnit>,
     launches: OccupancyFile,
-    /// The kernels that were launched, by their ids, and the entry point of each that has one.
-    kernels: BTreeSet<i64>,
+    /// The kernels that were launched, as their ids and their first times, and the entry point of each that has one.
+    kernels: Vec<(i64, i64)>,
     entries: HashMap<i64, Pc>,
     sites: Sites,
     listing: Arc<Listing>,
@@ -91,8 +93,10 @@ impl Library {
         if let Some(file) = folder.file("occupancy.json") {
             flaws.extend(json::read_with(&file, Members(&mut launches)).err());
         }
+        let waves = index.waves();
         SharedFolder {
-            waves: index.waves(),
+            traced_units: index.traced_units(&waves, folder),
+            waves,
             index,
             kernels: launches
                 .launched_kernels()
@@ -173,7 +177,8 @@ impl Viewer {
             } else if engines.is_empty() {
                 return Err(shared.flaws.first().map_or_else(|| no_waves(has_index), repeat));
             }
-            let names = Vec::from_iter(kernels.iter().filter_map(|id| launches.kernels.get(id)));
+            let names =
+                Vec::from_iter(kernels.iter().filter_map(|(id, _)| launches.kernels.get(id)));
             Ok(Self {
                 folder,
                 library: library.clone(),

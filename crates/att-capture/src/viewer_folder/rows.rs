@@ -29,7 +29,7 @@ impl Spill {
         let block = free.pop().unwrap_or_else(|| std::mem::replace(count, *count + 1));
         let file = match file {
             Some(file) => file,
-            None => file.insert(tempfile::tempfile()?),
+            None => file.insert(crate::temporary_file()?),
         };
         file.seek(SeekFrom::Start(block * BLOCK_BYTES as u64))?;
         file.write_all(bytes).map(|()| block)
@@ -50,13 +50,28 @@ pub(super) struct NumberRows<const N: usize> {
     /// The full blocks, and after them the rest.
     blocks: Vec<u64>,
     tail: Vec<[i64; N]>,
+    /// What makes a row of a single number, where one can stand for it.
+    unpack: Option<fn(u64) -> [i64; N]>,
+    /// Whether any did.
+    pub(super) is_packed: bool,
 }
 
 impl<const N: usize> NumberRows<N> {
     const PER_BLOCK: usize = BLOCK_BYTES / NUMBER_BYTES / N;
 
     pub(super) fn new(spill: &Arc<Spill>) -> Self {
-        Self { spill: spill.clone(), blocks: Vec::new(), tail: Vec::new() }
+        Self {
+            spill: spill.clone(),
+            blocks: Vec::new(),
+            tail: Vec::new(),
+            unpack: None,
+            is_packed: false,
+        }
+    }
+
+    pub(super) fn unpacking_with(mut self, unpack: fn(u64) -> [i64; N]) -> Self {
+        self.unpack = Some(unpack);
+        self
     }
 
     fn push(&mut self, row: [i64; N]) -> io::Result<()> {
@@ -149,7 +164,7 @@ impl<'de, const N: usize> Visitor<'de> for &mut NumberRows<N> {
     }
 
     fn visit_seq<A: SeqAccess<'de>>(self, mut list: A) -> Result<(), A::Error> {
-        while let Some(row) = list.next_element_seed(NumberRow::<N>)? {
+        while let Some(row) = list.next_element_seed(NumberRow(self))? {
             self.push(row).map_err(|error| {
                 de::Error::custom(format!("no room in a temporary file: {error}"))
             })?;
@@ -159,21 +174,30 @@ impl<'de, const N: usize> Visitor<'de> for &mut NumberRows<N> {
 }
 
 /// Parses one row.
-struct NumberRow<const N: usize>;
+struct NumberRow<'a, const N: usize>(&'a mut NumberRows<N>);
 
-impl<'de, const N: usize> DeserializeSeed<'de> for NumberRow<N> {
+impl<'de, const N: usize> DeserializeSeed<'de> for NumberRow<'_, N> {
     type Value = [i64; N];
 
     fn deserialize<D: Deserializer<'de>>(self, deserializer: D) -> Result<Self::Value, D::Error> {
-        deserializer.deserialize_seq(self)
+        deserializer.deserialize_any(self)
     }
 }
 
-impl<'de, const N: usize> Visitor<'de> for NumberRow<N> {
+impl<'de, const N: usize> Visitor<'de> for NumberRow<'_, N> {
     type Value = [i64; N];
 
     fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str("a row of whole numbers")
+    }
+
+    fn visit_u64<E: de::Error>(self, packed: u64) -> Result<Self::Value, E> {
+        let unpack = self
+            .0
+            .unpack
+            .ok_or_else(|| E::invalid_type(de::Unexpected::Unsigned(packed), &self))?;
+        self.0.is_packed = true;
+        Ok(unpack(packed))
     }
 
     #[inline]

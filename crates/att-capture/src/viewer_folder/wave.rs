@@ -55,7 +55,6 @@ pub(super) struct WaveFileContents {
     /// State and duration.
     timeline: NumberRows<2>,
     wants_timeline: bool,
-    pub(super) cu: Option<u8>,
     /// Only our own export has them. 0 means unknown.
     pub(super) lanes: u8,
 }
@@ -70,7 +69,6 @@ impl Fields for WaveFileContents {
             "wave" => object.next_value_seed(Members(self)),
             "instructions" => object.next_value_seed(&mut self.instructions),
             "timeline" if self.wants_timeline => object.next_value_seed(&mut self.timeline),
-            "cu" => object.next_value().map(|cu| self.cu = cu),
             "lanes" => object.next_value().map(|lanes| self.lanes = lanes),
             _ => pass_over(object),
         }
@@ -83,7 +81,6 @@ impl WaveFileContents {
             instructions: NumberRows::new(spill),
             timeline: NumberRows::new(spill),
             wants_timeline,
-            cu: None,
             lanes: 0,
         }
     }

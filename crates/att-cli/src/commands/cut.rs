@@ -17,7 +17,7 @@ use crate::text::{complain, line};
 #[derive(Debug, Args)]
 #[command(
     after_help = "An output that ends in .att is one trace. Any other is a folder, with a trace for each \
-    engine and run of dispatches. The code objects that they need are written beside them."
+    engine and run of dispatches. Their code, and a note with the clock, GPU and launch of each, are written beside them."
 )]
 pub(crate) struct Options {
     #[command(flatten)]
@@ -62,7 +62,10 @@ pub(crate) fn run(options: &Options, output: &mut dyn Write) -> Outcome {
     }
     let Some(staging) = staging else {
         destination.write_file(Content::Binary, &[], output, |file| Ok(cuts.write_trace(file)?))?;
-        complain("note", "standard output takes the trace alone, without its code objects");
+        complain(
+            "note",
+            "standard output takes the trace alone, without its code, clock and launch",
+        );
         return Ok(status);
     };
 
@@ -87,7 +90,6 @@ pub(crate) fn run(options: &Options, output: &mut dyn Write) -> Outcome {
             &folder.join(path.strip_prefix(&staged).unwrap_or(path)).display().to_string(),
         )?;
     }
-    written.notes.iter().for_each(|note| complain("note", note));
     Ok(status)
 }
 

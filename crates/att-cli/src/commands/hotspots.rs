@@ -109,7 +109,7 @@ impl Options {
         for spot in answer.hotspots.iter().take(self.top) {
             let figures = [
                 percent(spot.share),
-                grouped(spot.exposed_cycles),
+                spot.exposed_cycles.map_or("unknown".to_owned(), grouped),
                 grouped(spot.total_cycles),
                 grouped(spot.stall_cycles),
                 grouped(spot.idle_cycles),

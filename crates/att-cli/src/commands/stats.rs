@@ -71,7 +71,8 @@ struct StatsRow<'a> {
 }
 
 fn print(output: &mut dyn Write, stats: &DispatchStats, top: usize) -> io::Result<()> {
-    let waves = counted(stats.waves, "traced wave");
+    let waves =
+        stats.waves.map_or("a table of totals".to_owned(), |waves| counted(waves, "traced wave"));
     let hits = counted(stats.total.hits, "instruction");
     writeln!(
         output,

@@ -66,7 +66,7 @@ fn list(output: &mut dyn Write, report: &Report<DispatchSummary>) -> io::Result<
         table.row([
             summary.info.run.clone().unwrap_or_default(),
             summary.info.dispatch.clone(),
-            grouped(summary.span_cycles),
+            summary.span_cycles.map_or("-".to_owned(), grouped),
             grouped(summary.waves),
             decimal(summary.lifetime_cycles.mean),
             advice.unwrap_or_default(),
@@ -98,8 +98,8 @@ fn print(output: &mut dyn Write, summary: &DispatchSummary) -> io::Result<()> {
     if time.total() > 0 {
         writeln!(output, "\n  wave time")?;
     }
-    for &class in TimeClass::ALL.iter().filter(|&&class| time[class] > 0) {
-        let share = time.share(class);
+    for &class in TimeClass::ALL {
+        let Some(share) = time.share(class).filter(|&share| share > 0.0) else { continue };
         let text = format!(
             "    {:17} {:>6}  {}",
             class_label(class),

@@ -37,11 +37,16 @@ pub(crate) fn run(options: &Options, output: &mut dyn Write) -> Outcome {
 }
 
 fn print(output: &mut dyn Write, answer: &DispatchWaits, top: usize) -> io::Result<()> {
-    let classes = [TimeClass::Memory, TimeClass::Lds, TimeClass::Barrier, TimeClass::OtherWait];
-    let shares = classes.map(|class| {
-        format!("{} {}", percent(answer.time_cycles.share(class)), class_label(class))
-    });
-    writeln!(output, "  of wave time, {}", shares.join(", "))?;
+    let time = &answer.time_cycles;
+    let in_words = |class| format!("{} {}", percent(time.share(class)), class_label(class));
+    if time.known(TimeClass::Memory).is_none() {
+        let waiting = percent(time.share(TimeClass::UnknownWait));
+        return writeln!(
+            output,
+            "  waves wait for {waiting} of their time; without the code it is unknown for what"
+        );
+    }
+    writeln!(output, "  of wave time, {}", TimeClass::WAITS.map(in_words).join(", "))?;
     if answer.waits.is_empty() && answer.barriers.is_empty() {
         writeln!(output, "  no placed instruction waited")?;
     }

@@ -88,13 +88,16 @@ fn print_wave(output: &mut dyn Write, wave: &LongWave, answer: &DispatchWaves) -
 }
 
 fn print_occupancy(output: &mut dyn Write, residency: &Residency) -> io::Result<()> {
+    let Some((launched, peak)) = residency.launched_waves.zip(residency.peak_waves_per_simd) else {
+        return writeln!(output, "\n  launches are not recorded, so occupancy is unknown");
+    };
     writeln!(
         output,
         "\n  {} on {}; a SIMD in use held {} on average and {} at most",
-        counted(residency.launched_waves, "wave"),
+        counted(launched, "wave"),
         counted(residency.simds, "SIMD"),
         decimal(residency.mean_waves_per_simd),
-        residency.peak_waves_per_simd
+        peak
     )?;
     let (starts, means): (Vec<i64>, Vec<f64>) =
         residency.in_steps(OCCUPANCY_ROWS).into_iter().unzip();

@@ -147,7 +147,7 @@ fn markers_are_named_nested_and_never_dropped() {
 }
 
 #[test]
-fn advice_says_when_its_bounds_leave_instructions_out() {
+fn advice_says_when_instructions_are_not_placed() {
     let sandbox = Sandbox::sample();
     assert!(!sandbox.run("advise .").succeeds().out.contains("not placed"));
 
@@ -161,8 +161,5 @@ fn advice_says_when_its_bounds_leave_instructions_out() {
     let unplaced = 100.0 * hits("unplaced") / (hits("unplaced") + hits("instructions"));
     let advice = sandbox.run("advise part.att --format json").succeeds().json();
     let outlook = advice["dispatches"][0]["outlook"]["message"].as_str().unwrap();
-    assert!(
-        outlook.contains(&format!("leave out the {unplaced:.1}% of instructions")),
-        "{outlook}"
-    );
+    assert!(outlook.contains(&format!("since {unplaced:.1}% of the instructions")), "{outlook}");
 }

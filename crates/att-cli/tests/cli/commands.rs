@@ -117,7 +117,7 @@ fn a_cut_is_a_capture_of_its_own() {
     sandbox.run("cut se0.att --dispatch 2 --output one.att").fails(2, "--force");
     sandbox.run("cut se0.att --dispatch 7 --output none").fails(1, "nothing matches");
     assert_eq!(sandbox.run("cut se0.att --dispatch 2 --output one.att --force").status, 0);
-    assert_eq!((waves("one.att"), fs::read_dir(sandbox.path()).unwrap().count()), (json!([8]), 4));
+    assert_eq!((waves("one.att"), fs::read_dir(sandbox.path()).unwrap().count()), (json!([8]), 5));
 }
 
 #[test]
@@ -128,6 +128,6 @@ fn a_cut_takes_the_code_objects_that_it_needs() {
         ("7_gfx942_code_object_id_2.out", ELF),
     ]);
     let clean = sandbox.run("stats . --format csv").out;
-    assert_eq!(sandbox.run("cut . --kernel gemm --output cut").out.lines().count(), 2);
+    assert_eq!(sandbox.run("cut . --kernel gemm --output cut").out.lines().count(), 3);
     assert_eq!(sandbox.run("stats cut --format csv").out, clean);
 }

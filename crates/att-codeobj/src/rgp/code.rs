@@ -21,13 +21,13 @@ const EVENT_ADDRESS: usize = 8;
 const EVENT_HASH: [usize; 2] = [16, 24];
 const EVENT_BYTES: usize = 40;
 const LOAD_EVENT: u32 = 0;
-const ADDRESS_MASK: u64 = (1 << 48) - 1;
+pub(super) const ADDRESS_MASK: u64 = (1 << 48) - 1;
 
 /// A code object of a [`Capture`](super::Capture), and where it was on the GPU.
 #[derive(Clone, Debug)]
 pub struct LoadedCode {
-    object: Arc<CodeObject>,
-    load_address: Option<u64>,
+    pub(super) object: Arc<CodeObject>,
+    pub(super) load_address: Option<u64>,
 }
 
 impl LoadedCode {

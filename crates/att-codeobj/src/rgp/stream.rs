@@ -18,11 +18,11 @@ const TRACED_CU_FIELD: usize = 28;
 /// The trace of one shader engine. Decode each from fresh state.
 #[derive(Clone, Debug)]
 pub struct Stream {
-    engine: u32,
-    traced_cu: Option<u32>,
-    generation: Option<u8>,
-    offset: usize,
-    data: Bytes,
+    pub(super) engine: u32,
+    pub(super) traced_cu: Option<u32>,
+    pub(super) generation: Option<u8>,
+    pub(super) offset: usize,
+    pub(super) data: Bytes,
 }
 
 impl Stream {
@@ -115,7 +115,7 @@ pub(super) fn read_all(
 }
 
 /// The format numbers GPUs, and versions of the trace, in orders of its own. The first is preferred.
-fn generation(gfxip_level: Option<u32>, sqtt_version: Option<u32>) -> Option<u8> {
+pub(super) fn generation(gfxip_level: Option<u32>, sqtt_version: Option<u32>) -> Option<u8> {
     match (gfxip_level, sqtt_version) {
         (Some(3 | 4), _) => Some(8),
         (Some(5), _) => Some(9),

@@ -11,7 +11,7 @@ use std::sync::Arc;
 
 use arrow_array::ArrayRef;
 pub use arrow_array::RecordBatch;
-use att_analysis::model::Walker;
+use att_analysis::model::{Retimer, Walker};
 use att_analysis::words::counter_name;
 use att_analysis::{Analysis, Totals};
 use att_stream::{
@@ -55,7 +55,7 @@ pub struct TableRows<'a> {
     builders: [Option<RowBuilder>; Table::ALL.len()],
     /// By the index of the dispatch.
     totals: BTreeMap<Option<u32>, Totals>,
-    walker: Option<Walker>,
+    walker: Option<(Retimer, Walker)>,
     /// The time and index of each dispatch, if there is a table of counters.
     dispatches: Vec<(i64, u32)>,
 }
@@ -114,8 +114,8 @@ impl<'a> TableRows<'a> {
 
     fn add_waits(&mut self, label: &Label, piece: &WavePiece<'_>) {
         let Some(builder) = &mut self.builders[Table::Waits as usize] else { return };
-        let Some(walker) = &mut self.walker else { return };
-        walker.walk(piece, |executed| {
+        let Some((retimer, walker)) = &mut self.walker else { return };
+        walker.walk(&retimer.retime(piece), |executed| {
             let wait = executed.instruction;
             for access in executed.awaited {
                 let pc = piece.pcs()[access.site.index()];
@@ -197,7 +197,11 @@ impl Sink for TableRows<'_> {
     }
 
     fn begin(&mut self, stream: &StreamInfo) {
-        self.walker = Some(Walker::new(self.source.code.clone(), stream.generation));
+        let code = self.source.code;
+        self.walker = Some((
+            Retimer::new(code, stream.generation),
+            Walker::new(code.clone(), stream.generation),
+        ));
     }
 
     fn dispatch(&mut self, dispatch: &Dispatch) {

@@ -38,13 +38,28 @@ pub(super) struct ExportedEngine<'a> {
     other_simd: Vec<OtherSimd>,
     /// Each with its time, and whether it yields to a dispatch.
     unsorted: Vec<(i64, bool, String)>,
+    /// Readings of the clock that follow those of the stream.
+    later_readings: Vec<Realtime>,
 }
 
 impl<'a> ExportedEngine<'a> {
-    pub(super) fn new(viewer: &'a mut ViewerFolder, number: u32) -> Self {
+    pub(super) fn new(
+        viewer: &'a mut ViewerFolder,
+        number: u32,
+        later_readings: Vec<Realtime>,
+    ) -> Self {
         let (words, (waves, lists, unsorted)) =
             (MarkerWords::new(viewer.code.clone()), Default::default());
-        Self { viewer, number, waves, words, lists, other_simd: Vec::new(), unsorted }
+        Self {
+            viewer,
+            number,
+            waves,
+            words,
+            lists,
+            other_simd: Vec::new(),
+            unsorted,
+            later_readings,
+        }
     }
 
     /// Does nothing once something has failed.
@@ -147,6 +162,9 @@ impl<'a> ExportedEngine<'a> {
 impl Sink for ExportedEngine<'_> {
     fn begin(&mut self, stream: &StreamInfo) {
         self.viewer.generation = stream.generation;
+        if !stream.is_traced_unit_unknown {
+            self.viewer.traced_units.insert(self.number, (stream.traced_cu, stream.traced_simd));
+        }
     }
 
     fn dispatch(&mut self, d: &Dispatch) {
@@ -253,6 +271,8 @@ impl Sink for ExportedEngine<'_> {
     }
 
     fn end(&mut self, summary: &StreamSummary) {
+        let later_readings = std::mem::take(&mut self.later_readings);
+        self.realtime(&later_readings);
         self.viewer.totals.end(summary);
         self.attempt(Self::close);
     }

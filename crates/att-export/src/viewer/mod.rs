@@ -14,7 +14,7 @@ use std::path::PathBuf;
 use std::{fmt, fs, io};
 
 use att_analysis::{Analysis, Profile, Totals};
-use att_stream::{Code, Generation, Pc, Sink};
+use att_stream::{Code, Generation, Pc, Realtime, Sink};
 use serde_json::{Map, Value, json};
 
 pub use ownership::is_viewer_export;
@@ -56,6 +56,8 @@ pub struct ViewerFolder {
     /// `None` if source files are not copied.
     source_reader: Option<SourceReader>,
     generation: Generation,
+    /// The traced compute unit and SIMD of each engine.
+    traced_units: std::collections::BTreeMap<u32, (u8, Option<u8>)>,
     hertz: u64,
     kernels: HashMap<Pc, u32>,
     rows: code::CodeRows,
@@ -80,6 +82,7 @@ impl ViewerFolder {
             counter_names: Vec::new(),
             source_reader: None,
             generation: Generation::Gfx9,
+            traced_units: Default::default(),
             hertz: 0,
             kernels: [(Pc::NULL, 0)].into(),
             rows: code::CodeRows::default(),
@@ -112,7 +115,16 @@ impl ViewerFolder {
 
     /// The sink for the stream of one shader engine. Each number may be used once.
     pub fn engine(&mut self, number: u32) -> impl Sink + use<'_> {
-        engine::ExportedEngine::new(self, number)
+        self.engine_with_readings(number, Vec::new())
+    }
+
+    /// The same for a cut, after whose end the clock was read again.
+    pub fn engine_with_readings(
+        &mut self,
+        number: u32,
+        later: Vec<Realtime>,
+    ) -> impl Sink + use<'_> {
+        engine::ExportedEngine::new(self, number, later)
     }
 
     fn kernel_id(&mut self, entry: Pc) -> u32 {
@@ -179,8 +191,9 @@ impl ViewerFolder {
             "version": VERSION, "gfxip": generation.major(),
             "gfxv": if generation == Generation::Gfx9 { "vega" } else { "navi" },
             "global_begin_time": 0, "counter_names": self.counter_names,
-            // The viewer passes over these two. They let the folder be read back as what it was.
+            // The viewer passes over these three. They let the folder be read back as what it was.
             "generation": generation.name(), "target": target.map(|target| target.name()),
+            "traced_units": self.traced_units,
         });
         let files = [
             ("wave_filenames", "{}", engines.waves),

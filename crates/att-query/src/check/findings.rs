@@ -1,16 +1,17 @@
 //! What was found wrong, each with its remedy.
 
 use att_analysis::measures::Contradiction;
-use att_decoder::{Diagnostic, DiagnosticKind, Distrust, ErrorKind, Limit, Pc, Severity, Trace};
+use att_decoder::{
+    Diagnostic, DiagnosticKind, Distrust, ErrorKind, Limit, Pc, Severity, Tool, Trace,
+};
 use serde::{Serialize, Serializer};
 use serde_json::{Map, Value};
 
+use super::Recapture;
 use crate::health::describe;
 
 const SAME_BUILD: &str =
     "use the code objects that were saved with this very capture, at the right id or address";
-const LESS_DATA: &str = "make the hardware write less: trace fewer SIMDs (--att-simd-select) or engines \
-    (--att-shader-engine-mask), or sample counters less often";
 
 /// Something that is wrong with a dispatch or a file, or deserves a remark.
 ///
@@ -29,6 +30,9 @@ pub struct CheckFinding {
     pub message: String,
     /// What to do about it.
     pub remedy: Option<String>,
+    /// The same as a value, if it takes another capture.
+    #[serde(skip)]
+    pub recapture: Option<Recapture>,
     /// Where in the stream it was found.
     pub byte_offset: Option<u64>,
     #[serde(flatten)]
@@ -51,9 +55,22 @@ impl CheckFinding {
             severity,
             message: message.into(),
             remedy: Some(remedy.into()),
+            recapture: None,
             byte_offset: None,
             details: Map::new(),
         }
+    }
+
+    /// One that only another capture than that of `trace` can mend.
+    pub(super) fn of_capture(
+        kind: &'static str,
+        severity: Severity,
+        message: impl Into<String>,
+        recapture: Recapture,
+        trace: &Trace,
+    ) -> Self {
+        let remedy = recapture.in_words(trace.tool(), trace.generation());
+        Self { recapture: Some(recapture), ..Self::new(kind, severity, message, remedy) }
     }
 
     #[must_use]
@@ -93,11 +110,15 @@ impl CheckFinding {
     }
 
     pub(super) fn of(diagnostic: &Diagnostic, trace: &Trace) -> Self {
+        let recapture = recapture(&diagnostic.kind);
+        let in_words =
+            recapture.map(|recapture| recapture.in_words(trace.tool(), trace.generation()));
         let finding = Self {
             kind: diagnostic.name(),
             severity: diagnostic.severity(),
             message: describe(diagnostic, trace),
-            remedy: remedy(&diagnostic.kind).map(str::to_owned),
+            remedy: in_words.or(remedy(&diagnostic.kind, trace).map(str::to_owned)),
+            recapture,
             byte_offset: Some(diagnostic.byte_offset),
             details: Map::new(),
         };
@@ -128,24 +149,26 @@ impl CheckFinding {
     }
 }
 
-fn remedy(kind: &DiagnosticKind) -> Option<&'static str> {
+fn recapture(kind: &DiagnosticKind) -> Option<Recapture> {
+    match kind {
+        DiagnosticKind::Empty | DiagnosticKind::AllZero => Some(Recapture::Anything),
+        DiagnosticKind::PacketLoss { .. }
+        | DiagnosticKind::Untrusted { cause: Distrust::PacketLoss, .. } => {
+            Some(Recapture::LessData)
+        }
+        DiagnosticKind::UnfinishedWaves { .. } => Some(Recapture::LargerBuffer),
+        _ => None,
+    }
+}
+
+fn remedy(kind: &DiagnosticKind, trace: &Trace) -> Option<&'static str> {
     Some(match *kind {
         DiagnosticKind::NoTracedWaves { .. } | DiagnosticKind::PartialToken => return None,
-        DiagnosticKind::Empty | DiagnosticKind::AllZero => {
-            "the hardware wrote nothing: capture again, and check that the kernel ran \
-             (--kernel-include-regex), that the GPU supports thread trace and that no other \
-             profiler holds it"
-        }
-        DiagnosticKind::NotATrace => {
+        DiagnosticKind::NotATrace if trace.tool() == Tool::Rocprofv3 => {
             "give the .att files that `rocprofv3 --att` wrote, or their folder"
         }
-        DiagnosticKind::PacketLoss { .. }
-        | DiagnosticKind::Untrusted { cause: Distrust::PacketLoss, .. } => LESS_DATA,
+        DiagnosticKind::NotATrace => "capture on a GPU from gfx9 on, or copy the file again",
         DiagnosticKind::Mismatch { .. } | DiagnosticKind::Untrusted { .. } => SAME_BUILD,
-        DiagnosticKind::UnfinishedWaves { .. } => {
-            "the buffer filled up or the file was cut: raise rocprofv3's --att-buffer-size, trace \
-             less, or copy the file again"
-        }
         DiagnosticKind::MissingCode { pc, .. } if pc.code_object == 0 => {
             "give the kernel's ELF file with --code-object FILE, or FILE@0xBASE if its load address \
              is known"

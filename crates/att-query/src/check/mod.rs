@@ -2,6 +2,7 @@
 
 mod absence;
 mod findings;
+mod recapture;
 
 use att_analysis::{Overview, Parts};
 use att_decoder::{ErrorKind, Severity, Trace};
@@ -15,6 +16,7 @@ use crate::pass::{MATCHED_NOTHING, Pass};
 use crate::{Error, Health, Inspector, SCHEMA, Status};
 use att_analysis::words::{counted, share};
 pub use findings::CheckFinding;
+pub use recapture::Recapture;
 
 /// The result of [`Inspector::check`].
 #[derive(Clone, Debug, Serialize)]
@@ -203,17 +205,27 @@ impl Grounds {
         let diagnosed = dispatch.diagnostics().map(|(trace, found)| CheckFinding::of(found, trace));
         let contradicted = dispatch.contradictions().into_iter().map(CheckFinding::contradiction);
         let mut findings = Vec::from_iter(diagnosed.chain(contradicted));
+        if dispatch.seen.is_unread {
+            let message = "one of its files is missing, empty or cut short, or cannot be read";
+            findings.push(CheckFinding::new(
+                "unreadable",
+                Severity::Damage,
+                message,
+                "see the files below",
+            ));
+        }
         let placed = profile.placed_hits();
         let unplaced = profile.unplaced_hits();
         let mut absence = None;
         if dispatch.seen.waves == 0 {
-            absence = Some(absence::explain_absence(active_units));
+            absence = Some(absence::explain_absence(active_units, dispatch.trace()));
         } else if profile.waves == 0 {
-            absence = Some(CheckFinding::new(
+            absence = Some(CheckFinding::of_capture(
                 "no_instructions",
                 Severity::Note,
                 "the waves were traced for occupancy only",
-                "enable instruction tracing on an engine and SIMD that run waves (--att-simd-select)",
+                Recapture::Instructions,
+                dispatch.trace(),
             ));
         } else if unplaced > 0 && findings.iter().all(|found| found.severity == Severity::Note) {
             findings.push(CheckFinding::new(

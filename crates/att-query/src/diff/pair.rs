@@ -186,8 +186,7 @@ impl Pair {
         };
         let class = |&class: &TimeClass| {
             // Only its code tells what a wait is for.
-            let needs_code =
-                !matches!(class, TimeClass::Issuing | TimeClass::Stalled | TimeClass::Idle);
+            let needs_code = TimeClass::WAITS.contains(&class) || class == TimeClass::UnknownWait;
             let cycles = |side: &Digest| {
                 per_wave(side, side.time[class].into()).filter(|_| side.is_placed || !needs_code)
             };

@@ -2,7 +2,7 @@
 
 use std::any::Any;
 
-use att_analysis::Analysis;
+use att_analysis::{Analysis, Shortfalls};
 use att_stream::{Sink, WavePiece};
 
 pub(crate) type BoxedAnalysis = Box<dyn AnyAnalysis>;
@@ -10,7 +10,7 @@ pub(crate) type BoxedAnalysis = Box<dyn AnyAnalysis>;
 /// [`Analysis`], with boxes where that has its own types. All analyses of one pass have the same type.
 pub(crate) trait AnyAnalysis: Sink + Send + Any {
     fn merge(&mut self, other: BoxedAnalysis);
-    fn finish(self: Box<Self>) -> Box<dyn Any + Send + Sync>;
+    fn finish(self: Box<Self>) -> (Box<dyn Any + Send + Sync>, Shortfalls);
     fn compact(&mut self);
     fn prime(&mut self, piece: &WavePiece<'_>);
     fn has_shares(&self) -> bool;
@@ -27,8 +27,10 @@ impl<A: Analysis<Output: Send + Sync> + Any> AnyAnalysis for A {
         Analysis::merge(self, unbox(other));
     }
 
-    fn finish(self: Box<Self>) -> Box<dyn Any + Send + Sync> {
-        Box::new(Analysis::finish(*self))
+    fn finish(self: Box<Self>) -> (Box<dyn Any + Send + Sync>, Shortfalls) {
+        let output = Analysis::finish(*self);
+        let shortfalls = A::shortfalls(&output);
+        (Box::new(output), shortfalls)
     }
 
     fn compact(&mut self) {

@@ -53,7 +53,23 @@ pub(crate) fn drive(
     recipe: &Recipe<'_>,
     take: &mut Take<'_>,
 ) -> Result<Vec<TraceHealth>, Error> {
+    let take: &mut Take<'_> = &mut |round| {
+        let mut remarks = pass.remarks();
+        for analysed in &round {
+            let seen = &analysed.dispatch.seen;
+            remarks.shortfalls.extend(&seen.shortfalls);
+            remarks
+                .unmatched_waves
+                .retain(|index| !recipe.ignores_window && !seen.named_waves.contains(index));
+        }
+        drop(remarks);
+        take(round)
+    };
     let inspector = pass.inspector;
+    // What a table of totals gives depends on the request.
+    if pass.jobs.iter().any(|job| job.trace.totals().is_some()) {
+        return rounds::run(pass, recipe, &HottestLoops::default(), take);
+    }
     if recipe.is_summary
         && let Some(kept) = inspector.cache.find(&inspector.selection, &inspector.window)
     {

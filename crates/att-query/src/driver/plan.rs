@@ -28,6 +28,8 @@ pub(crate) struct Recipe<'a> {
     /// Whether dispatches get their counters and their length in real time.
     pub(crate) wants_samples: bool,
     pub(crate) ignores_window: bool,
+    /// Whether a table of totals will do in place of a trace.
+    pub(super) takes_totals: bool,
 }
 
 impl<'a, A: Analysis<Output: Send + Sync> + Any> Plan<'a, A> {
@@ -41,6 +43,7 @@ impl<'a, A: Analysis<Output: Send + Sync> + Any> Plan<'a, A> {
             fills_cache: false,
             wants_samples: false,
             ignores_window: false,
+            takes_totals: false,
         };
         Self { recipe, analysis: PhantomData }
     }
@@ -63,6 +66,12 @@ impl Plan<'_, Summary> {
         let mut plan = Self::light_measures(parts);
         plan.recipe.fills_cache = true;
         plan
+    }
+
+    /// For a request that has an answer where only the totals of each instruction [are known](att_analysis::Overview::has_waves).
+    pub(crate) fn taking_totals(mut self) -> Self {
+        self.recipe.takes_totals = true;
+        self
     }
 
     /// The same for what costs so little that nothing more is measured for later requests.

@@ -63,6 +63,7 @@ impl ActiveGroup<'_> {
         for position in due {
             let mut traces = Vec::new();
             let mut parts = Vec::new();
+            let is_unread = self.streams.iter().any(|stream| stream.has_failed_before(position));
             for PausingStream { job, splitter, .. } in &mut self.streams {
                 splitter.overtaken.remove(&position);
                 if let Some(part) = splitter.closed.remove(&position) {
@@ -80,7 +81,7 @@ impl ActiveGroup<'_> {
                 is_alone,
                 traces,
                 window: pass.inspector.window.clone(),
-                seen: Seen::default(),
+                seen: Seen { is_unread, ..Seen::default() },
             };
             ended.push((dispatch, parts));
         }
@@ -97,7 +98,9 @@ fn join((mut dispatch, parts): Ended) -> Option<Arc<AnalysedDispatch>> {
             None => merged = Some(analysis),
         }
     }
-    Some(Arc::new(AnalysedDispatch { dispatch, output: merged?.finish() }))
+    let (output, shortfalls) = merged?.finish();
+    dispatch.seen.shortfalls.extend(shortfalls);
+    Some(Arc::new(AnalysedDispatch { dispatch, output }))
 }
 
 /// Decodes all selected traces, and returns the health of each job.
@@ -109,8 +112,14 @@ pub(super) fn run(
 ) -> Result<Vec<TraceHealth>, Error> {
     let whole = att_analysis::window::Window::new();
     let window = if recipe.ignores_window { &whole } else { &pass.inspector.window };
-    let setting =
-        Setting { pass, new: &*recipe.new, wants_samples: recipe.wants_samples, window, loops };
+    let setting = Setting {
+        pass,
+        new: &*recipe.new,
+        wants_samples: recipe.wants_samples,
+        takes_totals: recipe.takes_totals && window.is_whole(),
+        window,
+        loops,
+    };
     let mut healths = vec![TraceHealth::default(); pass.jobs.len()];
     let mut waiting = pass.groups();
     let mut active = VecDeque::<ActiveGroup<'_>>::new();

@@ -6,6 +6,8 @@ use std::sync::mpsc::Sender;
 
 use att_analysis::model::position_of;
 use att_analysis::window::{Clipper, Counting, Window};
+use att_analysis::{Profile, Shortfall, Summary, Sums};
+use att_capture::TotalsRow;
 use att_decoder::Trace;
 use att_stream::{
     CounterSample, Diagnostic, DiagnosticKind, Dispatch, Errand, Limit, Occupancy, OtherSimd, Pc,
@@ -15,7 +17,7 @@ use att_stream::{
 use super::erased::BoxedAnalysis;
 use super::plan::HottestLoops;
 use super::running::Running;
-use super::samples::Samples;
+use super::samples::{SampleTotals, Samples};
 use crate::dispatch::Seen;
 use crate::filter::Filter;
 use crate::pass::{Job, Pass};
@@ -41,12 +43,20 @@ pub(super) struct EnginePart {
     waves_in_flight: usize,
 }
 
+impl EnginePart {
+    fn take_samples(&mut self, position: u64, totals: &SampleTotals) {
+        self.seen.counters = totals.counters(position);
+        self.seen.span_microseconds = self.span.as_ref().and_then(|span| totals.microseconds(span));
+    }
+}
+
 /// What all streams of a pass share.
 #[derive(Clone, Copy)]
 pub(super) struct Setting<'a> {
     pub(super) pass: &'a Pass<'a>,
     pub(super) new: &'a (dyn Fn(&Trace) -> BoxedAnalysis + Sync),
     pub(super) wants_samples: bool,
+    pub(super) takes_totals: bool,
     pub(super) window: &'a Window,
     /// Only if the window has iterations.
     pub(super) loops: &'a HottestLoops,
@@ -69,8 +79,11 @@ pub(super) struct Splitter<'a> {
     recent: VecDeque<u64>,
     /// By position, if there is a window.
     clippers: BTreeMap<u64, Clipper<'a>>,
-    /// `None` once the stream has so many dispatches that some are reported before its end.
+    /// `None` once the stream has so many dispatches that some are reported before its end. They are then read ahead.
     samples: Option<Samples>,
+    sample_totals: Option<SampleTotals>,
+    /// Whether samples have come that reading ahead did not find, as it cannot in a pipe.
+    pub(super) has_lost_samples: bool,
     /// Where the analyses' work goes, while other threads share it.
     errands: Option<Sender<Errand<'static>>>,
 }
@@ -90,8 +103,30 @@ impl<'a> Splitter<'a> {
             has_ended: false,
             recent: VecDeque::new(),
             clippers: BTreeMap::new(),
-            samples: Some(Samples::new(job.trace.realtime_frequency())),
+            samples: setting.wants_samples.then(|| Samples::new(job.trace)),
+            sample_totals: None,
+            has_lost_samples: false,
             errands: None,
+        }
+    }
+
+    /// Makes one dispatch of a table of totals, in place of a stream.
+    pub(super) fn take_totals(&mut self, rows: &[TotalsRow]) {
+        let code = self.job.trace.code();
+        let first = rows.first().map_or(Pc::NULL, |row| row.pc);
+        let mut dispatch = Dispatch::default();
+        dispatch.entry = code.function_extent(first).map_or(first, |function| function.start);
+        self.dispatch(&dispatch);
+        let mut profile = Profile::default();
+        for row in rows {
+            let mut sums = Sums::default();
+            (sums.hits, sums.latency, sums.stall, sums.idle) =
+                (row.hits, row.latency, row.stall, row.idle);
+            profile.instructions.insert(row.pc, sums);
+        }
+        for part in self.open.values_mut().filter(|part| part.analysis.is_some()) {
+            part.analysis =
+                Some(Running::new(Box::new(Summary::of_totals(code.clone(), profile.clone()))));
         }
     }
 
@@ -150,11 +185,21 @@ impl<'a> Splitter<'a> {
             }
         }
         if let Some(samples) = self.samples.take() {
-            for (&position, part) in &mut self.closed {
-                part.seen.counters = samples.counters(position);
-                part.seen.span_microseconds =
-                    part.span.as_ref().and_then(|span| samples.microseconds(span));
-            }
+            self.share_out(samples.finish());
+        }
+    }
+
+    /// Gives the dispatches that have ended their samples, and keeps the rest for the others.
+    fn share_out(&mut self, totals: SampleTotals) {
+        self.closed.iter_mut().for_each(|(&position, part)| part.take_samples(position, &totals));
+        self.sample_totals = Some(totals);
+    }
+
+    fn take_samples(&mut self, take: impl FnOnce(&mut Samples)) {
+        match (&mut self.samples, &self.sample_totals) {
+            (Some(samples), _) => take(samples),
+            (_, Some(totals)) => self.has_lost_samples |= !totals.has_any,
+            _ => {}
         }
     }
 
@@ -162,7 +207,12 @@ impl<'a> Splitter<'a> {
         if let Some(analysis) = &mut part.analysis {
             analysis.end(summary);
         }
-        self.clippers.remove(&position);
+        if let Some(totals) = &self.sample_totals {
+            part.take_samples(position, totals);
+        }
+        if self.clippers.remove(&position).is_some_and(|clipper| clipper.has_lost_any()) {
+            part.seen.shortfalls.insert(Shortfall::WindowGap);
+        }
         self.recent.retain(|&other| other != position);
         self.closed.insert(position, part);
     }
@@ -251,9 +301,14 @@ impl Sink for Splitter<'_> {
     fn dispatch(&mut self, dispatch: &Dispatch) {
         self.dispatches = position_of(Some(dispatch.index));
         self.open(Some(*dispatch));
-        self.samples.take_if(|_| self.dispatches >= MAX_OVERTAKERS);
-        if let Some(samples) = &mut self.samples {
-            samples.begin_dispatch(dispatch.time);
+        self.samples.dispatch(dispatch);
+        if self.dispatches >= MAX_OVERTAKERS && self.samples.take().is_some() {
+            let cancellation = &self.setting.pass.inspector.cancellation;
+            self.share_out(SampleTotals::read_ahead(
+                self.job.trace,
+                dispatch.bit_offset / 8,
+                cancellation,
+            ));
         }
         self.part(Some(dispatch.index), dispatch.entry);
     }
@@ -278,22 +333,30 @@ impl Sink for Splitter<'_> {
             return self.take_piece(Counting::Within, piece);
         }
         let position = position_of(piece.info().dispatch);
-        let new = || Clipper::new(window, self.setting.loops.of(self.job.trace).get(&position));
+        let Some(stream) = self.stream else { return };
+        if let Some(part) = self.part(piece.info().dispatch, piece.info().entry) {
+            let named =
+                (0..).zip(window.waves()).filter(|(_, waves)| waves.contains(piece.info().id));
+            part.seen.named_waves.extend(named.map(|(index, _)| index));
+        }
+        let trace = self.job.trace;
+        let hottest_loop = self.setting.loops.of(trace).get(&position);
+        let new = || Clipper::new(window, trace.code(), stream.generation, hottest_loop);
         let mut clipper = self.clippers.remove(&position).unwrap_or_else(new);
         clipper.clip(piece, |counting, clipped| self.take_piece(counting, clipped));
         self.clippers.insert(position, clipper);
     }
 
     fn realtime(&mut self, batch: &[Realtime]) {
-        self.samples.iter_mut().for_each(|samples| samples.clock.realtime(batch));
+        self.take_samples(|samples| samples.realtime(batch));
     }
 
     fn realtime_frequency(&mut self, hertz: u64) {
-        self.samples.iter_mut().for_each(|samples| samples.clock.realtime_frequency(hertz));
+        self.samples.realtime_frequency(hertz);
     }
 
     fn counters(&mut self, batch: &[CounterSample]) {
-        self.samples.iter_mut().for_each(|samples| samples.add(batch));
+        self.take_samples(|samples| samples.counters(batch));
     }
 
     fn occupancy(&mut self, batch: &[Occupancy]) {

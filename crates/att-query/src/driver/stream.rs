@@ -58,11 +58,24 @@ impl<'a> PausingStream<'a> {
         self.is_finished = true;
     }
 
+    /// Whether it was cut short, or could not be read, before it came to the dispatch at `position`.
+    pub(super) fn has_failed_before(&self, position: u64) -> bool {
+        let is_cut = self.error.is_some() || self.watch.has_seen_a_cut();
+        self.is_finished
+            && is_cut
+            && !self.splitter.closed.contains_key(&position)
+            && position >= self.splitter.dispatches
+    }
+
     /// Returns whether the stream has ended.
     fn decode(&mut self, threads: Threads) -> Result<bool, att_decoder::Error> {
         let trace = self.job.trace;
         if let Some(recording) = self.setting.pass.inspector.recordings.of(trace) {
             recording.play(&mut (&mut self.watch, &mut self.splitter));
+            return Ok(true);
+        }
+        if let Some(rows) = trace.totals().filter(|_| self.setting.takes_totals) {
+            self.splitter.take_totals(rows);
             return Ok(true);
         }
         if !trace.has_tokens() {
@@ -106,7 +119,10 @@ impl<'a> PausingStream<'a> {
     }
 
     pub(super) fn into_health(self) -> TraceHealth {
-        self.watch.finish(self.error)
+        TraceHealth {
+            has_lost_samples: self.splitter.has_lost_samples,
+            ..self.watch.finish(self.error)
+        }
     }
 }
 

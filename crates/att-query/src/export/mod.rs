@@ -105,7 +105,7 @@ impl Inspector {
         let healths = match stacks {
             Stacks::Source => gather(
                 &pass,
-                &Plan::light_measures(Parts::TOTALS),
+                &Plan::light_measures(Parts::TOTALS).taking_totals(),
                 |dispatch, overview| {
                     let mut text = Vec::new();
                     let kernel = kernel_name(dispatch.trace(), dispatch.entry());
@@ -148,12 +148,12 @@ impl Inspector {
         let mut has_waves = false;
         let healths = gather(
             &pass,
-            &Plan::light_measures(Parts::TOTALS),
+            &Plan::light_measures(Parts::TOTALS).taking_totals(),
             |dispatch, overview| {
-                (&self.capture().traces()[dispatch.traces[0]], overview.profile.clone())
+                (&self.capture().traces()[dispatch.traces[0]], overview.as_recorded().clone())
             },
             |(trace, profile)| {
-                has_waves |= profile.waves > 0;
+                has_waves |= profile.waves > 0 || !profile.instructions.is_empty();
                 if profile.instructions.is_empty() {
                     return Ok(());
                 }

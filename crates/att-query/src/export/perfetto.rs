@@ -73,8 +73,9 @@ fn track_name(trace: &Trace) -> String {
 fn read_clocks(pass: &Pass<'_>) -> Result<Vec<Option<ClockCurve>>, Error> {
     let read = |job: &Job<'_>, threads| {
         let mut readings = ClockReadings::default();
-        job.trace.realtime_frequency().inspect(|&hertz| readings.realtime_frequency(hertz));
+        job.trace.outer_clock().start(&mut readings);
         pass.decode(job, threads, &mut readings);
+        readings.realtime(&job.trace.outer_clock().later_readings());
         readings.curve()
     };
     let mut clocks = Vec::new();

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, PoisonError};
 use std::{fs, io};
 
-use att_decoder::{Sink, Threads};
+use att_decoder::Threads;
 use att_export::ViewerFolder;
 
 use super::conclude_with_counters;
@@ -121,8 +121,10 @@ fn write(
     }
     let mut healths = Vec::new();
     for job in jobs {
-        let mut engine = folder.engine(job.trace.engine().unwrap_or(0));
-        job.trace.realtime_frequency().inspect(|&hertz| engine.realtime_frequency(hertz));
+        let clock = job.trace.outer_clock();
+        let mut engine =
+            folder.engine_with_readings(job.trace.engine().unwrap_or(0), clock.later_readings());
+        clock.start(&mut engine);
         healths.push((job.index, pass.decode(job, threads, &mut engine)));
     }
     let profile = folder.finish()?;

@@ -32,9 +32,9 @@ pub struct DispatchEntry {
     #[serde(flatten)]
     pub info: DispatchInfo,
     /// Cycles from its first launch to its last end, on the engine that took longest.
-    pub span_cycles: i64,
+    pub span_cycles: Option<i64>,
     /// Its waves on all compute units of the traced engines.
-    pub launched_waves: u64,
+    pub launched_waves: Option<u64>,
     /// Those of them on the traced compute units.
     pub waves: u64,
 }
@@ -60,8 +60,8 @@ impl Request for Dispatches {
         let residency = &overview.residency;
         DispatchEntry {
             info,
-            span_cycles: residency.span_cycles,
-            launched_waves: residency.waves,
+            span_cycles: residency.span(),
+            launched_waves: residency.is_known(dispatch.seen.waves).then_some(residency.waves),
             waves: dispatch.seen.waves,
         }
     }

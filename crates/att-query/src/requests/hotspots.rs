@@ -109,12 +109,14 @@ pub struct Hotspot {
     pub subject: Subject,
     /// How many instructions of the code it has.
     pub instructions: usize,
-    /// How often they were executed, or for a block how often it was.
+    /// How often they were executed, or for a block how often it was. A table of totals has only the records, of
+    /// which a gfx9 `s_barrier` leaves two.
     pub executions: u64,
     /// Its share of what the hotspots are ranked by.
     pub share: f64,
-    /// The cycles that other work on the SIMD did not hide.
-    pub exposed_cycles: i64,
+    /// The cycles that other work on the SIMD did not hide. A table of totals does not say, and its hotspots are
+    /// then ranked by their total.
+    pub exposed_cycles: Option<i64>,
     /// Latency and idle cycles.
     pub total_cycles: i64,
     /// Stall cycles.
@@ -131,11 +133,13 @@ impl Request for Hotspots {
     type Answer = DispatchHotspots;
 
     fn plan(&self, _: &Inspector) -> Result<Plan<'_, Self::Analysis>, Error> {
-        Ok(Plan::measures(Parts::TOTALS | Parts::EXPOSURE | Parts::FLOW))
+        let plan = Plan::measures(Parts::TOTALS | Parts::EXPOSURE | Parts::FLOW);
+        Ok(if self.grouping == Grouping::Block { plan } else { plan.taking_totals() })
     }
 
-    fn weight(&self, Overview { flow, .. }: &Overview) -> i64 {
-        flow.cycles
+    fn weight(&self, overview: &Overview) -> i64 {
+        let totals = overview.profile.instructions.values().map(|sums| sums.total_cycles());
+        if overview.has_waves { overview.flow.cycles } else { totals.sum() }
     }
 
     fn answer(
@@ -146,10 +150,10 @@ impl Request for Hotspots {
     ) -> DispatchHotspots {
         let Overview { profile, exposure: exposures, flow, .. } = overview;
         let code = dispatch.code();
-        let spots =
-            HotspotInputs { profile, exposures, flow, code }.spots(self.grouping, self.ranking);
-        let whole: i128 =
-            spots.iter().map(|(_, spot)| i128::from(self.ranking.measure(spot))).sum();
+        let lacks_ranking = self.ranking == Ranking::Exposed && !overview.has_waves;
+        let ranking = if lacks_ranking { Ranking::Total } else { self.ranking };
+        let spots = HotspotInputs { profile, exposures, flow, code }.spots(self.grouping, ranking);
+        let whole: i128 = spots.iter().map(|(_, spot)| i128::from(ranking.measure(spot))).sum();
         let hotspots = spots.into_iter().map(|(key, spot)| Hotspot {
             subject: match key {
                 SpotKey::Place(pc) => Subject::Instruction(dispatch.location(pc)),
@@ -157,9 +161,9 @@ impl Request for Hotspots {
                 SpotKey::Opcode(opcode) => Subject::Opcode { opcode },
             },
             instructions: spot.pcs.len(),
-            executions: spot.executions,
-            share: share(self.ranking.measure(&spot), whole),
-            exposed_cycles: spot.exposed,
+            executions: if overview.has_waves { spot.executions } else { spot.sums.hits },
+            share: share(ranking.measure(&spot), whole),
+            exposed_cycles: overview.has_waves.then_some(spot.exposed),
             total_cycles: spot.sums.total_cycles(),
             stall_cycles: spot.sums.stall,
             idle_cycles: spot.sums.idle,

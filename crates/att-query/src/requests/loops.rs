@@ -39,7 +39,6 @@ pub struct DispatchLoops {
     /// The use of each SIMD over the whole kernel.
     pub simds: Vec<SimdFigures>,
     /// Whether any instruction has a place in the code. Otherwise loops cannot be found.
-    #[serde(skip)]
     pub has_code: bool,
 }
 
@@ -76,12 +75,14 @@ impl Request for Loops {
     ) -> DispatchLoops {
         let Overview { flow, waves, .. } = overview;
         let has_code = !flow.nodes.is_empty();
-        let loops =
-            flow.loops.iter().map(|found| LoopFigures::of(found, flow.cycles, dispatch.code()));
+        let loops = flow
+            .loops
+            .iter()
+            .map(|found| LoopFigures::of(found, flow.placed_cycles, dispatch.code()));
         let simds = waves.simds.iter().map(|(&simd, used)| SimdFigures {
             simd,
             occupied_cycles: used.occupied_cycles,
-            matrix_busy_share: used.matrix_busy().filter(|_| has_code),
+            matrix_busy_share: used.matrix_busy(),
         });
         DispatchLoops {
             info,

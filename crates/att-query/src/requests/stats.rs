@@ -34,8 +34,8 @@ pub struct DispatchStats {
     /// Which dispatch it is.
     #[serde(flatten)]
     pub info: DispatchInfo,
-    /// The waves that have instruction records.
-    pub waves: u64,
+    /// The waves that have instruction records. A table of totals does not say.
+    pub waves: Option<u64>,
     /// The executed instructions, in order of address.
     pub instructions: Vec<InstructionStats>,
     /// The records that have no place in the code, by category.
@@ -97,7 +97,7 @@ impl Request for Stats {
     type Answer = DispatchStats;
 
     fn plan(&self, _: &Inspector) -> Result<Plan<'_, Self::Analysis>, Error> {
-        Ok(Plan::measures(Parts::TOTALS))
+        Ok(Plan::measures(Parts::TOTALS).taking_totals())
     }
 
     fn weight(&self, Overview { profile, .. }: &Overview) -> i64 {
@@ -110,7 +110,7 @@ impl Request for Stats {
         info: DispatchInfo,
         overview: &Overview,
     ) -> DispatchStats {
-        let profile = &overview.profile;
+        let profile = overview.as_recorded();
         let all = total(profile);
         let costs = |sums: Sums| Costs {
             hits: sums.hits,
@@ -123,7 +123,7 @@ impl Request for Stats {
         let unplaced = profile.unplaced.iter();
         DispatchStats {
             info,
-            waves: profile.waves,
+            waves: overview.has_waves.then_some(profile.waves),
             instructions: placed
                 .map(|(&pc, &sums)| InstructionStats {
                     at: dispatch.location(pc),

@@ -163,7 +163,7 @@ impl Request for Waits {
         overview: &Overview,
     ) -> DispatchWaits {
         let report = &overview.waves.waits;
-        let of_time = |cycles: i64| share(cycles, report.time.total());
+        let of_time = |cycles: i64| share(cycles, report.placed_cycles());
         let awaited = |source: &att_analysis::Source| Awaited {
             at: dispatch.location(source.pc),
             total_cycles: source.cycles,

@@ -149,13 +149,13 @@ pub struct CostlyInstruction {
 #[non_exhaustive]
 pub struct Residency {
     /// The waves whose launch is in the trace.
-    pub launched_waves: u64,
+    pub launched_waves: Option<u64>,
     /// The SIMDs that ran any.
     pub simds: u64,
     /// The mean number of waves that a SIMD held while it held any.
     pub mean_waves_per_simd: Option<f64>,
     /// The most that one held.
-    pub peak_waves_per_simd: u32,
+    pub peak_waves_per_simd: Option<u32>,
     /// The length of the steps of `resident_waves`.
     pub step_cycles: i64,
     /// The mean number of waves in each step. Each engine's time counts from its first launch.
@@ -211,10 +211,12 @@ impl Request for Waves {
                 .map(|wave| LongWave::of(wave, &waves.waits, dispatch))
                 .collect(),
             occupancy: Residency {
-                launched_waves: residency.waves,
+                launched_waves: residency.is_known(dispatch.seen.waves).then_some(residency.waves),
                 simds: residency.simds,
                 mean_waves_per_simd: residency.mean_per_simd,
-                peak_waves_per_simd: residency.peak_per_simd,
+                peak_waves_per_simd: residency
+                    .is_known(dispatch.seen.waves)
+                    .then_some(residency.peak_per_simd),
                 step_cycles: residency.step_cycles,
                 resident_waves: residency.over_time.clone(),
             },

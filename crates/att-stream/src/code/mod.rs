@@ -1,11 +1,11 @@
 //! The code that a trace ran.
 
 pub mod chip;
+mod declared;
 mod disassembled;
 mod lazy_object;
 mod listing;
 mod listing_builder;
-
 mod placement;
 mod spare;
 
@@ -19,6 +19,7 @@ use crate::{
     CodeObject, Error, Generation, InstructionSource, Kernel, Line, LineClass, Pc, SourceFrame,
     Symbol,
 };
+pub use declared::{Declarations, Declared};
 use disassembled::Disassembled;
 pub use lazy_object::{CodeFile, LazyObject};
 pub use listing::Listing;
@@ -40,6 +41,7 @@ pub struct Code {
     generation: Option<Generation>,
     /// The chip that a side file names.
     processor: Option<Target>,
+    declarations: Option<Arc<dyn Declarations>>,
 }
 
 impl Code {
@@ -98,6 +100,29 @@ impl Code {
     /// The chip that a side file names.
     pub fn processor(&self) -> Option<Target> {
         self.processor
+    }
+
+    /// Says where to learn the resources of the kernels that have no descriptor.
+    pub fn set_declarations(&mut self, declarations: Arc<dyn Declarations>) {
+        self.declarations = Some(declarations);
+    }
+
+    /// What those say of the kernel that `pc` is in.
+    pub fn declared(&self, pc: Pc) -> Option<Declared> {
+        self.declarations.as_ref()?.of_kernel(self.function_extent(pc)?.name)
+    }
+
+    /// The place and text of each instruction of the function that `pc` is in.
+    pub fn function_text(&self, pc: Pc) -> impl Iterator<Item = (Pc, String)> {
+        let (mut next, size) =
+            self.function_extent(pc).map_or((pc, 0), |function| (function.start, function.size));
+        let end = next.address.saturating_add(size);
+        std::iter::from_fn(move || {
+            let (text, size) = self.text(next).filter(|_| next.address < end)?;
+            let pc = next;
+            next.address = next.address.saturating_add(size);
+            Some((pc, text))
+        })
     }
 
     /// Whether any code object is loaded.

@@ -8,6 +8,7 @@ use att_machine::{Location, LocationMap, Resident};
 use att_tokens::{gfx9, rdna};
 
 use super::finder::{Context, FoundToken, Hit, Interest, StreamFinder, TokenFormat};
+use super::phases::PhaseFinder;
 use super::{HIGH_NIBBLE, LOW_NIBBLE, NIBBLE_BITS};
 use crate::limits::MAX_CUTS;
 use crate::stream::HEADER_BYTES;
@@ -19,8 +20,8 @@ const COPY_BYTES: usize = 64 << 10;
 /// A stretch of a stream between token boundaries, and the state that makes it a trace of its own.
 ///
 /// It decodes to the same waves as that stretch of the stream, with a clock that starts anew. Waves
-/// that began earlier lose their PCs, and the rate of the constant-rate clock and the interval of
-/// counters are not kept. On gfx9 single timings can move by a few cycles.
+/// that began earlier lose their PCs. It has only those readings of the constant-rate clock that lie within it, and
+/// neither their rate nor the interval of counters.
 ///
 /// ```
 /// use att_decoder::Cut;
@@ -196,9 +197,10 @@ impl Cut {
     ///
     /// Fails if the stream cannot be read or is no trace.
     pub fn of_dispatches(
-        mut stream: impl Read,
+        stream: impl Read,
         mut choose: impl FnMut(&Dispatch) -> bool,
     ) -> Result<Vec<Self>, Error> {
+        let mut stream = PhaseFinder::new(stream);
         let mut planner = Planner::default();
         let mut state = None;
         let length = StreamFinder::new(Interest::Waves).read(&mut stream, &mut |format, hit| {
@@ -212,7 +214,11 @@ impl Cut {
                 CutStep::Other => {}
             }
         })?;
-        planner.cuts.iter_mut().for_each(|cut| cut.bits.end = cut.bits.end.min(length * 8));
+        let phases = stream.finish();
+        for cut in &mut planner.cuts {
+            cut.bits.end = cut.bits.end.min(length * 8);
+            cut.state.context.phase = phases.get(&cut.bits.start).copied();
+        }
         Ok(planner.cuts)
     }
 

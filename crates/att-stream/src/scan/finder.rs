@@ -36,6 +36,8 @@ pub(super) struct Context {
     pub(super) recent_slots: rdna::RecentSlots,
     /// The hardware's own clock on gfx9.
     pub(super) timestamp: Option<u64>,
+    /// What shifts the ends of instructions on gfx9.
+    pub(super) phase: Option<u8>,
 }
 
 pub(super) enum FoundToken {
@@ -113,6 +115,9 @@ fn gfx9_preamble(registers: &Registers, context: &Context) -> Result<Vec<u8>, Wr
     if let Some(value) = context.timestamp {
         writer.write(RESET_CYCLES, gfx9::Misc::default().kind(gfx9::Misc::TIME_RESET))?;
         writer.write(0, gfx9::Timestamp::default().value(value))?;
+    }
+    if let Some(note) = context.phase.and_then(att_gfx9::phase_note) {
+        writer.write(0, note)?;
     }
     // These tokens give the micro engine plus one, modulo two.
     for write in registers.preamble() {

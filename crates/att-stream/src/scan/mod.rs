@@ -3,6 +3,7 @@
 mod chunks;
 mod cut;
 mod finder;
+mod phases;
 
 use std::io::Read;
 use std::mem;

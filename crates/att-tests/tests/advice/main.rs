@@ -5,6 +5,7 @@ mod comparisons;
 mod compute;
 mod grid;
 mod loads;
+mod unknowns;
 mod windows;
 
 use att_decoder::Generation;
@@ -98,7 +99,7 @@ fn assert_remedied(rule: &str, faulty: &Simulation, remedied: &Simulation) -> Ad
     let item = assert_found(rule, faulty, remedied);
     let [before, after] = [faulty, remedied].map(|simulation| {
         let entries = open(simulation).ask(&att_query::Dispatches::new()).unwrap().dispatches;
-        entries[0].span_cycles as f64
+        entries[0].span_cycles.unwrap() as f64
     });
     let gain = 1.0 - after / before;
     let bound = item.gain_bound_share;

@@ -30,7 +30,8 @@ fn waves_and_iterations() {
             [1; 3]
         );
         let nothing = inspector.within(Window::new().wave(99)).ask(&Stats::new()).unwrap();
-        assert!(nothing.health.messages[0].text.contains("no instruction is in the chosen waves"));
+        assert_eq!(nothing.health.messages[0].text, "the selection has no wave 99");
+        assert!(nothing.health.messages[1].text.contains("no instruction is in the chosen waves"));
     }
 }
 
@@ -49,10 +50,12 @@ fn windows_of_time_add_up_to_the_whole() {
         let parts = ["..9999", "10000..20001", "20002.."]
             .map(|range| figures(Window::new().time(range.parse().unwrap())));
         assert!(parts.iter().all(|&[executions, _]| executions > 0));
-        assert_eq!(
-            [0, 1].map(|figure| parts.iter().map(|part| part[figure]).sum::<i64>()),
-            figures(Window::new())
-        );
+        let [executions, cycles] =
+            [0, 1].map(|figure| parts.iter().map(|part| part[figure]).sum::<i64>());
+        let [all_executions, all_cycles] = figures(Window::new());
+        assert_eq!(cycles, all_cycles);
+        // Each of the 4 waves can have an instruction on both sides of each of the 2 borders.
+        assert!((all_executions..=all_executions + 8).contains(&executions));
     }
 }
 

@@ -82,7 +82,7 @@ fn a_cut_archive_gives_what_it_holds_and_says_where_it_ends() {
     let whole = tar("");
     let length = whole.len() - TRACE.len() / 4;
     let report = Folder::with(&[("a.tar", &whole[..length])]).open().ask(&Stats::new()).unwrap();
-    assert!(report.dispatches[0].waves > 0);
+    assert!(report.dispatches[0].waves > Some(0));
     assert_eq!(report.health.status, Status::Damaged);
     assert_says(&report.health, &[TRACE_NAME, &format!("at byte {length}")]);
 }
@@ -98,7 +98,7 @@ fn the_checksum_after_the_last_entry_is_read() {
         bytes[checksum] ^= 1;
         let inspector = Folder::with(&[(name, &bytes)]).open();
         let report = inspector.ask(&Stats::new()).unwrap();
-        assert!(report.dispatches[0].waves > 0);
+        assert!(report.dispatches[0].waves > Some(0));
         assert_eq!(report.health.status, Status::Damaged);
         assert_says(&report.health, &[name, "checksum"]);
         assert!(!inspector.check().unwrap().ok);

@@ -69,8 +69,8 @@ fn what_is_not_read_is_named_with_a_step_that_fits() {
     let pointer = "version https://git-lfs.github.com/spec/v1\noid sha256:00\nsize 12\n";
     for (name, bytes, expected) in [
         ("a.att", pointer.as_bytes(), "git lfs pull"),
-        ("profile.pkl", b"\x80\x04\x95\x10\0\0\0\0\0\0\0]\x94(\x8c\x0ftinygrad.device", "tinygrad"),
-        ("a.rgp", b"AMD_RDF \x03\0\0\0", "RDF"),
+        ("model.pkl", b"\x80\x04\x95\x02\0\0\0\0\0\0\0].", "pickle without a thread trace"),
+        ("a.rgp", &att_sim::containers::Rdf::default().bytes(|_| None), "RDF container without"),
     ] {
         let message = Folder::with(&[(name, bytes)]).refusal(name);
         assert!(message.contains(expected) && !message.contains("copy"), "{message}");

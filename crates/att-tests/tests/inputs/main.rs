@@ -1,6 +1,9 @@
 //! The library, as a profiler's author uses it.
 
 mod archives;
+mod containers;
+mod copies;
+mod cuts;
 mod folders;
 mod identity;
 mod listings;

@@ -39,7 +39,7 @@ fn it_gives_the_times_and_occupancy_of_the_trace() {
 
 #[test]
 fn a_missing_or_cut_wave_file_is_named_and_the_others_count() {
-    let all = Folder::sample().open().ask(&Stats::new()).unwrap().dispatches[0].waves;
+    let all = Folder::sample().open().ask(&Stats::new()).unwrap().dispatches[0].waves.unwrap();
     let name = format!("{VIEWER}/{FIRST_WAVE}");
     let missing = Folder::exported();
     fs::remove_file(missing.join(&name)).unwrap();
@@ -47,7 +47,7 @@ fn a_missing_or_cut_wave_file_is_named_and_the_others_count() {
     cut.put(&name, &cut.read(&name)[..40]);
     for folder in [missing, cut] {
         let report = folder.open().ask(&Stats::new()).unwrap();
-        assert_eq!(report.dispatches[0].waves, all - 1);
+        assert_eq!(report.dispatches[0].waves, Some(all - 1));
         assert_eq!(report.health.status, Status::Damaged);
         assert_says(&report.health, &[FIRST_WAVE]);
     }
@@ -72,4 +72,53 @@ fn folders_of_other_tools_are_named_for_what_they_are() {
     ]);
     assert!(folder.refusal("v2").contains("rocprofv2"));
     assert!(folder.refusal("sampled").contains("PC sampling"));
+}
+
+#[test]
+fn a_folder_without_its_index_knows_which_waves_it_lacks() {
+    let folder = Folder::exported();
+    fs::remove_file(folder.join(VIEWER).join("filenames.json")).unwrap();
+    assert!(folder.open().check().unwrap().ok);
+    fs::remove_file(folder.join(VIEWER).join(FIRST_WAVE)).unwrap();
+    let check = folder.open().check().unwrap();
+    assert!(!check.dispatches[0].judgement.verdict.is_sound());
+    assert!(
+        check.files[0].judgement.findings[0].message.contains("files of 1 of the traced waves")
+    );
+}
+
+#[test]
+fn packed_launches_are_those_of_the_rows_to_within_their_grain() {
+    let folder = Folder::exported();
+    let expected = answers(&folder.open(), &Summary::new()).remove(0);
+    let name = format!("{VIEWER}/occupancy.json");
+    let rows: serde_json::Value = serde_json::from_str(&folder.read(&name)).unwrap();
+    let pack = |row: &serde_json::Value| {
+        let [time, cu, simd, slot, is_start, kernel] =
+            [0, 1, 2, 3, 4, 5].map(|column| row[column].as_u64().unwrap());
+        kernel | simd << 12 | slot << 14 | is_start << 18 | cu << 19 | (time / 8) << 23
+    };
+    let packed = Vec::from_iter(rows["0"].as_array().unwrap().iter().map(pack));
+    folder
+        .put(&name, serde_json::json!({"0": packed, "dispatches": rows["dispatches"]}).to_string());
+    assert_like_sample(&folder.open());
+    let found = answers(&folder.open(), &Summary::new()).remove(0);
+    for field in ["launched_waves", "lifetime_cycles", "time_cycles"] {
+        assert_eq!(found[field], expected[field], "{field}");
+    }
+    assert!(
+        found["span_cycles"].as_i64().unwrap().abs_diff(expected["span_cycles"].as_i64().unwrap())
+            < 8
+    );
+}
+
+#[test]
+fn a_folder_without_waves_does_not_know_the_traced_unit() {
+    let folder = Folder::with(&[
+        ("filenames.json", br#"{"version": "3.0.0", "gfxip": 9}"#),
+        ("occupancy.json", br#"{"0": [[8, 0, 0, 0, 1, 1], [80, 0, 0, 0, 0, 1]], "dispatches": {"1": "1 / 0x100"}}"#),
+    ]);
+    let check = serde_json::to_value(folder.open().check().unwrap()).unwrap();
+    let finding = &check["dispatches"][0]["findings"][0];
+    assert!(finding["kind"] == "no_traced_waves" && finding["traced_cu"].is_null(), "{finding}");
 }

@@ -114,8 +114,17 @@ fn check_loop(run: &Run, paths: &[Path<'_>], found: &Loop) {
             match last_head.replace(index) {
                 None => {
                     waves += 1;
-                    before += step.time - wave.info.begin;
-                    lifetimes += wave.info.end.max(steps.last().unwrap().time) - wave.info.begin;
+                    let launch =
+                        if steps[0].pc.is_null() { 0 } else { steps[0].time - wave.info.begin };
+                    let placed = |steps: &[Step]| {
+                        steps
+                            .iter()
+                            .filter(|step| !step.pc.is_null())
+                            .map(|step| step.cycles)
+                            .sum::<i64>()
+                    };
+                    before += launch + placed(&steps[..index]);
+                    lifetimes += launch + placed(steps);
                 }
                 Some(last) if is_inside(&step.from) => {
                     periods.push(step.time - steps[last].time);

@@ -110,6 +110,25 @@ fn covered(mut spans: Vec<(i64, i64)>) -> i64 {
     cycles
 }
 
+/// On gfx10 a wait lasts until the next instruction.
+fn lengthen_waits(trace: &Trace, records: &mut Records) {
+    for wave in records.waves.iter_mut().filter(|_| trace.generation() == Some(Generation::Gfx10)) {
+        for index in 1..wave.instructions.len() {
+            let next = wave.instructions[index].time;
+            let record = &mut wave.instructions[index - 1];
+            let is_wait = match trace.code().text(record.pc).filter(|_| record.is_placed()) {
+                Some((text, _)) => text.starts_with("s_waitcnt") && !text.contains("depctr"),
+                None => true,
+            };
+            let gap = next - record.end();
+            if is_wait && record.category == att_decoder::Category::Immediate && gap > 0 {
+                record.duration += gap as i32;
+                record.stall += gap as u32;
+            }
+        }
+    }
+}
+
 fn of_dispatch(all: &Records, index: Option<u32>) -> Records {
     let mut own = Records::default();
     own.stream = all.stream;
@@ -126,6 +145,7 @@ fn check(name: &str, inspector: &Inspector, is_hardware: bool) -> usize {
     let whole = |trace: &Trace| {
         let mut records = Records::default();
         let _ = trace.decode(&mut records);
+        lengthen_waits(trace, &mut records);
         (trace.name().to_owned(), records)
     };
     let wholes: HashMap<String, Records> = inspector.capture().traces().iter().map(whole).collect();

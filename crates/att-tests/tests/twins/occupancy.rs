@@ -57,12 +57,16 @@ fn check_simds(run: &Run, overview: &Overview) {
     for (&simd, found) in &overview.waves.simds {
         let mut occupied = 0;
         let mut matrix_cycles = 0;
+        let mut placed = 0;
+        let mut lives = 0;
         for engine in &run.engines {
             let waves = engine
                 .waves
                 .iter()
                 .filter(|wave| wave.info.simd == simd && !wave.instructions.is_empty());
             occupied += covered(waves.clone().map(waits::life).collect());
+            placed += waves.clone().map(waits::placed_cycles).sum::<i64>();
+            lives += waves.clone().map(waits::life).map(|(begin, end)| end - begin).sum::<i64>();
             for record in
                 waves.flat_map(|wave| &wave.instructions).filter(|record| record.is_placed())
             {
@@ -73,10 +77,10 @@ fn check_simds(run: &Run, overview: &Overview) {
         match found.matrix_busy() {
             Some(busy) => assert_near(
                 busy,
-                (matrix_cycles as f64 / occupied.max(1) as f64).min(1.0),
+                (matrix_cycles as f64 / (occupied * placed) as f64 * lives as f64).min(1.0),
                 &run.name,
             ),
-            None => assert!(!run.is_hardware, "{}", run.name),
+            None => assert!(!run.is_hardware || placed == 0, "{}", run.name),
         }
     }
 }

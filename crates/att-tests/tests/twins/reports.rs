@@ -16,6 +16,7 @@ fn check(inspector: &Inspector) {
     let decode = |trace: &Trace| {
         let mut records = Records::default();
         trace.decode(&mut records).unwrap();
+        crate::lengthen_waits(trace, &mut records);
         Decoded { trace: trace.clone(), records }
     };
     let traces = Vec::from_iter(inspector.capture().traces().iter().map(decode));
@@ -139,7 +140,7 @@ fn check_units(summary: &DispatchSummary, traces: &[Decoded]) {
             occupied += cycles_in_any(&held);
         }
         let figures = summary.units.iter().find(|figures| figures.unit == unit).unwrap();
-        assert_eq!(figures.stall_cycles, stalled, "{unit} in {:?}", summary.info.traces);
+        assert_eq!(figures.stall_cycles, Some(stalled), "{unit} in {:?}", summary.info.traces);
         if unit != "scalar" {
             assert_near(
                 figures.busy_share.unwrap(),
@@ -149,7 +150,7 @@ fn check_units(summary: &DispatchSummary, traces: &[Decoded]) {
             );
         }
     }
-    let by_unit: i64 = summary.units.iter().map(|figures| figures.stall_cycles).sum();
+    let by_unit: i64 = summary.units.iter().filter_map(|figures| figures.stall_cycles).sum();
     assert!(by_unit <= summary.time_cycles[TimeClass::Stalled]);
 }
 
@@ -172,7 +173,12 @@ fn check_loaded_bytes(summary: &DispatchSummary, traces: &[Decoded]) {
         }
     }
     let units = streams.iter().filter(|(_, waves)| !waves.is_empty()).count();
-    assert_near(traffic.loaded_bytes, bytes as f64 / units as f64, "loaded bytes", &summary.info);
+    assert_near(
+        traffic.loaded_bytes.unwrap(),
+        bytes as f64 / units as f64,
+        "loaded bytes",
+        &summary.info,
+    );
 }
 
 /// `None` if its registers do not tell.

@@ -79,6 +79,12 @@ fn wait(
     let mut done =
         outstanding.complete(limits.iter().map(|&(counter, count)| (counter, count as usize)));
     let names = |wanted: Counter| limits.iter().any(|&(counter, _)| counter == wanted);
+    let age = |access: &Access| record.time + i64::from(record.stall) - access.issue;
+    let reach = 256 + 16 * done.iter().filter(|access| access.is_lds).count() as i64;
+    let young = Vec::from_iter(done.iter().filter(|access| age(access) <= reach));
+    if !young.is_empty() && young.iter().all(|access| access.is_lds) {
+        done.retain(|access| access.is_lds);
+    }
     let class = if done.iter().any(|access| !access.is_lds) {
         done.retain(|access| !access.is_lds);
         TimeClass::Memory
@@ -116,7 +122,9 @@ fn classes(
     const PAUSE: [TimeClass; 2] = [TimeClass::OtherWait, TimeClass::Issuing];
     match record.category {
         Category::Context => return [TimeClass::OtherWait; 2],
-        Category::Immediate if !record.is_placed() => return PAUSE,
+        Category::Immediate if !record.is_placed() => {
+            return [TimeClass::UnknownWait, TimeClass::Issuing];
+        }
         _ if !record.is_placed() => return ORDINARY,
         Category::Salu | Category::Jump | Category::Next => return ORDINARY,
         _ => {}
@@ -139,7 +147,7 @@ fn classes(
     match facts.mnemonic.as_str() {
         "s_barrier" if is_arrival => ORDINARY,
         "s_barrier" | "s_barrier_wait" => [TimeClass::Barrier; 2],
-        name if name.starts_with("s_endpgm") => [TimeClass::OtherWait; 2],
+        name if name.starts_with("s_endpgm") => [TimeClass::Idle; 2],
         _ if effects.unit == Some(Unit::Sequencer) => PAUSE,
         _ => ORDINARY,
     }
@@ -150,6 +158,19 @@ pub(crate) fn life(wave: &Wave) -> (i64, i64) {
     let ends = wave.instructions.iter().map(|record| record.end().max(record.time));
     let end = if wave.info.complete { wave.info.end } else { wave.info.begin };
     (wave.info.begin, ends.fold(end.max(wave.info.begin), i64::max))
+}
+
+/// Its life, without the cycles from each unplaced instruction back to the end of those before it.
+pub(crate) fn placed_cycles(wave: &Wave) -> i64 {
+    let (begin, end) = life(wave);
+    let mut now = begin;
+    let mut unplaced = 0;
+    for record in &wave.instructions {
+        let cycles = (record.end().max(record.time) - now).max(0);
+        now += cycles;
+        unplaced += if record.is_placed() { 0 } else { cycles };
+    }
+    if unplaced == now - begin { 0 } else { end - begin - unplaced }
 }
 
 pub(crate) fn check(run: &Run, overview: &Overview) {
@@ -179,8 +200,10 @@ pub(crate) fn check(run: &Run, overview: &Overview) {
             "{} {class:?}",
             run.name
         );
-        assert!((0.0..=1.0).contains(&report.time.share(class)), "{} {class:?}", run.name);
     }
+    let shares: f64 = TimeClass::ALL.iter().filter_map(|&class| report.time.share(class)).sum();
+    crate::assert_near(shares, f64::from(report.time.total() > 0), &run.name);
+    assert_eq!(report.placed_cycles(), run.waves().map(placed_cycles).sum::<i64>(), "{}", run.name);
     let lives = run.waves().map(life).map(|(begin, end)| end - begin);
     assert_eq!(report.time.total(), lives.sum::<i64>(), "{}", run.name);
 

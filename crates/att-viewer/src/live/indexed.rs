@@ -100,7 +100,7 @@ impl Indexed {
         if is_plain {
             return Ok(File::open(path)?);
         }
-        let mut copy = tempfile::tempfile()?;
+        let mut copy = att_capture::temporary_file()?;
         // What comes before any damage can still be shown.
         let _ = io::copy(&mut self.trace.reader()?, &mut copy);
         copy.rewind()?;

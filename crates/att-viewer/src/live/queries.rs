@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::ops::Range;
 
 use att_analysis::{Analysis, Flow, HiddenLatency, Totals};
-use att_decoder::{OtherSimd, Pc, Sink, StreamInfo, Wants, WavePiece};
+use att_decoder::{Generation, OtherSimd, Pc, Sink, StreamInfo, Wants, WavePiece};
 use serde::{Deserialize, Serialize};
 
 use super::Refusal;
@@ -155,7 +155,12 @@ pub(super) fn totals(indexed: &Indexed, question: &TotalsQuestion) -> Result<Ran
     let analyses = (Totals::default(), (Flow::new(code()), HiddenLatency::new(code())));
     let mut sink = WithinWindow {
         position: question.position,
-        clipper: Clipper::new(&window, None),
+        clipper: Clipper::new(
+            &window,
+            indexed.trace.code(),
+            indexed.trace.generation().unwrap_or(Generation::Gfx9),
+            None,
+        ),
         analysis: analyses,
     };
     indexed.decode(times, &mut sink)?;

@@ -60,7 +60,7 @@ fn find(case: &Case<'_>) -> Option<Proposal> {
     // An access that is waited for late seems to take as long as the work before the wait.
     let stall = awaited.latency - awaited.distance;
     let is_slow = awaited.latency >= SLOW_RATIO * needed && stall >= needed;
-    let wait_share = case.overview.waves.waits.time.share(TimeClass::Lds);
+    let wait_share = case.overview.waves.waits.time.share(TimeClass::Lds)?;
     let name = format!("{} at {}", case.mnemonic(awaited.pc), case.address(awaited.pc));
     let mut message = match is_slow {
         true => format!(

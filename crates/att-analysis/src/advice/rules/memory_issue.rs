@@ -37,20 +37,19 @@ fn find(case: &Case<'_>) -> Option<Proposal> {
     let bytes_per_cycle = case.usage.traffic?.bytes_per_cycle;
     let mut message = format!(
         "Each access to memory stalls {} cycles at issue, {} of wave time in all. The path to memory is in use \
-         {} of the time, and moves {} bytes a cycle if all lanes are active.",
+         {} of the time.",
         whole(stall),
         percent(stall_share),
         percent(busy_share),
-        decimal(bytes_per_cycle),
     );
+    if let Some(bytes) = bytes_per_cycle {
+        message += &format!(" It moves {} bytes a cycle if all lanes are active.", decimal(bytes));
+    }
     if busy_share >= FULL_SHARE {
         message += " Hiding other latency will gain little.";
     }
-    let evidence = vec![
-        ("stall_cycles", stall),
-        ("stall_share", stall_share),
-        ("busy_share", busy_share),
-        ("bytes_per_cycle", bytes_per_cycle),
-    ];
+    let mut evidence =
+        vec![("stall_cycles", stall), ("stall_share", stall_share), ("busy_share", busy_share)];
+    evidence.extend(bytes_per_cycle.map(|bytes| ("bytes_per_cycle", bytes)));
     Some(Proposal { claim: case.claim_all(accesses), evidence, message, remedy: REMEDY })
 }

@@ -18,21 +18,22 @@ fn find(case: &Case<'_>) -> Option<Proposal> {
     let claim = case.claim(waits);
     let awaited = case.awaited(&claim, Unit::VectorMemory)?;
     let traffic = case.usage.traffic?;
-    let message = format!(
-        "Accesses such as {} at {} are waited for {} cycles after their issue, and take {}. The traced waves of a \
-         compute unit have at most {} bytes in flight and move {} a cycle, if all lanes are active.",
+    let mut message = format!(
+        "Accesses such as {} at {} are waited for {} cycles after their issue, and take {}.",
         case.mnemonic(awaited.pc),
         case.address(awaited.pc),
         whole(awaited.distance),
         whole(awaited.latency),
-        whole(traffic.bytes_in_flight),
-        decimal(traffic.bytes_per_cycle),
     );
-    let evidence = vec![
-        ("distance_cycles", awaited.distance),
-        ("latency_cycles", awaited.latency),
-        ("bytes_in_flight", traffic.bytes_in_flight.round()),
-        ("bytes_per_cycle", traffic.bytes_per_cycle),
-    ];
+    let mut evidence =
+        vec![("distance_cycles", awaited.distance), ("latency_cycles", awaited.latency)];
+    if let Some((in_flight, per_cycle)) = traffic.bytes_in_flight.zip(traffic.bytes_per_cycle) {
+        message += &format!(
+            " The traced waves of a compute unit have at most {} bytes in flight and move {} a cycle, if all lanes are active.",
+            whole(in_flight),
+            decimal(per_cycle),
+        );
+        evidence.extend([("bytes_in_flight", in_flight.round()), ("bytes_per_cycle", per_cycle)]);
+    }
     Some(Proposal { claim, evidence, message, remedy: REMEDY })
 }

@@ -36,7 +36,7 @@ fn find(case: &Case<'_>) -> Option<Proposal> {
     let units = engines.iter().flat_map(|engine| engine.values());
     // A unit that got a second round while others got nothing was chosen by a mask, not for lack of work.
     if engines.is_empty()
-        || units.clone().any(|unit| unit.waves > unit.peak_waves || unit.running > 0)
+        || units.clone().any(|unit| unit.waves > unit.peak_waves || !unit.is_whole())
     {
         return None;
     }

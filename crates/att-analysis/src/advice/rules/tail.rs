@@ -25,7 +25,7 @@ fn find(case: &Case<'_>) -> Option<Proposal> {
     let engines = &case.overview.engines;
     let units = engines.iter().flat_map(|engine| engine.values());
     // In a trace that was cut off, the units seem to stop where it does.
-    if units.clone().any(|unit| unit.running > 0) {
+    if units.clone().any(|unit| !unit.is_whole()) {
         return None;
     }
     // Each unit counts from its own first launch, since launching takes a while to go round.

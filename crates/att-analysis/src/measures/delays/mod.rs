@@ -115,6 +115,10 @@ pub struct DelayReport {
     /// For the vector and the scalar unit, the cycles that their instructions took after the stall. For
     /// vector memory and LDS, which the SIMDs share, the cycles in which any wave issued or stalled there.
     pub in_use: ByUnit,
+    /// The part of the vector unit's stalls that is of instructions without a place, which may be matrix instructions.
+    pub unplaced_vector_stalls: i64,
+    /// The same for its use.
+    pub unplaced_vector_use: i64,
     /// The streams in which any wave has instruction records. Each has one traced compute unit.
     pub compute_units: u64,
     /// The cycles in which those held such a wave.
@@ -249,6 +253,10 @@ impl Follower for PieceDelays<'_> {
             self.delay(DelayKind::Gap, step, step.before, step.start());
         }
         self.use_unit(step, executed.meaning);
+        if !executed.instruction.is_placed() && executed.unit() == Some(Unit::Vector) {
+            self.report.unplaced_vector_stalls += step.own_stall();
+            self.report.unplaced_vector_use += (executed.instruction.end() - step.issue()).max(0);
+        }
         self.wave.follow_loads(executed, self.sites);
 
         if executed.unit() == Some(Unit::Vector)
@@ -355,6 +363,8 @@ impl Delays {
         own.endings += other.report.endings;
         own.stalled += other.report.stalled;
         own.in_use += other.report.in_use;
+        own.unplaced_vector_stalls += other.report.unplaced_vector_stalls;
+        own.unplaced_vector_use += other.report.unplaced_vector_use;
         own.compute_units += other.report.compute_units;
         own.compute_unit_cycles =
             own.compute_unit_cycles.saturating_add(other.report.compute_unit_cycles);

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use att_stream::Pc;
 
 use super::Loop;
-use crate::Distribution;
+use crate::{Distribution, Shortfalls};
 
 /// How an instruction was reached from one other.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -80,6 +80,9 @@ pub struct FlowGraph {
     pub waves: u64,
     /// Their lifetimes.
     pub cycles: i64,
+    /// The part of those in which their place in the code is known. Loops have their shares of this.
+    pub placed_cycles: i64,
+    pub(crate) shortfalls: Shortfalls,
     /// The instructions that they executed.
     pub nodes: BTreeMap<Pc, FlowNode>,
     /// The loops, each followed by those within it. Siblings are in order of address.
@@ -90,6 +93,8 @@ impl FlowGraph {
     pub(super) fn merge(&mut self, other: Self) {
         self.waves += other.waves;
         self.cycles = self.cycles.saturating_add(other.cycles);
+        self.placed_cycles = self.placed_cycles.saturating_add(other.placed_cycles);
+        self.shortfalls.extend(other.shortfalls);
         other
             .nodes
             .into_iter()

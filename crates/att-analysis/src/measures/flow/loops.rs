@@ -12,7 +12,7 @@ use super::FlowGraph;
 use crate::Distribution;
 use crate::model::effects;
 
-const MAX_DEPTH: usize = 16;
+pub(super) const MAX_DEPTH: usize = 16;
 
 /// A loop that waves went round. Its cycles are totals over all waves.
 #[derive(Clone, Debug, PartialEq, Eq)]

@@ -10,10 +10,10 @@ use att_stream::{
     WavePiece,
 };
 
-use crate::Analysis;
 use crate::measures::resources::SIMDS_PER_CU;
 use crate::measures::stretches::Stretches;
 use crate::model::{effects, mnemonic};
+use crate::{Analysis, Shortfall};
 use graph::Arrivals;
 pub use graph::{FlowGraph, FlowNode};
 pub use loops::Loop;
@@ -76,7 +76,10 @@ struct Visit {
 struct WavePlace {
     /// Tells this wave's visits from those of earlier waves. It is never 0.
     stamp: u32,
+    /// Its launch, moved on by the time for which it had no place.
     begin: i64,
+    /// Whether its latest instruction has no place.
+    is_lost: bool,
     simd: usize,
     site: u32,
     time: i64,
@@ -101,6 +104,7 @@ impl WavePlace {
             site: NOWHERE,
             time: wave.begin,
             has_jumped: true,
+            is_lost: false,
             ..self
         }
     }
@@ -177,9 +181,10 @@ impl Flow {
     fn walk(&mut self, piece: &WavePiece<'_>, walker: &mut WavePlace) {
         let mut instructions = piece.instructions();
         loop {
-            let next = match walker.has_jumped {
-                true => instructions.next(),
-                false => fall_through(&mut self.hot, walker, &mut instructions),
+            let next = if walker.has_jumped || walker.is_lost {
+                instructions.next()
+            } else {
+                fall_through(&mut self.hot, walker, &mut instructions)
             };
             let Some(instruction) = next else { return };
             self.step(&instruction, walker);
@@ -199,6 +204,11 @@ impl Flow {
             self.arrive(instruction, walker);
         }
         self.hot[walker.site as usize].cycles += time - walker.time;
+        // The launch of a wave that begins without a place is not seen either.
+        if walker.is_lost || !instruction.is_placed() && walker.visited.is_empty() {
+            walker.begin += time - walker.time;
+        }
+        walker.is_lost = !instruction.is_placed();
         self.cold[site].node.taken += u64::from(category == Category::Jump);
         let hot = &mut self.hot[site];
         hot.executions += 1;
@@ -226,6 +236,8 @@ impl Flow {
         let known = ways.iter().position(|&(own, _)| own == from);
         if known.is_none() && ways.len() < MAX_PREDECESSORS {
             ways.push((from, Arrivals::default()));
+        } else if known.is_none() && instruction.is_placed() {
+            self.graph.shortfalls.insert(Shortfall::WaysIn);
         }
         let last = ways.len() - 1;
         let (_, arrivals) = &mut ways[known.unwrap_or(last)];
@@ -246,11 +258,12 @@ impl Flow {
     /// Looks up the instruction of a site that is reached for the first time.
     #[cold]
     fn learn(&mut self, instruction: &Instruction, from: u32) {
-        let hot = &mut self.hot[instruction.site.index()];
-        hot.usual = from;
+        // What has no place is never reached in a usual way, so it never falls through.
         if !instruction.is_placed() {
             return;
         }
+        let hot = &mut self.hot[instruction.site.index()];
+        hot.usual = from;
         if instruction.category == Category::Salu {
             hot.transfer = match &*mnemonic(&self.code, instruction.pc) {
                 "s_swappc_b64" | "s_swap_pc_i64" | "s_call_b64" | "s_call_i64" => Transfer::Call,
@@ -268,7 +281,10 @@ impl Flow {
         match self.hot[walker.site as usize].transfer {
             Transfer::None => walker.site,
             Transfer::Call => {
-                walker.calls.drain(..walker.calls.len().saturating_sub(MAX_CALL_DEPTH));
+                if walker.calls.len() > MAX_CALL_DEPTH {
+                    walker.calls.remove(0);
+                    self.graph.shortfalls.insert(Shortfall::OpenCalls);
+                }
                 walker.calls.push((walker.site, instruction.time));
                 NOWHERE
             }
@@ -287,11 +303,12 @@ impl Flow {
 
     fn retire(&mut self, wave: &WaveInfo, mut walker: WavePlace) {
         let end = wave.end.max(walker.time);
-        let lifetime = end - wave.begin;
+        let lifetime = if walker.is_lost { walker.time } else { end } - walker.begin;
         if !walker.visited.is_empty() {
             self.hot[walker.site as usize].cycles += end - walker.time;
             self.graph.waves += 1;
-            self.graph.cycles = self.graph.cycles.saturating_add(lifetime);
+            self.graph.cycles = self.graph.cycles.saturating_add(end - wave.begin);
+            self.graph.placed_cycles = self.graph.placed_cycles.saturating_add(lifetime);
         }
         for site in walker.visited.drain(..) {
             let node = &mut self.cold[site as usize].node;
@@ -345,6 +362,9 @@ impl Analysis for Flow {
     fn finish(mut self) -> FlowGraph {
         self.compact();
         self.graph.loops = loops::find(&self.graph, &self.code, self.generation);
+        if self.graph.loops.iter().any(|found| found.depth == loops::MAX_DEPTH) {
+            self.graph.shortfalls.insert(Shortfall::LoopDepth);
+        }
         self.graph
     }
 
@@ -352,6 +372,9 @@ impl Analysis for Flow {
         let pcs = std::mem::take(&mut self.pcs);
         let sites = std::mem::take(&mut self.hot).into_iter().zip(std::mem::take(&mut self.cold));
         self.spare = Vec::new();
+        if pcs.len() > MAX_TIMED_SITES {
+            self.graph.shortfalls.insert(Shortfall::TimedSites);
+        }
         // Site 0 stands for all that has no place.
         for (&pc, (hot, cold)) in pcs.iter().zip(sites).skip(1) {
             let Hot { executions, cycles, cycles_before, usual, .. } = hot;

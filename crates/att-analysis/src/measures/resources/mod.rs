@@ -1,13 +1,15 @@
 //! What a kernel takes of a compute unit, and how many waves that leaves room for.
 
 mod contradiction;
+mod listed;
 
 use att_stream::isa::Target;
-use att_stream::{Code, Dispatch, Generation, Kernel, Pc};
+use att_stream::{Code, Declared, Dispatch, Generation, Kernel, Pc};
 
 use att_stream::chip::generation_of;
 use att_stream::isa::Capacity;
 pub use contradiction::Contradiction;
+use listed::ListedRegisters;
 
 /// The SIMDs of a compute unit or, from gfx10 on, of a workgroup processor.
 pub(crate) const SIMDS_PER_CU: u32 = 4;
@@ -41,13 +43,13 @@ impl Limiter {
     }
 }
 
-/// A kernel's use of a compute unit. `None` means that neither its code object nor the trace says.
+/// A kernel's use of a compute unit. `None` means that neither its code, nor the trace, nor a side file says.
 #[derive(Clone, Debug, Default, PartialEq)]
 #[non_exhaustive]
 pub struct Resources {
     /// The chip that its code object is for.
     pub target: Option<Target>,
-    /// Whether the figures are from its code object. The dispatch record's are rougher.
+    /// Whether the figures are from its code object. Those of the dispatch record, a listing and side files are rougher.
     pub is_described: bool,
     /// Vector registers per lane, accumulation registers included.
     pub vgprs: Option<u32>,
@@ -148,13 +150,16 @@ fn agreed<T: PartialEq>(chips: &[Capacity], answer: impl Fn(Capacity) -> Option<
 struct Demand<'a> {
     kernel: Option<&'a Kernel>,
     record: Option<&'a Dispatch>,
+    /// These two are empty if there is a `kernel`.
+    declared: Declared,
+    listed: Option<ListedRegisters>,
     generation: Generation,
     wave_size: u32,
 }
 
 impl Demand<'_> {
     fn lds_bytes(&self, chip: Capacity) -> Option<u32> {
-        let fixed = self.kernel.and_then(Kernel::lds_bytes);
+        let fixed = self.kernel.and_then(Kernel::lds_bytes).or(self.declared.lds_bytes);
         let Some(record) = self.record else { return fixed };
         let launched = u32::from(record.lds_granules) * chip.recorded_lds_granule;
         match fixed {
@@ -172,8 +177,18 @@ impl Demand<'_> {
     }
 
     fn allocated_vgprs(&self, chip: Capacity) -> Option<u32> {
-        let asked = self.kernel.and_then(Kernel::allocated_vgprs).or(self.recorded_vgprs(chip))?;
+        let stated = self.kernel.and_then(Kernel::allocated_vgprs).or(self.recorded_vgprs(chip));
+        // Some versions of rocprofv3 declare half the registers on gfx950, which the instructions give away.
+        let asked = stated.or(self.declared.vgprs.max(self.listed.map(|listed| listed.vgprs)))?;
         asked.checked_next_multiple_of(chip.vgpr_granule / self.width())
+    }
+
+    fn used_vgprs(&self) -> Option<u32> {
+        self.kernel.and_then(Kernel::vgprs).or(self.listed.map(|listed| listed.vgprs))
+    }
+
+    fn workgroup_size(&self) -> Option<u32> {
+        workgroup_size(self.kernel, self.record).or(self.declared.workgroup.map(volume))
     }
 
     /// From gfx10 on, a register of a wave with 64 lanes takes the room of two.
@@ -186,7 +201,7 @@ impl Demand<'_> {
         // In CU mode a workgroup keeps to one half of a workgroup processor.
         let halves = if self.kernel.is_some_and(Kernel::uses_cu_mode) { 2 } else { 1 };
         let simds = SIMDS_PER_CU / halves;
-        let group_waves = workgroup_size(self.kernel, self.record)?.div_ceil(self.wave_size).max(1);
+        let group_waves = self.workgroup_size()?.div_ceil(self.wave_size).max(1);
         let groups = |waves_per_simd: u32| waves_per_simd * simds / group_waves;
         let groups_by_vgprs = |vgprs: u32| {
             let blocks = vgprs.saturating_mul(self.width()).div_ceil(chip.vgpr_granule);
@@ -210,7 +225,7 @@ impl Demand<'_> {
         let mut limiters: Vec<Limiter> = binding.map(|&(limiter, _)| limiter).collect();
 
         // Registers that are only padding would go away with the limit that they were padded to.
-        let used = self.kernel.and_then(Kernel::vgprs);
+        let used = self.used_vgprs();
         if limiters.len() > 1 && used.is_some_and(|used| groups_by_vgprs(used) > fitting) {
             limiters.retain(|&limiter| limiter != Limiter::Vgprs);
         }
@@ -232,21 +247,23 @@ impl Resources {
         let record = record.filter(|record| launched_size(record).is_some());
         let chips = possible_chips(target, record, generation);
         let wave_size = wave_size(kernel, generation, lanes);
-        let launch = Demand { kernel, record, generation, wave_size };
+        let declared = kernel.is_none().then(|| code.declared(entry)).flatten().unwrap_or_default();
+        let listed = kernel.is_none().then(|| ListedRegisters::of(code, entry)).flatten();
+        let launch = Demand { kernel, record, declared, listed, generation, wave_size };
         let possible = agreed(&chips, |chip| launch.possible(chip));
         let recorded_vgprs = agreed(&chips, |chip| launch.recorded_vgprs(chip));
         Self {
             target,
             wave_size,
             is_described: kernel.is_some(),
-            vgprs: kernel.and_then(Kernel::vgprs).or(recorded_vgprs),
+            vgprs: launch.used_vgprs().or(recorded_vgprs),
             allocated_vgprs: agreed(&chips, |chip| launch.allocated_vgprs(chip)),
-            agprs: kernel.and_then(Kernel::agprs),
-            sgprs: kernel.and_then(Kernel::sgprs),
+            agprs: kernel.and_then(Kernel::agprs).or(listed.map(|listed| listed.agprs)),
+            sgprs: kernel.and_then(Kernel::sgprs).or(declared.sgprs),
             lds_bytes: agreed(&chips, |chip| launch.lds_bytes(chip)),
-            scratch_bytes: kernel.and_then(Kernel::scratch_bytes),
+            scratch_bytes: kernel.and_then(Kernel::scratch_bytes).or(declared.scratch_bytes),
             vgpr_spills: kernel.and_then(Kernel::vgpr_spills),
-            workgroup_size: workgroup_size(kernel, record),
+            workgroup_size: launch.workgroup_size(),
             possible: possible.as_ref().map(|(waves, limiters)| (*waves, limiters[0])),
             limiters: possible.map(|(_, limiters)| limiters).unwrap_or_default(),
         }

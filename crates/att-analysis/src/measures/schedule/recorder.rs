@@ -6,8 +6,8 @@ use std::sync::Arc;
 use att_stream::{Code, Instruction, Pc, Sink, StreamInfo, Wants, WavePiece};
 
 use super::choice::ChosenStretch;
-use crate::Analysis;
-use crate::model::{Outstanding, Walker, position_of};
+use crate::model::{Outstanding, Retimer, Walker, position_of};
+use crate::{Analysis, Shortfall, Shortfalls};
 
 /// How many instructions a schedule lists.
 const MAX_INSTRUCTIONS: usize = 20_000;
@@ -45,6 +45,7 @@ pub struct RecordedStretch {
     pub awaited: HashMap<u64, Vec<(Pc, Outstanding)>>,
     /// The other waves of the SIMD, by their numbers.
     pub others: BTreeMap<u64, Neighbour>,
+    lacks_others: bool,
 }
 
 /// Records the stretch that was chosen for a dispatch.
@@ -55,13 +56,14 @@ pub struct ScheduleRecorder {
     chosen: Arc<HashMap<u64, ChosenStretch>>,
     /// It exists once the stream has begun.
     walker: Option<Walker>,
+    retimer: Option<Retimer>,
     recording: Option<RecordedStretch>,
 }
 
 impl ScheduleRecorder {
     /// For one dispatch of a trace that ran `code`, and in which these stretches were `chosen`.
     pub fn new(code: Code, chosen: Arc<HashMap<u64, ChosenStretch>>) -> Self {
-        Self { code, chosen, walker: None, recording: None }
+        Self { code, chosen, walker: None, retimer: None, recording: None }
     }
 }
 
@@ -88,7 +90,11 @@ impl RecordedStretch {
         let info = piece.info();
         let ChosenStretch { begin, end, .. } = self.stretch;
         let is_new = !self.others.contains_key(&info.id);
-        if info.begin >= end || is_new && self.others.len() == MAX_OTHER_WAVES {
+        if info.begin >= end {
+            return;
+        }
+        if is_new && self.others.len() == MAX_OTHER_WAVES {
+            self.lacks_others = true;
             return;
         }
         let other = self.others.entry(info.id).or_default();
@@ -118,17 +124,22 @@ impl Sink for ScheduleRecorder {
 
     fn begin(&mut self, stream: &StreamInfo) {
         self.walker = Some(Walker::new(self.code.clone(), stream.generation));
+        self.retimer = Some(Retimer::new(&self.code, stream.generation));
     }
 
     fn wave(&mut self, piece: &WavePiece<'_>) {
         let info = piece.info();
         let Some(stretch) = self.chosen.get(&position_of(info.dispatch)) else { return };
-        let Some(walker) = &mut self.walker else { return };
+        let Some((walker, retimer)) = self.walker.as_mut().zip(self.retimer.as_mut()) else {
+            return;
+        };
+        let piece = &retimer.retime(piece);
         let recording = self.recording.get_or_insert_with(|| RecordedStretch {
             stretch: stretch.clone(),
             own: Vec::new(),
             awaited: HashMap::new(),
             others: BTreeMap::new(),
+            lacks_others: false,
         });
         if info.id == stretch.wave {
             recording.add_own(piece, walker);
@@ -143,6 +154,14 @@ impl Analysis for ScheduleRecorder {
 
     fn merge(&mut self, other: Self) {
         self.recording = self.recording.take().or(other.recording);
+    }
+
+    fn shortfalls(recording: &Option<RecordedStretch>) -> Shortfalls {
+        recording
+            .iter()
+            .filter(|recording| recording.lacks_others)
+            .map(|_| Shortfall::OtherWaves)
+            .collect()
     }
 
     fn finish(self) -> Option<RecordedStretch> {

@@ -76,6 +76,8 @@ pub(super) struct Barriers {
     pending: Vec<Passage>,
     /// How many of them were left over the last time that meetings were closed.
     left_over: usize,
+    /// Whether meetings were closed although more of their waves might still have come.
+    pub(super) was_hurried: bool,
     indices: BTreeMap<Pc, usize>,
     sums: Vec<BarrierSums>,
 }
@@ -103,6 +105,7 @@ impl Barriers {
     /// Closes meetings if enough passages have gathered. No instruction is to come before `horizon`.
     pub(super) fn close_some(&mut self, horizon: i64) {
         if self.pending.len() >= MAX_PASSAGES {
+            self.was_hurried = true;
             self.close_all();
         } else if self.pending.len() >= PASSAGES_PER_BATCH.max(2 * self.left_over) {
             self.close_until(horizon.saturating_sub(RELEASE_SPREAD_CYCLES));
@@ -146,6 +149,7 @@ impl Barriers {
     }
 
     pub(super) fn merge(&mut self, other: Self) {
+        self.was_hurried |= other.was_hurried;
         for (pc, sums) in other.finish() {
             let index = self.index(pc);
             self.sums[index].merge(sums);

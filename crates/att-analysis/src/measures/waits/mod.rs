@@ -15,7 +15,7 @@ use att_stream::{
 use super::delays::Delays;
 use super::site_table::SiteTable;
 use crate::model::{Executed, Follower, Meaning, Role, Step, Walker};
-use crate::{Analysis, TimeClass, TimeSplit};
+use crate::{Analysis, Shortfall, Shortfalls, TimeClass, TimeSplit};
 pub use barriers::BarrierSums;
 use barriers::{Barriers, Passage};
 pub use sums::{Source, WaitSums};
@@ -36,10 +36,20 @@ pub struct WaitReport {
     pub waves: u64,
     /// Where their time went.
     pub time: TimeSplit,
+    /// The part of that time which belongs to instructions without a place.
+    pub unplaced_cycles: i64,
+    pub(crate) shortfalls: Shortfalls,
     /// The instructions that wait on counters.
     pub waits: BTreeMap<Pc, WaitSums>,
     /// The barriers.
     pub barriers: BTreeMap<Pc, BarrierSums>,
+}
+
+impl WaitReport {
+    /// The wave time in which it is known which instruction ran. What an instruction costs is a share of this.
+    pub fn placed_cycles(&self) -> i64 {
+        self.time.total() - self.unplaced_cycles
+    }
 }
 
 /// The account of one wave.
@@ -48,6 +58,7 @@ pub(crate) struct WaveAccount {
     pub(crate) time: TimeSplit,
     /// Where its long delays were. A new place pushes out the cheapest.
     pub(crate) costly: Vec<(Pc, i64)>,
+    pub(crate) unplaced_cycles: i64,
     pub(crate) matrix_cycles: u64,
     pub(crate) has_unknown_matrix_cycles: bool,
     workgroup: Option<Workgroup>,
@@ -100,6 +111,7 @@ pub struct Waits {
     workgroups: Workgroups,
     waves: u64,
     time: TimeSplit,
+    unplaced_cycles: i64,
     unfinished: HashMap<u64, WaveAccount>,
     /// They share its walk.
     pub(crate) delays: Option<Delays>,
@@ -118,6 +130,7 @@ impl Waits {
             workgroups: Workgroups::default(),
             waves: 0,
             time: TimeSplit::default(),
+            unplaced_cycles: 0,
             unfinished: HashMap::new(),
             delays: None,
         }
@@ -139,9 +152,14 @@ impl Waits {
         if piece.first_index() == 0 && piece.instructions().len() == 0 {
             return None;
         }
+        let is_all_unplaced = account.unplaced_cycles == account.time.total();
         if info.complete {
             account.time[TimeClass::Idle] += (info.end - end).max(0);
         }
+        if is_all_unplaced {
+            account.unplaced_cycles = account.time.total();
+        }
+        self.unplaced_cycles = self.unplaced_cycles.saturating_add(account.unplaced_cycles);
         self.waves += 1;
         self.time += account.time;
         Some(account)
@@ -195,6 +213,9 @@ impl Follower for Charges<'_> {
         let step = &executed.step;
         let pc = executed.instruction.pc;
         self.ordinary(step, executed.meaning);
+        if !executed.instruction.is_placed() {
+            self.account.unplaced_cycles += step.end() - step.before;
+        }
         if step.end() - step.before >= LONG_CYCLES {
             self.account.note(pc, step.end() - step.before);
         }
@@ -255,6 +276,7 @@ impl Analysis for Waits {
         self.barriers.merge(other.barriers);
         self.waves += other.waves;
         self.time += other.time;
+        self.unplaced_cycles = self.unplaced_cycles.saturating_add(other.unplaced_cycles);
         if let Some((own, other)) = self.delays.as_mut().zip(other.delays) {
             own.merge(other);
         }
@@ -265,7 +287,22 @@ impl Analysis for Waits {
         for sums in waits.values_mut() {
             sums.sources.sort_by_key(|source| (Reverse(source.cycles), source.pc));
         }
-        WaitReport { waves: self.waves, time: self.time, waits, barriers: self.barriers.finish() }
+        let mut shortfalls = Shortfalls::new();
+        if waits.values().any(|sums| sums.sources.len() == sums::MAX_SOURCES) {
+            shortfalls.insert(Shortfall::WaitSources);
+        }
+        if self.barriers.was_hurried {
+            shortfalls.insert(Shortfall::Meetings);
+        }
+        let barriers = self.barriers.finish();
+        WaitReport {
+            waves: self.waves,
+            time: self.time,
+            unplaced_cycles: self.unplaced_cycles,
+            shortfalls,
+            waits,
+            barriers,
+        }
     }
 
     fn prime(&mut self, piece: &WavePiece<'_>) {

@@ -8,7 +8,7 @@ use crate::model::{Outstanding, Step};
 use crate::{Distribution, TimeClass};
 
 /// How many memory instructions one wait tells apart. Further ones count for the last.
-const MAX_SOURCES: usize = 512;
+pub(super) const MAX_SOURCES: usize = 512;
 
 /// A memory instruction that a wait waited for.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -34,7 +34,7 @@ pub struct WaitSums {
     pub executions: u64,
     /// The cycles that they stalled.
     pub cycles: i64,
-    /// Those of them in which it waited for the local data share alone.
+    /// Those of them in which the local data share was to blame.
     pub lds_cycles: i64,
     /// What it waited for, costliest first. Cycles with nothing known to be outstanding are in none.
     pub sources: Vec<Source>,

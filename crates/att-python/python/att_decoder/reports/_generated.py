@@ -197,31 +197,31 @@ class UnitFigures(Record):
     """Its name, such as `vector_memory`."""
     busy_share: float | None
     """How much of the time it was in use, if that is known."""
-    stall_cycles: int
-    """The cycles in which waves stalled to issue to it."""
-    stall_share: float
+    stall_cycles: int | None
+    """The cycles in which waves stalled to issue to it. Without code, those of the matrix unit count for the vector unit."""
+    stall_share: float | None
     """Their share of wave time."""
 
 
 class Traffic(Record):
-    """The bytes that the traced waves of the mean compute unit moved. A trace does not say which lanes were active, so all count."""
+    """The bytes that the traced waves of the mean compute unit moved. A trace does not say which lanes were active, so all count. A figure is unknown if any of its instructions does not say how wide it is."""
 
-    loaded_bytes: float
+    loaded_bytes: float | None
     """By loads from vector memory."""
-    stored_bytes: float
+    stored_bytes: float | None
     """By stores and atomics."""
-    lds_bytes: float
+    lds_bytes: float | None
     """By LDS instructions."""
-    bytes_per_cycle: float
+    bytes_per_cycle: float | None
     """Loaded and stored bytes, over the cycles in which the compute unit held a traced wave."""
-    bytes_in_flight: float
+    bytes_in_flight: float | None
     """The mean bytes of the loads that had been issued and not yet been waited for. Those really in flight are no more."""
     assumed_lanes: int
     """The lanes that each access was taken to have."""
     traced_simds: int
     """How many of a compute unit's four SIMDs are traced, and so are in these figures."""
     unsized_accesses: int
-    """Executions whose width is not known, and which are left out."""
+    """Executions whose width is not known."""
 
 
 class DispatchAdvice(DispatchInfo):
@@ -299,9 +299,9 @@ class Annotate(Report):
 class DispatchEntry(DispatchInfo):
     """The answer to `Dispatches`."""
 
-    span_cycles: int
+    span_cycles: int | None
     """Cycles from its first launch to its last end, on the engine that took longest."""
-    launched_waves: int
+    launched_waves: int | None
     """Its waves on all compute units of the traced engines."""
     waves: int
     """Those of them on the traced compute units."""
@@ -322,11 +322,11 @@ class Hotspot(Record):
     instructions: int
     """How many instructions of the code it has."""
     executions: int
-    """How often they were executed, or for a block how often it was."""
+    """How often they were executed, or for a block how often it was. A table of totals has only the records, of which a gfx9 `s_barrier` leaves two."""
     share: float
     """Its share of what the hotspots are ranked by."""
-    exposed_cycles: int
-    """The cycles that other work on the SIMD did not hide."""
+    exposed_cycles: int | None
+    """The cycles that other work on the SIMD did not hide. A table of totals does not say, and its hotspots are then ranked by their total."""
     total_cycles: int
     """Latency and idle cycles."""
     stall_cycles: int
@@ -387,6 +387,8 @@ class DispatchLoops(DispatchInfo):
     """The loops, each followed by those within it."""
     simds: list[SimdFigures]
     """The use of each SIMD over the whole kernel."""
+    has_code: bool
+    """Whether any instruction has a place in the code. Otherwise loops cannot be found."""
 
 
 class Loops(Report):
@@ -517,8 +519,8 @@ class UnplacedStats(Record):
 class DispatchStats(DispatchInfo):
     """The answer to `Stats`."""
 
-    waves: int
-    """The waves that have instruction records."""
+    waves: int | None
+    """The waves that have instruction records. A table of totals does not say."""
     instructions: list[InstructionStats]
     """The executed instructions, in order of address."""
     unplaced: list[UnplacedStats]
@@ -535,7 +537,7 @@ class Stats(Report):
 
 
 class Gpu(Record):
-    """A GPU, as a side file describes it."""
+    """A GPU, as a side file or a container describes it."""
 
     chip: str
     """Its chip, such as `gfx942`."""
@@ -578,7 +580,7 @@ class Launch(Record):
 class DispatchHealth(Record):
     """How far the traces of one dispatch can be trusted."""
 
-    placed_share: float
+    placed_share: float | None
     """The share of the instruction records that have a place in the code."""
     unfinished_waves: int
     """The traced waves whose end the trace lacks."""
@@ -614,7 +616,7 @@ class OccupancyFigures(Record):
 
     mean_waves_per_simd: float | None
     """The mean number of waves that a SIMD held while it held any."""
-    peak_waves_per_simd: int
+    peak_waves_per_simd: int | None
     """The most that one held."""
     possible_waves_per_simd: float | None
     """The most that the kernel's resources allow."""
@@ -644,11 +646,11 @@ class DispatchSummary(DispatchInfo):
     """Its grid and real duration, if a side file has them."""
     health: DispatchHealth
     """How far its traces can be trusted."""
-    span_cycles: int
+    span_cycles: int | None
     """Cycles from its first launch to its last end, on the engine that took longest."""
     span_microseconds: float | None
-    """The same in real time, if the traces have readings of a clock and fewer than 32 dispatches each."""
-    launched_waves: int
+    """The same in real time, if the traces have readings of a clock."""
+    launched_waves: int | None
     """Its waves on all compute units of the traced engines."""
     waves: int
     """Those of them on the traced compute units."""
@@ -656,7 +658,7 @@ class DispatchSummary(DispatchInfo):
     """Those of them that have instruction records."""
     lifetime_cycles: Spread
     """The lifetimes of the traced waves that ran from launch to end."""
-    time_cycles: dict[str, int]
+    time_cycles: dict[str, int | None]
     """Where the time of the waves went."""
     executions_by_unit: dict[str, int]
     """Executions of instructions, by the name of their unit."""
@@ -671,7 +673,7 @@ class DispatchSummary(DispatchInfo):
     traffic: Traffic | None
     """The bytes that were moved, if any instruction has a place."""
     counters: list[CounterTotal]
-    """The streamed counters, if the traces have any, and fewer than 32 dispatches each."""
+    """The streamed counters, if the traces have any."""
     advice: list[Advice]
     """The causes of lost time, as `Advise` gives them."""
     outlook: Outlook
@@ -746,7 +748,7 @@ class DispatchWaits(DispatchInfo):
 
     waves: int
     """The waves that have instruction records."""
-    time_cycles: dict[str, int]
+    time_cycles: dict[str, int | None]
     """Where their time went."""
     waits: list[Wait]
     """The instructions that wait on counters, costliest first."""
@@ -800,7 +802,7 @@ class LongWave(Record):
     """How long it lived."""
     is_outlier: bool
     """Whether that is far longer than the others did."""
-    time_cycles: dict[str, int] | None
+    time_cycles: dict[str, int | None] | None
     """Where its time went, if it has instruction records."""
     costliest: list[CostlyInstruction]
     """The instructions with most of its long delays."""
@@ -809,13 +811,13 @@ class LongWave(Record):
 class Residency(Record):
     """How many waves were resident, on all compute units of the traced engines."""
 
-    launched_waves: int
+    launched_waves: int | None
     """The waves whose launch is in the trace."""
     simds: int
     """The SIMDs that ran any."""
     mean_waves_per_simd: float | None
     """The mean number of waves that a SIMD held while it held any."""
-    peak_waves_per_simd: int
+    peak_waves_per_simd: int | None
     """The most that one held."""
     step_cycles: int
     """The length of the steps of `resident_waves`."""

@@ -58,7 +58,7 @@ pub(super) fn of(
         facts.push(("units in use", units_in_use(summary)));
         facts.push(("stalls", stalls(summary)));
     }
-    if let Some(traffic) = summary.traffic.filter(|traffic| traffic.bytes_per_cycle > 0.0) {
+    if let Some(traffic) = summary.traffic.filter(|traffic| traffic.bytes_per_cycle != Some(0.0)) {
         facts.push(("memory", memory(&traffic)));
     }
     if !summary.counters.is_empty() {
@@ -95,7 +95,9 @@ fn units_in_use(summary: &DispatchSummary) -> String {
 }
 
 fn stalls(summary: &DispatchSummary) -> String {
-    match ranked(summary.units.iter().map(|one| (one.unit, one.stall_share))).join(", ") {
+    match ranked(summary.units.iter().filter_map(|one| Some((one.unit, one.stall_share?))))
+        .join(", ")
+    {
         none if none.is_empty() => {
             format!("at no unit for {} of wave time", percent(MIN_MIX_SHARE))
         }
@@ -104,11 +106,17 @@ fn stalls(summary: &DispatchSummary) -> String {
 }
 
 fn memory(traffic: &Traffic) -> String {
+    let Some((per_cycle, in_flight)) = traffic.bytes_per_cycle.zip(traffic.bytes_in_flight) else {
+        return format!(
+            "unknown, since the width of {} is",
+            counted(traffic.unsized_accesses, "access")
+        );
+    };
     let scope = if traffic.traced_simds == 1 { "the traced SIMD" } else { "a compute unit" };
     format!(
         "{} bytes a cycle and at most {} in flight on {scope}, if all lanes are active",
-        decimal(traffic.bytes_per_cycle),
-        whole(traffic.bytes_in_flight),
+        decimal(per_cycle),
+        whole(in_flight),
     )
 }
 
@@ -124,7 +132,7 @@ fn trace_health(dispatch: &JoinedDispatch, summary: &DispatchSummary) -> String 
         format!("{placed}; {contradiction}")
     } else if summary.waves_with_instructions == 0 {
         "no instruction was traced".to_owned()
-    } else if summary.health.placed_share == 0.0 {
+    } else if summary.health.placed_share == Some(0.0) {
         format!("{placed}; see `att check`")
     } else {
         format!("sound, {placed}")
@@ -132,15 +140,18 @@ fn trace_health(dispatch: &JoinedDispatch, summary: &DispatchSummary) -> String 
 }
 
 fn waves(summary: &DispatchSummary) -> String {
-    if summary.launched_waves == 0 && summary.waves > 0 {
+    let Some(launched) = summary.launched_waves else {
         return format!("{} traced; their launches are not recorded", grouped(summary.waves));
-    }
+    };
+    let Some(span) = summary.span_cycles else {
+        return "none ran on the traced engines".to_owned();
+    };
     let real = summary.span_microseconds.map(|time| format!(" ({time:.2} us)")).unwrap_or_default();
     format!(
         "{} traced of {} launched, over {} cycles{real}",
         grouped(summary.waves),
-        grouped(summary.launched_waves.max(summary.waves)),
-        grouped(summary.span_cycles)
+        grouped(launched.max(summary.waves)),
+        grouped(span)
     )
 }
 
@@ -173,7 +184,7 @@ fn resources(summary: &DispatchSummary) -> String {
             "unknown: no kernel descriptor and no dispatch record".to_owned()
         }
         known if used.from_code_object => known,
-        known => format!("{known} (from the dispatch record: no kernel descriptor)"),
+        known => format!("{known} (without its code object)"),
     }
 }
 
@@ -191,7 +202,10 @@ fn occupancy(summary: &DispatchSummary) -> String {
         None => "what is possible is unknown".to_owned(),
     };
     let mean = decimal(occupancy.mean_waves_per_simd);
-    format!("{mean} waves per SIMD, at most {}; {possible}", occupancy.peak_waves_per_simd)
+    match occupancy.peak_waves_per_simd {
+        Some(peak) => format!("{mean} waves per SIMD, at most {peak}; {possible}"),
+        None => format!("unknown without the launches; {possible}"),
+    }
 }
 
 fn mix(summary: &DispatchSummary) -> String {
@@ -217,7 +231,7 @@ fn hottest_loop(summary: &DispatchSummary) -> String {
             decimal(found.iterations_per_wave),
             decimal(found.iteration_cycles.mean)
         ),
-        None if summary.health.placed_share == 0.0 => NOT_PLACED.to_owned(),
+        None if summary.executions_by_unit.is_empty() => NOT_PLACED.to_owned(),
         None => "none".to_owned(),
     }
 }

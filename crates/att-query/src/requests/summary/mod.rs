@@ -53,11 +53,11 @@ pub struct DispatchSummary {
     /// How far its traces can be trusted.
     pub health: DispatchHealth,
     /// Cycles from its first launch to its last end, on the engine that took longest.
-    pub span_cycles: i64,
-    /// The same in real time, if the traces have readings of a clock and fewer than 32 dispatches each.
+    pub span_cycles: Option<i64>,
+    /// The same in real time, if the traces have readings of a clock.
     pub span_microseconds: Option<f64>,
     /// Its waves on all compute units of the traced engines.
-    pub launched_waves: u64,
+    pub launched_waves: Option<u64>,
     /// Those of them on the traced compute units.
     pub waves: u64,
     /// Those of them that have instruction records.
@@ -80,7 +80,7 @@ pub struct DispatchSummary {
     pub units: Vec<UnitFigures>,
     /// The bytes that were moved, if any instruction has a place.
     pub traffic: Option<Traffic>,
-    /// The streamed counters, if the traces have any, and fewer than 32 dispatches each.
+    /// The streamed counters, if the traces have any.
     pub counters: Vec<CounterTotal>,
     /// The causes of lost time, as [`Advise`](crate::Advise) gives them.
     pub advice: Vec<Advice>,
@@ -124,7 +124,7 @@ fn counters(dispatch: &JoinedDispatch) -> Vec<CounterTotal> {
 #[non_exhaustive]
 pub struct DispatchHealth {
     /// The share of the instruction records that have a place in the code.
-    pub placed_share: f64,
+    pub placed_share: Option<f64>,
     /// The traced waves whose end the trace lacks.
     pub unfinished_waves: u64,
     /// The kinds of what [`check`](crate::Inspector::check) would find.
@@ -164,7 +164,7 @@ pub struct OccupancyFigures {
     /// The mean number of waves that a SIMD held while it held any.
     pub mean_waves_per_simd: Option<f64>,
     /// The most that one held.
-    pub peak_waves_per_simd: u32,
+    pub peak_waves_per_simd: Option<u32>,
     /// The most that the kernel's resources allow.
     pub possible_waves_per_simd: Option<f64>,
     /// The [name](att_analysis::Limiter::name) of every limit that by itself allows no more.
@@ -181,8 +181,9 @@ fn health(dispatch: &JoinedDispatch, overview: &Overview) -> DispatchHealth {
         problems.insert("unreadable");
     }
     let placed = overview.profile.placed_hits();
+    let records = placed + overview.profile.unplaced_hits();
     DispatchHealth {
-        placed_share: share(placed, placed + overview.profile.unplaced_hits()),
+        placed_share: (records > 0).then(|| share(placed, records)),
         unfinished_waves: dispatch.seen.unfinished_waves,
         problems: problems.into_iter().collect(),
     }
@@ -203,9 +204,9 @@ fn summarise(
         gpu: dispatch.group().gpu().cloned(),
         launch: dispatch.launch(residency.span_cycles),
         health: health(dispatch, overview),
-        span_cycles: residency.span_cycles,
+        span_cycles: residency.span(),
         span_microseconds: dispatch.seen.span_microseconds,
-        launched_waves: residency.waves,
+        launched_waves: residency.is_known(dispatch.seen.waves).then_some(residency.waves),
         waves: waves.waves,
         waves_with_instructions: overview.profile.waves,
         lifetime_cycles: Spread::of(&waves.lifetimes),
@@ -217,7 +218,7 @@ fn summarise(
             .collect(),
         hottest_loop: flow
             .hottest_loop()
-            .map(|found| LoopFigures::of(found, flow.cycles, dispatch.code())),
+            .map(|found| LoopFigures::of(found, flow.placed_cycles, dispatch.code())),
         resources: ResourceFigures {
             from_code_object: resources.is_described,
             vgprs: resources.vgprs,
@@ -231,7 +232,9 @@ fn summarise(
         },
         occupancy: OccupancyFigures {
             mean_waves_per_simd: residency.mean_per_simd,
-            peak_waves_per_simd: residency.peak_per_simd,
+            peak_waves_per_simd: residency
+                .is_known(dispatch.seen.waves)
+                .then_some(residency.peak_per_simd),
             possible_waves_per_simd: resources.possible.map(|(waves, _)| waves),
             limits: resources.limiters.iter().map(|limiter| limiter.name()).collect(),
         },

@@ -1,20 +1,26 @@
 //! `att cut`: standalone traces of some dispatches or bytes.
 
-use std::collections::{BTreeMap, BTreeSet};
+mod companions;
+
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::fs::{self, File};
 use std::io::{self, BufWriter, Read, Write};
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 
-use att_decoder::{Cut, Decoder, Dispatch, Pc, Sink, Threads, Trace, Wants, WavePiece};
+use att_decoder::{Cut, Group, Trace};
 
 use crate::pass::{Job, MATCHED_NOTHING, Pass};
 use crate::{Error, Health, Inspector, Status};
+use companions::{Companions, Timeline};
 
 /// The traces that a selection makes, before any is written: one for each engine and run of dispatches.
 #[derive(Debug)]
 pub struct Cuts<'a> {
+    inspector: &'a Inspector,
     planned: Vec<(&'a Trace, Vec<Cut>)>,
+    /// The group of each of those traces.
+    groups: Vec<&'a Group>,
     /// The new number of each dispatch, where the old ones do not tell cuts apart.
     numbers: BTreeMap<(Option<u64>, u32), u64>,
     has_several_processes: bool,
@@ -25,20 +31,19 @@ pub struct Cuts<'a> {
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]
 pub struct CutFiles {
-    /// The traces and their code objects.
+    /// The traces, their notes and their code.
     pub paths: BTreeSet<PathBuf>,
-    /// What a user has to know to open them.
-    pub notes: Vec<String>,
 }
 
 impl Inspector {
-    /// Plans standalone traces of the selected dispatches.
+    /// Plans standalone traces of the selected dispatches. Unless the selection picks among them, each is of a whole
+    /// stream, with any waves from before its first dispatch.
     ///
     /// # Errors
     ///
     /// Fails if the selection matches nothing in sound traces, or the work is cancelled.
     pub fn cut(&self) -> Result<Cuts<'_>, Error> {
-        self.plan_cuts(None)
+        self.plan_cuts((!self.selection.picks_dispatches()).then_some(0..u64::MAX))
     }
 
     /// Plans a standalone trace of the tokens that start within `bytes`, for each selected trace.
@@ -63,9 +68,19 @@ impl Inspector {
         };
         let mut health = self.health();
         let mut planned = Vec::new();
+        let mut groups = Vec::new();
+        let group_of: HashMap<usize, &Group> = self
+            .capture()
+            .groups()
+            .iter()
+            .flat_map(|group| group.traces().iter().map(move |&trace| (trace, group)))
+            .collect();
         pass.in_parallel(plan, |job, cuts| match cuts {
             Ok(cuts) if cuts.is_empty() => {}
-            Ok(cuts) => planned.push((job.trace, cuts)),
+            Ok(cuts) => {
+                planned.push((job.trace, cuts));
+                groups.push(group_of[&job.trace_index]);
+            }
             Err(error) => health.add_error(&error),
         })?;
         if planned.is_empty() && health.status == Status::Done {
@@ -82,7 +97,9 @@ impl Inspector {
         }
         let processes: BTreeSet<usize> = planned.iter().map(|(trace, _)| trace.process()).collect();
         Ok(Cuts {
+            inspector: self,
             planned,
+            groups,
             numbers: firsts.into_iter().zip(1..).collect(),
             has_several_processes: processes.len() > 1,
             health,
@@ -125,7 +142,7 @@ impl Cuts<'_> {
         }
     }
 
-    /// Writes the traces and the code objects that they need into `folder`, under names that start with
+    /// Writes the traces, a note for each and the code that they need into `folder`, under names that start with
     /// `prefix`.
     ///
     /// # Errors
@@ -140,7 +157,7 @@ impl Cuts<'_> {
         Ok(files)
     }
 
-    /// Writes the only trace to `path`, and its code objects beside it.
+    /// Writes the only trace to `path`, and its note and code beside it.
     ///
     /// # Errors
     ///
@@ -154,7 +171,7 @@ impl Cuts<'_> {
         Ok(files)
     }
 
-    /// Writes the only trace, without its code objects.
+    /// Writes the only trace, without its note and code.
     ///
     /// # Errors
     ///
@@ -186,6 +203,10 @@ impl Cuts<'_> {
         let (trace, cuts) = &self.planned[index];
         let mut stream = trace.reader()?;
         let mut position = 0;
+        let group = self.groups[index];
+        let counter_names = self.inspector.counter_names(group);
+        let companions =
+            Companions { trace, group, counter_names, original: Timeline::of(trace), prefix };
         for cut in cuts {
             let Range { start, end } = cut.byte_range();
             skip(&mut stream, start.saturating_sub(position), trace)?;
@@ -197,7 +218,7 @@ impl Cuts<'_> {
                 let file = File::options().write(true).open(&path);
                 file.and_then(|file| file.set_modified(captured)).map_err(Error::output)?;
             }
-            write_code(trace, &path, prefix, files)?;
+            companions.write(cut, &path, files)?;
             files.paths.insert(path);
         }
         Ok(())
@@ -218,63 +239,4 @@ fn create(path: &Path) -> io::Result<BufWriter<File>> {
         fs::create_dir(parent)?;
     }
     File::create_new(path).map(BufWriter::new)
-}
-
-/// Writes the code objects that the cut at `path` uses beside it.
-fn write_code(trace: &Trace, path: &Path, prefix: &str, files: &mut CutFiles) -> Result<(), Error> {
-    let mut used = Used { trace, objects: BTreeMap::new(), seen_sites: 0 };
-    let cut = File::open(path).map_err(Error::output)?;
-    Decoder::new(trace.code().clone()).read(cut, Threads::One, &mut used)?;
-    for ((id, base), pc) in used.objects {
-        let Some((object, _)) = trace.code().locate(pc) else { continue };
-        let target = trace.code().target(pc).map_or("gfx", |target| target.name());
-        let name = match id {
-            0 => format!("{prefix}_{target}_at_{base:x}.hsaco"),
-            _ => format!("{prefix}_{target}_code_object_id_{id}.out"),
-        };
-        let place = path.with_file_name(&name);
-        if !files.paths.insert(place.clone()) {
-            continue;
-        }
-        let write =
-            |mut file: BufWriter<File>| file.write_all(object.bytes()).and_then(|()| file.flush());
-        create(&place).and_then(write).map_err(Error::output)?;
-        if id == 0 {
-            files.notes.push(format!(
-                "the trace has no load markers; decode it with --code-object {name}@{base:#x}"
-            ));
-        }
-    }
-    Ok(())
-}
-
-/// A PC in each code object that a trace uses.
-struct Used<'a> {
-    trace: &'a Trace,
-    /// By id, and for absolute addresses by load address.
-    objects: BTreeMap<(u64, u64), Pc>,
-    seen_sites: usize,
-}
-
-impl Used<'_> {
-    fn note(&mut self, pc: Pc) {
-        if let Some((_, address)) = self.trace.code().locate(pc) {
-            self.objects.entry((pc.code_object, pc.address - address)).or_insert(pc);
-        }
-    }
-}
-
-impl Sink for Used<'_> {
-    fn wants(&self) -> Wants {
-        Wants::INSTRUCTIONS
-    }
-
-    fn dispatch(&mut self, dispatch: &Dispatch) {
-        self.note(dispatch.entry);
-    }
-
-    fn wave(&mut self, piece: &WavePiece<'_>) {
-        piece.pcs()[self.seen_sites..].iter().for_each(|&pc| self.note(pc));
-        self.seen_sites = piece.pcs().len();
-    }
 }

@@ -3,23 +3,29 @@
 use crate::store::StoredFile;
 use att_stream::Error;
 
-pub(super) struct CsvTable {
+pub(crate) const COPY_AGAIN: &str = "copy it again, or remove it";
+
+pub(crate) struct CsvTable {
     text: String,
     delimiter: u8,
     header: csv::StringRecord,
 }
 
-pub(super) struct TableRow<'a> {
+pub(crate) struct TableRow<'a> {
     header: &'a csv::StringRecord,
     fields: csv::StringRecord,
 }
 
 impl CsvTable {
-    /// Fails unless the header has all the `needed` columns.
-    pub(super) fn read(file: &StoredFile, needed: &[&str]) -> Result<Self, Error> {
+    /// Fails unless the header has all the `needed` columns, and then gives this `remedy`.
+    pub(crate) fn read(
+        file: &StoredFile,
+        needed: &[&str],
+        remedy: &'static str,
+    ) -> Result<Self, Error> {
         let text = file.read_text()?;
-        let is_spreadsheet = text.lines().next().is_some_and(|header| header.contains(';'));
-        let delimiter = if is_spreadsheet { b';' } else { b',' };
+        let header = text.lines().next().unwrap_or_default();
+        let delimiter = header.bytes().find(|byte| b",;\t".contains(byte)).unwrap_or(b',');
         let mut table = Self { text, delimiter, header: csv::StringRecord::new() };
         let header = table.records().next().unwrap_or_default();
         table.header = header;
@@ -27,7 +33,7 @@ impl CsvTable {
         match needed.iter().find(lacks) {
             Some(name) => {
                 let cause = format!("its header has no column {name}");
-                Err(Error::unusable(cause, "copy it again, or remove it", Some(0)))
+                Err(Error::unusable(cause, remedy, Some(0)))
             }
             None => Ok(table),
         }
@@ -39,24 +45,28 @@ impl CsvTable {
         builder.from_reader(self.text.as_bytes()).into_records().flatten()
     }
 
-    pub(super) fn rows(&self) -> impl Iterator<Item = TableRow<'_>> {
+    pub(crate) fn rows(&self) -> impl Iterator<Item = TableRow<'_>> {
         self.records().skip(1).map(|fields| TableRow { header: &self.header, fields })
     }
 }
 
 impl TableRow<'_> {
     /// `None` if it is missing or empty.
-    pub(super) fn text(&self, column: &str) -> Option<&str> {
+    pub(crate) fn text(&self, column: &str) -> Option<&str> {
         let index = self.header.iter().position(|own| own == column)?;
         self.fields.get(index).filter(|text| !text.is_empty())
     }
 
-    pub(super) fn number<T: std::str::FromStr>(&self, column: &str) -> Option<T> {
+    pub(crate) fn number<T: std::str::FromStr>(&self, column: &str) -> Option<T> {
         self.text(column)?.parse().ok()
     }
 
-    /// Where it begins in the file.
-    pub(super) fn byte_offset(&self) -> Option<u64> {
-        self.fields.position().map(csv::Position::byte)
+    pub(crate) fn lacks_number(&self) -> Error {
+        let offset = self.fields.position().map(csv::Position::byte);
+        Error::unusable(
+            format!("the row at byte {} lacks a number", offset.unwrap_or(0)),
+            COPY_AGAIN,
+            offset,
+        )
     }
 }

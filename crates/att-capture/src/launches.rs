@@ -6,8 +6,8 @@
 use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
-use att_stream::Error;
-use serde::Serialize;
+use att_stream::{Declared, Error};
+use serde::{Deserialize, Serialize};
 
 /// What the launches of one side file may take in memory.
 const MAX_BYTES: usize = 256 << 20;
@@ -20,7 +20,7 @@ const SERIES_BYTES: usize = 256;
 const CLOCK_TOLERANCE: f64 = 0.02;
 
 /// A dispatch as the profiler's kernel trace has it.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct Launch {
@@ -35,7 +35,7 @@ pub struct Launch {
 }
 
 /// The durations of launches that are like a traced one. That one is usually the first, and so cold.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct OtherLaunches {
@@ -69,19 +69,39 @@ impl OtherLaunches {
     }
 }
 
+/// What a kernel takes of a compute unit, as the profiler counts it.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub(crate) struct KernelResources {
+    /// Without the `agprs`.
+    pub(crate) vgprs: Option<u32>,
+    pub(crate) agprs: Option<u32>,
+    pub(crate) sgprs: Option<u32>,
+    pub(crate) lds_bytes: Option<u32>,
+    pub(crate) scratch_bytes: Option<u32>,
+}
+
+impl KernelResources {
+    pub(crate) fn declared(self, workgroup: Option<[u32; 3]>) -> Declared {
+        let Self { vgprs, agprs, sgprs, lds_bytes, scratch_bytes } = self;
+        let vgprs = vgprs.and_then(|vgprs| vgprs.checked_add(agprs.unwrap_or(0)));
+        Declared { vgprs, sgprs, lds_bytes, scratch_bytes, workgroup }
+    }
+}
+
 /// What launches must share for their durations to be compared.
-#[derive(Debug, PartialEq, Eq, Hash)]
-pub(super) struct Series {
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub(crate) struct Series {
     /// As the profiler shows it: demangled, mangled or cut short, by its options.
-    pub(super) kernel: String,
+    pub(crate) kernel: String,
     /// As the compiler wrote it, if the file has that too.
-    pub(super) symbol: Option<String>,
+    pub(crate) symbol: Option<String>,
     /// What the file calls the GPU.
-    pub(super) gpu_label: Option<String>,
+    pub(crate) gpu_label: Option<String>,
     /// What the names of traces call it, if the file tells.
-    pub(super) gpu_handle: Option<u64>,
-    pub(super) grid: [u64; 3],
-    pub(super) workgroup: [u32; 3],
+    pub(crate) gpu_handle: Option<u64>,
+    pub(crate) grid: [u64; 3],
+    pub(crate) workgroup: [u32; 3],
+    pub(crate) resources: KernelResources,
 }
 
 /// What a trace shows of its own dispatch. Whatever it does not show cannot contradict a row.
@@ -99,7 +119,7 @@ pub struct Observed<'a> {
 
 /// All rows of a side file.
 #[derive(Debug, Default)]
-pub(super) struct Launches {
+pub(crate) struct Launches {
     series: HashSet<Arc<Series>>,
     /// The series and the duration in nanoseconds, by the number of the dispatch.
     rows: HashMap<u64, (Arc<Series>, u64)>,
@@ -107,11 +127,11 @@ pub(super) struct Launches {
 }
 
 impl Launches {
-    pub(super) fn is_empty(&self) -> bool {
+    pub(crate) fn is_empty(&self) -> bool {
         self.rows.is_empty()
     }
 
-    pub(super) fn add(
+    pub(crate) fn add(
         &mut self,
         number: u64,
         series: Series,
@@ -139,7 +159,7 @@ impl Launches {
     }
 
     /// The launches of every series that has none of the `traced` numbers.
-    pub(super) fn untraced(&self, traced: &HashSet<u64>) -> UntracedLaunches {
+    pub(crate) fn untraced(&self, traced: &HashSet<u64>) -> UntracedLaunches {
         let mut totals = HashMap::<&Arc<Series>, u64>::new();
         for (series, duration) in self.rows.values() {
             let total = totals.entry(series).or_default();
@@ -157,7 +177,7 @@ impl Launches {
     }
 
     /// The rows with the `traced` numbers, each with the figures of the others of its series.
-    pub(super) fn rows_of(&self, traced: &HashSet<u64>) -> HashMap<u64, LaunchRow> {
+    pub(crate) fn rows_of(&self, traced: &HashSet<u64>) -> HashMap<u64, LaunchRow> {
         let mut untraced = HashMap::<*const Series, Vec<u64>>::new();
         for (number, (series, duration)) in &self.rows {
             if !traced.contains(number) {
@@ -174,7 +194,7 @@ impl Launches {
                 workgroup: series.workgroup,
                 others: figures.get(&Arc::as_ptr(series)).copied().flatten(),
             };
-            Some((number, LaunchRow { series: series.clone(), launch }))
+            Some((number, LaunchRow { series: Series::clone(series), launch }))
         };
         traced.iter().filter_map(row_of).collect()
     }
@@ -199,7 +219,7 @@ impl UntracedLaunches {
             .sum()
     }
 
-    pub(super) fn extend(&mut self, other: Self) {
+    pub(crate) fn extend(&mut self, other: Self) {
         for (name, series) in other.0 {
             self.0.entry(name).or_default().extend(series);
         }
@@ -207,16 +227,22 @@ impl UntracedLaunches {
 }
 
 /// The row that has the number of a trace.
-#[derive(Clone, Debug)]
-pub(super) struct LaunchRow {
-    series: Arc<Series>,
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct LaunchRow {
+    series: Series,
     launch: Launch,
 }
 
 impl LaunchRow {
+    /// What it says of its kernel, if that is the one with this name.
+    pub(crate) fn declared(&self, kernel: &str) -> Option<Declared> {
+        let series = &self.series;
+        series.has_kernel(kernel).then(|| series.resources.declared(Some(series.workgroup)))
+    }
+
     /// The launch, or why it is not that of the trace.
-    pub(super) fn launch_of(&self, trace: &Observed<'_>) -> Result<Launch, String> {
-        let series = &*self.series;
+    pub(crate) fn launch_of(&self, trace: &Observed<'_>) -> Result<Launch, String> {
+        let series = &self.series;
         if trace.kernel.is_some_and(|kernel| !series.has_kernel(kernel)) {
             return Err(format!("it is of the kernel {}", bare_name(&series.kernel)));
         }
@@ -248,7 +274,7 @@ impl Series {
 }
 
 /// The profiler names a kernel by the symbol of its descriptor.
-fn without_suffix(name: &str) -> &str {
+pub(crate) fn without_suffix(name: &str) -> &str {
     name.strip_suffix(".kd").or(name.strip_suffix(" [clone .kd]")).unwrap_or(name)
 }
 
@@ -280,6 +306,7 @@ mod tests {
             gpu_handle: None,
             grid: [1; 3],
             workgroup: [1; 3],
+            resources: KernelResources::default(),
         };
         let traced = "_ZN2ns4gemmILi4EEEvPf";
         for shown in ["void ns::gemm<4>(float*)", "void ns::gemm<4>(float*) [clone .kd]", "gemm"] {
