@@ -7,7 +7,7 @@ use std::time::Duration;
 use att_analysis::markers::{MarkerTotals, Markers};
 use att_analysis::{Alignment, Analysis, Parts, Summary, Totals};
 use att_decoder::{
-    Capture, ChunkScanner, Code, Cut, Decoder, Generation, Index, InstructionSource, Line, Pc,
+    Capture, ChunkDecoder, ChunkScanner, Code, Cut, Decoder, Generation, Index, InstructionSource, Line, Pc,
     Records, Scanner, Threads, Trace,
 };
 use att_query::Inspector;
@@ -217,4 +217,40 @@ pub fn stitch(data: &[u8]) {
     // On gfx12 this bit says that barrier waits may be missing.
     trace[7] |= (choice % 2) << 3;
     decode_with(&trace, Arbitrary(code.as_chunks().0));
+}
+
+/// The first bytes say what becomes of each chunk of an edited trace. Unless one is lost, flushes and changes of the
+/// code to a clone of itself change no wave.
+pub fn live(data: &[u8]) {
+    const CHUNKS: usize = 16;
+    let Some((fates, edits)) = data.split_first_chunk::<CHUNKS>() else { return };
+    let (trace, code) = edited(edits);
+    let mut chunks = Vec::from_iter((0..).zip(trace.chunks(trace.len().div_ceil(CHUNKS))).zip(fates));
+    chunks.sort_by_key(|(_, fate)| *fate >> 4);
+    let mut decoder = ChunkDecoder::new(Decoder::new(code.clone()));
+    let mut records = Records::default();
+    let mut is_whole = true;
+    for ((number, chunk), fate) in chunks {
+        is_whole &= fate % 16 < 12;
+        let _ = match fate % 16 {
+            12 => decoder.lose(number, &mut records),
+            13 => decoder.stop_waiting(&mut records),
+            _ => decoder.push(number, chunk, &mut records),
+        };
+        match fate % 16 {
+            0..4 => drop(decoder.flush(&mut records)),
+            4..8 => _ = decoder.set_source(number, code.clone()),
+            14 => _ = decoder.set_source(number, Code::new()),
+            _ => {}
+        }
+    }
+    let Ok(summary) = decoder.finish(&mut records) else { return };
+    assert_eq!(summary.waves, records.waves.len() as u64);
+    if is_whole {
+        let mut plain = Records::default();
+        let expected = Decoder::new(code).decode(&trace, &mut plain).expect("it is the same trace");
+        assert_eq!((summary.instructions, summary.launches), (expected.instructions, expected.launches));
+        assert_eq!(records.occupancy.len(), plain.occupancy.len());
+        assert_eq!((records.dispatches, records.events), (plain.dispatches, plain.events));
+    }
 }

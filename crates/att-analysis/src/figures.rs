@@ -3,27 +3,15 @@
 use std::fmt;
 
 use att_stream::{Code, Pc, SourceFrame};
-use serde::{Serialize, Serializer};
+use serde::{Deserialize, Serialize};
 
 use crate::words::{self, decimal, known, share, shorten};
 use crate::{Distribution, Loop};
 
 const INSTRUCTION_CHARACTERS: usize = 60;
 
-/// Serialises named values as an object, in their order.
-///
-/// # Errors
-///
-/// Fails if the serializer does.
-pub fn in_order<S: Serializer, V: Serialize>(
-    pairs: &[(&'static str, V)],
-    serializer: S,
-) -> Result<S::Ok, S::Error> {
-    serializer.collect_map(pairs.iter().map(|(name, value)| (name, value)))
-}
-
 /// A place in a source file. It prints as `file:line`, without the file's folder.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct SourceLine {
@@ -66,7 +54,7 @@ impl fmt::Display for SourceLine {
 }
 
 /// An instruction of the code. It prints as `s_barrier at 215c (gemm.py:12)`.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct Location {
@@ -124,7 +112,7 @@ impl fmt::Display for Location {
 }
 
 /// How numbers of cycles are spread. It prints as `mean 1,200.5, median 1,180, p95 1,400`.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct Spread {
@@ -169,7 +157,7 @@ impl fmt::Display for Spread {
 }
 
 /// A loop that waves went round. Its cycles are totals over all waves.
-#[derive(Clone, Debug, PartialEq, Serialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct LoopFigures {
@@ -213,6 +201,8 @@ pub struct LoopFigures {
     #[serde(skip)]
     pub source: Option<SourceLine>,
 }
+
+crate::equal_as_json!(LoopFigures);
 
 impl LoopFigures {
     /// Those of a loop, in waves that lived for `wave_cycles` together.

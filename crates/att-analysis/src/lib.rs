@@ -41,6 +41,7 @@ pub mod figures;
 pub mod markers;
 pub mod measures;
 pub mod model;
+pub mod named;
 mod shortfall;
 pub mod window;
 pub mod words;

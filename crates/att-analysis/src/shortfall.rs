@@ -1,9 +1,9 @@
-//! The caps of the measures that can change a figure. Whichever is reached is said in the answer's health.
+//! What can keep a measure from being whole, which is mostly a cap. Each that applies is said in the answer's health.
 
 use std::collections::BTreeSet;
 use std::fmt;
 
-/// A cap that was reached.
+/// A cap that was reached, or a part of a dispatch that its traces lack.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 #[non_exhaustive]
 pub enum Shortfall {
@@ -23,6 +23,8 @@ pub enum Shortfall {
     WindowGap,
     /// More than 32 other waves run beside a schedule.
     OtherWaves,
+    /// All traced waves end, but some on other compute units never do.
+    RunningWaves,
 }
 
 /// Those of one analysis.
@@ -39,6 +41,7 @@ impl fmt::Display for Shortfall {
             Self::Meetings => "a wave stands still for so long that some barriers' skews were taken without it",
             Self::WindowGap => "a wave comes back to the chosen iterations after more than 65,536 other instructions, and only its earlier part counts",
             Self::OtherWaves => "more than 32 other waves ran beside the schedule, and the later ones are left out",
+            Self::RunningWaves => "a trace lacks the ends of some waves on other compute units, so launches, occupancy and the span fall short",
         })
     }
 }

@@ -70,7 +70,7 @@ pub unsafe extern "C" fn rocprof_trace_decoder_parse_data(
     guard(|| {
         let buffers = CallerBuffers::From(Bound(required(se_data_callback)?, userdata));
         let source = isa::Callback::new(Bound(required(isa_callback)?, userdata));
-        parse::all(buffers, source, Bound(required(trace_callback)?, userdata))
+        parse::all(buffers, source, |_| {}, Bound(required(trace_callback)?, userdata))
     })
 }
 
@@ -203,6 +203,7 @@ pub unsafe extern "C" fn rocprof_trace_decoder_set_se_data_callback(
 }
 
 /// Decodes one trace. Several threads may parse on one handle, and callbacks may call any function.
+/// Each buffer is decoded with the code that is loaded when the data callback returns it.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn rocprof_trace_decoder_parse(
     handle: Handle,
@@ -212,8 +213,8 @@ pub unsafe extern "C" fn rocprof_trace_decoder_parse(
     userdata: *mut c_void,
 ) -> Status {
     guard(|| {
-        let HandleSettings { code, isa, data: supplier, .. } =
-            handle::find(handle)?.settings().clone();
+        let state = handle::find(handle)?;
+        let HandleSettings { code, isa, data: supplier, .. } = state.settings().clone();
         let records = Bound(required(trace_callback)?, userdata);
         // SAFETY: without a data callback, the caller gives null or that many bytes.
         let buffers = supplier.map_or_else(
@@ -221,8 +222,10 @@ pub unsafe extern "C" fn rocprof_trace_decoder_parse(
             CallerBuffers::From,
         );
         match isa {
-            Some(isa) => parse::all(buffers, isa::Callback::new(isa), records),
-            None => parse::all(buffers, code, records),
+            Some(isa) => parse::all(buffers, isa::Callback::new(isa), |_| {}, records),
+            None => {
+                parse::all(buffers, code, |code| *code = state.settings().code.clone(), records)
+            }
         }
     })
 }

@@ -28,9 +28,11 @@ pub(crate) enum CallerBuffers<'a> {
     From(Bound<SeDataFunction>),
 }
 
-pub(crate) fn all(
+/// `refresh` brings the source up to date before each buffer.
+pub(crate) fn all<S: InstructionSource>(
     buffers: CallerBuffers<'_>,
-    source: impl InstructionSource,
+    source: S,
+    refresh: impl Fn(&mut S),
     records: Bound<TraceFunction>,
 ) -> Result<(), Status> {
     // A call from within a callback, or from a thread that is ending, finds nothing and starts anew.
@@ -40,6 +42,7 @@ pub(crate) fn all(
     let mut largest = 0;
     let outcome = each_buffer(buffers, |buffer| {
         largest = largest.max(buffer.len());
+        refresh(decoder.source_mut());
         decoder.decode(buffer, &mut delivery).map(drop).or(Err(Status::ERROR_INVALID_SHADER_DATA))
     });
     if largest <= MAX_WARM_BUFFER_BYTES && delivery.arrays.bytes() <= MAX_WARM_ARRAY_BYTES {

@@ -7,7 +7,7 @@ use att_stream::Error;
 use serde::{Deserialize, Serialize};
 
 use crate::groups::Group;
-use crate::provenance::{OuterClock, Provenance};
+use crate::provenance::{ExportNote, OuterClock, Provenance};
 use crate::store::StoredFile;
 use crate::trace::Trace;
 
@@ -106,5 +106,19 @@ impl CutNote {
             return Err(Error::unusable(cause, "copy the cut again, or remove the note", None));
         }
         Ok(note)
+    }
+}
+
+impl ExportNote {
+    /// For the folder of a `group`, of which `trace` is one engine.
+    pub fn new(trace: &Trace, group: &Group) -> Self {
+        let provenance = Provenance {
+            tool: trace.tool(),
+            gpu: group.gpu().cloned(),
+            launch: group.side.row().map(|(_, row)| row.clone()),
+            // The folder has files for the clock and the names of counters.
+            ..Provenance::default()
+        };
+        Self { kernel: trace.kernel_name().map(str::to_owned), provenance }
     }
 }

@@ -47,6 +47,10 @@ pub struct OtherLaunches {
     pub median_nanoseconds: u64,
     /// Three quarters of them take no longer than this.
     pub upper_quartile_nanoseconds: u64,
+    /// Their mean.
+    pub mean_nanoseconds: u64,
+    /// Their standard deviation.
+    pub deviation_nanoseconds: u64,
 }
 
 impl OtherLaunches {
@@ -60,7 +64,13 @@ impl OtherLaunches {
             let above = durations[place.ceil() as usize] as f64;
             below + (above - below) * place.fract()
         });
+        let values = || durations.iter().map(|&duration| duration as f64);
+        let count = durations.len() as f64;
+        let mean = values().sum::<f64>() / count;
+        let variance = values().map(|value| (value - mean).powi(2)).sum::<f64>() / count;
         Some(Self {
+            mean_nanoseconds: mean.round() as u64,
+            deviation_nanoseconds: variance.sqrt().round() as u64,
             count: durations.len() as u64,
             lower_quartile_nanoseconds: lower.round() as u64,
             median_nanoseconds: median.round() as u64,
@@ -168,10 +178,11 @@ impl Launches {
         for (series, _) in traced.iter().filter_map(|number| self.rows.get(number)) {
             totals.remove(series);
         }
-        let mut untraced = UntracedLaunches::default();
+        let mut untraced =
+            UntracedLaunches { is_listed: !self.is_empty(), ..UntracedLaunches::default() };
         for (series, total) in totals {
             let name = bare_name(without_suffix(&series.kernel));
-            untraced.0.entry(name).or_default().push((series.clone(), total));
+            untraced.kernels.entry(name).or_default().push((series.clone(), total));
         }
         untraced
     }
@@ -202,17 +213,32 @@ impl Launches {
 
 /// The launches in side files whose kernel and grid no trace has.
 #[derive(Clone, Debug, Default)]
-pub struct UntracedLaunches(HashMap<String, Vec<(Arc<Series>, u64)>>);
+pub struct UntracedLaunches {
+    /// The nanoseconds of each series, by the bare name of its kernel.
+    kernels: HashMap<String, Vec<(Arc<Series>, u64)>>,
+    is_listed: bool,
+}
 
 impl UntracedLaunches {
-    /// The time of all of them.
-    pub fn total_nanoseconds(&self) -> f64 {
-        self.0.values().flatten().map(|&(_, total)| total as f64).sum()
+    /// Whether any side file lists launches. Otherwise there is no knowing what else ran.
+    pub fn is_listed(&self) -> bool {
+        self.is_listed
+    }
+
+    /// The time of each kernel, by its name without namespaces, template arguments and parameters.
+    pub fn by_kernel(&self) -> impl Iterator<Item = (&str, f64)> {
+        let total = |all: &[(Arc<Series>, u64)]| all.iter().map(|&(_, total)| total as f64).sum();
+        self.kernels.iter().map(move |(name, series)| (name.as_str(), total(series)))
+    }
+
+    /// What [`by_kernel`](Self::by_kernel) calls the kernel with this symbol.
+    pub fn name_of(symbol: &str) -> String {
+        bare_name(without_suffix(symbol))
     }
 
     /// The time of those of one kernel, whose name is mangled if it comes from a symbol.
     pub fn nanoseconds_of(&self, kernel: &str) -> f64 {
-        let namesakes = self.0.get(&bare_name(without_suffix(kernel))).into_iter().flatten();
+        let namesakes = self.kernels.get(&Self::name_of(kernel)).into_iter().flatten();
         namesakes
             .filter(|(series, _)| series.has_kernel(kernel))
             .map(|&(_, total)| total as f64)
@@ -220,8 +246,9 @@ impl UntracedLaunches {
     }
 
     pub(crate) fn extend(&mut self, other: Self) {
-        for (name, series) in other.0 {
-            self.0.entry(name).or_default().extend(series);
+        self.is_listed |= other.is_listed;
+        for (name, series) in other.kernels {
+            self.kernels.entry(name).or_default().extend(series);
         }
     }
 }

@@ -27,6 +27,6 @@ pub use gpu::Gpu;
 pub use groups::Group;
 pub use launches::{Launch, Observed, OtherLaunches, UntracedLaunches};
 pub use listing::totals::TotalsRow;
-pub use provenance::{OuterClock, Tool};
+pub use provenance::{ExportNote, OuterClock, Tool};
 pub use store::spool::{spool, temporary_file};
 pub use trace::Trace;

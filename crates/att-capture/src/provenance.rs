@@ -1,4 +1,4 @@
-//! What comes with a trace itself, in its container or in the note of a cut, rather than in a profiler's side files.
+//! What comes with a trace itself, in its container or in the note of a cut or an export, rather than in a profiler's side files.
 
 use att_records::record;
 use att_stream::{Realtime, Sink};
@@ -68,4 +68,13 @@ pub(crate) struct Provenance {
     pub(crate) counter_names: Vec<String>,
     /// The row that a side file had for the trace that a cut was made from.
     pub(crate) launch: Option<LaunchRow>,
+}
+
+/// What a viewer folder that we export keeps of its traces, beyond what the vendor's format has a place for.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct ExportNote {
+    pub(crate) kernel: Option<String>,
+    #[serde(flatten)]
+    pub(crate) provenance: Provenance,
 }

@@ -221,6 +221,11 @@ impl Trace {
         &mut self.code
     }
 
+    /// A decoder that has its code and knows its engine.
+    pub fn decoder(&self) -> Decoder {
+        Decoder::new(self.code.clone()).with_engine(self.engine)
+    }
+
     /// Decodes it on the calling thread.
     ///
     /// # Errors
@@ -240,7 +245,7 @@ impl Trace {
             Origin::Replay(records) => {
                 records.replay(sink).map_err(|error| error.with_path(&self.name))
             }
-            _ => self.read_with(|bytes| Decoder::new(self.code.clone()).read(bytes, threads, sink)),
+            _ => self.read_with(|bytes| self.decoder().read(bytes, threads, sink)),
         }
     }
 
@@ -277,7 +282,7 @@ impl Trace {
     ///
     /// As [`reader`](Self::reader).
     pub fn records(&self, wants: Wants) -> Result<RecordIter<impl Read + Send + use<>>, Error> {
-        Ok(Decoder::new(self.code.clone()).records(self.reader()?, wants).with_path(&self.name))
+        Ok(self.decoder().records(self.reader()?, wants).with_path(&self.name))
     }
 
     /// Lends `use_bytes` the stream, with its header and without compression.

@@ -32,9 +32,7 @@ impl InputArguments {
 impl Analysed {
     pub(crate) fn open(&self, counter_names: &[String], usage: Reading) -> Outcome<Inspector> {
         let InputArguments { paths, options } = &self.inputs;
-        Ok(options
-            .open(paths, counter_names, self.window.usage(usage))?
-            .within(self.window.window()))
+        Ok(self.window.narrow(options.open(paths, counter_names, self.window.usage(usage))?))
     }
 }
 
@@ -67,7 +65,12 @@ impl WindowOptions {
         }
     }
 
-    pub(crate) fn window(&self) -> Window {
+    pub(crate) fn narrow(&self, inspector: Inspector) -> Inspector {
+        let window = self.window();
+        if window.is_whole() { inspector } else { inspector.within(window) }
+    }
+
+    fn window(&self) -> Window {
         let window = self.waves.iter().copied().fold(Window::new(), Window::wave);
         let window = self.time.into_iter().fold(window, Window::time);
         self.iterations.into_iter().fold(window, Window::iterations)
@@ -81,6 +84,9 @@ impl InputOptions {
         counter_names: &[String],
         usage: Reading,
     ) -> Outcome<Inspector> {
+        if let Some(inspector) = crate::lent::next_capture() {
+            return Ok(inspector);
+        }
         let mut inputs = att_query::Inputs::new()
             .keep_going(true)
             .read_once(matches!(usage, Reading::OnePass | Reading::Streaming))

@@ -5,6 +5,7 @@ mod args;
 mod commands;
 mod input;
 mod interrupt;
+mod lent;
 mod outcome;
 mod present;
 mod progress;
@@ -46,4 +47,16 @@ pub fn run(arguments: impl IntoIterator<Item = OsString>) -> u8 {
         }
     };
     status.exit_code()
+}
+
+/// What `att` prints as text for these `arguments`, which name no input. `captures` take the place of the inputs, with
+/// their selections and windows. Nothing goes to standard error. `None` if the command fails.
+pub fn text_of(arguments: &[String], captures: Vec<att_query::Inspector>) -> Option<String> {
+    let inputs = captures.iter().map(|capture| capture.name().to_owned());
+    let all = ["att"].into_iter().chain(arguments.iter().map(String::as_str)).chain(["--"]);
+    let command =
+        commands::Arguments::try_parse_from(all.map(str::to_owned).chain(inputs)).ok()?.command;
+    let mut text = Vec::new();
+    let outcome = lent::with_captures(captures, || command.run(&mut text));
+    outcome.ok().and(String::from_utf8(text).ok())
 }

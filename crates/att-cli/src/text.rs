@@ -8,6 +8,9 @@ use serde::Serialize;
 use crate::progress;
 
 pub(crate) fn complain(level: &str, message: &str) {
+    if crate::lent::is_lent() {
+        return;
+    }
     progress::clear();
     // There is nowhere left to report a failure of standard error.
     let _ = writeln!(io::stderr(), "att: {level}: {}", plain(message));

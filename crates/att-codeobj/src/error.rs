@@ -1,10 +1,11 @@
 //! Errors and warnings.
 
+use std::fmt;
+
 use crate::limits::MAX_WARNINGS;
 
 /// Something that could not be read, and where. Warnings have this type too.
-#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-#[error("{kind} (at byte {offset})")]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Error {
     kind: ErrorKind,
     offset: u64,
@@ -37,32 +38,24 @@ impl Error {
 }
 
 /// The cause of an [`Error`]. The strings name a structure for people, and may change.
-#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum ErrorKind {
     /// There are no bytes at all.
-    #[error("the file is empty")]
     Empty,
     /// The signature of the named format is missing.
-    #[error("not {0}")]
     WrongFormat(&'static str),
     /// The ELF file is for the machine with this `e_machine` number.
-    #[error("an ELF file for machine {0}, not an AMDGPU code object")]
     WrongMachine(u16),
     /// The named variant of the format is recognised, but not read.
-    #[error("{0} is not supported")]
     Unsupported(&'static str),
     /// The named structure passes the end of the file, or of what holds it.
-    #[error("{0} is cut short")]
     Truncated(&'static str),
     /// The named structure makes no sense.
-    #[error("{0} is damaged")]
     Damaged(&'static str),
     /// The named structure is needed, but absent.
-    #[error("{0} is missing")]
     Missing(&'static str),
     /// One of the [`limits`](crate::limits) was passed.
-    #[error("more than {limit} {what}")]
     Limit {
         /// What is counted.
         what: &'static str,
@@ -70,6 +63,33 @@ pub enum ErrorKind {
         limit: usize,
     },
 }
+
+impl fmt::Display for ErrorKind {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Empty => f.write_str("the file is empty"),
+            Self::WrongFormat(format) => write!(f, "not {format}"),
+            Self::WrongMachine(machine) => {
+                write!(f, "an ELF file for machine {machine}, not an AMDGPU code object")
+            }
+            Self::Unsupported(what) => write!(f, "{what} is not supported"),
+            Self::Truncated(what) => write!(f, "{what} is cut short"),
+            Self::Damaged(what) => write!(f, "{what} is damaged"),
+            Self::Missing(what) => write!(f, "{what} is missing"),
+            Self::Limit { what, limit } => write!(f, "more than {limit} {what}"),
+        }
+    }
+}
+
+impl fmt::Display for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{} (at byte {})", self.kind, self.offset)
+    }
+}
+
+impl std::error::Error for ErrorKind {}
+
+impl std::error::Error for Error {}
 
 /// The warnings about one part of a file, capped at [`MAX_WARNINGS`].
 #[derive(Clone, Debug, Default)]

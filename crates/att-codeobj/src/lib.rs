@@ -24,8 +24,8 @@ mod metadata;
 mod read;
 pub mod rgp;
 mod symbols;
-mod table;
 
+pub use att_records::AddressTable;
 pub use att_records::Pc;
 pub use code_object::{CodeObject, CodeSection};
 pub use demangle::demangle;
@@ -33,7 +33,6 @@ pub use dwarf::SourceFrame;
 pub use error::Error;
 pub use kernel::Kernel;
 pub use symbols::Symbol;
-pub use table::AddressTable;
 pub use {elf::is_elf, error::ErrorKind};
 
 #[cfg(doctest)]

@@ -7,31 +7,15 @@ use std::fs;
 
 use att_codeobj::CodeObject;
 use att_decoder::{Capture, Records};
-use att_gfx9::records::{Generation, Pc};
-use att_isa::Target;
-use att_stitch::{InstructionSource, Line, Stitcher};
-
-/// The one code object that the trace ran.
-struct Source {
-    object: CodeObject,
-    target: Target,
-}
-
-impl InstructionSource for Source {
-    fn line(&mut self, pc: Pc, generation: Generation) -> Option<Line> {
-        let instruction = att_isa::decode(self.target, self.object.code_at(pc.address)?)?;
-        Line::from_text(&instruction.to_string(), instruction.size() as u64, generation)
-    }
-}
+use att_gfx9::records::Generation;
+use att_stitch::Stitcher;
 
 fn main() -> Result<(), Box<dyn Error>> {
     let arguments = Vec::from_iter(std::env::args_os().skip(1));
     let [trace, object] = &arguments[..] else {
         return Err("give a gfx9 trace and its code object".into());
     };
-    let object = CodeObject::parse(fs::read(object)?.into())?;
-    let target = object.elf_flags().and_then(Target::from_elf_flags).ok_or("unknown chip")?;
-    let mut source = Source { object, target };
+    let mut source = CodeObject::parse(fs::read(object)?.into())?;
 
     // The wave machine gives its waves to the stitcher, and both give their records to one sink.
     let mut by_hand = Records::default();

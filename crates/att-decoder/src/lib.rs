@@ -26,6 +26,7 @@
 //! |---|---|
 //! |decode a folder, a trace file, an `.rgp` file, a viewer's folder or buffers in memory|[`Capture`]|
 //! |decode bytes as they arrive|[`Decoder`]|
+//! |decode numbered chunks that can be late or lost, while code comes and goes|[`ChunkDecoder`]|
 //! |take records|[`Sink`]; [`Records`] to keep them all; [`Trace::records`] to pull them|
 //! |show progress, or stop early|[`Sink::progress`], [`Sink::should_stop`], [`Cancellation`]|
 //! |supply and read code|[`Code`], or an [`InstructionSource`] of your own|
@@ -42,13 +43,14 @@ pub use att_capture::{
     Capture, Gpu, Group, Launch, OtherLaunches, PassedOver, Tool, Trace, listing,
 };
 pub use att_stream::{
-    Cancellation, Category, ChunkError, ChunkScanner, Code, CodeObject, CodeObjectError,
-    CodeSection, Continuity, CounterSample, Cut, Decoder, Diagnostic, DiagnosticKind, Dispatch,
-    Distrust, Error, ErrorKind, Event, EventKind, Generation, Index, Instruction,
-    InstructionSource, Kernel, Limit, Line, LineClass, ListedInstruction, Listing, ListingBuilder,
-    NoCode, Notice, Occupancy, OtherSimd, Pc, Placement, Realtime, Record, RecordIter, Records,
-    Scanner, Severity, ShaderData, Sink, Site, SourceFrame, StateSpan, Stop, StreamInfo,
-    StreamSummary, Symbol, Threads, Wants, Wave, WaveInfo, WavePiece, WaveState, isa, tokens,
+    Cancellation, Category, ChunkDecoder, ChunkError, ChunkScanner, Code, CodeObject,
+    CodeObjectError, CodeSection, Continuity, CounterSample, Cut, Decoder, Diagnostic,
+    DiagnosticKind, Dispatch, Distrust, Error, ErrorKind, Event, EventKind, Generation, Index,
+    Instruction, InstructionSource, Kernel, Limit, Line, LineClass, ListedInstruction, Listing,
+    ListingBuilder, NoCode, Notice, Occupancy, OtherSimd, Pc, Placement, Realtime, Record,
+    RecordIter, RecordedStream, Records, Scanner, Severity, ShaderData, Sink, Site, Snapshot,
+    SourceFrame, StateSpan, Stop, StreamInfo, StreamSummary, Symbol, Threads, Wants, Wave,
+    WaveInfo, WavePiece, WaveState, isa, tokens,
 };
 
 /// Caps on what an input can make the library hold or do. All lie well above real use, and a later release

@@ -66,6 +66,14 @@ impl<W: Write> JsonLines<W> {
     }
 }
 
+impl JsonLines<&mut dyn Write> {
+    /// It as a sink that is compiled here, and so is fast however little the caller's crate is optimised.
+    #[inline(never)]
+    pub fn as_sink(&mut self) -> &mut dyn Sink {
+        self
+    }
+}
+
 impl<W: Write> Sink for JsonLines<W> {
     /// Once writing has failed, `finish` has the error.
     fn should_stop(&mut self) -> Option<Stop> {

@@ -56,6 +56,14 @@ impl<W: Write> RecordText<W> {
     }
 }
 
+impl RecordText<&mut dyn Write> {
+    /// It as a sink that is compiled here, and so is fast however little the caller's crate is optimised.
+    #[inline(never)]
+    pub fn as_sink(&mut self) -> &mut dyn Sink {
+        self
+    }
+}
+
 impl<W: Write> Sink for RecordText<W> {
     /// Once writing has failed, `finish` has the error.
     fn should_stop(&mut self) -> Option<Stop> {

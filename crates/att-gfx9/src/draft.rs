@@ -48,8 +48,8 @@ pub(crate) struct Script {
 pub(crate) enum Step {
     /// A token that the builder takes as usual.
     Token(Lexed),
-    /// The address in a PC token.
-    Jump(u64),
+    /// The index of the slot of a PC token, and its address.
+    Jump(usize, u64),
     /// All that has happened to the wave in the slot with this index.
     Leap(usize, Box<Leap<Wave>>),
     EndOfBlock(Extent),
@@ -183,7 +183,7 @@ impl Drafting<'_> {
         // address 0 would leave a blank, which a stand-in does not.
         let wave = self.slots.waves[index].as_ref();
         self.has_given_up |= pc == 0 || wave.is_some_and(|wave| !wave.track.has_anchor());
-        self.script.steps.push(Step::Jump(PC_UNIT_BYTES * pc));
+        self.script.steps.push(Step::Jump(index, PC_UNIT_BYTES * pc));
         self.take_input(index, Input::Pc(Jumps::stand_in(self.jumps)));
         self.jumps += 1;
     }

@@ -10,7 +10,7 @@ use att_machine::{
 };
 use att_records::Generation::Gfx9;
 use att_records::{
-    CounterSample, DiagnosticKind, EventKind, ShaderData, StreamSummary, Wants, WaveInfo, raw,
+    CounterSample, DiagnosticKind, EventKind, Pc, ShaderData, StreamSummary, Wants, WaveInfo, raw,
     record,
 };
 use att_tokens::bulk::gfx9::{Lexed, Scanner, slot_index};
@@ -71,6 +71,7 @@ fn machine_with(
     phases: Option<Sender<(u64, u8)>>,
 ) -> Machine {
     let mut info = raw::stream_info(Gfx9);
+    info.engine = Some(header.shader_engine.into());
     info.traced_cu = header.cu;
     info.double_buffered = header.double_buffered;
     // INST tokens decide whether a WAVE_END counts, so even occupancy needs them.
@@ -91,6 +92,7 @@ fn machine_with(
         slots: Slots::new(FIRST_PHASE),
         counters: StreamedCounters::default(),
         phases,
+        awaits_reset: false,
     };
     Machine::new(Recorder::Gfx9(Scanner::timed(cpu, wanted)), Box::new(state))
 }
@@ -107,6 +109,8 @@ struct State {
     slots: Slots,
     counters: StreamedCounters,
     phases: Option<Sender<(u64, u8)>>,
+    /// Whether the clock has not been reset since a gap.
+    awaits_reset: bool,
 }
 
 impl Builder for State {
@@ -122,19 +126,25 @@ impl Builder for State {
     }
 
     fn finish(&mut self, _: &Tape, ending: Ending) -> StreamSummary {
-        let Self { stream, slots, counters, .. } = self;
-        stream.flush_batches();
-        let running = slots.iter().count() as u64;
-        for mut wave in slots.waves.iter_mut().filter_map(Option::take) {
-            wave.track.finish(stream);
-        }
-        stream.close(ending, running);
-        counters.finish(stream);
-        stream.summary
+        self.stream.flush_batches();
+        let running = self.finish_waves();
+        self.stream.close(ending, running);
+        self.counters.finish(&mut self.stream);
+        self.stream.summary
+    }
+
+    fn interrupt(&mut self, _: &Tape, ending: Ending) {
+        self.finish_waves();
+        self.stream.interrupt(ending);
+        self.awaits_reset = true;
+    }
+
+    fn launch_offsets(&mut self) -> Vec<u64> {
+        self.slots.iter().map(|wave| wave.track.circumstances.byte_offset).collect()
     }
 
     fn drafter(&self) -> Option<Arc<dyn Drafter>> {
-        if self.style == PlayStyle::WithoutInstructions {
+        if self.style == PlayStyle::WithoutInstructions || self.awaits_reset {
             return None;
         }
         Some(Arc::new(Settings {
@@ -155,7 +165,7 @@ impl Builder for State {
         for step in script.steps {
             match step {
                 Step::Token(token) => self.take_token(token),
-                Step::Jump(address) => jumps.push(self.stream.registers.jump_target(address)),
+                Step::Jump(index, address) => jumps.push(self.jump_target(index, address)),
                 Step::Leap(index, leap) => {
                     if let Some(wave) = &mut self.slots.waves[index] {
                         leap.apply(wave, &jumps, &mut self.stream.outbox.spare);
@@ -194,6 +204,20 @@ impl State {
             }
             _ => true,
         })
+    }
+
+    fn jump_target(&mut self, index: usize, address: u64) -> Pc {
+        let track = self.slots.waves[index].as_mut().map(|wave| &mut wave.track);
+        Track::jump_target(track, &mut self.stream.registers, address)
+    }
+
+    /// Sends every wave, and returns how many there were.
+    fn finish_waves(&mut self) -> u64 {
+        let running = self.slots.iter().count() as u64;
+        for mut wave in self.slots.waves.iter_mut().filter_map(Option::take) {
+            wave.track.finish(&mut self.stream);
+        }
+        running
     }
 
     /// Bounds what is held.
@@ -255,8 +279,9 @@ impl Host for State {
                 self.begin(record!(WaveInfo { simd, slot }), token)
             }
             Payload::InstPc(jump) => {
-                let target = self.stream.registers.jump_target(PC_UNIT_BYTES * jump.pc);
-                self.slots.give(slot_index(jump.simd, jump.slot), Input::Pc(target));
+                let index = slot_index(jump.simd, jump.slot);
+                let target = self.jump_target(index, PC_UNIT_BYTES * jump.pc);
+                self.slots.give(index, Input::Pc(target));
             }
             Payload::InstUserdata(InstUserdata { cu, simd, slot, data, .. }) => {
                 let time = token.time;
@@ -285,6 +310,10 @@ impl State {
             Misc::PACKET_LOST => {
                 self.stream.lose_packets(stamp, waves.map(|wave| &mut wave.track));
                 EventKind::PacketLoss
+            }
+            // How long this pause lasts is told by the difference to an earlier TIMESTAMP, and there is none.
+            Misc::TIME_RESET if std::mem::take(&mut self.awaits_reset) => {
+                return waves.for_each(|wave| wave.track.distrust_the_rest());
             }
             Misc::SAVE_CONTEXT => {
                 waves.for_each(Wave::request_save);

@@ -9,6 +9,7 @@ mod occupancy;
 mod op;
 mod outbox;
 mod pack;
+mod preview;
 mod raw_decoder;
 pub mod registers;
 mod spares;

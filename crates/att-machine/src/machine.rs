@@ -5,7 +5,7 @@ use std::fmt;
 use std::sync::Arc;
 
 use att_records::{StreamInfo, StreamSummary};
-use att_tokens::bulk::{Block, Ending, Feed, Recorder, Tape};
+use att_tokens::bulk::{BLOCK_BYTES, Block, Ending, Feed, Recorder, Tape};
 
 use crate::{Outbox, Packer, Spares, Stream};
 
@@ -19,6 +19,12 @@ pub trait Builder: Send + Sync {
 
     /// Takes the `last` tokens of the stream, and gives up everything that is still held.
     fn finish(&mut self, last: &Tape, ending: Ending) -> StreamSummary;
+
+    /// Takes the `last` tokens before a gap in the stream, and gives up every wave.
+    fn interrupt(&mut self, last: &Tape, ending: Ending);
+
+    /// Where in the stream each wave that it holds was launched.
+    fn launch_offsets(&mut self) -> Vec<u64>;
 
     /// What another thread needs to draft later blocks, unless there is nothing to gain from that.
     fn drafter(&self) -> Option<Arc<dyn Drafter>>;
@@ -60,14 +66,23 @@ pub struct Machine {
     pub recorder: Recorder,
     /// The second.
     pub builder: Box<dyn Builder>,
-    tape: Tape,
+    pub(crate) tape: Tape,
+    /// How many bytes the offsets have passed over at gaps.
+    skipped: u64,
 }
 
 impl Machine {
     /// A machine at the start of a stream.
     pub fn new(recorder: Recorder, mut builder: Box<dyn Builder>) -> Self {
         let feed = Feed::new(recorder.look_ahead());
-        Self { info: builder.stream().info, feed, recorder, builder, tape: Tape::default() }
+        Self {
+            info: builder.stream().info,
+            feed,
+            recorder,
+            builder,
+            tape: Tape::default(),
+            skipped: 0,
+        }
     }
 
     /// Takes the next bytes, and calls `deliver` after each block that has yielded something.
@@ -77,14 +92,41 @@ impl Machine {
     }
 
     /// Ends the stream. What that yields after the last block is left in the outbox that it returns.
-    pub fn finish(self, deliver: &mut Deliver<'_>) -> (StreamSummary, Outbox) {
-        let Self { feed, mut recorder, mut builder, mut tape, .. } = self;
+    pub fn finish(mut self, deliver: &mut Deliver<'_>) -> (StreamSummary, Outbox) {
+        let ending = self.drain(deliver);
+        let mut summary = self.builder.finish(&self.tape, ending);
+        summary.bytes -= self.skipped;
+        (summary, std::mem::take(&mut self.builder.stream().outbox))
+    }
+
+    /// Takes a gap in the stream. The bytes after it count as the start of the next block.
+    pub fn interrupt(&mut self, deliver: &mut Deliver<'_>) {
+        let ending = self.drain(deliver);
+        self.builder.interrupt(&self.tape, ending);
+        deliver(&mut self.builder.stream().outbox);
+        let offset = ending.length.next_multiple_of(BLOCK_BYTES as u64);
+        self.skipped += offset - ending.length;
+        self.feed.move_to(offset, &[]);
+        self.recorder.resume_at(offset);
+    }
+
+    /// A copy that has only those bytes whose meaning no later ones can change.
+    pub(crate) fn settled_copy(&self) -> Self {
+        let held = self.feed.held();
+        let offset = self.feed.offset();
+        let mut copy = Self::new(self.recorder.clone(), self.builder.duplicate());
+        copy.feed.move_to(offset, &held[..self.recorder.settled_length(offset, held)]);
+        copy
+    }
+
+    /// Plays the blocks that wait for later bytes, as if none came. The very last tokens are left on the tape.
+    pub(crate) fn drain(&mut self, deliver: &mut Deliver<'_>) -> Ending {
+        let Self { feed, recorder, builder, tape, .. } = self;
+        let feed = std::mem::replace(feed, Feed::new(recorder.look_ahead()));
         let length = feed.length();
-        feed.finish(|block| step(&mut recorder, builder.as_mut(), &mut tape, block, deliver));
+        feed.finish(|block| step(recorder, builder.as_mut(), tape, block, deliver));
         tape.clear();
-        let ending = recorder.finish(length, &mut tape);
-        let summary = builder.finish(&tape, ending);
-        (summary, std::mem::take(&mut builder.stream().outbox))
+        recorder.finish(length, tape)
     }
 }
 

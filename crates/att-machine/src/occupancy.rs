@@ -40,6 +40,17 @@ impl Location {
         (slot * 2 * CUS_PER_ARRAY + cu) * SIMDS + usize::from(self.simd) % SIMDS
     }
 
+    fn of_index(index: usize) -> Self {
+        let cu = index / SIMDS % (2 * CUS_PER_ARRAY);
+        let slot = index / SIMDS / (2 * CUS_PER_ARRAY);
+        Self::new(
+            cu >= CUS_PER_ARRAY,
+            (cu % CUS_PER_ARRAY) as u8,
+            (index % SIMDS) as u8,
+            slot as u8,
+        )
+    }
+
     /// The record of `resident` leaving this slot.
     #[inline]
     pub fn end(self, time: i64, Resident { pc, dispatch }: Resident) -> Occupancy {
@@ -78,6 +89,12 @@ impl LocationMap {
             self.0.resize(index + 1, None);
         }
         &mut self.0[index]
+    }
+
+    /// All residents, with their slots.
+    pub(crate) fn into_residents(self) -> impl Iterator<Item = (Location, Resident)> {
+        let residents = self.0.into_iter().enumerate();
+        residents.filter_map(|(index, resident)| Some((Location::of_index(index), resident?)))
     }
 
     /// The dispatches of all residents.

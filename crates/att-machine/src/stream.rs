@@ -20,6 +20,10 @@ pub const OPENING_BYTES: u64 = 4 << 20;
 /// How many occupancy records a sink that gathers whole waves gets in their final order.
 const GATHERED_OCCUPANCY: usize = 1 << 23;
 
+/// After a gap, the addresses of so many dispatches are in doubt: the one under way, and the next, whose registers
+/// may have been written in the gap.
+const DOUBTFUL_DISPATCHES: u8 = 2;
+
 /// The registers, the pending batches and the totals of one stream.
 #[derive(Clone, Debug)]
 pub struct Stream {
@@ -39,6 +43,10 @@ pub struct Stream {
     pub summary: StreamSummary,
     /// No instruction that has not been sent begins earlier.
     pub horizon: i64,
+    /// Whether it has had a gap.
+    pub has_gap: bool,
+    /// How many dispatches must come before launches can be trusted again.
+    pub(crate) doubtful_dispatches: u8,
     occupancy: Vec<Occupancy>,
     missed_starts: Vec<Occupancy>,
     shader_data: Vec<ShaderData>,
@@ -65,6 +73,8 @@ impl Stream {
             realtime: Vec::new(),
             summary: StreamSummary::default(),
             horizon: i64::MIN,
+            has_gap: false,
+            doubtful_dispatches: 0,
             occupancy: Vec::new(),
             missed_starts: Vec::new(),
             shader_data: Vec::new(),
@@ -135,6 +145,7 @@ impl Stream {
         }
         let dispatch = self.registers.dispatch(stamp, granules);
         self.summary.dispatches += 1;
+        self.doubtful_dispatches = self.doubtful_dispatches.saturating_sub(1);
         self.traced_launches[stamp.pipe.index()] = 0;
         self.send(Item::Dispatch(dispatch));
     }
@@ -161,10 +172,24 @@ impl Stream {
     pub fn lose_packets<'a>(&mut self, stamp: Stamp, tracks: impl Iterator<Item = &'a mut Track>) {
         self.summary.packet_losses += 1;
         self.diagnose(raw::packet_loss(stamp.time), stamp.bit_offset / 8);
-        for track in tracks.filter(|track| !track.info.complete) {
-            let count = track.count();
-            track.circumstances.lost_from.get_or_insert(count);
+        tracks.filter(|track| !track.info.complete).for_each(Track::distrust_the_rest);
+    }
+
+    /// Notes a gap, after the machine has sent its waves. Whatever was resident counts as having ended there.
+    pub fn interrupt(&mut self, Ending { length, time, .. }: Ending) {
+        for (location, resident) in std::mem::take(&mut self.running).into_residents() {
+            self.occupancy(location.end(time, resident));
         }
+        self.latest_residents = LocationMap::default();
+        self.registers.interrupt();
+        self.has_gap = true;
+        self.doubtful_dispatches = DOUBTFUL_DISPATCHES;
+        self.summary.packet_losses += 1;
+        self.diagnose(raw::gap(time), length);
+        self.event(
+            Stamp { time, bit_offset: 8 * length, ..Stamp::default() },
+            EventKind::PacketLoss,
+        );
     }
 
     /// Acts on what the profiler has said. Counter intervals are left to the caller.

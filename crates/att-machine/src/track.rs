@@ -1,8 +1,9 @@
 //! The records of a wave in flight, and when they leave.
 
 use att_records::raw::{self, ANY_WAVES, Anchor, Buffers, Circumstances, Timing};
-use att_records::{Category, Generation, Limit, Pc, Wants, WaveInfo, WaveState};
+use att_records::{AddressTable, Category, Generation, Limit, Pc, Wants, WaveInfo, WaveState};
 
+use crate::registers::Registers;
 use crate::{Item, Jumps, OPENING_BYTES, Stream, Timeline};
 
 /// How many of its latest records a wave keeps, because later tokens can still change them.
@@ -45,6 +46,8 @@ pub struct Track {
     /// None of the instructions that it has yet to send begins earlier.
     pub horizon: i64,
     has_anchor: bool,
+    /// The code objects that were loaded at its launch. A draft has none.
+    objects: Option<AddressTable>,
 }
 
 impl Track {
@@ -52,9 +55,19 @@ impl Track {
     pub fn begin(stream: &mut Stream, mut info: WaveInfo, byte_offset: u64) -> Self {
         info.id = stream.summary.waves;
         stream.summary.waves += 1;
+        info.engine = stream.info.engine;
+        let circumstances = Circumstances {
+            byte_offset,
+            // The first records of a wave whose launch was lost need not be those of whole instructions.
+            lost_from: (stream.has_gap && info.entry.is_null()).then_some(0),
+            follows_gap: stream.doubtful_dispatches > 0,
+            generation: Some(stream.info.generation),
+            ..Circumstances::default()
+        };
         let mut track = Self {
             info,
-            circumstances: Circumstances { byte_offset, ..Circumstances::default() },
+            circumstances,
+            objects: Some(stream.registers.table()),
             ..Self::draft(stream.outbox.spare.take(), info.begin, stream.has_timelines())
         };
         if !info.entry.is_null() {
@@ -73,6 +86,7 @@ impl Track {
             circumstances: Circumstances::default(),
             horizon: begin,
             has_anchor: false,
+            objects: None,
         }
     }
 
@@ -80,6 +94,12 @@ impl Track {
     #[inline]
     pub fn count(&self) -> u64 {
         self.sent + self.buffers.timings.len() as u64
+    }
+
+    /// Notes that something has been lost that its further records depend on.
+    pub fn distrust_the_rest(&mut self) {
+        let count = self.count();
+        self.circumstances.lost_from.get_or_insert(count);
     }
 
     /// Whether [`push`](Self::push) needs no allocation. A hot loop that checks this has no call in it.
@@ -115,6 +135,15 @@ impl Track {
     /// Whether the wave has had an anchor. Until then, PC tokens are ignored.
     pub fn has_anchor(&self) -> bool {
         self.has_anchor
+    }
+
+    /// Where the wave of `track` lands if it jumps to `address`: in the code of its launch, or else in what has been
+    /// loaded since.
+    pub fn jump_target(track: Option<&mut Self>, registers: &mut Registers, address: u64) -> Pc {
+        let at_launch = track
+            .and_then(|track| track.objects.as_mut())
+            .map(|objects| objects.translate(address));
+        at_launch.filter(|pc| pc.code_object != 0).unwrap_or_else(|| registers.jump_target(address))
     }
 
     /// Takes a PC token. It fills the oldest blank that no filled anchor follows, and otherwise
@@ -216,7 +245,7 @@ impl Track {
             anchors: anchors[first_anchor..].to_vec(),
             ..Buffers::default()
         };
-        let mut tail = Self { buffers, ..*self };
+        let mut tail = Self { buffers, objects: None, ..*self };
         // The builder catches up at some tokens that come before a head.
         tail.catch_up();
         tail

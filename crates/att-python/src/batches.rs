@@ -4,10 +4,11 @@
 use std::sync::Arc;
 
 use arrow_array::cast::AsArray;
-use arrow_array::types::UInt32Type;
+use arrow_array::types::{Int64Type, UInt32Type};
 use arrow_array::{Array, ArrayRef, DictionaryArray, RecordBatch, StringViewArray};
 use arrow_schema::{ArrowError, DataType, FieldRef, Schema, SchemaRef};
 use att_export::tables::Table;
+use serde_json::Value;
 
 /// The columns of the table's Parquet file.
 pub(crate) fn schema(table: Table) -> SchemaRef {
@@ -27,6 +28,16 @@ pub(crate) fn with_plain_text(
         None => column.clone(),
     };
     RecordBatch::try_new(schema.clone(), batch.columns().iter().map(plain).collect())
+}
+
+/// One value of a column. Tables have only numbers, flags and text.
+pub(crate) fn cell(column: &ArrayRef, row: usize) -> Value {
+    match column.data_type() {
+        _ if column.is_null(row) => Value::Null,
+        DataType::Int64 => column.as_primitive::<Int64Type>().value(row).into(),
+        DataType::Boolean => column.as_boolean().value(row).into(),
+        _ => column.as_string_view().value(row).into(),
+    }
 }
 
 /// Each text is held once, and each row has a view of it.

@@ -80,6 +80,7 @@ pub(crate) struct Choices {
     wave: Vec<String>,
     time: Vec<String>,
     iterations: Vec<String>,
+    reported: Vec<(Vec<String>, u64)>,
 }
 
 fn parse<T: FromStr<Err: std::fmt::Display>>(
@@ -118,9 +119,12 @@ impl Capture {
             .fold(selection, Selection::dispatch);
         selection =
             parse::<NumberRange>("engine", &choices.engine)?.fold(selection, Selection::engine);
+        for (traces, position) in choices.reported {
+            selection = selection.position_in(traces, position);
+        }
         let mut window =
             parse::<NumberRange>("wave", &choices.wave)?.fold(Window::new(), Window::wave);
-        window = parse("time", &choices.time)?.fold(window, Window::time);
+        window = parse::<NumberRange>("time", &choices.time)?.fold(window, Window::time);
         window = parse::<NumberRange>("iterations", &choices.iterations)?
             .fold(window, Window::iterations);
         Ok(Self(self.0.select(selection).within(window)))
@@ -145,6 +149,30 @@ impl Capture {
             let answer = lend(&cancellation).answer(&question, &variants)?;
             Printed::new(answer.report.get().into(), &answer.health)
         })
+    }
+
+    /// What the command with these `arguments` prints as text. Only a comparison has `variants`.
+    fn text(
+        &self,
+        py: Python<'_>,
+        arguments: Vec<String>,
+        variants: Vec<PyRef<'_, Self>>,
+    ) -> PyResult<Option<String>> {
+        let lent = Vec::from_iter(
+            [self].into_iter().chain(variants.iter().map(|variant| &**variant)).map(Self::lend),
+        );
+        run(py, move |cancellation| {
+            Ok(att_cli::text_of(
+                &arguments,
+                lent.into_iter().map(|lend| lend(&cancellation)).collect(),
+            ))
+        })
+    }
+
+    /// Fails if the selection matches nothing.
+    fn check_selection(&self, py: Python<'_>) -> PyResult<()> {
+        let lend = self.lend();
+        run(py, move |cancellation| Ok(lend(&cancellation).check_selection()?))
     }
 
     fn page(

@@ -27,7 +27,7 @@ mod native {
     #[pymodule_export]
     use crate::layers::{Lexer, disassemble};
     #[pymodule_export]
-    use crate::reader::{Batch, Reader, table_schema};
+    use crate::reader::{Batch, Reader, table_columns, table_schema};
 
     /// Runs the `att` command, and returns its exit status.
     #[pyfunction]

@@ -12,8 +12,9 @@ use att_query::Inspector;
 use pyo3::exceptions::PyKeyboardInterrupt;
 use pyo3::prelude::*;
 use pyo3::types::PyCapsule;
+use serde_json::Value;
 
-use crate::batches::{schema, with_plain_text};
+use crate::batches::{cell, schema, with_plain_text};
 use crate::failure::PythonFailure;
 use crate::work::Worker;
 
@@ -35,6 +36,12 @@ fn table_named(name: &str) -> Result<Table, PythonFailure> {
 pub(crate) fn table_schema<'py>(py: Python<'py>, name: &str) -> PyResult<Bound<'py, PyCapsule>> {
     let exported = FFI_ArrowSchema::try_from(&*schema(table_named(name)?));
     PyCapsule::new_with_value(py, exported.map_err(PythonFailure::internal)?, c"arrow_schema")
+}
+
+/// The names of the table's columns.
+#[pyfunction]
+pub(crate) fn table_columns(name: &str) -> PyResult<Vec<String>> {
+    Ok(schema(table_named(name)?).fields().iter().map(|field| field.name().clone()).collect())
 }
 
 fn stream_capsule(
@@ -181,6 +188,12 @@ pub(crate) struct Batch(RecordBatch);
 impl Batch {
     fn rows(&self) -> usize {
         self.0.num_rows()
+    }
+
+    /// The first `count` rows, as a JSON array of arrays.
+    fn first_rows(&self, count: usize) -> String {
+        let row = |row| self.0.columns().iter().map(|column| cell(column, row)).collect::<Value>();
+        (0..count.min(self.0.num_rows())).map(row).collect::<Value>().to_string()
     }
 
     fn stream<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyCapsule>> {

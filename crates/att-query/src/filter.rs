@@ -39,8 +39,8 @@ pub(crate) struct Chooser<'a> {
     has_any_match: AtomicBool,
 }
 
-/// The positions that are chosen within one trace, each with the index of its choice.
-pub(crate) type Positions = Vec<(usize, NumberRange)>;
+/// The positions that are chosen within one trace, each with the index of its choice unless a report named it.
+pub(crate) type Positions = Vec<(Option<usize>, NumberRange)>;
 
 impl<'a> Chooser<'a> {
     pub(crate) fn new(selection: &'a Selection, traces: &[Trace]) -> Self {
@@ -79,9 +79,14 @@ impl<'a> Chooser<'a> {
                 }
                 _ => continue,
             };
-            positions.push((index, chosen));
+            positions.push((Some(index), chosen));
         }
-        (self.selection.dispatches.is_empty() || !positions.is_empty()).then_some(positions)
+        for (traces, position) in &self.selection.reported {
+            if traces.iter().any(|name| name == trace.name()) {
+                positions.push((None, (*position).into()));
+            }
+        }
+        (!self.selection.has_dispatches() || !positions.is_empty()).then_some(positions)
     }
 
     pub(crate) fn filter(&'a self, trace: &'a Trace, positions: &'a Positions) -> Filter<'a> {
@@ -149,7 +154,8 @@ impl Filter<'_> {
             return false;
         }
         choices
-            .for_each(|&(index, _)| self.chooser.has_matched[index].store(true, Ordering::Relaxed));
+            .filter_map(|&(index, _)| index)
+            .for_each(|index| self.chooser.has_matched[index].store(true, Ordering::Relaxed));
         self.chooser.has_any_match.store(true, Ordering::Relaxed);
         true
     }

@@ -7,7 +7,7 @@ use std::sync::Arc;
 use att_decoder::{
     Code, Diagnostic, DiagnosticKind, ErrorKind, Pc, Severity, StreamInfo, StreamSummary, Trace,
 };
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use att_analysis::words::counted;
 
@@ -18,7 +18,9 @@ const MESSAGES_PER_KIND: u64 = 3;
 const MAX_MESSAGES: usize = 200;
 
 /// How far a report can be trusted. The worst of all inputs counts.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
+#[derive(
+    Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize,
+)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
@@ -44,7 +46,7 @@ impl Status {
 }
 
 /// How much a [`Message`] matters.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
@@ -69,7 +71,7 @@ impl Level {
 }
 
 /// One thing that a reader of the report should know.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct Message {
@@ -90,7 +92,7 @@ impl fmt::Display for Message {
 }
 
 /// What was found wrong on the way to a report.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct Health {

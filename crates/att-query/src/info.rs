@@ -7,12 +7,12 @@ use att_analysis::figures::SourceLine;
 use att_analysis::words::{self, shorten};
 use att_capture::sources::{Audience, Lack, SourceFile, Sources};
 use att_decoder::Pc;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 const TITLE_KERNEL_CHARACTERS: usize = 160;
 
 /// Which dispatch an answer is about.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct DispatchInfo {
@@ -45,6 +45,8 @@ pub struct DispatchInfo {
     #[serde(skip)]
     pub(crate) sources: Arc<Sources>,
 }
+
+att_analysis::equal_as_json!(DispatchInfo);
 
 impl DispatchInfo {
     /// `dispatch 5: kernel`, with the run if there are several.

@@ -174,3 +174,10 @@ impl fmt::Debug for Inspector {
             .finish_non_exhaustive()
     }
 }
+
+impl Inspector {
+    /// What messages call its inputs.
+    pub fn name(&self) -> &str {
+        &self.opened.name
+    }
+}

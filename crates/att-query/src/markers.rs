@@ -4,8 +4,9 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::io::Write;
 
 use att_analysis::markers::{Marker, MarkerEnd, MarkerName, MarkerTotals, MarkerTree, Markers};
+use att_analysis::named::Name;
 use att_decoder::{Pc, Threads, Trace};
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use crate::filter::kernel_name;
 use crate::health::TraceHealth;
@@ -14,7 +15,7 @@ use crate::{Error, Health, Inspector, Level, SCHEMA, Status, json};
 use att_analysis::words::{counted, share};
 
 /// The result of [`Inspector::markers`].
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct MarkerReport {
@@ -29,8 +30,10 @@ pub struct MarkerReport {
     pub health: Health,
 }
 
+att_analysis::equal_as_json!(MarkerReport);
+
 /// The markers of one kernel.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct KernelMarkers {
@@ -49,15 +52,18 @@ pub struct KernelMarkers {
     pub total_cycles: i64,
 }
 
+att_analysis::equal_as_json!(KernelMarkers);
+
 /// What a marker's id stands for.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct NamedMarker {
     /// The id.
     pub id: u32,
     /// The [name](att_analysis::markers::MarkerKind::name) of its kind.
-    pub kind: &'static str,
+    #[serde(deserialize_with = "att_analysis::named::read")]
+    pub kind: Name,
     /// Its name, demangled.
     pub name: String,
     /// `file:line`, or nothing.
@@ -76,7 +82,7 @@ impl NamedMarker {
 }
 
 /// The totals of one marker under one stack of scopes.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct MarkerRow {
@@ -88,9 +94,9 @@ pub struct MarkerRow {
     /// How often it occurred.
     pub count: u64,
     /// The same by the [name](MarkerEnd::name) of how it ended.
-    #[serde(serialize_with = "att_analysis::figures::in_order")]
+    #[serde(with = "att_analysis::named::in_order")]
     #[cfg_attr(feature = "schema", schemars(with = "std::collections::BTreeMap<String, u64>"))]
-    pub endings: Vec<(&'static str, u64)>,
+    pub endings: Vec<(Name, u64)>,
     /// Cycles from enter to exit.
     pub total_cycles: i64,
     /// Those of them outside inner scopes.
@@ -104,6 +110,8 @@ pub struct MarkerRow {
     #[serde(skip)]
     pub share: f64,
 }
+
+att_analysis::equal_as_json!(MarkerRow);
 
 /// One occurrence of a scope or a point, as [`Inspector::write_markers`] writes it.
 #[derive(Serialize)]

@@ -13,6 +13,7 @@ use crate::filter::{Chooser, Filter, Positions, Selected};
 use crate::health::TraceHealth;
 use crate::{Error, Health, Inspector, Level, Progress};
 use att_analysis::Shortfalls;
+use att_analysis::measures::ActiveUnits;
 use att_decoder::Group;
 
 /// A stream gets at most one thread for so many of its chunks. With fewer, starting one does not pay.
@@ -348,6 +349,28 @@ impl Inspector {
         Err(Error::wrong("this takes whole dispatches, not some waves, cycles or iterations"))
     }
 
+    /// Finds out quickly whether the selection matches any dispatch, for work that begins later.
+    ///
+    /// # Errors
+    ///
+    /// Fails if it does not, or the work is cancelled.
+    pub fn check_selection(&self) -> Result<(), Error> {
+        let pass = Pass::with_any_window(self)?;
+        let can_look = pass.jobs.iter().all(|job| job.trace.totals().is_none());
+        if !self.selection.picks_dispatches() || !can_look {
+            return Ok(());
+        }
+        for job in &pass.jobs {
+            // Waves can know the kernel where the dispatch does not.
+            pass.decode(job, pass.all_threads(job), &mut ActiveUnits::default());
+            pass.check_cancelled()?;
+            if !pass.matched_nothing() {
+                return Ok(());
+            }
+        }
+        Err(Error::nothing(MATCHED_NOTHING).after(self.health()))
+    }
+
     /// The indices of the selected traces in the [capture](Self::capture).
     ///
     /// # Errors
@@ -375,6 +398,13 @@ impl Watch<'_> {
             .diagnostics
             .iter()
             .any(|found| matches!(found.kind, AllZero | PartialToken | UnfinishedWaves { .. }))
+    }
+
+    pub(crate) fn is_blank(&self) -> bool {
+        self.health
+            .diagnostics
+            .iter()
+            .any(|found| found.kind == att_stream::DiagnosticKind::AllZero)
     }
 
     pub(crate) fn finish(mut self, error: Option<att_decoder::Error>) -> TraceHealth {

@@ -8,7 +8,7 @@ use std::sync::Arc;
 use att_analysis::Analysis;
 use att_analysis::window::Window;
 use att_analysis::words::counted;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use crate::cache::AnalysedDispatch;
 use crate::dispatch::JoinedDispatch;
@@ -170,8 +170,9 @@ fn keep_heaviest(kept: &mut Vec<Weighed>, more: Vec<Weighed>, most: usize) {
     kept.sort_by_key(|(_, analysed)| analysed.dispatch.order());
 }
 
-/// The answers to a [`Request`]. It serialises to what `att` prints with `--format json`.
-#[derive(Clone, Debug, Serialize)]
+/// The answers to a [`Request`]. It serialises to what `att` prints with `--format json`, and can be read
+/// back from that. What the JSON lacks, such as the health, is then empty, and no comparison goes by it.
+#[derive(Clone, Debug, Serialize, Deserialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct Report<T> {
@@ -188,6 +189,12 @@ pub struct Report<T> {
     /// What was found wrong on the way.
     #[serde(skip)]
     pub health: Health,
+}
+
+impl<T: PartialEq> PartialEq for Report<T> {
+    fn eq(&self, other: &Self) -> bool {
+        self.schema == other.schema && self.dispatches == other.dispatches
+    }
 }
 
 impl<T: AsRef<DispatchInfo>> Report<T> {

@@ -3,8 +3,9 @@
 use std::io::{self, Write};
 
 use att_analysis::model::position_of;
+use att_analysis::named::Name;
 use att_decoder::{Dispatch, Event, Records, Sink, Trace};
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use crate::dispatch::label;
 use crate::filter::kernel_name;
@@ -13,7 +14,7 @@ use crate::pass::{Job, Pass};
 use crate::{Error, Health, Inspector, SCHEMA, Status};
 
 /// The result of [`Inspector::scan`].
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct ScanReport {
@@ -30,6 +31,8 @@ pub struct ScanReport {
     #[serde(skip)]
     pub health: Health,
 }
+
+att_analysis::equal_as_json!(ScanReport);
 
 impl ScanReport {
     /// Writes it as JSON, a dispatch or event a line.
@@ -48,7 +51,7 @@ impl ScanReport {
 }
 
 /// The record of a dispatch in one trace.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct ScannedDispatch {
@@ -89,14 +92,15 @@ pub struct ScannedDispatch {
 }
 
 /// An event of the pipeline.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct ScannedEvent {
     /// The name of the trace.
     pub trace: String,
     /// The [name](att_decoder::EventKind::name) of its kind.
-    pub kind: &'static str,
+    #[serde(deserialize_with = "att_analysis::named::read")]
+    pub kind: Name,
     /// Where its token starts.
     pub byte_offset: u64,
     /// The same in bits.

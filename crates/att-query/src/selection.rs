@@ -1,10 +1,12 @@
 //! Which dispatches, kernels and engines a request is about.
 
-use std::fmt;
 use std::str::FromStr;
+use std::{fmt, ops};
 
 use att_analysis::window::{NumberRange, RangeError};
 use serde::{Deserialize, Serialize};
+
+use crate::info::DispatchInfo;
 
 /// Dispatches, as reports name them: by the number in the file's name, by the position in the file, or as
 /// `NUMBER.POSITION`. Positions count from 1. The last part can be a [range](NumberRange).
@@ -16,17 +18,26 @@ pub struct DispatchChoice {
     pub(crate) positions: Option<NumberRange>,
 }
 
-impl From<u64> for DispatchChoice {
-    fn from(number: u64) -> Self {
-        NumberRange::from(number).into()
-    }
+macro_rules! from_numbers {
+    ($($numbers:ty),*) => {$(
+        impl From<$numbers> for DispatchChoice {
+            fn from(numbers: $numbers) -> Self {
+                Self { numbers: numbers.into(), positions: None }
+            }
+        }
+    )*};
 }
 
-impl From<NumberRange> for DispatchChoice {
-    fn from(numbers: NumberRange) -> Self {
-        Self { numbers, positions: None }
-    }
-}
+from_numbers!(
+    u64,
+    NumberRange,
+    ops::Range<u64>,
+    ops::RangeInclusive<u64>,
+    ops::RangeFrom<u64>,
+    ops::RangeTo<u64>,
+    ops::RangeToInclusive<u64>,
+    ops::RangeFull
+);
 
 impl FromStr for DispatchChoice {
     type Err = RangeError;
@@ -74,6 +85,8 @@ pub struct Selection {
     pub(crate) dispatches: Vec<DispatchChoice>,
     pub(crate) kernels: Vec<String>,
     pub(crate) engines: Vec<NumberRange>,
+    /// Dispatches that a report has named, each as its traces and its position in them.
+    pub(crate) reported: Vec<(Vec<String>, u64)>,
 }
 
 impl Selection {
@@ -86,6 +99,22 @@ impl Selection {
     pub fn dispatch(mut self, choice: impl Into<DispatchChoice>) -> Self {
         self.dispatches.push(choice.into());
         self
+    }
+
+    /// Adds the very dispatch that a report has, even where several runs have one of its name.
+    pub fn reported(self, info: &DispatchInfo) -> Self {
+        self.position_in(info.traces.clone(), info.position)
+    }
+
+    /// The same, given its [`traces`](DispatchInfo::traces) and its [`position`](DispatchInfo::position).
+    pub fn position_in(mut self, traces: Vec<String>, position: u64) -> Self {
+        self.reported.push((traces, position));
+        self
+    }
+
+    /// Whether it names any dispatches.
+    pub(crate) fn has_dispatches(&self) -> bool {
+        !self.dispatches.is_empty() || !self.reported.is_empty()
     }
 
     /// Adds the kernels whose name contains `text`, mangled or not.
@@ -102,7 +131,7 @@ impl Selection {
 
     /// Whether it picks among the dispatches of the traces that it admits.
     pub(crate) fn picks_dispatches(&self) -> bool {
-        !self.dispatches.is_empty() || !self.kernels.is_empty()
+        self.has_dispatches() || !self.kernels.is_empty()
     }
 }
 

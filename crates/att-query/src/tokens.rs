@@ -27,7 +27,7 @@ struct TokenLine<'a> {
     bit_offset: u64,
     time_cycles: i64,
     name: &'a str,
-    #[serde(serialize_with = "att_analysis::figures::in_order")]
+    #[serde(with = "att_analysis::named::in_order")]
     fields: Vec<(&'static str, u64)>,
 }
 

@@ -42,8 +42,8 @@ pub(crate) struct Script {
 pub(crate) enum Step {
     /// A token that the builder takes as usual.
     Token(Lexed),
-    /// The address in a PC token.
-    Jump(u64),
+    /// The slot and the address in a PC token.
+    Jump(u8, u64),
     /// An input for a slot whose wave has ended.
     Late(u8, Input),
     /// All that has happened to the wave in a slot.
@@ -141,7 +141,7 @@ impl<M: PacketModel> Drafting<'_, M> {
         // address 0 would leave a blank, which a stand-in does not.
         let wave = self.player.slot(slot).as_ref();
         self.has_given_up |= pc == 0 || wave.is_some_and(|wave| !wave.track.has_anchor());
-        self.script.steps.push(Step::Jump(PC_UNIT_BYTES * pc));
+        self.script.steps.push(Step::Jump(slot, PC_UNIT_BYTES * pc));
         give(slot, Input::Pc(Jumps::stand_in(self.jumps), time), self);
         self.jumps += 1;
     }

@@ -98,7 +98,7 @@ impl<M: PacketModel> State<M> {
             Payload::WaveStart(_) | Payload::WaveStartExt(_) => self.wave_start(token),
             Payload::WaveEnd(end) => self.wave_end(end_location(end), time),
             Payload::NewPc(jump) => {
-                let target = self.stream.registers.jump_target(PC_UNIT_BYTES * jump.pc);
+                let target = self.jump_target(jump.slot, PC_UNIT_BYTES * jump.pc);
                 give(jump.slot, Input::Pc(target, time), self);
             }
             Payload::ShaderData(data) => self.shader_data(data, false, time),
@@ -181,6 +181,10 @@ impl<M: PacketModel> State<M> {
     #[inline(never)]
     fn wave_end(&mut self, location: Location, time: i64) {
         let resident = self.stream.running.at(location).take();
+        // Its start is not before the trace, but in the gap or counted as ending there.
+        if resident.is_none() && self.stream.has_gap {
+            return;
+        }
         self.stream.occupancy(location.end(time, resident.unwrap_or_default()));
         if resident.is_none() {
             self.stream.missed_start(location);

@@ -6,8 +6,9 @@ use std::sync::Arc;
 use att_machine::registers::Stamp;
 use att_machine::{
     BATCH, Builder, Draft, Drafter, Item, Jumps, LocationMap, Machine, Packer, RawDecoder, Stream,
+    Track,
 };
-use att_records::{Generation, OtherSimd, StreamSummary, Wants, raw};
+use att_records::{Generation, OtherSimd, Pc, StreamSummary, Wants, raw};
 use att_tokens::HeaderError;
 use att_tokens::bulk::rdna::{Lexed, Scanner};
 use att_tokens::bulk::{Cpu, Ending, Extent, Recorder, Tape};
@@ -103,6 +104,19 @@ impl<M: PacketModel> Builder for State<M> {
         self.stream.summary
     }
 
+    fn interrupt(&mut self, last: &Tape, ending: Ending) {
+        last.rdna.stretches().for_each(|stretch| play::<M>(&stretch, self));
+        self.gather_other_simd();
+        self.finish_waves();
+        self.saved = LocationMap::default();
+        self.stream.interrupt(ending);
+    }
+
+    fn launch_offsets(&mut self) -> Vec<u64> {
+        let waves = self.player.waves().chain(self.replaced.waves());
+        waves.map(|wave| wave.track.circumstances.byte_offset).collect()
+    }
+
     fn drafter(&self) -> Option<Arc<dyn Drafter>> {
         if !self.stream.wants.contains(raw::ANY_WAVES) {
             return None;
@@ -125,7 +139,7 @@ impl<M: PacketModel> Builder for State<M> {
         for step in script.steps {
             match step {
                 Step::Token(token) => self.take_token(&token),
-                Step::Jump(address) => jumps.push(self.stream.registers.jump_target(address)),
+                Step::Jump(slot, address) => jumps.push(self.jump_target(slot, address)),
                 Step::Late(slot, input) => give(slot, input.resolved(&jumps), self),
                 Step::Leap(slot, leap) => {
                     if let Some(wave) = self.player.slot(slot) {
@@ -185,6 +199,11 @@ impl<M: PacketModel> State<M> {
                 }
                 _ => true,
             })
+    }
+
+    pub(crate) fn jump_target(&mut self, slot: u8, address: u64) -> Pc {
+        let track = self.player.slot(slot).as_mut().map(|wave| &mut wave.track);
+        Track::jump_target(track, &mut self.stream.registers, address)
     }
 
     pub(crate) fn gather_other_simd(&mut self) {

@@ -3,7 +3,7 @@
 use std::fmt;
 use std::ops::Range;
 
-use crate::{Category, Pc};
+use crate::{Category, Generation, Pc};
 
 /// How much a [`Diagnostic`] matters.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -36,7 +36,7 @@ impl Severity {
 #[cfg_attr(feature = "serde", serde(rename_all = "snake_case"))]
 #[non_exhaustive]
 pub enum Distrust {
-    /// Packets were lost while the wave ran.
+    /// Packets were lost while the wave ran, or a gap in the stream took its launch.
     PacketLoss,
     /// The code stopped matching the trace.
     Mismatch,
@@ -151,6 +151,20 @@ pub enum DiagnosticKind {
     },
     /// The file holds records that rocprofv2 has already decoded, and no tokens.
     DecodedRecords,
+    /// The decoder was told that part of the stream is missing here.
+    #[non_exhaustive]
+    Gap {
+        /// When the last token before it came. The clock goes on from there.
+        time: i64,
+    },
+    /// A stitcher was given a wave of another generation than its own, and has not placed it.
+    #[non_exhaustive]
+    OtherGeneration {
+        /// The wave.
+        wave: u64,
+        /// Its generation.
+        generation: Generation,
+    },
 }
 
 /// A finding about a stream, delivered beside whatever could be decoded.
@@ -196,6 +210,8 @@ impl Diagnostic {
             DiagnosticKind::LimitReached(_) => "limit_reached",
             DiagnosticKind::UnknownInstruction { .. } => "unknown_instruction",
             DiagnosticKind::DecodedRecords => "decoded_records",
+            DiagnosticKind::Gap { .. } => "gap",
+            DiagnosticKind::OtherGeneration { .. } => "other_generation",
         }
     }
 }
@@ -254,6 +270,11 @@ impl fmt::Display for DiagnosticKind {
                 };
                 write!(f, "a wave passed the unknown instruction {word:#010x} at {pc}: {outcome}")
             }
+            Self::Gap { time } => write!(f, "part of the stream is missing after cycle {time}"),
+            Self::OtherGeneration { wave, generation } => write!(
+                f,
+                "wave {wave} is of {generation}, and the stitcher is for another generation"
+            ),
             Self::DecodedRecords => f.write_str(
                 "not a thread trace: it holds records that rocprofv2 has already decoded",
             ),

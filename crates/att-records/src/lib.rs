@@ -4,6 +4,7 @@
 //!
 //! Times are cycles of the shader clock, and every stream has an origin of its own.
 
+mod address_table;
 mod diagnostic;
 mod instruction;
 mod kept;
@@ -18,6 +19,7 @@ mod timed;
 mod wants;
 mod wave;
 
+pub use address_table::AddressTable;
 pub use att_tokens::Generation;
 pub use diagnostic::{Diagnostic, DiagnosticKind, Distrust, Limit, Severity};
 pub use instruction::{Category, Instruction, Site};

@@ -242,6 +242,10 @@ pub struct Circumstances {
     pub barrier_waits_excluded: bool,
     /// How many instructions the wave had when packets were first lost.
     pub lost_from: Option<u64>,
+    /// A gap in the stream may have swallowed the register writes that say where the wave begins.
+    pub follows_gap: bool,
+    /// That of the machine that made the wave, if one did.
+    pub generation: Option<Generation>,
 }
 
 /// A piece as a wave machine sends it.
@@ -283,6 +287,7 @@ impl<'a> PieceParts<'a> {
 pub fn stream_info(generation: Generation) -> StreamInfo {
     StreamInfo {
         generation,
+        engine: None,
         traced_cu: 0,
         is_traced_unit_unknown: false,
         traced_simd: None,
@@ -296,6 +301,14 @@ pub fn diagnostic(kind: DiagnosticKind, byte_offset: u64) -> Diagnostic {
 
 pub fn packet_loss(time: i64) -> DiagnosticKind {
     DiagnosticKind::PacketLoss { time }
+}
+
+pub fn gap(time: i64) -> DiagnosticKind {
+    DiagnosticKind::Gap { time }
+}
+
+pub fn other_generation(wave: u64, generation: Generation) -> DiagnosticKind {
+    DiagnosticKind::OtherGeneration { wave, generation }
 }
 
 pub fn no_traced_waves(traced_cu: u8, active_cus: Vec<u8>) -> DiagnosticKind {

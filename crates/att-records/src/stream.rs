@@ -9,10 +9,14 @@ use crate::{Generation, coded_enum};
 pub struct StreamInfo {
     /// The token format.
     pub generation: Generation,
+    /// The number of its shader engine: what the decoder was told, or else what a gfx9 header says.
+    #[cfg_attr(feature = "serde", serde(default))]
+    pub engine: Option<u32>,
     /// The compute unit whose instructions are traced, numbered as in
     /// [`WaveInfo::cu`](crate::WaveInfo::cu).
     pub traced_cu: u8,
     /// Whether `traced_cu` and `traced_simd` mean nothing, as for a viewer's folder without a wave.
+    #[cfg_attr(feature = "serde", serde(default))]
     pub is_traced_unit_unknown: bool,
     /// The SIMD whose instructions are traced. gfx9 has `None` and can trace all four.
     pub traced_simd: Option<u8>,
@@ -43,7 +47,7 @@ pub struct StreamSummary {
     pub instructions: u64,
     /// Those instruction records that have a program counter.
     pub placed_instructions: u64,
-    /// How often the hardware reported lost packets.
+    /// How often the hardware reported lost packets, or the decoder was told of a gap.
     pub packet_losses: u64,
     /// Diagnostics that were left out because many of their kind came before.
     pub omitted_diagnostics: u64,

@@ -40,6 +40,13 @@ pub struct StateSpan {
 pub struct WaveInfo {
     /// Counts the stream's traced waves from 0 in order of launch.
     pub id: u64,
+    /// The [shader engine](crate::StreamInfo::engine) of its stream.
+    #[cfg_attr(feature = "serde", serde(default))]
+    pub engine: Option<u32>,
+    /// How often the decoder's source of instructions had been changed when it was launched. Its PCs refer to
+    /// the code as it was then.
+    #[cfg_attr(feature = "serde", serde(default))]
+    pub code_version: u32,
     /// The [`index`](crate::Dispatch::index) of the latest dispatch on its micro engine and pipe.
     pub dispatch: Option<u32>,
     /// The address it was launched at, or [`Pc::NULL`] if the trace lacks its launch.
@@ -126,7 +133,8 @@ impl<'a> WavePiece<'a> {
     }
 
     /// The program counter of every [`Site`] so far, by [`Site::index`]. It only ever grows
-    /// within a stream, and can hold sites that no wave executed.
+    /// within a stream, and can hold sites that no wave executed. Where code is replaced, the old and the new
+    /// have different sites with the same program counter.
     pub fn pcs(&self) -> &'a [Pc] {
         self.parts.pcs
     }

@@ -126,6 +126,8 @@ impl Run<'_> {
 #[derive(Clone, Copy, Debug)]
 struct Node {
     line: Option<Line>,
+    /// The [identity](InstructionSource::identity) of its code object.
+    identity: u64,
     successor: u32,
     /// The first site from here on that is not of class [`LineClass::Skip`].
     past_skips: u32,
@@ -136,15 +138,25 @@ struct Node {
 }
 
 impl Node {
-    fn new(line: Option<Line>, successor: u32) -> Self {
-        Self { line, successor, past_skips: successor, immediate_run: 0, was_passed: false }
+    fn new(line: Option<Line>, identity: u64, successor: u32) -> Self {
+        Self {
+            line,
+            identity,
+            successor,
+            past_skips: successor,
+            immediate_run: 0,
+            was_passed: false,
+        }
     }
 }
 
 #[derive(Clone, Debug)]
 pub(crate) struct Graph {
     generation: Generation,
-    sites: HashMap<Pc, u32>,
+    /// By the identity of their code object, and their place in it.
+    sites: HashMap<(u64, Pc), u32>,
+    /// The sites of the places that waves were launched at or jumped to, by the version of the code.
+    anchors: HashMap<(u32, Pc), u32>,
     pub(crate) pcs: Vec<Pc>,
     nodes: Vec<Node>,
     links: Vec<Link>,
@@ -157,33 +169,68 @@ impl Graph {
         Self {
             generation,
             sites: HashMap::default(),
+            anchors: HashMap::default(),
             pcs: vec![Pc::NULL],
-            nodes: vec![Node::new(None, NOWHERE)],
+            nodes: vec![Node::new(None, 0, NOWHERE)],
             links: vec![Link::to(NOWHERE); 2],
             steps: Steps::default(),
             is_full: false,
         }
     }
 
-    /// The site of `pc`, whether or not there is code.
-    pub(crate) fn site(&mut self, pc: Pc, source: &mut dyn InstructionSource) -> u32 {
+    /// The site of `pc` in this `version` of the code, which `source` has, whether or not there is any code.
+    pub(crate) fn anchor(
+        &mut self,
+        version: u32,
+        pc: Pc,
+        source: &mut dyn InstructionSource,
+    ) -> u32 {
+        if let Some(&site) = self.anchors.get(&(version, pc)) {
+            return site;
+        }
+        let identity = source.identity(pc);
+        // A source without identities may have been given the code that it lacked.
+        let was_missing =
+            self.sites.get(&(identity, pc)).is_some_and(|&site| self.line(site).is_none());
+        if version > 0 && was_missing && source.line(pc, self.generation).is_some() {
+            self.sites.remove(&(identity, pc));
+        }
+        let site = self.site(identity, pc, source);
+        if site != NOWHERE {
+            self.anchors.insert((version, pc), site);
+        }
+        site
+    }
+
+    /// Whether [`anchor`](Self::anchor) needs no source.
+    pub(crate) fn has_anchor(&self, version: u32, pc: Pc) -> bool {
+        self.anchors.contains_key(&(version, pc))
+    }
+
+    /// Forgets the anchors of all versions but these.
+    pub(crate) fn keep_versions(&mut self, is_kept: impl Fn(u32) -> bool) {
+        self.anchors.retain(|&(version, _), _| is_kept(version));
+    }
+
+    /// The site of `pc` in the code object with this `identity`.
+    pub(crate) fn site(
+        &mut self,
+        identity: u64,
+        pc: Pc,
+        source: &mut dyn InstructionSource,
+    ) -> u32 {
         if self.pcs.len() >= MAX_SITES {
-            let known = self.sites.get(&pc).copied();
+            let known = self.sites.get(&(identity, pc)).copied();
             self.is_full |= known.is_none();
             return known.unwrap_or(NOWHERE);
         }
-        *self.sites.entry(pc).or_insert_with(|| {
+        *self.sites.entry((identity, pc)).or_insert_with(|| {
             let line = source.line(pc, self.generation);
-            self.nodes.push(Node::new(line, UNKNOWN));
+            self.nodes.push(Node::new(line, identity, UNKNOWN));
             self.links.extend([Link::to(UNKNOWN); 2]);
             self.pcs.push(pc);
             self.pcs.len() as u32 - 1
         })
-    }
-
-    /// Whether the source has been asked about `pc`.
-    pub(crate) fn has_site(&self, pc: Pc) -> bool {
-        self.sites.contains_key(&pc)
     }
 
     #[inline]
@@ -201,10 +248,10 @@ impl Graph {
     }
 
     pub(crate) fn successor(&mut self, site: u32, source: &mut dyn InstructionSource) -> u32 {
-        let Node { line, mut successor, .. } = self.nodes[site as usize];
+        let Node { line, identity, mut successor, .. } = self.nodes[site as usize];
         if successor == UNKNOWN {
             let next = line.map(|line| self.pc(site).offset(line.size as i64));
-            successor = next.map_or(NOWHERE, |pc| self.site(pc, source));
+            successor = next.map_or(NOWHERE, |pc| self.site(identity, pc, source));
             self.nodes[site as usize].successor = successor;
         }
         successor
@@ -269,7 +316,8 @@ impl Graph {
             let from = edge.origin();
             let site = match self.line(from) {
                 Some(line) if edge.is_taken() => {
-                    self.site(self.pc(from).offset(line.branch_offset), source)
+                    let identity = self.nodes[from as usize].identity;
+                    self.site(identity, self.pc(from).offset(line.branch_offset), source)
                 }
                 _ => self.successor(from, source),
             };

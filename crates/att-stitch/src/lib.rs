@@ -7,6 +7,10 @@
 //! [`RawPiece::new`](records::RawPiece::new). It reads the code from an [`InstructionSource`].
 
 mod barrier;
+#[cfg(feature = "code-object")]
+pub mod chip;
+#[cfg(feature = "code-object")]
+mod code_object;
 mod graph;
 mod latest_end;
 mod line;
@@ -19,7 +23,7 @@ mod walk;
 pub use att_records as records;
 #[doc(hidden)]
 pub use graph::MAX_SITES;
-pub use line::{InstructionSource, Line, LineClass, NoCode};
+pub use line::{InstructionSource, Line, LineClass, NoCode, Snapshot};
 pub use stitcher::Stitcher;
 #[doc(hidden)]
 pub use stitcher::{Preparation, Stitched, UnfinishedWaves};

@@ -14,22 +14,47 @@ pub(crate) fn branch_bytes(words: i64) -> i64 {
 ///
 /// A decoder remembers the answers for the length of a stream, so it seldom asks about a place twice. It
 /// also asks about places just past the code, and always on the thread that called it.
+///
+/// A source whose code is replaced while a stream is under way also implements the other two methods.
 pub trait InstructionSource {
     /// The instruction at `pc`, or `None` if there is none. `generation` is the stream's.
     fn line(&mut self, pc: Pc, generation: Generation) -> Option<Line>;
-}
 
-impl<S: InstructionSource + ?Sized> InstructionSource for &mut S {
-    fn line(&mut self, pc: Pc, generation: Generation) -> Option<Line> {
-        (**self).line(pc, generation)
+    /// A number that tells the code object at `pc` from every other that has been or will be there.
+    fn identity(&self, pc: Pc) -> u64 {
+        let _ = pc;
+        0
+    }
+
+    /// A copy that later changes do not affect. It serves the waves that have been launched so far, on any thread.
+    /// Without one, they are looked up in the changed source.
+    fn snapshot(&self) -> Option<Snapshot> {
+        None
     }
 }
 
-impl<S: InstructionSource + ?Sized> InstructionSource for Box<S> {
-    fn line(&mut self, pc: Pc, generation: Generation) -> Option<Line> {
-        (**self).line(pc, generation)
-    }
+/// A source as it was before a change.
+pub type Snapshot = Box<dyn InstructionSource + Send + Sync>;
+
+macro_rules! forward_source {
+    ($($pointer:ty),*) => {$(
+        impl<S: InstructionSource + ?Sized> InstructionSource for $pointer {
+            fn line(&mut self, pc: Pc, generation: Generation) -> Option<Line> {
+                (**self).line(pc, generation)
+            }
+
+            fn identity(&self, pc: Pc) -> u64 {
+                (**self).identity(pc)
+            }
+
+            fn snapshot(&self) -> Option<Snapshot> {
+                (**self).snapshot()
+            }
+        }
+    )*};
 }
+
+forward_source!(&mut S, Box<S>);
 
 /// A source without any code. Waves keep their timings, and no instruction is placed.
 #[derive(Clone, Copy, Debug, Default)]

@@ -105,7 +105,8 @@ impl StitchOutput<'_> {
 
 /// Gives the instructions of one stream's waves their program counters.
 ///
-/// It remembers the code that it has looked up, so use another for a stream with other code.
+/// It remembers the code that it has looked up, so use another for a stream with other code. A wave of another
+/// generation stays unplaced, and gives a diagnostic.
 #[derive(Clone, Debug)]
 pub struct Stitcher {
     generation: Generation,
@@ -181,8 +182,15 @@ impl Stitcher {
 
     /// Whether it has looked up all the places that `piece` names, and so will likely need no source.
     pub fn knows(&self, piece: &RawPiece) -> bool {
-        let is_known = |anchor: &Anchor| anchor.pc.is_null() || self.graph.has_site(anchor.pc);
+        let version = piece.info.code_version;
+        let is_known =
+            |anchor: &Anchor| anchor.pc.is_null() || self.graph.has_anchor(version, anchor.pc);
         !self.places || piece.buffers.anchors.iter().all(is_known)
+    }
+
+    /// Frees what it remembers of the versions of the code that no more wave will have.
+    pub fn keep_versions(&mut self, is_kept: impl Fn(u32) -> bool) {
+        self.graph.keep_versions(is_kept);
     }
 
     pub fn unfinished(&self) -> &UnfinishedWaves {
@@ -216,6 +224,12 @@ impl Stitcher {
         let first_anchor = piece.buffers.anchors.first().map(|anchor| anchor.pc.code_object != 0);
         wave.starts_in_object = wave.starts_in_object.or(first_anchor);
 
+        let other_generation = circumstances.generation.filter(|&own| own != self.generation);
+        if let Some(generation) = other_generation.filter(|_| !wave.has_delivered) {
+            output.diagnose(raw::other_generation(info.id, generation));
+            wave.progress.give_up();
+        }
+
         let was_full = self.graph.is_full;
         let settled = self.walk(&mut wave, &mut piece, source);
         wave.timings.extend(piece.buffers.timings.drain(settled..));
@@ -224,6 +238,15 @@ impl Stitcher {
         if !wave.is_saturated && exceeds_cycles(&piece.buffers.timings, &wave, &info, last) {
             wave.is_saturated = true;
             output.diagnose(DiagnosticKind::LimitReached(Limit::Cycles));
+        }
+        if circumstances.follows_gap && wave.progress.mismatch.is_some() {
+            // It most likely runs a kernel whose address was lost, so none of its places is to be believed.
+            piece.circumstances.lost_from = Some(0);
+            piece.buffers.sites.fill(NOWHERE);
+            self.findings.placed = 0;
+            self.findings.gaps.clear();
+            wave.after_loss = Some(0);
+            wave.progress.give_up();
         }
         self.note_doubts(&mut wave, &piece, &mut output);
         if last {
@@ -275,6 +298,10 @@ impl Stitcher {
         self.findings.placed = 0;
         if !self.places {
             return buffers.timings.len();
+        }
+        // A later piece may be walked on a thread that cannot ask the source about anchors.
+        for anchor in buffers.anchors.iter().filter(|anchor| !piece.last && !anchor.pc.is_null()) {
+            self.graph.anchor(piece.info.code_version, anchor.pc, source);
         }
         wave.progress.anchors.extend(&buffers.anchors);
         let walk = Walk {

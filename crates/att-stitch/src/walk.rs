@@ -64,6 +64,11 @@ pub(crate) struct WalkProgress {
 }
 
 impl WalkProgress {
+    /// Leaves all further records unplaced.
+    pub(crate) fn give_up(&mut self) {
+        self.mode = WalkMode::Stopped;
+    }
+
     /// Whether the walk came out exactly at the end of a wave of `count` records.
     pub(crate) fn reached(&self, count: u64) -> bool {
         self.mode == WalkMode::Walking && self.index == count
@@ -202,7 +207,7 @@ impl Walk<'_> {
                 continue;
             }
             if !anchor.pc.is_null() {
-                let site = self.graph.site(anchor.pc, self.source);
+                let site = self.graph.anchor(self.info.code_version, anchor.pc, self.source);
                 if self.graph.line(site).is_some() {
                     anchored = site;
                     continue;
@@ -285,7 +290,7 @@ impl Walk<'_> {
             && self.progress.expected == Edge::NONE
             && self.generation.major() == 12
         {
-            let origin = self.graph.site(Pc::NULL, self.source);
+            let origin = self.graph.site(0, Pc::NULL, self.source);
             match self.graph.line(origin) {
                 Some(line) if line.is_silent() => {
                     self.progress.expected = Edge::from(origin, false)

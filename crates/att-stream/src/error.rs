@@ -14,17 +14,14 @@ pub struct Error {
 }
 
 /// The cause of an [`Error`].
-#[derive(Debug, thiserror::Error)]
+#[derive(Debug)]
 #[non_exhaustive]
 pub enum ErrorKind {
     /// Reading or writing failed.
-    #[error(transparent)]
     Io(io::Error),
     /// The bytes are no trace. A sink has been given the same diagnostic.
-    #[error("{0}")]
     Invalid(Diagnostic),
     /// Compressed data are damaged or too large. What came before has been decoded.
-    #[error("byte {byte_offset} after decompression: {cause}")]
     #[non_exhaustive]
     Compression {
         /// How many bytes came out.
@@ -33,10 +30,8 @@ pub enum ErrorKind {
         cause: io::Error,
     },
     /// A code object, an offload bundle or an `.rgp` file is damaged or of a kind that is not read.
-    #[error(transparent)]
-    Container(#[from] att_codeobj::Error),
+    Container(att_codeobj::Error),
     /// A line of a text file makes no sense.
-    #[error("line {line} (byte {byte_offset}): expected {expected}")]
     #[non_exhaustive]
     Syntax {
         /// Counted from 1.
@@ -47,18 +42,12 @@ pub enum ErrorKind {
         expected: &'static str,
     },
     /// A folder or container holds no trace.
-    #[error(
-        "no thread trace found (looked for .att and .rgp files, tinygrad's profiles and viewer folders)"
-    )]
     NoTraces,
     /// Code objects of several processes lie beside a trace whose name does not say which is its own.
-    #[error("code objects of several processes lie beside this trace, and its name fits none")]
     AmbiguousProcess,
     /// A code object fits the traced entry points in no way, or in each of these.
-    #[error("{}", describe_fits(.0))]
     AmbiguousPlacement(Vec<Placement>),
     /// The input is recognised, but cannot be used, or not for this.
-    #[error("{cause}; {remedy}")]
     #[non_exhaustive]
     Unusable {
         /// What it is, or what it lacks.
@@ -69,22 +58,61 @@ pub enum ErrorKind {
         byte_offset: Option<u64>,
     },
     /// The sink has [called the work off](crate::Stop::Cancelled).
-    #[error("cancelled")]
     Cancelled,
     /// The sink has [failed](crate::Stop::Failed) with an error of its own.
-    #[error("{0}")]
     Sink(Arc<dyn std::error::Error + Send + Sync>),
 }
 
+impl fmt::Display for ErrorKind {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Io(cause) => cause.fmt(f),
+            Self::Invalid(diagnostic) => diagnostic.fmt(f),
+            Self::Compression { byte_offset, cause } => describe_compression(*byte_offset, cause, f),
+            Self::Container(cause) => cause.fmt(f),
+            Self::Syntax { line, byte_offset, expected } => write!(f, "line {line} (byte {byte_offset}): expected {expected}"),
+            Self::NoTraces => f.write_str("no thread trace found (looked for .att and .rgp files, tinygrad's profiles and viewer folders)"),
+            Self::AmbiguousProcess => f.write_str("code objects of several processes lie beside this trace, and its name fits none"),
+            Self::AmbiguousPlacement(fits) => f.write_str(&describe_fits(fits)),
+            Self::Unusable { cause, remedy, .. } => write!(f, "{cause}; {remedy}"),
+            Self::Cancelled => f.write_str("cancelled"),
+            Self::Sink(cause) => cause.fmt(f),
+        }
+    }
+}
+
+impl std::error::Error for ErrorKind {}
+
+impl From<att_codeobj::Error> for ErrorKind {
+    fn from(cause: att_codeobj::Error) -> Self {
+        Self::Container(cause)
+    }
+}
+
+fn describe_compression(
+    byte_offset: u64,
+    cause: &io::Error,
+    f: &mut fmt::Formatter<'_>,
+) -> fmt::Result {
+    write!(f, "byte {byte_offset} after decompression: {cause}")
+}
+
 /// A failure of decompression, on its way through [`io::Read`].
-#[derive(Debug, thiserror::Error)]
-#[error("byte {byte_offset} after decompression: {cause}")]
+#[derive(Debug)]
 pub struct BadCompression {
     /// How many bytes came out.
     pub byte_offset: u64,
     /// What went wrong.
     pub cause: io::Error,
 }
+
+impl fmt::Display for BadCompression {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        describe_compression(self.byte_offset, &self.cause, f)
+    }
+}
+
+impl std::error::Error for BadCompression {}
 
 impl From<io::Error> for ErrorKind {
     fn from(error: io::Error) -> Self {

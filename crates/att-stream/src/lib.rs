@@ -4,11 +4,13 @@
 //! for those who build such means: code that is read when it is first needed, and work that a sink shares
 //! with the decoder's threads.
 
+mod bounds;
 mod code;
 mod collect;
 mod error;
 mod index;
 pub mod limits;
+mod live;
 mod pull;
 mod scan;
 mod stream;
@@ -24,15 +26,16 @@ pub use att_records::{
     Severity, ShaderData, Sink, Site, StateSpan, Stop, StreamInfo, StreamSummary, Wants, WaveInfo,
     WavePiece, WaveState,
 };
-pub use att_stitch::{InstructionSource, Line, LineClass, NoCode};
+pub use att_stitch::{InstructionSource, Line, LineClass, NoCode, Snapshot, chip};
 pub use att_tokens as tokens;
 pub use code::{
     Code, CodeFile, Declarations, Declared, FunctionExtent, LazyObject, ListedInstruction, Listing,
-    ListingBuilder, Placement, SpareListing, chip,
+    ListingBuilder, Placement, SpareListing,
 };
-pub use collect::{Records, Wave};
+pub use collect::{RecordedStream, Records, Wave};
 pub use error::{BadCompression, Error, ErrorKind};
 pub use index::Index;
+pub use live::ChunkDecoder;
 pub use pull::{Record, RecordIter};
 pub use scan::{ChunkError, ChunkScanner, Continuity, Cut, Scanner};
 pub use stream::{ChunkReport, Decoder, Errand, Stage, Threads, Tuning};

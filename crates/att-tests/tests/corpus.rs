@@ -115,9 +115,7 @@ fn pieces_threads_and_wants_change_nothing() {
         let whole = records(&trace);
         let mut pieces = Asking::new(Wants::ALL);
         trace
-            .read_with(|bytes| {
-                Decoder::new(trace.code().clone()).read(bytes, Threads::Count(2), &mut pieces)
-            })
+            .read_with(|bytes| trace.decoder().read(bytes, Threads::Count(2), &mut pieces))
             .unwrap();
         let mut waves = without_sites(whole.waves);
         let mut bare = Asking::new(Wants::INSTRUCTIONS);
@@ -140,7 +138,7 @@ fn pieces_threads_and_wants_change_nothing() {
 fn any_number_of_threads_on_tiny_chunks_changes_nothing() {
     for trace in cases().iter().flat_map(|case| case.traces()) {
         let bytes = fs::read(trace.path()).unwrap();
-        let mut decoder = Decoder::new(trace.code().clone());
+        let mut decoder = trace.decoder();
         let mut whole = Records::default();
         let mut pieces = Asking::new(Wants::ALL);
         decoder.decode(&bytes, &mut whole).unwrap();
@@ -186,7 +184,7 @@ fn a_cut_holds_the_waves_of_its_dispatch() {
             let mut standalone = Vec::new();
             let mut decoded = Records::default();
             cut.write(&bytes[cut.byte_range().start as usize..], &mut standalone).unwrap();
-            Decoder::new(trace.code().clone()).decode(&standalone, &mut decoded).unwrap();
+            trace.decoder().decode(&standalone, &mut decoded).unwrap();
             let is_own = |wave: &&Wave, index| {
                 wave.info.dispatch == Some(index) && !wave.info.entry.is_null()
             };
@@ -231,8 +229,7 @@ fn a_truncated_trace_keeps_the_waves_that_had_ended() {
             [bytes.len() / 2 + 9, bytes.len() * 7 / 8 + 9].map(|length| length.min(bytes.len()))
         {
             let mut cut = Records::default();
-            let summary =
-                Decoder::new(trace.code().clone()).decode(&bytes[..length], &mut cut).unwrap();
+            let summary = trace.decoder().decode(&bytes[..length], &mut cut).unwrap();
             let kept = without_sites(cut.waves);
             // The last tokens may lack their TIMESTAMP, or a wave its last PC token.
             for wave in waves
@@ -247,5 +244,106 @@ fn a_truncated_trace_keeps_the_waves_that_had_ended() {
                 );
             }
         }
+    }
+}
+
+/// The trace of a hardware capture that has the most bytes, and those bytes.
+fn largest_trace(name: &str) -> (att_decoder::Trace, Vec<u8>) {
+    let case = att_tests::cases().into_iter().find(|case| case.folder.ends_with(name)).unwrap();
+    let trace = case.traces().into_iter().max_by_key(|trace| trace.size()).unwrap();
+    let bytes = std::fs::read(trace.path()).unwrap();
+    (trace, bytes)
+}
+
+#[test]
+#[cfg_attr(not(corpus), ignore = "needs ATT_CORPUS")]
+fn two_real_kernels_at_one_address_each_keep_their_code() {
+    let (first, first_bytes) = largest_trace("gfx1201-tinygrad-gemm-small");
+    let (second, second_bytes) = largest_trace("gfx1201-tinygrad-gemm");
+    let alone = [&first, &second]
+        .map(|trace| trace.decode(&mut Records::default()).unwrap().placed_instructions);
+    let mut records = Records::default();
+    let mut decoder = first.decoder();
+    decoder.push(&first_bytes, &mut records).unwrap();
+    *decoder.source_mut() = second.code().clone();
+    decoder.push(&second_bytes, &mut records).unwrap();
+    *decoder.source_mut() = att_decoder::Code::new();
+    let summary = decoder.finish(&mut records).unwrap();
+    assert_eq!([summary.instructions, summary.placed_instructions], [alone[0] + alone[1]; 2]);
+}
+
+#[test]
+#[cfg_attr(not(corpus), ignore = "needs ATT_CORPUS")]
+fn flushes_give_real_waves_early_and_unchanged() {
+    let (mut early, mut all) = (0, 0);
+    for case in
+        att_tests::cases().iter().filter(|case| case.folder.to_string_lossy().contains("hardware"))
+    {
+        for trace in case.traces() {
+            let bytes = std::fs::read(trace.path()).unwrap();
+            let mut records = Records::default();
+            let mut decoder = trace.decoder();
+            for piece in bytes.chunks(bytes.len() / 7 + 1) {
+                decoder.push(piece, &mut records).unwrap();
+                decoder.flush(&mut records).unwrap();
+            }
+            early += records.waves.len();
+            decoder.finish(&mut records).unwrap();
+            all += records.waves.len();
+            let mut plain = Records::default();
+            trace.decode(&mut plain).unwrap();
+            for records in [&mut records, &mut plain] {
+                records.waves.sort_by_key(|wave| wave.info.id);
+                records
+                    .waves
+                    .iter_mut()
+                    .flat_map(|wave| &mut wave.instructions)
+                    .for_each(|one| one.site = Default::default());
+            }
+            assert!(
+                records.waves == plain.waves && records.occupancy == plain.occupancy,
+                "{}",
+                trace.name()
+            );
+        }
+    }
+    assert!(early * 100 >= all * 99, "{early} of {all}");
+}
+
+#[test]
+#[cfg_attr(not(corpus), ignore = "needs ATT_CORPUS")]
+fn a_tenth_left_out_adds_no_stall_and_blames_no_code() {
+    let stalls = |records: &Records| {
+        records
+            .waves
+            .iter()
+            .flat_map(|wave| &wave.instructions)
+            .map(|one| u64::from(one.stall))
+            .sum::<u64>()
+    };
+    for name in ["gfx950-triton-gemm", "gfx1201-tinygrad-gemm-small", "gfx1100-tinygrad-gemm-small"]
+    {
+        let (trace, bytes) = largest_trace(name);
+        let edge = |tenths: usize| {
+            let mut starts = att_decoder::tokens::Lexer::new(&bytes)
+                .unwrap()
+                .map(|token| token.bit_offset as usize);
+            starts.find(|&bit| bit % 8 == 0 && bit / 8 >= bytes.len() * tenths / 10).unwrap() / 8
+        };
+        let mut whole = Records::default();
+        trace.decode(&mut whole).unwrap();
+        let mut records = Records::default();
+        let mut decoder = trace.decoder();
+        decoder.push(&bytes[..edge(4)], &mut records).unwrap();
+        decoder.gap(&mut records).unwrap();
+        decoder.decode(&bytes[edge(5)..], &mut records).unwrap();
+        assert!(stalls(&records) < stalls(&whole), "{name}");
+        assert!(
+            records
+                .diagnostics
+                .iter()
+                .all(|found| ["gap", "untrusted", "partial_token"].contains(&found.name())),
+            "{name}"
+        );
     }
 }

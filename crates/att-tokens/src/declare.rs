@@ -87,6 +87,12 @@ macro_rules! payloads {
         }
 
         impl Kind {
+            pub(crate) const fn in_any_family(self) -> $crate::Kind {
+                match self {
+                    $(Self::$name => $crate::Kind::$name,)*
+                }
+            }
+
             pub const ALL: &[Self] = &[$(Self::$name),*];
 
             pub const fn name(self) -> &'static str {

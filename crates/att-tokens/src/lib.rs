@@ -10,7 +10,7 @@
 //! let lexer = att_tokens::Lexer::new(&trace)?;
 //! let generation = lexer.generation();
 //! let write = lexer.last().unwrap();
-//! assert_eq!((write.payload.name(), write.time), ("REG", 76));
+//! assert_eq!((write.payload.kind(), write.time), (att_tokens::Kind::Reg, 76));
 //! assert_eq!(write.payload.field("address", generation), Some(0xc200));
 //! # Ok::<(), att_tokens::HeaderError>(())
 //! ```
@@ -36,6 +36,7 @@ mod declare;
 mod generation;
 pub mod gfx9;
 mod header;
+mod kind;
 #[doc(hidden)]
 pub mod layout;
 mod lexer;
@@ -47,6 +48,7 @@ mod writer;
 
 pub use generation::{Generation, HeaderError};
 pub use header::Header;
+pub use kind::Kind;
 pub use lexer::Lexer;
 pub use payload::Payload;
 pub use pieces::{PieceLexer, PieceTokens};

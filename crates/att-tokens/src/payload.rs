@@ -1,11 +1,11 @@
 //! A token's kind and fields, in any generation.
 
-use crate::{Generation, gfx9, rdna};
+use crate::{Generation, Kind, gfx9, rdna};
 
 /// A token's kind and fields, in any generation.
 ///
-/// Match on it for typed fields, or go by [`name`](Self::name) and [`field`](Self::field) to treat
-/// all generations alike. Tokens and fields that mean the same have the same name.
+/// Match on it for typed fields, or go by [`kind`](Self::kind) and [`field`](Self::field) to treat
+/// all generations alike. Tokens and fields that mean the same have the same kind and name.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Payload {
@@ -16,6 +16,14 @@ pub enum Payload {
 }
 
 impl Payload {
+    /// What it is.
+    pub const fn kind(&self) -> Kind {
+        match self {
+            Self::Gfx9(payload) => payload.kind().in_any_family(),
+            Self::Rdna(payload) => payload.kind().in_any_family(),
+        }
+    }
+
     /// The token's name in capitals, such as `WAVE_START`.
     pub const fn name(&self) -> &'static str {
         match self {
@@ -66,6 +74,7 @@ mod tests {
         let old = Payload::from(gfx9::WaveEnd::default().slot(3));
         let new = Payload::from(rdna::WaveEnd::default().slot(3));
         assert_eq!(old.name(), new.name());
+        assert_eq!([old.kind(), new.kind()], [Kind::WaveEnd; 2]);
         assert_eq!(old.field("slot", Generation::Gfx9), Some(3));
         assert_eq!(new.field("slot", Generation::Gfx12), Some(3));
         assert_eq!(new.field("cu", Generation::Gfx12), None);

@@ -13,7 +13,7 @@ use crate::{Header, Payload, WriteError, gfx9, rdna};
 /// # let trace = [0x91, 1, 0x90, 0x68, 0, 0, 0, 0, 0x51, 0x26, 0, 9, 2, 0, 0xc2, 0, 0, 1, 0x40];
 /// let lexer = Lexer::new(&trace)?;
 /// let mut writer = Writer::new(Vec::new(), lexer.header())?;
-/// for token in lexer.filter(|token| token.payload.name() == "REG") {
+/// for token in lexer.filter(|token| token.payload.kind() == att_tokens::Kind::Reg) {
 ///     writer.write_at(token.time, token.payload)?;
 /// }
 /// let filtered = writer.finish();

@@ -64,17 +64,19 @@ function itemElement(page, dispatch, item) {
  * @param {DispatchPage} dispatch
  */
 function classElements(capture, { summary: { time_cycles: cycles } }) {
-  const total = Object.values(cycles).reduce((sum, more) => sum + more, 0);
+  let total = 0;
+  for (const own of Object.values(cycles)) total += own ?? 0;
   if (total === 0) return [make("p", "note", "No instruction was traced.")];
   return capture.classes.map(([name, label]) => {
+    const own = cycles[name];
     const bar = make("i", "");
-    bar.style.width = percent(cycles[name] / total);
+    bar.style.width = percent((own ?? 0) / total);
     bar.style.background = `var(--${name})`;
     const row = make(
       "div",
       "class-share",
       make("span", "", label),
-      make("span", "", percent(cycles[name] / total)),
+      make("span", "", own === null ? "unknown" : percent(own / total)),
       bar,
     );
     row.dataset.class = name;

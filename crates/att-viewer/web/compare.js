@@ -66,6 +66,7 @@ function headings(names) {
 function elements(page, pair) {
   /** @type {[string, Change][]} */
   const figures = [
+    ["mean of other launches, µs", pair.mean_duration_microseconds],
     ["median of other launches, µs", pair.median_duration_microseconds],
     ["real duration, µs", pair.duration_microseconds],
     ["span, cycles", pair.span_cycles],

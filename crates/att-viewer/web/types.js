@@ -86,6 +86,8 @@
  * @property {number} lower_quartile_nanoseconds A quarter of them take no longer than this.
  * @property {number} median_nanoseconds Half of them take no longer than this.
  * @property {number} upper_quartile_nanoseconds Three quarters of them take no longer than this.
+ * @property {number} mean_nanoseconds Their mean.
+ * @property {number} deviation_nanoseconds Their standard deviation.
  */
 
 /**
@@ -356,6 +358,7 @@
  * @property {Conclusion} conclusion What it all comes to.
  * @property {Array<PairWarning>} warnings The reasons to distrust the figures.
  * @property {Change} median_duration_microseconds The median duration of the launches like it that were not traced, where a side file has any.
+ * @property {Change} mean_duration_microseconds Their mean, which counts only where some launches changed and the median did not follow.
  * @property {Change} duration_microseconds How long the dispatch took on the whole GPU, where a side file says.
  * @property {Change} span_cycles From its first launch to its last end, unless the trace ends before that.
  * @property {Change} span_microseconds The same in real time, where the trace has a clock.
@@ -399,7 +402,7 @@
 /**
  * A reason to distrust the figures of a pair of dispatches.
  * @typedef {object} PairWarning
- * @property {string} kind `same_code`, `different_chips`, `different_residency`, `different_work`, `few_waves`, `not_traced`, `missing_code` or `untypical_launch`.
+ * @property {string} kind `same_code`, `different_chips`, `different_clocks`, `different_residency`, `different_work`, `few_waves`, `not_traced`, `missing_code` or `untypical_launch`.
  * @property {string} message What was seen, and what follows from it.
  */
 

@@ -41,6 +41,10 @@ fn seeds(target: &str, elf: &[u8]) -> Result<Vec<Vec<u8>>> {
         "decode" | "scan" | "split" | "threads" => generations.map(trace).collect(),
         // The first byte chooses the generation, and the others are edits or instructions.
         "analyses" | "simulated" | "stitch" => vec![(0..=u8::MAX).collect(), vec![0], vec![3]],
+        // Sixteen bytes say what becomes of each chunk, and the next chooses the generation.
+        "live" => (0..5)
+            .map(|generation| (0..16).map(|fate| 17 * fate).chain([generation]).collect())
+            .collect(),
         "bundle" => {
             let plain = containers::bundle(&[("gfx942", &elf[..256]), ("gfx1100", b"code")]);
             vec![containers::compressed_bundle(&plain), containers::host_library(&plain), plain]

@@ -13,9 +13,10 @@ const BASES: [&str; 2] = ["DispatchInfo", "Location"];
 
 const HEADER: &str = r#""""The types of the reports. `cargo xtask types` writes this file from their JSON schemas."""
 
+from collections.abc import Callable, Iterator
 from typing import Any
 
-from ._record import Record
+from ._record import Record, Row
 "#;
 
 /// It needs `Health`, and the reports need it.
@@ -25,10 +26,17 @@ class Report(Record):
     """What a command prints with `--format json`."""
 
     _health: Health
+    _text: Callable[[], str | None] | None
 
-    def __init__(self, data: dict[str, Any], health: Health) -> None:
+    def __init__(self, data: dict[str, Any], health: Health, text: Callable[[], str | None] | None = None) -> None:
         super().__init__(data)
         self.__dict__["_health"] = health
+        self.__dict__["_text"] = text
+
+    def __str__(self) -> str:
+        """The command's text. A report that has been pickled no longer has its capture, and gives its `repr`."""
+        text = None if self._text is None else self._text()
+        return text.rstrip("\n") if text else repr(self)
 
     @property
     def health(self) -> Health:
@@ -38,6 +46,18 @@ class Report(Record):
     def __reduce__(self) -> tuple[Any, ...]:
         return (type(self), (self._data, self._health))
 "#;
+
+/// The list of dispatches is also a sequence of them.
+const DISPATCHES_METHODS: &str = "
+    def __iter__(self) -> Iterator[DispatchEntry]:
+        return iter(self.dispatches)
+
+    def __len__(self) -> int:
+        return len(self.dispatches)
+
+    def __getitem__(self, index: int) -> DispatchEntry:
+        return self.dispatches[index]
+";
 
 struct Module<'a> {
     definitions: Definitions<'a>,
@@ -75,7 +95,7 @@ impl Module<'_> {
         let definition = &self.definitions.0[name];
         let mut properties =
             self.definitions.properties(definition).with_context(|| format!("in {name}"))?;
-        let mut base = "Record";
+        let mut base = "Row";
         for candidate in BASES.into_iter().filter(|&candidate| candidate != name) {
             let inherited = self.definitions.properties(&self.definitions.0[candidate])?;
             let is_among = |one: &Property, all: &[Property]| {
@@ -109,6 +129,9 @@ impl Module<'_> {
             if !property.description.is_empty() {
                 writeln!(self.text, "    \"\"\"{}\"\"\"", property.description)?;
             }
+        }
+        if name == "Dispatches" {
+            self.text += DISPATCHES_METHODS;
         }
         Ok(())
     }

@@ -4,6 +4,7 @@
 
 mod case;
 mod claim;
+mod figure;
 mod language;
 mod remedy;
 mod rules;
@@ -11,13 +12,16 @@ mod subject;
 mod usage;
 
 use crate::Overview;
+use crate::named::Name;
 use att_stream::Pc;
-use serde::{Serialize, Serializer};
+use serde::{Deserialize, Serialize};
 
 use crate::figures::{Location, LoopFigures};
 use crate::words::{percent, unit_label, unit_name};
 use case::Case;
 use claim::Claim;
+pub use figure::Figure;
+use figure::evidence;
 use remedy::Remedy;
 pub use subject::Advised;
 pub use usage::{Traffic, UnitFigures};
@@ -44,12 +48,13 @@ const MIN_NAMED_SHARE: f64 = 0.001;
 const MAX_ADDRESSES: usize = 8;
 
 /// One cause of lost time.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct Advice {
     /// The name of the rule that found it, such as `late_refill`.
-    pub rule: &'static str,
+    #[serde(deserialize_with = "crate::named::read")]
+    pub rule: Name,
     /// The most of the kernel's time that the remedy can save.
     pub gain_bound_share: f64,
     /// What was seen, in a sentence or two.
@@ -57,27 +62,29 @@ pub struct Advice {
     /// What to change, in the terms of the kernel's language if its source lines tell that.
     pub remedy: String,
     /// The numbers that the message is made from, by name.
-    #[serde(serialize_with = "numbers")]
+    #[serde(with = "crate::named::in_order")]
     #[cfg_attr(feature = "schema", schemars(with = "std::collections::BTreeMap<String, f64>"))]
-    pub evidence: Vec<(&'static str, f64)>,
+    pub evidence: Vec<(Name, Figure)>,
     /// The instructions that show it, costliest first.
     pub locations: Vec<Location>,
     /// The innermost loop around the first of them.
     #[serde(rename = "loop")]
     pub in_loop: Option<LoopFigures>,
     /// The rules of other items whose bounds count some of the same cycles.
-    pub overlaps: Vec<&'static str>,
+    #[serde(deserialize_with = "crate::named::read")]
+    pub overlaps: Vec<Name>,
 }
 
 /// What is left to gain, all in all.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct Outlook {
     /// Whether any item can gain a tenth of the time. `None` if the trace cannot tell.
     pub has_large_gain: Option<bool>,
     /// The unit that is in use for most of the time.
-    pub busiest_unit: Option<&'static str>,
+    #[serde(deserialize_with = "crate::named::read")]
+    pub busiest_unit: Option<Name>,
     /// How much of the time that is.
     pub busy_share: Option<f64>,
     /// The same in a sentence.
@@ -87,26 +94,9 @@ pub struct Outlook {
 /// What a rule has found.
 struct Proposal {
     claim: Claim,
-    evidence: Vec<(&'static str, f64)>,
+    evidence: Vec<(Name, Figure)>,
     message: String,
     remedy: Remedy,
-}
-
-/// Named numbers as an object, with the whole ones written as such.
-fn numbers<S: Serializer>(
-    numbers: &[(&'static str, f64)],
-    serializer: S,
-) -> Result<S::Ok, S::Error> {
-    #[derive(Serialize)]
-    #[serde(untagged)]
-    enum Number {
-        Whole(i64),
-        Fraction(f64),
-    }
-    serializer.collect_map(numbers.iter().map(|&(name, number)| {
-        let whole = number as i64;
-        (name, if whole as f64 == number { Number::Whole(whole) } else { Number::Fraction(number) })
-    }))
 }
 
 /// All that is said of one dispatch.
@@ -133,7 +123,7 @@ pub fn advise(subject: Advised<'_>, overview: &Overview) -> Assessment {
         let Some(mut draft) = (rule.find)(&case) else { continue };
         let partner_share = case.add_partners(&mut draft.claim);
         if partner_share >= MIN_NAMED_SHARE {
-            draft.evidence.push(("partner_share", partner_share));
+            draft.evidence.extend(evidence![partner_share]);
             draft.message += &format!(
                 " The other wave of the SIMD stands at a barrier meanwhile, for {} more.",
                 percent(partner_share)

@@ -5,21 +5,23 @@ use std::collections::BTreeMap;
 use crate::Overview;
 use crate::model::effects;
 use crate::model::mnemonic;
+use crate::named::Name;
 use att_stream::isa::Access;
 use att_stream::isa::Direction;
 use att_stream::isa::Unit;
 use att_stream::{Code, Generation, Pc};
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use crate::words::{share, unit_name};
 
 /// How one kind of unit was used.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct UnitFigures {
     /// Its name, such as `vector_memory`.
-    pub unit: &'static str,
+    #[serde(deserialize_with = "crate::named::read")]
+    pub unit: Name,
     /// How much of the time it was in use, if that is known.
     pub busy_share: Option<f64>,
     /// The cycles in which waves stalled to issue to it. Without code, those of the matrix unit count for the vector unit.
@@ -30,7 +32,7 @@ pub struct UnitFigures {
 
 /// The bytes that the traced waves of the mean compute unit moved. A trace does not say which lanes were
 /// active, so all count. A figure is unknown if any of its instructions does not say how wide it is.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct Traffic {

@@ -35,6 +35,10 @@ pub struct OtherTimings {
     pub median: f64,
     /// The distance between their quartiles.
     pub quartile_range: f64,
+    /// Their mean.
+    pub mean: f64,
+    /// Their standard deviation.
+    pub deviation: f64,
 }
 
 /// What a comparison needs to know of a dispatch besides its measures.
@@ -187,9 +191,19 @@ impl Digest {
         Some(self.others()?.median)
     }
 
+    /// The same for their mean.
+    pub fn mean_microseconds(&self) -> Option<f64> {
+        Some(self.others()?.mean)
+    }
+
+    /// The mean rate of the shader clock while it ran.
+    pub(super) fn megahertz(&self) -> Option<f64> {
+        Some(self.span_cycles? / self.circumstances.span_microseconds.filter(|&span| span > 0.0)?)
+    }
+
     /// Whether it is one of the kernels with which ROCm fills and copies memory.
     pub fn is_of_runtime(&self) -> bool {
-        self.kernel().starts_with("__amd_rocclr_")
+        is_of_runtime(self.kernel())
     }
 
     /// The latency and idle cycles of the instruction at `pc`.
@@ -229,6 +243,11 @@ impl Digest {
         }
         counts
     }
+}
+
+/// Whether this is the name of one of the kernels with which ROCm fills and copies memory.
+pub(super) fn is_of_runtime(kernel: &str) -> bool {
+    kernel.starts_with("__amd_rocclr_")
 }
 
 fn quartile_range(lifetimes: &Distribution) -> f64 {

@@ -1,9 +1,10 @@
 //! Which of two dispatches is faster: the figure to go by, and how far that figure moves by chance.
 
-use serde::Serialize;
+use crate::named::Name;
+use serde::{Deserialize, Serialize};
 
 use super::digest::{Digest, OtherTimings};
-use super::warnings::{different_chips, have_like_waves, whole_workgroups};
+use super::warnings::{clock_ratio, different_chips, have_like_waves, whole_workgroups};
 use crate::words::counted;
 
 /// Two runs of one program differ by this much, however long and steady their launches are.
@@ -23,20 +24,31 @@ const MEDIAN_ERROR_IN_QUARTILE_RANGES: f64 = 3.0;
 /// number of samples.
 const MEAN_ERROR_IN_QUARTILE_RANGES: f64 = 1.5;
 
+/// A mean of launches counts as changed beyond so many standard errors. That takes at least five outliers.
+const MEAN_ERROR_IN_STANDARD_ERRORS: f64 = 2.0;
+
+/// The mean stands in for the median only if their changes are further apart than this factor.
+const MEAN_OVER_MEDIAN: f64 = 1.1;
+
+/// Clocks that are further apart than this factor were in different power states. What a kernel draws does less.
+const POWER_STATE_RATIO: f64 = 1.25;
+
 pub(super) const FASTER: &str = "faster";
 pub(super) const SLOWER: &str = "slower";
 pub(super) const WITHIN_SPREAD: &str = "within_spread";
 pub(super) const NOT_COMPARABLE: &str = "not_comparable";
 
 /// What a pair of dispatches comes to.
-#[derive(Clone, Debug, PartialEq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct Conclusion {
     /// `faster` or `slower`, said of B; `within_spread`; or `not_comparable`.
-    pub kind: &'static str,
+    #[serde(deserialize_with = "crate::named::read")]
+    pub kind: Name,
     /// The field of the pair that this goes by, unless it is not comparable.
-    pub basis: Option<&'static str>,
+    #[serde(deserialize_with = "crate::named::read")]
+    pub basis: Option<Name>,
     /// By how much that figure is greater in B.
     pub change_percent: Option<f64>,
     /// The change that chance alone can bring about.
@@ -48,6 +60,8 @@ pub struct Conclusion {
 /// A figure that both dispatches have. Those that cover more of the GPU and more launches come first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Basis {
+    /// Some of the launches changed so much that the median does not speak for all.
+    MeanDuration,
     MedianDuration,
     Duration,
     SpanMicroseconds,
@@ -58,7 +72,8 @@ pub(super) enum Basis {
 }
 
 impl Basis {
-    const ALL: [Self; 6] = [
+    const ALL: [Self; 7] = [
+        Self::MeanDuration,
         Self::MedianDuration,
         Self::Duration,
         Self::SpanMicroseconds,
@@ -69,6 +84,7 @@ impl Basis {
 
     fn field(self) -> &'static str {
         match self {
+            Self::MeanDuration => "mean_duration_microseconds",
             Self::MedianDuration => "median_duration_microseconds",
             Self::Duration => "duration_microseconds",
             Self::SpanMicroseconds => "span_microseconds",
@@ -79,6 +95,7 @@ impl Basis {
 
     fn label(self) -> &'static str {
         match self {
+            Self::MeanDuration => "mean duration",
             Self::MedianDuration => "median duration",
             Self::Duration => "real duration",
             Self::SpanMicroseconds | Self::SpanCycles => "span",
@@ -89,6 +106,7 @@ impl Basis {
 
     fn figure(self, side: &Digest) -> Option<f64> {
         let figure = match self {
+            Self::MeanDuration => side.mean_microseconds(),
             Self::MedianDuration => side.median_microseconds(),
             Self::Duration => side.duration_microseconds(),
             Self::SpanMicroseconds => side.circumstances.span_microseconds,
@@ -99,6 +117,11 @@ impl Basis {
         figure.filter(|&figure| figure > 0.0)
     }
 
+    /// Whether it is of launches that were not traced.
+    pub(super) fn is_of_others(self) -> bool {
+        matches!(self, Self::MeanDuration | Self::MedianDuration)
+    }
+
     /// Whether the figure says which is faster, given that both have it.
     fn applies(self, sides: [&Digest; 2]) -> bool {
         let outlasts = |cut: &Digest, whole: &Digest| {
@@ -106,8 +129,15 @@ impl Basis {
             whole.span_cycles.is_some_and(|span| cut.seen_cycles > margin * span)
         };
         match self {
-            Self::MedianDuration | Self::Duration | Self::SpanMicroseconds => true,
-            _ if different_chips(sides).is_some() => false,
+            Self::MeanDuration => median_hides_a_change(sides).unwrap_or(false),
+            Self::MedianDuration | Self::Duration => true,
+            _ if different_chips(sides).is_some() => self == Self::SpanMicroseconds,
+            // A change of the clock that the kernel cannot have caused is none of its doing.
+            Self::SpanMicroseconds => {
+                let is_other_state =
+                    clock_ratio(sides).is_some_and(|ratio| ratio > POWER_STATE_RATIO);
+                !is_other_state && !sides[0].has_code_of(sides[1])
+            }
             Self::SpanCycles => true,
             Self::SeenCycles => outlasts(sides[0], sides[1]) || outlasts(sides[1], sides[0]),
             Self::Lifetime => {
@@ -123,6 +153,7 @@ impl Basis {
     /// How far chance moves this side's figure. Waves that differ by design do not move a span.
     fn spread_percent(self, side: &Digest) -> f64 {
         match (self, side.others()) {
+            (Self::MeanDuration, Some(others)) => 100.0 * error_of_mean(others) / others.mean,
             (Self::MedianDuration, Some(others)) => spread_of_median(others),
             (Self::Lifetime, _) => {
                 let range = 100.0 * side.lifetime_spread / side.mean_lifetime.unwrap_or(1.0);
@@ -132,6 +163,20 @@ impl Basis {
             _ => (100.0 * LAUNCH_JITTER_CYCLES / side.seen_cycles.max(1.0)).min(MAX_JITTER_PERCENT),
         }
     }
+}
+
+fn error_of_mean(others: OtherTimings) -> f64 {
+    MEAN_ERROR_IN_STANDARD_ERRORS * others.deviation / (others.count as f64).sqrt()
+}
+
+fn median_hides_a_change(sides: [&Digest; 2]) -> Option<bool> {
+    let [a, b] = [sides[0].others()?, sides[1].others()?];
+    // What B's mean would be if all launches had changed as the median did.
+    let scale = b.median / a.median;
+    let expected = a.mean * scale;
+    let error = f64::hypot(scale * error_of_mean(a), error_of_mean(b));
+    let is_far = b.mean.max(expected) > MEAN_OVER_MEDIAN * b.mean.min(expected);
+    Some(is_far && (b.mean - expected).abs() > error)
 }
 
 fn spread_of_median(others: OtherTimings) -> f64 {
@@ -227,7 +272,7 @@ pub(super) fn conclude(sides: [&Digest; 2], measured: Result<Measured, Obstacle>
     let change = 100.0 * (ratio - 1.0);
     let kind = kind_of(change, spread);
     let mut seen = format!("the {} changed by {change:+.1}%", basis.label());
-    if basis == Basis::MedianDuration {
+    if basis.is_of_others() {
         let [a, b] = sides.map(|side| side.others().map_or(0, |all| all.count));
         seen += &format!(", over {} of A and {b} of B that were not traced", counted(a, "launch"));
     }

@@ -7,9 +7,7 @@
 use std::collections::HashMap;
 
 use super::digest::Digest;
-use super::judgement::{
-    Basis, Conclusion, MIN_SPREAD_PERCENT, Measured, Obstacle, conclude, measure,
-};
+use super::judgement::{Conclusion, MIN_SPREAD_PERCENT, Measured, Obstacle, conclude, measure};
 use super::pairing::{Partners, are_unrelated, specimen};
 use super::statistics::quartiles;
 use super::warnings::{self, PairWarning};
@@ -196,17 +194,26 @@ impl KernelTimes {
     /// The same kernel's launches with grids that were never traced, which take these `microseconds`.
     pub(super) fn of_other_grids(&self, microseconds: [f64; 2]) -> Option<Self> {
         (self.is_timed && microseconds != [0.0; 2]).then(|| Self {
-            names: self.names.clone(),
+            is_of_runtime: self.is_of_runtime,
+            ..Self::of_untraced(self.names.clone(), microseconds)
+        })
+    }
+
+    /// Launches that only side files have, which take these `microseconds`.
+    pub(super) fn of_untraced(names: [Option<String>; 2], microseconds: [f64; 2]) -> Self {
+        Self {
+            names,
+            is_of_runtime: false,
             launches: [0.0; 2],
             weights: microseconds,
             unjudged_weight: 0.0,
             obstacle: None,
             spread_percent: OTHER_GRIDS_SPREAD_PERCENT,
+            is_timed: true,
             is_benchmark: false,
             is_of_other_grids: true,
             pairs: Vec::new(),
-            ..*self
-        })
+        }
     }
 
     /// A benchmark repeats a kernel for a set time, part of which goes to other things. So the number of launches
@@ -230,7 +237,7 @@ impl KernelTimes {
         let mut singles = Vec::new();
         for (pair, digest) in self.pairs.iter_mut().zip(before) {
             if let Ok(measured) = &mut pair.measured
-                && measured.basis != Basis::MedianDuration
+                && !measured.basis.is_of_others()
             {
                 singles.push((measured, weight(digest)));
             }
@@ -261,7 +268,7 @@ impl KernelTimes {
         for pair in &self.pairs {
             let Ok(measured) = pair.measured else { continue };
             let own = pair.weights[0] * measured.spread_percent;
-            if measured.basis == Basis::MedianDuration {
+            if measured.basis.is_of_others() {
                 of_medians += own;
             } else {
                 squares += own * own;

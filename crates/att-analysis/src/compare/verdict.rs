@@ -1,6 +1,7 @@
 //! What two whole captures come to. The gate reads this and nothing else, so the two cannot disagree.
 
-use serde::Serialize;
+use crate::named::Name;
+use serde::{Deserialize, Serialize};
 
 use super::judgement::{
     FASTER, MIN_SPREAD_PERCENT, NOT_COMPARABLE, SLOWER, WITHIN_SPREAD, kind_of,
@@ -16,7 +17,7 @@ const GONE: &str = "gone";
 const KERNEL_CHARACTERS: usize = 120;
 
 /// Whether a capture, B, is faster than another, A.
-#[derive(Clone, Debug, PartialEq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct CaptureVerdict {
@@ -24,7 +25,8 @@ pub struct CaptureVerdict {
     pub variant: String,
     /// `faster` or `slower`, said of B; `mixed`, if some kernels are slower and others gain as much;
     /// `within_spread`; or `not_comparable`.
-    pub kind: &'static str,
+    #[serde(deserialize_with = "crate::named::read")]
+    pub kind: Name,
     /// What the kernels that are slower or new add, in percent of A's time.
     pub lost_percent: f64,
     /// What those that are faster or gone save.
@@ -36,7 +38,7 @@ pub struct CaptureVerdict {
 }
 
 /// A kernel's time over all its launches, in A and in B.
-#[derive(Clone, Debug, PartialEq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct KernelChange {
@@ -45,8 +47,10 @@ pub struct KernelChange {
     /// Its name in B.
     pub b: Option<String>,
     /// `faster`, `slower`, `within_spread`, `new`, `gone` or `not_comparable`.
-    pub kind: &'static str,
-    /// Whether these are its launches with grids that were never traced, which only side files have. They count
+    #[serde(deserialize_with = "crate::named::read")]
+    pub kind: Name,
+    /// Whether these are launches that only side files have: those with grids that were never traced, or those of
+    /// all the kernels that only one side launched, under the name of the heaviest. They count
     /// where they lose time, and have no share and no number.
     pub is_of_other_grids: bool,
     /// Whether the numbers of launches count as equal, because they look like those of a benchmark.
@@ -110,7 +114,11 @@ impl KernelChange {
     fn in_words(&self) -> String {
         let mut name = shorten(self.name(), KERNEL_CHARACTERS).into_owned();
         if self.is_of_other_grids {
-            name += " with grids that were not traced";
+            name += if self.a == self.b {
+                " with grids that were not traced"
+            } else {
+                ", which was not traced,"
+            };
         }
         let Some(change) = self.change_percent else { return format!("{name} is {}", self.kind) };
         let mut words = format!("the time of {name} changed by {change:+.1}%");

@@ -1,6 +1,7 @@
 //! The reasons to distrust the figures of a pair of dispatches.
 
-use serde::Serialize;
+use crate::named::Name;
+use serde::{Deserialize, Serialize};
 
 use super::digest::Digest;
 use crate::words::{counted, decimal, whole};
@@ -21,13 +22,14 @@ const UNTYPICAL_SHARE: f64 = 0.05;
 const SIDE_NAMES: [&str; 2] = ["A", "B"];
 
 /// A reason to distrust the figures of a pair of dispatches.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct PairWarning {
-    /// `same_code`, `different_chips`, `different_residency`, `different_work`, `few_waves`, `not_traced`,
+    /// `same_code`, `different_chips`, `different_clocks`, `different_residency`, `different_work`, `few_waves`, `not_traced`,
     /// `missing_code` or `untypical_launch`.
-    pub kind: &'static str,
+    #[serde(deserialize_with = "crate::named::read")]
+    pub kind: Name,
     /// What was seen, and what follows from it.
     pub message: String,
 }
@@ -58,7 +60,7 @@ pub(super) fn all(sides: [&Digest; 2], are_unrelated: bool) -> Vec<PairWarning> 
     };
     let found = [
         same_code(sides),
-        different_chips(sides),
+        different_chips(sides).or_else(|| different_clocks(sides)),
         different_residency(sides),
         work,
         not_traced(sides).or_else(|| few_waves(sides)),
@@ -91,6 +93,24 @@ pub(super) fn different_chips(sides: [&Digest; 2]) -> Option<PairWarning> {
         return None;
     }
     warning("different_chips", format!("A ran on {a} and B on {b}, whose cycles are not alike."))
+}
+
+/// The faster clock over the slower one.
+pub(super) fn clock_ratio(sides: [&Digest; 2]) -> Option<f64> {
+    let [a, b] = [sides[0].megahertz()?, sides[1].megahertz()?];
+    Some(a.max(b) / a.min(b))
+}
+
+fn different_clocks(sides: [&Digest; 2]) -> Option<PairWarning> {
+    let clocks = [sides[0].megahertz()?, sides[1].megahertz()?];
+    if !differ(clocks) {
+        return None;
+    }
+    let [a, b] = clocks.map(whole);
+    warning(
+        "different_clocks",
+        format!("A ran at {a} MHz and B at {b}, so cycles and real time tell different stories."),
+    )
 }
 
 fn different_residency(sides: [&Digest; 2]) -> Option<PairWarning> {

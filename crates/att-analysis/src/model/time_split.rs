@@ -128,3 +128,14 @@ impl serde::Serialize for TimeSplit {
             .collect_map(TimeClass::ALL.iter().map(|&class| (class.name(), self.known(class))))
     }
 }
+
+impl<'de> serde::Deserialize<'de> for TimeSplit {
+    fn deserialize<D: serde::Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        let cycles = std::collections::HashMap::<String, Option<i64>>::deserialize(deserializer)?;
+        let mut split = Self::default();
+        for &class in TimeClass::ALL {
+            split[class] = cycles.get(class.name()).copied().flatten().unwrap_or(0);
+        }
+        Ok(split)
+    }
+}

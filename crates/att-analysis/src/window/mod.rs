@@ -36,8 +36,8 @@ impl Window {
     }
 
     /// Keeps to these cycles of each trace's clock. An instruction counts with those of its cycles that are among them.
-    pub fn time(self, cycles: NumberRange) -> Self {
-        Self { time: Some(cycles), ..self }
+    pub fn time(self, cycles: impl Into<NumberRange>) -> Self {
+        Self { time: Some(cycles.into()), ..self }
     }
 
     /// Keeps to these iterations of the dispatch's hottest loop, which each wave counts from 0. Finding that
@@ -67,7 +67,8 @@ impl Window {
         self.iterations.is_some()
     }
 
-    pub(crate) fn has_wave(&self, id: u64) -> bool {
+    /// Whether it has the wave with this id.
+    pub fn has_wave(&self, id: u64) -> bool {
         self.waves.is_empty() || self.waves.iter().any(|range| range.contains(id))
     }
 
@@ -77,7 +78,7 @@ impl Window {
     }
 
     /// The cycles that it has.
-    pub(crate) fn cycles(&self) -> std::ops::Range<i64> {
+    pub fn cycles(&self) -> std::ops::Range<i64> {
         let cycle = |number: u64| i64::try_from(number).unwrap_or(i64::MAX);
         self.time.map_or(i64::MIN..i64::MAX, |range| {
             cycle(range.first())..cycle(range.last.saturating_add(1))
@@ -90,7 +91,7 @@ impl Window {
     }
 
     /// Whether it has an instruction that begins at `time`, in this `iteration` or outside the loop.
-    pub(crate) fn has_instruction(&self, time: i64, iteration: Option<u64>) -> bool {
+    pub fn has_instruction(&self, time: i64, iteration: Option<u64>) -> bool {
         self.cycles().contains(&time.max(0)) && self.has_iteration(iteration)
     }
 }

@@ -1,6 +1,7 @@
 //! Ranges of numbers, as people type them.
 
 use std::fmt;
+use std::ops::{self, Bound, RangeBounds};
 use std::str::FromStr;
 
 use serde::{Deserialize, Serialize};
@@ -11,7 +12,8 @@ use serde::{Deserialize, Serialize};
 pub struct RangeError(&'static str);
 
 /// One number or several in a row. It is written `3`, `0-3` or `0..3`, all of which include their ends.
-/// An end that is left out is open.
+/// An end that is left out is open. One that is made from a range of Rust's has the same numbers as that, so `0..3`
+/// in code is `0-2` in text.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(try_from = "String", into = "String")]
@@ -24,6 +26,22 @@ impl NumberRange {
     /// The numbers from `first` to `last`, both included.
     pub const fn new(first: u64, last: u64) -> Self {
         Self { first, last }
+    }
+
+    /// The numbers of any range of Rust's.
+    pub fn of(range: impl RangeBounds<u64>) -> Self {
+        const EMPTY: NumberRange = NumberRange::new(1, 0);
+        let first = match range.start_bound() {
+            Bound::Included(&first) => Some(first),
+            Bound::Excluded(before) => before.checked_add(1),
+            Bound::Unbounded => Some(0),
+        };
+        let last = match range.end_bound() {
+            Bound::Included(&last) => Some(last),
+            Bound::Excluded(after) => after.checked_sub(1),
+            Bound::Unbounded => Some(u64::MAX),
+        };
+        first.zip(last).map_or(EMPTY, |(first, last)| Self::new(first, last))
     }
 
     /// Every number.
@@ -45,6 +63,37 @@ impl From<u64> for NumberRange {
         Self::new(number, number)
     }
 }
+
+impl RangeBounds<u64> for NumberRange {
+    fn start_bound(&self) -> Bound<&u64> {
+        Bound::Included(&self.first)
+    }
+
+    fn end_bound(&self) -> Bound<&u64> {
+        Bound::Included(&self.last)
+    }
+}
+
+/// One implementation for all `RangeBounds` would rule out that for a single number.
+macro_rules! from_ranges {
+    ($($range:ty),*) => {$(
+        impl From<$range> for NumberRange {
+            fn from(range: $range) -> Self {
+                Self::of(range)
+            }
+        }
+    )*};
+}
+
+from_ranges!(
+    ops::Range<u64>,
+    ops::RangeInclusive<u64>,
+    ops::RangeFrom<u64>,
+    ops::RangeTo<u64>,
+    ops::RangeToInclusive<u64>,
+    ops::RangeFull,
+    (Bound<u64>, Bound<u64>)
+);
 
 impl FromStr for NumberRange {
     type Err = RangeError;

@@ -179,6 +179,7 @@ impl Capture {
                 generation: Some(viewer.generation),
                 engine: Some(engine),
                 kernel_name: viewer.only_kernel.clone(),
+                provenance: viewer.provenance.clone(),
                 code: code.clone(),
                 ..Trace::new(&folder.path, origin, &[])
             };

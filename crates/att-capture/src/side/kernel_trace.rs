@@ -8,18 +8,21 @@ use crate::launches::{KernelResources, Launches, Series};
 
 const AXES: [&str; 3] = ["X", "Y", "Z"];
 
-pub(super) fn read(file: &StoredFile) -> Result<Launches, Error> {
+/// Adds to `launches` all the rows that are whole, even if it then fails for one that is not.
+pub(super) fn read(file: &StoredFile, launches: &mut Launches) -> Result<(), Error> {
     let table = CsvTable::read(
         file,
         &["Dispatch_Id", "Kernel_Name", "Start_Timestamp", "End_Timestamp"],
         COPY_AGAIN,
     )?;
-    let mut launches = Launches::default();
+    let mut outcome = Ok(());
     for row in table.rows() {
-        let (number, series, duration) = launch(&row).ok_or_else(|| row.lacks_number())?;
-        launches.add(number, series, duration)?;
+        match launch(&row) {
+            Some((number, series, duration)) => launches.add(number, series, duration)?,
+            None => outcome = outcome.and(Err(row.lacks_number())),
+        }
     }
-    Ok(launches)
+    outcome
 }
 
 fn launch(row: &TableRow<'_>) -> Option<(u64, Series, u64)> {

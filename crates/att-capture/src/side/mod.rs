@@ -123,8 +123,11 @@ impl Declarations for SideFacts {
 impl SideFacts {
     /// The row with the number of the traces, and the file that it is in.
     pub(crate) fn row(&self) -> Option<(&Path, &LaunchRow)> {
-        let noted =
-            self.provenance.launch.as_ref().map(|row| (Path::new("the note of a cut"), row));
+        let noted = self
+            .provenance
+            .launch
+            .as_ref()
+            .map(|row| (Path::new("the note of a cut or an export"), row));
         let mut all = self.results.iter().chain([&self.tables]);
         noted.or_else(|| all.find_map(|facts| Some((&*facts.path, facts.rows.get(&self.number?)?))))
     }
@@ -309,7 +312,15 @@ impl SideFileFinder {
             tables.gpus = gpus.into_iter().map(|gpu| (None, gpu)).collect();
         }
         if let Some(file) = kernel_trace.filter(|_| !has_launches) {
-            tables.launches = self.warnings.tolerate(file, kernel_trace::read(file));
+            let outcome = kernel_trace::read(file, &mut tables.launches);
+            match outcome {
+                Err(error) if !tables.launches.is_empty() => {
+                    let path = file.path().display();
+                    self.warnings
+                        .add(format!("{path}: this side file is used in part: {}", error.kind()));
+                }
+                outcome => self.warnings.tolerate(file, outcome),
+            }
         }
         ProcessSideFiles { results, tables: self.keep(tables, kernel_trace, &traced) }
     }

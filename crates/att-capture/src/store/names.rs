@@ -54,8 +54,14 @@ pub(crate) fn without_copy_number(name: &str) -> &str {
         .unwrap_or(name)
 }
 
+/// The name without the `Copy of ` that Google Drive and older file managers put before it.
+fn without_copy_of(name: &str) -> &str {
+    name.trim_start_matches("Copy of ")
+}
+
 /// What a browser or a file manager has added to the name of a trace or code object, such as `(1)`.
 pub(crate) fn copy_mark(name: &str) -> String {
+    let name = without_copy_of(name);
     let lower = name.to_ascii_lowercase();
     let Some(stem) = stem(name, &[".att", ".out", ".hsaco"]) else { return String::new() };
     let endings = [".att", ".out", ".hsaco"].into_iter().chain(COMPRESSIONS);
@@ -68,7 +74,7 @@ pub(crate) fn copy_mark(name: &str) -> String {
 /// The name without one of `extensions`, the extension of its compression, and a browser's number.
 fn stem<'a>(name: &'a str, extensions: &[&str]) -> Option<&'a str> {
     let name = COMPRESSIONS.iter().find_map(|ending| strip_suffix(name, ending)).unwrap_or(name);
-    let name = without_copy_number(name);
+    let name = without_copy_number(without_copy_of(name));
     extensions.iter().find_map(|extension| strip_suffix(name, extension)).map(without_copy_number)
 }
 
@@ -183,8 +189,13 @@ mod tests {
 
     #[test]
     fn a_browser_s_numbers_are_passed_over() {
-        for name in ["7_1_shader_engine_3_12 (1).att", "7_1_shader_engine_3_12.att(2).zst"] {
+        for name in [
+            "7_1_shader_engine_3_12 (1).att",
+            "7_1_shader_engine_3_12.att(2).zst",
+            "Copy of 7_1_shader_engine_3_12.att",
+        ] {
             assert!(is_trace(name));
+            assert_eq!(TraceName::parse(name).prefix.as_deref(), Some("7"));
             assert_eq!(TraceName::parse(name).dispatch, Some(12));
         }
         assert_eq!(ObjectName::parse("7_gfx942_code_object_id_2 (1).out").unwrap().id, 2);

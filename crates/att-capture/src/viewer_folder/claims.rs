@@ -63,10 +63,9 @@ pub(super) fn traced_waves(
     files: &[WaveFile],
     unit: Option<TracedUnit>,
     occupancy: OccupancyReader<'_>,
-    is_packed: bool,
 ) -> io::Result<VecDeque<(WaveFile, Option<WaveInfo>)>> {
-    let grain = if is_packed { PACKED_CYCLES } else { 1 };
-    let key = |simd: u8, slot: u8, begin: i64| (simd, slot, begin.div_euclid(grain));
+    // A packed row has its time rounded down, and keeps that through an export.
+    let key = |simd: u8, slot: u8, begin: i64| (simd, slot, begin.div_euclid(PACKED_CYCLES));
     let launches = unit.map_or(Ok(Vec::new()), |unit| launches_on(unit, occupancy))?;
     let mut unclaimed: HashMap<_, _> =
         launches.into_iter().map(|wave| (key(wave.simd, wave.slot, wave.begin), wave)).collect();

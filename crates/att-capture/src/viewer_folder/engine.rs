@@ -91,6 +91,8 @@ struct WaveReplay<'a> {
     missing: Vec<String>,
     /// How many waves of the traced compute unit have no file, where no index says which should be there.
     unlisted_waves: u64,
+    /// Whether the launches of the engine are of none of its traced waves.
+    has_foreign_launches: bool,
     latest_dispatch: Option<u32>,
 }
 
@@ -123,7 +125,13 @@ impl<'a> WaveReplay<'a> {
             .get(&engine.number)
             .or(shared.traced_units.values().next())
             .copied();
-        let mut waiting = traced_waves(waves, unit, reader(), rows.is_packed)?;
+        let mut waiting = traced_waves(waves, unit, reader())?;
+        let launched = waiting.iter().filter(|(file, _)| file.name.is_some() && file.begin > 0);
+        let is_claimed = launched.map(|(_, launch)| launch.is_some()).max();
+        let has_foreign_launches = is_claimed == Some(false)
+            && unit.is_some()
+            && reader().next(i64::MAX)?.is_some()
+            && shared.flaws.is_empty();
         let mut unlisted_waves = 0;
         if engine.viewer.folder.file("filenames.json").is_none() {
             unlisted_waves = (waiting.len() - waves.len()) as u64;
@@ -148,6 +156,7 @@ impl<'a> WaveReplay<'a> {
             further_flaws: 0,
             missing: Vec::new(),
             unlisted_waves,
+            has_foreign_launches,
             latest_dispatch: None,
         })
     }
@@ -188,6 +197,7 @@ impl<'a> WaveReplay<'a> {
     fn play(&mut self) -> io::Result<()> {
         let shared = self.shared;
         let mut stream = raw::stream_info(self.engine.viewer.generation);
+        stream.engine = Some(self.engine.number);
         stream.is_traced_unit_unknown = self.unit.is_none();
         let any_simd = (stream.generation != Generation::Gfx9).then_some(0);
         (stream.traced_cu, stream.traced_simd) = self.unit.unwrap_or((0, any_simd));
@@ -249,6 +259,7 @@ impl<'a> WaveReplay<'a> {
         }
         let mut info = launch.unwrap_or_else(|| self.assume_launch());
         info.id = self.summary.waves;
+        info.engine = Some(self.engine.number);
         info.lanes = contents.lanes;
         info.simd = file.simd;
         info.slot = file.slot;
@@ -353,6 +364,12 @@ impl<'a> WaveReplay<'a> {
             faults.push(format!(
                 "filenames.json is missing, and so are the files of {count} of the traced waves"
             ));
+        }
+        if self.has_foreign_launches {
+            faults.push(
+                "occupancy.json has the launch of no traced wave, and so is of another run"
+                    .to_owned(),
+            );
         }
         // The first engine speaks for the files that all of them share.
         let is_first = self.engine.viewer.engines().next() == Some(self.engine.number);

@@ -7,6 +7,7 @@ use serde::Deserialize;
 use serde::de::IgnoredAny;
 
 use super::rows::time;
+use crate::provenance::ExportNote;
 use crate::store::Folder;
 
 /// A file's name, and the first and last time in it.
@@ -24,7 +25,8 @@ pub(crate) struct FolderIndex {
     pub(super) version: Option<IgnoredAny>,
     gfxip: Option<u8>,
     gfxv: Option<String>,
-    /// Only our own export has these three.
+    /// Only our own export has these four.
+    pub(super) note: ExportNote,
     generation: Option<String>,
     pub(super) target: Option<String>,
     traced_units: BTreeMap<u32, TracedUnit>,

@@ -18,6 +18,7 @@ use att_stream::{Code, Error, Generation, Listing, Pc, SpareListing};
 use crate::json;
 use crate::listing::json::{Numbering, pc_sampling, rocprofv2};
 use crate::listing::{self, Listings};
+use crate::provenance::Provenance;
 use crate::store::Folder;
 pub(crate) use engine::ReplayedEngine;
 use index::{FolderIndex, TracedUnit, WaveFile};
@@ -104,7 +105,7 @@ impl Library {
                 .unwrap_or_default(),
             entries: launches.entries(&numbering.functions),
             launches,
-            sites: Sites::new(&numbering.lines),
+            sites: Sites::new(&numbering.lines, &listing),
             listing,
             flaws,
         }
@@ -149,6 +150,7 @@ pub(crate) struct Viewer {
     pub(crate) target: Option<Target>,
     /// The mangled name of its kernel, if it has only one.
     pub(crate) only_kernel: Option<String>,
+    pub(crate) provenance: Arc<Provenance>,
     /// Whether it has several kernels and no record of their dispatches.
     pub(crate) merges_dispatches: bool,
     pub(crate) first_wave: Option<FirstWave>,
@@ -187,7 +189,9 @@ impl Viewer {
                 only_kernel: names
                     .first()
                     .filter(|name| names.len() == 1 && !name.contains(" / "))
-                    .map(|&name| name.clone()),
+                    .map(|&name| name.clone())
+                    .or(index.note.kernel.clone()),
+                provenance: Arc::new(index.note.provenance.clone()),
                 merges_dispatches: names.len() > 1 && !launches.has_dispatch_records(),
                 first_wave: FirstWave::among(&shared.waves),
                 engines,

@@ -52,21 +52,13 @@ pub(super) struct NumberRows<const N: usize> {
     tail: Vec<[i64; N]>,
     /// What makes a row of a single number, where one can stand for it.
     unpack: Option<fn(u64) -> [i64; N]>,
-    /// Whether any did.
-    pub(super) is_packed: bool,
 }
 
 impl<const N: usize> NumberRows<N> {
     const PER_BLOCK: usize = BLOCK_BYTES / NUMBER_BYTES / N;
 
     pub(super) fn new(spill: &Arc<Spill>) -> Self {
-        Self {
-            spill: spill.clone(),
-            blocks: Vec::new(),
-            tail: Vec::new(),
-            unpack: None,
-            is_packed: false,
-        }
+        Self { spill: spill.clone(), blocks: Vec::new(), tail: Vec::new(), unpack: None }
     }
 
     pub(super) fn unpacking_with(mut self, unpack: fn(u64) -> [i64; N]) -> Self {
@@ -196,7 +188,6 @@ impl<'de, const N: usize> Visitor<'de> for NumberRow<'_, N> {
             .0
             .unpack
             .ok_or_else(|| E::invalid_type(de::Unexpected::Unsigned(packed), &self))?;
-        self.0.is_packed = true;
         Ok(unpack(packed))
     }
 

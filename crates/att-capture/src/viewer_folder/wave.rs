@@ -1,12 +1,12 @@
 //! One wave's file, given out piece by piece.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::io;
 use std::sync::Arc;
 
 use crate::store::StoredFile;
 use att_records::raw::{self, PieceParts, Timing};
-use att_stream::{Category, Error, Pc, Sink, StateSpan, WaveInfo, WaveState};
+use att_stream::{Category, Diagnostic, Error, Listing, Pc, Sink, StateSpan, WaveInfo, WaveState};
 use serde::de::MapAccess;
 
 use super::rows::{Fields, JsonCursor, Members, NumberRows, Spill, pass_over, time};
@@ -14,25 +14,35 @@ use super::rows::{Fields, JsonCursor, Members, NumberRows, Spill, pass_over, tim
 /// How many instructions a piece has at most.
 const PIECE_INSTRUCTIONS: usize = 2048;
 
+/// The listing is of another kernel if more than one in so many of a piece's vector instructions lie elsewhere than
+/// on a vector instruction, and there are more than so many of those. The vendor itself misplaces a few.
+const STRAY_LIMIT: usize = 8;
+
 /// The instructions of a folder's listing, numbered as sites.
 #[derive(Debug)]
 pub(super) struct Sites {
     pub(super) pcs: Vec<Pc>,
+    /// For each site, whether its text is known to be of no vector arithmetic.
+    is_other_than_vector: Vec<bool>,
     /// The site of each line number. Profilers count lines from 0, so nearly all are in the vector.
     dense: Vec<u32>,
     sparse: HashMap<i64, u32>,
 }
 
 impl Sites {
-    pub(super) fn new(lines: &[(i64, Pc)]) -> Self {
+    pub(super) fn new(lines: &[(i64, Pc)], listing: &Listing) -> Self {
+        let others = listing.rows().filter(|(_, text, _)| !text.starts_with("v_"));
+        let others: HashSet<Pc> = others.map(|(pc, ..)| pc).collect();
         let mut sites = Self {
             pcs: vec![Pc::NULL],
+            is_other_than_vector: vec![false],
             dense: vec![0; 2 * lines.len() + 2],
             sparse: HashMap::new(),
         };
         for &(line, pc) in lines {
             let site = sites.pcs.len() as u32;
             sites.pcs.push(pc);
+            sites.is_other_than_vector.push(others.contains(&pc));
             match usize::try_from(line).ok().and_then(|line| sites.dense.get_mut(line)) {
                 Some(place) => *place = site,
                 None => drop(sites.sparse.insert(line, site)),
@@ -45,6 +55,16 @@ impl Sites {
     fn of(&self, line: i64) -> u32 {
         let dense = usize::try_from(line).ok().and_then(|line| self.dense.get(line));
         dense.or_else(|| self.sparse.get(&line)).copied().unwrap_or(0)
+    }
+
+    /// The index of the first record in `piece` that contradicts the listing, if too many do.
+    fn first_contradiction(&self, piece: &WaveBuffers) -> Option<usize> {
+        let is_vector = |&index: &usize| piece.timings[index].is(Category::Valu);
+        let vector = (0..piece.sites.len()).filter(is_vector);
+        let mut stray =
+            vector.clone().filter(|&index| self.is_other_than_vector[piece.sites[index] as usize]);
+        let count = stray.clone().count();
+        stray.next().filter(|_| count > STRAY_LIMIT && count * STRAY_LIMIT > vector.count())
     }
 }
 
@@ -108,6 +128,10 @@ pub(super) struct OpenWave {
     timeline: JsonCursor<2>,
     delivered: u64,
     has_begun: bool,
+    /// Whether the listing has turned out not to be its code, so that no more is placed.
+    has_mismatch: bool,
+    /// Where that was found, until it has been said.
+    mismatch: Option<Diagnostic>,
     /// Up to when its timeline has been delivered.
     timeline_end: i64,
     /// When its next piece begins.
@@ -122,6 +146,8 @@ impl OpenWave {
             timeline: JsonCursor::new(contents.timeline),
             delivered: 0,
             has_begun: false,
+            has_mismatch: false,
+            mismatch: None,
             timeline_end: info.begin,
             next_time: info.begin,
         }
@@ -146,8 +172,14 @@ impl OpenWave {
             buffers.timings.push(Timing::new(category, time(when), time(duration), time(stall)));
             buffers.sites.push(site);
             buffers.instructions += u64::from(category != Category::Context);
-            buffers.placed += u64::from(site != 0 && category != Category::Context);
         }
+        if let Some(sites) = sites {
+            self.hold_against(sites, buffers);
+        }
+        let is_placed =
+            |(timing, site): &(&Timing, &u32)| **site != 0 && !timing.is(Category::Context);
+        buffers.placed +=
+            buffers.timings.iter().zip(&buffers.sites).filter(is_placed).count() as u64;
         let next = self.instructions.peek()?.map(|[when, ..]| time(when));
         self.next_time = next.unwrap_or(self.info.end).max(self.next_time);
         while buffers.timeline.len() < 4 * PIECE_INSTRUCTIONS
@@ -161,6 +193,24 @@ impl OpenWave {
         Ok(next.is_none() && self.timeline.peek()?.is_none())
     }
 
+    /// Takes the places from the instructions in `buffers` if the listing is not their code.
+    fn hold_against(&mut self, sites: &Sites, buffers: &mut WaveBuffers) {
+        if !self.has_mismatch
+            && let Some(index) = sites.first_contradiction(buffers)
+        {
+            let pc = sites.pcs[buffers.sites[index] as usize];
+            let kind =
+                raw::mismatch(self.info.id, self.delivered + index as u64, pc, Category::Valu);
+            let mut diagnostic = raw::diagnostic(kind, 0);
+            diagnostic.dispatch = self.info.dispatch;
+            self.mismatch = Some(diagnostic);
+            self.has_mismatch = true;
+        }
+        if self.has_mismatch {
+            buffers.sites.fill(0);
+        }
+    }
+
     /// Gives `sink` the piece that is in `buffers`.
     pub(super) fn deliver(
         &mut self,
@@ -170,6 +220,9 @@ impl OpenWave {
         horizon: i64,
         sink: &mut dyn Sink,
     ) {
+        if let Some(mismatch) = self.mismatch.take() {
+            sink.diagnostic(&mismatch);
+        }
         let parts = PieceParts {
             info: &self.info,
             first: !std::mem::replace(&mut self.has_begun, true),

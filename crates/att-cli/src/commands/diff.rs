@@ -79,7 +79,7 @@ pub(crate) fn run(options: &Options, output: &mut dyn Write) -> Outcome {
         own.dispatches.extend(dispatch);
         let inspector =
             own.open(std::slice::from_ref(path), &[], options.window.usage(Reading::OnePass));
-        inspector.map(|inspector| inspector.within(options.window.window()))
+        inspector.map(|inspector| options.window.narrow(inspector))
     };
     let before = open(&options.before, &options.code_object_a, options.dispatch_a)?;
     let variants =
@@ -272,6 +272,9 @@ fn figures(pair: &Pair) -> Vec<(String, Change)> {
         ("span, cycles".to_owned(), pair.span_cycles),
         ("mean wave lifetime, cycles".to_owned(), pair.mean_lifetime_cycles),
     ];
+    if pair.conclusion.basis == Some("mean_duration_microseconds") {
+        rows.insert(0, ("mean of other launches, us".to_owned(), pair.mean_duration_microseconds));
+    }
     let classes = TimeClass::ALL.iter().zip(&pair.time_cycles_per_wave);
     rows.extend(
         classes.map(|(&class, &(_, change))| (format!("  {}", class_label(class)), change)),

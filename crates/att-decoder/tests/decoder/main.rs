@@ -4,6 +4,7 @@ mod cuts;
 mod index;
 mod layers;
 mod limits;
+mod live;
 mod rules;
 mod soup;
 mod streaming;

@@ -6,10 +6,11 @@ use std::sync::Arc;
 
 use arrow_array::builder::NullBufferBuilder;
 use arrow_array::{ArrayRef, DictionaryArray, Int64Array, StringArray, UInt32Array};
-use att_analysis::model::Iterations;
+use att_records::raw::PieceParts;
 use att_stream::{Category, WavePiece};
 
 use super::BATCH_ROWS;
+use super::chosen::ChosenRows;
 use super::origins::{Label, Origins};
 
 /// A batch with so many rows is likely to fill, and growing it step by step would copy it again and again.
@@ -62,10 +63,8 @@ pub(super) struct InstructionRows {
     columns: InstructionColumns,
     /// For each wave that has more pieces to come, the latest end of its placed instructions.
     ends: HashMap<u64, i64>,
-    /// By the index of the dispatch.
-    iterations: HashMap<Option<u32>, Option<Iterations>>,
-    /// The iterations of the latest piece.
-    numbers: Vec<Option<u64>>,
+    /// The idle cycles before each instruction of the latest piece.
+    idle: Vec<i64>,
 }
 
 impl InstructionRows {
@@ -73,8 +72,7 @@ impl InstructionRows {
         Self {
             columns: InstructionColumns::with_capacity(LIKELY_TO_FILL),
             ends: HashMap::new(),
-            iterations: HashMap::new(),
-            numbers: Vec::new(),
+            idle: Vec::new(),
         }
     }
 
@@ -82,11 +80,34 @@ impl InstructionRows {
         self.columns.origins.rows
     }
 
-    pub(super) fn forget_dispatch(&mut self, index: u32) {
-        self.iterations.remove(&Some(index));
+    /// Adds the instructions of `piece` that are among the `chosen`.
+    pub(super) fn add(&mut self, label: &Label, piece: &WavePiece<'_>, chosen: &ChosenRows) {
+        // As in AMD's totals, only placed instructions end an idle stretch.
+        let info = piece.info();
+        let mut end = self.ends.remove(&info.id).unwrap_or(info.begin);
+        self.idle.clear();
+        self.idle.extend(piece.instructions().map(|one| {
+            let cycles = (one.time - end).max(0);
+            end = if one.is_placed() { end.max(one.end()) } else { end };
+            cycles
+        }));
+        if !piece.is_last() {
+            self.ends.insert(info.id, end);
+        }
+        let whole = PieceParts::of(piece);
+        for run in &chosen.runs {
+            let part = PieceParts {
+                first_index: whole.first_index + run.start as u64,
+                timings: &whole.timings[run.clone()],
+                sites: &whole.sites[run.clone()],
+                ..whole
+            };
+            self.columns.idle.extend_from_slice(&self.idle[run.clone()]);
+            self.add_run(label, &part.into_piece(), &chosen.iterations[run.clone()]);
+        }
     }
 
-    pub(super) fn add(&mut self, label: &Label, piece: &WavePiece<'_>) {
+    fn add_run(&mut self, label: &Label, piece: &WavePiece<'_>, iterations: &[Option<u64>]) {
         let info = piece.info();
         let each = || piece.instructions();
         let count = each().len();
@@ -101,28 +122,8 @@ impl InstructionRows {
         columns.code_object.extend(each().map(|one| one.pc.code_object as i64));
         columns.address.extend(each().map(|one| one.pc.address as i64));
         append_presence(&mut columns.placed, each().map(|one| one.is_placed()));
-
-        // As in AMD's totals, only placed instructions end an idle stretch.
-        let mut end = self.ends.remove(&info.id).unwrap_or(info.begin);
-        columns.idle.extend(each().map(|one| {
-            let cycles = (one.time - end).max(0);
-            end = if one.is_placed() { end.max(one.end()) } else { end };
-            cycles
-        }));
-        if !piece.is_last() {
-            self.ends.insert(info.id, end);
-        }
-
-        let new = || Some(Iterations::new(label.as_ref()?.hottest_loop.clone()?));
-        match self.iterations.entry(info.dispatch).or_insert_with(new) {
-            Some(iterations) => iterations.number(piece, &mut self.numbers),
-            None => {
-                self.numbers.clear();
-                self.numbers.resize(count, None);
-            }
-        }
-        columns.iteration.extend(self.numbers.iter().map(|number| number.unwrap_or(0) as i64));
-        append_presence(&mut columns.in_loop, self.numbers.iter().map(Option::is_some));
+        columns.iteration.extend(iterations.iter().map(|number| number.unwrap_or(0) as i64));
+        append_presence(&mut columns.in_loop, iterations.iter().map(Option::is_some));
     }
 
     /// Takes out all rows.

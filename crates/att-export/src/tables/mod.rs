@@ -1,5 +1,6 @@
 //! A stream's records as Arrow tables, for Parquet and for whatever else takes columns.
 
+mod chosen;
 mod instructions;
 mod origins;
 mod row_builder;
@@ -12,13 +13,16 @@ use std::sync::Arc;
 use arrow_array::ArrayRef;
 pub use arrow_array::RecordBatch;
 use att_analysis::model::{Retimer, Walker};
+use att_analysis::window::{Clipper, Counting, Window};
 use att_analysis::words::counter_name;
 use att_analysis::{Analysis, Totals};
 use att_stream::{
-    Code, CounterSample, Dispatch, Occupancy, Sink, StreamInfo, StreamSummary, Wants, WavePiece,
+    Code, CounterSample, Dispatch, Generation, Occupancy, Sink, StreamInfo, StreamSummary, Wants,
+    WavePiece,
 };
 
 use crate::listing::source_text;
+use chosen::ChosenRows;
 use instructions::InstructionRows;
 pub use origins::DispatchLabel;
 use origins::{Label, Origins};
@@ -39,6 +43,8 @@ pub struct TableSource<'a> {
     pub engine: Option<u32>,
     /// The code that it ran.
     pub code: &'a Code,
+    /// The part of each dispatch that has rows. Only the totals of the code are cut to it, and other rows stay whole.
+    pub window: &'a Window,
     /// The names of the streamed counters, in order.
     pub counter_names: &'a [String],
     /// The label of the dispatch with this index in the stream, or of the waves from before the first.
@@ -55,6 +61,10 @@ pub struct TableRows<'a> {
     builders: [Option<RowBuilder>; Table::ALL.len()],
     /// By the index of the dispatch.
     totals: BTreeMap<Option<u32>, Totals>,
+    /// Likewise, if there is a window.
+    clippers: BTreeMap<Option<u32>, Clipper<'a>>,
+    chosen: ChosenRows,
+    generation: Generation,
     walker: Option<(Retimer, Walker)>,
     /// The time and index of each dispatch, if there is a table of counters.
     dispatches: Vec<(i64, u32)>,
@@ -76,6 +86,9 @@ impl<'a> TableRows<'a> {
             builders: Table::ALL
                 .map(|table| is_built_by_row(table).then(|| RowBuilder::new(table))),
             totals: BTreeMap::new(),
+            clippers: BTreeMap::new(),
+            chosen: ChosenRows::default(),
+            generation: Generation::Gfx9,
             walker: None,
             dispatches: Vec::new(),
         }
@@ -112,11 +125,32 @@ impl<'a> TableRows<'a> {
         }
     }
 
+    fn add_totals(&mut self, label: &Label, piece: &WavePiece<'_>) {
+        let TableSource { window, code, .. } = self.source;
+        let dispatch = piece.info().dispatch;
+        let totals = self.totals.entry(dispatch).or_default();
+        if window.is_whole() {
+            return totals.wave(piece);
+        }
+        let hottest_loop = label.as_ref().and_then(|label| label.hottest_loop.as_ref());
+        let new = || Clipper::new(window, code, self.generation, hottest_loop);
+        self.clippers.entry(dispatch).or_insert_with(new).clip(piece, |counting, clipped| {
+            if counting == Counting::Within {
+                totals.wave(clipped);
+            }
+        });
+    }
+
     fn add_waits(&mut self, label: &Label, piece: &WavePiece<'_>) {
         let Some(builder) = &mut self.builders[Table::Waits as usize] else { return };
         let Some((retimer, walker)) = &mut self.walker else { return };
         walker.walk(&retimer.retime(piece), |executed| {
             let wait = executed.instruction;
+            let index = executed.position.saturating_sub(piece.first_index()) as usize;
+            let iteration = self.chosen.iterations.get(index).copied().flatten();
+            if !self.source.window.has_instruction(wait.time, iteration) {
+                return;
+            }
             for access in executed.awaited {
                 let pc = piece.pcs()[access.site.index()];
                 row!(
@@ -198,6 +232,7 @@ impl Sink for TableRows<'_> {
 
     fn begin(&mut self, stream: &StreamInfo) {
         let code = self.source.code;
+        self.generation = stream.generation;
         self.walker = Some((
             Retimer::new(code, stream.generation),
             Walker::new(code.clone(), stream.generation),
@@ -211,26 +246,31 @@ impl Sink for TableRows<'_> {
     }
 
     fn dispatch_end(&mut self, index: u32) {
-        if let Some(instructions) = &mut self.instructions {
-            instructions.forget_dispatch(index);
-        }
+        self.chosen.forget_dispatch(index);
+        self.clippers.remove(&Some(index));
         if let Some(totals) = self.totals.remove(&Some(index)) {
             self.add_code(Some(index), totals);
         }
     }
 
     fn wave(&mut self, piece: &WavePiece<'_>) {
-        let dispatch = piece.info().dispatch;
-        let label = (self.source.label_of)(dispatch);
-        if self.tables.contains(&Table::Code) {
-            self.totals.entry(dispatch).or_default().wave(piece);
+        let info = piece.info();
+        let window = self.source.window;
+        if !window.has_wave(info.id) {
+            return;
         }
+        let label = (self.source.label_of)(info.dispatch);
+        if self.tables.contains(&Table::Code) {
+            self.add_totals(&label, piece);
+        }
+        self.chosen.choose(&label, piece, window);
         self.make_room(Some(piece.instructions().len()));
         if let Some(instructions) = &mut self.instructions {
-            instructions.add(&label, piece);
+            instructions.add(&label, piece, &self.chosen);
         }
         self.add_waits(&label, piece);
-        if piece.is_last() {
+        let cycles = window.cycles();
+        if piece.is_last() && info.begin < cycles.end && info.end.max(info.begin) >= cycles.start {
             self.add_wave(&label, piece);
         }
         self.hand_over_built(BATCH_ROWS);
@@ -238,9 +278,12 @@ impl Sink for TableRows<'_> {
 
     fn occupancy(&mut self, records: &[Occupancy]) {
         let Some(builder) = &mut self.builders[Table::Occupancy as usize] else { return };
+        let cycles = self.source.window.cycles();
         for alike in records.chunk_by(|one, next| one.dispatch == next.dispatch) {
             let label = (self.source.label_of)(alike[0].dispatch);
-            for &Occupancy { time, is_start, cu, simd, slot, pc, .. } in alike {
+            for &Occupancy { time, is_start, cu, simd, slot, pc, .. } in
+                alike.iter().filter(|record| cycles.contains(&record.time))
+            {
                 let entry = Some(pc).filter(|entry| !entry.is_null());
                 row!(
                     builder,
@@ -262,7 +305,8 @@ impl Sink for TableRows<'_> {
 
     fn counters(&mut self, samples: &[CounterSample]) {
         let Some(builder) = &mut self.builders[Table::Counters as usize] else { return };
-        for sample in samples {
+        let cycles = self.source.window.cycles();
+        for sample in samples.iter().filter(|sample| cycles.contains(&sample.time)) {
             // A sample counts for the latest dispatch before it.
             let earlier = self.dispatches.partition_point(|&(time, _)| time <= sample.time);
             let label =

@@ -53,6 +53,7 @@ pub struct ViewerFolder {
     folder: PathBuf,
     code: Code,
     counter_names: Vec<String>,
+    note: Value,
     /// `None` if source files are not copied.
     source_reader: Option<SourceReader>,
     generation: Generation,
@@ -80,6 +81,7 @@ impl ViewerFolder {
             folder,
             code,
             counter_names: Vec::new(),
+            note: json!({}),
             source_reader: None,
             generation: Generation::Gfx9,
             traced_units: Default::default(),
@@ -97,6 +99,12 @@ impl ViewerFolder {
     #[must_use]
     pub fn with_counter_names(self, counter_names: Vec<String>) -> Self {
         Self { counter_names, ..self }
+    }
+
+    /// Keeps a JSON object in the folder's index, for whoever reads the folder back.
+    #[must_use]
+    pub fn with_note(self, note: Value) -> Self {
+        Self { note, ..self }
     }
 
     /// Copies in the source files that `read` gives. It is called with the path in the debug information,
@@ -191,9 +199,9 @@ impl ViewerFolder {
             "version": VERSION, "gfxip": generation.major(),
             "gfxv": if generation == Generation::Gfx9 { "vega" } else { "navi" },
             "global_begin_time": 0, "counter_names": self.counter_names,
-            // The viewer passes over these three. They let the folder be read back as what it was.
+            // The viewer passes over these four. They let the folder be read back as what it was.
             "generation": generation.name(), "target": target.map(|target| target.name()),
-            "traced_units": self.traced_units,
+            "traced_units": self.traced_units, "note": self.note,
         });
         let files = [
             ("wave_filenames", "{}", engines.waves),

@@ -8,7 +8,7 @@ mod realtime;
 
 use std::sync::Arc;
 
-use att_records::{Dispatch, Event, EventKind, Limit, Pc, Realtime, record};
+use att_records::{AddressTable, Dispatch, Event, EventKind, Limit, Pc, Realtime, record};
 use smallvec::SmallVec;
 
 use channel::{Channel, ChannelMessage};
@@ -232,6 +232,22 @@ impl Registers {
     #[inline]
     pub fn resolve_late(&mut self, pc: Pc) -> Pc {
         if pc.code_object == 0 { self.objects.from_start.translate(pc.address) } else { pc }
+    }
+
+    /// The code objects that are loaded now.
+    pub fn table(&self) -> AddressTable {
+        self.objects.live.snapshot()
+    }
+
+    /// Whether the profiler is known to announce code objects.
+    pub fn has_markers(&self) -> bool {
+        self.proven
+    }
+
+    /// Forgets the messages that a gap in the stream has cut in two.
+    pub fn interrupt(&mut self) {
+        self.channel = Channel::default();
+        self.realtime = RealtimePackets::default();
     }
 
     /// The ids of the loaded code objects, in order of loading.

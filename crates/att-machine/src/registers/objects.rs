@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use att_codeobj::AddressTable;
+use att_records::AddressTable;
 
 /// How many code objects can be loaded at once. Further markers are dropped.
 pub const MAX_CODE_OBJECTS: usize = 16_384;

@@ -53,11 +53,11 @@ class Inputs:
 
 
 def path_text(path: PathLike) -> str:
-    """No shell stands before a notebook, so `~` is expanded here."""
+    """No shell stands before a notebook, so `~` is expanded here. And the working folder can change."""
     text = os.fspath(path)
     if not isinstance(text, str):
         raise TypeError("expected a path; give several files in memory as {name: bytes}")
-    return os.path.expanduser(text)
+    return os.path.join(os.getcwd(), os.path.expanduser(text))
 
 
 def check_unsigned(**numbers: int | None) -> None:

@@ -6,7 +6,8 @@ import json
 import operator
 import os
 import sys
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
+from functools import partial
 from typing import TYPE_CHECKING, Any, Literal, TypeVar
 
 from . import _health, _native, reports
@@ -162,7 +163,11 @@ class Profile:
         """
         variants = [_checked(variant)._with(window)._selected for variant in (later, *more)]
         question = json.dumps({"ask": "diff", "same_work": same_work})
-        return _report(reports.Diff, self._with(window)._selected.ask(question, variants))
+        selected = self._with(window)._selected
+        arguments = ["diff", "--same-work"] if same_work else ["diff"]
+        return _report(
+            reports.Diff, selected.ask(question, variants), partial(selected.text, arguments, variants)
+        )
 
     def page(
         self,
@@ -182,31 +187,33 @@ class Profile:
     def table(
         self,
         name: Literal["instructions", "waves", "occupancy", "counters", "code", "waits"],
-        **selection: Unpack[Selection],
+        **window: Unpack[Window],
     ) -> Table:
         """One table of the Parquet export, as an Arrow stream."""
         _native.table_schema(name)
-        return Table(self._with(selection), name)
+        profile = self._with(window)
+        profile._selected.check_selection()
+        return Table(profile, name)
 
-    def instructions(self, **selection: Unpack[Selection]) -> Table:
+    def instructions(self, **window: Unpack[Window]) -> Table:
         """A row for each executed instruction."""
-        return self.table("instructions", **selection)
+        return self.table("instructions", **window)
 
-    def occupancy(self, **selection: Unpack[Selection]) -> Table:
+    def occupancy(self, **window: Unpack[Window]) -> Table:
         """A row for each start and end of a wave, on every compute unit."""
-        return self.table("occupancy", **selection)
+        return self.table("occupancy", **window)
 
-    def counters(self, **selection: Unpack[Selection]) -> Table:
+    def counters(self, **window: Unpack[Window]) -> Table:
         """A row for each sample of each streamed counter."""
-        return self.table("counters", **selection)
+        return self.table("counters", **window)
 
-    def code(self, **selection: Unpack[Selection]) -> Table:
+    def code(self, **window: Unpack[Window]) -> Table:
         """A row for each instruction of the code that ran, with its text, source line and totals."""
-        return self.table("code", **selection)
+        return self.table("code", **window)
 
-    def write_parquet(self, folder: PathLike, **selection: Unpack[Selection]) -> reports.Health:
+    def write_parquet(self, folder: PathLike, **window: Unpack[Window]) -> reports.Health:
         """Writes all tables into a new folder."""
-        return self._with(selection)._export("parquet", folder, is_detailed=False)
+        return self._with(window)._export("parquet", folder, is_detailed=False)
 
     def write_compute_viewer(
         self, folder: PathLike, *, sources: bool = True, **selection: Unpack[Selection]
@@ -226,7 +233,7 @@ class Profile:
     def __repr__(self) -> str:
         name = repr(self._inputs.paths[0]) if self._inputs.paths else "in memory"
         count = len(self.traces)
-        chosen = [f", {key}={','.join(values)}" for key, values in vars(self._choices).items() if values]
+        chosen = [f", {words}" for words in self._choices.in_words()]
         return f"<Profile {name}: {count:,} {'trace' if count == 1 else 'traces'}{''.join(chosen)}>"
 
     def _with(self, keywords: Mapping[str, Any]) -> Profile:
@@ -234,8 +241,12 @@ class Profile:
 
     def _ask(self, kind: type[R], keywords: Mapping[str, Any], **options: object) -> R:
         """Each report is named after its question."""
-        question = json.dumps({"ask": kind.__name__.lower(), **options}, default=operator.index)
-        return _report(kind, self._with(keywords)._selected.ask(question, []))
+        name = kind.__name__.lower()
+        question = json.dumps({"ask": name, **options}, default=operator.index)
+        selected = self._with(keywords)._selected
+        # No command lists the dispatches alone.
+        text = None if kind is reports.Dispatches else partial(selected.text, [name, *_flags(options)], [])
+        return _report(kind, selected.ask(question, []), text)
 
     def _export(self, format: str, path: PathLike, is_detailed: bool) -> reports.Health:
         with staged(path) as unfinished:
@@ -251,11 +262,19 @@ def _checked(other: Profile) -> Profile:
     return other
 
 
-def _report(kind: type[R], answer: tuple[bytes, str]) -> R:
+def _flags(options: Mapping[str, Any]) -> list[str]:
+    """The command's spelling of the options of a request."""
+    given = {name: value for name, value in options.items() if value is not None}
+    return [
+        f"--{name}={value:x}" if name == "around" else f"--{name}={value}" for name, value in given.items()
+    ]
+
+
+def _report(kind: type[R], answer: tuple[bytes, str], text: Callable[[], str | None] | None) -> R:
     output, health_text = answer
     data = json.loads(output)
     health = _health.parse(health_text)
     # A check always names its files, so it reports even a capture of which nothing can be read.
     if not any(value for value in data.values() if isinstance(value, list)):
         _health.raise_first_error(health)
-    return kind(data, _health.warn(health))
+    return kind(data, _health.warn(health), text)

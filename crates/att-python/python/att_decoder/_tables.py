@@ -1,15 +1,21 @@
 """Tables, for any library that takes Arrow's PyCapsule interface."""
 
+import html
+import json
 import os
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from . import _health, _native
 from .errors import RequestError
-from .reports import Health
+from .reports import Health, Record, Rows
+from .reports._record import Row
 
 if TYPE_CHECKING:
     from ._profile import Profile
+
+
+_PREVIEW_ROWS = 5
 
 
 class Batch:
@@ -42,6 +48,26 @@ class Table:
         self._profile = profile
         self.name = name
         self.health = None
+        self._length: int | None = None
+
+    @property
+    def columns(self) -> list[str]:
+        """The names of its columns."""
+        return _native.table_columns(self.name)
+
+    def head(self, count: int = _PREVIEW_ROWS) -> Rows[Record]:
+        """Its first rows. Only as much is decoded as they need."""
+        rows: list[list[Any]] = []
+        batches = self.batches()
+        while len(rows) < count and (batch := next(batches, None)) is not None:
+            rows += json.loads(batch._rows.first_rows(count - len(rows)))
+        return Rows(Row(dict(zip(self.columns, row, strict=True))) for row in rows)
+
+    def __len__(self) -> int:
+        """The first call decodes all of it."""
+        if self._length is None:
+            self._length = sum(len(batch) for batch in self.batches())
+        return self._length
 
     def batches(self) -> Iterator[Batch]:
         """The rows in order, some 130,000 at a time."""
@@ -60,7 +86,13 @@ class Table:
         return self._read().stream()
 
     def __repr__(self) -> str:
-        return f"<Table {self.name} of {self._profile!r}, for Polars, pandas, PyArrow or DuckDB>"
+        return f"{self._title()}\n{self.head()!r}"
+
+    def _repr_html_(self) -> str:
+        return f"<div>{html.escape(self._title())}{self.head()._repr_html_()}</div>"
+
+    def _title(self) -> str:
+        return f"<Table {self.name} of {self._profile!r}, for Polars, pandas, PyArrow or DuckDB> begins:"
 
     def _read(self) -> _native.Reader:
         return self._profile._selected.read_table(self.name, self._end)

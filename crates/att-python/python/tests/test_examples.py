@@ -32,3 +32,15 @@ def test_a_fleet_on_a_local_cluster_becomes_one_dataset(tmp_path):
         (str(copy), "done", span),
         (str(tmp_path / "absent"), "unusable", None),
     }
+
+
+@pytest.mark.parametrize("name", sample_and("hardware/gfx950-triton-gemm"))
+def test_the_live_back_end_gives_the_stalls_of_hotspots_by_line(name):
+    command = [ROOT / "target" / "debug" / "examples" / "live_chunks", capture(name)]
+    rows = subprocess.run(command, capture_output=True, text=True, check=True).stdout.splitlines()
+    spots = att_json("hotspots", capture(name), "--by", "line")["dispatches"][0]["hotspots"]
+    expected = {
+        " < ".join(f"{at['file']}:{at['line']}" for at in spot["source"]): spot["stall_cycles"]
+        for spot in spots
+    }
+    assert {row[13:]: int(row[:12]) for row in rows} == expected

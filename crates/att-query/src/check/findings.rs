@@ -1,10 +1,11 @@
 //! What was found wrong, each with its remedy.
 
 use att_analysis::measures::Contradiction;
+use att_analysis::named::Name;
 use att_decoder::{
     Diagnostic, DiagnosticKind, Distrust, ErrorKind, Limit, Pc, Severity, Tool, Trace,
 };
-use serde::{Serialize, Serializer};
+use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
 use super::Recapture;
@@ -16,14 +17,14 @@ const SAME_BUILD: &str =
 /// Something that is wrong with a dispatch or a file, or deserves a remark.
 ///
 /// Its JSON has further fields, which depend on the kind.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct CheckFinding {
     /// A short name in snake case, such as `packet_loss`.
-    pub kind: &'static str,
+    #[serde(deserialize_with = "att_analysis::named::read")]
+    pub kind: Name,
     /// How much it matters.
-    #[serde(serialize_with = "severity_name")]
     #[cfg_attr(feature = "schema", schemars(with = "String"))]
     pub severity: Severity,
     /// What was found.
@@ -39,9 +40,7 @@ pub struct CheckFinding {
     details: Map<String, Value>,
 }
 
-fn severity_name<S: Serializer>(severity: &Severity, serializer: S) -> Result<S::Ok, S::Error> {
-    serializer.serialize_str(severity.name())
-}
+att_analysis::equal_as_json!(CheckFinding);
 
 impl CheckFinding {
     pub(super) fn new(

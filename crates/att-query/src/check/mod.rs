@@ -4,9 +4,10 @@ mod absence;
 mod findings;
 mod recapture;
 
-use att_analysis::{Overview, Parts};
+use att_analysis::named::Name;
+use att_analysis::{Overview, Parts, Shortfall};
 use att_decoder::{ErrorKind, Severity, Trace};
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use crate::dispatch::JoinedDispatch;
 use crate::driver::{Plan, gather};
@@ -19,7 +20,7 @@ pub use findings::CheckFinding;
 pub use recapture::Recapture;
 
 /// The result of [`Inspector::check`].
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct Check {
@@ -38,8 +39,10 @@ pub struct Check {
     pub health: Health,
 }
 
+att_analysis::equal_as_json!(Check);
+
 /// How far a dispatch or a file can be trusted.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
@@ -75,7 +78,7 @@ impl Verdict {
 }
 
 /// A verdict with its grounds.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct Judgement {
@@ -108,7 +111,7 @@ impl Judgement {
 }
 
 /// What is said about a dispatch.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct DispatchVerdict {
@@ -121,7 +124,7 @@ pub struct DispatchVerdict {
 }
 
 /// What is said about a file.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct FileVerdict {
@@ -136,12 +139,13 @@ pub struct FileVerdict {
 }
 
 /// What is known of the stream in a file.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct StreamFigures {
     /// Its format, if it has a valid header.
-    pub generation: Option<&'static str>,
+    #[serde(deserialize_with = "att_analysis::named::read")]
+    pub generation: Option<Name>,
     /// Its shader engine.
     pub engine: Option<u32>,
     /// Its length.
@@ -214,10 +218,21 @@ impl Grounds {
                 "see the files below",
             ));
         }
+        if dispatch.seen.shortfalls.contains(&Shortfall::RunningWaves) {
+            findings.push(CheckFinding::of_capture(
+                "unfinished_waves",
+                Severity::Damage,
+                Shortfall::RunningWaves.to_string(),
+                Recapture::LargerBuffer,
+                dispatch.trace(),
+            ));
+        }
         let placed = profile.placed_hits();
         let unplaced = profile.unplaced_hits();
         let mut absence = None;
-        if dispatch.seen.waves == 0 {
+        if dispatch.seen.is_unread && placed + unplaced == 0 {
+            // The missing file is the cause.
+        } else if dispatch.seen.waves == 0 {
             absence = Some(absence::explain_absence(active_units, dispatch.trace()));
         } else if profile.waves == 0 {
             absence = Some(CheckFinding::of_capture(
@@ -270,11 +285,12 @@ impl Inspector {
     pub fn check(&self) -> Result<Check, Error> {
         let pass = Pass::new(self)?;
         let mut grounds = Vec::new();
-        let healths =
-            gather(&pass, &Plan::measures(Parts::TOTALS | Parts::OCCUPANCY), Grounds::of, |one| {
-                grounds.push(one);
-                Ok(())
-            })?;
+        // Files of samples can be damaged too.
+        let plan = Plan::measures(Parts::TOTALS | Parts::OCCUPANCY).with_samples();
+        let healths = gather(&pass, &plan, Grounds::of, |one| {
+            grounds.push(one);
+            Ok(())
+        })?;
         let mut health = self.health();
         if pass.matched_nothing() {
             return Err(Error::nothing(MATCHED_NOTHING).after(health));

@@ -5,9 +5,10 @@ mod companions;
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::fs::{self, File};
 use std::io::{self, BufWriter, Read, Write};
-use std::ops::Range;
+use std::ops::{Range, RangeBounds};
 use std::path::{Path, PathBuf};
 
+use att_analysis::window::NumberRange;
 use att_decoder::{Cut, Group, Trace};
 
 use crate::pass::{Job, MATCHED_NOTHING, Pass};
@@ -43,7 +44,7 @@ impl Inspector {
     ///
     /// Fails if the selection matches nothing in sound traces, or the work is cancelled.
     pub fn cut(&self) -> Result<Cuts<'_>, Error> {
-        self.plan_cuts((!self.selection.picks_dispatches()).then_some(0..u64::MAX))
+        self.plan_cuts((!self.selection.picks_dispatches()).then_some(NumberRange::ALL))
     }
 
     /// Plans a standalone trace of the tokens that start within `bytes`, for each selected trace.
@@ -51,11 +52,11 @@ impl Inspector {
     /// # Errors
     ///
     /// As [`cut`](Self::cut).
-    pub fn cut_bytes(&self, bytes: Range<u64>) -> Result<Cuts<'_>, Error> {
-        self.plan_cuts(Some(bytes))
+    pub fn cut_bytes(&self, bytes: impl RangeBounds<u64>) -> Result<Cuts<'_>, Error> {
+        self.plan_cuts(Some(NumberRange::of(bytes)))
     }
 
-    fn plan_cuts(&self, bytes: Option<Range<u64>>) -> Result<Cuts<'_>, Error> {
+    fn plan_cuts(&self, bytes: Option<NumberRange>) -> Result<Cuts<'_>, Error> {
         let pass = Pass::new(self)?;
         let plan = |job: &Job<'_>, _| {
             let mut filter = pass.filter(job);

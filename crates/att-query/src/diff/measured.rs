@@ -1,10 +1,10 @@
 //! Boiling each dispatch of a capture down to what is compared.
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap, HashSet};
 
 use att_analysis::compare::{Circumstances, Compared, Digest, LaunchTiming, OtherTimings};
 use att_analysis::{Overview, Parts};
-use att_capture::Launch;
+use att_capture::{Launch, UntracedLaunches};
 
 use super::pair::Side;
 use crate::dispatch::JoinedDispatch;
@@ -78,21 +78,36 @@ impl MeasuredCapture {
                 );
             }
         }
-        Compared { digests: &self.digests, untraced_microseconds, is_damaged: self.is_damaged }
+        let mut other_kernels = BTreeMap::new();
+        if self.is_timed() && other.is_timed() {
+            let symbols = self.symbols.values().chain(other.symbols.values());
+            let traced: HashSet<String> =
+                symbols.map(|symbol| UntracedLaunches::name_of(symbol)).collect();
+            for (name, nanoseconds) in self.inspector.capture().untraced_launches().by_kernel() {
+                if !traced.contains(name) {
+                    other_kernels
+                        .insert(name.to_owned(), nanoseconds / NANOSECONDS_PER_MICROSECOND);
+                }
+            }
+        }
+        Compared {
+            digests: &self.digests,
+            untraced_microseconds,
+            other_kernels,
+            lists_launches: self.is_timed(),
+            is_damaged: self.is_damaged,
+        }
     }
 
-    /// The microseconds of the kernels that only its side files have, if it has any and nothing is picked.
-    pub(super) fn microseconds_of_other_kernels(&self) -> Option<f64> {
-        let untraced = self.inspector.capture().untraced_launches();
-        let of_own: f64 = self.symbols.values().map(|symbol| untraced.nanoseconds_of(symbol)).sum();
-        let is_timed = self.sides.iter().any(|side| side.launch.is_some());
-        (is_timed && self.has_all_launches())
-            .then(|| (untraced.total_nanoseconds() - of_own) / NANOSECONDS_PER_MICROSECOND)
+    /// Whether its own side files list all its launches, and nothing is picked. An export keeps only its own.
+    fn is_timed(&self) -> bool {
+        let is_listed = self.inspector.capture().untraced_launches().is_listed();
+        is_listed && self.has_all_launches() && self.sides.iter().any(|side| side.launch.is_some())
     }
 
     /// Whether the question is about more than some chosen dispatches, or some part of each.
     fn has_all_launches(&self) -> bool {
-        self.inspector.selection.dispatches.is_empty() && self.inspector.window.is_whole()
+        !self.inspector.selection.has_dispatches() && self.inspector.window.is_whole()
     }
 }
 
@@ -128,6 +143,8 @@ fn timing(launch: Launch) -> LaunchTiming {
         size: (launch.grid, launch.workgroup),
         others: launch.others.map(|others| OtherTimings {
             count: others.count,
+            mean: microseconds(others.mean_nanoseconds),
+            deviation: microseconds(others.deviation_nanoseconds),
             median: microseconds(others.median_nanoseconds),
             quartile_range: microseconds(
                 others.upper_quartile_nanoseconds - others.lower_quartile_nanoseconds,

@@ -5,7 +5,7 @@ mod pair;
 
 use att_analysis::compare::{CaptureVerdict, ComparedCaptures, JudgedPair, compare};
 use att_analysis::words::decimal;
-use serde::{Serialize, Serializer};
+use serde::{Deserialize, Serialize, Serializer};
 
 use crate::info::DispatchInfo;
 use crate::{Error, Health, Inspector, Level, SCHEMA};
@@ -54,8 +54,17 @@ impl Variant {
 
     /// Says so if kernels that the verdict does not cover take much longer.
     fn untraced_growth(&self, before: &MeasuredCapture) -> Option<String> {
-        let a = before.microseconds_of_other_kernels()?;
-        let b = self.capture.microseconds_of_other_kernels()?;
+        let sides = [before.against(&self.capture), self.capture.against(before)];
+        // Those that are new are in the verdict.
+        let [a, b]: [f64; 2] = [0, 1].map(|side| {
+            let is_shared = |name: &str| sides[1 - side].other_kernels.contains_key(name);
+            sides[side]
+                .other_kernels
+                .iter()
+                .filter(|(name, _)| is_shared(name))
+                .map(|(_, time)| time)
+                .sum()
+        });
         let traced: f64 = self.outcome.pairs.iter().map(JudgedPair::weight).sum();
         (b - a > MENTIONED_GROWTH * a.max(traced)).then(|| {
             let name = &self.outcome.verdict.variant;
@@ -160,6 +169,16 @@ impl Comparison {
         self.variants.first()?.pair(&self.before, self.before.sides.iter().position(is_meant)?)
     }
 
+    /// All of it at once, as its JSON reads back.
+    pub fn report(&self) -> DiffReport {
+        DiffReport {
+            schema: SCHEMA,
+            verdicts: self.verdicts().cloned().collect(),
+            pairs: self.pairs().collect(),
+            unpaired_dispatches: self.unpaired_dispatches(),
+        }
+    }
+
     /// How many pairs there are.
     pub fn pair_count(&self) -> usize {
         self.variants.iter().map(|variant| variant.outcome.pairs.len()).sum()
@@ -196,19 +215,29 @@ struct Rank {
     weight: f64,
 }
 
-/// Two or more captures, compared.
+/// A [`DiffReport`] whose pairs are worked out as they are written.
 #[derive(Serialize)]
-#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
-pub(crate) struct DiffReport<'a> {
+struct LazyReport<'a> {
     schema: u32,
-    /// What each variant comes to as a whole.
     verdicts: Vec<&'a CaptureVerdict>,
-    /// The pairs of dispatches, in the order of A and then of the variants.
     #[serde(serialize_with = "serialize_pairs")]
-    #[cfg_attr(feature = "schema", schemars(with = "Vec<Pair>"))]
     pairs: &'a Comparison,
-    /// How many dispatches have no partner.
     unpaired_dispatches: usize,
+}
+
+/// Two or more captures, compared.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[non_exhaustive]
+pub struct DiffReport {
+    /// [`SCHEMA`].
+    pub schema: u32,
+    /// What each variant comes to as a whole.
+    pub verdicts: Vec<CaptureVerdict>,
+    /// The pairs of dispatches, in the order of A and then of the variants.
+    pub pairs: Vec<Pair>,
+    /// How many dispatches have no partner.
+    pub unpaired_dispatches: usize,
 }
 
 /// One pair at a time, since each has all its instructions.
@@ -223,7 +252,7 @@ impl Serialize for Comparison {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         let verdicts = self.verdicts().collect();
         let unpaired_dispatches = self.unpaired_dispatches();
-        DiffReport { schema: SCHEMA, verdicts, pairs: self, unpaired_dispatches }
+        LazyReport { schema: SCHEMA, verdicts, pairs: self, unpaired_dispatches }
             .serialize(serializer)
     }
 }

@@ -3,8 +3,9 @@
 use std::collections::BTreeSet;
 
 use att_analysis::compare::{Conclusion, Digest, JudgedPair, PairWarning};
+use att_analysis::named::Name;
 use att_analysis::{Alignment, TimeClass};
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use crate::info::DispatchInfo;
 
@@ -13,7 +14,7 @@ use att_analysis::words::{share, unit_name};
 use att_capture::Launch;
 
 /// A figure of A and of B.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct Change {
@@ -41,7 +42,7 @@ impl Change {
 }
 
 /// One dispatch of a pair.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct Side {
@@ -55,7 +56,7 @@ pub struct Side {
 }
 
 /// A loop and its partner. `None` marks what only the other has.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct LoopPair {
@@ -70,8 +71,10 @@ pub struct LoopPair {
     pub iterations_per_wave: Change,
 }
 
+att_analysis::equal_as_json!(LoopPair);
+
 /// An instruction and its partner. `None` marks what only the other has.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct InstructionPair {
@@ -84,14 +87,16 @@ pub struct InstructionPair {
 }
 
 /// A rule that gave advice for either dispatch.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct AdviceChange {
     /// Its name.
-    pub rule: &'static str,
+    #[serde(deserialize_with = "att_analysis::named::read")]
+    pub rule: Name,
     /// `gone`, `new` or `stays`.
-    pub change: &'static str,
+    #[serde(deserialize_with = "att_analysis::named::read")]
+    pub change: Name,
     /// Its bound, where it gave any.
     pub gain_bound_share: Change,
 }
@@ -128,7 +133,7 @@ fn iteration_mix(sides: [&Digest; 2]) -> Vec<(&'static str, Change)> {
 }
 
 /// A dispatch of A and its partner in B.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct Pair {
@@ -144,6 +149,8 @@ pub struct Pair {
     pub warnings: Vec<PairWarning>,
     /// The median duration of the launches like it that were not traced, where a side file has any.
     pub median_duration_microseconds: Change,
+    /// Their mean, which counts only where some launches changed and the median did not follow.
+    pub mean_duration_microseconds: Change,
     /// How long the dispatch took on the whole GPU, where a side file says.
     pub duration_microseconds: Change,
     /// From its first launch to its last end, unless the trace ends before that.
@@ -151,9 +158,9 @@ pub struct Pair {
     /// The same in real time, where the trace has a clock.
     pub span_microseconds: Change,
     /// The executions in the mean iteration of the hottest loop, by the name of their unit.
-    #[serde(serialize_with = "att_analysis::figures::in_order")]
+    #[serde(with = "att_analysis::named::in_order")]
     #[cfg_attr(feature = "schema", schemars(with = "std::collections::BTreeMap<String, Change>"))]
-    pub executions_per_iteration: Vec<(&'static str, Change)>,
+    pub executions_per_iteration: Vec<(Name, Change)>,
     /// The advice for either. This, the loops and the instructions are there only if both have their code.
     pub advice: Vec<AdviceChange>,
     /// The mean lifetime of a wave.
@@ -161,9 +168,9 @@ pub struct Pair {
     /// The instructions that it executed.
     pub executions_per_wave: Change,
     /// Its cycles, by the [name](TimeClass::name) of their class, in the order of [`TimeClass::ALL`].
-    #[serde(serialize_with = "att_analysis::figures::in_order")]
+    #[serde(with = "att_analysis::named::in_order")]
     #[cfg_attr(feature = "schema", schemars(with = "std::collections::BTreeMap<String, Change>"))]
-    pub time_cycles_per_wave: Vec<(&'static str, Change)>,
+    pub time_cycles_per_wave: Vec<(Name, Change)>,
     /// The loops.
     pub loops: Vec<LoopPair>,
     /// The executed instructions, those that changed most first.
@@ -225,6 +232,7 @@ impl Pair {
             conclusion: judged.conclusion(sides),
             warnings: judged.warnings(sides),
             median_duration_microseconds: change(&Digest::median_microseconds),
+            mean_duration_microseconds: change(&Digest::mean_microseconds),
             duration_microseconds: change(&Digest::duration_microseconds),
             span_cycles: change(&|side| side.span_cycles),
             span_microseconds: change(&|side| side.circumstances.span_microseconds),

@@ -41,6 +41,8 @@ pub(super) struct EnginePart {
     span: Option<RangeInclusive<i64>>,
     /// How many of its waves are half delivered.
     waves_in_flight: usize,
+    /// Its launches on any compute unit, less their ends.
+    running_waves: i64,
 }
 
 impl EnginePart {
@@ -213,6 +215,11 @@ impl<'a> Splitter<'a> {
         if self.clippers.remove(&position).is_some_and(|clipper| clipper.has_lost_any()) {
             part.seen.shortfalls.insert(Shortfall::WindowGap);
         }
+        // Waves of the traced unit that never end have a diagnostic. A trace of many dispatches can end at any time.
+        let is_own_file = self.dispatches == 1 && position == 1 && self.job.trace.has_tokens();
+        if is_own_file && part.running_waves > 0 && part.seen.unfinished_waves == 0 {
+            part.seen.shortfalls.insert(Shortfall::RunningWaves);
+        }
         self.recent.retain(|&other| other != position);
         self.closed.insert(position, part);
     }
@@ -220,7 +227,8 @@ impl<'a> Splitter<'a> {
     fn open(&mut self, record: Option<Dispatch>) {
         let entry = record.map_or(Pc::NULL, |record| record.entry);
         let seen = Seen { record, entry, ..Seen::default() };
-        let part = EnginePart { seen, analysis: None, span: None, waves_in_flight: 0 };
+        let part =
+            EnginePart { seen, analysis: None, span: None, waves_in_flight: 0, running_waves: 0 };
         self.open.insert(position_of(record.map(|record| record.index)), part);
     }
 
@@ -362,10 +370,12 @@ impl Sink for Splitter<'_> {
     fn occupancy(&mut self, batch: &[Occupancy]) {
         for run in batch.chunk_by(|a, b| a.dispatch == b.dispatch) {
             let entry = run.iter().fold(Pc::NULL, |entry, record| entry.or_better_entry(record.pc));
-            if let Some(EnginePart { analysis: Some(analysis), span, .. }) =
+            if let Some(EnginePart { analysis: Some(analysis), span, running_waves, .. }) =
                 self.part(run[0].dispatch, entry)
             {
                 analysis.occupancy(run);
+                *running_waves +=
+                    run.iter().map(|record| if record.is_start { 1 } else { -1 }).sum::<i64>();
                 for record in run.iter().filter(|record| !record.is_missed_start) {
                     *span = match span.take() {
                         Some(known) => Some(*known.start()..=record.time.max(*known.end())),

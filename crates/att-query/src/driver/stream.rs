@@ -83,10 +83,9 @@ impl<'a> PausingStream<'a> {
         }
         let mut decoding = match self.decoding.take() {
             Some(decoding) => decoding,
-            None => Box::new(Decoding {
-                decoder: Decoder::new(trace.code().clone()),
-                reader: Box::new(trace.reader()?),
-            }),
+            None => {
+                Box::new(Decoding { decoder: trace.decoder(), reader: Box::new(trace.reader()?) })
+            }
         };
         let ended = AtomicUsize::new(0);
         let mut reader = Pausing { reader: &mut decoding.reader, ended: &ended, has_paused: false };
@@ -115,7 +114,21 @@ impl<'a> PausingStream<'a> {
             return Ok(false);
         }
         let finished = decoding.decoder.finish(&mut (&mut self.watch, &mut self.splitter));
-        pushed.and(finished).map(|_| true)
+        self.refuse_if_barren(&pushed.and(finished)?).map(|()| true)
+    }
+
+    /// Each engine records a dispatch, even if it runs no wave of it. So a file with the number of one has it.
+    fn refuse_if_barren(&self, summary: &StreamSummary) -> Result<(), att_decoder::Error> {
+        let is_barren = summary.dispatches == 0 && summary.launches == 0 && summary.waves == 0;
+        let number = self.job.trace.dispatch_number();
+        match number.filter(|_| is_barren && !summary.is_partial && !self.watch.is_blank()) {
+            Some(number) => Err(att_decoder::Error::unusable(
+                format!("it is named for dispatch {number}, but ends before any dispatch"),
+                "copy the file again, or capture again",
+                Some(summary.bytes),
+            )),
+            None => Ok(()),
+        }
     }
 
     pub(super) fn into_health(self) -> TraceHealth {

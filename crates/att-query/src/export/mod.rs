@@ -74,9 +74,13 @@ impl Inspector {
     /// # Errors
     ///
     /// As [`write_json`](Self::write_json).
-    pub fn write_records(&self, format: LineFormat, writer: impl Write) -> Result<Health, Error> {
+    pub fn write_records(
+        &self,
+        format: LineFormat,
+        mut writer: impl Write,
+    ) -> Result<Health, Error> {
         let pass = Pass::new(self)?;
-        let healths = write_records(&pass, format, writer)?;
+        let healths = write_records(&pass, format, &mut writer)?;
         Ok(pass.health(&healths))
     }
 
@@ -85,9 +89,9 @@ impl Inspector {
     /// # Errors
     ///
     /// As [`write_records`](Self::write_records), or if there is no stream.
-    pub fn export_records(&self, writer: impl Write) -> Result<Health, Error> {
+    pub fn export_records(&self, mut writer: impl Write) -> Result<Health, Error> {
         let pass = Pass::new(self)?;
-        conclude(&pass, &write_records(&pass, LineFormat::Json, writer)?)
+        conclude(&pass, &write_records(&pass, LineFormat::Json, &mut writer)?)
     }
 
     /// Writes folded stacks, for flame-graph tools.
@@ -198,22 +202,23 @@ fn several_processes(one: &Trace, other: &Trace) -> Error {
 fn write_records(
     pass: &Pass<'_>,
     format: LineFormat,
-    mut writer: impl Write,
+    writer: &mut dyn Write,
 ) -> Result<Vec<TraceHealth>, Error> {
     let mut healths = Vec::new();
     for (number, job) in (0..).zip(&pass.jobs) {
         let threads = pass.all_threads(job);
         let written = match format {
             LineFormat::Json => {
-                let mut lines = JsonLines::new(&mut writer).numbering_from(number);
+                let mut lines =
+                    JsonLines::new(&mut *writer as &mut dyn Write).numbering_from(number);
                 lines.name_trace(job.trace.name());
-                healths.push(pass.decode(job, threads, &mut lines));
+                healths.push(pass.decode(job, threads, lines.as_sink()));
                 lines.finish().map(drop)
             }
             LineFormat::Text => {
-                let mut lines = RecordText::new(&mut writer);
+                let mut lines = RecordText::new(&mut *writer as &mut dyn Write);
                 lines.name_trace(job.trace.name());
-                healths.push(pass.decode(job, threads, &mut lines));
+                healths.push(pass.decode(job, threads, lines.as_sink()));
                 lines.finish().map(drop)
             }
         };

@@ -18,7 +18,7 @@ impl Inspector {
     /// As [`write_json`](Self::write_json), or if there is no stream.
     pub fn write_parquet(&self, folder: impl AsRef<Path>) -> Result<Health, Error> {
         let inspector = self.ready_for(&Table::ALL)?;
-        let pass = Pass::new(&inspector)?;
+        let pass = Pass::with_any_window(&inspector)?;
         let mut tables = ParquetTables::create(folder).map_err(Error::output)?;
         let encode = |columns| pass.map(columns, UnencodedColumn::encode);
         let healths = write_batches(&pass, &Table::ALL, &mut |table, batch| {

@@ -14,7 +14,7 @@ use crate::driver::{Plan, gather};
 use crate::health::TraceHealth;
 use crate::pass::{Job, Pass};
 use crate::recording::{Recording, Recordings};
-use crate::{Error, Health, Inspector};
+use crate::{Error, Health, Inspector, Window};
 
 type TakeBatch<'a> = dyn FnMut(Table, RecordBatch) + 'a;
 
@@ -26,7 +26,9 @@ const MAX_HELD_TRACE_BYTES: u64 = 1 << 20;
 const MAX_RECORDED_TRACE_BYTES: u64 = 4 << 20;
 
 impl Inspector {
-    /// Gives `take` the rows that the table has in Parquet, as Arrow batches.
+    /// Gives `take` the rows that the table has in Parquet, as Arrow batches. With a [window](Self::within), those
+    /// are the instructions and waits that begin in it, its waves, the occupancy and counters of its time, and the
+    /// totals that [`Stats`](crate::Stats) has for it.
     ///
     /// # Errors
     ///
@@ -37,7 +39,7 @@ impl Inspector {
         mut take: impl FnMut(RecordBatch),
     ) -> Result<Health, Error> {
         let inspector = self.ready_for(&[table])?;
-        let pass = Pass::new(&inspector)?;
+        let pass = Pass::with_any_window(&inspector)?;
         conclude_with_counters(&pass, &write_batches(&pass, &[table], &mut |_, batch| take(batch))?)
     }
 
@@ -46,7 +48,8 @@ impl Inspector {
         let mut ready = self.clone();
         if tables.contains(&Table::Instructions) {
             ready.recordings =
-                record(&Pass::new(self)?, Table::wants(tables) | Wants::OCCUPANCY)?.into();
+                record(&Pass::with_any_window(self)?, Table::wants(tables) | Wants::OCCUPANCY)?
+                    .into();
         }
         Ok(ready)
     }
@@ -77,7 +80,7 @@ fn labels(
     inspector: &Inspector,
     tables: &[Table],
 ) -> Result<HashMap<(usize, u64), Arc<DispatchLabel>>, Error> {
-    let parts = if tables.contains(&Table::Instructions) {
+    let parts = if tables.contains(&Table::Instructions) || inspector.window.has_iterations() {
         Parts::FLOW | Parts::OCCUPANCY
     } else {
         Parts::OCCUPANCY
@@ -91,7 +94,7 @@ fn labels(
     };
     let mut labels = HashMap::new();
     gather(
-        &Pass::new(inspector)?,
+        &Pass::new(&inspector.within(Window::new()))?,
         &Plan::light_measures(parts),
         label,
         |(traces, position, label)| {
@@ -119,6 +122,7 @@ pub(crate) fn write_batches(
             trace: job.trace.name(),
             engine: job.trace.engine(),
             code: job.trace.code(),
+            window: &pass.inspector.window,
             counter_names: &group
                 .map(|group| pass.inspector.counter_names(group))
                 .unwrap_or_default(),

@@ -12,6 +12,7 @@ use super::conclude_with_counters;
 use crate::health::TraceHealth;
 use crate::pass::{Job, Pass, TRACES_PER_THREAD};
 use crate::{Error, Health, Inspector};
+use att_capture::ExportNote;
 use att_capture::sources::{Attached, Audience};
 use att_decoder::Group;
 
@@ -110,6 +111,7 @@ fn write(
 ) -> io::Result<Vec<(usize, TraceHealth)>> {
     let first = jobs[0].trace;
     let mut folder = ViewerFolder::create(parent.join(name), first.code().clone())?
+        .with_note(serde_json::to_value(ExportNote::new(first, group))?)
         .with_counter_names(pass.inspector.counter_names(group));
     if let Some(attached) = attached.cloned() {
         let sources = group.sources().clone();

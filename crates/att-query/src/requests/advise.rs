@@ -27,7 +27,7 @@ impl Advise {
 }
 
 /// The answer to [`Advise`].
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct DispatchAdvice {

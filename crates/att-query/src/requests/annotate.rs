@@ -47,7 +47,7 @@ impl Annotate {
 }
 
 /// The answer to [`Annotate`].
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct DispatchListing {
@@ -63,8 +63,10 @@ pub struct DispatchListing {
     pub source_note: Option<String>,
 }
 
+att_analysis::equal_as_json!(DispatchListing);
+
 /// A row of a listing.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(tag = "kind", rename_all = "snake_case")]
 #[non_exhaustive]
@@ -100,8 +102,10 @@ pub enum ListingRow {
     Instruction(AnnotatedInstruction),
 }
 
+att_analysis::equal_as_json!(ListingRow);
+
 /// An instruction with its totals over all waves.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct AnnotatedInstruction {
@@ -124,6 +128,8 @@ pub struct AnnotatedInstruction {
     #[serde(skip)]
     pub heat: f64,
 }
+
+att_analysis::equal_as_json!(AnnotatedInstruction);
 
 /// At most `most` rows around `centre` or else the costliest instruction, and how many were left out.
 fn annotated(

@@ -24,7 +24,7 @@ impl Dispatches {
 }
 
 /// The answer to [`Dispatches`].
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct DispatchEntry {

@@ -4,6 +4,7 @@ use std::fmt;
 
 use att_analysis::measures::SourceCoverage;
 use att_analysis::measures::hotspots::{HotspotInputs, SpotKey};
+use att_analysis::named::Name;
 use att_analysis::{Grouping, Ranking};
 use att_analysis::{Overview, Parts};
 use serde::{Deserialize, Serialize};
@@ -46,7 +47,7 @@ impl Hotspots {
 }
 
 /// The answer to [`Hotspots`].
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct DispatchHotspots {
@@ -58,7 +59,8 @@ pub struct DispatchHotspots {
     /// The share of the cycles that are theirs.
     pub cycles_with_source_share: f64,
     /// What is wrong with the source lines: `absent`, `unreadable`, `collapsed` or `patchy`.
-    pub source_flaw: Option<&'static str>,
+    #[serde(deserialize_with = "att_analysis::named::read")]
+    pub source_flaw: Option<Name>,
     /// The same in words, with the remedy.
     #[serde(skip)]
     pub source_note: Option<String>,
@@ -66,8 +68,10 @@ pub struct DispatchHotspots {
     pub hotspots: Vec<Hotspot>,
 }
 
+att_analysis::equal_as_json!(DispatchHotspots);
+
 /// What a hotspot is.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(untagged)]
 #[non_exhaustive]
@@ -100,7 +104,7 @@ impl fmt::Display for Subject {
 }
 
 /// The totals of an instruction or a group of them.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct Hotspot {
@@ -127,6 +131,8 @@ pub struct Hotspot {
     #[serde(skip)]
     pub last_address: u64,
 }
+
+att_analysis::equal_as_json!(Hotspot);
 
 impl Request for Hotspots {
     type Analysis = att_analysis::Summary;

@@ -25,7 +25,7 @@ impl Loops {
 }
 
 /// The answer to [`Loops`].
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct DispatchLoops {
@@ -43,7 +43,7 @@ pub struct DispatchLoops {
 }
 
 /// How one SIMD was used, added up over engines.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct SimdFigures {

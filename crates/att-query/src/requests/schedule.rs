@@ -10,6 +10,7 @@ use att_analysis::measures::schedule::{
     Candidates, ChosenStretch, RecordedStretch, ScheduleRecorder,
 };
 use att_analysis::model::{effects, mnemonic};
+use att_analysis::named::Name;
 use att_analysis::words::unit_name;
 use att_decoder::Instruction;
 use serde::{Deserialize, Serialize};
@@ -39,7 +40,7 @@ impl Schedule {
 }
 
 /// The answer to [`Schedule`].
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct DispatchSchedule {
@@ -55,7 +56,7 @@ pub struct DispatchSchedule {
 }
 
 /// The part of a wave that a schedule shows.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct ScheduledStretch {
@@ -80,7 +81,7 @@ pub struct ScheduledStretch {
 }
 
 /// One execution of an instruction.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct ScheduledInstruction {
@@ -89,7 +90,8 @@ pub struct ScheduledInstruction {
     /// The instruction, if it has a place in the code.
     pub at: Option<Location>,
     /// The name of its unit or, without a place, of its record's category.
-    pub unit: &'static str,
+    #[serde(deserialize_with = "att_analysis::named::read")]
+    pub unit: Name,
     /// Its first attempt to issue, from the beginning of the stretch.
     pub start_cycles: i64,
     /// From then until the issue.
@@ -103,7 +105,7 @@ pub struct ScheduledInstruction {
 }
 
 /// An execution of a memory instruction that a wait waited for.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct ScheduledAccess {
@@ -118,7 +120,7 @@ pub struct ScheduledAccess {
 }
 
 /// The latest instruction that another wave had begun.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct Beside {

@@ -1,5 +1,6 @@
 //! `att stats`
 
+use att_analysis::named::Name;
 use att_analysis::{Overview, Parts};
 use att_analysis::{Profile, Sums};
 use serde::{Deserialize, Serialize};
@@ -27,7 +28,7 @@ impl Stats {
 }
 
 /// The answer to [`Stats`].
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct DispatchStats {
@@ -45,8 +46,10 @@ pub struct DispatchStats {
     pub total: Costs,
 }
 
+att_analysis::equal_as_json!(DispatchStats);
+
 /// Totals over all executions, by all waves.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct Costs {
@@ -63,8 +66,10 @@ pub struct Costs {
     pub latency_share: f64,
 }
 
+att_analysis::equal_as_json!(Costs);
+
 /// The totals of one instruction.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct InstructionStats {
@@ -77,12 +82,13 @@ pub struct InstructionStats {
 }
 
 /// The totals of the records of one category that have no place.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct UnplacedStats {
     /// The [name](att_decoder::Category::name) of the category.
-    pub category: &'static str,
+    #[serde(deserialize_with = "att_analysis::named::read")]
+    pub category: Name,
     /// What they cost.
     #[serde(flatten)]
     pub costs: Costs,

@@ -30,7 +30,7 @@ impl Waits {
 }
 
 /// The answer to [`Waits`].
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct DispatchWaits {
@@ -48,7 +48,7 @@ pub struct DispatchWaits {
 }
 
 /// The totals of one wait instruction.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct Wait {
@@ -68,7 +68,7 @@ pub struct Wait {
 }
 
 /// A memory instruction that a wait waited for.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct Awaited {
@@ -86,7 +86,7 @@ pub struct Awaited {
 }
 
 /// The totals of one barrier instruction.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct Barrier {
@@ -108,8 +108,10 @@ pub struct Barrier {
     pub mean_cycles: f64,
 }
 
+att_analysis::equal_as_json!(Barrier);
+
 /// How often the wave in one slot was the last at a barrier. It prints as `SIMD 1 slot 0 (62.5%)`.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct LastArrival {
@@ -123,6 +125,8 @@ pub struct LastArrival {
     #[serde(skip)]
     pub share: f64,
 }
+
+att_analysis::equal_as_json!(LastArrival);
 
 impl LastArrival {
     fn ranked(barrier: &BarrierSums) -> Vec<Self> {

@@ -30,7 +30,7 @@ impl Waves {
 }
 
 /// The answer to [`Waves`].
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct DispatchWaves {
@@ -50,7 +50,7 @@ pub struct DispatchWaves {
 }
 
 /// A bin of the histogram of lifetimes.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct LifetimeBin {
@@ -63,7 +63,7 @@ pub struct LifetimeBin {
 }
 
 /// One of the longest waves. It prints as `wave 3 on SE 0 SIMD 1 slot 0`.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct LongWave {
@@ -91,6 +91,8 @@ pub struct LongWave {
     #[serde(skip)]
     pub excess: Option<(TimeClass, i64)>,
 }
+
+att_analysis::equal_as_json!(LongWave);
 
 impl LongWave {
     fn of(wave: &att_analysis::LongWave, all: &WaitReport, dispatch: &JoinedDispatch) -> Self {
@@ -132,7 +134,7 @@ impl fmt::Display for LongWave {
 }
 
 /// An instruction at which one wave was delayed for 128 cycles or more at a time.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct CostlyInstruction {
@@ -144,7 +146,7 @@ pub struct CostlyInstruction {
 }
 
 /// How many waves were resident, on all compute units of the traced engines.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct Residency {

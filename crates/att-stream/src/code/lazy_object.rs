@@ -7,9 +7,10 @@ use std::sync::{Arc, OnceLock};
 
 use att_codeobj::bundle::{self, Bundle};
 use att_isa::{Target, VgprBanks};
+use att_stitch::chip::{self, generation_of};
 use bytes::Bytes;
 
-use super::chip::{self, generation_of};
+use super::Serial;
 use super::disassembled::DecodedInstructions;
 use crate::{CodeObject, Error, ErrorKind, Generation, Symbol};
 
@@ -41,6 +42,7 @@ pub trait CodeFile: fmt::Debug + Send + Sync + UnwindSafe + RefUnwindSafe {
 /// A code object that is read when a wave first enters it, with what has been disassembled of it since.
 #[derive(Debug)]
 pub struct LazyObject {
+    pub(super) serial: Serial,
     pub(super) file: Option<Arc<dyn CodeFile>>,
     /// Whether it was found beside a trace, rather than given by the caller.
     pub(super) is_found: bool,
@@ -57,6 +59,7 @@ pub struct LazyObject {
 impl LazyObject {
     fn new(file: Option<Arc<dyn CodeFile>>) -> Self {
         Self {
+            serial: Serial::default(),
             file,
             is_found: false,
             named_processor: None,

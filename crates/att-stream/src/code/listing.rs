@@ -10,6 +10,7 @@ use crate::{Generation, InstructionSource, Line, Pc, SourceFrame};
 /// [`ListingBuilder`](crate::ListingBuilder) makes one, and `att_decoder::listing` reads one from a file.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Listing {
+    pub(super) serial: super::Serial,
     pub(super) lines: HashMap<Pc, ListingEntry>,
     /// By their first instruction.
     pub(super) functions: BTreeMap<Pc, ListedFunction>,
@@ -66,7 +67,7 @@ impl Listing {
     pub(super) fn classify(&self, pc: Pc, generation: Generation) -> Option<Line> {
         let (text, size) = self.get(pc)?;
         match self.decode_words(pc, generation) {
-            Some(found) => super::line_of(found, generation),
+            Some(found) => Line::of_instruction(found, generation),
             None => Line::from_text(text, size, generation),
         }
     }
@@ -89,7 +90,7 @@ impl Listing {
         }
         // LLVM takes the later words of such an instruction for instructions, and so hides them.
         bytes.resize(MAX_INSTRUCTION_BYTES, 0);
-        att_isa::decode(super::chip::newest_of(generation), &bytes)
+        att_isa::decode(crate::chip::newest_of(generation), &bytes)
     }
 }
 

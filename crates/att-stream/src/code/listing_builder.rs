@@ -93,7 +93,7 @@ impl ListingBuilder {
             open = start.map(|start| (start, end));
             lines.insert(pc, entry);
         }
-        Listing { lines, functions }
+        Listing { serial: super::Serial::default(), lines, functions }
     }
 
     /// The last instruction of a function ends the program or jumps, which takes one word.

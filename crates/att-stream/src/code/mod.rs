@@ -1,6 +1,5 @@
 //! The code that a trace ran.
 
-pub mod chip;
 mod declared;
 mod disassembled;
 mod lazy_object;
@@ -12,12 +11,13 @@ mod spare;
 use std::collections::BTreeMap;
 use std::path::Path;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering};
 
-use att_isa::{Class, Target};
+use att_isa::Target;
+use att_stitch::Snapshot;
 
 use crate::{
-    CodeObject, Error, Generation, InstructionSource, Kernel, Line, LineClass, Pc, SourceFrame,
-    Symbol,
+    CodeObject, Error, Generation, InstructionSource, Kernel, Line, Pc, SourceFrame, Symbol,
 };
 pub use declared::{Declarations, Declared};
 use disassembled::Disassembled;
@@ -349,36 +349,37 @@ impl InstructionSource for Code {
         // The wave size changes only the text, so no symbol or descriptor has to be read.
         let (lazy, address) = self.lazy(pc)?;
         let bytes = lazy.object(self.generation)?.code_at(address)?;
-        line_of(att_isa::decode(lazy.target(self.generation)?, bytes)?, generation)
+        Line::of_instruction(att_isa::decode(lazy.target(self.generation)?, bytes)?, generation)
+    }
+
+    fn identity(&self, pc: Pc) -> u64 {
+        if let Some(listing) = self.listing_at(pc) {
+            return listing.serial.0;
+        }
+        self.lazy(pc).map_or(0, |(lazy, _)| lazy.serial.0)
+    }
+
+    fn snapshot(&self) -> Option<Snapshot> {
+        Some(Box::new(self.clone()))
     }
 }
 
-/// What stitching needs of `found`. A branch through a register gives nothing.
-fn line_of(found: att_isa::Instruction, generation: Generation) -> Option<Line> {
-    let class = line_class(found.class());
-    let size = found.size() as u64;
-    if !found.is_known() {
-        return Some(Line::unknown(class, found.words()[0], size));
-    }
-    let line = Line::new(class, found.mnemonic(), size, generation);
-    match class {
-        LineClass::Branch => Some(line.with_branch_offset(found.branch_offset()?)),
-        _ => Some(line),
+/// A number that nothing else in the process has, and that is not 0.
+#[derive(Clone, Copy, Debug)]
+struct Serial(u64);
+
+/// It is no part of the contents of what has it.
+impl PartialEq for Serial {
+    fn eq(&self, _: &Self) -> bool {
+        true
     }
 }
 
-fn line_class(class: Class) -> LineClass {
-    match class {
-        Class::Valu => LineClass::Valu,
-        Class::Salu => LineClass::Salu,
-        Class::Smem => LineClass::Smem,
-        Class::Vmem => LineClass::Vmem,
-        Class::Flat => LineClass::Flat,
-        Class::Lds => LineClass::Lds,
-        Class::Bvh => LineClass::Bvh,
-        Class::Branch => LineClass::Branch,
-        Class::Immediate => LineClass::Immediate,
-        Class::Skip => LineClass::Skip,
-        _ => LineClass::Unknown,
+impl Eq for Serial {}
+
+impl Default for Serial {
+    fn default() -> Self {
+        static NEXT: AtomicU64 = AtomicU64::new(1);
+        Self(NEXT.fetch_add(1, Ordering::Relaxed))
     }
 }

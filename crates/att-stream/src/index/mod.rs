@@ -7,7 +7,7 @@ mod window;
 use std::cell::RefCell;
 use std::fmt;
 use std::io::{Read, Seek, SeekFrom};
-use std::ops::Range;
+use std::ops::RangeBounds;
 use std::sync::{Arc, Mutex, PoisonError};
 
 use att_machine::Outbox;
@@ -15,6 +15,7 @@ use att_records::raw;
 use att_stitch::Stitcher;
 use att_tokens::bulk::BLOCK_BYTES;
 
+use crate::bounds::within;
 use crate::stream::read_pieces;
 use crate::{Decoder, Error, InstructionSource, Pc, Sink, StreamInfo, StreamSummary, Threads};
 use checkpoint::Checkpoint;
@@ -109,7 +110,8 @@ impl Index {
 
     /// How many bytes of the stream [`window`](Self::window) would decode for `times`. The time that it
     /// takes is in proportion, so a viewer can tell when to show a summary instead.
-    pub fn window_bytes(&self, times: Range<i64>) -> u64 {
+    pub fn window_bytes(&self, times: impl RangeBounds<i64>) -> u64 {
+        let times = within(times, i64::MIN..i64::MAX);
         let runs = self.runs(|section| section.overlaps(&times));
         runs.iter().map(|(start, last)| last.end - start.byte_offset).sum()
     }
@@ -134,9 +136,10 @@ impl Index {
     pub fn window(
         &self,
         stream: impl Read + Seek,
-        times: Range<i64>,
+        times: impl RangeBounds<i64>,
         sink: &mut dyn Sink,
     ) -> Result<(), Error> {
+        let times = within(times, i64::MIN..i64::MAX);
         let runs = self.runs(|section| section.overlaps(&times));
         self.query(stream, &runs, WindowChoice::Times(times), sink)
     }

@@ -29,22 +29,31 @@ pub enum Continuity {
 }
 
 /// Why a chunk gave no records.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, thiserror::Error)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum ChunkError {
     /// Chunk 0 does not begin with a known header.
-    #[error("chunk 0 has no thread-trace header at byte 0")]
     NotATrace,
     /// The chunk before has not been scanned. This one can be tried again.
-    #[error("the chunk before has not been scanned")]
     PredecessorMissing,
     /// So many later chunks have been scanned that this one's state is gone.
-    #[error("the chunk's state has been evicted by later chunks")]
     Evicted,
     /// The range of a cut is empty or passes the end of its chunk.
-    #[error("the range is empty or not within the chunk")]
     BadRange,
 }
+
+impl std::fmt::Display for ChunkError {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.write_str(match self {
+            Self::NotATrace => "chunk 0 has no thread-trace header at byte 0",
+            Self::PredecessorMissing => "the chunk before has not been scanned",
+            Self::Evicted => "the chunk's state has been evicted by later chunks",
+            Self::BadRange => "the range is empty or not within the chunk",
+        })
+    }
+}
+
+impl std::error::Error for ChunkError {}
 
 #[derive(Clone, Debug)]
 struct Snapshot {

@@ -1,7 +1,7 @@
 //! Standalone traces of part of a stream.
 
 use std::io::{self, Read, Write};
-use std::ops::Range;
+use std::ops::{Range, RangeBounds};
 
 use att_machine::registers::{Pipe, Registers};
 use att_machine::{Location, LocationMap, Resident};
@@ -228,7 +228,11 @@ impl Cut {
     /// # Errors
     ///
     /// Fails if the stream cannot be read or is no trace.
-    pub fn of_bytes(mut stream: impl Read, bytes: Range<u64>) -> Result<Option<Self>, Error> {
+    pub fn of_bytes(
+        mut stream: impl Read,
+        bytes: impl RangeBounds<u64>,
+    ) -> Result<Option<Self>, Error> {
+        let bytes = crate::bounds::within(bytes, 0..u64::MAX);
         let starts = bytes.start.max(HEADER_BYTES as u64)..bytes.end;
         let mut cut: Option<Self> = None;
         let mut state = None;

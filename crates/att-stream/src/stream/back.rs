@@ -7,6 +7,7 @@ use att_records::raw::Lender;
 use att_stitch::Stitched;
 
 use super::Control;
+use super::ahead::Ahead;
 use super::stitching::Ready;
 use crate::{Diagnostic, DiagnosticKind, Error, Pc, Severity, Sink, StreamInfo, StreamSummary};
 
@@ -15,6 +16,8 @@ pub(super) struct Back {
     lender: Lender,
     quotas: HashMap<&'static str, Quota>,
     latest_dispatch: Option<u32>,
+    /// It exists once there has been a flush.
+    pub(super) ahead: Option<Ahead>,
     has_refused: bool,
     span: tracing::Span,
 }
@@ -26,6 +29,7 @@ impl Back {
             lender: Lender::default(),
             quotas: HashMap::new(),
             latest_dispatch: None,
+            ahead: None,
             has_refused: false,
             span: tracing::debug_span!("decode", generation = tracing::field::Empty),
         }
@@ -82,16 +86,18 @@ impl Back {
         spares: &mut Spares,
         sink: &mut dyn Sink,
     ) {
+        if let Item::Dispatch(dispatch) = item {
+            self.latest_dispatch = Some(dispatch.index);
+        }
+        if self.ahead.as_mut().is_some_and(|ahead| !ahead.take_from(item)) {
+            return;
+        }
         match item {
             Item::Diagnostic(diagnostic) => {
                 if !is_about_whole_stream(&diagnostic.kind) {
                     diagnostic.dispatch = self.latest_dispatch;
                 }
                 self.diagnose(diagnostic, sink);
-            }
-            Item::Dispatch(dispatch) => {
-                self.latest_dispatch = Some(dispatch.index);
-                sink.dispatch(dispatch);
             }
             other => other.deliver(spares, sink),
         }

@@ -3,8 +3,8 @@
 use att_gfx11::{Gfx10, Gfx11};
 use att_gfx12::{Gfx12, Gfx1250};
 use att_machine::{Item, Machine, Outbox, Spares};
-use att_records::raw;
-use att_tokens::bulk::Cpu;
+use att_records::{RawPiece, raw};
+use att_tokens::bulk::{BLOCK_BYTES, Cpu};
 use att_tokens::{gfx9, rdna};
 
 use super::back::Back;
@@ -18,11 +18,20 @@ pub(super) struct DecodeSettings {
     pub(super) generation: Generation,
     pub(super) header: [u8; HEADER_BYTES],
     pub(super) wants: Wants,
+    /// What the caller says, which goes before the header.
+    pub(super) engine: Option<u32>,
 }
 
 impl DecodeSettings {
     pub(super) fn machine(self) -> Machine {
-        let Self { generation, header, wants } = self;
+        let mut machine = self.machine_of_header();
+        machine.info.engine = self.engine.or(machine.info.engine);
+        machine.builder.stream().info = machine.info;
+        machine
+    }
+
+    fn machine_of_header(self) -> Machine {
+        let Self { generation, header, wants, .. } = self;
         let bits = u64::from_le_bytes(header).into();
         let cpu = Cpu::detect();
         let machine = match generation {
@@ -62,9 +71,7 @@ impl Destination<'_> {
             match item {
                 _ if self.back.control.is_stopped() => break,
                 Item::Wave(piece) => {
-                    stitching.place(std::mem::take(piece), None, self.source, &mut ready);
-                    self.back.add_sites(stitching.new_sites());
-                    self.back.deliver(&mut ready, &mut outbox.spare, self.sink);
+                    self.take_piece(stitching, std::mem::take(piece), &mut ready, &mut outbox.spare)
                 }
                 other => {
                     self.back.deliver_item(other, &mut outbox.spare, self.sink);
@@ -75,18 +82,35 @@ impl Destination<'_> {
         outbox.items.clear();
         self.back.take_returns(&mut outbox.spare);
     }
+
+    fn take_piece(
+        &mut self,
+        stitching: &mut Stitching,
+        piece: RawPiece,
+        ready: &mut Vec<Ready>,
+        spare: &mut Spares,
+    ) {
+        stitching.place(piece, None, self.source, ready);
+        self.back.add_sites(stitching.new_sites());
+        self.back.deliver(ready, spare, self.sink);
+    }
 }
 
 impl Front {
     /// `first_bytes` are the header, and perhaps a few more.
-    pub(super) fn new(settings: DecodeSettings, first_bytes: &[u8], spare: Spares) -> Self {
+    pub(super) fn new(
+        settings: DecodeSettings,
+        first_bytes: &[u8],
+        spare: Spares,
+        version: u32,
+    ) -> Self {
         let mut machine = settings.machine();
         machine.builder.stream().outbox.spare = spare;
         machine.push(first_bytes, &mut |_| {});
         Self {
             settings,
             machine,
-            stitching: Stitching::new(settings.generation, settings.wants),
+            stitching: Stitching::new(settings.generation, settings.wants, version),
             is_blank: first_bytes.len() == HEADER_BYTES,
         }
     }
@@ -94,6 +118,48 @@ impl Front {
     pub(super) fn push(&mut self, piece: &[u8], mut destination: Destination<'_>) {
         self.is_blank = self.is_blank && is_zero(piece);
         self.machine.push(piece, &mut |outbox| destination.take(&mut self.stitching, outbox));
+    }
+
+    /// Keeps `source`, which is about to change, for the waves that have been launched so far.
+    pub(super) fn keep_source(&mut self, source: &dyn InstructionSource) {
+        let Stitching { stitcher, fetched, versions, .. } = &mut self.stitching;
+        // The last tokens of a block can be left for the next.
+        let unread = self.machine.feed.offset().saturating_sub(BLOCK_BYTES as u64);
+        versions.change(self.machine.feed.length(), || source.snapshot());
+        versions.prune(&self.machine.builder.launch_offsets(), unread);
+        stitcher.keep_versions(|version| versions.has(version));
+        fetched.clear();
+    }
+
+    /// Delivers what the machine is sure to yield, and an earlier flush has not delivered.
+    pub(super) fn flush(&mut self, mut destination: Destination<'_>) {
+        let mut earlier = destination.back.ahead.get_or_insert_default().clone();
+        let mut delivered_waves = Vec::new();
+        let mut spare = Spares::default();
+        for mut item in self.machine.preview() {
+            match item {
+                _ if destination.back.control.is_stopped() => break,
+                Item::Wave(piece) if self.stitching.waves_ahead.contains(&piece.info.id) => {}
+                Item::Wave(piece) => {
+                    delivered_waves.extend(piece.last.then_some(piece.info.id));
+                    destination.take_piece(&mut self.stitching, piece, &mut Vec::new(), &mut spare);
+                }
+                _ => {
+                    if !earlier.take_from(&mut item) {
+                        continue;
+                    }
+                    destination.back.ahead.get_or_insert_default().add(&item);
+                    item.deliver(&mut spare, destination.sink);
+                    destination.back.control.ask(destination.sink);
+                }
+            }
+        }
+        self.stitching.waves_ahead.extend(delivered_waves);
+    }
+
+    pub(super) fn gap(&mut self, mut destination: Destination<'_>) {
+        self.is_blank = false;
+        self.machine.interrupt(&mut |outbox| destination.take(&mut self.stitching, outbox));
     }
 
     /// Ends the stream, and leaves its spare buffers in `spare`.

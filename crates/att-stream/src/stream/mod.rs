@@ -1,5 +1,6 @@
 //! Decoding one stream: a front that makes records from bytes, and a back that delivers them.
 
+mod ahead;
 mod back;
 mod chunks;
 mod control;
@@ -7,6 +8,7 @@ mod front;
 mod header;
 mod piece;
 mod stitching;
+mod versions;
 
 use std::fmt;
 use std::io::{self, Read};
@@ -16,7 +18,7 @@ use att_machine::{Machine, Spares};
 use att_stitch::Stitcher;
 
 use crate::index::SectionEnd;
-use crate::{Code, Error, InstructionSource, Sink, StreamSummary, Wants};
+use crate::{Code, Error, Generation, InstructionSource, Sink, StreamSummary, Wants};
 use back::Back;
 use chunks::{ChunkJob, Parcel};
 use front::{DecodeSettings, Destination, Front};
@@ -95,6 +97,9 @@ pub(crate) struct Surveyed {
 /// ```
 pub struct Decoder<S = Code> {
     source: S,
+    /// How often it has been changed.
+    source_version: u32,
+    engine: Option<u32>,
     stream: Option<Stream>,
     /// Memory that is kept from call to call and from stream to stream, to spare the allocator.
     spare: Spares,
@@ -107,6 +112,8 @@ impl<S: InstructionSource> Decoder<S> {
     pub fn new(source: S) -> Self {
         Self {
             source,
+            source_version: 0,
+            engine: None,
             stream: None,
             spare: Spares::default(),
             parcels: Vec::new(),
@@ -125,15 +132,37 @@ impl<S: InstructionSource> Decoder<S> {
         &self.source
     }
 
-    /// The source of instructions, to change it. A stream under way keeps what it has looked up.
+    /// The source of instructions, to load or unload code.
+    ///
+    /// The change takes effect at this place in the stream: a wave whose launch has been pushed keeps the code that it
+    /// had then, however late it is delivered. Each call begins a new [version](Self::source_version).
     pub fn source_mut(&mut self) -> &mut S {
+        if let Some(Stream { front: Some(front), .. }) = &mut self.stream {
+            front.keep_source(&self.source);
+        }
+        self.source_version = self.source_version.wrapping_add(1);
         &mut self.source
     }
 
+    /// How often the source has been changed. It is the [`code_version`](crate::WaveInfo::code_version) of the waves
+    /// that are launched from now on.
+    pub fn source_version(&self) -> u32 {
+        self.source_version
+    }
+
     /// The same decoder, with the memory that it has warmed up, for another source.
-    pub fn with_source<T: InstructionSource>(self, source: T) -> Decoder<T> {
-        let Self { stream, spare, parcels, tuning, .. } = self;
-        Decoder { source, stream, spare, parcels, tuning }
+    pub fn with_source<T: InstructionSource>(mut self, source: T) -> Decoder<T> {
+        if self.stream.is_some() {
+            self.source_mut();
+        }
+        let Self { source_version, engine, stream, spare, parcels, tuning, .. } = self;
+        Decoder { source, source_version, engine, stream, spare, parcels, tuning }
+    }
+
+    /// Says which shader engine its streams are of, for [`StreamInfo`](crate::StreamInfo) and each wave.
+    #[must_use]
+    pub fn with_engine(self, engine: impl Into<Option<u32>>) -> Self {
+        Self { engine: engine.into(), ..self }
     }
 
     /// Takes the next piece of a stream. Its records reach `sink` now or in a later call.
@@ -153,9 +182,14 @@ impl<S: InstructionSource> Decoder<S> {
             if front.is_none()
                 && let Some((generation, header)) = opening.take(&mut step)
             {
-                let settings = DecodeSettings { generation, header, wants: *wants };
-                let opened =
-                    Front::new(settings, &opening.taken(), std::mem::take(&mut self.spare));
+                let settings =
+                    DecodeSettings { generation, header, wants: *wants, engine: self.engine };
+                let opened = Front::new(
+                    settings,
+                    &opening.taken(),
+                    std::mem::take(&mut self.spare),
+                    self.source_version,
+                );
                 back.begin(&opened.machine.info, sink);
                 *front = Some(opened);
             }
@@ -201,6 +235,55 @@ impl<S: InstructionSource> Decoder<S> {
         errands.try_iter().for_each(|errand| (errand.work)());
         read?;
         self.push(&[], sink)
+    }
+
+    /// Delivers now what is certain already: the waves that have ended, and the dispatches, events, occupancy, shader
+    /// data and records of the other SIMD so far. Counters, clock readings and the ends of dispatches come at their
+    /// usual time.
+    ///
+    /// The stream's records stay the same, and only their order can change. A call costs about as much as decoding
+    /// 300 KiB, so make one when a result is wanted, and not after every small piece.
+    ///
+    /// # Errors
+    ///
+    /// As [`push`](Self::push).
+    pub fn flush(&mut self, sink: &mut dyn Sink) -> Result<(), Error> {
+        if let Some(Stream { front: Some(front), back, .. }) = &mut self.stream {
+            front.flush(Destination { back, source: &mut self.source, sink });
+        }
+        self.push(&[], sink)
+    }
+
+    /// Says that bytes are missing here. The next piece must begin with a token, as the hardware's buffers do.
+    ///
+    /// The sink gets a [`Gap`](crate::DiagnosticKind::Gap), and the waves that were running end there, incomplete.
+    /// The clock does not count the time that is missing, and offsets go on from the next multiple of 8 KiB. A later
+    /// wave that the gap may have spoilt is [`Untrusted`](crate::DiagnosticKind::Untrusted).
+    ///
+    /// # Errors
+    ///
+    /// As [`push`](Self::push), or if the header is among the missing bytes. Nothing can be decoded without it.
+    pub fn gap(&mut self, sink: &mut dyn Sink) -> Result<(), Error> {
+        let Stream { opening, front, back, .. } =
+            self.stream.get_or_insert_with(|| Stream::new(sink));
+        // A gfx9 header can be a piece of its own, and opens the stream only with a token after it.
+        if front.is_none()
+            && !back.control.is_stopped()
+            && Generation::detect(&opening.taken()).is_ok()
+        {
+            const PADDING: [u8; 2] = [0; 2];
+            self.push(&PADDING, sink)?;
+            return self.gap(sink);
+        }
+        let Some(front) = front else {
+            return Err(Error::unusable(
+                "the start of the stream is missing",
+                "it cannot be decoded without its header",
+                Some(0),
+            ));
+        };
+        front.gap(Destination { back, source: &mut self.source, sink });
+        back.control.check()
     }
 
     /// Whether the sink has [stopped](Sink::should_stop) the stream under way. Further pieces are

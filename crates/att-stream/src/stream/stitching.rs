@@ -1,11 +1,12 @@
 //! Turning a machine's items into what a sink is to get.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use att_machine::Item;
 use att_records::RawPiece;
 use att_stitch::{Preparation, Stitched, Stitcher};
 
+use super::versions::CodeVersions;
 use crate::{Generation, InstructionSource, Line, Pc, Wants};
 
 /// Something that is ready for the sink.
@@ -24,24 +25,50 @@ pub(crate) struct Stitching {
     told_sites: usize,
     /// Lines that were fetched from another thread along with one that was needed.
     pub(super) fetched: HashMap<Pc, Option<Line>>,
+    pub(super) versions: CodeVersions,
+    /// The waves that a flush has delivered, and that the machine has yet to finish.
+    pub(super) waves_ahead: HashSet<u64>,
 }
 
 impl Stitching {
-    pub(crate) fn new(generation: Generation, wants: Wants) -> Self {
+    pub(crate) fn new(generation: Generation, wants: Wants, version: u32) -> Self {
         let stitcher = Stitcher::with_wants(generation, wants);
-        Self { stitcher, told_sites: 0, fetched: HashMap::new() }
+        Self {
+            stitcher,
+            told_sites: 0,
+            fetched: HashMap::new(),
+            versions: CodeVersions::new(version),
+            waves_ahead: HashSet::new(),
+        }
     }
 
     /// Stitches `piece`, and adds what follows from that to `ready`.
     pub(crate) fn place(
         &mut self,
-        piece: RawPiece,
+        mut piece: RawPiece,
         preparation: Option<Preparation>,
         source: &mut dyn InstructionSource,
         ready: &mut Vec<Ready>,
     ) {
+        if !self.waves_ahead.is_empty() && self.waves_ahead.contains(&piece.info.id) {
+            if piece.last {
+                self.waves_ahead.remove(&piece.info.id);
+            }
+            return;
+        }
+        let (version, snapshot) = self.versions.at(piece.circumstances.byte_offset);
+        piece.info.code_version = version;
         let mut take = |found| ready.push(Ready::Stitched(found));
-        self.stitcher.place(piece, preparation, source, &mut take);
+        match snapshot {
+            Some(snapshot) => self.stitcher.place(piece, preparation, snapshot, &mut take),
+            None => self.stitcher.place(piece, preparation, source, &mut take),
+        }
+    }
+
+    /// Whether the places that `piece` names have all been looked up, so that it will likely need no source.
+    pub(super) fn knows(&mut self, piece: &mut RawPiece) -> bool {
+        (piece.info.code_version, _) = self.versions.at(piece.circumstances.byte_offset);
+        self.stitcher.knows(piece)
     }
 
     /// The sites that have been added since the last call.

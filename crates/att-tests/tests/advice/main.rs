@@ -116,7 +116,10 @@ fn assert_remedied(rule: &str, faulty: &Simulation, remedied: &Simulation) -> Ad
 #[track_caller]
 fn assert_evidence(item: &Advice, name: &str, planted: f64) {
     let &(_, figure) = item.evidence.iter().find(|(own, _)| *own == name).unwrap();
-    assert!((figure - planted).abs() <= planted / 10.0, "{name} is {figure}, not {planted}");
+    assert!(
+        (figure.as_f64() - planted).abs() <= planted / 10.0,
+        "{name} is {figure:?}, not {planted}"
+    );
 }
 
 #[test]

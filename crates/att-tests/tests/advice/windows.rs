@@ -47,8 +47,9 @@ fn windows_of_time_add_up_to_the_whole() {
             let executions: u64 = summary.executions_by_unit.iter().map(|(_, count)| count).sum();
             [executions as i64, summary.time_cycles.total()]
         };
-        let parts = ["..9999", "10000..20001", "20002.."]
-            .map(|range| figures(Window::new().time(range.parse().unwrap())));
+        let parts = ["..9999", "10000..20001", "20002.."].map(|range| {
+            figures(Window::new().time(range.parse::<att_query::NumberRange>().unwrap()))
+        });
         assert!(parts.iter().all(|&[executions, _]| executions > 0));
         let [executions, cycles] =
             [0, 1].map(|figure| parts.iter().map(|part| part[figure]).sum::<i64>());

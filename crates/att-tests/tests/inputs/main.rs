@@ -5,9 +5,11 @@ mod containers;
 mod copies;
 mod cuts;
 mod folders;
+mod gates;
 mod identity;
 mod listings;
 mod passes;
+mod read_back;
 mod side_files;
 mod viewer_folders;
 

@@ -63,6 +63,23 @@ impl Recorder {
         }
     }
 
+    /// How many of the `held` bytes, which start with the next block at `offset`, can be taken as the end of the stream
+    /// without giving any token another meaning.
+    pub fn settled_length(&self, offset: u64, held: &[u8]) -> usize {
+        match self {
+            Self::Gfx9(scanner) => scanner.settled_length(offset, held),
+            Self::Rdna(_) => held.len(),
+        }
+    }
+
+    /// Goes on after a gap, with a token at the start of the block at `offset`. [`finish`](Self::finish) comes first.
+    pub fn resume_at(&mut self, offset: u64) {
+        match self {
+            Self::Gfx9(scanner) => scanner.resume_at(offset),
+            Self::Rdna(scanner) => scanner.resume_at(offset),
+        }
+    }
+
     /// Fills `tape` with the likely tokens of `blocks`, which follow the block `before`. It uses only
     /// this recorder's settings, and not its state.
     pub fn guess(&self, before: Block<'_>, blocks: Blocks<'_>, tape: &mut Tape) -> Guess {

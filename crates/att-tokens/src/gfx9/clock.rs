@@ -39,6 +39,25 @@ impl Resets {
         value.map_or(time, |value| time_after_reset(&mut self.base, time, value))
     }
 
+    /// How many bytes of `rest`, which starts with the token at `offset`, mean the same whatever follows. That is up
+    /// to a token that is cut off, or to a TIME_RESET whose partner has yet to come.
+    #[cfg(feature = "std")]
+    pub(crate) fn settled_length(mut self, offset: u64, rest: &[u8]) -> usize {
+        let mut position = 0;
+        while !is_cut_off(rest, position) {
+            let token = load(rest, position);
+            if self.looks_ahead(token, offset + position as u64) {
+                let partner = walk_to_partner(&rest[position..], Kind::Misc.size());
+                if partner < LOOK_AHEAD_BYTES && is_cut_off(rest, position + partner) {
+                    break;
+                }
+                self.claimed = offset + (position + partner) as u64;
+            }
+            position += Kind::of(token as u64).size();
+        }
+        position
+    }
+
     /// Whether the token at `offset` is a TIME_RESET that looks ahead.
     pub(crate) fn looks_ahead(&self, token: u128, offset: u64) -> bool {
         is_reset(token) && offset != self.claimed

@@ -1,7 +1,7 @@
 //! Waves wait at barriers for others that have more to do.
 
 use super::Rule;
-use crate::advice::{Case, Proposal, Remedy};
+use crate::advice::{Case, Proposal, Remedy, evidence};
 use crate::words::{percent, whole};
 
 pub(super) const RULE: Rule = Rule::new("barrier_skew", find);
@@ -32,7 +32,7 @@ fn find(case: &Case<'_>) -> Option<Proposal> {
         case.address(pc),
         whole(wait_cycles),
     );
-    let evidence = vec![("unfilled_share", claim.share), ("wait_cycles", wait_cycles)];
+    let evidence = evidence![unfilled_share: claim.share, wait_cycles];
     Some(Proposal {
         claim,
         evidence,

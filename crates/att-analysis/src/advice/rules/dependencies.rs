@@ -3,7 +3,7 @@
 use att_stream::isa::Unit;
 
 use super::Rule;
-use crate::advice::{Case, Proposal, Remedy};
+use crate::advice::{Case, Proposal, Remedy, evidence};
 use crate::words::percent;
 
 pub(super) const RULE: Rule = Rule::new("dependencies", find);
@@ -34,5 +34,5 @@ fn find(case: &Case<'_>) -> Option<Proposal> {
         case.address(pc),
         percent(stall_share),
     );
-    Some(Proposal { claim, evidence: vec![("stall_share", stall_share)], message, remedy: REMEDY })
+    Some(Proposal { claim, evidence: evidence![stall_share], message, remedy: REMEDY })
 }

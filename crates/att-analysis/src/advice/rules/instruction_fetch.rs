@@ -4,7 +4,7 @@ use crate::measures::MIN_GAP_CYCLES;
 use att_stream::Pc;
 
 use super::Rule;
-use crate::advice::{Case, Claim, Proposal, Remedy};
+use crate::advice::{Case, Claim, Proposal, Remedy, evidence};
 use crate::words::{grouped, percent};
 
 pub(super) const RULE: Rule = Rule::new("instruction_fetch", find);
@@ -53,7 +53,6 @@ fn find(case: &Case<'_>) -> Option<Proposal> {
         grouped(all),
         percent(gap_share),
     );
-    let evidence =
-        vec![("gaps", all as f64), ("gaps_at_edges", at_edges as f64), ("gap_share", gap_share)];
+    let evidence = evidence![gaps: all as f64, gaps_at_edges: at_edges as f64, gap_share];
     Some(Proposal { claim, evidence, message, remedy: REMEDY })
 }

@@ -3,7 +3,7 @@
 use att_stream::isa::Unit;
 
 use super::Rule;
-use crate::advice::{Case, Claim, Proposal, Remedy};
+use crate::advice::{Case, Claim, Proposal, Remedy, evidence};
 use crate::words::{grouped, whole};
 
 pub(super) const RULE: Rule = Rule::new("late_refill", find);
@@ -40,10 +40,6 @@ fn find(case: &Case<'_>) -> Option<Proposal> {
         grouped(instructions),
         whole(awaited.latency),
     );
-    let evidence = vec![
-        ("refill_cycles", gap as f64),
-        ("refill_instructions", instructions as f64),
-        ("latency_cycles", awaited.latency),
-    ];
+    let evidence = evidence![refill_cycles: gap as f64, refill_instructions: instructions as f64, latency_cycles: awaited.latency];
     Some(Proposal { claim, evidence, message, remedy: REMEDY })
 }

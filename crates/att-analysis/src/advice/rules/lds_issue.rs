@@ -3,7 +3,7 @@
 use att_stream::isa::Unit;
 
 use super::Rule;
-use crate::advice::{Case, Proposal, Remedy};
+use crate::advice::{Case, Proposal, Remedy, evidence};
 use crate::words::{decimal, percent};
 
 pub(super) const RULE: Rule = Rule { relieves: &[Unit::Lds], ..Rule::new("lds_issue", find) };
@@ -35,6 +35,6 @@ fn find(case: &Case<'_>) -> Option<Proposal> {
         decimal(stall),
         percent(stall_share),
     );
-    let evidence = vec![("stall_cycles", stall), ("stall_share", stall_share)];
+    let evidence = evidence![stall_cycles: stall, stall_share];
     Some(Proposal { claim, evidence, message, remedy: REMEDY })
 }

@@ -4,7 +4,7 @@ use crate::TimeClass;
 use att_stream::isa::Unit;
 
 use super::Rule;
-use crate::advice::{Case, Claim, Proposal, Remedy};
+use crate::advice::{Case, Claim, Proposal, Remedy, evidence};
 use crate::words::{percent, whole};
 
 pub(super) const RULE: Rule = Rule { relieves: &[Unit::Lds], ..Rule::new("lds_latency", find) };
@@ -80,12 +80,7 @@ fn find(case: &Case<'_>) -> Option<Proposal> {
         let at_issue = case.of_unit(Unit::Lds).map(|pc| (pc, case.stalls(pc).cycles));
         claim = case.claim(waited.chain(at_issue));
     }
-    let evidence = vec![
-        ("latency_cycles", awaited.latency),
-        ("needed_cycles", needed),
-        ("distance_cycles", awaited.distance),
-        ("wait_share", wait_share),
-    ];
+    let evidence = evidence![latency_cycles: awaited.latency, needed_cycles: needed, distance_cycles: awaited.distance, wait_share];
     let has_mfma = case.of_unit(Unit::Matrix).any(|pc| case.mnemonic(pc).starts_with("v_mfma"));
     let remedy = match case.chip() {
         _ if !is_slow => FOR_LATE,

@@ -3,7 +3,7 @@
 use att_stream::isa::Unit;
 
 use super::Rule;
-use crate::advice::{Case, Proposal, Remedy};
+use crate::advice::{Case, Proposal, Remedy, evidence};
 use crate::words::percent;
 
 pub(super) const RULE: Rule = Rule {
@@ -74,11 +74,7 @@ fn find(case: &Case<'_>) -> Option<Proposal> {
         percent(barrier_share),
         case.address(pc),
     );
-    let evidence = vec![
-        ("in_step_share", in_step_share),
-        ("barrier_share", barrier_share),
-        ("matrix_busy_share", matrix_share),
-    ];
+    let evidence = evidence![in_step_share, barrier_share, matrix_busy_share: matrix_share];
     let has_pass = case.chip().is_some_and(|chip| PING_PONG_CHIPS.contains(&chip));
     let remedy = if has_pass { WITH_PING_PONG_PASS } else { REMEDY };
     Some(Proposal { claim, evidence, message, remedy })

@@ -5,7 +5,7 @@ use att_stream::isa::Direction;
 use att_stream::isa::Unit;
 
 use super::Rule;
-use crate::advice::{Case, Claim, Proposal, Remedy};
+use crate::advice::{Case, Claim, Proposal, Remedy, evidence};
 use crate::words::whole;
 
 pub(super) const RULE: Rule = Rule {
@@ -62,10 +62,6 @@ fn find(case: &Case<'_>) -> Option<Proposal> {
         whole(per_iteration(overhead_cycles)),
         whole(per_iteration(matrix_cycles)),
     );
-    let evidence = vec![
-        ("overhead_instructions", instructions),
-        ("overhead_cycles", per_iteration(overhead_cycles)),
-        ("matrix_cycles", per_iteration(matrix_cycles)),
-    ];
+    let evidence = evidence![overhead_instructions: instructions, overhead_cycles: per_iteration(overhead_cycles), matrix_cycles: per_iteration(matrix_cycles)];
     Some(Proposal { claim, evidence, message, remedy: REMEDY })
 }

@@ -1,7 +1,7 @@
 //! The matrix unit is the limit.
 
 use super::Rule;
-use crate::advice::{Case, Claim, Proposal, Remedy};
+use crate::advice::{Case, Claim, Proposal, Remedy, evidence};
 use crate::words::percent;
 
 pub(in crate::advice) const RULE: Rule = Rule::new("matrix_bound", find);
@@ -19,5 +19,5 @@ fn find(case: &Case<'_>) -> Option<Proposal> {
     );
     // Its bound is the part of that which no other item has named.
     let claim = Claim::of_share(1.0 - busy_share - case.granted_share);
-    Some(Proposal { claim, evidence: vec![("busy_share", busy_share)], message, remedy: REMEDY })
+    Some(Proposal { claim, evidence: evidence![busy_share], message, remedy: REMEDY })
 }

@@ -3,7 +3,7 @@
 use att_stream::isa::Unit;
 
 use super::Rule;
-use crate::advice::{Case, Proposal, Remedy};
+use crate::advice::{Case, Proposal, Remedy, evidence};
 use crate::words::{decimal, percent, whole};
 
 pub(super) const RULE: Rule =
@@ -48,8 +48,7 @@ fn find(case: &Case<'_>) -> Option<Proposal> {
     if busy_share >= FULL_SHARE {
         message += " Hiding other latency will gain little.";
     }
-    let mut evidence =
-        vec![("stall_cycles", stall), ("stall_share", stall_share), ("busy_share", busy_share)];
-    evidence.extend(bytes_per_cycle.map(|bytes| ("bytes_per_cycle", bytes)));
+    let mut evidence = evidence![stall_cycles: stall, stall_share, busy_share];
+    evidence.extend(bytes_per_cycle.map(|bytes| ("bytes_per_cycle", bytes.into())));
     Some(Proposal { claim: case.claim_all(accesses), evidence, message, remedy: REMEDY })
 }

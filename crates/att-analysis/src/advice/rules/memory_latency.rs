@@ -3,7 +3,7 @@
 use att_stream::isa::Unit;
 
 use super::Rule;
-use crate::advice::{Case, Proposal, Remedy};
+use crate::advice::{Case, Proposal, Remedy, evidence};
 use crate::words::{decimal, whole};
 
 pub(super) const RULE: Rule = Rule::new("memory_latency", find);
@@ -26,14 +26,14 @@ fn find(case: &Case<'_>) -> Option<Proposal> {
         whole(awaited.latency),
     );
     let mut evidence =
-        vec![("distance_cycles", awaited.distance), ("latency_cycles", awaited.latency)];
+        evidence![distance_cycles: awaited.distance, latency_cycles: awaited.latency];
     if let Some((in_flight, per_cycle)) = traffic.bytes_in_flight.zip(traffic.bytes_per_cycle) {
         message += &format!(
             " The traced waves of a compute unit have at most {} bytes in flight and move {} a cycle, if all lanes are active.",
             whole(in_flight),
             decimal(per_cycle),
         );
-        evidence.extend([("bytes_in_flight", in_flight.round()), ("bytes_per_cycle", per_cycle)]);
+        evidence.extend(evidence![bytes_in_flight: in_flight.round(), bytes_per_cycle: per_cycle]);
     }
     Some(Proposal { claim, evidence, message, remedy: REMEDY })
 }

@@ -3,7 +3,7 @@
 use att_stream::isa::Unit;
 
 use super::Rule;
-use crate::advice::{Case, Claim, Proposal, Remedy};
+use crate::advice::{Case, Claim, Proposal, Remedy, evidence};
 use crate::words::{percent, whole};
 
 pub(super) const RULE: Rule =
@@ -60,11 +60,7 @@ fn find(case: &Case<'_>) -> Option<Proposal> {
         whole(stall),
         percent(stall_share),
     );
-    let evidence = vec![
-        ("bytes_per_lane", bytes(pc)?.into()),
-        ("access_share", access_share),
-        ("stall_cycles", stall),
-        ("stall_share", stall_share),
-    ];
+    let evidence =
+        evidence![bytes_per_lane: bytes(pc)?, access_share, stall_cycles: stall, stall_share];
     Some(Proposal { claim, evidence, message, remedy: REMEDY })
 }

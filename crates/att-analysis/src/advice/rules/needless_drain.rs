@@ -7,7 +7,7 @@ use att_stream::isa::Direction;
 use att_stream::isa::{Counter, Unit, VectorRegisters};
 
 use super::Rule;
-use crate::advice::{Case, Proposal, Remedy};
+use crate::advice::{Case, Proposal, Remedy, evidence};
 use crate::words::whole;
 
 pub(super) const RULE: Rule = Rule::new("needless_drain", find);
@@ -66,11 +66,7 @@ fn find(case: &Case<'_>) -> Option<Proposal> {
         case.address(pc),
         whole(stall),
     );
-    let evidence = vec![
-        ("wait_cycles", stall),
-        ("earlier_wait_address", earlier.address as f64),
-        ("earlier_wait_cycles", earlier_stall),
-    ];
+    let evidence = evidence![wait_cycles: stall, earlier_wait_address: earlier.address, earlier_wait_cycles: earlier_stall];
     let fills_lds = case.sources(pc).iter().any(|source| is_load_into_lds(case, source.pc));
     let remedy = if fills_lds { FOR_LDS } else { FOR_REGISTERS };
     Some(Proposal { claim, evidence, message, remedy })

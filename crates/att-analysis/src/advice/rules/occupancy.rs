@@ -4,7 +4,7 @@ use crate::{Limiter, TimeClass};
 use att_stream::Pc;
 
 use super::Rule;
-use crate::advice::{Case, Proposal, Remedy};
+use crate::advice::{Case, Proposal, Remedy, evidence};
 use crate::words::{decimal, percent};
 
 pub(super) const RULE: Rule = Rule { is_about_whole: true, ..Rule::new("occupancy", find) };
@@ -59,7 +59,7 @@ fn find(case: &Case<'_>) -> Option<Proposal> {
         decimal(possible),
         percent(claim.share),
     );
-    let mut evidence = vec![("possible_waves_per_simd", possible), ("wait_share", claim.share)];
+    let mut evidence = evidence![possible_waves_per_simd: possible, wait_share: claim.share];
     if let Some(amount) = amount {
         evidence.push((field, amount.into()));
     }

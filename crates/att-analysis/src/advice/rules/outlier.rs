@@ -1,7 +1,7 @@
 //! One wave runs much longer than the others, and the dispatch waits for it.
 
 use super::{ALL_UNITS, Rule};
-use crate::advice::{Case, Claim, Proposal, Remedy};
+use crate::advice::{Case, Claim, Proposal, Remedy, evidence};
 use crate::words::{grouped, wave_in_words};
 
 pub(super) const RULE: Rule = Rule {
@@ -49,10 +49,6 @@ fn find(case: &Case<'_>) -> Option<Proposal> {
         grouped(longest.lifetime()),
         grouped(median),
     );
-    let evidence = vec![
-        ("wave", longest.info.id as f64),
-        ("lifetime_cycles", longest.lifetime() as f64),
-        ("median_lifetime_cycles", median as f64),
-    ];
+    let evidence = evidence![wave: longest.info.id, lifetime_cycles: longest.lifetime() as f64, median_lifetime_cycles: median as f64];
     Some(Proposal { claim, evidence, message, remedy: REMEDY })
 }

@@ -3,7 +3,7 @@
 use att_stream::isa::Unit;
 
 use super::Rule;
-use crate::advice::{Case, Proposal, Remedy};
+use crate::advice::{Case, Proposal, Remedy, evidence};
 use crate::words::whole;
 
 pub(super) const RULE: Rule = Rule::new("scalar_latency", find);
@@ -26,6 +26,6 @@ fn find(case: &Case<'_>) -> Option<Proposal> {
         whole(awaited.distance),
         whole(awaited.latency),
     );
-    let evidence = vec![("distance_cycles", awaited.distance), ("latency_cycles", awaited.latency)];
+    let evidence = evidence![distance_cycles: awaited.distance, latency_cycles: awaited.latency];
     Some(Proposal { claim, evidence, message, remedy: REMEDY })
 }

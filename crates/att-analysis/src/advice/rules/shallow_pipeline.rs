@@ -3,7 +3,7 @@
 use att_stream::isa::Unit;
 
 use super::Rule;
-use crate::advice::{Case, Proposal, Remedy};
+use crate::advice::{Case, Proposal, Remedy, evidence};
 use crate::words::{percent, whole};
 
 pub(super) const RULE: Rule = Rule::new("shallow_pipeline", find);
@@ -34,10 +34,7 @@ fn find(case: &Case<'_>) -> Option<Proposal> {
         whole(awaited.latency),
         percent(wait_share),
     );
-    let evidence = vec![
-        ("distance_cycles", awaited.distance),
-        ("latency_cycles", awaited.latency),
-        ("wait_share", wait_share),
-    ];
+    let evidence =
+        evidence![distance_cycles: awaited.distance, latency_cycles: awaited.latency, wait_share];
     Some(Proposal { claim, evidence, message, remedy: REMEDY })
 }

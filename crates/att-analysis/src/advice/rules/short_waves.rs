@@ -3,7 +3,7 @@
 use att_stream::isa::Unit;
 
 use super::Rule;
-use crate::advice::{Case, Proposal, Remedy};
+use crate::advice::{Case, Proposal, Remedy, evidence};
 use crate::words::whole;
 
 pub(super) const RULE: Rule = Rule { is_about_whole: true, ..Rule::new("short_waves", find) };
@@ -38,11 +38,6 @@ fn find(case: &Case<'_>) -> Option<Proposal> {
         whole(argument_cycles),
         whole(ending_cycles),
     );
-    let evidence = vec![
-        ("lifetime_cycles", lifetime),
-        ("launch_cycles", launch_cycles),
-        ("scalar_wait_cycles", argument_cycles),
-        ("ending_cycles", ending_cycles),
-    ];
+    let evidence = evidence![lifetime_cycles: lifetime, launch_cycles, scalar_wait_cycles: argument_cycles, ending_cycles];
     Some(Proposal { claim, evidence, message, remedy: REMEDY })
 }

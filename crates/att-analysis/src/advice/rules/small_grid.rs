@@ -4,7 +4,7 @@ use att_stream::chip::generation_of;
 use att_stream::isa::Target;
 
 use super::{ALL_UNITS, Rule};
-use crate::advice::{Case, Claim, Proposal, Remedy};
+use crate::advice::{Case, Claim, Proposal, Remedy, evidence};
 use crate::words::decimal;
 
 pub(super) const RULE: Rule =
@@ -58,10 +58,6 @@ fn find(case: &Case<'_>) -> Option<Proposal> {
     if case.chip().is_none() {
         message += " The chip is not known, and may have more.";
     }
-    let evidence = vec![
-        ("used_units_per_engine", used_units),
-        ("used_simds_per_engine", used_simds),
-        ("assumed_units_per_engine", available.into()),
-    ];
+    let evidence = evidence![used_units_per_engine: used_units, used_simds_per_engine: used_simds, assumed_units_per_engine: available];
     Some(Proposal { claim: Claim::of_share(1.0 - used_share), evidence, message, remedy: REMEDY })
 }

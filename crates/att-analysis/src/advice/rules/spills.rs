@@ -3,7 +3,7 @@
 use att_stream::isa::Unit;
 
 use super::Rule;
-use crate::advice::{Case, Proposal, Remedy};
+use crate::advice::{Case, Proposal, Remedy, evidence};
 use crate::words::{counted, whole};
 
 pub(super) const RULE: Rule = Rule { relieves: &[Unit::VectorMemory], ..Rule::new("spills", find) };
@@ -25,7 +25,7 @@ fn find(case: &Case<'_>) -> Option<Proposal> {
     let claim = case.claim(at_issue.chain(case.waits_for(|pc| scratch.binary_search(&pc).is_ok())));
     let executions: f64 = scratch.iter().map(|&pc| case.executions(pc)).sum();
     let per_wave = executions / case.overview.profile.waves.max(1) as f64;
-    let mut evidence = vec![("scratch_accesses_per_wave", per_wave)];
+    let mut evidence = evidence![scratch_accesses_per_wave: per_wave];
     let mut message = format!(
         "Each wave makes {} accesses to scratch memory, and waits for them.",
         whole(per_wave)

@@ -4,7 +4,7 @@ use crate::measures::EngineLoad;
 use crate::measures::UnitLoad;
 
 use super::{ALL_UNITS, Rule};
-use crate::advice::{Case, Claim, Proposal, Remedy};
+use crate::advice::{Case, Claim, Proposal, Remedy, evidence};
 use crate::words::{counted, grouped, percent};
 
 pub(super) const RULE: Rule = Rule {
@@ -44,10 +44,6 @@ fn find(case: &Case<'_>) -> Option<Proposal> {
         counted(most, "wave"),
         percent(idle_share),
     );
-    let evidence = vec![
-        ("idle_share", idle_share),
-        ("fewest_waves", fewest as f64),
-        ("most_waves", most as f64),
-    ];
+    let evidence = evidence![idle_share, fewest_waves: fewest as f64, most_waves: most as f64];
     Some(Proposal { claim: Claim::of_share(idle_share), evidence, message, remedy: REMEDY })
 }

@@ -1,7 +1,7 @@
 """A record as text, and as tables for a notebook. Both are bounded, and say what they leave out."""
 
 import html
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, Any
 
 from ._columns import chosen_columns
@@ -27,6 +27,18 @@ def as_text(record: "Record") -> str:
 
 def as_html(record: "Record") -> str:
     return f"<div><strong>{type(record).__name__}</strong>{''.join(_elements(record))}</div>"
+
+
+def rows_as_text(records: Sequence["Record"]) -> str:
+    if not records:
+        return "[]"
+    rest = [f"and {len(records) - _MAX_ROWS:,} more"] if len(records) > _MAX_ROWS else []
+    return "\n".join([*_aligned(list(records[:_MAX_ROWS])), *rest])
+
+
+def rows_as_html(records: Sequence["Record"]) -> str:
+    caption = f"{min(len(records), _MAX_ROWS)} of {len(records):,}"
+    return "".join(_html_table(caption, list(records[:_MAX_ROWS]))) if records else "[]"
 
 
 def _lines(record: "Record") -> Iterator[str]:

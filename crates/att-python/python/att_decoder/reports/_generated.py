@@ -1,11 +1,12 @@
 """The types of the reports. `cargo xtask types` writes this file from their JSON schemas."""
 
+from collections.abc import Callable, Iterator
 from typing import Any
 
-from ._record import Record
+from ._record import Record, Row
 
 
-class DispatchInfo(Record):
+class DispatchInfo(Row):
     """Which dispatch an answer is about."""
 
     dispatch: str
@@ -32,7 +33,7 @@ class DispatchInfo(Record):
     """If the answer is about only a part of it, that part in words."""
 
 
-class SourceLine(Record):
+class SourceLine(Row):
     """A place in a source file. It prints as `file:line`, without the file's folder."""
 
     file: str
@@ -45,7 +46,7 @@ class SourceLine(Record):
     """The function that it is in."""
 
 
-class Location(Record):
+class Location(Row):
     """An instruction of the code. It prints as `s_barrier at 215c (gemm.py:12)`."""
 
     code_object: int
@@ -58,7 +59,7 @@ class Location(Record):
     """Its source line, and then that of each call through which it was inlined."""
 
 
-class Message(Record):
+class Message(Row):
     """One thing that a reader of the report should know."""
 
     level: str
@@ -71,7 +72,7 @@ class Message(Record):
     """Where in that file."""
 
 
-class Health(Record):
+class Health(Row):
     """What was found wrong on the way to a report."""
 
     status: str
@@ -84,10 +85,17 @@ class Report(Record):
     """What a command prints with `--format json`."""
 
     _health: Health
+    _text: Callable[[], str | None] | None
 
-    def __init__(self, data: dict[str, Any], health: Health) -> None:
+    def __init__(self, data: dict[str, Any], health: Health, text: Callable[[], str | None] | None = None) -> None:
         super().__init__(data)
         self.__dict__["_health"] = health
+        self.__dict__["_text"] = text
+
+    def __str__(self) -> str:
+        """The command's text. A report that has been pickled no longer has its capture, and gives its `repr`."""
+        text = None if self._text is None else self._text()
+        return text.rstrip("\n") if text else repr(self)
 
     @property
     def health(self) -> Health:
@@ -98,7 +106,7 @@ class Report(Record):
         return (type(self), (self._data, self._health))
 
 
-class Spread(Record):
+class Spread(Row):
     """How numbers of cycles are spread. It prints as `mean 1,200.5, median 1,180, p95 1,400`."""
 
     count: int
@@ -115,7 +123,7 @@ class Spread(Record):
     """The greatest."""
 
 
-class LoopFigures(Record):
+class LoopFigures(Row):
     """A loop that waves went round. Its cycles are totals over all waves."""
 
     code_object: int
@@ -156,7 +164,7 @@ class LoopFigures(Record):
     """How much of the time they held a SIMD's matrix unit, if that is known."""
 
 
-class Advice(Record):
+class Advice(Row):
     """One cause of lost time."""
 
     rule: str
@@ -177,7 +185,7 @@ class Advice(Record):
     """The rules of other items whose bounds count some of the same cycles."""
 
 
-class Outlook(Record):
+class Outlook(Row):
     """What is left to gain, all in all."""
 
     has_large_gain: bool | None
@@ -190,7 +198,7 @@ class Outlook(Record):
     """The same in a sentence."""
 
 
-class UnitFigures(Record):
+class UnitFigures(Row):
     """How one kind of unit was used."""
 
     unit: str
@@ -203,7 +211,7 @@ class UnitFigures(Record):
     """Their share of wave time."""
 
 
-class Traffic(Record):
+class Traffic(Row):
     """The bytes that the traced waves of the mean compute unit moved. A trace does not say which lanes were active, so all count. A figure is unknown if any of its instructions does not say how wide it is."""
 
     loaded_bytes: float | None
@@ -248,7 +256,7 @@ class Advise(Report):
     """An answer for each dispatch, in order."""
 
 
-class ListingRow(Record):
+class ListingRow(Row):
     """A row of a listing."""
 
     kind: str
@@ -315,8 +323,17 @@ class Dispatches(Report):
     dispatches: list[DispatchEntry]
     """An answer for each dispatch, in order."""
 
+    def __iter__(self) -> Iterator[DispatchEntry]:
+        return iter(self.dispatches)
 
-class Hotspot(Record):
+    def __len__(self) -> int:
+        return len(self.dispatches)
+
+    def __getitem__(self, index: int) -> DispatchEntry:
+        return self.dispatches[index]
+
+
+class Hotspot(Row):
     """The totals of an instruction or a group of them."""
 
     instructions: int
@@ -367,7 +384,7 @@ class Hotspots(Report):
     """An answer for each dispatch, in order."""
 
 
-class SimdFigures(Record):
+class SimdFigures(Row):
     """How one SIMD was used, added up over engines."""
 
     simd: int
@@ -400,7 +417,7 @@ class Loops(Report):
     """An answer for each dispatch, in order."""
 
 
-class ScheduledStretch(Record):
+class ScheduledStretch(Row):
     """The part of a wave that a schedule shows."""
 
     engine: int | None
@@ -423,7 +440,7 @@ class ScheduledStretch(Record):
     """The numbers of the other waves that the SIMD ran meanwhile."""
 
 
-class ScheduledAccess(Record):
+class ScheduledAccess(Row):
     """An execution of a memory instruction that a wait waited for."""
 
     position: int
@@ -436,7 +453,7 @@ class ScheduledAccess(Record):
     """When it was issued. That is negative if it was before the stretch."""
 
 
-class Beside(Record):
+class Beside(Row):
     """The latest instruction that another wave had begun."""
 
     address: int | None
@@ -447,7 +464,7 @@ class Beside(Record):
     """Whether it had yet to issue."""
 
 
-class ScheduledInstruction(Record):
+class ScheduledInstruction(Row):
     """One execution of an instruction."""
 
     position: int
@@ -501,7 +518,7 @@ class InstructionStats(Location):
     """Cycles between the end of the wave's earlier instructions and that first attempt."""
 
 
-class UnplacedStats(Record):
+class UnplacedStats(Row):
     """The totals of the records of one category that have no place."""
 
     category: str
@@ -536,7 +553,7 @@ class Stats(Report):
     """An answer for each dispatch, in order."""
 
 
-class Gpu(Record):
+class Gpu(Row):
     """A GPU, as a side file or a container describes it."""
 
     chip: str
@@ -551,7 +568,7 @@ class Gpu(Record):
     """Its highest shader clock. It mostly runs slower."""
 
 
-class OtherLaunches(Record):
+class OtherLaunches(Row):
     """The durations of launches that are like a traced one. That one is usually the first, and so cold."""
 
     count: int
@@ -562,9 +579,13 @@ class OtherLaunches(Record):
     """Half of them take no longer than this."""
     upper_quartile_nanoseconds: int
     """Three quarters of them take no longer than this."""
+    mean_nanoseconds: int
+    """Their mean."""
+    deviation_nanoseconds: int
+    """Their standard deviation."""
 
 
-class Launch(Record):
+class Launch(Row):
     """A dispatch as the profiler's kernel trace has it."""
 
     duration_nanoseconds: int
@@ -577,7 +598,7 @@ class Launch(Record):
     """The launches of the same kernel with the same grid on the same GPU that were not traced."""
 
 
-class DispatchHealth(Record):
+class DispatchHealth(Row):
     """How far the traces of one dispatch can be trusted."""
 
     placed_share: float | None
@@ -588,7 +609,7 @@ class DispatchHealth(Record):
     """The kinds of what `check` would find."""
 
 
-class ResourceFigures(Record):
+class ResourceFigures(Row):
     """What a kernel takes of a compute unit. `None` means that neither its code object nor the trace says."""
 
     from_code_object: bool
@@ -611,7 +632,7 @@ class ResourceFigures(Record):
     """Work-items per workgroup."""
 
 
-class OccupancyFigures(Record):
+class OccupancyFigures(Row):
     """How many waves were resident, and how many could have been."""
 
     mean_waves_per_simd: float | None
@@ -624,7 +645,7 @@ class OccupancyFigures(Record):
     """The name of every limit that by itself allows no more."""
 
 
-class CounterTotal(Record):
+class CounterTotal(Row):
     """A streamed counter, over all samples from the dispatch to the next, on all traced engines."""
 
     name: str
@@ -717,7 +738,7 @@ class Wait(Location):
     """What it waited for, costliest first."""
 
 
-class LastArrival(Record):
+class LastArrival(Row):
     """How often the wave in one slot was the last at a barrier. It prints as `SIMD 1 slot 0 (62.5%)`."""
 
     simd: int
@@ -765,7 +786,7 @@ class Waits(Report):
     """An answer for each dispatch, in order."""
 
 
-class LifetimeBin(Record):
+class LifetimeBin(Row):
     """A bin of the histogram of lifetimes."""
 
     from_cycles: int
@@ -783,7 +804,7 @@ class CostlyInstruction(Location):
     """The sum of those delays."""
 
 
-class LongWave(Record):
+class LongWave(Row):
     """One of the longest waves. It prints as `wave 3 on SE 0 SIMD 1 slot 0`."""
 
     engine: int | None
@@ -808,7 +829,7 @@ class LongWave(Record):
     """The instructions with most of its long delays."""
 
 
-class Residency(Record):
+class Residency(Row):
     """How many waves were resident, on all compute units of the traced engines."""
 
     launched_waves: int | None
@@ -849,7 +870,7 @@ class Waves(Report):
     """An answer for each dispatch, in order."""
 
 
-class CheckFinding(Record):
+class CheckFinding(Row):
     """Something that is wrong with a dispatch or a file, or deserves a remark."""
 
     kind: str
@@ -881,7 +902,7 @@ class DispatchVerdict(DispatchInfo):
     """What was found."""
 
 
-class FileVerdict(Record):
+class FileVerdict(Row):
     """What is said about a file."""
 
     trace: str
@@ -923,7 +944,7 @@ class Check(Report):
     """The flaws of the code objects and side files that were read."""
 
 
-class MarkerRow(Record):
+class MarkerRow(Row):
     """The totals of one marker under one stack of scopes."""
 
     id: int
@@ -948,7 +969,7 @@ class MarkerRow(Record):
     """The length of the longest."""
 
 
-class KernelMarkers(Record):
+class KernelMarkers(Row):
     """The markers of one kernel."""
 
     kernel: str
@@ -974,7 +995,7 @@ class Markers(Report):
     """How many words of shader data were no markers."""
 
 
-class ScannedDispatch(Record):
+class ScannedDispatch(Row):
     """The record of a dispatch in one trace."""
 
     trace: str
@@ -1013,7 +1034,7 @@ class ScannedDispatch(Record):
     """Local data share per workgroup."""
 
 
-class ScannedEvent(Record):
+class ScannedEvent(Row):
     """An event of the pipeline."""
 
     trace: str
@@ -1041,7 +1062,7 @@ class Scan(Report):
     """The pipeline events, likewise."""
 
 
-class KernelChange(Record):
+class KernelChange(Row):
     """A kernel's time over all its launches, in A and in B."""
 
     a: str | None
@@ -1051,7 +1072,7 @@ class KernelChange(Record):
     kind: str
     """`faster`, `slower`, `within_spread`, `new`, `gone` or `not_comparable`."""
     is_of_other_grids: bool
-    """Whether these are its launches with grids that were never traced, which only side files have. They count where they lose time, and have no share and no number."""
+    """Whether these are launches that only side files have: those with grids that were never traced, or those of all the kernels that only one side launched, under the name of the heaviest. They count where they lose time, and have no share and no number."""
     is_benchmark: bool
     """Whether the numbers of launches count as equal, because they look like those of a benchmark."""
     launches_a: int
@@ -1068,7 +1089,7 @@ class KernelChange(Record):
     """The change in percent of A's whole time, or 0 if it is within the spread."""
 
 
-class CaptureVerdict(Record):
+class CaptureVerdict(Row):
     """Whether a capture, B, is faster than another, A."""
 
     variant: str
@@ -1094,7 +1115,7 @@ class Side(DispatchInfo):
     """What a side file says of it, and of the launches like it."""
 
 
-class Conclusion(Record):
+class Conclusion(Row):
     """What a pair of dispatches comes to."""
 
     kind: str
@@ -1109,16 +1130,16 @@ class Conclusion(Record):
     """The same in words."""
 
 
-class PairWarning(Record):
+class PairWarning(Row):
     """A reason to distrust the figures of a pair of dispatches."""
 
     kind: str
-    """`same_code`, `different_chips`, `different_residency`, `different_work`, `few_waves`, `not_traced`, `missing_code` or `untypical_launch`."""
+    """`same_code`, `different_chips`, `different_clocks`, `different_residency`, `different_work`, `few_waves`, `not_traced`, `missing_code` or `untypical_launch`."""
     message: str
     """What was seen, and what follows from it."""
 
 
-class Change(Record):
+class Change(Row):
     """A figure of A and of B."""
 
     a: float | None
@@ -1129,7 +1150,7 @@ class Change(Record):
     """By how much B's is greater, if A's is above 0."""
 
 
-class AdviceChange(Record):
+class AdviceChange(Row):
     """A rule that gave advice for either dispatch."""
 
     rule: str
@@ -1140,7 +1161,7 @@ class AdviceChange(Record):
     """Its bound, where it gave any."""
 
 
-class LoopPair(Record):
+class LoopPair(Row):
     """A loop and its partner. `None` marks what only the other has."""
 
     a: LoopFigures | None
@@ -1151,7 +1172,7 @@ class LoopPair(Record):
     """The mean cycles of an iteration."""
 
 
-class InstructionPair(Record):
+class InstructionPair(Row):
     """An instruction and its partner. `None` marks what only the other has."""
 
     a: Location | None
@@ -1162,7 +1183,7 @@ class InstructionPair(Record):
     """Its latency and idle cycles in the mean wave."""
 
 
-class Pair(Record):
+class Pair(Row):
     """A dispatch of A and its partner in B."""
 
     a: Side
@@ -1177,6 +1198,8 @@ class Pair(Record):
     """The reasons to distrust the figures."""
     median_duration_microseconds: Change
     """The median duration of the launches like it that were not traced, where a side file has any."""
+    mean_duration_microseconds: Change
+    """Their mean, which counts only where some launches changed and the median did not follow."""
     duration_microseconds: Change
     """How long the dispatch took on the whole GPU, where a side file says."""
     span_cycles: Change
@@ -1203,6 +1226,7 @@ class Diff(Report):
     """The answer to `diff`."""
 
     schema: int
+    """`SCHEMA`."""
     verdicts: list[CaptureVerdict]
     """What each variant comes to as a whole."""
     pairs: list[Pair]
@@ -1211,7 +1235,7 @@ class Diff(Report):
     """How many dispatches have no partner."""
 
 
-class DisassemblyRow(Record):
+class DisassemblyRow(Row):
     """One instruction of a code object."""
 
     code_object: int

@@ -8,7 +8,8 @@ import functools
 import inspect
 import types
 import typing
-from typing import Any
+from collections.abc import Iterator, Mapping
+from typing import Any, SupportsIndex, TypeVar, overload
 
 from . import _display
 
@@ -56,6 +57,39 @@ class Record:
             raise AttributeError("a report cannot be changed; use to_dict()")
 
 
+class Row(Record, Mapping[str, Any]):
+    """A record that is also a mapping, so that Polars and pandas take a list of them as a table."""
+
+    def __getitem__(self, name: str) -> Any:
+        return copy.deepcopy(self._data[name])
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._data)
+
+    def __len__(self) -> int:
+        return len(self._data)
+
+
+T = TypeVar("T", bound=Record)
+
+
+class Rows(list[T]):
+    """A list of records, of which only the first are shown."""
+
+    @overload
+    def __getitem__(self, index: SupportsIndex) -> T: ...
+    @overload
+    def __getitem__(self, index: slice) -> "Rows[T]": ...
+    def __getitem__(self, index: SupportsIndex | slice) -> "T | Rows[T]":
+        return Rows(super().__getitem__(index)) if isinstance(index, slice) else super().__getitem__(index)
+
+    def __repr__(self) -> str:
+        return _display.rows_as_text(self)
+
+    def _repr_html_(self) -> str:
+        return _display.rows_as_html(self)
+
+
 @functools.cache
 def declared_fields(kind: type) -> dict[str, Any]:
     """The type of each field, by its name."""
@@ -69,12 +103,17 @@ def _wrap(value: Any, hint: Any) -> Any:
     if not isinstance(value, dict | list):
         return value
     if hint is None:
-        return Record(value) if isinstance(value, dict) else [_wrap(item, None) for item in value]
+        return Row(value) if isinstance(value, dict) else _wrap_all(value, None)
     if typing.get_origin(hint) in (types.UnionType, typing.Union):
         hint = typing.get_args(hint)[0]
     if typing.get_origin(hint) is None:
         return hint(value)
     inner = typing.get_args(hint)[-1]
     if isinstance(value, list):
-        return [_wrap(item, inner) for item in value]
+        return _wrap_all(value, inner)
     return {key: _wrap(item, inner) for key, item in value.items()}
+
+
+def _wrap_all(values: list[Any], hint: Any) -> list[Any]:
+    wrapped = [_wrap(value, hint) for value in values]
+    return Rows(wrapped) if wrapped and isinstance(wrapped[0], Record) else wrapped

@@ -5,6 +5,7 @@ mod facts;
 use std::collections::BTreeSet;
 
 use att_analysis::TimeSplit;
+use att_analysis::named::Name;
 use att_analysis::{Overview, Parts};
 use att_decoder::Severity;
 use serde::{Deserialize, Serialize};
@@ -35,7 +36,7 @@ impl Summary {
 }
 
 /// The answer to [`Summary`].
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct DispatchSummary {
@@ -43,9 +44,11 @@ pub struct DispatchSummary {
     #[serde(flatten)]
     pub info: DispatchInfo,
     /// The format of its traces, such as `gfx9`.
-    pub generation: &'static str,
+    #[serde(deserialize_with = "att_analysis::named::read")]
+    pub generation: Name,
     /// The chip, such as `gfx942`, if anything names it.
-    pub target: Option<&'static str>,
+    #[serde(deserialize_with = "att_analysis::named::read")]
+    pub target: Option<Name>,
     /// The GPU, if a side file describes it.
     pub gpu: Option<Gpu>,
     /// Its grid and real duration, if a side file has them.
@@ -67,9 +70,9 @@ pub struct DispatchSummary {
     /// Where the time of the waves went.
     pub time_cycles: TimeSplit,
     /// Executions of instructions, by the name of their unit.
-    #[serde(serialize_with = "att_analysis::figures::in_order")]
+    #[serde(with = "att_analysis::named::in_order")]
     #[cfg_attr(feature = "schema", schemars(with = "std::collections::BTreeMap<String, u64>"))]
-    pub executions_by_unit: Vec<(&'static str, u64)>,
+    pub executions_by_unit: Vec<(Name, u64)>,
     /// The loop with the most cycles outside the loops within it.
     pub hottest_loop: Option<LoopFigures>,
     /// What the kernel takes of a compute unit.
@@ -88,11 +91,13 @@ pub struct DispatchSummary {
     pub outlook: Outlook,
     /// The most of the above in words, each line with its label.
     #[serde(skip)]
-    pub facts: Vec<(&'static str, String)>,
+    pub facts: Vec<(Name, String)>,
 }
 
+att_analysis::equal_as_json!(DispatchSummary);
+
 /// A streamed counter, over all samples from the dispatch to the next, on all traced engines.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct CounterTotal {
@@ -119,7 +124,7 @@ fn counters(dispatch: &JoinedDispatch) -> Vec<CounterTotal> {
 }
 
 /// How far the traces of one dispatch can be trusted.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct DispatchHealth {
@@ -128,11 +133,12 @@ pub struct DispatchHealth {
     /// The traced waves whose end the trace lacks.
     pub unfinished_waves: u64,
     /// The kinds of what [`check`](crate::Inspector::check) would find.
-    pub problems: Vec<&'static str>,
+    #[serde(deserialize_with = "att_analysis::named::read")]
+    pub problems: Vec<Name>,
 }
 
 /// What a kernel takes of a compute unit. `None` means that neither its code object nor the trace says.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct ResourceFigures {
@@ -157,7 +163,7 @@ pub struct ResourceFigures {
 }
 
 /// How many waves were resident, and how many could have been.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct OccupancyFigures {
@@ -168,7 +174,8 @@ pub struct OccupancyFigures {
     /// The most that the kernel's resources allow.
     pub possible_waves_per_simd: Option<f64>,
     /// The [name](att_analysis::Limiter::name) of every limit that by itself allows no more.
-    pub limits: Vec<&'static str>,
+    #[serde(deserialize_with = "att_analysis::named::read")]
+    pub limits: Vec<Name>,
 }
 
 fn health(dispatch: &JoinedDispatch, overview: &Overview) -> DispatchHealth {

@@ -275,7 +275,7 @@ impl<'a> Stages<'a> {
         let mut source =
             Fetching { lines, fetched: std::mem::take(&mut stitching.fetched), asked: 0 };
         while let Some(item) = parcel.items.pop_front_if(|item| match item {
-            Item::Wave(piece) if is_remote => source.asked == 0 && stitching.stitcher.knows(piece),
+            Item::Wave(piece) if is_remote => source.asked == 0 && stitching.knows(piece),
             _ => true,
         }) {
             match item {
@@ -346,6 +346,14 @@ impl InstructionSource for Fetching<'_> {
                 self.fetched.extend(ask(pc));
                 self.fetched.remove(&pc).flatten()
             }
+        }
+    }
+
+    fn identity(&self, pc: Pc) -> u64 {
+        match &self.lines {
+            LentLines::Own(source) => source.identity(pc),
+            // Only anchors need it, and other threads leave new ones to the caller's.
+            LentLines::Callers(_) => 0,
         }
     }
 }

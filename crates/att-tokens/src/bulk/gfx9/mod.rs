@@ -163,6 +163,18 @@ impl Scanner {
         self.next
     }
 
+    /// How many of the `held` bytes, which start with the next block at `offset`, mean the same whatever follows.
+    pub(super) fn settled_length(&self, offset: u64, held: &[u8]) -> usize {
+        let first = (self.next.saturating_sub(offset) as usize).min(held.len());
+        first + self.resets.settled_length(self.next, &held[first..])
+    }
+
+    /// Goes on with a token at `offset`. No TIMESTAMP after a gap is held against one from before it.
+    pub(super) fn resume_at(&mut self, offset: u64) {
+        self.next = offset;
+        self.resets = Resets::default();
+    }
+
     /// Hands the wanted tokens of the next block to `visit`.
     #[inline(always)]
     pub fn scan(&mut self, block: Block<'_>, mut visit: impl FnMut(Lexed)) {

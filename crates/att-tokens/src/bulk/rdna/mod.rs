@@ -189,6 +189,14 @@ impl Scanner {
         tape.rdna.close(count, extent);
     }
 
+    /// Goes on with a token at byte `offset`, of whose predecessors nothing is known but the clock.
+    pub(super) fn resume_at(&mut self, offset: u64) {
+        let time = self.state.time;
+        self.next = 2 * offset;
+        self.state = State::START;
+        self.state.time = time;
+    }
+
     /// Opens a block with the held tokens, and returns how many there are.
     fn restore_held(&mut self, reel: &mut Reel<Entry, Lexed>) -> usize {
         let (entries, mut aside) = reel.open(self.held.len());

@@ -1,8 +1,8 @@
 //! Which chip code is decoded for.
 
+use att_codeobj::CodeObject;
 use att_isa::Target;
-
-use crate::{CodeObject, Generation};
+use att_records::Generation;
 
 /// The name of the chip that `object` is for, if its header or its metadata has one.
 fn name(object: &CodeObject) -> Option<&str> {

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use att_records::Pc;
+use crate::Pc;
 
 #[derive(Clone, Copy, Debug, Default)]
 struct AddressSpan {
@@ -26,7 +26,7 @@ impl AddressSpan {
 /// own cache of the last range found: threads share the ranges without a lock.
 ///
 /// ```
-/// use att_codeobj::{AddressTable, Pc};
+/// use att_records::{AddressTable, Pc};
 ///
 /// let mut table = AddressTable::new();
 /// table.insert(0x1000, 0x100, 7);
@@ -97,7 +97,6 @@ impl AddressTable {
     }
 
     /// Whether both still share their ranges.
-    #[doc(hidden)]
     pub fn is_shared_with(&self, other: &Self) -> bool {
         Arc::ptr_eq(&self.by_start, &other.by_start)
     }
