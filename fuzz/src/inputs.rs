@@ -54,7 +54,11 @@ const TRACE: &[u8] = include_bytes!("../../samples/gemm/1_1_shader_engine_0_1.at
 
 /// The start of the sample, with one file beside it.
 fn beside_trace(name: &str, data: &[u8]) {
-    summarise(Inputs::new().buffer("1_1_shader_engine_0_1.att", &TRACE[..1024]).buffer(name, data.to_vec()));
+    summarise(
+        Inputs::new()
+            .buffer("1_1_shader_engine_0_1.att", &TRACE[..1024])
+            .buffer(name, data.to_vec()),
+    );
 }
 
 pub fn database(data: &[u8]) {
@@ -63,7 +67,12 @@ pub fn database(data: &[u8]) {
 
 /// The other side files, the note of a cut, and a table of totals by itself.
 pub fn side_files(data: &[u8]) {
-    for name in ["1_results.json", "1_kernel_trace.csv", "1_agent_info.csv", "1_1_shader_engine_0_1.cut.json"] {
+    for name in [
+        "1_results.json",
+        "1_kernel_trace.csv",
+        "1_agent_info.csv",
+        "1_1_shader_engine_0_1.cut.json",
+    ] {
         beside_trace(name, data);
     }
     if let Ok(inspector) = Inputs::new().buffer("stats.csv", data.to_vec()).open() {

@@ -7,8 +7,8 @@ use std::time::Duration;
 use att_analysis::markers::{MarkerTotals, Markers};
 use att_analysis::{Alignment, Analysis, Parts, Summary, Totals};
 use att_decoder::{
-    Capture, ChunkDecoder, ChunkScanner, Code, Cut, Decoder, Generation, Index, InstructionSource, Line, Pc,
-    Records, Scanner, Threads, Trace,
+    Capture, ChunkDecoder, ChunkScanner, Code, Cut, Decoder, Generation, Index, InstructionSource,
+    Line, Pc, Records, Scanner, Threads, Trace,
 };
 use att_query::Inspector;
 use att_sim::{Launch, Simulation, kernels};
@@ -225,7 +225,8 @@ pub fn live(data: &[u8]) {
     const CHUNKS: usize = 16;
     let Some((fates, edits)) = data.split_first_chunk::<CHUNKS>() else { return };
     let (trace, code) = edited(edits);
-    let mut chunks = Vec::from_iter((0..).zip(trace.chunks(trace.len().div_ceil(CHUNKS))).zip(fates));
+    let mut chunks =
+        Vec::from_iter((0..).zip(trace.chunks(trace.len().div_ceil(CHUNKS))).zip(fates));
     chunks.sort_by_key(|(_, fate)| *fate >> 4);
     let mut decoder = ChunkDecoder::new(Decoder::new(code.clone()));
     let mut records = Records::default();
@@ -249,7 +250,10 @@ pub fn live(data: &[u8]) {
     if is_whole {
         let mut plain = Records::default();
         let expected = Decoder::new(code).decode(&trace, &mut plain).expect("it is the same trace");
-        assert_eq!((summary.instructions, summary.launches), (expected.instructions, expected.launches));
+        assert_eq!(
+            (summary.instructions, summary.launches),
+            (expected.instructions, expected.launches)
+        );
         assert_eq!(records.occupancy.len(), plain.occupancy.len());
         assert_eq!((records.dispatches, records.events), (plain.dispatches, plain.events));
     }

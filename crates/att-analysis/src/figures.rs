@@ -5,6 +5,7 @@ use std::fmt;
 use att_stream::{Code, Pc, SourceFrame};
 use serde::{Deserialize, Serialize};
 
+use crate::iteration::IterationFigures;
 use crate::words::{self, decimal, known, share, shorten};
 use crate::{Distribution, Loop};
 
@@ -197,6 +198,9 @@ pub struct LoopFigures {
     pub matrix_instructions: u64,
     /// How much of the time they held a SIMD's matrix unit, if that is known.
     pub matrix_busy_share: Option<f64>,
+    /// What its mean iteration is made of. Only the report of loops has it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub iteration: Option<IterationFigures>,
     /// The source line of its last instruction, which is mostly the loop's own.
     #[serde(skip)]
     pub source: Option<SourceLine>,
@@ -227,6 +231,7 @@ impl LoopFigures {
             epilogue_share: share(found.epilogue_cycles, wave_cycles),
             matrix_instructions: found.matrix_instructions,
             matrix_busy_share: found.matrix_busy(),
+            iteration: None,
             source: SourceLine::stack(code.source(last)).into_iter().next(),
         }
     }

@@ -34,6 +34,19 @@ pub struct Launch {
     pub others: Option<OtherLaunches>,
 }
 
+impl Launch {
+    /// The workgroups of its grid, and the work-items of each.
+    pub fn workgroups(&self) -> Option<(u64, u64)> {
+        let mut groups = 1_u64;
+        let mut size = 1_u64;
+        for (items, side) in self.grid.into_iter().zip(self.workgroup.map(u64::from)) {
+            groups = groups.checked_mul(items.checked_next_multiple_of(side)? / side)?;
+            size = size.checked_mul(side)?;
+        }
+        Some((groups, size))
+    }
+}
+
 /// The durations of launches that are like a traced one. That one is usually the first, and so cold.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]

@@ -37,6 +37,10 @@ const MAGIC: &[u8] = b"B00P";
 const GFXIP_LEVEL: usize = 96;
 const GPU_NAME: std::ops::Range<usize> = 152..408;
 const REALTIME_FREQUENCY: usize = 424;
+const SHADER_ENGINES: usize = 56;
+const TOP_CLOCK_HERTZ: usize = 432;
+/// A mask for each shader array.
+const ACTIVE_UNITS: std::ops::Range<usize> = 460..588;
 
 /// Whether `data` starts like an `.rgp` file, in either container. Eight bytes are enough.
 pub fn is_rgp(data: &[u8]) -> bool {
@@ -54,23 +58,42 @@ fn name_in(field: Option<&[u8]>) -> Option<Box<str>> {
         .map(|name| String::from_utf8_lossy(name).into())
 }
 
-/// The GPU, as an RDF container describes it.
-#[derive(Clone, Debug, PartialEq, Eq)]
+/// The GPU, as the container describes it.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Chip {
-    /// Such as `gfx1151`.
-    pub name: String,
+    /// Such as `gfx1151`. Only the RDF container has it.
+    pub name: Option<String>,
     /// Those that are in use.
     pub compute_units: Option<u32>,
+    /// Its shader engines, traced or not.
+    pub shader_engines: Option<u32>,
     /// Its highest shader clock.
     pub top_clock_hertz: Option<u64>,
+}
+
+impl Chip {
+    /// Both containers have these fields, in different places, and leave 0 in those that they do not know.
+    fn new(
+        unit_masks: Option<&[u8]>,
+        shader_engines: Option<u32>,
+        top_clock_hertz: Option<u64>,
+    ) -> Self {
+        let units: u32 = unit_masks.unwrap_or_default().iter().map(|mask| mask.count_ones()).sum();
+        Self {
+            name: None,
+            compute_units: (units > 0).then_some(units),
+            shader_engines: shader_engines.filter(|&engines| engines > 0),
+            top_clock_hertz: top_clock_hertz.filter(|&hertz| hertz > 0),
+        }
+    }
 }
 
 /// The contents of an `.rgp` file. Streams and code objects are slices of it, unless they are compressed.
 #[derive(Clone, Debug)]
 pub struct Capture {
     gpu_name: Option<Box<str>>,
-    chip: Option<Chip>,
+    chip: Chip,
     realtime_hertz: Option<u64>,
     streams: Vec<Stream>,
     code_objects: Vec<LoadedCode>,
@@ -107,7 +130,11 @@ impl Capture {
         let code_objects = code::read_all(bytes, &chunks, &mut warnings);
         Self {
             gpu_name: name_in(asic.get(GPU_NAME)),
-            chip: None,
+            chip: Chip::new(
+                asic.get(ACTIVE_UNITS),
+                u32_at(asic, SHADER_ENGINES),
+                u64_at(asic, TOP_CLOCK_HERTZ),
+            ),
             realtime_hertz: u64_at(asic, REALTIME_FREQUENCY).filter(|&hertz| hertz != 0),
             streams,
             code_objects,
@@ -115,9 +142,9 @@ impl Capture {
         }
     }
 
-    /// The GPU. Only the RDF container names its chip.
-    pub fn chip(&self) -> Option<&Chip> {
-        self.chip.as_ref()
+    /// The GPU.
+    pub fn chip(&self) -> &Chip {
+        &self.chip
     }
 
     /// The driver's name for the GPU, such as `NAVI31`.

@@ -79,6 +79,8 @@ pub struct Effects {
     pub waits: Vec<(Counter, u32)>,
     /// For how many cycles a matrix instruction holds the matrix unit, where that is known.
     pub matrix_cycles: Option<u32>,
+    /// Whether vector instructions cannot run in those cycles.
+    pub excludes_vector: bool,
 }
 
 impl Effects {
@@ -86,11 +88,13 @@ impl Effects {
     pub fn of_text(text: &str, target: Target) -> Self {
         let (mnemonic, operands) = text.split_once(' ').unwrap_or((text, ""));
         let text = Text { mnemonic, operands, target };
+        let shape = matrix::MatrixShape::of(mnemonic, target);
         Self {
             unit: text.unit(),
             raises: text.raises(),
             waits: text.waits(),
-            matrix_cycles: matrix::cycles(mnemonic, operands, target),
+            matrix_cycles: shape.as_ref().and_then(|shape| shape.cycles(operands)),
+            excludes_vector: shape.is_some_and(|shape| shape.excludes_vector()),
         }
     }
 }

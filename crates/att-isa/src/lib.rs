@@ -11,6 +11,7 @@
 //! ```
 
 mod access;
+mod arithmetic;
 mod banks;
 mod chips;
 mod class;
@@ -25,13 +26,14 @@ mod table;
 mod target;
 
 pub use access::{Access, Direction};
+pub use arithmetic::operations;
 pub use banks::VgprBanks;
-pub use chips::Capacity;
+pub use chips::{Behaviour, Capacity, Product};
 pub use class::Class;
 pub use effects::{Counter, Effects, Unit};
 pub use instruction::{Instruction, decode};
 pub use matrix::is_matrix;
-pub use operands::VectorRegisters;
+pub use operands::{Operands, Register, stem};
 pub use target::{Target, processor_name};
 
 /// What the generator of the tables shares with their reader. Not a stable interface.
@@ -42,7 +44,6 @@ pub mod generator {
 
     /// Every mnemonic of `target`, and its class.
     pub fn classes(target: crate::Target) -> impl Iterator<Item = (&'static str, crate::Class)> {
-        let (family, member) = target.tables();
-        family.mnemonics(member).map(move |mnemonic| (mnemonic, crate::Class::of(mnemonic, target)))
+        target.mnemonics().map(move |mnemonic| (mnemonic, crate::Class::of(mnemonic, target)))
     }
 }

@@ -16,35 +16,64 @@ pub fn is_matrix(text: &str) -> bool {
     rest.is_some_and(|rest| !rest.starts_with("ld_scale"))
 }
 
-/// Its multiplications over the chip's rate. A mnemonic ends in `MxNxK`, perhaps a number of blocks
-/// such as `_4b`, and the type of the inputs.
-pub(crate) fn cycles(mnemonic: &str, operands: &str, target: Target) -> Option<u32> {
-    if !is_matrix(mnemonic) {
-        return None;
-    }
-    let size = |digits: &str| digits.parse::<NonZeroU8>().ok().map(|size| u32::from(size.get()));
-    let (before, after) = mnemonic.split_once('x')?;
-    let (columns, rest) = after.split_once('x')?;
-    let (depth, input) = rest.split_at(rest.find(|c: char| !c.is_ascii_digit())?);
-    let m = size(before.rsplit('_').next()?)?;
-    let n = size(columns)?;
-    let k = size(depth)?;
-    let input = input.trim_start_matches('_');
-    if target.set == Set::Gfx1250 {
-        return gfx1250_cycles(input, k);
-    }
-    let blocks = blocks(target, m, k, input);
-    let input = match input.split_once("b_") {
-        Some((count, rest)) if count.parse::<u32>().is_ok() => rest,
-        _ => input,
-    };
-    let is_sparse = SPARSE.iter().any(|prefix| mnemonic.starts_with(prefix));
-    let sparsity = if is_sparse { 2 } else { 1 };
-    let rate = products_per_cycle(target, operands, input, m * k / sparsity, blocks)?;
-    Some(m * n * k * blocks / sparsity / rate)
+/// What the mnemonic of a matrix instruction says. It ends in `MxNxK`, perhaps a number of blocks such as
+/// `_4b`, and the type of the inputs.
+pub(crate) struct MatrixShape<'a> {
+    m: u32,
+    n: u32,
+    k: u32,
+    blocks: u32,
+    is_sparse: bool,
+    input: &'a str,
+    target: Target,
 }
 
-/// These are the figures of LLVM 22's scheduling model, which has none for double precision.
+impl<'a> MatrixShape<'a> {
+    pub(crate) fn of(mnemonic: &'a str, target: Target) -> Option<Self> {
+        if !is_matrix(mnemonic) {
+            return None;
+        }
+        let size =
+            |digits: &str| digits.parse::<NonZeroU8>().ok().map(|size| u32::from(size.get()));
+        let (before, after) = mnemonic.split_once('x')?;
+        let (columns, rest) = after.split_once('x')?;
+        let (depth, input) = rest.split_at(rest.find(|c: char| !c.is_ascii_digit())?);
+        let m = size(before.rsplit('_').next()?)?;
+        let n = size(columns)?;
+        let k = size(depth)?;
+        let input = input.trim_start_matches('_');
+        let blocks = blocks(target, m, k, input);
+        let input = match input.split_once("b_") {
+            Some((count, rest)) if count.parse::<u32>().is_ok() => rest,
+            _ => input,
+        };
+        let is_sparse = SPARSE.iter().any(|prefix| mnemonic.starts_with(prefix));
+        Some(Self { m, n, k, blocks, is_sparse, input, target })
+    }
+
+    /// Its multiplications, with those by the zeros of a sparse input.
+    pub(crate) fn products(&self) -> u64 {
+        [self.m, self.n, self.k, self.blocks].into_iter().map(u64::from).product()
+    }
+
+    /// Its multiplications over the chip's rate.
+    pub(crate) fn cycles(&self, operands: &str) -> Option<u32> {
+        if self.target.set == Set::Gfx1250 {
+            return gfx1250_cycles(self.input, self.k);
+        }
+        let sparsity = if self.is_sparse { 2 } else { 1 };
+        let elements = self.m * self.k / sparsity;
+        let rate = products_per_cycle(self.target, operands, self.input, elements, self.blocks)?;
+        u32::try_from(self.products() / u64::from(sparsity * rate)).ok()
+    }
+
+    pub(crate) fn excludes_vector(&self) -> bool {
+        self.target.set.matrix_excludes_vector(self.input.split('_').next().unwrap_or_default())
+    }
+}
+
+/// These are the figures of LLVM 22's scheduling model, which has none for double precision. Real ones depend on
+/// the formats and the chip, so where there is a record, its duration is better.
 fn gfx1250_cycles(input: &str, k: u32) -> Option<u32> {
     match (input, k) {
         ("f64", _) => None,

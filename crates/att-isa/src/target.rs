@@ -3,7 +3,9 @@
 use std::fmt;
 
 use crate::chips::InstructionSet::{self, *};
-use crate::chips::{CHIPS, Capacity, Chip, LATER_PROCESSORS, NEWEST_OF_FAMILY};
+use crate::chips::{
+    Behaviour, CHIPS, Capacity, Chip, LATER_PROCESSORS, NEWEST_OF_FAMILY, PRODUCTS, Product,
+};
 use crate::table::{FAMILIES, Family};
 
 /// The name of the processor that a code object's `e_flags` stand for, even one without a [`Target`].
@@ -85,6 +87,22 @@ impl Target {
     /// and this is the fewest of the usual ones.
     pub fn units_per_engine(self) -> u32 {
         self.chip().units_per_engine
+    }
+
+    /// How it runs its instructions.
+    pub fn behaviour(self) -> Behaviour {
+        self.set.behaviour()
+    }
+
+    /// The products that are known to have it, the most usual first.
+    pub fn products(self) -> impl Iterator<Item = &'static Product> + Clone {
+        PRODUCTS.iter().filter(move |product| product.chip == self.name())
+    }
+
+    /// The mnemonics of all its instructions, some of them more than once.
+    pub fn mnemonics(self) -> impl Iterator<Item = &'static str> {
+        let (family, member) = self.tables();
+        family.mnemonics(member)
     }
 
     /// The generation, 9 to 12. gfx1250 is 12.

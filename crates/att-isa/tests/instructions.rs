@@ -152,3 +152,28 @@ fn an_opcode_without_a_source_takes_no_word_of_lane_controls() {
     let found = instruction("gfx942", &[0x7e00_6afa, 0xbf80_0000]);
     assert_eq!((found.mnemonic(), found.size()), ("v_clrexcp", 4));
 }
+
+#[test]
+fn the_table_of_chips_has_what_the_hardware_does() {
+    let chip = |name: &str| Target::from_name(name).unwrap();
+    let excludes =
+        |name: &str, text: &str| att_isa::Effects::of_text(text, chip(name)).excludes_vector;
+    assert!(
+        excludes("gfx1100", "v_wmma_f32_16x16x16_f16")
+            && excludes("gfx942", "v_mfma_f32_16x16x4_f32")
+    );
+    assert!(
+        excludes("gfx90a", "v_mfma_f64_16x16x4f64") && !excludes("gfx90a", "v_mfma_f32_16x16x4f32")
+    );
+    assert!(!excludes("gfx942", "v_mfma_f32_16x16x16_f16"));
+
+    // The trap handler takes 16 of the 800 for each wave.
+    let waves = |sgprs: u32| chip("gfx942").capacity().unwrap().waves_by_sgprs(sgprs);
+    assert_eq!([80, 81, 96, 97].map(waves), [8, 7, 7, 6].map(Some));
+
+    assert_eq!(att_isa::processor_name(0xeb), Some("gfx1250-strict"));
+    assert_eq!(att_isa::processor_name(0x63), Some("gfx13-generic"));
+    for target in Target::all() {
+        assert!(target.products().all(|product| product.compute_units >= product.shader_engines));
+    }
+}

@@ -4,17 +4,18 @@ use std::collections::BTreeSet;
 use std::fmt;
 use std::sync::Arc;
 
-use att_analysis::Shortfalls;
-use att_analysis::advice::Advised;
+use att_analysis::advice::{Advised, Assessment, RunFacts, advise};
 use att_analysis::figures::Location;
 use att_analysis::measures::{Contradiction, launched_size};
 use att_analysis::window::Window;
+use att_analysis::{Overview, Shortfalls};
 use att_capture::{Launch, Observed};
 use att_decoder::{Code, Diagnostic, Dispatch, Group, Pc, Trace};
 
 use crate::filter::kernel_name;
 use crate::info::DispatchInfo;
 use crate::opened::Opened;
+use crate::recapture::Recapture;
 
 pub(crate) const COUNTERS_PER_BANK: usize = 4;
 const COUNTER_BANKS: usize = 2;
@@ -183,15 +184,42 @@ impl JoinedDispatch {
     }
 
     /// Lends `work` the dispatch as advice knows it.
-    pub(crate) fn as_advised<T>(&self, work: impl FnOnce(Advised<'_>) -> T) -> T {
+    pub(crate) fn as_advised<T>(
+        &self,
+        overview: &Overview,
+        work: impl FnOnce(Advised<'_>) -> T,
+    ) -> T {
         let source_text =
             |path: &str| Some(self.group().sources().lines(path, self.entry()).ok()?.text());
+        let gpu = self.group().gpu();
+        let launch = self.launch(overview.residency.span_cycles);
+        let run = RunFacts {
+            product: gpu.and_then(|gpu| gpu.product.as_deref()),
+            compute_units: gpu.and_then(|gpu| gpu.compute_units),
+            shader_engines: gpu.and_then(|gpu| gpu.shader_engines),
+            max_clock_mhz: gpu.and_then(|gpu| gpu.max_clock_mhz),
+            traced_engines: self.traces.len() as u32,
+            span_microseconds: self.seen.span_microseconds,
+            duration_microseconds: launch.map(|launch| launch.duration_nanoseconds as f64 / 1e3),
+            grid: launch.and_then(|launch| launch.workgroups()),
+        };
         work(Advised {
             code: self.code(),
             entry: self.entry(),
             is_whole: self.window.is_whole(),
+            run,
             source_text: &source_text,
         })
+    }
+
+    /// Its advice, from an `overview` that has all that this needs.
+    pub(crate) fn assess(&self, overview: &Overview) -> Assessment {
+        let mut assessment = self.as_advised(overview, |subject| advise(subject, overview));
+        if let Some(sample) = &mut assessment.poor_sample {
+            let recapture = Recapture::for_work_on(sample.busier_unit);
+            sample.remedy = recapture.in_words(self.trace().tool(), Some(overview.generation));
+        }
+        assessment
     }
 }
 

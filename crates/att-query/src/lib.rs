@@ -47,6 +47,7 @@ mod markers;
 mod opened;
 mod pass;
 mod question;
+mod recapture;
 mod recording;
 pub mod reports;
 mod request;
@@ -58,7 +59,7 @@ pub mod task_log;
 mod tokens;
 
 pub use att_analysis as analysis;
-pub use att_analysis::window::{NumberRange, Window};
+pub use att_analysis::window::{AddressRange, NumberRange, Window};
 pub use att_analysis::{Grouping, Ranking, TimeClass, TimeSplit, words};
 pub use att_decoder as decoder;
 pub use att_decoder::{Cancellation, Placement, limits};

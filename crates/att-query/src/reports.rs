@@ -3,16 +3,19 @@
 //!
 //! Cycles are those of the shader clock. A share is a fraction from 0 to 1.
 
-pub use att_analysis::advice::{Advice, Figure, Outlook, Traffic, UnitFigures};
+pub use att_analysis::NextOccupancy;
+pub use att_analysis::advice::{Advice, Figure, Outlook, PoorSample, Rates, Traffic, UnitFigures};
 pub use att_analysis::compare::{CaptureVerdict, Conclusion, KernelChange, PairWarning};
 pub use att_analysis::figures::{Location, LoopFigures, SourceLine, Spread};
+pub use att_analysis::iteration::{IterationFigures, IterationPart, PhaseFigures};
 pub use att_capture::{Gpu, Launch, OtherLaunches};
 
 pub use crate::check::{
-    Check, CheckFinding, DispatchVerdict, FileVerdict, Judgement, Recapture, StreamFigures, Verdict,
+    Check, CheckFinding, DispatchVerdict, FileVerdict, Judgement, StreamFigures, Verdict,
 };
 pub use crate::diff::{AdviceChange, Change, DiffReport, InstructionPair, LoopPair, Pair, Side};
 pub use crate::info::DispatchInfo;
 pub use crate::markers::{KernelMarkers, MarkerReport, MarkerRow, NamedMarker};
+pub use crate::recapture::Recapture;
 pub use crate::requests::answers::*;
 pub use crate::scan::{ScanReport, ScannedDispatch, ScannedEvent};

@@ -40,6 +40,8 @@ pub struct Launch {
     pub lds_issue: u32,
     /// Cycles for which a matrix instruction holds its unit. `None` is four rounds of issue.
     pub matrix_cycles: Option<u32>,
+    /// Whether vector instructions can issue meanwhile.
+    pub has_own_matrix_unit: bool,
     /// Cycles that a wave stands idle before an instruction that begins a line of the instruction cache.
     pub fetch_miss: u32,
     /// Cycles that each vector instruction stalls for the result of the one before.
@@ -68,6 +70,7 @@ impl Launch {
             memory_issue: 8,
             lds_issue: 4,
             matrix_cycles: None,
+            has_own_matrix_unit: false,
             fetch_miss: 0,
             dependency_stall: 0,
             has_halves: false,

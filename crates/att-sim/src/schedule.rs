@@ -28,14 +28,13 @@ const BEFORE_WAVE_END: i64 = 8;
 const BARRIER_RELEASE: i64 = 8;
 const SCALAR_LOAD_LATENCY: u32 = 120;
 
-const CACHE_LINE_BYTES: u64 = 64;
-
 /// What the waves of one SIMD compete for.
 #[derive(Clone, Copy)]
 enum Unit {
     Vector,
     Memory,
     Lds,
+    Matrix,
 }
 
 /// The counters of outstanding loads, in the order of the limits in [`Action::Wait`].
@@ -81,7 +80,7 @@ struct Scheduler<'a> {
     /// When each of the waves acts next.
     due: Vec<i64>,
     /// By SIMD and [`Unit`], when that is free.
-    free: [[i64; 3]; 4],
+    free: [[i64; 4]; 4],
 }
 
 pub(crate) fn run(
@@ -100,7 +99,7 @@ pub(crate) fn run(
         random: simulation.seed,
         waves: Vec::new(),
         due: Vec::new(),
-        free: [[0; 3]; 4],
+        free: [[0; 4]; 4],
     };
     for launch in &simulation.launches {
         scheduler.time += BEFORE_DISPATCH;
@@ -314,7 +313,8 @@ impl Scheduler<'_> {
         let unit = match action {
             Action::Vector => Some((Unit::Vector, self.round)),
             Action::Matrix => {
-                Some((Unit::Vector, launch.matrix_cycles.map_or(4 * self.round, i64::from)))
+                let unit = if launch.has_own_matrix_unit { Unit::Matrix } else { Unit::Vector };
+                Some((unit, launch.matrix_cycles.map_or(4 * self.round, i64::from)))
             }
             Action::Load | Action::Store => Some((Unit::Memory, launch.memory_issue.into())),
             Action::Lds => Some((Unit::Lds, launch.lds_issue.into())),
@@ -352,7 +352,8 @@ impl Scheduler<'_> {
         self.record(launch, index);
         let next = target.unwrap_or(next + 1);
         self.advance(index, next);
-        if launch.program.addresses[next].is_multiple_of(CACHE_LINE_BYTES) {
+        let line_bytes = if self.simulation.generation < Generation::Gfx11 { 64 } else { 128 };
+        if launch.program.addresses[next].is_multiple_of(line_bytes) {
             self.due[index] += i64::from(launch.fetch_miss);
         }
         Ok(())

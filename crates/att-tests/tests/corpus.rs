@@ -5,8 +5,7 @@ use std::fs;
 
 use att_analysis::{Analysis, Totals};
 use att_decoder::{
-    Capture, Cut, Decoder, Generation, Occupancy, Pc, Records, Sink, Threads, Trace, Wants, Wave,
-    WavePiece,
+    Capture, Cut, Generation, Occupancy, Pc, Records, Sink, Threads, Trace, Wants, Wave, WavePiece,
 };
 use att_export::RecordText;
 use att_tests::{by_kind, cases};

@@ -105,7 +105,11 @@ fn each_kernel_uses_the_very_code_that_its_remedy_quotes() {
 fn no_remedy_leaves_a_write_to_lds_in_flight_at_a_barrier() {
     let mut barriers_after_writes = 0;
     for (rule, _) in hip_remedies() {
-        let chips = if rule == "needless_drain" { &CDNA_CHIPS[..] } else { &CHIPS[..] };
+        let chips = if ["needless_drain", "alias_wait"].contains(&&*rule) {
+            &CDNA_CHIPS[..]
+        } else {
+            &CHIPS[..]
+        };
         for chip in chips {
             let mut has_written = false;
             let mut is_in_flight = false;
@@ -216,4 +220,33 @@ fn launch_bounds_trade_registers_for_waves() {
     assert_eq!([before.figure("Occupancy"), after.figure("Occupancy")], [3, 4]);
     // That is what the remedy warns of.
     assert!(after.figure("ScratchSize") > before.figure("ScratchSize"));
+}
+
+#[test]
+#[cfg_attr(not(llvm), ignore = "needs LLVM 22")]
+fn what_the_compiler_added_goes_away() {
+    for (rule, added) in
+        [("exp2_guard", "v_ldexp"), ("division", "v_div_fixup"), ("shuffles", "ds_bpermute")]
+    {
+        for chip in CHIPS {
+            let counts = [false, true]
+                .map(|is_remedied| count(&Assembly::of(rule, chip, is_remedied).lines(), added));
+            assert_eq!(counts, [1, 0], "{rule} on {chip}");
+        }
+    }
+}
+
+#[test]
+#[cfg_attr(not(llvm), ignore = "needs LLVM 22")]
+fn separate_arrays_need_no_wait_between_a_load_into_one_and_a_read_of_the_other() {
+    for chip in CDNA_CHIPS {
+        let waits = [false, true].map(|is_remedied| {
+            let assembly = Assembly::of("alias_wait", chip, is_remedied);
+            let body = assembly.body();
+            body.windows(2)
+                .filter(|pair| pair[0].contains("vmcnt(0)") && pair[1].starts_with("ds_read"))
+                .count()
+        });
+        assert_eq!(waits, [2, 0], "{chip}");
+    }
 }

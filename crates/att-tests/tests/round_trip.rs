@@ -16,7 +16,7 @@ use serde_json::Value;
 const NAMES: [&str; 7] = ["traces", "run", "dispatch", "number", "position", "process", "agent"];
 
 /// Only a code object, or else a side file, has these.
-const OF_CODE_OBJECT: [&str; 8] = [
+const OF_CODE_OBJECT: [&str; 10] = [
     "/resources/allocated_vgprs",
     "/target",
     "/resources/from_code_object",
@@ -25,6 +25,8 @@ const OF_CODE_OBJECT: [&str; 8] = [
     "/resources/vgpr_spills",
     "/occupancy/possible_waves_per_simd",
     "/occupancy/limits",
+    "/occupancy/possible_by_vgprs",
+    "/rates",
 ];
 
 /// The summary and the totals of each dispatch that has any wave.
@@ -53,6 +55,8 @@ fn drop_rough_figures(own: &mut Value, other: &mut Value, is_hardware: bool) {
     }
     for answer in [own, other] {
         answer["gpu"].take();
+        // These follow from the rough figures.
+        answer["occupancy"]["next"].take();
         // Without its code object, a remedy may not know the kernel's language.
         answer["advice"]
             .as_array_mut()
@@ -115,7 +119,7 @@ fn assert_same(unknown: &[&str], convert: impl Fn(&Case, &Inspector, &Path) -> O
             drop_rough_figures(own, other, case.folder.parent().unwrap().ends_with("hardware"));
             // Instructions can tell the kernel of waves whose launch the trace has lost.
             if own["kernel"] == "unknown kernel" {
-                ["kernel", "target", "code_object", "address", "resources"]
+                ["kernel", "target", "code_object", "address", "resources", "occupancy", "rates"]
                     .into_iter()
                     .for_each(|name| other[name] = own[name].clone());
             }

@@ -38,7 +38,7 @@
  * @property {string | null} [run] If the inputs hold several runs, the folder, process, GPU or file that tells its own from the others.
  * @property {string | null} [window] If the answer is about only a part of it, that part in words.
  * @property {string} generation The format of its traces, such as `gfx9`.
- * @property {string | null} target The chip, such as `gfx942`, if anything names it.
+ * @property {string | null} target The chip, such as `gfx942`, if anything names it or its instructions give it away.
  * @property {Gpu | null} gpu The GPU, if a side file describes it.
  * @property {Launch | null} launch Its grid and real duration, if a side file has them.
  * @property {DispatchHealth} health How far its traces can be trusted.
@@ -58,6 +58,8 @@
  * @property {Array<CounterTotal>} counters The streamed counters, if the traces have any.
  * @property {Array<Advice>} advice The causes of lost time, as `Advise` gives them.
  * @property {Outlook} outlook What is left to gain, all in all.
+ * @property {PoorSample | null} poor_sample Why the traced waves do not stand for the kernel, if they do not. Only the grid is then judged.
+ * @property {Rates | null} rates How fast the whole GPU works, if its size and the time are known.
  */
 
 /**
@@ -66,6 +68,7 @@
  * @property {string} chip Its chip, such as `gfx942`.
  * @property {string | null} product What it is sold as.
  * @property {number | null} compute_units Its compute units.
+ * @property {number | null} shader_engines The shader engines that those are spread over.
  * @property {number | null} simds Their SIMDs.
  * @property {number | null} max_clock_mhz Its highest shader clock. It mostly runs slower.
  */
@@ -135,6 +138,34 @@
  * @property {number} epilogue_share The share outside it from then on.
  * @property {number} matrix_instructions How many of its instructions are matrix instructions.
  * @property {number | null} matrix_busy_share How much of the time they held a SIMD's matrix unit, if that is known.
+ * @property {IterationFigures | null} [iteration] What its mean iteration is made of. Only the report of loops has it.
+ */
+
+/**
+ * The mean iteration of a loop, with the loops within it. Cycles are latency and idle cycles.
+ * @typedef {object} IterationFigures
+ * @property {Array<PhaseFigures>} phases Its phases, in order from the loop's head.
+ * @property {Array<IterationPart>} opcodes Its instructions by mnemonic, costliest first. An `s_nop` stands with the instruction whose result it waits for, as in `s_nop after v_cmp_gt_f32`.
+ * @property {Array<IterationPart>} purposes Its vector and scalar instructions and its `s_nop`s by what they are there for, costliest first.
+ * @property {number | null} vector_beside_matrix_share The share of its vector instructions' cycles, after their stalls, in which the matrix unit was at work too. `None` without vector or without matrix instructions.
+ */
+
+/**
+ * One phase of an iteration. Its name is `matrix`, `memory`, `lds`, `vector`, `scalar` or `barrier`.
+ * @typedef {object} PhaseFigures
+ * @property {number} first The address of its first instruction.
+ * @property {number} last The address of its last.
+ * @property {string} name What they have in common.
+ * @property {number} executions How many of them an iteration executes.
+ * @property {number} cycles Their cycles in an iteration.
+ */
+
+/**
+ * Some of the instructions of an iteration.
+ * @typedef {object} IterationPart
+ * @property {string} name What they have in common.
+ * @property {number} executions How many of them an iteration executes.
+ * @property {number} cycles Their cycles in an iteration.
  */
 
 /**
@@ -158,6 +189,17 @@
  * @property {number | null} peak_waves_per_simd The most that one held.
  * @property {number | null} possible_waves_per_simd The most that the kernel's resources allow.
  * @property {Array<string>} limits The name of every limit that by itself allows no more.
+ * @property {number | null} possible_by_vgprs The most that its vector registers alone allow.
+ * @property {NextOccupancy | null} next What it would take to hold more.
+ */
+
+/**
+ * What a kernel has to give up for one more workgroup to fit. It has to give up all of it.
+ * @typedef {object} NextOccupancy
+ * @property {number} waves_per_simd The waves that a SIMD could then hold.
+ * @property {number} fewer_vgprs Vector registers per lane.
+ * @property {number | null} fewer_sgprs Scalar registers per wave, if it is known how many the kernel has.
+ * @property {number | null} fewer_lds_bytes LDS per workgroup. If the kernel's LDS or workgroup is not known, this is not either, and the rest is for one more wave by registers alone.
  */
 
 /**
@@ -193,8 +235,9 @@
  * One cause of lost time.
  * @typedef {object} Advice
  * @property {string} rule The name of the rule that found it, such as `late_refill`.
+ * @property {string} title The cause in a few words.
  * @property {number} gain_bound_share The most of the kernel's time that the remedy can save.
- * @property {string} message What was seen, in a sentence or two.
+ * @property {string} message What was seen, in a sentence or two. Code stands between backticks, here and in the remedy.
  * @property {string} remedy What to change, in the terms of the kernel's language if its source lines tell that.
  * @property {Record<string, number>} evidence The numbers that the message is made from, by name.
  * @property {Array<Location>} locations The instructions that show it, costliest first.
@@ -224,9 +267,32 @@
  * What is left to gain, all in all.
  * @typedef {object} Outlook
  * @property {boolean | null} has_large_gain Whether any item can gain a tenth of the time. `None` if the trace cannot tell.
+ * @property {boolean} is_finished Whether the kernel is at a limit of the chip with nothing large left, so that only less work can help.
  * @property {string | null} busiest_unit The unit that is in use for most of the time.
  * @property {number | null} busy_share How much of the time that is.
  * @property {string} message The same in a sentence.
+ */
+
+/**
+ * Says that the traced waves are not typical of their kernel.
+ * @typedef {object} PoorSample
+ * @property {string} message How they differ.
+ * @property {string} remedy What to capture in their place. `att-query` fills it in, since that depends on the tool that captures.
+ * @property {number | null} busier_unit A compute unit of the traced engines that had real work, if there is one.
+ */
+
+/**
+ * The rates of the whole GPU over a dispatch. `None` is unknown.
+ * @typedef {object} Rates
+ * @property {number | null} megabytes What its waves load and store.
+ * @property {number | null} terabytes_per_second The same as a rate. Caches can answer, so it can be above the peak.
+ * @property {number | null} peak_terabytes_per_second The peak of its memory.
+ * @property {number | null} bandwidth_share The rate as a share of that.
+ * @property {number} teraflops The operations of its matrix instructions or, without any, of its vector instructions on floats.
+ * @property {number | null} peak_teraflops The peak at the highest clock: for those same matrix instructions, or for 32-bit floats.
+ * @property {number | null} arithmetic_share The rate as a share of that.
+ * @property {string} arithmetic_unit Which of the two that is, `matrix` or `vector`.
+ * @property {string} assumptions What the figures rest on, in a sentence.
  */
 
 /**
@@ -252,6 +318,7 @@
  * @property {number} epilogue_share The share outside it from then on.
  * @property {number} matrix_instructions How many of its instructions are matrix instructions.
  * @property {number | null} matrix_busy_share How much of the time they held a SIMD's matrix unit, if that is known.
+ * @property {IterationFigures | null} [iteration] What its mean iteration is made of. Only the report of loops has it.
  */
 
 /**

@@ -2,17 +2,18 @@
 
 use std::collections::{BTreeMap, HashSet};
 
+use crate::dataflow::{ExecutedCode, Purposes};
 use crate::measures::DelaySums;
 use crate::measures::LoadWait;
 use crate::model::mnemonic;
 use crate::{Loop, Overview, Source};
-use att_stream::isa::Access;
-use att_stream::isa::Unit;
-use att_stream::{Code, Pc};
+use att_stream::isa::{Access, Behaviour, Direction, Operands, Target, Unit};
+use att_stream::{Code, Generation, Pc};
 
 use super::claim::Claim;
 use super::language::Language;
-use super::subject::Advised;
+use super::machine::Machine;
+use super::subject::{Advised, is_of_runtime};
 use super::usage::UnitUse;
 
 /// Two waves of a SIMD that leave barriers together are one meeting in two executions. Far fewer are chance.
@@ -24,11 +25,18 @@ const MAX_IN_STEP_TAKING_TURNS: f64 = 0.25;
 /// A matrix unit that is busier is the limit.
 const MATRIX_BOUND: f64 = 0.75;
 
+/// A rule that reads the code around a wait looks into so many waits, and so many instructions around each.
+const MAX_EXAMINED: usize = 64;
+pub(super) const MAX_FOLLOWED: usize = 2048;
+
 pub(super) struct Case<'a> {
     pub(super) subject: Advised<'a>,
     pub(super) overview: &'a Overview,
     pub(super) usage: &'a UnitUse,
     pub(super) language: Language,
+    pub(super) machine: Machine,
+    /// What the vector and scalar instructions are there for.
+    pub(super) purposes: Purposes,
     /// The wave time that rules can see, which is that of the placed instructions if there are any. It is at least 1.
     pub(super) wave_cycles: f64,
     /// The bounds of the items so far, added up.
@@ -39,7 +47,7 @@ pub(super) struct Case<'a> {
     pub(super) looped: HashSet<Pc>,
 }
 
-/// Figures of the accesses that some waits waited for. Each counts by its part of the waits' cycles.
+/// Figures of the accesses that a wait waited for. Each counts by its part of the wait's cycles.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct AwaitedAccesses {
     /// The costliest.
@@ -53,7 +61,19 @@ impl<'a> Case<'a> {
     pub(super) fn new(subject: Advised<'a>, overview: &'a Overview, usage: &'a UnitUse) -> Self {
         let sites = overview.delays.sites.iter();
         let placed_cycles = overview.waves.waits.placed_cycles();
+        let executed = ExecutedCode {
+            code: subject.code,
+            flow: &overview.flow,
+            generation: overview.generation,
+        };
+        let mut purposes = Purposes::of(&executed.dataflow());
+        if let Some(hottest) = overview.flow.hottest_loop() {
+            let in_loop = purposes.within(executed, hottest);
+            purposes.by_pc.extend(in_loop);
+        }
         Self {
+            machine: Machine::of(subject.run, overview),
+            purposes,
             subject,
             overview,
             usage,
@@ -82,6 +102,57 @@ impl<'a> Case<'a> {
         mnemonic(self.code(), pc).into_owned()
     }
 
+    pub(super) fn text(&self, pc: Pc) -> String {
+        self.code().text(pc).unwrap_or_default().0
+    }
+
+    /// Such as "`ds_read_b128` at 1b6c".
+    pub(super) fn name(&self, pc: Pc) -> String {
+        format!("`{}` at {}", self.mnemonic(pc), self.address(pc))
+    }
+
+    pub(super) fn executed_code(&self) -> ExecutedCode<'a> {
+        ExecutedCode {
+            code: self.code(),
+            flow: &self.overview.flow,
+            generation: self.overview.generation,
+        }
+    }
+
+    pub(super) fn behaviour(&self) -> Behaviour {
+        // Without a chip, gfx9 is taken for the MI300 and its forerunners, which are slower in everything.
+        let older =
+            Target::from_name("gfx942").filter(|_| self.overview.generation == Generation::Gfx9);
+        self.overview
+            .resources
+            .target
+            .or(older)
+            .unwrap_or(self.overview.target_or_newest())
+            .behaviour()
+    }
+
+    pub(super) fn is_of_runtime(&self) -> bool {
+        self.code()
+            .function_extent(self.subject.entry)
+            .is_some_and(|function| is_of_runtime(function.name))
+    }
+
+    /// The waves that have instruction records, and at least 1.
+    pub(super) fn waves(&self) -> f64 {
+        self.overview.profile.waves.max(1) as f64
+    }
+
+    /// Whether the trace has the launch and the end of every wave of its engines.
+    pub(super) fn has_every_wave(&self) -> bool {
+        let engines = &self.overview.engines;
+        !engines.is_empty() && engines.iter().flatten().all(|(_, unit)| unit.is_whole())
+    }
+
+    /// Whether any compute unit got a wave after another had ended.
+    pub(super) fn has_rounds(&self) -> bool {
+        self.overview.engines.iter().flatten().any(|(_, unit)| unit.waves > unit.peak_waves)
+    }
+
     pub(super) fn address(&self, pc: Pc) -> String {
         crate::words::address(pc, self.subject.entry.code_object)
     }
@@ -92,6 +163,72 @@ impl<'a> Case<'a> {
 
     pub(super) fn access(&self, pc: Pc) -> Option<Access> {
         self.usage.executed.get(&pc)?.access
+    }
+
+    /// Whether it loads from vector memory.
+    pub(super) fn is_load(&self, pc: Pc) -> bool {
+        self.unit(pc) == Some(Unit::VectorMemory)
+            && self.access(pc).is_some_and(|access| access.direction == Direction::Load)
+    }
+
+    pub(super) fn is_load_into_lds(&self, pc: Pc) -> bool {
+        self.is_load(pc) && Operands::is_load_into_lds(&self.text(pc))
+    }
+
+    pub(super) fn is_shuffle(&self, pc: Pc) -> bool {
+        self.access(pc).is_some_and(|access| access.direction == Direction::Shuffle)
+    }
+
+    pub(super) fn is_barrier(&self, pc: Pc) -> bool {
+        self.overview.waves.waits.barriers.contains_key(&pc)
+    }
+
+    pub(super) fn is_load_wait(&self, pc: Pc) -> bool {
+        self.overview.delays.sites.get(&pc).is_some_and(|site| site.loads.is_some())
+    }
+
+    /// The executed instructions after `pc` in order of address, once round its loop if it is in one. There are at
+    /// most [`MAX_FOLLOWED`].
+    pub(super) fn following(&self, pc: Pc) -> Vec<Pc> {
+        let Some(around) = self.loop_around(pc) else {
+            let later = self.overview.flow.nodes.range(pc..).map(|(&pc, _)| pc);
+            return later.skip(1).take(MAX_FOLLOWED).collect();
+        };
+        let (before, after) =
+            around.body.split_at(around.body.partition_point(|&other| other <= pc));
+        after.iter().chain(before).copied().take(MAX_FOLLOWED).collect()
+    }
+
+    /// The same for those before it, the nearest first.
+    pub(super) fn preceding(&self, pc: Pc) -> Vec<Pc> {
+        let Some(around) = self.loop_around(pc) else {
+            return self
+                .overview
+                .flow
+                .nodes
+                .range(..pc)
+                .rev()
+                .map(|(&pc, _)| pc)
+                .take(MAX_FOLLOWED)
+                .collect();
+        };
+        let (before, after) =
+            around.body.split_at(around.body.partition_point(|&other| other < pc));
+        after.iter().chain(before).rev().copied().take(MAX_FOLLOWED).collect()
+    }
+
+    /// The costliest waits for loads, with what is left of their cycles. There are at most [`MAX_EXAMINED`].
+    pub(super) fn costly_load_waits(&self) -> Vec<Pc> {
+        let claim = self.claim_all(self.load_waits().map(|(pc, _)| pc));
+        claim.taken.iter().map(|&(pc, _)| pc).take(MAX_EXAMINED).collect()
+    }
+
+    /// The waits for scalar loads outside loops, in order of address and with their cycles. Those are mostly for the
+    /// kernel's arguments.
+    pub(super) fn argument_waits(&self) -> Vec<(Pc, i64)> {
+        let mut waits = self.waits_for(|pc| self.unit(pc) == Some(Unit::ScalarMemory));
+        waits.retain(|&(pc, cycles)| cycles > 0 && !self.looped.contains(&pc));
+        waits
     }
 
     pub(super) fn executions(&self, pc: Pc) -> f64 {
@@ -192,9 +329,9 @@ impl<'a> Case<'a> {
         self.overview.waves.waits.waits.keys().copied().map(cycles_of).collect()
     }
 
-    /// What the waits of `claim` waited for on one unit.
+    /// What the costliest wait of `claim` waited for on one unit. An item's figures are those of the wait that it names.
     pub(super) fn awaited(&self, claim: &Claim, unit: Unit) -> Option<AwaitedAccesses> {
-        let sources = claim.places.iter().flat_map(|&pc| self.sources(pc));
+        let sources = self.sources(claim.place()?).iter();
         let sources = Vec::from_iter(sources.filter(|source| self.unit(source.pc) == Some(unit)));
         let cycles: f64 = sources.iter().map(|source| source.cycles as f64).sum();
         let mean = |figure: fn(&Source) -> Option<f64>| {

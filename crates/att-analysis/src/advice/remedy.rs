@@ -22,6 +22,11 @@ impl Remedy {
         Self { general, hip: None, triton: None, fits_gluon: false }
     }
 
+    /// The same words for each language, after other general ones.
+    pub(super) const fn with_general(self, general: &'static str) -> Self {
+        Self { general, ..self }
+    }
+
     pub(super) const fn in_hip(self, words: &'static str) -> Self {
         Self { hip: Some(words), ..self }
     }

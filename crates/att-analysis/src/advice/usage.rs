@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use crate::Overview;
+use crate::measures::resources::SIMDS_PER_CU;
 use crate::model::effects;
 use crate::model::mnemonic;
 use crate::named::Name;
@@ -69,6 +70,9 @@ pub(crate) struct UnitUse {
     units: Vec<(Unit, UnitFigures)>,
     /// `None` if no instruction has a place.
     pub(crate) traffic: Option<Traffic>,
+    /// Whether the vector unit has to rest during most of the matrix work.
+    pub(super) is_matrix_exclusive: bool,
+    compute_units: f64,
 }
 
 /// The executions of `pcs`, by their unit.
@@ -85,15 +89,32 @@ pub(crate) fn executions_by_unit(usage: &UnitUse, pcs: &[Pc]) -> BTreeMap<Unit, 
 impl UnitUse {
     pub(crate) fn of(overview: &Overview, code: &Code) -> Self {
         let mut executed = BTreeMap::new();
+        let mut matrix_executions = [0; 2];
         for (&pc, node) in &overview.flow.nodes {
-            let unit = effects(code, pc, overview.generation).unit;
+            let found = effects(code, pc, overview.generation);
+            let unit = found.unit;
+            if unit == Some(Unit::Matrix) {
+                matrix_executions[usize::from(found.excludes_vector)] += node.executions;
+            }
             let access = match unit {
                 Some(Unit::VectorMemory | Unit::Lds) => Access::of(&mnemonic(code, pc)),
                 _ => None,
             };
             executed.insert(pc, ExecutedSite { unit, access, executions: node.executions });
         }
-        Self { units: units(overview), traffic: traffic(overview, &executed), executed }
+        let [shared, exclusive] = matrix_executions;
+        Self {
+            units: units(overview),
+            traffic: traffic(overview, &executed),
+            executed,
+            is_matrix_exclusive: exclusive > shared,
+            compute_units: overview.delays.compute_units.max(1) as f64,
+        }
+    }
+
+    /// All that the traced waves loaded and stored.
+    pub(super) fn traced_bytes(&self) -> Option<f64> {
+        Some((self.traffic?.loaded_bytes? + self.traffic?.stored_bytes?) * self.compute_units)
     }
 
     pub(crate) fn units(&self) -> Vec<UnitFigures> {
@@ -106,11 +127,41 @@ impl UnitUse {
         figures.and_then(|(_, figures)| figures.busy_share).unwrap_or(0.0)
     }
 
-    pub(super) fn busiest(&self, except: &[Unit]) -> Option<(Unit, f64)> {
-        let others = self.units.iter().filter(|(unit, _)| !except.contains(unit));
-        let known = others.filter_map(|(unit, figures)| Some((*unit, figures.busy_share?)));
-        known.max_by(|(_, one), (_, other)| one.total_cmp(other))
+    pub(super) fn busiest(&self) -> Option<(Unit, f64)> {
+        greatest(self.shares())
     }
+
+    /// The unit, `except` for some, that needs the most of the time for its work. Where the vector unit has to rest
+    /// during matrix work, its share counts for the matrix unit too.
+    pub(super) fn limit(&self, except: &[Unit]) -> Option<(Unit, f64)> {
+        let adds_up = self.is_matrix_exclusive && !except.contains(&Unit::Vector);
+        let others = self.shares().filter(|(unit, _)| !except.contains(unit));
+        greatest(others.map(|(unit, share)| match unit {
+            Unit::Matrix if adds_up => (unit, (share + self.busy(Unit::Vector)).min(1.0)),
+            _ => (unit, share),
+        }))
+    }
+
+    fn shares(&self) -> impl Iterator<Item = (Unit, f64)> {
+        self.units.iter().filter_map(|(unit, figures)| Some((*unit, figures.busy_share?)))
+    }
+}
+
+fn greatest(shares: impl Iterator<Item = (Unit, f64)>) -> Option<(Unit, f64)> {
+    shares.max_by(|(_, one), (_, other)| one.total_cmp(other))
+}
+
+/// On gfx9 a mask chooses them. Waves on the others are seen to run, but have no instructions.
+fn traced_simds(overview: &Overview) -> u32 {
+    if overview.generation != Generation::Gfx9 {
+        return 1;
+    }
+    let units = &overview.active_units;
+    let is_masked = |simd: &u8| {
+        units.traced.iter().any(|&cu| units.active.contains(&(cu, *simd)))
+            && !overview.waves.simds.contains_key(simd)
+    };
+    SIMDS_PER_CU - (0..SIMDS_PER_CU as u8).filter(is_masked).count() as u32
 }
 
 fn units(overview: &Overview) -> Vec<(Unit, UnitFigures)> {
@@ -200,7 +251,7 @@ fn traffic(overview: &Overview, executed: &BTreeMap<Pc, ExecutedSite>) -> Option
         bytes_per_cycle: loaded.zip(stored).map(|(loaded, stored)| (loaded + stored) / seen_cycles),
         bytes_in_flight: loaded.map(|_| byte_cycles / seen_cycles),
         assumed_lanes: lanes,
-        traced_simds: if overview.generation == Generation::Gfx9 { 4 } else { 1 },
+        traced_simds: traced_simds(overview),
         unsized_accesses: accesses()
             .filter(|(_, access)| access.bytes.is_none())
             .map(|(site, _)| site.executions)

@@ -6,7 +6,7 @@ use att_stream::isa::Unit;
 use att_stream::{Category, Code, Dispatch, Generation, Pc};
 
 use super::alignment::{Alignment, Outline};
-use crate::advice::{Advised, UnitUse, advise, executions_by_unit};
+use crate::advice::{Advised, UnitUse, advise, executions_by_unit, is_of_runtime};
 use crate::model::mnemonic;
 use crate::window::Window;
 use crate::words::share;
@@ -243,11 +243,6 @@ impl Digest {
         }
         counts
     }
-}
-
-/// Whether this is the name of one of the kernels with which ROCm fills and copies memory.
-pub(super) fn is_of_runtime(kernel: &str) -> bool {
-    kernel.starts_with("__amd_rocclr_")
 }
 
 fn quartile_range(lifetimes: &Distribution) -> f64 {

@@ -85,7 +85,7 @@ pub fn compare(variant: &str, sides: &[Compared<'_>; 2], is_same_work: bool) -> 
 fn new_untraced_kernels(sides: &[Compared<'_>; 2]) -> Option<KernelTimes> {
     let own = [0, 1].map(|side| {
         let is_own = |name: &str| {
-            !sides[1 - side].other_kernels.contains_key(name) && !digest::is_of_runtime(name)
+            !sides[1 - side].other_kernels.contains_key(name) && !crate::advice::is_of_runtime(name)
         };
         sides[side].other_kernels.iter().filter(|(name, _)| is_own(name)).collect::<Vec<_>>()
     });

@@ -22,11 +22,27 @@ pub struct UnitLoad {
     pub begin: i64,
     /// When its last wave ended.
     pub end: i64,
+    /// The cycles for which its waves lived, added up.
+    pub wave_cycles: i64,
+    /// Up to when those are counted.
+    counted_until: i64,
     /// A bit for each of its SIMDs that got a wave.
     simds: u8,
 }
 
 impl UnitLoad {
+    fn count_until(&mut self, time: i64) {
+        let passed = time.saturating_sub(self.counted_until).max(0);
+        self.wave_cycles =
+            self.wave_cycles.saturating_add(passed.saturating_mul(self.running as i64));
+        self.counted_until = time;
+    }
+
+    /// The cycles for which its mean wave lived.
+    pub fn mean_lifetime(&self) -> f64 {
+        self.wave_cycles as f64 / self.waves.max(1) as f64
+    }
+
     /// Whether the trace has all its waves, from launch to end.
     pub fn is_whole(&self) -> bool {
         self.running == 0 && !self.has_missed_waves
@@ -61,6 +77,7 @@ impl Sink for Balance {
             } else if record.is_start {
                 let begun = UnitLoad { begin: record.time, ..UnitLoad::default() };
                 let unit = self.current.get_or_insert_default().entry(record.cu).or_insert(begun);
+                unit.count_until(record.time);
                 unit.waves += 1;
                 unit.running += 1;
                 unit.peak_waves = unit.peak_waves.max(unit.running);
@@ -68,6 +85,7 @@ impl Sink for Balance {
             } else if let Some(engine) = &mut self.current
                 && let Some(unit) = engine.get_mut(&record.cu)
             {
+                unit.count_until(record.time);
                 unit.running = unit.running.saturating_sub(1);
                 unit.end = unit.end.max(record.time);
             }

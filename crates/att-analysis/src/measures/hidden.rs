@@ -26,12 +26,15 @@ pub struct Exposure {
     pub hidden: i64,
     /// The others.
     pub exposed: i64,
+    /// For a vector instruction, the cycles after its issue in which the matrix unit was at work too.
+    pub beside_matrix: i64,
 }
 
 impl AddAssign for Exposure {
     fn add_assign(&mut self, other: Self) {
         self.hidden = self.hidden.wrapping_add(other.hidden);
         self.exposed = self.exposed.wrapping_add(other.exposed);
+        self.beside_matrix = self.beside_matrix.wrapping_add(other.beside_matrix);
     }
 }
 
@@ -94,7 +97,14 @@ impl SimdPipes {
                 let until = if counts_issue { end } else { issue };
                 let hidden =
                     behind_own.max(self.busy.within(others as usize, start, until, &mut cursor));
-                sums[site as usize] += Exposure { hidden, exposed: end - start - hidden };
+                let is_vector = own == Pipes::Valu && counts_issue;
+                let beside_matrix = if is_vector {
+                    self.busy.within(Pipes::Matrix as usize, issue, end, &mut cursor)
+                } else {
+                    0
+                };
+                sums[site as usize] +=
+                    Exposure { hidden, exposed: end - start - hidden, beside_matrix };
                 true
             },
         );

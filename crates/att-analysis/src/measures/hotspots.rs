@@ -1,11 +1,12 @@
-//! Adding up the cycles of instructions by line, opcode or block, and ranking the sums.
+//! Adding up the cycles of instructions by line, function, opcode, block or phase, and ranking the sums.
 
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
-use att_stream::{Code, Pc, SourceFrame};
+use att_stream::{Code, Generation, Pc, SourceFrame};
 use serde::{Deserialize, Serialize};
 
+use super::phases::phases;
 use crate::model::mnemonic;
 use crate::{Exposure, FlowGraph, Profile, Sums};
 
@@ -24,6 +25,19 @@ pub enum Grouping {
     Opcode,
     /// Basic block.
     Block,
+    /// [Phase](crate::measures::phases) of the code.
+    Phase,
+    /// Function, with all that was inlined into it. An instruction counts for each function that it is within.
+    Function,
+    /// Source line, with all that was inlined there. An instruction counts for its own line and for each call.
+    CallSite,
+}
+
+impl Grouping {
+    /// Whether it has to know which way the waves went, which a table of totals does not say.
+    pub fn needs_flow(self) -> bool {
+        matches!(self, Self::Block | Self::Phase)
+    }
 }
 
 /// What hotspots are ranked by.
@@ -52,6 +66,10 @@ pub enum SpotKey {
     Line(Vec<SourceFrame>),
     /// The mnemonic.
     Opcode(String),
+    /// The first instruction of the phase, and its kind.
+    Phase(Pc, &'static str),
+    /// The function's name.
+    Function(String),
 }
 
 /// The totals of a group of instructions.
@@ -65,6 +83,8 @@ pub struct Spot {
     pub sums: Sums,
     /// Those of them that no other wave hid.
     pub exposed: i64,
+    /// The part of their latency and idle cycles that is not of code inlined into the line or function.
+    pub own_cycles: i64,
 }
 
 impl Ranking {
@@ -90,39 +110,112 @@ pub struct HotspotInputs<'a> {
     pub flow: &'a FlowGraph,
     /// The code that ran.
     pub code: &'a Code,
+    /// The format of the trace.
+    pub generation: Generation,
 }
 
 impl HotspotInputs<'_> {
-    /// Every group, costliest first.
-    pub fn spots(&self, grouping: Grouping, ranking: Ranking) -> Vec<(SpotKey, Spot)> {
-        let block_starts = self.flow.block_starts();
+    /// The totals of all instructions that `is_meant`.
+    pub fn total(&self, is_meant: impl Fn(Pc) -> bool) -> Spot {
+        let mut spot = Spot::default();
+        for &pc in self.profile.instructions.keys().filter(|&&pc| is_meant(pc)) {
+            self.add(&mut spot, pc, true);
+        }
+        spot
+    }
+
+    /// Every group of the instructions that `is_meant`, costliest first.
+    pub fn spots(
+        &self,
+        grouping: Grouping,
+        ranking: Ranking,
+        is_meant: impl Fn(Pc) -> bool,
+    ) -> Vec<(SpotKey, Spot)> {
+        let starts = self.starts(grouping);
         let mut spots = BTreeMap::<SpotKey, Spot>::new();
-        for (&pc, &sums) in &self.profile.instructions {
-            let key = match grouping {
-                Grouping::Instruction => SpotKey::Place(pc),
-                Grouping::Block => {
-                    SpotKey::Place(block_starts.range(..=pc).next_back().copied().unwrap_or(pc))
-                }
-                Grouping::Opcode => SpotKey::Opcode(self.printed_mnemonic(pc)),
-                Grouping::Line => {
-                    let mut frames = self.code.source(pc);
-                    frames.iter_mut().for_each(|frame| frame.column = 0);
-                    SpotKey::Line(frames)
-                }
+        for &pc in self.profile.instructions.keys().filter(|&&pc| is_meant(pc)) {
+            let keys = match starts.range(..=pc).next_back() {
+                Some((_, key)) => vec![key.clone()],
+                None => self.keys(pc, grouping),
             };
-            let spot = spots.entry(key).or_default();
-            // A block is executed as often as its first instruction.
-            if grouping != Grouping::Block || spot.pcs.is_empty() {
-                spot.executions += self.flow.nodes.get(&pc).map_or(0, |node| node.executions);
+            for (depth, key) in keys.into_iter().enumerate() {
+                let spot = spots.entry(key).or_default();
+                // A function can be inlined into itself.
+                if spot.pcs.last() != Some(&pc) {
+                    self.add(spot, pc, depth == 0);
+                }
             }
-            let exposed = self.exposures.get(&pc).map_or(0, |exposure| exposure.exposed);
-            spot.exposed += exposed.min(sums.total_cycles());
-            spot.sums += sums;
-            spot.pcs.push(pc);
         }
         let mut spots = Vec::from_iter(spots);
+        if grouping == Grouping::Block {
+            // A block is executed as often as its first instruction.
+            spots.iter_mut().for_each(|(_, spot)| spot.executions = self.executions(spot.pcs[0]));
+        }
         spots.sort_by_key(|(_, spot)| Reverse(ranking.measure(spot)));
         spots
+    }
+
+    fn executions(&self, pc: Pc) -> u64 {
+        self.flow.nodes.get(&pc).map_or(0, |node| node.executions)
+    }
+
+    fn add(&self, spot: &mut Spot, pc: Pc, is_own: bool) {
+        let sums = self.profile.sums(pc);
+        let exposed = self.exposures.get(&pc).map_or(0, |exposure| exposure.exposed);
+        spot.executions += self.executions(pc);
+        spot.exposed = spot.exposed.saturating_add(exposed.min(sums.total_cycles()));
+        if is_own {
+            spot.own_cycles = spot.own_cycles.saturating_add(sums.total_cycles());
+        }
+        spot.sums += sums;
+        spot.pcs.push(pc);
+    }
+
+    /// Where each group begins, if groups are stretches of the code.
+    fn starts(&self, grouping: Grouping) -> BTreeMap<Pc, SpotKey> {
+        match grouping {
+            Grouping::Block => {
+                self.flow.block_starts().into_iter().map(|pc| (pc, SpotKey::Place(pc))).collect()
+            }
+            Grouping::Phase => {
+                let phases = phases(self.flow, self.code, self.generation).into_iter();
+                phases
+                    .map(|phase| (phase.pcs[0], SpotKey::Phase(phase.pcs[0], phase.kind)))
+                    .collect()
+            }
+            _ => BTreeMap::new(),
+        }
+    }
+
+    /// The groups that an instruction counts for, the innermost first.
+    fn keys(&self, pc: Pc, grouping: Grouping) -> Vec<SpotKey> {
+        let frames = || {
+            let mut frames = self.code.source(pc);
+            frames.iter_mut().for_each(|frame| frame.column = 0);
+            frames
+        };
+        match grouping {
+            Grouping::Instruction | Grouping::Block | Grouping::Phase => vec![SpotKey::Place(pc)],
+            Grouping::Opcode => vec![SpotKey::Opcode(self.printed_mnemonic(pc))],
+            Grouping::Line => vec![SpotKey::Line(frames())],
+            Grouping::CallSite => match frames() {
+                none if none.is_empty() => vec![SpotKey::Line(none)],
+                frames => frames.into_iter().map(|frame| SpotKey::Line(vec![frame])).collect(),
+            },
+            Grouping::Function => {
+                let mut inlined = frames();
+                // The outermost frame is of the symbol, whose name is known even without source lines.
+                let outermost = inlined.pop().and_then(|frame| frame.function);
+                let symbol =
+                    self.code.function_extent(pc).map(|function| function.demangled.to_owned());
+                // A listing has only the files of inlined code.
+                let names = inlined
+                    .into_iter()
+                    .map(|frame| frame.function.unwrap_or(format!("code in {}", frame.file)));
+                let own = symbol.or(outermost).unwrap_or_else(|| "unknown function".to_owned());
+                names.chain([own]).map(SpotKey::Function).collect()
+            }
+        }
     }
 
     /// The first word of the instruction's text, which for an unknown one is `.long`.

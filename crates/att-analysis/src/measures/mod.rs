@@ -10,6 +10,7 @@ pub(crate) mod hidden;
 pub mod hotspots;
 pub mod listing;
 mod pending;
+pub mod phases;
 pub(crate) mod residency;
 pub(crate) mod resources;
 pub mod schedule;

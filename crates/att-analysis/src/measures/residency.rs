@@ -24,6 +24,8 @@ pub struct ResidencyReport {
     pub peak_per_cu: u32,
     /// Cycles from an engine's first launch to its last launch or end, for the engine that took longest.
     pub span_cycles: i64,
+    /// The cycles in which a SIMD held any wave, added up over the SIMDs.
+    pub occupied_cycles: f64,
     /// The mean number of waves that a SIMD held while it held any.
     pub mean_per_simd: Option<f64>,
     /// The mean number of waves on all engines in each `step_cycles`. Each engine's time counts from its
@@ -154,6 +156,7 @@ impl Analysis for Residency {
                 .then(|| self.bins.iter().sum::<f64>() / self.occupied_cycles),
             over_time: self.bins.iter().map(|cycles| cycles / step_cycles as f64).collect(),
             step_cycles,
+            occupied_cycles: self.occupied_cycles,
             ..self.report
         }
     }

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::ops::BitOr;
 
-use att_stream::isa::Unit;
+use att_stream::isa::{Target, Unit};
 use att_stream::{
     Code, Dispatch, Generation, Occupancy, OtherSimd, Pc, Sink, StreamInfo, StreamSummary, Wants,
     WavePiece,
@@ -11,6 +11,7 @@ use att_stream::{
 
 use super::balance::{Balance, EngineLoad};
 use super::delays::{DelayReport, Delays};
+use super::resources::ChipSigns;
 use super::units::ActiveUnits;
 use crate::Shortfalls;
 use crate::model::{Retimer, effects};
@@ -92,6 +93,11 @@ impl Overview {
     /// The totals of each instruction, as AMD's tools give them.
     pub fn as_recorded(&self) -> &Profile {
         self.recorded_profile.as_ref().unwrap_or(&self.profile)
+    }
+
+    /// The chip, or the newest of its generation if that is not known.
+    pub fn target_or_newest(&self) -> Target {
+        self.resources.target.unwrap_or_else(|| att_stream::chip::newest_of(self.generation))
     }
 
     /// About how much memory it takes.
@@ -275,8 +281,23 @@ impl Analysis for Summary {
                     *overview.mix.entry(unit).or_default() += node.executions;
                 }
             }
-            overview.resources =
-                Resources::of(&code, entry, record.as_ref(), generation, overview.waves.lanes);
+            let signs = ChipSigns {
+                executed: &Vec::from_iter(overview.flow.nodes.keys().copied()),
+                units_per_engine: overview
+                    .engines
+                    .iter()
+                    .map(|engine| engine.len() as u32)
+                    .max()
+                    .unwrap_or(0),
+            };
+            overview.resources = Resources::of(
+                &code,
+                entry,
+                record.as_ref(),
+                generation,
+                overview.waves.lanes,
+                signs,
+            );
             overview.resources.hold_against(overview.residency.peak_per_cu);
         }
         overview

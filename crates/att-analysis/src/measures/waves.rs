@@ -68,13 +68,15 @@ impl SimdUse {
         Some(self.occupied_cycles as f64 * self.placed_share()).filter(|&cycles| cycles > 0.0)
     }
 
-    /// The fraction of those in which the matrix unit was held, if the cycles of every matrix instruction are known.
+    /// The cycles for which the matrix unit was held, if those of every matrix instruction are known.
+    pub fn matrix_cycles(&self) -> Option<u64> {
+        (!self.has_unknown_matrix_cycles).then_some(self.matrix_cycles)
+    }
+
+    /// The fraction of the [seen cycles](Self::seen_cycles) in which the matrix unit was held, if the cycles of every matrix instruction are known.
     pub fn matrix_busy(&self) -> Option<f64> {
-        if self.has_unknown_matrix_cycles {
-            return None;
-        }
         // The last matrix instructions can still be running when their wave ends.
-        Some((self.matrix_cycles as f64 / self.seen_cycles()?).min(1.0))
+        Some((self.matrix_cycles()? as f64 / self.seen_cycles()?).min(1.0))
     }
 
     fn add(&mut self, other: Self) {

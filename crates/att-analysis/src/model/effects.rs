@@ -51,6 +51,12 @@ pub fn effects(code: &Code, pc: Pc, generation: Generation) -> Effects {
     each.reduce(agree).unwrap_or_default()
 }
 
+/// Whether it is a matrix instruction whose cycles only its records can tell. On gfx125x they depend on the formats
+/// of the inputs and on the chip.
+pub(crate) fn is_timed_by_record(found: &Effects, generation: Generation) -> bool {
+    generation == Generation::Gfx1250 && found.unit == Some(Unit::Matrix)
+}
+
 /// Whether the type follows the shape directly, as in `v_mfma_f32_32x32x8f16`.
 fn has_old_shape(mnemonic: &str) -> bool {
     let shape =

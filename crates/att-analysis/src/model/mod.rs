@@ -15,6 +15,7 @@ pub(crate) mod time_split;
 mod walker;
 
 pub use counters::Outstanding;
+pub(crate) use effects::is_timed_by_record;
 pub use effects::{effects, mnemonic};
 pub use iterations::{Iterations, LoopShape};
 pub use retimer::Retimer;

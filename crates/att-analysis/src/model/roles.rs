@@ -3,7 +3,8 @@
 use att_stream::isa::{Access, Counter, Direction, Effects, Unit};
 use att_stream::{Category, Code, Generation, Instruction, Pc, WavePiece};
 
-use super::effects::{effects, mnemonic};
+use super::effects::{effects, is_timed_by_record, mnemonic};
+use super::step::Step;
 use super::time_split::TimeClass;
 
 pub(super) const COUNTERS: usize = 10;
@@ -64,11 +65,24 @@ pub(crate) struct Meaning {
     pub(crate) unit: Option<Unit>,
     /// For how long it holds the matrix unit, or 0 if it does not or that is not known.
     pub(crate) matrix_cycles: u16,
+    /// Whether each record says that better.
+    is_timed_by_record: bool,
 }
 
 impl Meaning {
     const fn new(role: Role, unit: Option<Unit>) -> Self {
-        Self { role, unit, matrix_cycles: 0 }
+        Self { role, unit, matrix_cycles: 0, is_timed_by_record: false }
+    }
+
+    #[inline(always)]
+    pub(crate) fn knows_matrix_cycles(&self) -> bool {
+        self.is_timed_by_record || self.matrix_cycles > 0
+    }
+
+    /// For how long this execution of a matrix instruction holds its unit, or 0 if that is not known.
+    #[inline(always)]
+    pub(crate) fn matrix_cycles_of(&self, step: &Step) -> u32 {
+        if self.is_timed_by_record { step.working_cycles() } else { self.matrix_cycles.into() }
     }
 }
 
@@ -174,7 +188,12 @@ impl Roles {
         } else {
             Role::Plain
         };
-        Meaning { role, unit, matrix_cycles: found.matrix_cycles.unwrap_or(0) as u16 }
+        Meaning {
+            role,
+            unit,
+            matrix_cycles: found.matrix_cycles.unwrap_or(0) as u16,
+            is_timed_by_record: is_timed_by_record(&found, self.generation),
+        }
     }
 
     fn raise_of(&self, pc: Pc, found: &Effects) -> Raise {

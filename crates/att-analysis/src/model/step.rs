@@ -39,6 +39,12 @@ impl Step {
         self.time + i64::from(self.stall)
     }
 
+    /// The cycles of its record after the issue.
+    #[inline(always)]
+    pub(crate) fn working_cycles(&self) -> u32 {
+        (self.duration.max(0) as u32).saturating_sub(self.stall)
+    }
+
     /// The cycles of its stall that are its own.
     #[inline(always)]
     pub fn own_stall(&self) -> i64 {

@@ -6,7 +6,7 @@ mod range;
 use serde::{Deserialize, Serialize};
 
 pub use clipper::{Clipper, Counting};
-pub use range::{NumberRange, RangeError};
+pub use range::{AddressRange, NumberRange, RangeError};
 
 /// The part of each dispatch that a request or a comparison is about.
 ///

@@ -44,6 +44,24 @@ impl NumberRange {
         first.zip(last).map_or(EMPTY, |(first, last)| Self::new(first, last))
     }
 
+    /// Reads a range whose ends `number` reads.
+    fn parse(
+        text: &str,
+        number: impl Fn(&str) -> Result<u64, RangeError>,
+    ) -> Result<Self, RangeError> {
+        let end = |text: &str, open: u64| if text.is_empty() { Ok(open) } else { number(text) };
+        let ends = text.split_once("..=").or(text.split_once("..")).or(text.split_once('-'));
+        match ends {
+            None => Ok(number(text)?.into()),
+            // That is a negative number.
+            Some(("", _)) if text.starts_with('-') => number(text).map(Self::from),
+            Some((first, last)) => match Self::new(end(first, 0)?, end(last, u64::MAX)?) {
+                range if range.first <= range.last => Ok(range),
+                _ => Err(RangeError("the range ends before it begins")),
+            },
+        }
+    }
+
     /// Every number.
     pub const ALL: Self = Self::new(0, u64::MAX);
 
@@ -104,17 +122,7 @@ impl FromStr for NumberRange {
             let parsed = text.trim().replace([',', '_'], "").parse::<u64>();
             parsed.map_err(|_| RangeError("expected a number, or a range such as 0-3"))
         };
-        let end = |text: &str, open: u64| if text.is_empty() { Ok(open) } else { number(text) };
-        let ends = text.split_once("..=").or(text.split_once("..")).or(text.split_once('-'));
-        match ends {
-            None => Ok(number(text)?.into()),
-            // That is a negative number.
-            Some(("", _)) if text.starts_with('-') => number(text).map(Self::from),
-            Some((first, last)) => match Self::new(end(first, 0)?, end(last, u64::MAX)?) {
-                range if range.first <= range.last => Ok(range),
-                _ => Err(RangeError("the range ends before it begins")),
-            },
-        }
+        Self::parse(text, number)
     }
 }
 
@@ -138,6 +146,60 @@ impl TryFrom<String> for NumberRange {
 
 impl From<NumberRange> for String {
     fn from(value: NumberRange) -> Self {
+        value.to_string()
+    }
+}
+
+/// Addresses of instructions in a row. It is written in hexadecimal as reports print addresses, such as `20f0..2440`,
+/// and includes both its ends.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[serde(try_from = "String", into = "String")]
+pub struct AddressRange(NumberRange);
+
+impl AddressRange {
+    /// Whether `address` is in it.
+    pub fn contains(self, address: u64) -> bool {
+        self.0.contains(address)
+    }
+}
+
+impl<T: Into<NumberRange>> From<T> for AddressRange {
+    fn from(range: T) -> Self {
+        Self(range.into())
+    }
+}
+
+impl FromStr for AddressRange {
+    type Err = RangeError;
+
+    fn from_str(text: &str) -> Result<Self, RangeError> {
+        let address = |text: &str| {
+            let parsed = u64::from_str_radix(text.trim().trim_start_matches("0x"), 16);
+            parsed.map_err(|_| {
+                RangeError("expected an address in hexadecimal, or a range such as 20f0..2440")
+            })
+        };
+        NumberRange::parse(&text.replace(" to ", ".."), address).map(Self)
+    }
+}
+
+impl fmt::Display for AddressRange {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{:x}..{:x}", self.0.first, self.0.last)
+    }
+}
+
+impl TryFrom<String> for AddressRange {
+    type Error = RangeError;
+
+    fn try_from(text: String) -> Result<Self, RangeError> {
+        text.parse()
+    }
+}
+
+impl From<AddressRange> for String {
+    fn from(value: AddressRange) -> Self {
         value.to_string()
     }
 }

@@ -47,8 +47,16 @@ fn read_rgp(file: &StoredFile) -> Result<(Vec<Trace>, Vec<Error>), Error> {
             code.load_lazy(Placement::Address(address), object);
         }
     }
-    let gpu = container.chip().map(|chip| Gpu {
-        chip: chip.name.clone(),
+    let chip = container.chip();
+    let of_code = || {
+        container.code_objects().iter().find_map(|loaded| att_stream::chip::target(loaded.object()))
+    };
+    // The earlier container has the GPU's size, but leaves its chip to the code objects.
+    let name =
+        chip.name.clone().or_else(|| Some(chip.compute_units.and(of_code())?.name().to_owned()));
+    let gpu = name.map(|name| Gpu {
+        chip: name,
+        shader_engines: chip.shader_engines,
         product: container.gpu_name().map(str::to_owned),
         compute_units: chip.compute_units,
         simds: None,

@@ -16,6 +16,11 @@ pub(super) fn read(file: &StoredFile) -> Result<Vec<Gpu>, Error> {
             chip: row.text("Name")?.to_owned(),
             product: row.text("Product_Name").map(str::to_owned),
             compute_units: row.number("Cu_Count"),
+            shader_engines: Gpu::engines(
+                row.number("Num_Shader_Banks"),
+                row.number("Cu_Count"),
+                row.number("Cu_Per_Engine"),
+            ),
             simds: row.number("Simd_Count"),
             max_clock_mhz: row.number("Max_Engine_Clk_Fcompute"),
         })

@@ -39,6 +39,8 @@ struct Environment {
 struct Agent {
     id: Option<AgentHandle>,
     cu_count: Option<u32>,
+    cu_per_engine: Option<u32>,
+    num_shader_banks: Option<u32>,
     simd_count: Option<u32>,
     max_engine_clk_fcompute: Option<u32>,
 }
@@ -121,6 +123,7 @@ fn agents(database: &Connection) -> rusqlite::Result<Vec<AgentRow>> {
             chip: row.get("name")?,
             product: row.get("product_name")?,
             compute_units: more.cu_count,
+            shader_engines: Gpu::engines(more.num_shader_banks, more.cu_count, more.cu_per_engine),
             simds: more.simd_count,
             max_clock_mhz: more.max_engine_clk_fcompute,
         };

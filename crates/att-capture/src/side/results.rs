@@ -66,6 +66,8 @@ struct ResultsAgent {
     name: String,
     product_name: Option<String>,
     cu_count: u32,
+    cu_per_engine: Option<u32>,
+    num_shader_banks: Option<u32>,
     simd_count: u32,
     max_engine_clk_fcompute: u32,
 }
@@ -136,6 +138,11 @@ pub(super) fn read(file: &StoredFile) -> Result<Facts, Error> {
         chip: agent.name.clone(),
         product: agent.product_name.clone(),
         compute_units: Some(agent.cu_count),
+        shader_engines: Gpu::engines(
+            agent.num_shader_banks,
+            Some(agent.cu_count),
+            agent.cu_per_engine,
+        ),
         simds: Some(agent.simd_count),
         max_clock_mhz: Some(agent.max_engine_clk_fcompute),
     };

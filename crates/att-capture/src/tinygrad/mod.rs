@@ -116,6 +116,9 @@ impl ProfileReader<'_> {
             compute_units: simds
                 .zip(count("simd_per_cu"))
                 .and_then(|(all, each)| all.checked_div(each)),
+            shader_engines: count("array_count")
+                .zip(count("simd_arrays_per_engine"))
+                .and_then(|(arrays, each)| arrays.checked_div(each)),
             simds,
             max_clock_mhz: None,
         };

@@ -4,7 +4,7 @@ use std::io::{self, Write};
 
 use att_query::reports::{DispatchHotspots, DispatchInfo, Hotspot, Subject};
 use att_query::words::{counted, grouped, percent, shorten};
-use att_query::{Grouping, Hotspots, Ranking};
+use att_query::{AddressRange, Grouping, Hotspots, Ranking};
 use clap::{Args, ValueEnum};
 
 use crate::args::{Analysed, Format};
@@ -27,6 +27,12 @@ enum By {
     Opcode,
     /// Basic block
     Block,
+    /// Stretch of code between barriers and changes of unit
+    Phase,
+    /// Function, with all that was inlined into it
+    Function,
+    /// Source line, with all that was inlined there
+    CallSite,
 }
 
 #[derive(Clone, Copy, Debug, Default, ValueEnum)]
@@ -48,6 +54,9 @@ pub(crate) struct Options {
     /// What to rank by
     #[arg(long, value_enum, default_value_t)]
     sort: Sort,
+    /// Only the instructions at these addresses, in hexadecimal, with a total for each range
+    #[arg(long, value_name = "A..B", value_delimiter = ',')]
+    addresses: Vec<AddressRange>,
     /// How many rows the text shows for each dispatch
     #[arg(long, value_name = "N", default_value_t = 20)]
     top: usize,
@@ -64,6 +73,9 @@ pub(crate) fn run(options: &Options, output: &mut dyn Write) -> Outcome {
         By::Line => Grouping::Line,
         By::Opcode => Grouping::Opcode,
         By::Block => Grouping::Block,
+        By::Phase => Grouping::Phase,
+        By::Function => Grouping::Function,
+        By::CallSite => Grouping::CallSite,
     };
     let ranking = match options.sort {
         Sort::Exposed => Ranking::Exposed,
@@ -72,6 +84,7 @@ pub(crate) fn run(options: &Options, output: &mut dyn Write) -> Outcome {
         Sort::Idle => Ranking::Idle,
     };
     let request = Hotspots::new().by(grouping).sort(ranking);
+    let request = options.addresses.iter().copied().fold(request, Hotspots::addresses);
     present(&request, &options.inputs, options.format, output, |output, answer| {
         options.print(output, answer)
     })
@@ -79,6 +92,9 @@ pub(crate) fn run(options: &Options, output: &mut dyn Write) -> Outcome {
 
 impl Options {
     fn print(&self, output: &mut dyn Write, answer: &DispatchHotspots) -> io::Result<()> {
+        if answer.hotspots.is_empty() && !answer.ranges.is_empty() {
+            return writeln!(output, "  no instruction at these addresses was executed");
+        }
         if answer.hotspots.is_empty() {
             return writeln!(
                 output,
@@ -94,7 +110,11 @@ impl Options {
         if let Some(note) = &answer.source_note {
             writeln!(output, "  {note}")?;
         }
-        let name = format!("{:?}", self.by).to_lowercase();
+        let name = if self.by == By::CallSite {
+            "line".to_owned()
+        } else {
+            format!("{:?}", self.by).to_lowercase()
+        };
         let mut table = TextTable::new([
             Number("share"),
             Number("exposed"),
@@ -106,7 +126,7 @@ impl Options {
             Text(&name),
             Text("source"),
         ]);
-        for spot in answer.hotspots.iter().take(self.top) {
+        for spot in answer.ranges.iter().chain(answer.hotspots.iter().take(self.top)) {
             let figures = [
                 percent(spot.share),
                 spot.exposed_cycles.map_or("unknown".to_owned(), grouped),
@@ -139,6 +159,22 @@ impl Options {
                     format!("to {last}, {size}"),
                     at.short_source(),
                 ]
+            }
+            Subject::Phase { phase, first, .. } => {
+                let last = info.address_of(first.code_object, spot.last_address);
+                let size = counted(spot.instructions as u64, "instruction");
+                [
+                    first.short_address(info.code_object),
+                    format!("to {last}: {phase}, {size}"),
+                    first.short_source(),
+                ]
+            }
+            Subject::Function { function, .. } => {
+                let own = format!("{} cycles of its own", grouped(spot.own_cycles));
+                [String::new(), shorten(function, LINE_CHARACTERS).into_owned(), own]
+            }
+            Subject::Range { addresses, .. } => {
+                [String::new(), format!("all of {addresses}"), String::new()]
             }
             Subject::Instruction(at) => {
                 [at.short_address(info.code_object), at.short_instruction(), at.short_source()]

@@ -3,14 +3,23 @@
 use std::io::{self, Write};
 
 use att_query::Loops;
-use att_query::reports::{DispatchInfo, DispatchLoops, LoopFigures};
+use att_query::reports::{
+    DispatchInfo, DispatchLoops, IterationFigures, IterationPart, LoopFigures,
+};
 use att_query::words::{counted, decimal, percent};
 use clap::Args;
 
 use crate::args::{Analysed, Format};
 use crate::outcome::Outcome;
 use crate::present::present;
+use crate::table::Column::{Number, Text};
+use crate::table::TextTable;
 use crate::text::{line, note_rest, weightiest};
+
+/// The text shows what an iteration is made of for loops with this share of wave time.
+const MIN_DETAILED_SHARE: f64 = 0.1;
+const SHOWN_OPCODES: usize = 12;
+const SHOWN_PHASES: usize = 40;
 
 #[derive(Debug, Args)]
 pub(crate) struct Options {
@@ -35,6 +44,13 @@ fn print(output: &mut dyn Write, answer: &DispatchLoops, top: usize) -> io::Resu
         let indent = "  ".repeat(found.depth + 1);
         for text in lines(found, &answer.info) {
             line(output, &format!("{indent}{}", text.trim_end()))?;
+        }
+        if let Some(iteration) = &found.iteration
+            && found.share >= MIN_DETAILED_SHARE
+        {
+            print_iteration(output, &indent, iteration, |address| {
+                answer.info.address_of(found.code_object, address)
+            })?;
         }
     }
     note_rest(output, answer.loops.len(), top)?;
@@ -87,4 +103,58 @@ fn lines(found: &LoopFigures, info: &DispatchInfo) -> Vec<String> {
             .push(format!("  {} {busy}", counted(found.matrix_instructions, "matrix instruction")));
     }
     lines
+}
+
+fn print_iteration(
+    output: &mut dyn Write,
+    indent: &str,
+    iteration: &IterationFigures,
+    address: impl Fn(u64) -> String,
+) -> io::Result<()> {
+    if let Some(share) = iteration.vector_beside_matrix_share {
+        writeln!(
+            output,
+            "{indent}  {} of the vector work runs beside matrix work",
+            percent(share)
+        )?;
+    }
+    let whole: f64 = iteration.opcodes.iter().map(|part| part.cycles).sum();
+    let named = |parts: &[IterationPart]| {
+        Vec::from_iter(parts.iter().map(|part| (part.name.replace('_', " "), part.clone())))
+    };
+    let phases = iteration.phases.iter().map(|phase| {
+        (
+            format!("{}..{} {}", address(phase.first), address(phase.last), phase.part.name),
+            phase.part.clone(),
+        )
+    });
+    let opcodes = iteration.opcodes.iter().map(|part| (part.name.clone(), part.clone()));
+    for (title, parts, most) in [
+        ("phase", phases.collect(), SHOWN_PHASES),
+        ("opcode", opcodes.collect(), SHOWN_OPCODES),
+        ("vector and scalar work", named(&iteration.purposes), usize::MAX),
+    ] {
+        let mut table = TextTable::new([
+            Number("share"),
+            Number("cycles"),
+            Number("instructions"),
+            Text(title),
+        ]);
+        for (name, part) in parts.iter().take(most) {
+            table.row([
+                percent(part.cycles / whole.max(1.0)),
+                decimal(part.cycles),
+                decimal(part.executions),
+                name.clone(),
+            ]);
+        }
+        if !parts.is_empty() {
+            writeln!(output)?;
+            table.print(output)?;
+        }
+        if parts.len() > most {
+            writeln!(output, "  and {} more, which `--format json` has", parts.len() - most)?;
+        }
+    }
+    writeln!(output)
 }

@@ -8,7 +8,7 @@ use att_query::{Report, Summary, TimeClass};
 use clap::Args;
 
 use crate::args::{Analysed, CounterNames, Format};
-use crate::commands::advise::print_item;
+use crate::commands::advise::{paragraph, print_grounds, print_item};
 use crate::input::Reading;
 use crate::outcome::{Outcome, conclude};
 use crate::table::Column::{Number, Text};
@@ -81,6 +81,7 @@ fn list(output: &mut dyn Write, report: &Report<DispatchSummary>) -> io::Result<
 }
 
 fn print(output: &mut dyn Write, summary: &DispatchSummary) -> io::Result<()> {
+    print_grounds(output, summary.poor_sample.as_ref(), summary.rates.as_ref())?;
     writeln!(output, "  advice")?;
     for (number, item) in (1..).zip(summary.advice.iter().take(SHOWN_ITEMS)) {
         print_item(output, number, item, &summary.info, 1)?;
@@ -89,7 +90,7 @@ fn print(output: &mut dyn Write, summary: &DispatchSummary) -> io::Result<()> {
         0 => String::new(),
         more => format!(" `att advise` has {}.", counted(more as u64, "more item")),
     };
-    line(output, &format!("    {}{rest}", summary.outlook.message))?;
+    paragraph(output, "    ", &format!("{}{rest}", summary.outlook.message))?;
     writeln!(output)?;
     for (label, fact) in &summary.facts {
         line(output, &format!("  {label:12}  {fact}"))?;

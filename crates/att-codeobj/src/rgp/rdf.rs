@@ -38,6 +38,7 @@ const STREAM_TRACED_CU: usize = 20;
 // The description of the GPU.
 const REALTIME_HERTZ: usize = 24;
 const TOP_CLOCK_HERTZ: usize = 32;
+const SHADER_ENGINES: usize = 64;
 const MAJOR_MINOR_STEPPING: [usize; 3] = [104, 106, 108];
 const GPU_NAME: Range<usize> = 160..416;
 /// A mask for each shader array.
@@ -175,15 +176,21 @@ fn extent(fields: &[u8], field: usize, length: usize) -> Option<Range<usize>> {
     (range.len() as u64 == size).then_some(range)
 }
 
-fn chip(gpu: &[u8]) -> Option<Chip> {
-    let [major, minor, stepping] = MAJOR_MINOR_STEPPING.map(|field| u16_at(gpu, field));
-    let units: u32 =
-        gpu.get(ACTIVE_UNITS).unwrap_or_default().iter().map(|mask| mask.count_ones()).sum();
-    Some(Chip {
-        name: format!("gfx{}{:x}{:x}", major.filter(|&major| major > 0)?, minor?, stepping?),
-        compute_units: (units > 0).then_some(units),
-        top_clock_hertz: u64_at(gpu, TOP_CLOCK_HERTZ).filter(|&hertz| hertz > 0),
-    })
+fn chip(gpu: &[u8]) -> Chip {
+    let name = match MAJOR_MINOR_STEPPING.map(|field| u16_at(gpu, field)) {
+        [Some(major @ 1..), Some(minor), Some(stepping)] => {
+            Some(format!("gfx{major}{minor:x}{stepping:x}"))
+        }
+        _ => None,
+    };
+    Chip {
+        name,
+        ..Chip::new(
+            gpu.get(ACTIVE_UNITS),
+            u32_at(gpu, SHADER_ENGINES),
+            u64_at(gpu, TOP_CLOCK_HERTZ),
+        )
+    }
 }
 
 pub(super) fn parse(bytes: &Bytes) -> Result<Capture, Error> {

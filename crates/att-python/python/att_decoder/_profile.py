@@ -104,12 +104,20 @@ class Profile:
     def hotspots(
         self,
         *,
-        by: Literal["instruction", "line", "opcode", "block"] = "instruction",
+        by: Literal[
+            "instruction", "line", "opcode", "block", "phase", "function", "call_site"
+        ] = "instruction",
         sort: Literal["exposed", "total", "stall", "idle"] = "exposed",
+        addresses: str | range | Iterable[str | range] = (),
         **window: Unpack[Window],
     ) -> reports.Hotspots:
-        """Instructions, source lines, opcodes or blocks, ranked by their cycles."""
-        return self._ask(reports.Hotspots, window, by=by, sort=sort)
+        """Instructions, source lines, functions, opcodes, blocks or phases, ranked by their cycles.
+
+        `addresses` keeps to some ranges, each as `"20f0..2440"` or as a `range`, and adds a total for each.
+        """
+        chosen = [addresses] if isinstance(addresses, str | range) else addresses
+        ranges = [one if isinstance(one, str) else f"{one.start:x}..{one.stop - 1:x}" for one in chosen]
+        return self._ask(reports.Hotspots, window, by=by, sort=sort, addresses=ranges)
 
     def annotate(
         self, *, around: int | None = None, rows: int | None = None, **window: Unpack[Window]
@@ -264,10 +272,16 @@ def _checked(other: Profile) -> Profile:
 
 def _flags(options: Mapping[str, Any]) -> list[str]:
     """The command's spelling of the options of a request."""
-    given = {name: value for name, value in options.items() if value is not None}
-    return [
-        f"--{name}={value:x}" if name == "around" else f"--{name}={value}" for name, value in given.items()
-    ]
+    given = {name: value for name, value in options.items() if value is not None and value != []}
+    return [f"--{name}={_flag_value(name, value)}" for name, value in given.items()]
+
+
+def _flag_value(name: str, value: Any) -> str:
+    if name == "around":
+        return f"{value:x}"
+    if isinstance(value, list):
+        return ",".join(value)
+    return str(value).replace("_", "-")
 
 
 def _report(kind: type[R], answer: tuple[bytes, str], text: Callable[[], str | None] | None) -> R:

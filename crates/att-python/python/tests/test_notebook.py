@@ -29,6 +29,9 @@ def test_a_report_prints_as_the_command_does(profile):
     assert str(profile.summary()) == att("summary", SAMPLE).stdout.rstrip()
     by_line = profile.hotspots(by="line", iterations=range(2, 4))
     assert str(by_line) == att("hotspots", SAMPLE, "--by", "line", "--iterations", "2..3").stdout.rstrip()
+    calls = profile.hotspots(by="call_site", addresses=["1650..1688", range(0x1690, 0x16E9)])
+    flags = ["--by", "call-site", "--addresses", "1650..1688,1690..16e8"]
+    assert str(calls) == att("hotspots", SAMPLE, *flags).stdout.rstrip()
     assert str(profile.diff(profile)) == att("diff", SAMPLE, SAMPLE).stdout.rstrip()
     assert str(pickle.loads(pickle.dumps(by_line))) == repr(by_line)
 

@@ -6,9 +6,7 @@ use att_analysis::measures::ActiveUnits;
 use att_decoder::{Severity, Trace};
 
 use super::{CheckFinding, Recapture};
-
-/// Compute units from this number on are in the second shader array.
-const SECOND_ARRAY: u8 = 0x80;
+use crate::recapture::SECOND_ARRAY;
 
 pub(super) fn explain_absence(units: &ActiveUnits, trace: &Trace) -> CheckFinding {
     let active_cus: BTreeSet<u8> = units.active.iter().map(|&(cu, _)| cu).collect();

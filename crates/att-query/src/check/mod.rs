@@ -2,7 +2,6 @@
 
 mod absence;
 mod findings;
-mod recapture;
 
 use att_analysis::named::Name;
 use att_analysis::{Overview, Parts, Shortfall};
@@ -14,10 +13,10 @@ use crate::driver::{Plan, gather};
 use crate::health::{CodeWarnings, TraceHealth};
 use crate::info::DispatchInfo;
 use crate::pass::{MATCHED_NOTHING, Pass};
+use crate::recapture::Recapture;
 use crate::{Error, Health, Inspector, SCHEMA, Status};
 use att_analysis::words::{counted, share};
 pub use findings::CheckFinding;
-pub use recapture::Recapture;
 
 /// The result of [`Inspector::check`].
 #[derive(Clone, Debug, Serialize, Deserialize)]

@@ -130,7 +130,8 @@ fn boil_down(
         span_microseconds: seen.span_microseconds,
         timing: launch.map(timing),
     };
-    let digest = dispatch.as_advised(|subject| Digest::of(subject, circumstances, overview));
+    let digest =
+        dispatch.as_advised(overview, |subject| Digest::of(subject, circumstances, overview));
     let side = Side { info, waves: digest.waves, launch };
     let has_waves = digest.waves > 0 || overview.residency.waves > 0 && dispatch.window.is_whole();
     (dispatch.clone(), digest, side, has_waves)

@@ -9,8 +9,7 @@ use crate::driver::Plan;
 use crate::info::DispatchInfo;
 use crate::request::Request;
 use crate::{Error, Inspector};
-use att_analysis::advice::{Advice, Outlook, Traffic, UnitFigures};
-use att_analysis::advice::{Assessment, advise};
+use att_analysis::advice::{Advice, Assessment, Outlook, PoorSample, Rates, Traffic, UnitFigures};
 
 /// Asks for the causes of lost time, each with its remedy and the most that this can gain.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -40,6 +39,10 @@ pub struct DispatchAdvice {
     pub advice: Vec<Advice>,
     /// What is left to gain, all in all.
     pub outlook: Outlook,
+    /// Why the traced waves do not stand for the kernel, if they do not. Only the grid is then judged.
+    pub poor_sample: Option<PoorSample>,
+    /// How fast the whole GPU works, if its size and the time are known.
+    pub rates: Option<Rates>,
     /// How each kind of unit was used.
     pub units: Vec<UnitFigures>,
     /// The bytes that were moved, if any instruction has a place.
@@ -51,7 +54,7 @@ impl Request for Advise {
     type Answer = DispatchAdvice;
 
     fn plan(&self, _: &Inspector) -> Result<Plan<'_, Self::Analysis>, Error> {
-        Ok(Plan::measures(Parts::ADVICE))
+        Ok(Plan::measures(Parts::ADVICE).with_samples())
     }
 
     fn weight(&self, overview: &Overview) -> i64 {
@@ -64,8 +67,17 @@ impl Request for Advise {
         info: DispatchInfo,
         overview: &Overview,
     ) -> DispatchAdvice {
-        let Assessment { advice, outlook, units, traffic, .. } =
-            dispatch.as_advised(|subject| advise(subject, overview));
-        DispatchAdvice { info, waves: overview.profile.waves, advice, outlook, units, traffic }
+        let Assessment { advice, outlook, poor_sample, rates, units, traffic, .. } =
+            dispatch.assess(overview);
+        DispatchAdvice {
+            info,
+            waves: overview.profile.waves,
+            advice,
+            outlook,
+            poor_sample,
+            rates,
+            units,
+            traffic,
+        }
     }
 }

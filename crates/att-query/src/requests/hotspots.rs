@@ -3,10 +3,12 @@
 use std::fmt;
 
 use att_analysis::measures::SourceCoverage;
-use att_analysis::measures::hotspots::{HotspotInputs, SpotKey};
+use att_analysis::measures::hotspots::{HotspotInputs, Spot, SpotKey};
 use att_analysis::named::Name;
+use att_analysis::window::AddressRange;
 use att_analysis::{Grouping, Ranking};
 use att_analysis::{Overview, Parts};
+use att_decoder::Pc;
 use serde::{Deserialize, Serialize};
 
 use crate::dispatch::JoinedDispatch;
@@ -17,7 +19,7 @@ use crate::{Error, Inspector};
 use att_analysis::figures::{Location, SourceLine};
 use att_analysis::words::share;
 
-/// Asks which instructions, source lines, opcodes or blocks cost the most cycles.
+/// Asks which instructions, source lines, functions, opcodes, blocks or phases cost the most cycles.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(default)]
@@ -27,6 +29,7 @@ pub struct Hotspots {
     grouping: Grouping,
     #[serde(rename = "sort")]
     ranking: Ranking,
+    addresses: Vec<AddressRange>,
 }
 
 impl Hotspots {
@@ -43,6 +46,13 @@ impl Hotspots {
     /// What to rank by.
     pub fn sort(self, ranking: Ranking) -> Self {
         Self { ranking, ..self }
+    }
+
+    /// Keeps to the instructions at these addresses, and at any others that are named. Shares remain those of the
+    /// whole dispatch.
+    pub fn addresses(mut self, addresses: impl Into<AddressRange>) -> Self {
+        self.addresses.push(addresses.into());
+        self
     }
 }
 
@@ -66,6 +76,8 @@ pub struct DispatchHotspots {
     pub source_note: Option<String>,
     /// All of them, costliest first.
     pub hotspots: Vec<Hotspot>,
+    /// The totals of each range of addresses that was asked for.
+    pub ranges: Vec<Hotspot>,
 }
 
 att_analysis::equal_as_json!(DispatchHotspots);
@@ -76,6 +88,15 @@ att_analysis::equal_as_json!(DispatchHotspots);
 #[serde(untagged)]
 #[non_exhaustive]
 pub enum Subject {
+    /// A phase of the code.
+    #[non_exhaustive]
+    Phase {
+        /// Its kind: `matrix`, `memory`, `lds`, `vector`, `scalar` or `barrier`.
+        phase: String,
+        /// Its first instruction.
+        #[serde(flatten)]
+        first: Location,
+    },
     /// An instruction, or the first of a block.
     Instruction(Location),
     /// A source line.
@@ -90,6 +111,18 @@ pub enum Subject {
         /// The mnemonic.
         opcode: String,
     },
+    /// A function, with all that was inlined into it.
+    #[non_exhaustive]
+    Function {
+        /// Its name.
+        function: String,
+    },
+    /// The instructions in a range of addresses.
+    #[non_exhaustive]
+    Range {
+        /// That range.
+        addresses: AddressRange,
+    },
 }
 
 impl fmt::Display for Subject {
@@ -99,12 +132,15 @@ impl fmt::Display for Subject {
             Self::Line { source } if source.is_empty() => f.write_str("(no source line)"),
             Self::Line { source } => f.write_str(&SourceLine::chain(source)),
             Self::Opcode { opcode } => f.write_str(opcode),
+            Self::Phase { phase, first } => write!(f, "{phase} phase from {first}"),
+            Self::Function { function } => f.write_str(function),
+            Self::Range { addresses } => addresses.fmt(f),
         }
     }
 }
 
 /// The totals of an instruction or a group of them.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct Hotspot {
@@ -123,16 +159,15 @@ pub struct Hotspot {
     pub exposed_cycles: Option<i64>,
     /// Latency and idle cycles.
     pub total_cycles: i64,
+    /// The part of those that is not of code inlined into the function or line.
+    pub own_cycles: i64,
     /// Stall cycles.
     pub stall_cycles: i64,
     /// Idle cycles.
     pub idle_cycles: i64,
     /// The address of its last instruction.
-    #[serde(skip)]
     pub last_address: u64,
 }
-
-att_analysis::equal_as_json!(Hotspot);
 
 impl Request for Hotspots {
     type Analysis = att_analysis::Summary;
@@ -140,7 +175,7 @@ impl Request for Hotspots {
 
     fn plan(&self, _: &Inspector) -> Result<Plan<'_, Self::Analysis>, Error> {
         let plan = Plan::measures(Parts::TOTALS | Parts::EXPOSURE | Parts::FLOW);
-        Ok(if self.grouping == Grouping::Block { plan } else { plan.taking_totals() })
+        Ok(if self.grouping.needs_flow() { plan } else { plan.taking_totals() })
     }
 
     fn weight(&self, overview: &Overview) -> i64 {
@@ -158,22 +193,40 @@ impl Request for Hotspots {
         let code = dispatch.code();
         let lacks_ranking = self.ranking == Ranking::Exposed && !overview.has_waves;
         let ranking = if lacks_ranking { Ranking::Total } else { self.ranking };
-        let spots = HotspotInputs { profile, exposures, flow, code }.spots(self.grouping, ranking);
-        let whole: i128 = spots.iter().map(|(_, spot)| i128::from(ranking.measure(spot))).sum();
-        let hotspots = spots.into_iter().map(|(key, spot)| Hotspot {
-            subject: match key {
-                SpotKey::Place(pc) => Subject::Instruction(dispatch.location(pc)),
-                SpotKey::Line(frames) => Subject::Line { source: SourceLine::stack(frames) },
-                SpotKey::Opcode(opcode) => Subject::Opcode { opcode },
-            },
+        let inputs =
+            HotspotInputs { profile, exposures, flow, code, generation: overview.generation };
+        let whole = ranking.measure(&inputs.total(|_| true));
+        let hotspot = |subject: Subject, spot: Spot| Hotspot {
+            subject,
             instructions: spot.pcs.len(),
             executions: if overview.has_waves { spot.executions } else { spot.sums.hits },
             share: share(ranking.measure(&spot), whole),
             exposed_cycles: overview.has_waves.then_some(spot.exposed),
             total_cycles: spot.sums.total_cycles(),
+            own_cycles: spot.own_cycles,
             stall_cycles: spot.sums.stall,
             idle_cycles: spot.sums.idle,
             last_address: spot.pcs.last().map_or(0, |pc| pc.address),
+        };
+        let is_meant = |pc: Pc| {
+            self.addresses.is_empty()
+                || self.addresses.iter().any(|range| range.contains(pc.address))
+        };
+        let hotspots =
+            inputs.spots(self.grouping, ranking, is_meant).into_iter().map(|(key, spot)| {
+                let subject = match key {
+                    SpotKey::Place(pc) => Subject::Instruction(dispatch.location(pc)),
+                    SpotKey::Line(frames) => Subject::Line { source: SourceLine::stack(frames) },
+                    SpotKey::Opcode(opcode) => Subject::Opcode { opcode },
+                    SpotKey::Phase(pc, kind) => {
+                        Subject::Phase { phase: kind.to_owned(), first: dispatch.location(pc) }
+                    }
+                    SpotKey::Function(function) => Subject::Function { function },
+                };
+                hotspot(subject, spot)
+            });
+        let ranges = self.addresses.iter().map(|&addresses| {
+            hotspot(Subject::Range { addresses }, inputs.total(|pc| addresses.contains(pc.address)))
         });
         let coverage = SourceCoverage::of(profile, code);
         DispatchHotspots {
@@ -183,6 +236,7 @@ impl Request for Hotspots {
             source_flaw: coverage.flaw.map(|flaw| flaw.name()),
             source_note: coverage.flaw.map(|flaw| flaw.to_string()),
             hotspots: hotspots.collect(),
+            ranges: ranges.collect(),
         }
     }
 }

@@ -9,8 +9,9 @@ use crate::info::DispatchInfo;
 use crate::request::Request;
 use crate::{Error, Inspector};
 use att_analysis::figures::LoopFigures;
+use att_analysis::iteration::IterationDescriber;
 
-/// Asks for the loops, with their iterations and cycles.
+/// Asks for the loops, with their iterations and what those are made of.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(default)]
@@ -60,7 +61,7 @@ impl Request for Loops {
     type Answer = DispatchLoops;
 
     fn plan(&self, _: &Inspector) -> Result<Plan<'_, Self::Analysis>, Error> {
-        Ok(Plan::measures(Parts::FLOW | Parts::WAVES))
+        Ok(Plan::measures(Parts::FLOW | Parts::WAVES | Parts::TOTALS | Parts::EXPOSURE))
     }
 
     fn weight(&self, Overview { flow, .. }: &Overview) -> i64 {
@@ -75,10 +76,12 @@ impl Request for Loops {
     ) -> DispatchLoops {
         let Overview { flow, waves, .. } = overview;
         let has_code = !flow.nodes.is_empty();
-        let loops = flow
-            .loops
-            .iter()
-            .map(|found| LoopFigures::of(found, flow.placed_cycles, dispatch.code()));
+        let describer = IterationDescriber::new(overview, dispatch.code());
+        let loops = flow.loops.iter().map(|found| {
+            let mut figures = LoopFigures::of(found, flow.placed_cycles, dispatch.code());
+            figures.iteration = Some(describer.describe(found));
+            figures
+        });
         let simds = waves.simds.iter().map(|(&simd, used)| SimdFigures {
             simd,
             occupied_cycles: used.occupied_cycles,

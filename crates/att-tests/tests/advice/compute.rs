@@ -44,17 +44,119 @@ fn barrier_skew() {
 #[test]
 fn loop_overhead() {
     for generation in GENERATIONS {
-        let work = matrix_work(64);
+        let work = format!("ds_read_b32 v30, v2\n{}", matrix_work(64));
+        let in_loop = |extra: &str| simulation(generation, &looped(&format!("{extra}{work}")));
+        let hoisted = |extra: &str| simulation(generation, &format!("{extra}{}", looped(&work)));
+
         let addresses = VECTOR.repeat(100);
-        let faulty = simulation(generation, &looped(&format!("{addresses}{work}")));
-        let item = assert_remedied(
+        let item = assert_remedied("loop_overhead", &in_loop(&addresses), &hoisted(&addresses));
+        assert_evidence(&item, "address_instructions", 100.0);
+        assert_evidence(&item, "invariant_instructions", 0.0);
+
+        let fixed = "v_mul_f32 v40, v41, v42\nv_add_f32 v43, v40, v41\n".repeat(50);
+        let item = assert_remedied("loop_overhead", &in_loop(&fixed), &hoisted(&fixed));
+        assert_evidence(&item, "invariant_instructions", 100.0);
+        assert!(item.remedy.contains("before the loop"));
+
+        // What changes from one iteration to the next, and is no address, cannot be hoisted.
+        assert_found(
             "loop_overhead",
-            &faulty,
-            &simulation(generation, &(addresses + &looped(&work))),
+            &in_loop(&fixed),
+            &in_loop(&"v_add_f32 v43, v43, v20\n".repeat(100)),
         );
-        assert_evidence(&item, "overhead_instructions", 100.0);
-        assert_evidence(&item, "matrix_cycles", 64.0);
     }
+}
+
+/// Each is a row of instructions as clang gives it for gfx942, the fastest form, and how many more the row has.
+const IDIOMS: [(&str, &str, &str, f64); 5] = [
+    (
+        "exp2_guard",
+        "v_cmp_gt_f32 vcc, s2, v1\ns_nop 1\nv_cndmask_b32 v2, 0, v5, vcc\nv_add_f32 v1, v1, v2\nv_exp_f32 v1, v1\n\
+         v_cndmask_b32 v2, 0, v6, vcc\nv_ldexp_f32 v1, v1, v2\n",
+        "v_exp_f32 v1, v1\n",
+        6.0,
+    ),
+    (
+        "exp2_guard",
+        "v_mul_f32 v2, 0x3fb8aa3b, v1\nv_fma_f32 v3, v1, s2, -v2\nv_rndne_f32 v4, v2\nv_fmamk_f32 v3, v1, 0x32a5705f, v3\n\
+         v_sub_f32 v2, v2, v4\nv_add_f32 v2, v2, v3\nv_cvt_i32_f32 v4, v4\nv_exp_f32 v2, v2\nv_cmp_ngt_f32 vcc, s2, v1\n\
+         v_ldexp_f32 v2, v2, v4\nv_cndmask_b32 v2, 0, v2, vcc\nv_cmp_nlt_f32 vcc, s3, v1\nv_cndmask_b32 v1, v7, v2, vcc\n",
+        "v_mul_f32 v1, 0x3fb8aa3b, v1\nv_exp_f32 v1, v1\n",
+        11.0,
+    ),
+    (
+        "division",
+        "v_div_scale_f32 v3, s[2:3], v2, v2, v1\nv_rcp_f32 v4, v3\nv_div_scale_f32 v5, vcc, v1, v2, v1\n\
+         v_fma_f32 v6, -v3, v4, 1.0\nv_fmac_f32 v4, v6, v4\nv_mul_f32 v6, v5, v4\nv_fma_f32 v7, -v3, v6, v5\n\
+         v_fmac_f32 v6, v7, v4\nv_fma_f32 v3, -v3, v6, v5\nv_div_fmas_f32 v3, v3, v4, v6\nv_div_fixup_f32 v1, v3, v2, v1\n",
+        "v_rcp_f32 v2, v1\nv_mul_f32 v1, v1, v2\n",
+        9.0,
+    ),
+    (
+        "division",
+        "v_mul_hi_u32 v3, v2, v9\nv_mul_lo_u32 v4, v3, v1\nv_sub_u32 v2, v2, v4\nv_add_u32 v5, 1, v3\n\
+         v_cmp_ge_u32 vcc, v2, v1\nv_sub_u32 v4, v2, v1\nv_cndmask_b32 v3, v3, v5, vcc\nv_cndmask_b32 v2, v2, v4, vcc\n",
+        "v_mul_hi_u32 v2, v2, v9\n",
+        7.0,
+    ),
+    (
+        "conversion",
+        "v_bfe_u32 v2, v1, 16, 1\nv_or_b32 v3, 0x400000, v1\nv_add3_u32 v2, v2, v1, s2\nv_cmp_u_f32 vcc, v1, v1\n\
+         v_cndmask_b32 v1, v2, v3, vcc\nv_mul_f32 v1, v1, v1\n",
+        "v_mul_f32 v1, v1, v1\n",
+        5.0,
+    ),
+];
+
+#[test]
+fn rows_that_the_compiler_adds() {
+    const ROWS: usize = 16;
+    for (rule, row, fastest, more) in IDIOMS {
+        let kernel = |row: &str| {
+            simulation(Generation::Gfx9, &looped(&(row.repeat(ROWS) + &matrix_work(64))))
+        };
+        let item = assert_remedied(rule, &kernel(row), &kernel(fastest));
+        assert_evidence(
+            &item,
+            "instructions_per_wave",
+            more * ROWS as f64 * f64::from(crate::TRIPS),
+        );
+    }
+}
+
+#[test]
+fn hazards() {
+    let kernel = |between: &str| {
+        let row = format!("v_cmp_lt_i32 vcc, v1, v2\n{between}v_cndmask_b32 v1, v1, v3, vcc\n");
+        simulation(Generation::Gfx9, &looped(&row.repeat(30)))
+    };
+    let item = assert_remedied("hazards", &kernel("s_nop 1\n"), &kernel(""));
+    assert_evidence(&item, "pauses_per_wave", 30.0 * f64::from(crate::TRIPS));
+    assert!(
+        item.message.contains("`v_cmp_lt_i32` at") && item.message.contains("`v_cndmask_b32` at"),
+        "{}",
+        item.message
+    );
+}
+
+#[test]
+fn unoverlapped_arithmetic() {
+    let vector = "v_add_f32 v43, v43, v20\n";
+    let apart = looped(&(vector.repeat(96) + &matrix_work(512)));
+    let mixed = looped(&(vector.repeat(3) + &matrix_work(16)).repeat(32));
+    let gfx9 = |source: &str| {
+        with(simulation(Generation::Gfx9, source), |launch| launch.has_own_matrix_unit = true)
+    };
+    let item = assert_remedied("unoverlapped_arithmetic", &gfx9(&apart), &gfx9(&mixed));
+    assert_evidence(&item, "matrix_share", 512.0 / 896.0);
+
+    // There the two units cannot work at the same time, so their shares add up.
+    let answer = crate::advise(&simulation(
+        Generation::Gfx12,
+        &looped(&(vector.repeat(400) + &matrix_work(512))),
+    ));
+    assert!(answer.advice.is_empty() && answer.outlook.is_finished, "{answer:?}");
+    assert!(answer.outlook.message.contains("cannot work at the same time"));
 }
 
 #[test]
@@ -78,19 +180,29 @@ fn instruction_fetch() {
             &with(twin.clone(), |launch| launch.fetch_miss = 200),
             &twin,
         );
-        assert_evidence(&item, "gaps_at_edges", f64::from(twin.launches[0].waves) * 100.0);
-        assert!(crate::addresses(&item).iter().all(|address| address % 64 == 0));
+        let line_bytes = if generation == Generation::Gfx9 { 64 } else { 128 };
+        assert_evidence(
+            &item,
+            "gaps_at_edges",
+            f64::from(twin.launches[0].waves) * 6400.0 / line_bytes as f64,
+        );
+        assert!(crate::addresses(&item).iter().all(|address| address % line_bytes == 0));
+        assert_eq!(item.remedy.contains("s_prefetch_inst"), generation == Generation::Gfx12);
     }
 }
 
 #[test]
-fn matrix_bound() {
+fn a_busy_matrix_unit_is_no_item_but_the_outlook() {
     for generation in GENERATIONS {
-        let kernel = |cycles: u32| {
-            simulation(generation, &looped(&(matrix_work(cycles) + &scalar_work(generation, 128))))
+        let outlook = |cycles: u32| {
+            let body = matrix_work(cycles) + &scalar_work(generation, 128);
+            crate::advise(&simulation(generation, &looped(&body))).outlook
         };
-        let item = assert_found("matrix_bound", &kernel(640), &kernel(64));
-        assert_evidence(&item, "busy_share", 640.0 / 768.0);
+        assert!(
+            outlook(640).is_finished && outlook(640).message.contains("Only less work can help")
+        );
+        assert!((outlook(640).busy_share.unwrap() - 640.0 / 768.0).abs() < 0.05);
+        assert!(!outlook(64).is_finished);
     }
 }
 

@@ -64,8 +64,9 @@ fn occupancy() {
     let item = assert_remedied("occupancy", &kernel(1), &kernel(8));
     assert_evidence(&item, "lds_bytes", 32768.0);
 
-    // With so many registers, every chip of gfx9 has room for one wave on a SIMD.
-    let source = format!("{LOAD}{DRAIN}{}", VECTOR.repeat(50));
+    // With so many registers, the chip has room for one wave on a SIMD.
+    let source = format!("{LOAD}{DRAIN}{}{}", matrix_work(16), VECTOR.repeat(50));
     let roomy = with(simulation(Generation::Gfx9, &source), |launch| launch.load_latency = 2000);
+    let roomy = Simulation { other_cus: 8, ..roomy };
     assert_found("occupancy", &with(roomy.clone(), |launch| launch.vgprs = 512), &roomy);
 }

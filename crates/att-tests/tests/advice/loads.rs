@@ -186,3 +186,125 @@ fn lds_latency_and_lds_issue() {
         assert_remedied("lds_issue", &reads(8), &reads(1));
     }
 }
+
+#[test]
+fn spills_through_buffers() {
+    let kernel = |address: &str| {
+        let body = format!(
+            "buffer_store_dword v8, {address}\nbuffer_load_dword v8, {address}\n{DRAIN}{}",
+            matrix_work(640).replace("x16_f16", "x16f16")
+        );
+        // The instruction is the MI200's, which takes twice as long over it.
+        with(simulation(Generation::Gfx9, &looped(&body)), |launch| launch.matrix_cycles = Some(32))
+    };
+    let item =
+        assert_found("spills", &kernel("off, s[0:3], 0 offset:4"), &kernel("v1, s[0:3], 0 offen"));
+    assert_evidence(&item, "scratch_accesses_per_wave", 2.0 * f64::from(crate::TRIPS));
+}
+
+#[test]
+fn alias_wait() {
+    let load = "buffer_load_dwordx4 v1, s[8:11], 0 offen lds\n";
+    let read = "ds_read_b128 v[4:7], v1\n";
+    let kernel = |body: String| simulation(Generation::Gfx9, &looped(&(body + &matrix_work(1280))));
+    let faulty = kernel(format!("{DRAIN}{BARRIER}{load}{DRAIN}{read}"));
+    let item =
+        assert_found("alias_wait", &faulty, &kernel(format!("{DRAIN}{BARRIER}{load}{read}")));
+    assert_evidence(&item, "wait_cycles", 400.0);
+    assert_eq!(crate::addresses(&item), [0x10c]);
+
+    // With a barrier after it, the wait is the author's. Before a write of a loaded value, it is for that value.
+    assert_found("alias_wait", &faulty, &kernel(format!("{load}{DRAIN}{BARRIER}{read}")));
+    assert_found(
+        "alias_wait",
+        &faulty,
+        &kernel(format!("{load}{LOAD}{DRAIN}ds_write_b128 v1, v[8:11]\n")),
+    );
+}
+
+#[test]
+fn behind_prefetch() {
+    let needed = "global_load_dword v2, v1, s[2:3]\n";
+    let rest = format!("v_add_u32 v3, v2, v3\n{}v_mov_b32 v4, v8\n", matrix_work(1280));
+    let kernel = |loads: String| simulation(Generation::Gfx9, &looped(&(loads + &rest)));
+    let faulty = kernel(format!("{LOAD}{LOAD}{needed}{DRAIN}"));
+    let item = assert_found(
+        "behind_prefetch",
+        &faulty,
+        &kernel(format!("{needed}{LOAD}{LOAD}s_waitcnt vmcnt(2)\n")),
+    );
+    assert_evidence(&item, "prefetches", 2.0);
+
+    // Loads that are all needed at once are no prefetches.
+    assert_found(
+        "behind_prefetch",
+        &faulty,
+        &kernel(format!("{LOAD}{needed}{DRAIN}v_mov_b32 v4, v8\n")),
+    );
+}
+
+#[test]
+fn polling() {
+    let kernel = |step: &str| {
+        let body = format!(
+            "global_load_dword v2, v1, s[0:1]\n{DRAIN}v_readfirstlane_b32 s4, v2\n{step}s_cmp_eq_u32 s4, 0\n"
+        );
+        simulation(Generation::Gfx9, &looped(&body))
+    };
+    // A loop that follows pointers, or walks through an array, reads another address each time.
+    for walk in ["v_mov_b32 v1, v2\n", "v_add_u32 v1, 4, v1\n"] {
+        let item = assert_found("polling", &kernel(""), &kernel(walk));
+        assert_evidence(&item, "rounds", crate::TRIPS.into());
+    }
+}
+
+#[test]
+fn shuffles() {
+    for generation in GENERATIONS {
+        let kernel = |step: &str| simulation(generation, &looped(&step.repeat(6)));
+        let through_lds =
+            "ds_bpermute_b32 v1, v2, v0\ns_waitcnt lgkmcnt(0)\nv_max_f32 v0, v0, v1\n";
+        let item = assert_found(
+            "shuffles",
+            &kernel(through_lds),
+            &kernel(&through_lds.replace("bpermute_b32 v1, v2,", "read_b32 v1,")),
+        );
+        assert_evidence(&item, "shuffles_per_wave", 6.0 * f64::from(crate::TRIPS));
+        assert_remedied(
+            "shuffles",
+            &kernel(through_lds),
+            &kernel("v_max_f32_dpp v0, v0, v0 row_shr:1\nv_nop\nv_nop\n"),
+        );
+    }
+}
+
+#[test]
+fn serial_arguments() {
+    let wait = "s_waitcnt lgkmcnt(0)\n";
+    let load = "s_load_dwordx2 s[4:5], s[0:1], 0x0\n";
+    let kernel = |start: String| simulation(Generation::Gfx9, &(start + &VECTOR.repeat(40)));
+    let faulty = kernel(format!("{load}{wait}").repeat(4));
+    let item = assert_remedied("serial_arguments", &faulty, &kernel(load.repeat(4) + wait));
+    assert_evidence(&item, "later_waits", 3.0);
+    assert_evidence(&item, "wait_cycles", 360.0);
+
+    // A load through a pointer that was just loaded cannot be issued sooner.
+    let chain = format!("s_load_dwordx2 s[4:5], s[4:5], 0x0\n{wait}").repeat(3);
+    assert_found("serial_arguments", &faulty, &kernel(format!("{load}{wait}{chain}")));
+}
+
+#[test]
+fn an_item_has_the_figures_of_the_wait_that_it_names() {
+    let first = "global_load_dword v2, v1, s[0:1]\n";
+    let body =
+        format!("{}{DRAIN}v_mov_b32 v4, v8\n{first}{DRAIN}v_mov_b32 v4, v2\n", LOAD.repeat(4));
+    let inspector = crate::open(&simulation(Generation::Gfx9, &looped(&body)));
+    let waits = inspector.ask(&att_query::Waits::new()).unwrap().dispatches.remove(0).waits;
+    let item =
+        inspector.ask(&att_query::Advise::new()).unwrap().dispatches.remove(0).advice.remove(0);
+    let named = waits.iter().find(|wait| wait.at.address == item.locations[0].address).unwrap();
+    let is_named = |load: &att_query::reports::Awaited| {
+        item.message.contains(&format!("at {:x} ", load.at.address))
+    };
+    assert!(named.waited_for.iter().any(is_named), "{}", item.message);
+}

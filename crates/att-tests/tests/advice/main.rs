@@ -4,6 +4,8 @@
 mod comparisons;
 mod compute;
 mod grid;
+mod iterations;
+mod limits;
 mod loads;
 mod unknowns;
 mod windows;

@@ -19,6 +19,7 @@ struct Step {
     /// Until the next step.
     cycles: i64,
     is_taken: bool,
+    matrix_cycles: u64,
 }
 
 struct Path<'a> {
@@ -48,6 +49,7 @@ fn steps(run: &Run, wave: &Wave) -> Vec<Step> {
             }
         }
         steps.push(Step {
+            matrix_cycles: run.matrix_cycles(record),
             pc: record.pc,
             from,
             callers: callers.clone(),
@@ -89,8 +91,6 @@ fn body(edges: &Edges, head: Pc, outer: Option<&Loop>) -> Vec<Pc> {
 fn check_loop(run: &Run, paths: &[Path<'_>], found: &Loop) {
     let what = format!("{}: the loop at {}", run.name, found.head);
     let is_inside = |pc: &Pc| found.body.binary_search(pc).is_ok();
-    let matrix_cycles =
-        |step: &Step| u64::from(run.facts(step.pc).effects.matrix_cycles.unwrap_or(0));
     let mut waves = 0;
     let mut entries = 0;
     let mut iterations = 0;
@@ -133,7 +133,7 @@ fn check_loop(run: &Run, paths: &[Path<'_>], found: &Loop) {
                         .or_default()
                         .push((steps[last].time, step.time));
                     round_matrix_cycles +=
-                        steps[last..index].iter().map(matrix_cycles).sum::<u64>();
+                        steps[last..index].iter().map(|step| step.matrix_cycles).sum::<u64>();
                 }
                 Some(_) => {}
             }

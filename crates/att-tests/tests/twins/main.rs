@@ -49,6 +49,15 @@ impl Run {
         self.engines.iter().find_map(|engine| engine.dispatches.first().copied())
     }
 
+    /// For how long this execution holds the matrix unit.
+    fn matrix_cycles(&self, record: &att_decoder::Instruction) -> u64 {
+        let effects = &self.facts(record.pc).effects;
+        if self.generation == Generation::Gfx1250 && effects.unit == Some(att_isa::Unit::Matrix) {
+            return record.duration as u64 - u64::from(record.stall);
+        }
+        effects.matrix_cycles.unwrap_or(0).into()
+    }
+
     fn facts(&self, pc: Pc) -> Rc<Facts> {
         let look_up = || {
             let (text, _) = self.code.text(pc).unwrap_or_default();

@@ -70,7 +70,7 @@ fn check_simds(run: &Run, overview: &Overview) {
             for record in
                 waves.flat_map(|wave| &wave.instructions).filter(|record| record.is_placed())
             {
-                matrix_cycles += u64::from(run.facts(record.pc).effects.matrix_cycles.unwrap_or(0));
+                matrix_cycles += run.matrix_cycles(record);
             }
         }
         assert_eq!(found.occupied_cycles, occupied, "{}", run.name);
@@ -149,7 +149,7 @@ fn fill(run: &Run, overview: &Overview) -> Option<(f64, BTreeMap<&'static str, b
             (
                 "sgprs",
                 run.generation == Generation::Gfx9
-                    && on_fullest_simd * kernel.sgprs().unwrap() > 800,
+                    && on_fullest_simd * (kernel.sgprs().unwrap().next_multiple_of(16) + 16) > 800,
             ),
             ("lds", groups * group_lds > lds),
         ])

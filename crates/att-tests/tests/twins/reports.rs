@@ -265,7 +265,8 @@ fn check_exposed_stalls(Decoded { trace, records }: &Decoded) {
             let found = effects
                 .entry(one.pc)
                 .or_insert_with(|| att_analysis::model::effects(trace.code(), one.pc, generation));
-            let held = found.matrix_cycles.unwrap_or(0);
+            let held =
+                found.matrix_cycles.filter(|_| generation != Generation::Gfx1250).unwrap_or(0);
             let end = (one.end().max(issue(one) + i64::from(held)) - origin) as usize;
             let marks = &mut busy[usize::from(wave.info.simd)];
             marks.resize(marks.len().max(end), false);

@@ -1,10 +1,14 @@
 //! Waves wait at barriers for others that have more to do.
 
+use att_stream::Pc;
+use att_stream::isa::Unit;
+
 use super::Rule;
 use crate::advice::{Case, Proposal, Remedy, evidence};
 use crate::words::{percent, whole};
 
-pub(super) const RULE: Rule = Rule::new("barrier_skew", find);
+pub(super) const RULE: Rule =
+    Rule::new("barrier_skew", "Waves wait for each other at barriers", find);
 
 const REMEDY: Remedy = Remedy::general(
     "Share the work between two barriers evenly among the waves, or do more between two barriers \
@@ -25,18 +29,48 @@ fn find(case: &Case<'_>) -> Option<Proposal> {
     }
     let pc = claim.place()?;
     let wait_cycles = (case.stalls(pc).cycles as f64 / case.executions(pc).max(1.0)).round();
-    let message = format!(
+    let mut message = format!(
         "For {} of wave time, waves stand at barriers while their SIMD computes nothing, and no other delay \
          explains it. At {} the mean wave waits {} cycles.",
         percent(claim.share),
         case.address(pc),
         whole(wait_cycles),
     );
+    if case.takes_turns()
+        && let Some(words) = longest_other_phase(case)
+    {
+        message += &words;
+    }
     let evidence = evidence![unfilled_share: claim.share, wait_cycles];
     Some(Proposal {
         claim,
         evidence,
         message,
         remedy: if case.takes_turns() { FOR_TURNS } else { REMEDY },
+    })
+}
+
+/// Where waves take turns, the matrix unit rests while a stretch without matrix work outlasts the partner's with it.
+fn longest_other_phase(case: &Case<'_>) -> Option<String> {
+    let hottest = case.overview.flow.hottest_loop()?;
+    let round = Vec::from_iter(hottest.round());
+    let cycles = |pcs: &[Pc]| {
+        pcs.iter().map(|&pc| case.overview.profile.sums(pc).total_cycles() as f64).sum::<f64>()
+            / hottest.iterations.max(1) as f64
+    };
+    let stretches = round.split(|&pc| case.is_barrier(pc)).filter(|pcs| !pcs.is_empty());
+    let (with_matrix, others): (Vec<&[Pc]>, Vec<&[Pc]>) =
+        stretches.partition(|pcs| pcs.iter().any(|&pc| case.unit(pc) == Some(Unit::Matrix)));
+    let longest = others.into_iter().max_by(|one, other| cycles(one).total_cmp(&cycles(other)))?;
+    let matrix_cycles =
+        with_matrix.iter().map(|pcs| cycles(pcs)).sum::<f64>() / with_matrix.len().max(1) as f64;
+    (cycles(longest) > matrix_cycles).then(|| {
+        format!(
+            " Between barriers, the mean stretch with matrix work takes {} cycles, and the longest without, from {} to {}, takes {}.",
+            whole(matrix_cycles),
+            case.address(longest[0]),
+            case.address(longest[longest.len() - 1]),
+            whole(cycles(longest)),
+        )
     })
 }

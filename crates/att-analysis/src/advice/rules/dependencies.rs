@@ -6,7 +6,7 @@ use super::Rule;
 use crate::advice::{Case, Proposal, Remedy, evidence};
 use crate::words::percent;
 
-pub(super) const RULE: Rule = Rule::new("dependencies", find);
+pub(super) const RULE: Rule = Rule::new("dependencies", "Each result is needed at once", find);
 
 const REMEDY: Remedy = Remedy::general(
     "Interleave independent chains, so that an instruction does not need the result of the one \
@@ -29,9 +29,8 @@ fn find(case: &Case<'_>) -> Option<Proposal> {
     claim.share *= 1.0 - case.covered_share();
     let pc = claim.place()?;
     let message = format!(
-        "Arithmetic instructions such as {} at {} stall for {} of wave time while the SIMD computes nothing.",
-        case.mnemonic(pc),
-        case.address(pc),
+        "Arithmetic instructions such as {} stall for {} of wave time while the SIMD computes nothing.",
+        case.name(pc),
         percent(stall_share),
     );
     Some(Proposal { claim, evidence: evidence![stall_share], message, remedy: REMEDY })

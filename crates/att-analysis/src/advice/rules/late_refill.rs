@@ -6,7 +6,7 @@ use super::Rule;
 use crate::advice::{Case, Claim, Proposal, Remedy, evidence};
 use crate::words::{grouped, whole};
 
-pub(super) const RULE: Rule = Rule::new("late_refill", find);
+pub(super) const RULE: Rule = Rule::new("late_refill", "The next loads are issued late", find);
 
 const REMEDY: Remedy = Remedy::general(
     "Issue the next loads straight after the wait, and compute their addresses before it. A load \

@@ -6,7 +6,10 @@ use super::Rule;
 use crate::advice::{Case, Proposal, Remedy, evidence};
 use crate::words::{decimal, percent};
 
-pub(super) const RULE: Rule = Rule { relieves: &[Unit::Lds], ..Rule::new("lds_issue", find) };
+pub(super) const RULE: Rule = Rule {
+    relieves: &[Unit::Lds],
+    ..Rule::new("lds_issue", "LDS gets more accesses than it takes", find)
+};
 
 const REMEDY: Remedy = Remedy::general(
     "Use fewer and wider LDS accesses, avoid bank conflicts, or spread the accesses among the \
@@ -21,6 +24,14 @@ const REMEDY: Remedy = Remedy::general(
      of layout.",
 );
 
+const FOR_WIDE: Remedy = Remedy::general(
+    "They are as wide as they can be. Spread them among the arithmetic, check that the lanes of each use different \
+     banks, or let each wave keep a larger tile in registers so that it reads less.",
+);
+
+/// No access to LDS moves more for each lane.
+const WIDEST_BYTES: u32 = 16;
+
 fn find(case: &Case<'_>) -> Option<Proposal> {
     let accesses = case.of_unit(Unit::Lds);
     let executions: f64 = accesses.clone().map(|pc| case.executions(pc)).sum();
@@ -29,12 +40,12 @@ fn find(case: &Case<'_>) -> Option<Proposal> {
     let claim = case.claim_all(accesses);
     let pc = claim.place()?;
     let message = format!(
-        "LDS instructions such as {} at {} stall {} cycles each at issue, {} of wave time in all.",
-        case.mnemonic(pc),
-        case.address(pc),
+        "The mean LDS instruction stalls {} cycles at issue, {} of wave time in all, and most at {}.",
         decimal(stall),
         percent(stall_share),
+        case.name(pc),
     );
     let evidence = evidence![stall_cycles: stall, stall_share];
-    Some(Proposal { claim, evidence, message, remedy: REMEDY })
+    let is_wide = case.access(pc).and_then(|access| access.bytes) >= Some(WIDEST_BYTES);
+    Some(Proposal { claim, evidence, message, remedy: if is_wide { FOR_WIDE } else { REMEDY } })
 }

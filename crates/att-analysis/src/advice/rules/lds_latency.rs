@@ -1,13 +1,15 @@
 //! Waves wait for LDS: it answers slowly, or they ask too late.
 
 use crate::TimeClass;
+use att_stream::Pc;
 use att_stream::isa::Unit;
 
 use super::Rule;
 use crate::advice::{Case, Claim, Proposal, Remedy, evidence};
 use crate::words::{percent, whole};
 
-pub(super) const RULE: Rule = Rule { relieves: &[Unit::Lds], ..Rule::new("lds_latency", find) };
+pub(super) const RULE: Rule =
+    Rule { relieves: &[Unit::Lds], ..Rule::new("lds_latency", "Waves wait for LDS", find) };
 
 const FOR_SLOW: Remedy = Remedy::general(
     "Pad the rows in LDS or swizzle their addresses, alike for writes and reads, so that lanes \
@@ -43,10 +45,6 @@ const FOR_LATE: Remedy = Remedy::general(
      between.",
 );
 
-/// What an access takes if LDS has nothing else to do, and how fast LDS passes the data of further ones.
-const BASE_CYCLES: f64 = 64.0;
-const BYTES_PER_CYCLE: f64 = 128.0;
-
 /// An access that takes this many times as long as its width needs is slow. The waves of the other SIMDs
 /// explain less than that.
 const SLOW_RATIO: f64 = 2.0;
@@ -56,12 +54,12 @@ fn find(case: &Case<'_>) -> Option<Proposal> {
     let waited = waits.iter().map(|(&pc, wait)| (pc, wait.lds_cycles));
     let mut claim = case.claim(waited.clone());
     let awaited = case.awaited(&claim, Unit::Lds)?;
-    let needed = needed_cycles(case, &claim);
+    let needed = needed_cycles(case, claim.place()?);
     // An access that is waited for late seems to take as long as the work before the wait.
     let stall = awaited.latency - awaited.distance;
     let is_slow = awaited.latency >= SLOW_RATIO * needed && stall >= needed;
     let wait_share = case.overview.waves.waits.time.share(TimeClass::Lds)?;
-    let name = format!("{} at {}", case.mnemonic(awaited.pc), case.address(awaited.pc));
+    let name = case.name(awaited.pc);
     let mut message = match is_slow {
         true => format!(
             "LDS accesses such as {name} take {} cycles, where their widths need about {}.",
@@ -78,7 +76,7 @@ fn find(case: &Case<'_>) -> Option<Proposal> {
     if is_slow {
         // Slow accesses also back up to the issue.
         let at_issue = case.of_unit(Unit::Lds).map(|pc| (pc, case.stalls(pc).cycles));
-        claim = case.claim(waited.chain(at_issue));
+        claim = Claim { places: claim.places, ..case.claim(waited.chain(at_issue)) };
     }
     let evidence = evidence![latency_cycles: awaited.latency, needed_cycles: needed, distance_cycles: awaited.distance, wait_share];
     let has_mfma = case.of_unit(Unit::Matrix).any(|pc| case.mnemonic(pc).starts_with("v_mfma"));
@@ -91,16 +89,16 @@ fn find(case: &Case<'_>) -> Option<Proposal> {
     Some(Proposal { claim, evidence, message, remedy })
 }
 
-/// What the accesses of the mean wait would take by themselves, without conflicts.
-fn needed_cycles(case: &Case<'_>, claim: &Claim) -> f64 {
+/// What the accesses of this wait would take by themselves, without conflicts.
+fn needed_cycles(case: &Case<'_>, wait: Pc) -> f64 {
     let lanes = f64::from(case.overview.resources.wave_size);
     let mut bytes = 0.0;
-    for source in claim.places.iter().flat_map(|&pc| case.sources(pc)) {
-        if case.unit(source.pc) == Some(Unit::Lds) {
-            let width = case.access(source.pc).and_then(|access| access.bytes).unwrap_or(0);
-            bytes += f64::from(width) * lanes * source.latency.count() as f64;
-        }
+    for source in case.sources(wait).iter().filter(|source| case.unit(source.pc) == Some(Unit::Lds))
+    {
+        let width = case.access(source.pc).and_then(|access| access.bytes).unwrap_or(0);
+        bytes += f64::from(width) * lanes * source.latency.count() as f64;
     }
-    let waits: f64 = claim.places.iter().map(|&pc| case.executions(pc)).sum();
-    (BASE_CYCLES + bytes / waits.max(1.0) / BYTES_PER_CYCLE).round()
+    let chip = case.behaviour();
+    let passing = bytes / case.executions(wait).max(1.0) / f64::from(chip.lds_bytes_per_cycle);
+    (f64::from(chip.lds_latency_cycles) + passing).round()
 }

@@ -16,7 +16,7 @@ pub(super) const RULE: Rule = Rule {
         super::lds_latency::RULE,
         super::lds_issue::RULE,
     ],
-    ..Rule::new("lockstep", find)
+    ..Rule::new("lockstep", "Waves want the same unit at the same time", find)
 };
 
 const REMEDY: Remedy = Remedy::general(

@@ -1,67 +1,68 @@
-//! In the hottest loop, other arithmetic takes longer than the matrix work.
+//! The hottest loop works out addresses anew, or values that never change.
 
-use att_stream::Pc;
-use att_stream::isa::Direction;
 use att_stream::isa::Unit;
 
 use super::Rule;
-use crate::advice::{Case, Claim, Proposal, Remedy, evidence};
-use crate::words::whole;
+use crate::advice::extra_work::ExtraWork;
+use crate::advice::{Case, Proposal, Remedy, evidence};
+use crate::dataflow::Purpose;
+use crate::words::{percent, whole};
 
-pub(super) const RULE: Rule = Rule {
-    relieves: &[Unit::Vector, Unit::Scalar],
-    overlaps: &[super::late_refill::RULE, super::lockstep::RULE],
-    ..Rule::new("loop_overhead", find)
-};
-
-const REMEDY: Remedy = Remedy::general(
-    "Hoist what does not change out of the loop, use a larger tile, or choose a layout that needs \
-     no conversion.",
-)
-.in_hip("compute offsets once before the loop, and advance only a base pointer.")
-.in_triton_and_gluon(
-    "advance pointers by a constant, drop masks that cannot fail for any size of the input, and \
-     enlarge the blocks.",
+pub(super) const RULE: Rule = Rule::of_extra_work(
+    "loop_overhead",
+    "The loop spends time on addresses and fixed values",
+    find,
 );
 
-fn find(case: &Case<'_>) -> Option<Proposal> {
-    let flow = &case.overview.flow;
-    let hottest = flow.hottest_loop()?;
-    let matrix_cycles = hottest.matrix_cycles.filter(|&cycles| cycles > 0)? as f64;
-    let is_overhead = |&pc: &Pc| match case.unit(pc) {
-        Some(Unit::Vector | Unit::Scalar) => true,
-        _ => case.access(pc).is_some_and(|access| access.direction == Direction::Shuffle),
-    };
-    let overhead = Vec::from_iter(hottest.body.iter().copied().filter(is_overhead));
-    let issue_cycles = |pc: Pc| {
-        let sums = case.overview.profile.sums(pc);
-        sums.latency.saturating_sub(sums.stall) as f64
-    };
-    let overhead_cycles: f64 = overhead.iter().copied().map(issue_cycles).sum();
-    if overhead_cycles <= matrix_cycles {
-        return None;
-    }
+const FOR_ADDRESSES: Remedy = Remedy::general(
+    "Work out each lane's offsets once before the loop. In the loop, advance only a base that all lanes share, and \
+     reach the other accesses by constant offsets. Unrolling by the number of buffers makes their offsets constant too.",
+)
+.in_hip("compute offsets once before the loop, and advance only a base pointer.")
+.in_triton_and_gluon("advance pointers by a constant, and drop masks that cannot fail for any size of the input.");
 
-    // What runs beside the matrix work of other waves, or only shortens a wait for memory, costs nothing.
-    let waves = case.waves_per_simd().max(1.0);
-    let beside_others = hottest.matrix_busy().unwrap_or(0.0) * (1.0 - 1.0 / waves);
-    let unfilled = (1.0 - beside_others) * (1.0 - case.covered_share());
-    // A vector instruction also holds up those of the other waves.
-    let cost = |pc: Pc| {
-        let weight = if case.unit(pc) == Some(Unit::Vector) { waves } else { 1.0 };
-        (issue_cycles(pc) * weight).min(flow.nodes[&pc].cycles as f64)
+const FOR_INVARIANTS: Remedy = Remedy::general(
+    "Compute those values before the loop. A compiler that is short of registers computes them again on purpose, so \
+     that only helps if there are some to spare.",
+);
+
+/// Each access may need one instruction to move its address on.
+const NEEDED_PER_ACCESS: f64 = 1.0;
+
+fn find(case: &Case<'_>) -> Option<Proposal> {
+    let hottest = case.overview.flow.hottest_loop()?;
+    let addresses = ExtraWork::of(case, |_, purpose| purpose == Purpose::Address);
+    let invariants = ExtraWork::of(case, |_, purpose| purpose == Purpose::Invariant);
+    let loads = hottest.body.iter().filter(|&&pc| case.unit(pc) == Some(Unit::VectorMemory));
+    let needed =
+        NEEDED_PER_ACCESS * loads.map(|&pc| case.executions(pc)).sum::<f64>() / case.waves();
+    let spare_part = (1.0 - needed / addresses.executions_per_wave.max(1.0)).max(0.0);
+
+    let mut of_addresses = addresses.claim(case);
+    of_addresses.share *= spare_part;
+    let of_invariants = invariants.claim(case);
+    let (mut claim, rest, remedy) = if of_addresses.share >= of_invariants.share {
+        (of_addresses, of_invariants, FOR_ADDRESSES)
+    } else {
+        (of_invariants, of_addresses, FOR_INVARIANTS)
     };
-    let claim = Claim::of(overhead.iter().map(|&pc| (pc, cost(pc) * unfilled)), case.wave_cycles);
-    let per_iteration = |total: f64| (total / hottest.iterations.max(1) as f64).round();
-    let instructions = per_iteration(overhead.iter().map(|&pc| case.executions(pc)).sum());
+    claim.share += rest.share;
+    claim.taken.extend(rest.taken);
+
+    let per_iteration =
+        |per_wave: f64| (per_wave * case.waves() / hottest.iterations.max(1) as f64).round();
+    let address_instructions = per_iteration(addresses.executions_per_wave);
+    let invariant_instructions = per_iteration(invariants.executions_per_wave);
+    let overhead_cycles = per_iteration(addresses.cycles_per_wave + invariants.cycles_per_wave);
     let message = format!(
-        "An iteration of the loop at {} has {} scalar, vector and shuffle instructions, which take {} cycles to \
-         issue. Its matrix work takes {}.",
+        "In an iteration of the loop at {}, {} instructions only compute addresses, and {} compute the same as in every \
+         other. They take {} cycles to issue, {} of wave time.",
         case.address(hottest.head),
-        whole(instructions),
-        whole(per_iteration(overhead_cycles)),
-        whole(per_iteration(matrix_cycles)),
+        whole(address_instructions),
+        whole(invariant_instructions),
+        whole(overhead_cycles),
+        percent(addresses.share + invariants.share),
     );
-    let evidence = evidence![overhead_instructions: instructions, overhead_cycles: per_iteration(overhead_cycles), matrix_cycles: per_iteration(matrix_cycles)];
-    Some(Proposal { claim, evidence, message, remedy: REMEDY })
+    let evidence = evidence![address_instructions, invariant_instructions, overhead_cycles];
+    Some(Proposal { claim, evidence, message, remedy })
 }

@@ -6,8 +6,10 @@ use super::Rule;
 use crate::advice::{Case, Proposal, Remedy, evidence};
 use crate::words::{decimal, percent, whole};
 
-pub(super) const RULE: Rule =
-    Rule { relieves: &[Unit::VectorMemory], ..Rule::new("memory_issue", find) };
+pub(super) const RULE: Rule = Rule {
+    relieves: &[Unit::VectorMemory],
+    ..Rule::new("memory_issue", "Accesses queue up on the way to memory", find)
+};
 
 const REMEDY: Remedy = Remedy::general(
     "Move fewer bytes, make each access cover whole cache lines, or spread the accesses over the \
@@ -18,6 +20,11 @@ const REMEDY: Remedy = Remedy::general(
      arithmetic.",
 )
 .in_triton_and_gluon("larger blocks reuse more of what they load.");
+
+const FOR_BURSTS: Remedy = REMEDY.with_general(
+    "The path has room, but the accesses come all at once. Spread them among the arithmetic, and make each cover \
+     whole cache lines.",
+);
 
 /// A stall shorter than this on average is the ordinary pace of the unit.
 const MIN_STALL_CYCLES: f64 = 16.0;
@@ -36,7 +43,7 @@ fn find(case: &Case<'_>) -> Option<Proposal> {
     let busy_share = case.usage.busy(Unit::VectorMemory);
     let bytes_per_cycle = case.usage.traffic?.bytes_per_cycle;
     let mut message = format!(
-        "Each access to memory stalls {} cycles at issue, {} of wave time in all. The path to memory is in use \
+        "The mean access to memory stalls {} cycles at issue, {} of wave time in all. The path to memory is in use \
          {} of the time.",
         whole(stall),
         percent(stall_share),
@@ -50,5 +57,10 @@ fn find(case: &Case<'_>) -> Option<Proposal> {
     }
     let mut evidence = evidence![stall_cycles: stall, stall_share, busy_share];
     evidence.extend(bytes_per_cycle.map(|bytes| ("bytes_per_cycle", bytes.into())));
-    Some(Proposal { claim: case.claim_all(accesses), evidence, message, remedy: REMEDY })
+    Some(Proposal {
+        claim: case.claim_all(accesses),
+        evidence,
+        message,
+        remedy: if busy_share >= FULL_SHARE { REMEDY } else { FOR_BURSTS },
+    })
 }

@@ -6,22 +6,38 @@ use super::Rule;
 use crate::advice::{Case, Proposal, Remedy, evidence};
 use crate::words::{decimal, whole};
 
-pub(super) const RULE: Rule = Rule::new("memory_latency", find);
+pub(super) const RULE: Rule = Rule::new("memory_latency", "Too few bytes are in flight", find);
 
 const REMEDY: Remedy = Remedy::general(
-    "Have more bytes in flight, with wider or more loads before each wait, or find more of them in a cache. If \
-     the GPU's bandwidth is already used up, only moving fewer bytes helps.",
+    "Have more bytes in flight, with wider or more loads before each wait, or find more of them in a cache.",
 );
 
 fn find(case: &Case<'_>) -> Option<Proposal> {
-    let waits = case.waits_for(|pc| case.unit(pc) == Some(Unit::VectorMemory));
+    let mut waits = case.waits_for(|pc| case.unit(pc) == Some(Unit::VectorMemory));
+    // Before a loop that loads, the wait for the first tile is one round trip however much is in flight.
+    if waits.iter().any(|&(pc, cycles)| cycles > 0 && case.looped.contains(&pc)) {
+        waits.retain(|(pc, _)| case.looped.contains(pc));
+    }
+    // Nothing comes before a wave's first loads. Only where waves come in rounds can each have more of them.
+    let first_cycles = |pc| {
+        case.overview
+            .delays
+            .sites
+            .get(&pc)
+            .and_then(|site| site.loads.as_ref())
+            .map_or(0, |loads| loads.first.cycles)
+    };
+    for (pc, cycles) in &mut waits {
+        if case.looped.contains(pc) || !case.has_rounds() {
+            *cycles -= first_cycles(*pc);
+        }
+    }
     let claim = case.claim(waits);
     let awaited = case.awaited(&claim, Unit::VectorMemory)?;
     let traffic = case.usage.traffic?;
     let mut message = format!(
-        "Accesses such as {} at {} are waited for {} cycles after their issue, and take {}.",
-        case.mnemonic(awaited.pc),
-        case.address(awaited.pc),
+        "Accesses such as {} are waited for {} cycles after their issue, and take {}.",
+        case.name(awaited.pc),
         whole(awaited.distance),
         whole(awaited.latency),
     );

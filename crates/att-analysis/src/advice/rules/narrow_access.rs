@@ -6,8 +6,10 @@ use super::Rule;
 use crate::advice::{Case, Claim, Proposal, Remedy, evidence};
 use crate::words::{percent, whole};
 
-pub(super) const RULE: Rule =
-    Rule { relieves: &[Unit::VectorMemory], ..Rule::new("narrow_access", find) };
+pub(super) const RULE: Rule = Rule {
+    relieves: &[Unit::VectorMemory],
+    ..Rule::new("narrow_access", "Accesses to memory are narrow", find)
+};
 
 const REMEDY: Remedy = Remedy::general(
     "Move 16 bytes for each lane at once, with neighbouring lanes at neighbouring addresses. If \
@@ -52,11 +54,10 @@ fn find(case: &Case<'_>) -> Option<Proposal> {
     }
     let pc = claim.place()?;
     let message = format!(
-        "{} of the accesses to memory move at most {NARROW_BYTES} bytes a lane, such as {} at {}. Each stalls {} \
+        "{} of the accesses to memory move at most {NARROW_BYTES} bytes a lane, such as {}. Each stalls {} \
          cycles at issue, {} of wave time in all.",
         percent(access_share),
-        case.mnemonic(pc),
-        case.address(pc),
+        case.name(pc),
         whole(stall),
         percent(stall_share),
     );

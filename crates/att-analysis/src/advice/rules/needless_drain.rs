@@ -3,14 +3,15 @@
 use crate::measures::LoadWait;
 use crate::model::effects;
 use att_stream::Pc;
-use att_stream::isa::Direction;
-use att_stream::isa::{Counter, Unit, VectorRegisters};
+use att_stream::isa::{Counter, Operands, Unit};
 
 use super::Rule;
+use crate::advice::case::MAX_FOLLOWED;
 use crate::advice::{Case, Proposal, Remedy, evidence};
 use crate::words::whole;
 
-pub(super) const RULE: Rule = Rule::new("needless_drain", find);
+pub(super) const RULE: Rule =
+    Rule::new("needless_drain", "A wait drains loads that could stay in flight", find);
 
 const FOR_REGISTERS: Remedy = Remedy::general(
     "Nothing uses what these loads return before the next wait. Make this wait leave the same \
@@ -39,17 +40,11 @@ const FOR_LDS: Remedy = Remedy::general(
 /// Parts of the mnemonics that write back or invalidate a cache. The wait before one is part of a fence.
 const CACHE_CONTROLS: [&str; 2] = ["_inv", "_wb"];
 
-/// Only so many of the costliest waits are looked into, and so many instructions around each.
-const MAX_WAITS: usize = 64;
-const MAX_FOLLOWED: usize = 2048;
-
 fn find(case: &Case<'_>) -> Option<Proposal> {
     let drains = |(pc, wait): (Pc, &LoadWait)| (pc, wait.drains.cycles);
-    let mut suspects = case.claim(case.load_waits().map(drains)).taken;
-    suspects.truncate(MAX_WAITS);
+    let suspects = case.costly_load_waits();
     let needless = case.load_waits().filter(|&(pc, wait)| {
-        suspects.iter().any(|&(suspect, _)| suspect == pc)
-            && is_needless(case, pc, wait.earlier_wait)
+        wait.drains.cycles > 0 && suspects.contains(&pc) && is_needless(case, pc, wait.earlier_wait)
     });
     let needless = Vec::from_iter(needless);
     let claim = case.claim(needless.iter().copied().map(drains));
@@ -67,36 +62,9 @@ fn find(case: &Case<'_>) -> Option<Proposal> {
         whole(stall),
     );
     let evidence = evidence![wait_cycles: stall, earlier_wait_address: earlier.address, earlier_wait_cycles: earlier_stall];
-    let fills_lds = case.sources(pc).iter().any(|source| is_load_into_lds(case, source.pc));
+    let fills_lds = case.sources(pc).iter().any(|source| case.is_load_into_lds(source.pc));
     let remedy = if fills_lds { FOR_LDS } else { FOR_REGISTERS };
     Some(Proposal { claim, evidence, message, remedy })
-}
-
-/// The executed instructions after `pc` in order of address, once round its loop if it is in one.
-fn following(case: &Case<'_>, pc: Pc) -> Vec<Pc> {
-    let Some(around) = case.loop_around(pc) else {
-        let later = case.overview.flow.nodes.range(pc..).map(|(&pc, _)| pc);
-        return later.skip(1).take(MAX_FOLLOWED).collect();
-    };
-    let (before, after) = around.body.split_at(around.body.partition_point(|&other| other <= pc));
-    after.iter().chain(before).copied().take(MAX_FOLLOWED).collect()
-}
-
-fn text(case: &Case<'_>, pc: Pc) -> String {
-    case.code().text(pc).unwrap_or_default().0
-}
-
-fn is_load(case: &Case<'_>, pc: Pc) -> bool {
-    case.unit(pc) == Some(Unit::VectorMemory)
-        && case.access(pc).is_some_and(|access| access.direction == Direction::Load)
-}
-
-fn is_load_into_lds(case: &Case<'_>, pc: Pc) -> bool {
-    is_load(case, pc) && text(case, pc).contains("lds")
-}
-
-fn is_load_wait(case: &Case<'_>, pc: Pc) -> bool {
-    case.overview.delays.sites.get(&pc).is_some_and(|site| site.loads.is_some())
 }
 
 /// Compilers also count down from wait to wait as each load's result is needed. That is no fault, and
@@ -105,15 +73,15 @@ fn is_needless(case: &Case<'_>, wait: Pc, earlier: Pc) -> bool {
     // A wait for a store orders it before what follows, which other waves can rely on.
     let awaited = case.sources(wait).iter().map(|source| source.pc);
     let awaited = Vec::from_iter(awaited.filter(|&pc| case.unit(pc) == Some(Unit::VectorMemory)));
-    if !awaited.iter().all(|&pc| is_load(case, pc)) {
+    if !awaited.iter().all(|&pc| case.is_load(pc)) {
         return false;
     }
     let (to_lds, to_registers): (Vec<Pc>, Vec<Pc>) =
-        awaited.iter().partition(|&&pc| is_load_into_lds(case, pc));
+        awaited.iter().partition(|&&pc| case.is_load_into_lds(pc));
 
     // The next wait for loads would have to wait for them in its place.
-    let mut after = following(case, wait);
-    let next_wait = after.iter().position(|&pc| pc == earlier || is_load_wait(case, pc));
+    let mut after = case.following(wait);
+    let next_wait = after.iter().position(|&pc| pc == earlier || case.is_load_wait(pc));
     after.truncate(next_wait.unwrap_or(after.len()));
     let is_cache_control =
         |&pc: &Pc| CACHE_CONTROLS.iter().any(|part| case.mnemonic(pc).contains(part));
@@ -124,15 +92,13 @@ fn is_needless(case: &Case<'_>, wait: Pc, earlier: Pc) -> bool {
 }
 
 fn uses_a_result(case: &Case<'_>, instructions: &[Pc], loads: &[Pc]) -> bool {
-    let results = Vec::from_iter(
-        loads.iter().filter_map(|&pc| VectorRegisters::named_in(&text(case, pc)).next()),
-    );
+    let operands = |pc: Pc| Operands::of(&case.text(pc));
+    let results = Vec::from_iter(loads.iter().flat_map(|&pc| operands(pc).written));
     instructions.iter().any(|&pc| {
-        // A load into registers only writes its first operand.
-        let written = usize::from(is_load(case, pc) && !is_load_into_lds(case, pc));
-        let text = text(case, pc);
-        let mut read = VectorRegisters::named_in(&text).skip(written);
-        read.any(|used| results.iter().any(|result| result.overlaps(&used)))
+        let Operands { written, read, stored, .. } = operands(pc);
+        // The data of a later load arrives after that of an earlier one. Any other write could come first.
+        let overwritten = written.iter().filter(|_| !case.is_load(pc));
+        overwritten.chain(&read).chain(&stored).any(|register| results.contains(register))
     })
 }
 
@@ -140,8 +106,8 @@ fn uses_a_result(case: &Case<'_>, instructions: &[Pc], loads: &[Pc]) -> bool {
 /// `after` it.
 fn is_for_a_later_tile(case: &Case<'_>, wait: Pc, earlier: Pc, after: &[Pc]) -> bool {
     let is_read = |pc: &Pc| case.unit(*pc) == Some(Unit::Lds);
-    let is_barrier = |pc: &Pc| case.overview.waves.waits.barriers.contains_key(pc);
-    let round = following(case, earlier);
+    let is_barrier = |pc: &Pc| case.is_barrier(*pc);
+    let round = case.following(earlier);
     let between = &round[..round.iter().position(|&pc| pc == wait).unwrap_or(round.len())];
 
     // Loads into LDS are counted down on purpose if each wait is followed by a barrier and by reads.
@@ -167,7 +133,7 @@ fn is_for_a_later_tile(case: &Case<'_>, wait: Pc, earlier: Pc, after: &[Pc]) -> 
     // Going back from the earlier wait, the loads that it leaves in flight must be whole tiles. So a barrier,
     // or the end of a step, lies between the oldest of them and the load before it.
     let mut backward = round.iter().rev().cycle().take(MAX_FOLLOWED);
-    let oldest = backward.by_ref().filter(|&&pc| is_load(case, pc)).nth(left.saturating_sub(1));
-    let mut until_next_load = backward.take_while(|&&pc| !is_load(case, pc));
+    let oldest = backward.by_ref().filter(|&&pc| case.is_load(pc)).nth(left.saturating_sub(1));
+    let mut until_next_load = backward.take_while(|&&pc| !case.is_load(pc));
     oldest.is_some() && until_next_load.any(|pc| is_barrier(pc) || *pc == wait)
 }

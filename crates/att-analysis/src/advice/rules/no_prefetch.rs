@@ -6,7 +6,7 @@ use super::Rule;
 use crate::advice::{Case, Proposal, Remedy, evidence};
 use crate::words::{percent, whole};
 
-pub(super) const RULE: Rule = Rule::new("no_prefetch", find);
+pub(super) const RULE: Rule = Rule::new("no_prefetch", "Loads are not issued ahead", find);
 
 const REMEDY: Remedy = Remedy::general(
     "Issue the loads for the next step before working on this one (double buffering), and skip or \
@@ -31,10 +31,9 @@ fn find(case: &Case<'_>) -> Option<Proposal> {
     // On gfx9 a wait for loads also waits for the stores among them, one of which can be the last to return.
     let accesses = if case.mnemonic(awaited.pc).contains("load") { "Loads" } else { "Accesses" };
     let message = format!(
-        "{accesses} such as {} at {} are waited for {} cycles after their issue, with next to no work between, and \
+        "{accesses} such as {} are waited for {} cycles after their issue, with next to no work between, and \
          return after {}. Those waits take {} of wave time.",
-        case.mnemonic(awaited.pc),
-        case.address(awaited.pc),
+        case.name(awaited.pc),
         whole(awaited.distance),
         whole(awaited.latency),
         percent(wait_share),

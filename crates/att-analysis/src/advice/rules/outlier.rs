@@ -1,19 +1,19 @@
 //! One wave runs much longer than the others, and the dispatch waits for it.
 
-use super::{ALL_UNITS, Rule};
+use super::{ALL_UNITS, Rule, Scope};
 use crate::advice::{Case, Claim, Proposal, Remedy, evidence};
 use crate::words::{grouped, wave_in_words};
 
 pub(super) const RULE: Rule = Rule {
     relieves: ALL_UNITS,
-    is_about_whole: true,
+    scope: Scope::Waves,
     overlaps: &[
         super::no_prefetch::RULE,
         super::shallow_pipeline::RULE,
         super::memory_latency::RULE,
         super::barrier_skew::RULE,
     ],
-    ..Rule::new("outlier", find)
+    ..Rule::new("outlier", "One wave takes far longer than the rest", find)
 };
 
 const REMEDY: Remedy = Remedy::general(

@@ -6,7 +6,7 @@ use super::Rule;
 use crate::advice::{Case, Proposal, Remedy, evidence};
 use crate::words::whole;
 
-pub(super) const RULE: Rule = Rule::new("scalar_latency", find);
+pub(super) const RULE: Rule = Rule::new("scalar_latency", "A loop waits for scalar loads", find);
 
 const REMEDY: Remedy = Remedy::general(
     "Load the values that do not change before the loop, the others one iteration ahead, and \
@@ -15,14 +15,13 @@ const REMEDY: Remedy = Remedy::general(
 
 fn find(case: &Case<'_>) -> Option<Proposal> {
     let mut waits = case.waits_for(|pc| case.unit(pc) == Some(Unit::ScalarMemory));
-    // Elsewhere they are the kernel's arguments, which `short_waves` counts.
+    // Elsewhere they are the kernel's arguments, which other rules count.
     waits.retain(|&(pc, cycles)| cycles > 0 && case.looped.contains(&pc));
     let claim = case.claim(waits);
     let awaited = case.awaited(&claim, Unit::ScalarMemory)?;
     let message = format!(
-        "Within a loop, scalar loads such as {} at {} are waited for {} cycles after their issue, and take {}.",
-        case.mnemonic(awaited.pc),
-        case.address(awaited.pc),
+        "Within a loop, scalar loads such as {} are waited for {} cycles after their issue, and take {}.",
+        case.name(awaited.pc),
         whole(awaited.distance),
         whole(awaited.latency),
     );

@@ -6,7 +6,8 @@ use super::Rule;
 use crate::advice::{Case, Proposal, Remedy, evidence};
 use crate::words::{percent, whole};
 
-pub(super) const RULE: Rule = Rule::new("shallow_pipeline", find);
+pub(super) const RULE: Rule =
+    Rule::new("shallow_pipeline", "Loads are not issued far enough ahead", find);
 
 const REMEDY: Remedy = Remedy::general(
     "Load two steps ahead (another pipeline stage), or do more work in a step (a larger tile).",
@@ -27,13 +28,22 @@ fn find(case: &Case<'_>) -> Option<Proposal> {
     let awaited = case.awaited(&claim, Unit::VectorMemory)?;
     let wait_share =
         waits.iter().map(|(_, wait)| wait.shallow.cycles as f64).sum::<f64>() / case.wave_cycles;
-    let message = format!(
+    let mut message = format!(
         "Loads are issued {} cycles before their wait, but take {}. Each step waits for its latest loads with \
          no later ones in flight, for {} of wave time.",
         whole(awaited.distance),
         whole(awaited.latency),
         percent(wait_share),
     );
+    // Two stages become three.
+    let resources = &case.overview.resources;
+    let capacity = resources.target.and_then(|target| target.capacity());
+    if let Some((own, capacity)) = resources.lds_bytes.zip(capacity)
+        && case.is_load_into_lds(awaited.pc)
+        && own.saturating_add(own / 2) > capacity.lds_bytes
+    {
+        message += " LDS has no room for another stage of this size, so the stages would have to be smaller.";
+    }
     let evidence =
         evidence![distance_cycles: awaited.distance, latency_cycles: awaited.latency, wait_share];
     Some(Proposal { claim, evidence, message, remedy: REMEDY })

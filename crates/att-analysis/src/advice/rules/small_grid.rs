@@ -3,12 +3,17 @@
 use att_stream::chip::generation_of;
 use att_stream::isa::Target;
 
-use super::{ALL_UNITS, Rule};
+use super::{ALL_UNITS, Rule, Scope};
+use crate::advice::limits::latency_share;
 use crate::advice::{Case, Claim, Proposal, Remedy, evidence};
-use crate::words::decimal;
+use crate::measures::resources::SIMDS_PER_CU;
+use crate::words::{counted, decimal, percent};
 
-pub(super) const RULE: Rule =
-    Rule { relieves: ALL_UNITS, is_about_whole: true, ..Rule::new("small_grid", find) };
+pub(super) const RULE: Rule = Rule {
+    relieves: ALL_UNITS,
+    scope: Scope::Grid,
+    ..Rule::new("small_grid", "The grid is too small to fill the GPU", find)
+};
 
 const REMEDY: Remedy = Remedy::general(
     "Launch more workgroups: use smaller tiles, split a long sum among several and add up their \
@@ -16,28 +21,28 @@ const REMEDY: Remedy = Remedy::general(
 )
 .in_triton_and_gluon("use smaller blocks, or add an axis of the grid for the reduction.");
 
-const SIMDS_PER_UNIT: u32 = 4;
-
 /// With more of the SIMDs at work, the rest may be those that this product lacks.
 const MAX_USED_SHARE: f64 = 0.5;
 
-/// The compute units of a shader engine. A trace does not say, so without a chip it is the fewest of any that
-/// can have written it.
+/// A kernel that spends more of its time on starting and ending is too short to be worth spreading.
+const MAX_LATENCY_SHARE: f64 = 0.45;
+
+/// The compute units of a shader engine. A trace does not say, so without a side file it is the fewest of any
+/// product that can have written it.
 fn units_per_engine(case: &Case<'_>) -> Option<u32> {
     let overview = case.overview;
     let of_generation =
         Target::all().filter(|&target| generation_of(target) == overview.generation);
     let fewest = || of_generation.map(Target::units_per_engine).min();
-    overview.resources.target.map(Target::units_per_engine).or_else(fewest)
+    let usual = || overview.resources.target.map(Target::units_per_engine).or_else(fewest);
+    case.machine.stated_units_per_engine.or_else(usual)
 }
 
 fn find(case: &Case<'_>) -> Option<Proposal> {
     let engines = &case.overview.engines;
     let units = engines.iter().flat_map(|engine| engine.values());
     // A unit that got a second round while others got nothing was chosen by a mask, not for lack of work.
-    if engines.is_empty()
-        || units.clone().any(|unit| unit.waves > unit.peak_waves || !unit.is_whole())
-    {
+    if !case.has_every_wave() || case.has_rounds() || latency_share(case) > MAX_LATENCY_SHARE {
         return None;
     }
     let most_used = engines.iter().map(|engine| engine.len() as u32).max()?;
@@ -45,19 +50,19 @@ fn find(case: &Case<'_>) -> Option<Proposal> {
     let per_engine = |total: u32| f64::from(total) / engines.len() as f64;
     let used_units = per_engine(units.clone().count() as u32);
     let used_simds = per_engine(units.map(|unit| unit.simds()).sum());
-    let used_share = used_simds / f64::from(available * SIMDS_PER_UNIT);
+    let used_share = used_simds / (f64::from(available) * f64::from(SIMDS_PER_CU));
     if used_share > MAX_USED_SHARE {
         return None;
     }
-    let mut message = format!(
-        "Of the {available} compute units and {} SIMDs that a shader engine is taken to have, {} and {} get a wave.",
-        available * SIMDS_PER_UNIT,
+    let is_stated = case.machine.stated_units_per_engine.is_some();
+    let message = format!(
+        "Only {} of the SIMDs ever get a wave. A shader engine {} {} with {SIMDS_PER_CU} SIMDs each, and on average {} \
+         of its units get any work.",
+        percent(used_share),
+        if is_stated { "has" } else { "usually has at least" },
+        counted(available.into(), "compute unit"),
         decimal(used_units),
-        decimal(used_simds),
     );
-    if case.chip().is_none() {
-        message += " The chip is not known, and may have more.";
-    }
     let evidence = evidence![used_units_per_engine: used_units, used_simds_per_engine: used_simds, assumed_units_per_engine: available];
     Some(Proposal { claim: Claim::of_share(1.0 - used_share), evidence, message, remedy: REMEDY })
 }

@@ -17,6 +17,9 @@ const AT_ONCE_CYCLES: i64 = 32;
 /// So it does if the wave worked this many times as long before the burst's last load as after it.
 const AT_ONCE_RATIO: i64 = 4;
 
+/// Neither holds if more instructions than this, apart from loads, came after the latest load that it waits for.
+const AT_ONCE_INSTRUCTIONS: u64 = 48;
+
 /// A burst is late if it begins so many cycles and instructions after the wait that emptied the queue.
 /// Less than that is what a barrier and setting up a descriptor take.
 const LATE_CYCLES: i64 = 100;
@@ -167,11 +170,15 @@ impl Loads {
         let stalls = WaitStalls { executions: 1, cycles: stall };
         let work_before = self.last_issue - self.work_began;
         let work_after = step.start() - self.last_issue - self.waited;
+        let other_instructions =
+            (wait.position - youngest.position).saturating_sub(wait.counters.load_count() as u64);
         if youngest.position < self.burst_position {
             sums.pipelined += stalls;
         } else if self.burst == 1 {
             sums.first += stalls;
-        } else if work_after <= AT_ONCE_CYCLES.max(work_before / AT_ONCE_RATIO) {
+        } else if work_after <= AT_ONCE_CYCLES.max(work_before / AT_ONCE_RATIO)
+            && other_instructions <= AT_ONCE_INSTRUCTIONS
+        {
             sums.at_once += stalls;
         } else {
             sums.shallow += stalls;

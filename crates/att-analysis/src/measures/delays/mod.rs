@@ -115,6 +115,8 @@ pub struct DelayReport {
     /// For the vector and the scalar unit, the cycles that their instructions took after the stall. For
     /// vector memory and LDS, which the SIMDs share, the cycles in which any wave issued or stalled there.
     pub in_use: ByUnit,
+    /// The cycles in which the vector or the matrix unit of a SIMD was at work, added up over the SIMDs.
+    pub arithmetic_cycles: i64,
     /// The part of the vector unit's stalls that is of instructions without a place, which may be matrix instructions.
     pub unplaced_vector_stalls: i64,
     /// The same for its use.
@@ -213,9 +215,10 @@ impl PieceDelays<'_> {
             // Before gfx12 a record ends with the issue, while the unit works on.
             Some(Unit::Matrix) => {
                 stalled.matrix += held;
-                self.simd
-                    .arithmetic
-                    .add(step.issue(), step.issue() + working.max(meaning.matrix_cycles.into()));
+                self.simd.arithmetic.add(
+                    step.issue(),
+                    step.issue() + working.max(meaning.matrix_cycles_of(step).into()),
+                );
             }
             Some(Unit::Lds) => {
                 stalled.lds += held;
@@ -363,6 +366,8 @@ impl Delays {
         own.endings += other.report.endings;
         own.stalled += other.report.stalled;
         own.in_use += other.report.in_use;
+        own.arithmetic_cycles =
+            own.arithmetic_cycles.saturating_add(other.report.arithmetic_cycles);
         own.unplaced_vector_stalls += other.report.unplaced_vector_stalls;
         own.unplaced_vector_use += other.report.unplaced_vector_use;
         own.compute_units += other.report.compute_units;
@@ -378,6 +383,8 @@ impl Delays {
     pub(crate) fn compact(&mut self) {
         for mut simd in std::mem::take(&mut self.simds) {
             simd.judge(i64::MAX, self.sites.current(), &mut self.report);
+            self.report.arithmetic_cycles =
+                self.report.arithmetic_cycles.saturating_add(simd.arithmetic.total());
         }
         self.report.in_use += ByUnit {
             vector_memory: std::mem::take(&mut self.memory).total(),

@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use att_stream::Pc;
+use att_stream::isa::Effects;
 
 use super::Loop;
 use crate::{Distribution, Shortfalls};
@@ -35,6 +36,8 @@ pub struct FlowNode {
     pub(super) wave_cycles: i64,
     pub(super) cycles_before: i64,
     pub(super) callee_cycles: i64,
+    /// For a matrix instruction whose cycles no table has, those of its records.
+    pub(super) recorded_matrix_cycles: Option<u64>,
     /// By predecessor. [`Pc::NULL`] stands for the start of a wave or function.
     ///
     /// In order of address. Nearly always there is one, for which a map would take room for eleven.
@@ -42,6 +45,12 @@ pub struct FlowNode {
 }
 
 impl FlowNode {
+    /// For how long all its executions held the matrix unit, if the instruction has these `effects`.
+    pub(crate) fn matrix_cycles(&self, effects: &Effects) -> Option<u64> {
+        self.recorded_matrix_cycles
+            .or_else(|| Some(self.executions * u64::from(effects.matrix_cycles?)))
+    }
+
     pub(super) fn arrive(&mut self, from: Pc, arrivals: Arrivals) {
         let place =
             self.arrivals.binary_search_by_key(&from, |&(own, _)| own).unwrap_or_else(|place| {
@@ -64,6 +73,9 @@ impl FlowNode {
         self.executions += other.executions;
         self.taken += other.taken;
         self.waves += other.waves;
+        if let Some(cycles) = other.recorded_matrix_cycles {
+            *self.recorded_matrix_cycles.get_or_insert(0) += cycles;
+        }
         self.cycles = self.cycles.saturating_add(other.cycles);
         self.wave_cycles = self.wave_cycles.saturating_add(other.wave_cycles);
         self.cycles_before = self.cycles_before.saturating_add(other.cycles_before);

@@ -56,6 +56,13 @@ impl Loop {
         LoopShape::new(self.head, &self.body)
     }
 
+    /// Its instructions from the head on, and then those that lie before the head. That is the order in which most
+    /// iterations run them.
+    pub fn round(&self) -> impl DoubleEndedIterator<Item = Pc> + Clone {
+        let (before, after) = self.body.split_at(self.body.partition_point(|&pc| pc < self.head));
+        after.iter().chain(before).copied()
+    }
+
     /// How often the mean wave that entered it executed its head.
     pub fn iterations_per_wave(&self) -> f64 {
         self.iterations as f64 / self.waves.max(1) as f64
@@ -150,9 +157,8 @@ impl LoopFinder<'_> {
             let found = effects(self.code, pc, self.generation);
             if found.unit == Some(Unit::Matrix) {
                 matrix_instructions += 1;
-                matrix_cycles = matrix_cycles
-                    .zip(found.matrix_cycles)
-                    .map(|(sum, each)| sum + node.executions * u64::from(each));
+                matrix_cycles =
+                    matrix_cycles.zip(node.matrix_cycles(&found)).map(|(sum, own)| sum + own);
             }
         }
         Loop {

@@ -12,7 +12,7 @@ use att_stream::{
 
 use crate::measures::resources::SIMDS_PER_CU;
 use crate::measures::stretches::Stretches;
-use crate::model::{effects, mnemonic};
+use crate::model::{Step, effects, is_timed_by_record, mnemonic};
 use crate::{Analysis, Shortfall};
 use graph::Arrivals;
 pub use graph::{FlowGraph, FlowNode};
@@ -49,6 +49,7 @@ struct Hot {
     usual: u32,
     matrix_cycles: u16,
     transfer: Transfer,
+    is_timed_by_record: bool,
 }
 
 /// The rest of what is known about a site.
@@ -129,6 +130,7 @@ fn fall_through(
         && let Some((own, visit)) = hot.get_mut(site.index()).zip(visits.get_mut(site.index()))
         && own.usual == from
         && own.transfer == Transfer::None
+        && !own.is_timed_by_record
         && !matches!(category, Category::Jump | Category::Context)
     {
         own.executions += 1;
@@ -221,7 +223,12 @@ impl Flow {
         }
         walker.site = site as u32;
         walker.time = time;
-        walker.matrix_cycles = matrix_cycles.wrapping_add(hot.matrix_cycles.into());
+        let mut own_cycles = hot.matrix_cycles.into();
+        if hot.is_timed_by_record {
+            own_cycles = Step::of(instruction, time).working_cycles();
+            *self.cold[site].node.recorded_matrix_cycles.get_or_insert(0) += u64::from(own_cycles);
+        }
+        walker.matrix_cycles = matrix_cycles.wrapping_add(own_cycles);
         walker.has_jumped = category == Category::Jump || hot.transfer != Transfer::None;
     }
 
@@ -271,8 +278,9 @@ impl Flow {
                 _ => Transfer::None,
             };
         } else if instruction.category == Category::Valu {
-            let cycles = effects(&self.code, instruction.pc, self.generation).matrix_cycles;
-            hot.matrix_cycles = cycles.unwrap_or(0) as u16;
+            let found = effects(&self.code, instruction.pc, self.generation);
+            hot.matrix_cycles = found.matrix_cycles.unwrap_or(0) as u16;
+            hot.is_timed_by_record = is_timed_by_record(&found, self.generation);
         }
     }
 

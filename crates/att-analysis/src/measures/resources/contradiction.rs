@@ -62,7 +62,7 @@ impl Contradiction {
         if let Some(chip) = target_at(code, entry).and_then(att_stream::isa::Target::capacity)
             && let Some(described) = kernel.lds_bytes()
         {
-            let launched = u32::from(record.lds_granules) * chip.recorded_lds_granule;
+            let launched = u32::from(record.lds_granules) * chip.largest_recorded_lds_granule;
             if described > launched {
                 found.push(Self::Lds { described, launched });
             }

@@ -1,6 +1,6 @@
 //! The vector registers of a kernel without a descriptor, as its instructions show them.
 
-use att_stream::isa::VectorRegisters;
+use att_stream::isa::Register;
 use att_stream::{Code, Pc};
 
 /// Accumulation registers follow the others in one file, from a multiple of this on.
@@ -23,10 +23,13 @@ impl ListedRegisters {
             if ["s_swap", "s_call", "s_set_vgpr_msb"].iter().any(|start| text.starts_with(start)) {
                 return None;
             }
-            for registers in VectorRegisters::named_in(&text) {
-                match registers.are_accumulators() {
-                    true => agprs = agprs.max(registers.end()),
-                    false => ordinary = ordinary.max(Some(registers.end())),
+            for register in Register::named_in(&text) {
+                match register {
+                    Register::Accumulator(number) => agprs = agprs.max(u32::from(number) + 1),
+                    Register::Vector(number) => {
+                        ordinary = ordinary.max(Some(u32::from(number) + 1))
+                    }
+                    _ => {}
                 }
             }
         }

@@ -1,15 +1,19 @@
 //! What a kernel takes of a compute unit, and how many waves that leaves room for.
 
 mod contradiction;
+mod identification;
 mod listed;
+mod room;
 
 use att_stream::isa::Target;
 use att_stream::{Code, Declared, Dispatch, Generation, Kernel, Pc};
 
-use att_stream::chip::generation_of;
 use att_stream::isa::Capacity;
 pub use contradiction::Contradiction;
+pub(crate) use identification::ChipSigns;
 use listed::ListedRegisters;
+use room::Needs;
+pub use room::{Limiter, NextOccupancy};
 
 /// The SIMDs of a compute unit or, from gfx10 on, of a workgroup processor.
 pub(crate) const SIMDS_PER_CU: u32 = 4;
@@ -17,38 +21,14 @@ pub(crate) const SIMDS_PER_CU: u32 = 4;
 /// The low half of a `COMPUTE_NUM_THREAD` register is the size of a whole workgroup.
 const THREADS_MASK: u32 = 0xffff;
 
-/// What bounds the waves of a SIMD.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-#[non_exhaustive]
-pub enum Limiter {
-    /// Nothing but the number of wave slots.
-    Slots,
-    /// Vector registers.
-    Vgprs,
-    /// Scalar registers.
-    Sgprs,
-    /// The local data share.
-    Lds,
-}
-
-impl Limiter {
-    /// A short name in snake case.
-    pub const fn name(self) -> &'static str {
-        match self {
-            Self::Slots => "slots",
-            Self::Vgprs => "vgprs",
-            Self::Sgprs => "sgprs",
-            Self::Lds => "lds",
-        }
-    }
-}
-
 /// A kernel's use of a compute unit. `None` means that neither its code, nor the trace, nor a side file says.
 #[derive(Clone, Debug, Default, PartialEq)]
 #[non_exhaustive]
 pub struct Resources {
-    /// The chip that its code object is for.
+    /// The chip, by its code object, a side file or else its instructions.
     pub target: Option<Target>,
+    /// Whether only its instructions and the size of the engines tell the chip.
+    pub is_target_inferred: bool,
     /// Whether the figures are from its code object. Those of the dispatch record, a listing and side files are rougher.
     pub is_described: bool,
     /// Vector registers per lane, accumulation registers included.
@@ -70,6 +50,10 @@ pub struct Resources {
     pub possible: Option<(f64, Limiter)>,
     /// Every limit that by itself allows no more. All of them have to give way for occupancy to rise.
     pub limiters: Vec<Limiter>,
+    /// The most waves per SIMD that its vector registers alone allow.
+    pub possible_by_vgprs: Option<u32>,
+    /// What it would take to hold more.
+    pub next: Option<NextOccupancy>,
     /// Vector registers per lane that each wave is given. Compilers pad the [`vgprs`](Self::vgprs) up
     /// to the occupancy that the kernel's LDS allows.
     pub allocated_vgprs: Option<u32>,
@@ -110,23 +94,15 @@ fn target_at(code: &Code, entry: Pc) -> Option<Target> {
     stated.or(code.processor())
 }
 
-/// The chips that can have run a kernel: one if its code object says which.
-fn possible_chips(
-    target: Option<Target>,
-    record: Option<&Dispatch>,
-    generation: Generation,
-) -> Vec<Capacity> {
-    if let Some(chip) = target.and_then(Target::capacity) {
-        return vec![chip];
-    }
-    let of_generation = Target::all().filter(|&target| generation_of(target) == generation);
+/// The capacities of those `candidates` that can have written the `record`.
+fn possible_chips(candidates: &[Target], record: Option<&Dispatch>) -> Vec<Capacity> {
     let mut chips = Vec::new();
-    for capacity in of_generation.filter_map(Target::capacity) {
+    for capacity in candidates.iter().filter_map(|target| target.capacity()) {
         if !chips.contains(&capacity) {
             chips.push(capacity);
         }
     }
-    let Some(record) = record else { return chips };
+    let (Some(record), [_, _, ..]) = (record, &chips[..]) else { return chips };
     let granules = u32::from(record.lds_granules);
     // The decoder counts other granules than the usual ones only if the stream's header names the chip.
     let is_named = |chip: &Capacity| {
@@ -196,40 +172,33 @@ impl Demand<'_> {
         if self.generation > Generation::Gfx9 && self.wave_size == 64 { 2 } else { 1 }
     }
 
-    /// The most waves per SIMD, and what allows no more.
-    fn possible(&self, chip: Capacity) -> Option<(f64, Vec<Limiter>)> {
+    /// What one wave needs of its SIMD's vector registers, and nothing else.
+    fn register_needs(&self, chip: Capacity) -> Option<Needs> {
+        let allocated_vgprs = self.allocated_vgprs(chip)?;
+        Some(Needs {
+            chip,
+            simds: 1,
+            available_lds_bytes: chip.lds_bytes,
+            group_waves: 1,
+            width: self.width(),
+            allocated_vgprs,
+            used_vgprs: self.used_vgprs().unwrap_or(allocated_vgprs),
+            sgprs: None,
+            lds_bytes: None,
+        })
+    }
+
+    fn needs(&self, chip: Capacity) -> Option<Needs> {
         // In CU mode a workgroup keeps to one half of a workgroup processor.
         let halves = if self.kernel.is_some_and(Kernel::uses_cu_mode) { 2 } else { 1 };
-        let simds = SIMDS_PER_CU / halves;
-        let group_waves = self.workgroup_size()?.div_ceil(self.wave_size).max(1);
-        let groups = |waves_per_simd: u32| waves_per_simd * simds / group_waves;
-        let groups_by_vgprs = |vgprs: u32| {
-            let blocks = vgprs.saturating_mul(self.width()).div_ceil(chip.vgpr_granule);
-            groups(chip.vgprs / chip.vgpr_granule / blocks.max(1))
-        };
-
-        let by_slots = groups(chip.slots);
-        let lds_blocks = self.lds_bytes(chip)?.div_ceil(chip.lds_granule);
-        let by_lds = (chip.lds_bytes / halves / chip.lds_granule).checked_div(lds_blocks);
-        let by_vgprs = groups_by_vgprs(self.allocated_vgprs(chip)?);
-        let sgprs = self.kernel.and_then(Kernel::sgprs);
-        let by_sgprs = chip.sgprs.zip(sgprs).map(|(all, own)| groups(all / own.max(1)));
-        let bounds = [
-            (Limiter::Slots, Some(by_slots)),
-            (Limiter::Lds, by_lds),
-            (Limiter::Vgprs, Some(by_vgprs)),
-            (Limiter::Sgprs, by_sgprs),
-        ];
-        let fitting = bounds.iter().filter_map(|&(_, groups)| groups).min()?;
-        let binding = bounds.iter().filter(|&&(_, groups)| groups == Some(fitting));
-        let mut limiters: Vec<Limiter> = binding.map(|&(limiter, _)| limiter).collect();
-
-        // Registers that are only padding would go away with the limit that they were padded to.
-        let used = self.used_vgprs();
-        if limiters.len() > 1 && used.is_some_and(|used| groups_by_vgprs(used) > fitting) {
-            limiters.retain(|&limiter| limiter != Limiter::Vgprs);
-        }
-        (fitting > 0).then(|| (f64::from(fitting * group_waves) / f64::from(simds), limiters))
+        Some(Needs {
+            simds: SIMDS_PER_CU / halves,
+            available_lds_bytes: chip.lds_bytes / halves,
+            group_waves: self.workgroup_size()?.div_ceil(self.wave_size).max(1),
+            sgprs: self.kernel.and_then(Kernel::sgprs),
+            lds_bytes: Some(self.lds_bytes(chip)?),
+            ..self.register_needs(chip)?
+        })
     }
 }
 
@@ -241,19 +210,31 @@ impl Resources {
         record: Option<&Dispatch>,
         generation: Generation,
         lanes: u8,
+        signs: ChipSigns<'_>,
     ) -> Self {
         let kernel = kernel_at(code, entry);
-        let target = target_at(code, entry);
+        let named = target_at(code, entry);
+        let candidates = match named {
+            Some(target) if target.capacity().is_some() => vec![target],
+            _ => signs.candidates(code, entry, generation),
+        };
+        let target = named.or_else(|| identification::single(&candidates));
         let record = record.filter(|record| launched_size(record).is_some());
-        let chips = possible_chips(target, record, generation);
+        let chips = possible_chips(&candidates, record);
         let wave_size = wave_size(kernel, generation, lanes);
         let declared = kernel.is_none().then(|| code.declared(entry)).flatten().unwrap_or_default();
         let listed = kernel.is_none().then(|| ListedRegisters::of(code, entry)).flatten();
         let launch = Demand { kernel, record, declared, listed, generation, wave_size };
-        let possible = agreed(&chips, |chip| launch.possible(chip));
+        let possible = agreed(&chips, |chip| launch.needs(chip)?.possible());
+        let by_vgprs = agreed(&chips, |chip| Some(launch.register_needs(chip)?.possible()?.0));
+        let next = agreed(&chips, |chip| match possible {
+            Some(_) => launch.needs(chip)?.next(),
+            None => launch.register_needs(chip)?.next(),
+        });
         let recorded_vgprs = agreed(&chips, |chip| launch.recorded_vgprs(chip));
         Self {
             target,
+            is_target_inferred: target != named,
             wave_size,
             is_described: kernel.is_some(),
             vgprs: launch.used_vgprs().or(recorded_vgprs),
@@ -266,6 +247,8 @@ impl Resources {
             workgroup_size: launch.workgroup_size(),
             possible: possible.as_ref().map(|(waves, limiters)| (*waves, limiters[0])),
             limiters: possible.map(|(_, limiters)| limiters).unwrap_or_default(),
+            possible_by_vgprs: by_vgprs.map(|waves| waves as u32),
+            next,
         }
     }
 
@@ -276,6 +259,11 @@ impl Resources {
         if self.possible.is_some_and(|(possible, _)| peak_per_simd > possible) {
             self.possible = None;
             self.limiters.clear();
+            self.next = None;
+        }
+        if self.possible_by_vgprs.is_some_and(|possible| peak_per_simd > f64::from(possible)) {
+            self.possible_by_vgprs = None;
+            self.next = None;
         }
     }
 }

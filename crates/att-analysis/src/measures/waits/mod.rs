@@ -201,10 +201,10 @@ impl Charges<'_> {
 
 impl Follower for Charges<'_> {
     #[inline(always)]
-    fn ordinary(&mut self, _: &Step, meaning: Meaning) {
+    fn ordinary(&mut self, step: &Step, meaning: Meaning) {
         if meaning.unit == Some(Unit::Matrix) {
-            self.account.matrix_cycles += u64::from(meaning.matrix_cycles);
-            self.account.has_unknown_matrix_cycles |= meaning.matrix_cycles == 0;
+            self.account.matrix_cycles += u64::from(meaning.matrix_cycles_of(step));
+            self.account.has_unknown_matrix_cycles |= !meaning.knows_matrix_cycles();
         }
     }
 

@@ -123,6 +123,45 @@ class Spread(Row):
     """The greatest."""
 
 
+class PhaseFigures(Row):
+    """One phase of an iteration. Its name is `matrix`, `memory`, `lds`, `vector`, `scalar` or `barrier`."""
+
+    first: int
+    """The address of its first instruction."""
+    last: int
+    """The address of its last."""
+    name: str
+    """What they have in common."""
+    executions: float
+    """How many of them an iteration executes."""
+    cycles: float
+    """Their cycles in an iteration."""
+
+
+class IterationPart(Row):
+    """Some of the instructions of an iteration."""
+
+    name: str
+    """What they have in common."""
+    executions: float
+    """How many of them an iteration executes."""
+    cycles: float
+    """Their cycles in an iteration."""
+
+
+class IterationFigures(Row):
+    """The mean iteration of a loop, with the loops within it. Cycles are latency and idle cycles."""
+
+    phases: list[PhaseFigures]
+    """Its phases, in order from the loop's head."""
+    opcodes: list[IterationPart]
+    """Its instructions by mnemonic, costliest first. An `s_nop` stands with the instruction whose result it waits for, as in `s_nop after v_cmp_gt_f32`."""
+    purposes: list[IterationPart]
+    """Its vector and scalar instructions and its `s_nop`s by what they are there for, costliest first."""
+    vector_beside_matrix_share: float | None
+    """The share of its vector instructions' cycles, after their stalls, in which the matrix unit was at work too. `None` without vector or without matrix instructions."""
+
+
 class LoopFigures(Row):
     """A loop that waves went round. Its cycles are totals over all waves."""
 
@@ -162,6 +201,8 @@ class LoopFigures(Row):
     """How many of its instructions are matrix instructions."""
     matrix_busy_share: float | None
     """How much of the time they held a SIMD's matrix unit, if that is known."""
+    iteration: IterationFigures | None
+    """What its mean iteration is made of. Only the report of loops has it."""
 
 
 class Advice(Row):
@@ -169,10 +210,12 @@ class Advice(Row):
 
     rule: str
     """The name of the rule that found it, such as `late_refill`."""
+    title: str
+    """The cause in a few words."""
     gain_bound_share: float
     """The most of the kernel's time that the remedy can save."""
     message: str
-    """What was seen, in a sentence or two."""
+    """What was seen, in a sentence or two. Code stands between backticks, here and in the remedy."""
     remedy: str
     """What to change, in the terms of the kernel's language if its source lines tell that."""
     evidence: dict[str, float]
@@ -190,12 +233,48 @@ class Outlook(Row):
 
     has_large_gain: bool | None
     """Whether any item can gain a tenth of the time. `None` if the trace cannot tell."""
+    is_finished: bool
+    """Whether the kernel is at a limit of the chip with nothing large left, so that only less work can help."""
     busiest_unit: str | None
     """The unit that is in use for most of the time."""
     busy_share: float | None
     """How much of the time that is."""
     message: str
     """The same in a sentence."""
+
+
+class PoorSample(Row):
+    """Says that the traced waves are not typical of their kernel."""
+
+    message: str
+    """How they differ."""
+    remedy: str
+    """What to capture in their place. `att-query` fills it in, since that depends on the tool that captures."""
+    busier_unit: int | None
+    """A compute unit of the traced engines that had real work, if there is one."""
+
+
+class Rates(Row):
+    """The rates of the whole GPU over a dispatch. `None` is unknown."""
+
+    megabytes: float | None
+    """What its waves load and store."""
+    terabytes_per_second: float | None
+    """The same as a rate. Caches can answer, so it can be above the peak."""
+    peak_terabytes_per_second: float | None
+    """The peak of its memory."""
+    bandwidth_share: float | None
+    """The rate as a share of that."""
+    teraflops: float
+    """The operations of its matrix instructions or, without any, of its vector instructions on floats."""
+    peak_teraflops: float | None
+    """The peak at the highest clock: for those same matrix instructions, or for 32-bit floats."""
+    arithmetic_share: float | None
+    """The rate as a share of that."""
+    arithmetic_unit: str
+    """Which of the two that is, `matrix` or `vector`."""
+    assumptions: str
+    """What the figures rest on, in a sentence."""
 
 
 class UnitFigures(Row):
@@ -241,6 +320,10 @@ class DispatchAdvice(DispatchInfo):
     """The items, ranked by their bounds."""
     outlook: Outlook
     """What is left to gain, all in all."""
+    poor_sample: PoorSample | None
+    """Why the traced waves do not stand for the kernel, if they do not. Only the grid is then judged."""
+    rates: Rates | None
+    """How fast the whole GPU works, if its size and the time are known."""
     units: list[UnitFigures]
     """How each kind of unit was used."""
     traffic: Traffic | None
@@ -346,10 +429,16 @@ class Hotspot(Row):
     """The cycles that other work on the SIMD did not hide. A table of totals does not say, and its hotspots are then ranked by their total."""
     total_cycles: int
     """Latency and idle cycles."""
+    own_cycles: int
+    """The part of those that is not of code inlined into the function or line."""
     stall_cycles: int
     """Stall cycles."""
     idle_cycles: int
     """Idle cycles."""
+    last_address: int
+    """The address of its last instruction."""
+    phase: str | None
+    """Its kind: `matrix`, `memory`, `lds`, `vector`, `scalar` or `barrier`."""
     code_object: int | None
     """The id of its code object."""
     address: int | None
@@ -360,6 +449,10 @@ class Hotspot(Row):
     """Its source line, and then that of each call through which it was inlined."""
     opcode: str | None
     """The mnemonic."""
+    function: str | None
+    """Its name."""
+    addresses: str | None
+    """That range."""
 
 
 class DispatchHotspots(DispatchInfo):
@@ -373,6 +466,8 @@ class DispatchHotspots(DispatchInfo):
     """What is wrong with the source lines: `absent`, `unreadable`, `collapsed` or `patchy`."""
     hotspots: list[Hotspot]
     """All of them, costliest first."""
+    ranges: list[Hotspot]
+    """The totals of each range of addresses that was asked for."""
 
 
 class Hotspots(Report):
@@ -562,6 +657,8 @@ class Gpu(Row):
     """What it is sold as."""
     compute_units: int | None
     """Its compute units."""
+    shader_engines: int | None
+    """The shader engines that those are spread over."""
     simds: int | None
     """Their SIMDs."""
     max_clock_mhz: int | None
@@ -632,6 +729,19 @@ class ResourceFigures(Row):
     """Work-items per workgroup."""
 
 
+class NextOccupancy(Row):
+    """What a kernel has to give up for one more workgroup to fit. It has to give up all of it."""
+
+    waves_per_simd: float
+    """The waves that a SIMD could then hold."""
+    fewer_vgprs: int
+    """Vector registers per lane."""
+    fewer_sgprs: int | None
+    """Scalar registers per wave, if it is known how many the kernel has."""
+    fewer_lds_bytes: int | None
+    """LDS per workgroup. If the kernel's LDS or workgroup is not known, this is not either, and the rest is for one more wave by registers alone."""
+
+
 class OccupancyFigures(Row):
     """How many waves were resident, and how many could have been."""
 
@@ -643,6 +753,10 @@ class OccupancyFigures(Row):
     """The most that the kernel's resources allow."""
     limits: list[str]
     """The name of every limit that by itself allows no more."""
+    possible_by_vgprs: int | None
+    """The most that its vector registers alone allow."""
+    next: NextOccupancy | None
+    """What it would take to hold more."""
 
 
 class CounterTotal(Row):
@@ -660,7 +774,7 @@ class DispatchSummary(DispatchInfo):
     generation: str
     """The format of its traces, such as `gfx9`."""
     target: str | None
-    """The chip, such as `gfx942`, if anything names it."""
+    """The chip, such as `gfx942`, if anything names it or its instructions give it away."""
     gpu: Gpu | None
     """The GPU, if a side file describes it."""
     launch: Launch | None
@@ -699,6 +813,10 @@ class DispatchSummary(DispatchInfo):
     """The causes of lost time, as `Advise` gives them."""
     outlook: Outlook
     """What is left to gain, all in all."""
+    poor_sample: PoorSample | None
+    """Why the traced waves do not stand for the kernel, if they do not. Only the grid is then judged."""
+    rates: Rates | None
+    """How fast the whole GPU works, if its size and the time are known."""
 
 
 class Summary(Report):
@@ -1302,6 +1420,8 @@ __all__ = [
     "Hotspots",
     "InstructionPair",
     "InstructionStats",
+    "IterationFigures",
+    "IterationPart",
     "KernelChange",
     "KernelMarkers",
     "LastArrival",
@@ -1316,11 +1436,15 @@ __all__ = [
     "MarkerRow",
     "Markers",
     "Message",
+    "NextOccupancy",
     "OccupancyFigures",
     "OtherLaunches",
     "Outlook",
     "Pair",
     "PairWarning",
+    "PhaseFigures",
+    "PoorSample",
+    "Rates",
     "Report",
     "Residency",
     "ResourceFigures",

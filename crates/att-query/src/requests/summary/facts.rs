@@ -22,12 +22,14 @@ const NOT_PLACED: &str = "unknown: no instruction was placed";
 pub(super) fn of(
     dispatch: &JoinedDispatch,
     summary: &DispatchSummary,
+    is_chip_inferred: bool,
 ) -> Vec<(&'static str, String)> {
     let chip = match summary.target {
+        Some(name) if is_chip_inferred => format!("{name} (by its instructions)"),
         Some(name) => name.to_owned(),
         None => format!("{} (chip unknown)", summary.generation),
     };
-    let engines = counted(dispatch.traces.len() as u64, "shader engine");
+    let engines = counted(dispatch.traces.len() as u64, "shader engine") + " traced";
     let size = summary.gpu.as_ref().and_then(|gpu| gpu.compute_units);
     let size = size
         .map(|count| format!(" with {}", counted(count.into(), "compute unit")))
@@ -53,6 +55,17 @@ pub(super) fn of(
             text += &format!("; median of {}: {median} us", counted(others.count, "other launch"));
         }
         facts.insert(2, ("launch", text));
+    }
+    if let Some(next) = summary.occupancy.next {
+        let proviso = if next.fewer_lds_bytes.is_none() { ", as far as registers go" } else { "" };
+        let text = format!(
+            "{} would allow {} waves per SIMD{proviso}",
+            next.in_words(),
+            next.waves_per_simd
+        );
+        let place =
+            facts.iter().position(|&(label, _)| label == "occupancy").map_or(0, |place| place + 1);
+        facts.insert(place, ("more waves", text));
     }
     if !summary.units.is_empty() {
         facts.push(("units in use", units_in_use(summary)));
@@ -112,7 +125,11 @@ fn memory(traffic: &Traffic) -> String {
             counted(traffic.unsized_accesses, "access")
         );
     };
-    let scope = if traffic.traced_simds == 1 { "the traced SIMD" } else { "a compute unit" };
+    let scope = match traffic.traced_simds {
+        1 => "the traced SIMD".to_owned(),
+        some @ (2 | 3) => format!("the {some} traced SIMDs of a compute unit"),
+        _ => "a compute unit".to_owned(),
+    };
     format!(
         "{} bytes a cycle and at most {} in flight on {scope}, if all lanes are active",
         decimal(per_cycle),
@@ -199,7 +216,10 @@ fn occupancy(summary: &DispatchSummary) -> String {
     let limits = Vec::from_iter(occupancy.limits.iter().map(label)).join(" and ");
     let possible = match occupancy.possible_waves_per_simd {
         Some(waves) => format!("{waves} possible, limited by {limits}"),
-        None => "what is possible is unknown".to_owned(),
+        None => match occupancy.possible_by_vgprs {
+            Some(waves) => format!("its VGPRs allow {waves}, and the other limits are unknown"),
+            None => "what is possible is unknown".to_owned(),
+        },
     };
     let mean = decimal(occupancy.mean_waves_per_simd);
     match occupancy.peak_waves_per_simd {

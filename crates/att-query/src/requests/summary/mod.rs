@@ -6,7 +6,7 @@ use std::collections::BTreeSet;
 
 use att_analysis::TimeSplit;
 use att_analysis::named::Name;
-use att_analysis::{Overview, Parts};
+use att_analysis::{NextOccupancy, Overview, Parts};
 use att_decoder::Severity;
 use serde::{Deserialize, Serialize};
 
@@ -15,8 +15,7 @@ use crate::driver::Plan;
 use crate::info::DispatchInfo;
 use crate::request::Request;
 use crate::{Error, Inspector};
-use att_analysis::advice::{Advice, Outlook, Traffic, UnitFigures};
-use att_analysis::advice::{Assessment, advise};
+use att_analysis::advice::{Advice, Assessment, Outlook, PoorSample, Rates, Traffic, UnitFigures};
 use att_analysis::figures::{LoopFigures, Spread};
 use att_analysis::words::{share, unit_name};
 use att_capture::{Gpu, Launch};
@@ -46,7 +45,7 @@ pub struct DispatchSummary {
     /// The format of its traces, such as `gfx9`.
     #[serde(deserialize_with = "att_analysis::named::read")]
     pub generation: Name,
-    /// The chip, such as `gfx942`, if anything names it.
+    /// The chip, such as `gfx942`, if anything names it or its instructions give it away.
     #[serde(deserialize_with = "att_analysis::named::read")]
     pub target: Option<Name>,
     /// The GPU, if a side file describes it.
@@ -89,6 +88,10 @@ pub struct DispatchSummary {
     pub advice: Vec<Advice>,
     /// What is left to gain, all in all.
     pub outlook: Outlook,
+    /// Why the traced waves do not stand for the kernel, if they do not. Only the grid is then judged.
+    pub poor_sample: Option<PoorSample>,
+    /// How fast the whole GPU works, if its size and the time are known.
+    pub rates: Option<Rates>,
     /// The most of the above in words, each line with its label.
     #[serde(skip)]
     pub facts: Vec<(Name, String)>,
@@ -176,6 +179,10 @@ pub struct OccupancyFigures {
     /// The [name](att_analysis::Limiter::name) of every limit that by itself allows no more.
     #[serde(deserialize_with = "att_analysis::named::read")]
     pub limits: Vec<Name>,
+    /// The most that its vector registers alone allow.
+    pub possible_by_vgprs: Option<u32>,
+    /// What it would take to hold more.
+    pub next: Option<NextOccupancy>,
 }
 
 fn health(dispatch: &JoinedDispatch, overview: &Overview) -> DispatchHealth {
@@ -202,8 +209,8 @@ fn summarise(
     overview: &Overview,
 ) -> DispatchSummary {
     let Overview { resources, residency, waves, flow, .. } = overview;
-    let Assessment { advice, outlook, units, traffic, .. } =
-        dispatch.as_advised(|subject| advise(subject, overview));
+    let Assessment { advice, outlook, poor_sample, rates, units, traffic, .. } =
+        dispatch.assess(overview);
     let mut summary = DispatchSummary {
         info,
         generation: overview.generation.name(),
@@ -244,15 +251,19 @@ fn summarise(
                 .then_some(residency.peak_per_simd),
             possible_waves_per_simd: resources.possible.map(|(waves, _)| waves),
             limits: resources.limiters.iter().map(|limiter| limiter.name()).collect(),
+            possible_by_vgprs: resources.possible_by_vgprs,
+            next: resources.next,
         },
         units,
         traffic,
         counters: counters(dispatch),
         advice,
         outlook,
+        poor_sample,
+        rates,
         facts: Vec::new(),
     };
-    summary.facts = facts::of(dispatch, &summary);
+    summary.facts = facts::of(dispatch, &summary, resources.is_target_inferred);
     summary
 }
 

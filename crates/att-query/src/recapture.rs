@@ -2,6 +2,9 @@
 
 use att_decoder::{Generation, Tool};
 
+/// Compute units from this number on are in the second shader array, which cannot be selected for tracing.
+pub(crate) const SECOND_ARRAY: u8 = 0x80;
+
 /// What to change for the next capture.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
@@ -27,6 +30,14 @@ pub enum Recapture {
 }
 
 impl Recapture {
+    /// For traced waves that had little to do, given a compute unit that had more.
+    pub(crate) fn for_work_on(unit: Option<u8>) -> Self {
+        match unit {
+            Some(cu) if cu < SECOND_ARRAY => Self::OtherUnit { cu, simd: None },
+            _ => Self::MoreEngines,
+        }
+    }
+
     /// What to do, for one who uses `tool` on a GPU of this `generation`.
     pub fn in_words(self, tool: Tool, generation: Option<Generation>) -> String {
         let words = match (self, tool) {
@@ -58,7 +69,7 @@ impl Recapture {
                     simd.map(|simd| format!(" --att-simd-select {simd}")).unwrap_or_default();
                 let otherwise = Self::MoreEngines.in_words(tool, generation);
                 return format!(
-                    "trace a CU that runs waves with rocprofv3's --att-target-cu {cu}{select}, {otherwise}"
+                    "trace a CU that has work with rocprofv3's --att-target-cu {cu}{select}, {otherwise}"
                 );
             }
             (Self::MoreEngines, Tool::Rocprofv3) => {
