@@ -87,6 +87,7 @@ fn identity(trace: &Trace) -> usize {
 }
 
 impl Recordings {
+    #[cfg(feature = "tables")]
     pub(crate) fn insert(&mut self, trace: &Trace, recording: Recording) {
         self.0.insert(identity(trace), recording);
     }

@@ -360,6 +360,11 @@ impl<'a> Case<'a> {
         self.claim(pcs.into_iter().map(|pc| (pc, self.stalls(pc).cycles)))
     }
 
+    /// Whether earlier items have left at least half of the stalls at `pc`.
+    pub(super) fn is_unexplained(&self, pc: Pc) -> bool {
+        2.0 * self.claim_all([pc]).share * self.wave_cycles >= self.stalls(pc).unfilled as f64
+    }
+
     /// Takes the cycles of an item that is given.
     pub(super) fn grant(&mut self, claim: &Claim, bound: f64) {
         self.granted_share += bound;

@@ -130,8 +130,13 @@ fn engines_factor(case: &Case<'_>) -> Option<f64> {
     let factor = match grid_waves(case) {
         Some(waves) => waves / case.overview.residency.waves as f64,
         None => {
-            f64::from(case.machine.shader_engines?)
-                / f64::from(case.subject.run.traced_engines.max(1))
+            let all = case.machine.shader_engines?;
+            let traced = case.subject.run.traced_engines.max(1);
+            // A grid that leaves out some engines says nothing of those that were not traced.
+            if traced < all && (case.overview.engines.len() as u32) < traced {
+                return None;
+            }
+            f64::from(all) / f64::from(traced)
         }
     };
     Some(factor.max(1.0))

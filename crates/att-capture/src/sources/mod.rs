@@ -160,9 +160,11 @@ pub struct Sources {
     viewer: Option<Folder>,
     /// The tree of `snapshots.json`, with a level for each part of a path.
     snapshots: OnceLock<Value>,
-    /// By the path and the checksum that the compiler recorded.
-    known: Mutex<HashMap<(String, Option<[u8; 16]>), SourceOutcome>>,
+    known: Mutex<HashMap<RecordedFile, SourceOutcome>>,
 }
+
+/// The path and the checksum that the compiler recorded.
+type RecordedFile = (String, Option<[u8; 16]>);
 
 /// The parts of a path from any system.
 fn parts(path: &str) -> impl Iterator<Item = &str> {

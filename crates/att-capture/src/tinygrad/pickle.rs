@@ -268,8 +268,8 @@ impl PickleMachine<'_> {
                     own.extend(items);
                 }
             }
-            op::PROTO => drop(self.take(1)?),
-            op::FRAME => drop(self.take(8)?),
+            op::PROTO => _ = self.take(1)?,
+            op::FRAME => _ = self.take(8)?,
             op::POP => drop(self.pop(1)?),
             op::POP_MARK => drop(self.pop_to_mark()?),
             op::MARK => self.marks.push(self.stack.len()),

@@ -61,7 +61,7 @@ impl Inspector {
         let plan = |job: &Job<'_>, _| {
             let mut filter = pass.filter(job);
             job.trace.read_with(|stream| match &bytes {
-                Some(bytes) => Ok(Vec::from_iter(Cut::of_bytes(stream, bytes.clone())?)),
+                Some(bytes) => Ok(Vec::from_iter(Cut::of_bytes(stream, *bytes)?)),
                 None => Cut::of_dispatches(stream, |dispatch| {
                     filter.takes(Some(dispatch.index), dispatch.entry)
                 }),

@@ -4,6 +4,7 @@ use att_stream::Pc;
 use att_stream::isa::Unit;
 
 use super::Rule;
+use super::spills::scratch_accesses;
 use crate::advice::{Case, Proposal, Remedy, evidence};
 use crate::words::{percent, whole};
 
@@ -16,15 +17,20 @@ const REMEDY: Remedy = Remedy::general(
 );
 
 const FOR_TURNS: Remedy = Remedy::general(
-    "The waves take turns already. Make each phase of matrix work longer than the memory phase beside it, with \
-     fewer and larger phases; `att schedule` shows them side by side.",
+    "The waves take turns already, so each stretch without matrix work has to be as short as the matrix work beside \
+     it. Take waits and vector work out of the longest one, or give each turn more matrix work. `att schedule` shows \
+     the turns side by side.",
 );
 
 fn find(case: &Case<'_>) -> Option<Proposal> {
-    let claim = case.claim_all(case.barriers());
+    // The time of a sleep shows at the instruction after it.
+    let follows_sleep =
+        |pc| case.preceding(pc).first().is_some_and(|&before| case.mnemonic(before) == "s_sleep");
+    let claim = case.claim_all(case.barriers().filter(|&pc| !follows_sleep(pc)));
     // Whatever holds up one wave makes the others wait for it. Then the barrier is only a symptom. Where
-    // waves take turns, the items have had those cycles already.
-    if claim.share <= case.granted_share && !case.takes_turns() {
+    // waves take turns, the items have had those cycles already, unless spills upset the turns.
+    let spills = scratch_accesses(case).iter().any(|&pc| case.is_recurring(pc));
+    if claim.share <= case.granted_share && (spills || !case.takes_turns()) {
         return None;
     }
     let pc = claim.place()?;

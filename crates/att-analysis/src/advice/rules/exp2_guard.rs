@@ -10,7 +10,7 @@ pub(super) const RULE: Rule =
 
 const FOR_GUARD: Remedy = Remedy::general(
     "If results below 2^-126 may be 0, as in a softmax, use the bare `v_exp_f32`, which is LLVM's \
-     `llvm.amdgcn.exp2`. Flushing denormals for the whole kernel does that too.",
+     `llvm.amdgcn.exp2`.",
 )
 .in_hip("call `__builtin_amdgcn_exp2f`.");
 

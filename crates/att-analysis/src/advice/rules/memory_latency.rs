@@ -32,6 +32,7 @@ fn find(case: &Case<'_>) -> Option<Proposal> {
             *cycles -= first_cycles(*pc);
         }
     }
+    waits.retain(|&(pc, _)| case.is_unexplained(pc));
     let claim = case.claim(waits);
     let awaited = case.awaited(&claim, Unit::VectorMemory)?;
     let traffic = case.usage.traffic?;

@@ -23,7 +23,8 @@ const REMEDY: Remedy = Remedy::general(
 );
 
 fn find(case: &Case<'_>) -> Option<Proposal> {
-    let waits = case.recurring_load_waits();
+    let mut waits = case.recurring_load_waits();
+    waits.retain(|&(pc, _)| case.is_unexplained(pc));
     let claim = case.claim(waits.iter().map(|&(pc, wait)| (pc, wait.at_once.cycles)));
     let awaited = case.awaited(&claim, Unit::VectorMemory)?;
     let wait_share =

@@ -23,14 +23,16 @@ const REMEDY: Remedy = Remedy::general(
 
 fn find(case: &Case<'_>) -> Option<Proposal> {
     // What `late_refill` has not claimed of these waits.
-    let waits = case.recurring_load_waits();
+    let mut waits = case.recurring_load_waits();
+    // Without a loop there are no steps to load ahead of. A window can be too short to show the loop.
+    waits.retain(|(pc, _)| case.looped.contains(pc) || !case.subject.is_whole);
     let claim = case.claim(waits.iter().map(|&(pc, wait)| (pc, wait.shallow.cycles)));
     let awaited = case.awaited(&claim, Unit::VectorMemory)?;
     let wait_share =
         waits.iter().map(|(_, wait)| wait.shallow.cycles as f64).sum::<f64>() / case.wave_cycles;
     let mut message = format!(
-        "Loads are issued {} cycles before their wait, but take {}. Each step waits for its latest loads with \
-         no later ones in flight, for {} of wave time.",
+        "Loads are issued {} cycles before their wait, but take {}. Each step waits for loads of its latest \
+         burst, for {} of wave time.",
         whole(awaited.distance),
         whole(awaited.latency),
         percent(wait_share),

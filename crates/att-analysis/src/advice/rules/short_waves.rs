@@ -10,17 +10,14 @@ pub(super) const RULE: Rule = Rule {
     ..Rule::new("short_waves", "Starting and ending takes much of the time", find)
 };
 
-const REMEDY: Remedy = Remedy::general(
-    "Give each wave more to do, or fuse this kernel with its neighbours. No single instruction is \
-     at fault.",
-)
-.in_hip("let each thread loop over several elements.")
-.in_triton_and_gluon("use larger blocks, or a persistent kernel that loops over tiles.");
+const REMEDY: Remedy =
+    Remedy::general("Give each wave more to do, or fuse this kernel with its neighbours.")
+        .in_hip("let each thread loop over several elements.")
+        .in_triton_and_gluon("use larger blocks, or a persistent kernel that loops over tiles.");
 
 /// Longer waves would be even fewer, and leave more of the GPU idle.
 const FOR_ONE_ROUND: Remedy = Remedy::general(
-    "The kernel is too short for its launch. Fuse it with its neighbours, or batch several calls into one. No single \
-     instruction is at fault.",
+    "The kernel is too short for its launch. Fuse it with its neighbours, or batch several calls into one.",
 );
 
 /// Every kernel has to start and end. Below this share, no change to the grid is worth it.
@@ -43,7 +40,7 @@ fn find(case: &Case<'_>) -> Option<Proposal> {
     if claim.share < MIN_SHARE {
         return None;
     }
-    let message = format!(
+    let mut message = format!(
         "Of a wave's {} cycles, {} go into its launch, {} into waits for scalar loads \
          such as its arguments, and {} after its last instruction, until its stores are done and it has ended.",
         whole(lifetime),
@@ -51,6 +48,16 @@ fn find(case: &Case<'_>) -> Option<Proposal> {
         whole(argument_cycles),
         whole(ending_cycles),
     );
+    let first_loads = case.load_waits().map(|(pc, wait)| (pc, wait.first.cycles));
+    if let Some((pc, cycles)) = first_loads.max_by_key(|&(_, cycles)| cycles)
+        && cycles as f64 >= MIN_SHARE * case.wave_cycles
+    {
+        message += &format!(
+            " Another {} go into the wait at {} for its first loads, which no change to the kernel can issue much sooner.",
+            whole(cycles as f64 / waves),
+            case.address(pc),
+        );
+    }
     let evidence = evidence![lifetime_cycles: lifetime, launch_cycles, scalar_wait_cycles: argument_cycles, ending_cycles];
     Some(Proposal {
         claim,

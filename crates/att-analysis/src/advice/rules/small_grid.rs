@@ -7,7 +7,7 @@ use super::{ALL_UNITS, Rule, Scope};
 use crate::advice::limits::latency_share;
 use crate::advice::{Case, Claim, Proposal, Remedy, evidence};
 use crate::measures::resources::SIMDS_PER_CU;
-use crate::words::{counted, decimal, percent};
+use crate::words::{counted, percent};
 
 pub(super) const RULE: Rule = Rule {
     relieves: ALL_UNITS,
@@ -47,21 +47,24 @@ fn find(case: &Case<'_>) -> Option<Proposal> {
     }
     let most_used = engines.iter().map(|engine| engine.len() as u32).max()?;
     let available = units_per_engine(case)?.max(most_used);
-    let per_engine = |total: u32| f64::from(total) / engines.len() as f64;
+    // An engine without a wave has no entry.
+    let traced_engines = case.subject.run.traced_engines.max(engines.len() as u32);
+    let per_engine = |total: u32| f64::from(total) / f64::from(traced_engines);
     let used_units = per_engine(units.clone().count() as u32);
-    let used_simds = per_engine(units.map(|unit| unit.simds()).sum());
+    let simds_with_waves: u32 = units.map(|unit| unit.simds()).sum();
+    let used_simds = per_engine(simds_with_waves);
     let used_share = used_simds / (f64::from(available) * f64::from(SIMDS_PER_CU));
     if used_share > MAX_USED_SHARE {
         return None;
     }
     let is_stated = case.machine.stated_units_per_engine.is_some();
     let message = format!(
-        "Only {} of the SIMDs ever get a wave. A shader engine {} {} with {SIMDS_PER_CU} SIMDs each, and on average {} \
-         of its units get any work.",
+        "The trace covers {} and has {}, on {}. That is {}{} of the SIMDs there, and the others never get a wave.",
+        counted(traced_engines.into(), "shader engine"),
+        counted(case.overview.residency.waves, "wave"),
+        counted(simds_with_waves.into(), "SIMD"),
+        if is_stated { "" } else { "at most " },
         percent(used_share),
-        if is_stated { "has" } else { "usually has at least" },
-        counted(available.into(), "compute unit"),
-        decimal(used_units),
     );
     let evidence = evidence![used_units_per_engine: used_units, used_simds_per_engine: used_simds, assumed_units_per_engine: available];
     Some(Proposal { claim: Claim::of_share(1.0 - used_share), evidence, message, remedy: REMEDY })

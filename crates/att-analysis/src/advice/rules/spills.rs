@@ -32,7 +32,12 @@ fn find(case: &Case<'_>) -> Option<Proposal> {
         let latest = case.sources(wait).iter().min_by_key(|source| source.distance.quantile(0.5));
         let is_for_reload =
             latest.is_some_and(|source| is_scratch(source.pc) && case.is_load(source.pc));
-        (wait, if is_for_reload { case.stalls(wait).cycles } else { cycles })
+        // A value that is loaded only to be spilled has to be waited for at once.
+        let is_for_spill = case
+            .following(wait)
+            .first()
+            .is_some_and(|&next| is_scratch(next) && !case.is_load(next));
+        (wait, if is_for_reload || is_for_spill { case.stalls(wait).cycles } else { cycles })
     };
     let claim =
         case.claim(at_issue.chain(case.waits_for(is_scratch).into_iter().map(whole_if_reloaded)));
