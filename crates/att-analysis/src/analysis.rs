@@ -34,7 +34,7 @@ pub trait Analysis: Sink + Send + Sized {
     }
 
     /// Takes out shares of its work for other threads. Until they [rejoin](Self::rejoin) it, it and each of
-    /// them must get every call.
+    /// them must get every call. For many threads, it is called once more on each, and all rejoin the first.
     fn split_off(&mut self) -> Vec<Self> {
         Vec::new()
     }

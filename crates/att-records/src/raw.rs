@@ -279,6 +279,28 @@ impl<'a> PieceParts<'a> {
         piece.parts
     }
 
+    /// The instruction at `index`. It panics if there is none.
+    #[inline(always)]
+    pub fn instruction(&self, index: usize) -> Instruction {
+        self.placed(&self.timings[index], self.sites[index])
+    }
+
+    /// The instructions at `indices`. It panics if there are not so many.
+    #[inline(always)]
+    pub fn instructions(
+        self,
+        indices: Range<usize>,
+    ) -> impl ExactSizeIterator<Item = Instruction> + DoubleEndedIterator + Clone + use<'a> {
+        let records = self.timings[indices.clone()].iter().zip(&self.sites[indices]);
+        records.map(move |(timing, &site)| self.placed(timing, site))
+    }
+
+    #[inline(always)]
+    fn placed(&self, timing: &Timing, site: u32) -> Instruction {
+        let pc = self.pcs.get(site as usize).copied().unwrap_or_default();
+        Instruction { site: Site(site), pc, ..timing.unplaced() }
+    }
+
     pub fn into_piece(self) -> WavePiece<'a> {
         WavePiece { parts: self, owner: None }
     }

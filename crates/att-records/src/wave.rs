@@ -1,7 +1,6 @@
 //! Waves, as a sink receives them.
 
-use crate::raw::Timing;
-use crate::{Instruction, Pc, Site, coded_enum};
+use crate::{Instruction, Pc, coded_enum};
 
 coded_enum! {
     /// What a wave is doing during one span of its timeline.
@@ -118,13 +117,7 @@ impl<'a> WavePiece<'a> {
     pub fn instructions(
         &self,
     ) -> impl ExactSizeIterator<Item = Instruction> + DoubleEndedIterator + Clone + use<'a> {
-        let pcs = self.parts.pcs;
-        let expand = move |(timing, &site): (&Timing, &u32)| Instruction {
-            site: Site(site),
-            pc: pcs.get(site as usize).copied().unwrap_or_default(),
-            ..timing.unplaced()
-        };
-        self.parts.timings.iter().zip(self.parts.sites).map(expand)
+        self.parts.instructions(0..self.parts.timings.len().min(self.parts.sites.len()))
     }
 
     /// The spans of the timeline that follow those of the wave's earlier pieces.
@@ -132,7 +125,7 @@ impl<'a> WavePiece<'a> {
         self.parts.timeline
     }
 
-    /// The program counter of every [`Site`] so far, by [`Site::index`]. It only ever grows
+    /// The program counter of every [`Site`](crate::Site) so far, by its index. It only ever grows
     /// within a stream, and can hold sites that no wave executed. Where code is replaced, the old and the new
     /// have different sites with the same program counter.
     pub fn pcs(&self) -> &'a [Pc] {

@@ -4,20 +4,22 @@
 //! matter and nothing has to be sorted. The bits lie in pages, and only pages with any work exist. Once a page has
 //! been *counted*, the busy cycles before any time in it are one look-up and one count of bits.
 
+use att_stream::tokens::bulk::Cpu;
+
 use super::stretches::Stretches;
 
 const WORD_CYCLES: i64 = u64::BITS as i64;
-const PAGE_WORDS: usize = 16;
+const PAGE_WORDS: usize = if cfg!(test) { 16 } else { 128 };
 const PAGE_CYCLES: i64 = PAGE_WORDS as i64 * WORD_CYCLES;
 
 /// With so many pages, the older half is forgotten.
-const MAX_PAGES: usize = if cfg!(test) { 1 << 8 } else { 1 << 15 };
+const MAX_PAGES: usize = if cfg!(test) { 1 << 8 } else { 1 << 12 };
 
 /// With so many checkpoints, every second one is dropped.
 const MAX_CHECKPOINTS: usize = 1 << 12;
 
 /// Longer work does not get a page for all of its time.
-const MAX_PAINTED_CYCLES: i64 = 16 * PAGE_CYCLES;
+const MAX_PAINTED_CYCLES: i64 = 1 << 14;
 
 #[derive(Clone, Copy, Debug)]
 struct CycleWord<const SETS: usize> {
@@ -46,10 +48,11 @@ struct CountedTime<const SETS: usize> {
 pub(crate) struct PageCursor(usize);
 
 /// The busy cycles of some units, and of some sets of them. A set is busy whenever any of its units is.
+///
+/// The units come first, each as a set of its own. Then come the sets of the first two units, of the first three,
+/// and so on.
 #[derive(Clone, Debug)]
 pub(crate) struct Busy<const SETS: usize> {
-    /// The units of each set, a bit for each. The units come first, each as a set of its own.
-    sets: [u8; SETS],
     /// Each with its first cycle, in order.
     pages: Vec<(i64, Box<Page<SETS>>)>,
     /// How many of the pages are counted.
@@ -63,9 +66,16 @@ pub(crate) struct Busy<const SETS: usize> {
     forgotten: Vec<CountedTime<SETS>>,
 }
 
-impl Default for Busy<1> {
+impl<const SETS: usize> Default for Busy<SETS> {
     fn default() -> Self {
-        Self::new([1])
+        Self {
+            pages: Vec::new(),
+            counted: 0,
+            latest: PageCursor::default(),
+            long_work: Stretches::default(),
+            backlogs: [(0, 0); SETS],
+            forgotten: Vec::new(),
+        }
     }
 }
 
@@ -86,20 +96,37 @@ fn low_bits(count: i64) -> u64 {
     ((1_u128 << (count & 127)) - 1) as u64
 }
 
+/// The bits for fewer `cycles` than a word has, in the word of `start` and in the next. Both are always written,
+/// since a branch on whether the work reaches the second cannot be predicted.
+#[inline(always)]
+fn two_words(start: i64, cycles: i64) -> [u64; 2] {
+    let bits = !(u64::MAX << cycles);
+    [bits << bit_index(start), bits >> 1 >> (WORD_CYCLES - 1 - bit_index(start))]
+}
+
+impl<const SETS: usize> Page<SETS> {
+    /// The cycles of this page before `time` in which `set` is busy.
+    #[inline(always)]
+    fn count_before(&self, set: usize, time: i64) -> i64 {
+        let word = &self.words[word_index(time)];
+        let in_word = (word.bits[set] & !(u64::MAX << bit_index(time))).count_ones();
+        i64::from(word.before[set]) + i64::from(in_word)
+    }
+}
+
 impl Busy<1> {
     /// Marks the cycles from `start` to `end` as busy.
     #[inline(always)]
     pub(crate) fn add(&mut self, start: i64, end: i64) {
         let cycles = (end - start).max(0);
         let index = word_index(start);
-        if cycles > WORD_CYCLES || index == PAGE_WORDS - 1 {
+        if cycles >= WORD_CYCLES || index == PAGE_WORDS - 1 {
             return self.add_at_length(start, end);
         }
-        // Both words are written, since a branch on whether the work reaches the second cannot be predicted.
-        let bits = u128::from(low_bits(cycles)) << bit_index(start);
+        let bits = two_words(start, cycles);
         let words = &mut self.page_for(start).words;
-        words[index].bits[0] |= bits as u64;
-        words[index + 1].bits[0] |= (bits >> u64::BITS) as u64;
+        words[index].bits[0] |= bits[0];
+        words[index + 1].bits[0] |= bits[1];
     }
 
     #[inline(never)]
@@ -127,27 +154,25 @@ impl Busy<1> {
 }
 
 impl<const SETS: usize> Busy<SETS> {
-    pub(crate) fn new(sets: [u8; SETS]) -> Self {
-        Self {
-            sets,
-            pages: Vec::new(),
-            counted: 0,
-            latest: PageCursor::default(),
-            long_work: Stretches::default(),
-            backlogs: [(0, 0); SETS],
-            forgotten: Vec::new(),
-        }
+    const UNITS: usize = SETS.div_ceil(2);
+
+    /// The set that has all units of `set` but its last.
+    const fn set_before(set: usize) -> usize {
+        if set == Self::UNITS { 0 } else { set - 1 }
     }
 
     /// Gives `unit` so many `cycles` of work, which takes its first free ones from `start` on. Those are the same
     /// in the end, in whatever order the work comes.
     #[inline(always)]
     pub(crate) fn queue(&mut self, unit: usize, start: i64, cycles: i64) {
-        if (0..=WORD_CYCLES - bit_index(start)).contains(&cycles) {
-            let wanted = low_bits(cycles) << bit_index(start);
-            let bits = &mut self.page_for(start).words[word_index(start)].bits[unit];
-            if *bits & wanted == 0 {
-                return *bits |= wanted;
+        let index = word_index(start);
+        if (0..WORD_CYCLES).contains(&cycles) && index != PAGE_WORDS - 1 {
+            let wanted = two_words(start, cycles);
+            let words = &mut self.page_for(start).words;
+            if words[index].bits[unit] & wanted[0] | words[index + 1].bits[unit] & wanted[1] == 0 {
+                words[index].bits[unit] |= wanted[0];
+                words[index + 1].bits[unit] |= wanted[1];
+                return;
             }
         }
         self.queue_behind_others(unit, start, cycles);
@@ -201,10 +226,9 @@ impl<const SETS: usize> Busy<SETS> {
 
     /// The index of the page that begins at `start`, or else where that would stand.
     fn find(&self, start: i64, near: PageCursor) -> Result<usize, usize> {
-        match self.pages.get(near.0.wrapping_add(1)) {
-            Some((own, _)) if *own == start => Ok(near.0.wrapping_add(1)),
-            _ => self.pages.binary_search_by_key(&start, |(own, _)| *own),
-        }
+        let is_it = |index: &usize| self.pages.get(*index).is_some_and(|(own, _)| *own == start);
+        let nearby = [near.0, near.0.wrapping_add(1)].into_iter().find(is_it);
+        nearby.map_or_else(|| self.pages.binary_search_by_key(&start, |(own, _)| *own), Ok)
     }
 
     /// Where the first `count` pages end, which must be counted.
@@ -221,6 +245,14 @@ impl<const SETS: usize> Busy<SETS> {
 
     /// Makes all times up to `horizon` ready to be looked up.
     pub(crate) fn count_until(&mut self, horizon: i64) {
+        Cpu::detect().run(
+            #[inline(always)]
+            || self.count_pages(horizon),
+        );
+    }
+
+    #[inline(always)]
+    fn count_pages(&mut self, horizon: i64) {
         // The next write has to find its page anew, and so to take it from the counted ones.
         self.latest = PageCursor(usize::MAX);
         while let Some(&(start, _)) =
@@ -233,10 +265,8 @@ impl<const SETS: usize> Busy<SETS> {
             let mut counts = [0; SETS];
             for word in &mut page.words {
                 word.bits[0] |= if is_full { u64::MAX } else { 0 };
-                for (set, units) in self.sets.into_iter().enumerate() {
-                    let members = (0..set).filter(|unit| units >> unit & 1 != 0);
-                    word.bits[set] =
-                        members.fold(word.bits[set], |bits, unit| bits | word.bits[unit]);
+                for set in 0..SETS {
+                    word.bits[set] |= if set >= Self::UNITS { word.bits[set - Self::UNITS + 1] | word.bits[Self::set_before(set)] } else { 0 };
                     word.before[set] = counts[set];
                     counts[set] += word.bits[set].count_ones() as u16;
                 }
@@ -250,28 +280,44 @@ impl<const SETS: usize> Busy<SETS> {
     /// The cycles from `start` to `end` in which `set` is busy. They must have been counted.
     #[inline(always)]
     pub(crate) fn within(&self, set: usize, start: i64, end: i64, cursor: &mut PageCursor) -> i64 {
-        let before_start = self.before(set, start, cursor);
-        self.before(set, end, cursor) - before_start
+        let [before_start, before_end] = self.marks([(set, start), (set, end)], start, end, cursor);
+        before_end - before_start
     }
 
+    /// For each of some sets and times from `start` to `end`, how many cycles before it the set was busy. Only the
+    /// differences within a set mean anything.
     #[inline(always)]
-    fn before(&self, set: usize, time: i64, cursor: &mut PageCursor) -> i64 {
+    pub(crate) fn marks<const N: usize>(
+        &self,
+        questions: [(usize, i64); N],
+        start: i64,
+        end: i64,
+        cursor: &mut PageCursor,
+    ) -> [i64; N] {
+        let mut marks = [0; N];
         match self.pages.get(cursor.0) {
-            Some((start, page)) if *start == page_start(time) => {
-                let word = &page.words[word_index(time)];
-                let in_word = (word.bits[set] & !(u64::MAX << bit_index(time))).count_ones();
-                page.before[set] + i64::from(word.before[set]) + i64::from(in_word)
+            Some((own, page)) if ((start ^ own) | (end ^ own)) as u64 / PAGE_CYCLES as u64 == 0 => {
+                for (mark, (set, time)) in marks.iter_mut().zip(questions) {
+                    *mark = page.count_before(set, time);
+                }
             }
-            _ => self.before_elsewhere(set, time, cursor),
+            _ => {
+                std::hint::cold_path();
+                for (mark, (set, time)) in marks.iter_mut().zip(questions) {
+                    *mark = self.before(set, time, cursor);
+                }
+            }
         }
+        marks
     }
 
     #[inline(never)]
-    fn before_elsewhere(&self, set: usize, time: i64, cursor: &mut PageCursor) -> i64 {
+    fn before(&self, set: usize, time: i64, cursor: &mut PageCursor) -> i64 {
         let earlier_pages = match self.find(page_start(time), *cursor) {
             Ok(index) => {
                 *cursor = PageCursor(index);
-                return self.before(set, time, cursor);
+                let page = &self.pages[index].1;
+                return page.before[set] + page.count_before(set, time);
             }
             Err(index) => index,
         };
@@ -338,7 +384,7 @@ mod tests {
             work in prop::collection::vec(stretch(), 0..60),
             questions in prop::collection::vec(stretch(), 1..20),
         ) {
-            let mut busy = Busy::default();
+            let mut busy = Busy::<1>::default();
             let mut flags = vec![false; LAST_CYCLE as usize];
             for &(start, length) in &work {
                 busy.add(start, start + length);
@@ -359,7 +405,7 @@ mod tests {
             work in prop::collection::vec((0..2_usize, 0..3000_i64, 0..150_i64), 0..90),
             questions in prop::collection::vec((0..9000_i64, 0..2000_i64), 1..20),
         ) {
-            let mut busy = Busy::new([1, 2, 3]);
+            let mut busy = Busy::<3>::default();
             let mut flags = [(); 3].map(|()| vec![false; LAST_CYCLE as usize]);
             for (unit, start, cycles) in work {
                 busy.queue(unit, start, cycles);
@@ -382,7 +428,7 @@ mod tests {
     #[test]
     fn forgotten_work_still_counts() {
         let cycles = 40 * MAX_PAGES as i64 * PAGE_CYCLES;
-        let mut busy = Busy::default();
+        let mut busy = Busy::<1>::default();
         (0..cycles).step_by(64).for_each(|start| busy.add(start, start + 48));
         busy.count_until(i64::MAX);
         assert!(busy.pages.len() <= MAX_PAGES);

@@ -1,9 +1,11 @@
 //! How many of each instruction's cycles other work on its SIMD hid. `docs/metrics.md` has the rules.
 
 use std::collections::{BTreeMap, HashMap};
+use std::hint::select_unpredictable;
 use std::ops::AddAssign;
 
 use att_stream::isa::Unit;
+use att_stream::tokens::bulk::Cpu;
 use att_stream::{
     Category, Code, Generation, OtherSimd, Pc, Sink, StreamInfo, StreamSummary, Wants, WavePiece,
 };
@@ -52,8 +54,7 @@ enum Pipes {
     Any,
 }
 
-/// The single pipes in each of those, a bit for each.
-const MEMBERS: [u8; 7] = [0b0001, 0b0010, 0b0100, 0b1000, 0b0011, 0b0111, 0b1111];
+const SETS: usize = Pipes::Any as usize + 1;
 
 /// An executed instruction that waits until all work of its time is known. Of the two sets of pipes that can
 /// hide its cycles, the one that hides more counts.
@@ -71,16 +72,12 @@ struct InstructionSpan {
     counts_issue: bool,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 struct SimdPipes {
-    busy: Busy<{ MEMBERS.len() }>,
+    busy: Busy<SETS>,
     spans: Pending<InstructionSpan>,
-}
-
-impl Default for SimdPipes {
-    fn default() -> Self {
-        Self { busy: Busy::new(MEMBERS), spans: Pending::default() }
-    }
+    /// For each wave that has more pieces to come, the end of its last instruction.
+    ends: HashMap<u64, i64>,
 }
 
 impl SimdPipes {
@@ -88,26 +85,62 @@ impl SimdPipes {
     fn judge(&mut self, horizon: i64, sums: &mut [Exposure]) {
         self.busy.count_until(horizon);
         let mut cursor = PageCursor::default();
+        let busy = &self.busy;
         self.spans.judge(
+            #[inline(always)]
             |&InstructionSpan { start, issue, end, site, own, others, counts_issue }| {
                 if end > horizon {
                     return false;
                 }
-                let behind_own = self.busy.within(own as usize, start, issue, &mut cursor);
-                let until = if counts_issue { end } else { issue };
-                let hidden =
-                    behind_own.max(self.busy.within(others as usize, start, until, &mut cursor));
-                let is_vector = own == Pipes::Valu && counts_issue;
-                let beside_matrix = if is_vector {
-                    self.busy.within(Pipes::Matrix as usize, issue, end, &mut cursor)
-                } else {
-                    0
-                };
-                sums[site as usize] +=
-                    Exposure { hidden, exposed: end - start - hidden, beside_matrix };
+                let is_vector = (own == Pipes::Valu) & counts_issue;
+                let own = own as usize;
+                let others = others as usize;
+                let questions = [(own, start), (own, issue), (others, start), (others, issue), (others, end)];
+                let [own_start, own_issue, others_start, others_issue, others_end] =
+                    busy.marks(questions, start, end, &mut cursor);
+                let others_until = select_unpredictable(counts_issue, others_end, others_issue);
+                let hidden = (own_issue - own_start).max(others_until - others_start);
+                // The others of a vector instruction are the matrix unit.
+                let beside_matrix = select_unpredictable(is_vector, others_end - others_issue, 0);
+                sums[site as usize] += Exposure { hidden, exposed: end - start - hidden, beside_matrix };
                 true
             },
         );
+    }
+
+    /// Notes the work of each instruction of `piece`, and returns the end of the last. `previous_end` is that of the
+    /// one before them.
+    #[inline(always)]
+    fn take(&mut self, piece: &WavePiece<'_>, roles: &mut Roles, mut previous_end: i64, has_short_records: bool) -> i64 {
+        let busy = &mut self.busy;
+        self.spans.items.reserve(piece.instructions().len());
+        for instruction in piece.instructions() {
+            let issue = instruction.time + i64::from(instruction.stall);
+            let end = instruction.end().max(issue);
+            let (own, others) = pipes_of(instruction.category);
+            let matrix = (instruction.category == Category::Valu)
+                .then(|| roles.of(&instruction))
+                .filter(|meaning| meaning.unit == Some(Unit::Matrix));
+            if let Some(meaning) = matrix {
+                let least = if has_short_records { meaning.matrix_cycles.into() } else { 0 };
+                busy.queue(Pipes::Matrix as usize, issue, (end - issue).max(least));
+                // Its operands pass through the vector unit.
+                busy.queue(Pipes::Valu as usize, issue, (end - issue) * 3 / 4);
+            } else if own != Pipes::Any {
+                busy.queue(own as usize, issue, end - issue);
+            }
+            self.spans.items.push(InstructionSpan {
+                start: previous_end.min(instruction.time),
+                issue,
+                end,
+                site: instruction.site.index() as u32,
+                own,
+                others,
+                counts_issue: matrix.is_none(),
+            });
+            previous_end = end;
+        }
+        previous_end
     }
 }
 
@@ -119,8 +152,6 @@ pub struct HiddenLatency {
     sums: SiteTable<Exposure>,
     roles: Roles,
     simds: [SimdPipes; SIMDS],
-    /// For each wave that has more pieces to come, the end of its last instruction.
-    ends: HashMap<u64, i64>,
 }
 
 impl HiddenLatency {
@@ -133,18 +164,18 @@ impl HiddenLatency {
             stream: None,
             sums: SiteTable::default(),
             simds: Default::default(),
-            ends: HashMap::new(),
         }
     }
 }
 
-/// The pipe of an instruction that is no matrix instruction, if it has one, and the others that can hide it.
-fn pipes_of(category: Category) -> (Option<Pipes>, Pipes) {
+/// The pipe of an instruction that is no matrix instruction, or any if it has none, and the others that can hide it.
+#[inline(always)]
+fn pipes_of(category: Category) -> (Pipes, Pipes) {
     match category {
-        Category::Valu => (Some(Pipes::Valu), Pipes::Matrix),
-        Category::Vmem | Category::Flat | Category::Lds => (Some(Pipes::Memory), Pipes::Arithmetic),
-        Category::Salu | Category::Smem => (Some(Pipes::Scalar), Pipes::Vector),
-        _ => (None, Pipes::Any),
+        Category::Valu => (Pipes::Valu, Pipes::Matrix),
+        Category::Vmem | Category::Flat | Category::Lds => (Pipes::Memory, Pipes::Arithmetic),
+        Category::Salu | Category::Smem => (Pipes::Scalar, Pipes::Vector),
+        _ => (Pipes::Any, Pipes::Any),
     }
 }
 
@@ -164,35 +195,14 @@ impl Sink for HiddenLatency {
         // Before gfx12 a record ends with the issue, while the matrix unit works on.
         let has_short_records =
             self.stream.is_none_or(|stream| stream.generation < Generation::Gfx12);
-        let mut previous_end = self.ends.remove(&info.id).unwrap_or(info.begin);
+        let previous_end = simd.ends.remove(&info.id).unwrap_or(info.begin);
         self.roles.prepare_for(piece);
-        for instruction in piece.instructions() {
-            let meaning = self.roles.of(&instruction);
-            let is_matrix = meaning.unit == Some(Unit::Matrix);
-            let issue = instruction.time + i64::from(instruction.stall);
-            let end = instruction.end().max(issue);
-            let (pipe, others) = pipes_of(instruction.category);
-            if is_matrix {
-                let least = if has_short_records { meaning.matrix_cycles.into() } else { 0 };
-                simd.busy.queue(Pipes::Matrix as usize, issue, (end - issue).max(least));
-                // Its operands pass through the vector unit.
-                simd.busy.queue(Pipes::Valu as usize, issue, (end - issue) * 3 / 4);
-            } else if let Some(pipe) = pipe {
-                simd.busy.queue(pipe as usize, issue, end - issue);
-            }
-            simd.spans.items.push(InstructionSpan {
-                start: previous_end.min(instruction.time),
-                issue,
-                end,
-                site: instruction.site.index() as u32,
-                own: pipe.unwrap_or(Pipes::Any),
-                others,
-                counts_issue: !is_matrix,
-            });
-            previous_end = end;
-        }
+        let end = Cpu::detect().run(
+            #[inline(always)]
+            || simd.take(piece, &mut self.roles, previous_end, has_short_records),
+        );
         if !piece.is_last() {
-            self.ends.insert(info.id, previous_end);
+            simd.ends.insert(info.id, end);
         }
         let sums = self.sums.for_piece(piece);
         if let Some(until) = simd.spans.due(piece.horizon(), |span| span.end) {
@@ -200,8 +210,8 @@ impl Sink for HiddenLatency {
             // Idle cycles reach back to their wave's last instruction, or to its launch.
             let recent = piece.horizon().saturating_sub(LAUNCH_REACH_CYCLES);
             let starts = simd.spans.items.iter().map(|span| span.start);
-            simd.busy
-                .forget_before(starts.chain(self.ends.values().copied()).fold(recent, i64::min));
+            let earliest = starts.chain(simd.ends.values().copied()).fold(recent, i64::min);
+            simd.busy.forget_before(earliest);
         }
     }
 
@@ -221,7 +231,8 @@ impl Sink for HiddenLatency {
 impl Analysis for HiddenLatency {
     type Output = BTreeMap<Pc, Exposure>;
 
-    fn merge(&mut self, other: Self) {
+    fn merge(&mut self, mut other: Self) {
+        other.compact();
         self.sums.merge(other.sums);
     }
 

@@ -4,6 +4,8 @@
 
 mod balance;
 mod busy;
+mod by_simd;
+pub(crate) mod compute_unit;
 mod delays;
 pub(crate) mod flow;
 pub(crate) mod hidden;

@@ -1,5 +1,7 @@
 //! Stretches of a wave's time that wait until the work of all other waves in that time is known.
 
+use att_stream::tokens::bulk::Cpu;
+
 /// They are judged once this many are waiting.
 const PER_BATCH: usize = if cfg!(test) { 4 } else { 1 << 12 };
 
@@ -21,14 +23,6 @@ impl<T> Default for Pending<T> {
 }
 
 impl<T> Pending<T> {
-    /// Adds `item` if it `is_wanted`, without a branch on that.
-    #[inline(always)]
-    pub(crate) fn push_if(&mut self, is_wanted: bool, item: T) {
-        let length = self.items.len();
-        self.items.push(item);
-        self.items.truncate(length + usize::from(is_wanted));
-    }
-
     /// Up to when they should be judged now, if at all. No instruction is to come before `horizon`.
     pub(crate) fn due(&self, horizon: i64, end_of: impl Fn(&T) -> i64) -> Option<i64> {
         if self.items.len() >= MAX_WAITING {
@@ -41,7 +35,21 @@ impl<T> Pending<T> {
     /// Drops those that `judge` has dealt with, for which it returns true.
     #[inline(always)]
     pub(crate) fn judge(&mut self, mut judge: impl FnMut(&T) -> bool) {
-        self.items.retain(|item| !judge(item));
-        self.left_over = self.items.len();
+        let items = &mut self.items[..];
+        // This compiles the counting of bits in `judge` for the processor at hand. `Vec::retain` would not be inlined.
+        self.left_over = Cpu::detect().run(
+            #[inline(always)]
+            || {
+                let mut kept = 0;
+                for index in 0..items.len() {
+                    if !judge(&items[index]) {
+                        items.swap(kept, index);
+                        kept += 1;
+                    }
+                }
+                kept
+            },
+        );
+        self.items.truncate(self.left_over);
     }
 }

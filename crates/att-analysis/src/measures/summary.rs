@@ -10,6 +10,8 @@ use att_stream::{
 };
 
 use super::balance::{Balance, EngineLoad};
+use super::by_simd::BySimd;
+use super::compute_unit::ComputeUnit;
 use super::delays::{DelayReport, Delays};
 use super::resources::ChipSigns;
 use super::units::ActiveUnits;
@@ -134,9 +136,10 @@ pub struct Summary {
     given: Option<Profile>,
     flow: Option<Flow>,
     occupancy: Option<(Residency, (Balance, ActiveUnits))>,
-    /// Each of these takes about as long as all of the above, and so is a share for another thread.
-    waves: Option<Waves>,
-    exposure: Option<HiddenLatency>,
+    compute_unit: Option<ComputeUnit>,
+    /// Each of these takes longer than all of the above.
+    waves: BySimd<Waves>,
+    exposure: BySimd<HiddenLatency>,
 }
 
 impl Summary {
@@ -162,8 +165,9 @@ impl Summary {
             totals: parts.contains(Parts::TOTALS).then(Totals::default),
             flow: parts.contains(Parts::FLOW).then(|| Flow::new(code.clone())),
             occupancy: parts.contains(Parts::OCCUPANCY).then(Default::default),
-            waves,
-            exposure: parts.contains(Parts::EXPOSURE).then(|| HiddenLatency::new(code.clone())),
+            compute_unit: waves.as_mut().and_then(|waves| waves.waits.compute_unit.take()),
+            waves: BySimd::new(waves),
+            exposure: BySimd::new(parts.contains(Parts::EXPOSURE).then(|| HiddenLatency::new(code.clone()))),
             code,
         }
     }
@@ -176,13 +180,13 @@ impl Summary {
     /// Labels the waves that it will take with the number of their shader engine.
     #[must_use]
     pub fn with_engine(mut self, engine: Option<u32>) -> Self {
-        self.waves = self.waves.map(|waves| waves.with_engine(engine));
+        self.waves.each().for_each(|waves| waves.engine = engine);
         self
     }
 
-    fn sinks(&mut self) -> [&mut dyn Sink; 5] {
-        let Self { totals, flow, occupancy, waves, exposure, .. } = self;
-        [totals, flow, occupancy, waves, exposure]
+    fn sinks(&mut self) -> [&mut dyn Sink; 6] {
+        let Self { totals, flow, occupancy, compute_unit, waves, exposure, .. } = self;
+        [totals, flow, occupancy, compute_unit, waves, exposure]
     }
 
     fn note_entry(&mut self, entry: Pc) {
@@ -198,6 +202,7 @@ impl Sink for Summary {
     fn wants(&self) -> Wants {
         // Only a sink that wants waves is told of those that ran before the first dispatch.
         Wants::TIMINGS
+            | self.compute_unit.wants()
             | self.totals.wants()
             | self.flow.wants()
             | self.occupancy.wants()
@@ -223,8 +228,8 @@ impl Sink for Summary {
     fn wave(&mut self, piece: &WavePiece<'_>) {
         self.note_entry(piece.info().entry);
         self.recorded_totals.wave(piece);
-        let Self { retimer, totals, flow, waves, exposure, .. } = self;
-        ((totals, flow), (waves, exposure)).wave(&retimer.retime(piece));
+        let Self { retimer, totals, flow, compute_unit, waves, exposure, .. } = self;
+        ((totals, flow, compute_unit), (waves, exposure)).wave(&retimer.retime(piece));
     }
 
     fn occupancy(&mut self, batch: &[Occupancy]) {
@@ -251,12 +256,14 @@ impl Analysis for Summary {
         self.recorded_totals.merge(other.recorded_totals);
         self.flow.merge(other.flow);
         self.occupancy.merge(other.occupancy);
+        self.compute_unit.merge(other.compute_unit);
         self.waves.merge(other.waves);
         self.exposure.merge(other.exposure);
     }
 
-    fn finish(mut self) -> Overview {
-        let delays = self.waves.as_mut().and_then(|waves| waves.waits.delays.take());
+    fn finish(self) -> Overview {
+        let mut waves = self.waves.joined();
+        let delays = waves.as_mut().and_then(|waves| waves.waits.delays.take());
         let Self { code, generation, record, entry, .. } = self;
         let is_for_advice = delays.is_some();
         let (residency, (engines, active_units)) = self.occupancy.finish().unwrap_or_default();
@@ -267,15 +274,18 @@ impl Analysis for Summary {
             residency,
             engines,
             active_units,
-            waves: self.waves.finish().unwrap_or_default(),
+            waves: waves.finish().unwrap_or_default(),
             profile: self.given.or(self.totals.finish()).unwrap_or_default(),
             recorded_profile: self.recorded_totals.finish(),
-            exposure: self.exposure.finish().unwrap_or_default(),
+            exposure: self.exposure.joined().finish().unwrap_or_default(),
             flow: self.flow.finish().unwrap_or_default(),
             mix: BTreeMap::new(),
             delays: delays.map(Delays::finish).unwrap_or_default(),
         };
+        let mut shared = self.compute_unit.finish().unwrap_or_default();
+        shared.complete_waits(&mut overview.waves.waits);
         if is_for_advice {
+            shared.complete_delays(&mut overview.delays);
             for (&pc, node) in &overview.flow.nodes {
                 if let Some(unit) = effects(&code, pc, generation).unit {
                     *overview.mix.entry(unit).or_default() += node.executions;
@@ -308,35 +318,49 @@ impl Analysis for Summary {
     }
 
     fn prime(&mut self, piece: &WavePiece<'_>) {
-        self.waves.prime(piece);
-        self.exposure.prime(piece);
+        if let Some(waves) = self.waves.taker_of(piece) {
+            waves.prime(piece);
+        }
     }
 
     fn has_shares(&self) -> bool {
-        self.flow.is_some() && (self.waves.is_some() || self.exposure.is_some())
+        !self.waves.is_empty() || !self.exposure.is_empty()
     }
 
+    /// The first call takes out the two heavy measures. Further calls split those by SIMD, and the light ones from
+    /// each other.
     fn split_off(&mut self) -> Vec<Self> {
+        let none = self.without_parts();
+        let with_waves = |waves| Self { waves, ..none.clone() };
+        let with_exposure = |exposure| Self { exposure, ..none.clone() };
+        let has_light_ones = self.totals.is_some() || self.flow.is_some() || self.compute_unit.is_some();
         let mut shares = Vec::new();
-        if self.has_shares() && self.waves.is_some() {
-            shares.push(Self { waves: self.waves.take(), ..self.without_parts() });
-        }
-        if self.has_shares() && self.exposure.is_some() {
-            shares.push(Self { exposure: self.exposure.take(), ..self.without_parts() });
+        if !has_light_ones {
+            shares.extend(self.waves.split_off().into_iter().map(with_waves));
+            shares.extend(self.exposure.split_off().into_iter().map(with_exposure));
+        } else if self.has_shares() {
+            shares.extend((!self.waves.is_empty()).then(|| with_waves(std::mem::take(&mut self.waves))));
+            shares.extend((!self.exposure.is_empty()).then(|| with_exposure(std::mem::take(&mut self.exposure))));
+        } else if self.totals.is_some() {
+            shares.extend(self.flow.take().map(|flow| Self { flow: Some(flow), ..none.clone() }));
+            shares.extend(self.compute_unit.take().map(|own| Self { compute_unit: Some(own), ..none.clone() }));
         }
         shares
     }
 
     fn rejoin(&mut self, other: Self) {
-        self.waves = self.waves.take().or(other.waves);
-        self.exposure = self.exposure.take().or(other.exposure);
+        self.flow = self.flow.take().or(other.flow);
+        self.compute_unit = self.compute_unit.take().or(other.compute_unit);
+        self.waves.rejoin(other.waves);
+        self.exposure.rejoin(other.exposure);
     }
 
     fn compact(&mut self) {
         self.totals.compact();
         self.recorded_totals.compact();
         self.flow.compact();
-        self.waves.compact();
-        self.exposure.compact();
+        self.compute_unit.compact();
+        self.waves.each().for_each(Waves::compact);
+        self.exposure.each().for_each(HiddenLatency::compact);
     }
 }

@@ -119,7 +119,7 @@ impl WaveReport {
 #[derive(Clone, Debug)]
 pub struct Waves {
     pub(crate) waits: Waits,
-    engine: Option<u32>,
+    pub(crate) engine: Option<u32>,
     report: WaveReport,
     /// For each SIMD of this stream, when it held a wave.
     stretches: BTreeMap<u8, Stretches>,

@@ -67,11 +67,14 @@ pub(crate) struct Meaning {
     pub(crate) matrix_cycles: u16,
     /// Whether each record says that better.
     is_timed_by_record: bool,
+    /// Whether it has no role, and the fields above say all that there is to say of each execution.
+    pub(crate) is_ordinary: bool,
 }
 
 impl Meaning {
     const fn new(role: Role, unit: Option<Unit>) -> Self {
-        Self { role, unit, matrix_cycles: 0, is_timed_by_record: false }
+        let is_ordinary = matches!(role, Role::Plain);
+        Self { role, unit, matrix_cycles: 0, is_timed_by_record: false, is_ordinary }
     }
 
     #[inline(always)]
@@ -90,7 +93,7 @@ impl Meaning {
 pub(crate) struct Roles {
     code: Code,
     generation: Generation,
-    pub(super) by_site: Vec<Meaning>,
+    pub(crate) by_site: Vec<Meaning>,
     pub(super) limits: Vec<Limits>,
 }
 
@@ -188,12 +191,11 @@ impl Roles {
         } else {
             Role::Plain
         };
-        Meaning {
-            role,
-            unit,
-            matrix_cycles: found.matrix_cycles.unwrap_or(0) as u16,
-            is_timed_by_record: is_timed_by_record(&found, self.generation),
-        }
+        let matrix_cycles = found.matrix_cycles.unwrap_or(0) as u16;
+        let is_timed_by_record = is_timed_by_record(&found, self.generation);
+        let has_fixed_cycles = unit != Some(Unit::Matrix) || matrix_cycles > 0 && !is_timed_by_record;
+        let is_ordinary = matches!(role, Role::Plain) && has_fixed_cycles;
+        Meaning { role, unit, matrix_cycles, is_timed_by_record, is_ordinary }
     }
 
     fn raise_of(&self, pc: Pc, found: &Effects) -> Raise {

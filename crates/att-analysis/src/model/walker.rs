@@ -1,7 +1,10 @@
 //! The walk through a wave.
 
 use std::collections::HashMap;
+use std::hint::select_unpredictable;
+use std::ops::Range;
 
+use att_records::raw::PieceParts;
 use att_stream::isa::Unit;
 use att_stream::{Category, Code, Generation, Instruction, WavePiece};
 
@@ -39,39 +42,55 @@ impl Executed<'_> {
     }
 }
 
-/// Takes the instructions of a [sifted](Walker::sift) piece.
-pub(crate) trait Follower {
-    /// Whether the next instruction has to count as notable, whatever it is.
-    fn wants_each(&self) -> bool {
-        false
-    }
-
-    /// Takes a short instruction without a role.
-    fn ordinary(&mut self, _: &Step, _: Meaning) {}
-
-    /// Takes any other.
-    fn notable(&mut self, _: &Executed<'_>) {}
+/// What a [sifted](Walker::sift) piece adds up to.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) struct Sifted {
+    pub(crate) time: TimeSplit,
+    /// The cycles for which the instructions that were not notable hold the matrix unit.
+    pub(crate) matrix_cycles: u64,
+    /// The latest end of the wave's instructions before the piece, and after it.
+    pub(crate) before: i64,
+    pub(crate) end: i64,
 }
 
-impl Follower for () {}
+/// So many instructions are sifted before the notable ones among them are looked at.
+const BATCH: usize = 128;
 
-impl<A: Follower, B: Follower> Follower for (A, B) {
-    #[inline(always)]
-    fn wants_each(&self) -> bool {
-        self.0.wants_each() || self.1.wants_each()
-    }
+/// The index of each notable instruction of a batch, and the latest end before it.
+type Notables = [(usize, i64); BATCH];
 
-    #[inline(always)]
-    fn ordinary(&mut self, step: &Step, meaning: Meaning) {
-        self.0.ordinary(step, meaning);
-        self.1.ordinary(step, meaning);
+/// Adds up the instructions at `indices` that are not notable, and lists the others. Returns how many those are.
+///
+/// This loop has no call in it and no branch on an instruction, so it is small and all its state stays in registers.
+#[inline(never)]
+fn sift_batch(
+    parts: PieceParts<'_>,
+    indices: Range<usize>,
+    meanings: &[Meaning],
+    sums: &mut Sifted,
+    notables: &mut Notables,
+) -> usize {
+    let Sifted { mut end, mut matrix_cycles, .. } = *sums;
+    let mut idle = 0;
+    let mut stalled = 0;
+    let mut count = 0;
+    for (index, instruction) in (indices.start..).zip(parts.instructions(indices)) {
+        let step = Step::of(&instruction, end);
+        end = step.end();
+        idle += step.start() - step.before;
+        let meaning = &meanings[step.site.index()];
+        let is_short = end - step.before < Walker::NOTABLE_CYCLES;
+        let is_ordinary = meaning.is_ordinary & is_short & (step.category != Category::Context);
+        stalled += select_unpredictable(is_ordinary, step.own_stall(), 0);
+        matrix_cycles += select_unpredictable(is_ordinary, u64::from(meaning.matrix_cycles), 0);
+        notables[count % BATCH] = (index, step.before);
+        count += usize::from(!is_ordinary);
     }
-
-    #[inline(always)]
-    fn notable(&mut self, executed: &Executed<'_>) {
-        self.0.notable(executed);
-        self.1.notable(executed);
-    }
+    sums.time[TimeClass::Idle] += idle;
+    sums.time[TimeClass::Stalled] += stalled;
+    sums.matrix_cycles = matrix_cycles;
+    sums.end = end;
+    count
 }
 
 /// What is kept of a wave from one of its pieces to the next.
@@ -87,7 +106,7 @@ struct Course {
 /// Walks the waves of one stream, piece by piece.
 #[derive(Clone, Debug)]
 pub struct Walker {
-    roles: Roles,
+    pub(crate) roles: Roles,
     courses: HashMap<u64, Box<Course>>,
     /// Those of waves that have ended, whose memory serves the next.
     spare: Vec<Course>,
@@ -95,7 +114,7 @@ pub struct Walker {
 }
 
 impl Walker {
-    /// An instruction that delays its wave for so many cycles is notable to a [`Follower`].
+    /// An instruction that delays its wave for so many cycles is notable, whatever it is.
     pub(crate) const NOTABLE_CYCLES: i64 = 100;
 
     /// For a stream of this `generation` that ran `code`.
@@ -133,48 +152,34 @@ impl Walker {
         }
     }
 
-    /// A faster [`walk`](Self::walk). Returns the cycles of the piece by class, and the latest end.
+    /// A faster [`walk`](Self::walk), which gives `take` only the *notable* instructions.
     ///
     /// Most instructions are short and have no role. They only add to the idle, stalled and issuing cycles, and
     /// nothing else is worked out for them.
     #[inline(always)]
-    pub(crate) fn sift(
-        &mut self,
-        piece: &WavePiece<'_>,
-        follower: &mut impl Follower,
-    ) -> (TimeSplit, i64) {
+    pub(crate) fn sift(&mut self, piece: &WavePiece<'_>, mut take: impl FnMut(&Executed<'_>)) -> Sifted {
         let mut course = self.resume(piece);
-        let mut time = TimeSplit::default();
-        let mut end = course.end;
-        let mut idle = 0;
-        let mut stalled = 0;
-        let mut wants_each = follower.wants_each();
-        for (position, instruction) in
-            (course.primed + piece.first_index()..).zip(piece.instructions())
-        {
-            let step = Step::of(&instruction, end);
-            end = step.end();
-            idle += step.start() - step.before;
-            let meaning = self.roles.by_site[step.site.index()];
-            let is_ordinary = matches!(meaning.role, Role::Plain)
-                && step.category != Category::Context
-                && end - step.before < Self::NOTABLE_CYCLES;
-            if is_ordinary && !wants_each {
-                stalled += step.own_stall();
-                follower.ordinary(&step, meaning);
-                continue;
+        let parts = PieceParts::of(piece);
+        let first_position = course.primed + piece.first_index();
+        let mut sums = Sifted { before: course.end, end: course.end, ..Sifted::default() };
+        let mut notables = [(0, 0); BATCH];
+        let length = piece.instructions().len();
+        for first in (0..length).step_by(BATCH) {
+            let batch = first..length.min(first + BATCH);
+            let count = sift_batch(parts, batch, &self.roles.by_site, &mut sums, &mut notables);
+            for &(index, before) in &notables[..count] {
+                let instruction = parts.instruction(index);
+                let step = Step::of(&instruction, before);
+                let position = first_position + index as u64;
+                let executed = self.execute(&mut course.counters, instruction, position, step);
+                sums.time[executed.class] += executed.held_until - step.start();
+                take(&executed);
             }
-            let executed = self.execute(&mut course.counters, instruction, position, step);
-            time[executed.class] += executed.held_until - step.start();
-            follower.notable(&executed);
-            wants_each = follower.wants_each();
         }
-        time[TimeClass::Idle] += idle;
-        time[TimeClass::Stalled] += stalled;
-        time[TimeClass::Issuing] = end - course.end - time.total();
-        course.end = end;
+        sums.time[TimeClass::Issuing] = sums.end - sums.before - sums.time.total();
+        course.end = sums.end;
         self.suspend(piece, course);
-        (time, end)
+        sums
     }
 
     /// Frees working memory.
@@ -261,14 +266,6 @@ mod tests {
 
     use super::*;
 
-    struct Awaited(Vec<(u64, Outstanding)>);
-
-    impl Follower for Awaited {
-        fn notable(&mut self, one: &Executed<'_>) {
-            self.0.extend(one.awaited.iter().map(|&access| (one.position, access)));
-        }
-    }
-
     /// Holds the sieve against the plain walk, piece by piece.
     struct Both {
         plain: Walker,
@@ -286,10 +283,12 @@ mod tests {
                 time[TimeClass::Issuing] += one.step.end() - one.held_until;
                 awaited.extend(one.awaited.iter().map(|&access| (one.position, access)));
             });
-            let mut sifted = Awaited(Vec::new());
-            let sums = self.fast.sift(piece, &mut sifted);
-            assert_eq!(sums, (time, end));
-            assert_eq!(sifted.0, awaited);
+            let mut sifted = Vec::new();
+            let sums = self.fast.sift(piece, |one| {
+                sifted.extend(one.awaited.iter().map(|&access| (one.position, access)));
+            });
+            assert_eq!((sums.time, sums.end), (time, end));
+            assert_eq!(sifted, awaited);
             self.waits += awaited.len();
         }
 

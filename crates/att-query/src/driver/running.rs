@@ -12,6 +12,14 @@ use att_stream::{Errand, KeptPiece, Occupancy, OtherSimd, StreamSummary, WavePie
 use super::erased::BoxedAnalysis;
 use super::sites::{MAX_SHARED_SITES, OwnSites};
 
+/// The threads that the analyses share their work with.
+#[derive(Clone)]
+pub(super) struct Crew {
+    pub(super) errands: Sender<Errand<'static>>,
+    /// Whether they are enough for an analysis to be split twice over. Each share takes memory, and reads the records anew.
+    pub(super) is_large: bool,
+}
+
 /// An analysis, or a share of one, and the numbers that it knows sites by.
 struct Share {
     analysis: BoxedAnalysis,
@@ -123,13 +131,18 @@ impl Running {
     }
 
     /// Sends the calls that have been put off, as one errand for each share.
-    pub(super) fn send(&mut self, errands: &Sender<Errand<'static>>) {
+    pub(super) fn send(&mut self, crew: &Crew) {
         let Some(calls) = self.put_off.as_mut().filter(|calls| !calls.is_empty()) else { return };
         let calls = Arc::new(std::mem::take(calls));
         if let Some(mut first) = self.here.take() {
             // A dispatch that is over within one chunk is not worth splitting.
             let is_over = matches!(calls.last(), Some(Call::End(_)));
-            let others = if is_over { Vec::new() } else { first.analysis.split_off() };
+            let mut others = if is_over { Vec::new() } else { first.analysis.split_off() };
+            if crew.is_large && !is_over {
+                let all = others.iter_mut().chain([&mut first.analysis]);
+                let finer = Vec::from_iter(all.flat_map(|share| share.split_off()));
+                others.extend(finer);
+            }
             let like_first =
                 |analysis| Share { analysis, own_sites: first.own_sites.clone(), ..first };
             let others = Vec::from_iter(others.into_iter().map(like_first));
@@ -144,7 +157,7 @@ impl Running {
                 let mut share = share.lock().unwrap_or_else(PoisonError::into_inner);
                 calls.iter().for_each(|call| share.take(call));
             });
-            errands.send(Errand { strand, work }).expect("the stream keeps the receiver");
+            crew.errands.send(Errand { strand, work }).expect("the stream keeps the receiver");
         }
     }
 

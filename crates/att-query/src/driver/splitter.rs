@@ -2,7 +2,6 @@
 
 use std::collections::{BTreeMap, BTreeSet, VecDeque};
 use std::ops::RangeInclusive;
-use std::sync::mpsc::Sender;
 
 use att_analysis::model::position_of;
 use att_analysis::window::{Clipper, Counting, Window};
@@ -10,13 +9,13 @@ use att_analysis::{Profile, Shortfall, Summary, Sums};
 use att_capture::TotalsRow;
 use att_decoder::Trace;
 use att_stream::{
-    CounterSample, Diagnostic, DiagnosticKind, Dispatch, Errand, Limit, Occupancy, OtherSimd, Pc,
+    CounterSample, Diagnostic, DiagnosticKind, Dispatch, Limit, Occupancy, OtherSimd, Pc,
     Realtime, Severity, Sink, StreamInfo, StreamSummary, Wants, WavePiece,
 };
 
 use super::erased::BoxedAnalysis;
 use super::plan::HottestLoops;
-use super::running::Running;
+use super::running::{Crew, Running};
 use super::samples::{SampleTotals, Samples};
 use crate::dispatch::Seen;
 use crate::filter::Filter;
@@ -87,7 +86,7 @@ pub(super) struct Splitter<'a> {
     /// Whether samples have come that reading ahead did not find, as it cannot in a pipe.
     pub(super) has_lost_samples: bool,
     /// Where the analyses' work goes, while other threads share it.
-    errands: Option<Sender<Errand<'static>>>,
+    crew: Option<Crew>,
 }
 
 impl<'a> Splitter<'a> {
@@ -108,7 +107,7 @@ impl<'a> Splitter<'a> {
             samples: setting.wants_samples.then(|| Samples::new(job.trace)),
             sample_totals: None,
             has_lost_samples: false,
-            errands: None,
+            crew: None,
         }
     }
 
@@ -133,16 +132,16 @@ impl<'a> Splitter<'a> {
     }
 
     /// Has the analyses send their work as errands, until they are [taken back](Self::take_back).
-    pub(super) fn share_work(&mut self, errands: Sender<Errand<'static>>) {
+    pub(super) fn share_work(&mut self, crew: Crew) {
         // The pieces of a window are put together afresh, and keeping one would copy all sites.
         if self.setting.window.is_whole() {
-            self.errands = Some(errands);
+            self.crew = Some(crew);
             self.analyses().for_each(Running::start_putting_off);
         }
     }
 
     pub(super) fn take_back(&mut self) {
-        if self.errands.take().is_some() {
+        if self.crew.take().is_some() {
             self.analyses().for_each(Running::take_back);
         }
     }
@@ -249,7 +248,7 @@ impl<'a> Splitter<'a> {
                 analysis.dispatch(record);
             }
             let running = part.analysis.insert(Running::new(analysis));
-            if self.errands.is_some() {
+            if self.crew.is_some() {
                 running.start_putting_off();
             }
         }
@@ -427,8 +426,8 @@ impl Sink for Splitter<'_> {
     }
 
     fn progress(&mut self, _: u64) {
-        if let Some(errands) = self.errands.clone() {
-            self.analyses().for_each(|analysis| analysis.send(&errands));
+        if let Some(crew) = self.crew.clone() {
+            self.analyses().for_each(|analysis| analysis.send(&crew));
         }
     }
 

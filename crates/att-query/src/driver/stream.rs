@@ -6,12 +6,16 @@ use std::sync::mpsc;
 
 use att_decoder::{Decoder, Sink, StreamSummary, Threads, Wants};
 
+use super::running::Crew;
 use super::splitter::{Setting, Splitter};
 use crate::health::TraceHealth;
 use crate::pass::{Job, Watch};
 
 /// How many dispatches may end before a stream pauses.
 pub(super) const DISPATCHES_PER_STEP: usize = 32;
+
+/// From so many threads on, one of the larger shares of a summary would hold the others up.
+const LARGE_CREW: usize = 3;
 
 struct Decoding {
     decoder: Decoder,
@@ -91,11 +95,12 @@ impl<'a> PausingStream<'a> {
         let mut reader = Pausing { reader: &mut decoding.reader, ended: &ended, has_paused: false };
         let (sender, errands) = mpsc::channel();
         if gains_from_errands(threads, (self.setting.new)(trace).has_shares()) {
-            self.splitter.share_work(sender.clone());
+            let is_large = !matches!(threads, Threads::Count(..LARGE_CREW));
+            self.splitter.share_work(Crew { errands: sender.clone(), is_large });
         }
         #[cfg(feature = "task-log")]
         if let Some(log) = &self.setting.pass.inspector.task_log {
-            self.splitter.share_work(sender);
+            self.splitter.share_work(Crew { errands: sender, is_large: true });
             log.begin_step(decoding.decoder.tuning());
         }
         let mut sinks = (&mut self.watch, &mut self.splitter, Ends(&ended));

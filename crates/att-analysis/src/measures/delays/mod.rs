@@ -2,6 +2,7 @@
 //! from this. `docs/metrics.md` has the rules.
 
 mod loads;
+mod piece;
 mod simd;
 
 use std::collections::{BTreeMap, HashMap};
@@ -10,17 +11,13 @@ use std::ops::AddAssign;
 use att_stream::isa::Unit;
 use att_stream::{Pc, WavePiece};
 
-use crate::measures::busy::Busy;
 use crate::measures::resources::SIMDS_PER_CU;
 use crate::measures::site_table::SiteTable;
-use crate::measures::stretches::Stretches;
-use crate::model::{Executed, Follower, Meaning, Role, Step};
+use crate::model::{Executed, Role, Sifted, Walker};
 use loads::Loads;
 pub use loads::{LoadWait, WaitStalls};
-use simd::{Delay, DelayKind, Release, SimdDelays};
-
-/// A shorter stall is no delay. On gfx9 even a wait with nothing to wait for takes 4 cycles.
-const MIN_STALL_CYCLES: i64 = 8;
+use piece::PieceDelays;
+use simd::{Delay, DelayKind, SimdDelays};
 
 /// A shorter gap between two instructions is no delay. Arbitration and taken branches leave such gaps.
 pub const MIN_GAP_CYCLES: i64 = 100;
@@ -153,186 +150,59 @@ impl WaveDelays {
     }
 }
 
-/// Gives a [`DelayReport`]. It has no walk of its own, but follows that of [`Waits`](crate::Waits).
+/// Gives a [`DelayReport`], apart from what the SIMDs of a compute unit share. It follows the walk of
+/// [`Waits`](crate::Waits).
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Delays {
     sites: SiteTable<SiteDelays>,
-    waves: HashMap<u64, WaveDelays>,
+    /// These two are by SIMD.
+    waves: [HashMap<u64, WaveDelays>; SIMDS],
     simds: [SimdDelays; SIMDS],
-    memory: Busy<1>,
-    lds: Busy<1>,
-    /// When the compute unit of this stream held a wave.
-    occupied: Option<Stretches>,
     report: DelayReport,
 }
 
-/// Notes when each instruction of one piece uses its unit, and which are held up. Whether other work hides
-/// those delays is known only later, once the other waves of that time have come.
-pub(crate) struct PieceDelays<'a> {
-    wave_id: u64,
-    wave: &'a mut WaveDelays,
-    sites: &'a mut [SiteDelays],
-    simd: &'a mut SimdDelays,
-    memory: &'a mut Busy<1>,
-    lds: &'a mut Busy<1>,
-    report: &'a mut DelayReport,
-}
-
-impl PieceDelays<'_> {
-    fn delay(&mut self, kind: DelayKind, step: &Step, start: i64, end: i64) {
-        self.simd.delays.items.push(Delay { start, end, site: step.site.index() as u32, kind });
-    }
-
-    #[inline(always)]
-    fn hold(&mut self, step: &Step, cycles: i64) {
-        let start = step.start();
-        let delay = Delay {
-            start,
-            end: start + cycles,
-            site: step.site.index() as u32,
-            kind: DelayKind::Stall,
-        };
-        self.simd.delays.push_if(cycles >= MIN_STALL_CYCLES, delay);
-    }
-
-    #[inline(always)]
-    fn use_unit(&mut self, step: &Step, meaning: Meaning) {
-        let stalled = &mut self.report.stalled;
-        let in_use = &mut self.report.in_use;
-        let held = step.own_stall();
-        let own_end = step.time + i64::from(step.duration);
-        let working = (own_end - step.issue()).max(0);
-        match meaning.unit {
-            Some(Unit::Vector) => {
-                stalled.vector += held;
-                in_use.vector += working;
-                self.simd.arithmetic.add(step.issue(), own_end);
-            }
-            Some(Unit::Scalar) => {
-                stalled.scalar += held;
-                in_use.scalar += working;
-            }
-            // Before gfx12 a record ends with the issue, while the unit works on.
-            Some(Unit::Matrix) => {
-                stalled.matrix += held;
-                self.simd.arithmetic.add(
-                    step.issue(),
-                    step.issue() + working.max(meaning.matrix_cycles_of(step).into()),
-                );
-            }
-            Some(Unit::Lds) => {
-                stalled.lds += held;
-                self.lds.add(step.time, own_end);
-            }
-            Some(Unit::VectorMemory) => {
-                stalled.vector_memory += held;
-                self.memory.add(step.time, own_end);
-            }
-            Some(Unit::ScalarMemory) => stalled.scalar_memory += held,
-            _ => {}
-        }
-    }
-}
-
-impl Follower for PieceDelays<'_> {
-    fn wants_each(&self) -> bool {
-        !self.wave.has_used_vector_unit || !self.wave.has_begun
-    }
-
-    #[inline(always)]
-    fn ordinary(&mut self, step: &Step, meaning: Meaning) {
-        self.use_unit(step, meaning);
-        self.hold(step, step.own_stall());
-    }
-
-    #[inline(always)]
-    fn notable(&mut self, executed: &Executed<'_>) {
-        let step = &executed.step;
-        let is_first = !std::mem::replace(&mut self.wave.has_begun, true);
-        let is_end = matches!(executed.meaning.role, Role::End);
-        if is_first {
-            self.delay(DelayKind::Launch, step, step.before, step.start());
-        } else if step.start() - step.before >= MIN_GAP_CYCLES && !is_end {
-            self.delay(DelayKind::Gap, step, step.before, step.start());
-        }
-        self.use_unit(step, executed.meaning);
-        if !executed.instruction.is_placed() && executed.unit() == Some(Unit::Vector) {
-            self.report.unplaced_vector_stalls += step.own_stall();
-            self.report.unplaced_vector_use += (executed.instruction.end() - step.issue()).max(0);
-        }
-        self.wave.follow_loads(executed, self.sites);
-
-        if executed.unit() == Some(Unit::Vector)
-            && !std::mem::replace(&mut self.wave.has_used_vector_unit, true)
-        {
-            self.delay(DelayKind::Launch, step, step.start(), step.start() + step.own_stall());
-        } else if is_end {
-            self.wave.ending = Some(if is_first { step.start() } else { step.before });
-        } else if matches!(executed.meaning.role, Role::Barrier { .. }) {
-            self.hold(step, executed.held_until - step.start());
-            self.simd.releases.push(Release {
-                time: step.end(),
-                wave: self.wave_id,
-                site: step.site.index() as u32,
-            });
-        } else {
-            self.hold(step, step.own_stall());
-        }
-    }
+fn simd_of(piece: &WavePiece<'_>) -> usize {
+    usize::from(piece.info().simd) % SIMDS
 }
 
 impl Delays {
-    /// Lends `walk` the follower for `piece`. That returns the latest end of the wave's instructions.
+    /// Has `walker` [sift](Walker::sift) `piece` for `take`, and follows it.
     #[inline(always)]
     pub(crate) fn follow(
         &mut self,
         piece: &WavePiece<'_>,
-        walk: impl FnOnce(PieceDelays<'_>) -> i64,
-    ) -> i64 {
+        walker: &mut Walker,
+        mut take: impl FnMut(&Executed<'_>),
+    ) -> Sifted {
         let info = piece.info();
+        let waves = &mut self.waves[simd_of(piece)];
+        let simd = &mut self.simds[simd_of(piece)];
         let joined = || WaveDelays { has_begun: piece.first_index() > 0, ..WaveDelays::default() };
-        let mut wave = self.waves.remove(&info.id).unwrap_or_else(joined);
-        let end = walk(PieceDelays {
-            wave_id: info.id,
-            wave: &mut wave,
-            sites: self.sites.for_piece(piece),
-            simd: &mut self.simds[usize::from(info.simd) % SIMDS],
-            memory: &mut self.memory,
-            lds: &mut self.lds,
-            report: &mut self.report,
-        });
-        wave.end = end;
+        let mut wave = waves.remove(&info.id).unwrap_or_else(joined);
+        let sites = self.sites.for_piece(piece);
+        let sifted = walker.sift(
+            piece,
+            #[inline(always)]
+            |executed| {
+                take(executed);
+                wave.follow_loads(executed, sites);
+            },
+        );
+        wave.end = sifted.before;
+        PieceDelays::new(info.id, &mut wave, simd, &mut self.report).take(piece, &mut walker.roles);
         if !piece.is_last() {
-            self.waves.insert(info.id, wave);
-        } else if wave.has_begun {
-            self.retire(piece, &wave);
+            waves.insert(info.id, wave);
+        } else if let Some(start) = wave.ending {
+            let end = if info.complete { info.end.max(wave.end) } else { wave.end };
+            simd.delays.items.push(Delay { start, end, site: 0, kind: DelayKind::Ending });
         }
-        self.judge_if_due(usize::from(info.simd) % SIMDS, piece.horizon());
-        end
-    }
-
-    fn judge_if_due(&mut self, simd: usize, horizon: i64) {
-        let simd = &mut self.simds[simd];
-        let Some(until) = simd.due(horizon) else { return };
-        simd.judge(until, self.sites.current(), &mut self.report);
-        // A gap reaches back to its wave's last instruction, and a launch to before the first.
-        let recent = horizon.saturating_sub(LAUNCH_REACH_CYCLES);
-        simd.forget_before(self.waves.values().map(|wave| wave.end).fold(recent, i64::min));
-        self.memory.forget_before(horizon);
-        self.lds.forget_before(horizon);
-    }
-
-    /// Takes a wave that has ended, and had instructions.
-    fn retire(&mut self, piece: &WavePiece<'_>, wave: &WaveDelays) {
-        let info = piece.info();
-        let end = if info.complete { info.end.max(wave.end) } else { wave.end };
-        if let Some(start) = wave.ending {
-            let ending = Delay { start, end, site: 0, kind: DelayKind::Ending };
-            self.simds[usize::from(info.simd) % SIMDS].delays.items.push(ending);
+        if let Some(until) = simd.due(piece.horizon()) {
+            simd.judge(until, sites, &mut self.report);
+            // A gap reaches back to its wave's last instruction, and a launch to before the first.
+            let recent = piece.horizon().saturating_sub(LAUNCH_REACH_CYCLES);
+            simd.forget_before(waves.values().map(|wave| wave.end).fold(recent, i64::min));
         }
-        self.report.compute_units += u64::from(self.occupied.is_none());
-        let added = self.occupied.get_or_insert_default().add(info.begin..end);
-        self.report.compute_unit_cycles = self.report.compute_unit_cycles.saturating_add(added);
+        sifted
     }
 
     /// Lends `walk` what takes the instructions of `piece` that come before a window.
@@ -341,7 +211,8 @@ impl Delays {
         piece: &WavePiece<'_>,
         walk: impl FnOnce(&mut dyn FnMut(&Executed<'_>)),
     ) {
-        let mut wave = self.waves.remove(&piece.info().id).unwrap_or_default();
+        let waves = &mut self.waves[simd_of(piece)];
+        let mut wave = waves.remove(&piece.info().id).unwrap_or_default();
         let mut unwanted = vec![SiteDelays::default(); piece.pcs().len().max(1)];
         walk(&mut |executed| {
             wave.follow_loads(executed, &mut unwanted);
@@ -349,13 +220,8 @@ impl Delays {
             wave.end = executed.step.end();
         });
         if !piece.is_last() {
-            self.waves.insert(piece.info().id, wave);
+            waves.insert(piece.info().id, wave);
         }
-    }
-
-    pub(crate) fn end_stream(&mut self) {
-        self.compact();
-        self.occupied = None;
     }
 
     pub(crate) fn merge(&mut self, mut other: Self) {
@@ -370,9 +236,6 @@ impl Delays {
             own.arithmetic_cycles.saturating_add(other.report.arithmetic_cycles);
         own.unplaced_vector_stalls += other.report.unplaced_vector_stalls;
         own.unplaced_vector_use += other.report.unplaced_vector_use;
-        own.compute_units += other.report.compute_units;
-        own.compute_unit_cycles =
-            own.compute_unit_cycles.saturating_add(other.report.compute_unit_cycles);
     }
 
     pub(crate) fn finish(mut self) -> DelayReport {
@@ -386,11 +249,6 @@ impl Delays {
             self.report.arithmetic_cycles =
                 self.report.arithmetic_cycles.saturating_add(simd.arithmetic.total());
         }
-        self.report.in_use += ByUnit {
-            vector_memory: std::mem::take(&mut self.memory).total(),
-            lds: std::mem::take(&mut self.lds).total(),
-            ..ByUnit::default()
-        };
         self.sites.settle();
     }
 }

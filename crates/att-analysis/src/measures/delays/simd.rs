@@ -59,7 +59,8 @@ impl SimdDelays {
     ) {
         self.arithmetic.count_until(horizon);
         let mut cursor = PageCursor::default();
-        self.delays.judge(|&Delay { start, end, site, kind }| {
+        let arithmetic = &self.arithmetic;
+        self.delays.judge(#[inline(always)] |&Delay { start, end, site, kind }| {
             if end > horizon {
                 return false;
             }
@@ -71,7 +72,7 @@ impl SimdDelays {
             };
             sums.count += 1;
             sums.cycles += end - start;
-            sums.unfilled += end - start - self.arithmetic.within(0, start, end, &mut cursor);
+            sums.unfilled += end - start - arithmetic.within(0, start, end, &mut cursor);
             true
         });
         self.judge_releases(horizon, sites);

@@ -1,25 +1,22 @@
 //! What waves wait for, by the rules of the hardware's counters.
 
-mod barriers;
 mod sums;
-mod workgroups;
 
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, HashMap};
 
 use att_stream::isa::Unit;
 use att_stream::{
-    Code, Dispatch, Generation, Pc, Sink, StreamInfo, StreamSummary, Wants, WaveInfo, WavePiece,
+    Code, Dispatch, Generation, Pc, Sink, StreamInfo, StreamSummary, Wants, WavePiece,
 };
 
+pub use super::compute_unit::BarrierSums;
+use super::compute_unit::ComputeUnit;
 use super::delays::Delays;
 use super::site_table::SiteTable;
-use crate::model::{Executed, Follower, Meaning, Role, Step, Walker};
+use crate::model::{Executed, Role, Walker};
 use crate::{Analysis, Shortfall, Shortfalls, TimeClass, TimeSplit};
-pub use barriers::BarrierSums;
-use barriers::{Barriers, Passage};
 pub use sums::{Source, WaitSums};
-use workgroups::{Workgroup, Workgroups};
 
 /// How many places of long delays are remembered for one wave.
 const MAX_COSTLY: usize = 16;
@@ -61,10 +58,6 @@ pub(crate) struct WaveAccount {
     pub(crate) unplaced_cycles: i64,
     pub(crate) matrix_cycles: u64,
     pub(crate) has_unknown_matrix_cycles: bool,
-    workgroup: Option<Workgroup>,
-    barriers_passed: u64,
-    /// When it arrived at the barrier that it has yet to pass.
-    arrival: Option<i64>,
 }
 
 impl WaveAccount {
@@ -81,22 +74,25 @@ impl WaveAccount {
         }
     }
 
-    /// Takes the wave past a barrier of its workgroup.
-    #[inline(never)]
-    fn pass(&mut self, wave: &WaveInfo, step: &Step, barrier: usize) -> Option<Passage> {
-        // gfx10 and gfx11 have one record for a barrier, which issues when the wave arrives.
-        let arrival = self.arrival.take().unwrap_or(step.issue());
-        self.barriers_passed += 1;
-        Some(Passage {
-            workgroup: self.workgroup?,
-            ordinal: self.barriers_passed - 1,
-            wave_begin: wave.begin,
-            arrival,
-            release: step.end().max(arrival),
-            simd: wave.simd,
-            slot: wave.slot,
-            barrier,
-        })
+    /// Takes a notable instruction. `sums` are by site.
+    #[inline(always)]
+    fn charge(&mut self, executed: &Executed<'_>, sums: &mut [WaitSums], pcs: &[Pc]) {
+        let step = &executed.step;
+        let meaning = executed.meaning;
+        let cycles = step.end() - step.before;
+        if meaning.unit == Some(Unit::Matrix) {
+            self.matrix_cycles += u64::from(meaning.matrix_cycles_of(step));
+            self.has_unknown_matrix_cycles |= !meaning.knows_matrix_cycles();
+        }
+        if !executed.instruction.is_placed() {
+            self.unplaced_cycles += cycles;
+        }
+        if cycles >= LONG_CYCLES {
+            self.note(pcs.get(step.site.index()).copied().unwrap_or_default(), cycles);
+        }
+        if matches!(meaning.role, Role::Wait { .. }) {
+            sums[step.site.index()].charge(step, executed.class, executed.awaited, pcs);
+        }
     }
 }
 
@@ -104,11 +100,10 @@ impl WaveAccount {
 #[derive(Clone, Debug)]
 pub struct Waits {
     code: Code,
-    generation: Generation,
     walker: Walker,
     sums: SiteTable<WaitSums>,
-    barriers: Barriers,
-    workgroups: Workgroups,
+    /// It is taken out where each SIMD may get a `Waits` of its own.
+    pub(crate) compute_unit: Option<ComputeUnit>,
     waves: u64,
     time: TimeSplit,
     unplaced_cycles: i64,
@@ -123,11 +118,9 @@ impl Waits {
         Self {
             // The first stream says which generation it is.
             walker: Walker::new(code.clone(), Generation::Gfx9),
+            compute_unit: Some(ComputeUnit::new(code.clone())),
             code,
-            generation: Generation::Gfx9,
             sums: SiteTable::default(),
-            barriers: Barriers::default(),
-            workgroups: Workgroups::default(),
             waves: 0,
             time: TimeSplit::default(),
             unplaced_cycles: 0,
@@ -139,12 +132,9 @@ impl Waits {
     /// Takes a piece. After the last of a wave that has instructions it returns the wave's account.
     pub(crate) fn take(&mut self, piece: &WavePiece<'_>) -> Option<WaveAccount> {
         let info = piece.info();
-        let mut account = self.unfinished.remove(&info.id).unwrap_or_else(|| {
-            let workgroup = self.workgroups.of(info, &self.code, self.generation);
-            WaveAccount { workgroup, ..WaveAccount::default() }
-        });
+        let mut account = self.unfinished.remove(&info.id).unwrap_or_default();
         let end = self.charge(piece, &mut account);
-        self.barriers.close_some(piece.horizon());
+        self.compute_unit.wave(piece);
         if !piece.is_last() {
             self.unfinished.insert(info.id, account);
             return None;
@@ -165,81 +155,27 @@ impl Waits {
         Some(account)
     }
 
-    /// Charges each wait and barrier of `piece`, and returns the latest end of the wave's instructions.
+    /// Charges each wait of `piece`, and returns the latest end of the wave's instructions.
     #[inline(never)]
     fn charge(&mut self, piece: &WavePiece<'_>, account: &mut WaveAccount) -> i64 {
         let sums = self.sums.for_piece(piece);
-        let charges = Charges { piece, account, sums, barriers: &mut self.barriers };
-        match &mut self.delays {
-            Some(delays) => delays.follow(piece, |delays| charges.follow(&mut self.walker, delays)),
-            None => charges.follow(&mut self.walker, ()),
-        }
-    }
-}
-
-/// Follows one piece for [`Waits`].
-struct Charges<'a> {
-    piece: &'a WavePiece<'a>,
-    account: &'a mut WaveAccount,
-    /// By site.
-    sums: &'a mut [WaitSums],
-    barriers: &'a mut Barriers,
-}
-
-impl Charges<'_> {
-    /// Walks the piece together with an `other` follower, and returns the latest end.
-    #[inline(never)]
-    fn follow(self, walker: &mut Walker, other: impl Follower) -> i64 {
-        let piece = self.piece;
-        let mut both = (self, other);
-        let (time, end) = walker.sift(piece, &mut both);
-        let (own, _) = both;
-        own.account.time += time;
-        end
-    }
-}
-
-impl Follower for Charges<'_> {
-    #[inline(always)]
-    fn ordinary(&mut self, step: &Step, meaning: Meaning) {
-        if meaning.unit == Some(Unit::Matrix) {
-            self.account.matrix_cycles += u64::from(meaning.matrix_cycles_of(step));
-            self.account.has_unknown_matrix_cycles |= !meaning.knows_matrix_cycles();
-        }
-    }
-
-    #[inline(always)]
-    fn notable(&mut self, executed: &Executed<'_>) {
-        let step = &executed.step;
-        let pc = executed.instruction.pc;
-        self.ordinary(step, executed.meaning);
-        if !executed.instruction.is_placed() {
-            self.account.unplaced_cycles += step.end() - step.before;
-        }
-        if step.end() - step.before >= LONG_CYCLES {
-            self.account.note(pc, step.end() - step.before);
-        }
-        match executed.meaning.role {
-            Role::Wait { .. } => {
-                self.sums[step.site.index()].charge(
-                    step,
-                    executed.class,
-                    executed.awaited,
-                    self.piece.pcs(),
-                );
-            }
-            Role::Arrival => self.account.arrival = Some(step.time),
-            Role::Signal => self.account.arrival = Some(step.issue()),
-            Role::Barrier { is_named } => {
-                let barrier = self.barriers.count(pc, step.duration.max(0).into());
-                if !is_named
-                    && let Some(passage) = self.account.pass(self.piece.info(), step, barrier)
-                {
-                    self.barriers.add(passage);
-                }
-            }
-            _ => {}
-        }
+        let pcs = piece.pcs();
+        let sifted = match &mut self.delays {
+            Some(delays) => delays.follow(
+                piece,
+                &mut self.walker,
+                #[inline(always)]
+                |executed| account.charge(executed, sums, pcs),
+            ),
+            None => self.walker.sift(
+                piece,
+                #[inline(always)]
+                |executed| account.charge(executed, sums, pcs),
+            ),
+        };
+        account.time += sifted.time;
+        account.matrix_cycles += sifted.matrix_cycles;
+        sifted.end
     }
 }
 
@@ -249,22 +185,21 @@ impl Sink for Waits {
     }
 
     fn begin(&mut self, stream: &StreamInfo) {
-        self.generation = stream.generation;
+        self.compute_unit.begin(stream);
         self.walker = Walker::new(self.code.clone(), stream.generation);
     }
 
     fn dispatch(&mut self, dispatch: &Dispatch) {
-        self.workgroups.add(dispatch);
+        self.compute_unit.dispatch(dispatch);
     }
 
     fn wave(&mut self, piece: &WavePiece<'_>) {
         self.take(piece);
     }
 
-    fn end(&mut self, _: &StreamSummary) {
+    fn end(&mut self, summary: &StreamSummary) {
         self.compact();
-        self.workgroups.clear();
-        self.delays.iter_mut().for_each(Delays::end_stream);
+        self.compute_unit.end(summary);
     }
 }
 
@@ -273,7 +208,7 @@ impl Analysis for Waits {
 
     fn merge(&mut self, other: Self) {
         self.sums.merge(other.sums);
-        self.barriers.merge(other.barriers);
+        self.compute_unit.merge(other.compute_unit);
         self.waves += other.waves;
         self.time += other.time;
         self.unplaced_cycles = self.unplaced_cycles.saturating_add(other.unplaced_cycles);
@@ -291,18 +226,18 @@ impl Analysis for Waits {
         if waits.values().any(|sums| sums.sources.len() == sums::MAX_SOURCES) {
             shortfalls.insert(Shortfall::WaitSources);
         }
-        if self.barriers.was_hurried {
-            shortfalls.insert(Shortfall::Meetings);
-        }
-        let barriers = self.barriers.finish();
-        WaitReport {
+        let mut report = WaitReport {
             waves: self.waves,
             time: self.time,
             unplaced_cycles: self.unplaced_cycles,
             shortfalls,
             waits,
-            barriers,
+            barriers: BTreeMap::new(),
+        };
+        if let Some(mut shared) = self.compute_unit.finish() {
+            shared.complete_waits(&mut report);
         }
+        report
     }
 
     fn prime(&mut self, piece: &WavePiece<'_>) {
@@ -314,7 +249,7 @@ impl Analysis for Waits {
 
     fn compact(&mut self) {
         self.sums.settle();
-        self.barriers.close_all();
+        self.compute_unit.compact();
         self.walker.compact();
         self.delays.iter_mut().for_each(Delays::compact);
     }

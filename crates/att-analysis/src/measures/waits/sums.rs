@@ -7,7 +7,7 @@ use att_stream::Pc;
 use crate::model::{Outstanding, Step};
 use crate::{Distribution, TimeClass};
 
-/// How many memory instructions one wait tells apart. Further ones count for the last.
+/// How many memory instructions one wait tells apart. Those at higher addresses count for the last of these.
 pub(super) const MAX_SOURCES: usize = 512;
 
 /// A memory instruction that a wait waited for.
@@ -24,6 +24,14 @@ pub struct Source {
     pub latency: Distribution,
     /// For each execution, the cycles from its issue to the start of the wait.
     pub distance: Distribution,
+}
+
+impl Source {
+    fn absorb(&mut self, other: Self) {
+        self.cycles += other.cycles;
+        self.latency.merge(other.latency);
+        self.distance.merge(other.distance);
+    }
 }
 
 /// Totals of one wait instruction.
@@ -47,17 +55,25 @@ impl WaitSums {
         if self.sources.get(guess).is_some_and(|source| source.pc == pc) {
             return guess;
         }
-        self.sources.iter().position(|source| source.pc == pc).unwrap_or_else(|| {
-            if self.sources.len() < MAX_SOURCES {
-                self.sources.push(Source {
-                    pc,
-                    cycles: 0,
-                    latency: Distribution::coarse(),
-                    distance: Distribution::coarse(),
-                });
-            }
-            self.sources.len() - 1
-        })
+        self.sources.iter().position(|source| source.pc == pc).unwrap_or_else(|| self.add_source(pc))
+    }
+
+    /// Which sources stay apart does not depend on the order in which they come, and so not on the threads.
+    #[cold]
+    fn add_source(&mut self, pc: Pc) -> usize {
+        let new = Source { pc, cycles: 0, latency: Distribution::coarse(), distance: Distribution::coarse() };
+        if self.sources.len() < MAX_SOURCES {
+            self.sources.push(new);
+            return self.sources.len() - 1;
+        }
+        let highest = |sources: &[Source]| (0..sources.len()).max_by_key(|&index| sources[index].pc).unwrap_or(0);
+        let index = highest(&self.sources);
+        if pc < self.sources[index].pc {
+            let displaced = std::mem::replace(&mut self.sources[index], new);
+            let last = highest(&self.sources);
+            self.sources[last].absorb(displaced);
+        }
+        index
     }
 
     #[inline(never)]
@@ -95,9 +111,7 @@ impl AddAssign for WaitSums {
         self.lds_cycles += other.lds_cycles;
         for (guess, source) in other.sources.into_iter().enumerate() {
             let index = self.find(source.pc, guess);
-            self.sources[index].cycles += source.cycles;
-            self.sources[index].latency.merge(source.latency);
-            self.sources[index].distance.merge(source.distance);
+            self.sources[index].absorb(source);
         }
     }
 }
