@@ -27,7 +27,7 @@ impl Distribution {
         Self { bits: 4, ..Self::default() }
     }
 
-    #[inline]
+    #[inline(always)]
     pub(crate) fn add(&mut self, cycles: i64) {
         let value = cycles.max(0) as u64;
         let shift = (value | 1).ilog2().saturating_sub(self.bits);
@@ -37,7 +37,7 @@ impl Distribution {
         self.range = [self.range[0].min(value), self.range[1].max(value)];
     }
 
-    #[inline]
+    #[inline(always)]
     fn bucket(&mut self, index: usize) -> &mut u64 {
         if index.wrapping_sub(self.first) >= self.buckets.len() {
             self.reach(index);

@@ -119,7 +119,7 @@ impl SimdPipes {
             let end = instruction.end().max(issue);
             let (own, others) = pipes_of(instruction.category);
             let matrix = (instruction.category == Category::Valu)
-                .then(|| roles.of(&instruction))
+                .then(|| roles.of(instruction.site, Category::Valu, piece.pcs()))
                 .filter(|meaning| meaning.unit == Some(Unit::Matrix));
             if let Some(meaning) = matrix {
                 let least = if has_short_records { meaning.matrix_cycles.into() } else { 0 };

@@ -22,7 +22,7 @@ impl<T> Default for Pending<T> {
     }
 }
 
-impl<T> Pending<T> {
+impl<T: Copy> Pending<T> {
     /// Up to when they should be judged now, if at all. No instruction is to come before `horizon`.
     pub(crate) fn due(&self, horizon: i64, end_of: impl Fn(&T) -> i64) -> Option<i64> {
         if self.items.len() >= MAX_WAITING {
@@ -43,7 +43,7 @@ impl<T> Pending<T> {
                 let mut kept = 0;
                 for index in 0..items.len() {
                     if !judge(&items[index]) {
-                        items.swap(kept, index);
+                        items[kept] = items[index];
                         kept += 1;
                     }
                 }

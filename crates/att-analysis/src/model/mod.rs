@@ -21,7 +21,7 @@ pub use iterations::{Iterations, LoopShape};
 pub use retimer::Retimer;
 pub(crate) use roles::{Meaning, Role, Roles};
 pub use step::Step;
-pub(crate) use walker::Sifted;
+pub(crate) use walker::{BATCH, Follower, Sifted};
 pub use walker::{Executed, Walker};
 
 /// A dispatch's place in its stream: from 1, or 0 for the waves from before the first.

@@ -1,7 +1,7 @@
 //! What each instruction of the code means for the time of a wave. It is worked out once for each site.
 
 use att_stream::isa::{Access, Counter, Direction, Effects, Unit};
-use att_stream::{Category, Code, Generation, Instruction, Pc, WavePiece};
+use att_stream::{Category, Code, Generation, Pc, Site, WavePiece};
 
 use super::effects::{effects, is_timed_by_record, mnemonic};
 use super::step::Step;
@@ -67,14 +67,16 @@ pub(crate) struct Meaning {
     pub(crate) matrix_cycles: u16,
     /// Whether each record says that better.
     is_timed_by_record: bool,
-    /// Whether it has no role, and the fields above say all that there is to say of each execution.
+    /// Whether the fields above hold for each execution, and it has no part in a barrier or in the end of its wave.
+    pub(crate) is_usual: bool,
+    /// Whether, besides, it has no role at all.
     pub(crate) is_ordinary: bool,
 }
 
 impl Meaning {
     const fn new(role: Role, unit: Option<Unit>) -> Self {
         let is_ordinary = matches!(role, Role::Plain);
-        Self { role, unit, matrix_cycles: 0, is_timed_by_record: false, is_ordinary }
+        Self { role, unit, matrix_cycles: 0, is_timed_by_record: false, is_usual: is_ordinary, is_ordinary }
     }
 
     #[inline(always)]
@@ -95,6 +97,8 @@ pub(crate) struct Roles {
     generation: Generation,
     pub(crate) by_site: Vec<Meaning>,
     pub(super) limits: Vec<Limits>,
+    /// What the latest unusual record means. Lending every meaning spares the hot loops a copy.
+    unusual: Meaning,
 }
 
 pub(super) fn index(counter: Counter) -> usize {
@@ -116,7 +120,7 @@ fn unit_of(category: Category) -> Option<Unit> {
 
 impl Roles {
     pub(crate) fn new(code: Code, generation: Generation) -> Self {
-        Self { code, generation, by_site: Vec::new(), limits: Vec::new() }
+        Self { code, generation, by_site: Vec::new(), limits: Vec::new(), unusual: Meaning::default() }
     }
 
     /// Makes room for the sites of `piece`.
@@ -132,25 +136,24 @@ impl Roles {
 
     /// What this record means. That is mostly what its site does.
     #[inline(always)]
-    pub(crate) fn of(&mut self, instruction: &Instruction) -> Meaning {
-        let category = instruction.category;
+    pub(crate) fn of(&mut self, site: Site, category: Category, pcs: &[Pc]) -> &Meaning {
+        if self.by_site[site.index()].is_usual && category != Category::Context {
+            return &self.by_site[site.index()];
+        }
+        self.unusual = self.of_unusual(site, category, pcs.get(site.index()).copied().unwrap_or_default());
+        &self.unusual
+    }
+
+    #[inline(never)]
+    fn of_unusual(&mut self, site: Site, category: Category, pc: Pc) -> Meaning {
         // Such a record can have the site of the instruction that was interrupted.
         if category == Category::Context {
             return Meaning::new(Role::Away, None);
         }
-        let known = self.by_site[instruction.site.index()];
-        match known.role {
-            Role::Unseen | Role::Unplaced | Role::Barrier { .. } => self.of_unusual(instruction),
-            _ => known,
-        }
-    }
-
-    #[inline(never)]
-    fn of_unusual(&mut self, instruction: &Instruction) -> Meaning {
-        let category = instruction.category;
-        let site = instruction.site.index();
+        let is_placed = site != Site::UNPLACED;
+        let site = site.index();
         if matches!(self.by_site[site].role, Role::Unseen) {
-            self.by_site[site] = self.learn(instruction);
+            self.by_site[site] = if is_placed { self.learn(category, pc) } else { Meaning::new(Role::Unplaced, None) };
         }
         let known = self.by_site[site];
         match known.role {
@@ -168,34 +171,32 @@ impl Roles {
     }
 
     #[cold]
-    fn learn(&mut self, instruction: &Instruction) -> Meaning {
-        let by_category = unit_of(instruction.category);
-        if !instruction.is_placed() {
-            return Meaning::new(Role::Unplaced, None);
-        }
-        if matches!(instruction.category, Category::Salu | Category::Jump | Category::Next) {
+    fn learn(&mut self, category: Category, pc: Pc) -> Meaning {
+        let by_category = unit_of(category);
+        if matches!(category, Category::Salu | Category::Jump | Category::Next) {
             return Meaning::new(Role::Plain, by_category);
         }
-        let found = effects(&self.code, instruction.pc, self.generation);
+        let found = effects(&self.code, pc, self.generation);
         let unit = match found.unit {
             Some(Unit::Matrix | Unit::VectorMemory | Unit::Sequencer) => found.unit,
             _ if !found.waits.is_empty() => Some(Unit::Sequencer),
             _ => by_category,
         };
         let role = if !found.raises.is_empty() {
-            Role::Raise(self.raise_of(instruction.pc, &found))
+            Role::Raise(self.raise_of(pc, &found))
         } else if !found.waits.is_empty() {
             self.wait_of(&found)
         } else if found.unit == Some(Unit::Sequencer) {
-            sequencer_role(&self.code, instruction.pc)
+            sequencer_role(&self.code, pc)
         } else {
             Role::Plain
         };
         let matrix_cycles = found.matrix_cycles.unwrap_or(0) as u16;
         let is_timed_by_record = is_timed_by_record(&found, self.generation);
         let has_fixed_cycles = unit != Some(Unit::Matrix) || matrix_cycles > 0 && !is_timed_by_record;
-        let is_ordinary = matches!(role, Role::Plain) && has_fixed_cycles;
-        Meaning { role, unit, matrix_cycles, is_timed_by_record, is_ordinary }
+        let is_usual = has_fixed_cycles && matches!(role, Role::Plain | Role::Raise(_) | Role::Wait { .. } | Role::Pause);
+        let is_ordinary = is_usual && matches!(role, Role::Plain);
+        Meaning { role, unit, matrix_cycles, is_timed_by_record, is_usual, is_ordinary }
     }
 
     fn raise_of(&self, pc: Pc, found: &Effects) -> Raise {

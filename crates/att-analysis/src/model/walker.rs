@@ -1,12 +1,12 @@
 //! The walk through a wave.
 
 use std::collections::HashMap;
-use std::hint::select_unpredictable;
 use std::ops::Range;
 
 use att_records::raw::PieceParts;
 use att_stream::isa::Unit;
-use att_stream::{Category, Code, Generation, Instruction, WavePiece};
+use att_stream::tokens::bulk::Cpu;
+use att_stream::{Category, Code, Generation, Instruction, Pc, WavePiece};
 
 use super::counters::{Outstanding, WaitCounters};
 use super::roles::{Meaning, Role, Roles};
@@ -42,49 +42,112 @@ impl Executed<'_> {
     }
 }
 
-/// What a [sifted](Walker::sift) piece adds up to.
+/// Takes the instructions of a [sifted](Walker::sift) piece, a [batch](BATCH) at a time.
+///
+/// An instruction is *usual* if it [mostly is](Meaning::is_usual), and no long gap comes before it. It is *notable* if
+/// it is unusual, has a role, or takes long. So it can be both.
+pub(crate) trait Follower {
+    /// Whether no instruction of the next batch is to count as usual.
+    fn wants_each(&self) -> bool {
+        false
+    }
+
+    /// Takes the usual instructions of a batch.
+    fn usual(&mut self, _: &Step, _: &Meaning) {}
+
+    /// Then takes its notable ones, apart from short accesses to LDS.
+    fn notable(&mut self, executed: &Executed<'_>, was_usual: bool);
+
+    fn end_batch(&mut self) {}
+}
+
+impl<A: Follower, B: Follower> Follower for (A, B) {
+    #[inline(always)]
+    fn wants_each(&self) -> bool {
+        self.0.wants_each() || self.1.wants_each()
+    }
+
+    #[inline(always)]
+    fn usual(&mut self, step: &Step, meaning: &Meaning) {
+        self.0.usual(step, meaning);
+        self.1.usual(step, meaning);
+    }
+
+    #[inline(always)]
+    fn notable(&mut self, executed: &Executed<'_>, was_usual: bool) {
+        self.0.notable(executed, was_usual);
+        self.1.notable(executed, was_usual);
+    }
+
+    #[inline(always)]
+    fn end_batch(&mut self) {
+        self.0.end_batch();
+        self.1.end_batch();
+    }
+}
+
+/// What a sifted piece adds up to.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(crate) struct Sifted {
     pub(crate) time: TimeSplit,
-    /// The cycles for which the instructions that were not notable hold the matrix unit.
+    /// The cycles for which the usual instructions hold the matrix unit.
     pub(crate) matrix_cycles: u64,
-    /// The latest end of the wave's instructions before the piece, and after it.
-    pub(crate) before: i64,
+    /// The latest end of the wave's instructions.
     pub(crate) end: i64,
 }
 
 /// So many instructions are sifted before the notable ones among them are looked at.
-const BATCH: usize = 128;
+pub(crate) const BATCH: usize = 128;
 
-/// The index of each notable instruction of a batch, and the latest end before it.
-type Notables = [(usize, i64); BATCH];
+/// While a follower wants each instruction, it is asked again after so many.
+const CAREFUL_BATCH: usize = 8;
 
-/// Adds up the instructions at `indices` that are not notable, and lists the others. Returns how many those are.
+#[derive(Clone, Copy, Debug, Default)]
+struct Notable {
+    /// The latest end before it.
+    before: i64,
+    /// Its place in the batch.
+    offset: u32,
+    is_unusual: bool,
+}
+
+/// Gives `follower` the usual instructions at `indices`, and adds them up as if none had a role. Lists the notable
+/// ones, and returns how many they are.
 ///
-/// This loop has no call in it and no branch on an instruction, so it is small and all its state stays in registers.
-#[inline(never)]
+/// What is done for those is kept out of this loop, so that it is small and its branches are predicted.
+#[inline(always)]
 fn sift_batch(
     parts: PieceParts<'_>,
     indices: Range<usize>,
     meanings: &[Meaning],
+    follower: &mut impl Follower,
     sums: &mut Sifted,
-    notables: &mut Notables,
+    notables: &mut [Notable; BATCH],
 ) -> usize {
     let Sifted { mut end, mut matrix_cycles, .. } = *sums;
     let mut idle = 0;
     let mut stalled = 0;
     let mut count = 0;
-    for (index, instruction) in (indices.start..).zip(parts.instructions(indices)) {
+    let longest_usual_gap = if follower.wants_each() { -1 } else { Walker::NOTABLE_CYCLES - 1 };
+    for (offset, instruction) in (0..).zip(parts.instructions(indices)) {
         let step = Step::of(&instruction, end);
+        let gap = step.start() - step.before;
         end = step.end();
-        idle += step.start() - step.before;
+        idle += gap;
+        stalled += step.own_stall();
         let meaning = &meanings[step.site.index()];
-        let is_short = end - step.before < Walker::NOTABLE_CYCLES;
-        let is_ordinary = meaning.is_ordinary & is_short & (step.category != Category::Context);
-        stalled += select_unpredictable(is_ordinary, step.own_stall(), 0);
-        matrix_cycles += select_unpredictable(is_ordinary, u64::from(meaning.matrix_cycles), 0);
-        notables[count % BATCH] = (index, step.before);
-        count += usize::from(!is_ordinary);
+        let mut notable = Notable { before: step.before, offset, is_unusual: false };
+        if meaning.is_usual && gap <= longest_usual_gap && step.category != Category::Context {
+            matrix_cycles += u64::from(meaning.matrix_cycles);
+            follower.usual(&step, meaning);
+            notables[count % BATCH] = notable;
+            count += usize::from(!meaning.is_ordinary | (end - step.before >= Walker::NOTABLE_CYCLES));
+        } else {
+            std::hint::cold_path();
+            notable.is_unusual = true;
+            notables[count % BATCH] = notable;
+            count += 1;
+        }
     }
     sums.time[TimeClass::Idle] += idle;
     sums.time[TimeClass::Stalled] += stalled;
@@ -106,7 +169,7 @@ struct Course {
 /// Walks the waves of one stream, piece by piece.
 #[derive(Clone, Debug)]
 pub struct Walker {
-    pub(crate) roles: Roles,
+    roles: Roles,
     courses: HashMap<u64, Box<Course>>,
     /// Those of waves that have ended, whose memory serves the next.
     spare: Vec<Course>,
@@ -133,7 +196,7 @@ impl Walker {
         {
             let step = Step::of(&instruction, end);
             end = step.end();
-            take(&self.execute(&mut course.counters, instruction, position, step));
+            take(&self.execute(&mut course.counters, instruction, position, step, piece.pcs()));
         }
         course.end = end;
         self.suspend(piece, course);
@@ -152,31 +215,49 @@ impl Walker {
         }
     }
 
-    /// A faster [`walk`](Self::walk), which gives `take` only the *notable* instructions.
+    /// A faster [`walk`](Self::walk).
     ///
     /// Most instructions are short and have no role. They only add to the idle, stalled and issuing cycles, and
     /// nothing else is worked out for them.
     #[inline(always)]
-    pub(crate) fn sift(&mut self, piece: &WavePiece<'_>, mut take: impl FnMut(&Executed<'_>)) -> Sifted {
+    pub(crate) fn sift(&mut self, piece: &WavePiece<'_>, follower: &mut impl Follower) -> Sifted {
         let mut course = self.resume(piece);
         let parts = PieceParts::of(piece);
         let first_position = course.primed + piece.first_index();
-        let mut sums = Sifted { before: course.end, end: course.end, ..Sifted::default() };
-        let mut notables = [(0, 0); BATCH];
+        let mut sums = Sifted { end: course.end, ..Sifted::default() };
+        let mut notables = [Notable::default(); BATCH];
+        let cpu = Cpu::detect();
         let length = piece.instructions().len();
-        for first in (0..length).step_by(BATCH) {
-            let batch = first..length.min(first + BATCH);
-            let count = sift_batch(parts, batch, &self.roles.by_site, &mut sums, &mut notables);
-            for &(index, before) in &notables[..count] {
-                let instruction = parts.instruction(index);
-                let step = Step::of(&instruction, before);
+        let mut first = 0;
+        while first < length {
+            let batch = first..length.min(first + if follower.wants_each() { CAREFUL_BATCH } else { BATCH });
+            let meanings = &self.roles.by_site[..];
+            let count = cpu.run(
+                #[inline(always)]
+                || sift_batch(parts, batch.clone(), meanings, follower, &mut sums, &mut notables),
+            );
+            for &Notable { before, offset, is_unusual } in &notables[..count] {
+                let index = first + offset as usize;
                 let position = first_position + index as u64;
-                let executed = self.execute(&mut course.counters, instruction, position, step);
+                let step = Step::of(&parts.instruction(index), before);
+                // Most notable instructions are such.
+                if let Role::Raise(raise) = self.roles.by_site[step.site.index()].role
+                    && raise.is_lds && !raise.is_load
+                    && !is_unusual
+                    && step.end() - before < Self::NOTABLE_CYCLES
+                {
+                    course.counters.raise(raise, step.site, step.issue(), position);
+                    continue;
+                }
+                let executed = self.execute(&mut course.counters, parts.instruction(index), position, step, parts.pcs);
+                sums.time[TimeClass::Stalled] -= step.own_stall();
                 sums.time[executed.class] += executed.held_until - step.start();
-                take(&executed);
+                follower.notable(&executed, !is_unusual);
             }
+            follower.end_batch();
+            first = batch.end;
         }
-        sums.time[TimeClass::Issuing] = sums.end - sums.before - sums.time.total();
+        sums.time[TimeClass::Issuing] = sums.end - course.end - sums.time.total();
         course.end = sums.end;
         self.suspend(piece, course);
         sums
@@ -195,8 +276,9 @@ impl Walker {
         instruction: Instruction,
         position: u64,
         step: Step,
+        pcs: &[Pc],
     ) -> Executed<'a> {
-        let meaning = self.roles.of(&instruction);
+        let meaning = *self.roles.of(step.site, step.category, pcs);
         let mut class = TimeClass::Stalled;
         let mut held_until = step.start() + step.own_stall();
         let mut awaited: &[Outstanding] = &[];
@@ -266,6 +348,14 @@ mod tests {
 
     use super::*;
 
+    struct Awaited(Vec<(u64, Outstanding)>);
+
+    impl Follower for Awaited {
+        fn notable(&mut self, one: &Executed<'_>, _: bool) {
+            self.0.extend(one.awaited.iter().map(|&access| (one.position, access)));
+        }
+    }
+
     /// Holds the sieve against the plain walk, piece by piece.
     struct Both {
         plain: Walker,
@@ -283,12 +373,10 @@ mod tests {
                 time[TimeClass::Issuing] += one.step.end() - one.held_until;
                 awaited.extend(one.awaited.iter().map(|&access| (one.position, access)));
             });
-            let mut sifted = Vec::new();
-            let sums = self.fast.sift(piece, |one| {
-                sifted.extend(one.awaited.iter().map(|&access| (one.position, access)));
-            });
+            let mut sifted = Awaited(Vec::new());
+            let sums = self.fast.sift(piece, &mut sifted);
             assert_eq!((sums.time, sums.end), (time, end));
-            assert_eq!(sifted, awaited);
+            assert_eq!(sifted.0, awaited);
             self.waits += awaited.len();
         }
 

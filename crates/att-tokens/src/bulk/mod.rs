@@ -29,7 +29,7 @@ pub const CACHE_LINE_BYTES: usize = 64;
 /// What the processor that decodes can do, and so which code runs on it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Cpu {
-    /// Set only if the processor has AVX2, BMI1, BMI2 and POPCNT.
+    /// Set only if the processor has AVX2, BMI1, BMI2, LZCNT and POPCNT.
     avx2: bool,
 }
 
@@ -42,6 +42,7 @@ impl Cpu {
         let avx2 = std::is_x86_feature_detected!("avx2")
             && std::is_x86_feature_detected!("bmi1")
             && std::is_x86_feature_detected!("bmi2")
+            && std::is_x86_feature_detected!("lzcnt")
             && std::is_x86_feature_detected!("popcnt");
         #[cfg(not(target_arch = "x86_64"))]
         let avx2 = false;

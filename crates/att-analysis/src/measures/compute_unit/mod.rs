@@ -25,6 +25,9 @@ pub use barriers::BarrierSums;
 use barriers::{Barriers, Passage};
 use workgroups::{Workgroup, Workgroups};
 
+/// No instruction outlasts so many later ones of its wave.
+const MAX_OVERLAPPING: usize = 32;
+
 /// A wave that has more pieces to come.
 #[derive(Clone, Debug)]
 struct Member {
@@ -125,26 +128,23 @@ impl ComputeUnit {
         }
     }
 
-    /// Takes the instructions at `indices` up to the first that may concern a barrier, and returns its index.
+    /// Takes the instructions at `indices` up to the first unusual one, and returns its index.
     #[inline(always)]
-    fn take_usual(&mut self, parts: PieceParts<'_>, indices: Range<usize>, member: &mut Member) -> usize {
-        let last = indices.end;
-        let mut end = member.end;
-        let mut instructions = parts.instructions(indices);
-        let left = loop {
-            let Some(instruction) = instructions.next() else { break 0 };
-            let meaning = &self.roles.by_site[instruction.site.index()];
-            if !meaning.is_ordinary || matches!(meaning.unit, Some(Unit::Lds | Unit::VectorMemory)) {
-                let is_known = matches!(meaning.role, Role::Plain | Role::Raise(_) | Role::Wait { .. } | Role::Pause);
-                if !is_known || instruction.category == Category::Context {
-                    break instructions.len() + 1;
-                }
-                self.use_unit(&instruction, meaning.unit);
+    fn take_usual(&mut self, parts: PieceParts<'_>, indices: Range<usize>) -> usize {
+        for (index, &site) in (indices.start..).zip(&parts.sites[indices.clone()]) {
+            let Meaning { is_usual, unit, .. } = self.roles.by_site[site as usize];
+            if !is_usual {
+                return index;
             }
-            end = Step::of(&instruction, end).end();
-        };
-        member.end = end;
-        last - left
+            if matches!(unit, Some(Unit::Lds | Unit::VectorMemory)) {
+                let instruction = parts.instruction(index);
+                if instruction.category == Category::Context {
+                    return index;
+                }
+                self.use_unit(&instruction, unit);
+            }
+        }
+        indices.end
     }
 
     #[inline(always)]
@@ -157,8 +157,7 @@ impl ComputeUnit {
     }
 
     fn take_any(&mut self, instruction: &Instruction, meaning: Meaning, wave: &WaveInfo, member: &mut Member) {
-        let step = Step::of(instruction, member.end);
-        member.end = step.end();
+        let step = Step::of(instruction, instruction.time);
         self.use_unit(instruction, meaning.unit);
         match meaning.role {
             Role::Arrival => member.arrival = Some(step.time),
@@ -212,16 +211,18 @@ impl Sink for ComputeUnit {
         loop {
             index = cpu.run(
                 #[inline(always)]
-                || self.take_usual(parts, index..length, &mut member),
+                || self.take_usual(parts, index..length),
             );
             if index == length {
                 break;
             }
             let instruction = parts.instruction(index);
-            let meaning = self.roles.of(&instruction);
+            let meaning = *self.roles.of(instruction.site, instruction.category, parts.pcs);
             self.take_any(&instruction, meaning, wave, &mut member);
             index += 1;
         }
+        let last_ones = piece.instructions().rev().take(MAX_OVERLAPPING);
+        member.end = last_ones.fold(member.end, |end, instruction| Step::of(&instruction, end).end());
         self.barriers.close_some(piece.horizon());
         self.memory.forget_before(piece.horizon());
         self.lds.forget_before(piece.horizon());

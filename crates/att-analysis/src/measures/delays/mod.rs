@@ -13,10 +13,10 @@ use att_stream::{Pc, WavePiece};
 
 use crate::measures::resources::SIMDS_PER_CU;
 use crate::measures::site_table::SiteTable;
-use crate::model::{Executed, Role, Sifted, Walker};
+use crate::model::{Executed, Follower, Role, Sifted, Walker};
 use loads::Loads;
 pub use loads::{LoadWait, WaitStalls};
-use piece::PieceDelays;
+use piece::{PieceDelays, UnitCycles};
 use simd::{Delay, DelayKind, SimdDelays};
 
 /// A shorter gap between two instructions is no delay. Arbitration and taken branches leave such gaps.
@@ -83,6 +83,20 @@ pub struct ByUnit {
     pub scalar_memory: i64,
     pub vector_memory: i64,
     pub lds: i64,
+}
+
+impl ByUnit {
+    fn of(unit: Unit, cycles: i64) -> Self {
+        let own = |other| if other == unit { cycles } else { 0 };
+        Self {
+            matrix: own(Unit::Matrix),
+            vector: own(Unit::Vector),
+            scalar: own(Unit::Scalar),
+            scalar_memory: own(Unit::ScalarMemory),
+            vector_memory: own(Unit::VectorMemory),
+            lds: own(Unit::Lds),
+        }
+    }
 }
 
 impl AddAssign for ByUnit {
@@ -155,6 +169,8 @@ impl WaveDelays {
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Delays {
     sites: SiteTable<SiteDelays>,
+    /// By site.
+    unit_cycles: Vec<UnitCycles>,
     /// These two are by SIMD.
     waves: [HashMap<u64, WaveDelays>; SIMDS],
     simds: [SimdDelays; SIMDS],
@@ -166,13 +182,13 @@ fn simd_of(piece: &WavePiece<'_>) -> usize {
 }
 
 impl Delays {
-    /// Has `walker` [sift](Walker::sift) `piece` for `take`, and follows it.
+    /// Has `walker` [sift](Walker::sift) `piece` for an `other` follower, and follows it too.
     #[inline(always)]
     pub(crate) fn follow(
         &mut self,
         piece: &WavePiece<'_>,
         walker: &mut Walker,
-        mut take: impl FnMut(&Executed<'_>),
+        other: impl Follower,
     ) -> Sifted {
         let info = piece.info();
         let waves = &mut self.waves[simd_of(piece)];
@@ -180,16 +196,10 @@ impl Delays {
         let joined = || WaveDelays { has_begun: piece.first_index() > 0, ..WaveDelays::default() };
         let mut wave = waves.remove(&info.id).unwrap_or_else(joined);
         let sites = self.sites.for_piece(piece);
-        let sifted = walker.sift(
-            piece,
-            #[inline(always)]
-            |executed| {
-                take(executed);
-                wave.follow_loads(executed, sites);
-            },
-        );
-        wave.end = sifted.before;
-        PieceDelays::new(info.id, &mut wave, simd, &mut self.report).take(piece, &mut walker.roles);
+        self.unit_cycles.resize(sites.len().max(1), UnitCycles::default());
+        let own = PieceDelays::new(info.id, &mut wave, sites, &mut self.unit_cycles, simd, &mut self.report);
+        let sifted = walker.sift(piece, &mut (other, own));
+        wave.end = sifted.end;
         if !piece.is_last() {
             waves.insert(info.id, wave);
         } else if let Some(start) = wave.ending {
@@ -248,6 +258,9 @@ impl Delays {
             simd.judge(i64::MAX, self.sites.current(), &mut self.report);
             self.report.arithmetic_cycles =
                 self.report.arithmetic_cycles.saturating_add(simd.arithmetic.total());
+        }
+        for cycles in std::mem::take(&mut self.unit_cycles) {
+            cycles.add_to(&mut self.report);
         }
         self.sites.settle();
     }

@@ -4,7 +4,9 @@ mod graph;
 mod loops;
 
 use std::collections::HashMap;
+use std::ops::Range;
 
+use att_records::raw::PieceParts;
 use att_stream::{
     Category, Code, Generation, Instruction, Pc, Sink, StreamInfo, StreamSummary, Wants, WaveInfo,
     WavePiece,
@@ -47,6 +49,8 @@ struct Hot {
     cycles_before: i64,
     /// The site from which it was first reached. Such arrivals need no further account.
     usual: u32,
+    /// The same, unless it is a call, a return or timed by its records.
+    plain_from: u32,
     matrix_cycles: u16,
     transfer: Transfer,
     is_timed_by_record: bool,
@@ -111,44 +115,45 @@ impl WavePlace {
     }
 }
 
-/// Does what [`Flow::step`] does, for as long as instructions are reached in their usual way and do
-/// not jump. Returns the first other one.
+/// Does what [`Flow::step`] does for the instructions at `indices`, for as long as they are reached in their usual
+/// way and do not jump. Returns the index of the first other one.
 ///
 /// That is nearly all of them. A loop of their own makes no call, so its state stays in registers.
 #[inline(never)]
-fn fall_through(
-    hot: &mut [Hot],
-    walker: &mut WavePlace,
-    instructions: &mut (impl Iterator<Item = Instruction> + Clone),
-) -> Option<Instruction> {
+fn fall_through(hot: &mut [Hot], walker: &mut WavePlace, parts: PieceParts<'_>, indices: Range<usize>) -> usize {
     let WavePlace { stamp, begin, mut matrix_cycles, .. } = *walker;
-    let visits = &mut walker.visits[..];
-    let mut from = walker.site;
+    let timed_sites = walker.visits.len().min(hot.len());
+    let visits = &mut walker.visits[..timed_sites];
+    let hot = &mut hot[..timed_sites];
+    let mut from = walker.site as usize;
     let mut since = walker.time;
-    let mut rest = instructions.clone();
-    while let Some(Instruction { site, time, category, .. }) = rest.clone().next()
-        && let Some((own, visit)) = hot.get_mut(site.index()).zip(visits.get_mut(site.index()))
-        && own.usual == from
-        && own.transfer == Transfer::None
-        && !own.is_timed_by_record
-        && !matches!(category, Category::Jump | Category::Context)
-    {
+    let last = indices.end;
+    let mut records = parts.timings[indices.clone()].iter().zip(&parts.sites[indices]);
+    if from >= timed_sites {
+        return last - records.len();
+    }
+    let left = loop {
+        let Some((timing, &site)) = records.next() else { break 0 };
+        let site = site as usize;
+        let time = timing.time;
+        let is_step = !timing.is(Category::Jump) && !timing.is(Category::Context);
+        let Some(own) = hot.get_mut(site).filter(|own| own.plain_from as usize == from && is_step) else {
+            break records.len() + 1;
+        };
         own.executions += 1;
-        if std::mem::replace(visit, Visit { stamp, matrix_cycles, time }).stamp != stamp {
+        if std::mem::replace(&mut visits[site], Visit { stamp, matrix_cycles, time }).stamp != stamp {
             own.cycles_before += time - begin;
-            walker.visited.push(site.index() as u32);
+            walker.visited.push(site as u32);
         }
         matrix_cycles = matrix_cycles.wrapping_add(own.matrix_cycles.into());
-        hot[from as usize].cycles += time - since;
-        from = site.index() as u32;
+        hot[from].cycles += time - since;
+        from = site;
         since = time;
-        rest.next();
-    }
-    walker.site = from;
+    };
+    walker.site = from as u32;
     walker.time = since;
     walker.matrix_cycles = matrix_cycles;
-    *instructions = rest;
-    instructions.next()
+    last - left
 }
 
 /// Follows every wave, and gives the [`FlowGraph`] of what was executed.
@@ -181,15 +186,17 @@ impl Flow {
     }
 
     fn walk(&mut self, piece: &WavePiece<'_>, walker: &mut WavePlace) {
-        let mut instructions = piece.instructions();
-        loop {
-            let next = if walker.has_jumped || walker.is_lost {
-                instructions.next()
-            } else {
-                fall_through(&mut self.hot, walker, &mut instructions)
-            };
-            let Some(instruction) = next else { return };
-            self.step(&instruction, walker);
+        let parts = PieceParts::of(piece);
+        let length = piece.instructions().len();
+        let mut index = 0;
+        while index < length {
+            if !walker.has_jumped && !walker.is_lost {
+                index = fall_through(&mut self.hot, walker, parts, index..length);
+            }
+            if index < length {
+                self.step(&parts.instruction(index), walker);
+                index += 1;
+            }
         }
     }
 
@@ -282,6 +289,9 @@ impl Flow {
             hot.matrix_cycles = found.matrix_cycles.unwrap_or(0) as u16;
             hot.is_timed_by_record = is_timed_by_record(&found, self.generation);
         }
+        if hot.transfer == Transfer::None && !hot.is_timed_by_record {
+            hot.plain_from = from;
+        }
     }
 
     /// A call is followed by its return address, so that a function with two callers makes no cycle.
@@ -339,7 +349,7 @@ impl Sink for Flow {
 
     fn wave(&mut self, piece: &WavePiece<'_>) {
         self.pcs.extend_from_slice(piece.pcs().get(self.pcs.len()..).unwrap_or_default());
-        self.hot.resize(self.pcs.len(), Hot { usual: UNSEEN, ..Hot::default() });
+        self.hot.resize(self.pcs.len(), Hot { usual: UNSEEN, plain_from: UNSEEN, ..Hot::default() });
         self.cold.resize_with(self.pcs.len(), Cold::default);
         let wave = piece.info();
         let known = self.walkers.remove(&wave.id);

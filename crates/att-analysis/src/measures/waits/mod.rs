@@ -6,6 +6,7 @@ use std::cmp::Reverse;
 use std::collections::{BTreeMap, HashMap};
 
 use att_stream::isa::Unit;
+use att_stream::tokens::bulk::Cpu;
 use att_stream::{
     Code, Dispatch, Generation, Pc, Sink, StreamInfo, StreamSummary, Wants, WavePiece,
 };
@@ -14,7 +15,7 @@ pub use super::compute_unit::BarrierSums;
 use super::compute_unit::ComputeUnit;
 use super::delays::Delays;
 use super::site_table::SiteTable;
-use crate::model::{Executed, Role, Walker};
+use crate::model::{Executed, Follower, Role, Step, Walker};
 use crate::{Analysis, Shortfall, Shortfalls, TimeClass, TimeSplit};
 pub use sums::{Source, WaitSums};
 
@@ -73,25 +74,42 @@ impl WaveAccount {
             *cheapest = (pc, cycles);
         }
     }
+}
 
-    /// Takes a notable instruction. `sums` are by site.
+/// Follows one piece for [`Waits`].
+struct Charges<'a> {
+    account: &'a mut WaveAccount,
+    /// These two are by site.
+    sums: &'a mut [WaitSums],
+    pcs: &'a [Pc],
+    cpu: Cpu,
+}
+
+impl Follower for Charges<'_> {
     #[inline(always)]
-    fn charge(&mut self, executed: &Executed<'_>, sums: &mut [WaitSums], pcs: &[Pc]) {
+    fn notable(&mut self, executed: &Executed<'_>, was_usual: bool) {
         let step = &executed.step;
         let meaning = executed.meaning;
         let cycles = step.end() - step.before;
-        if meaning.unit == Some(Unit::Matrix) {
-            self.matrix_cycles += u64::from(meaning.matrix_cycles_of(step));
-            self.has_unknown_matrix_cycles |= !meaning.knows_matrix_cycles();
+        if !was_usual && meaning.unit == Some(Unit::Matrix) {
+            self.account.matrix_cycles += u64::from(meaning.matrix_cycles_of(step));
+            self.account.has_unknown_matrix_cycles |= !meaning.knows_matrix_cycles();
         }
         if !executed.instruction.is_placed() {
-            self.unplaced_cycles += cycles;
+            self.account.unplaced_cycles += cycles;
         }
         if cycles >= LONG_CYCLES {
-            self.note(pcs.get(step.site.index()).copied().unwrap_or_default(), cycles);
+            self.account.note(self.pcs.get(step.site.index()).copied().unwrap_or_default(), cycles);
         }
         if matches!(meaning.role, Role::Wait { .. }) {
-            sums[step.site.index()].charge(step, executed.class, executed.awaited, pcs);
+            let sums = &mut self.sums[step.site.index()];
+            let Executed { class, awaited, .. } = *executed;
+            let Step { time, stall, .. } = *step;
+            let pcs = self.pcs;
+            self.cpu.run(
+                #[inline(always)]
+                move || sums.charge(time, stall, class, awaited, pcs),
+            );
         }
     }
 }
@@ -159,19 +177,10 @@ impl Waits {
     #[inline(never)]
     fn charge(&mut self, piece: &WavePiece<'_>, account: &mut WaveAccount) -> i64 {
         let sums = self.sums.for_piece(piece);
-        let pcs = piece.pcs();
+        let mut charges = Charges { account, sums, pcs: piece.pcs(), cpu: Cpu::detect() };
         let sifted = match &mut self.delays {
-            Some(delays) => delays.follow(
-                piece,
-                &mut self.walker,
-                #[inline(always)]
-                |executed| account.charge(executed, sums, pcs),
-            ),
-            None => self.walker.sift(
-                piece,
-                #[inline(always)]
-                |executed| account.charge(executed, sums, pcs),
-            ),
+            Some(delays) => delays.follow(piece, &mut self.walker, charges),
+            None => self.walker.sift(piece, &mut charges),
         };
         account.time += sifted.time;
         account.matrix_cycles += sifted.matrix_cycles;

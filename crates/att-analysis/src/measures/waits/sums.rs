@@ -4,7 +4,7 @@ use std::ops::AddAssign;
 
 use att_stream::Pc;
 
-use crate::model::{Outstanding, Step};
+use crate::model::Outstanding;
 use crate::{Distribution, TimeClass};
 
 /// How many memory instructions one wait tells apart. Those at higher addresses count for the last of these.
@@ -50,7 +50,7 @@ pub struct WaitSums {
 
 impl WaitSums {
     /// Loops repeat their order, so the search begins at `guess`.
-    #[inline]
+    #[inline(always)]
     fn find(&mut self, pc: Pc, guess: usize) -> usize {
         if self.sources.get(guess).is_some_and(|source| source.pc == pc) {
             return guess;
@@ -76,28 +76,30 @@ impl WaitSums {
         index
     }
 
-    #[inline(never)]
+    /// Takes an execution that waited from `start` on.
+    #[inline(always)]
     pub(super) fn charge(
         &mut self,
-        wait: &Step,
+        start: i64,
+        stall_cycles: u32,
         class: TimeClass,
         awaited: &[Outstanding],
         pcs: &[Pc],
     ) {
-        let stall = i64::from(wait.stall);
+        let stall = i64::from(stall_cycles);
         self.executions += 1;
         self.cycles += stall;
         if class == TimeClass::Lds {
             self.lds_cycles += stall;
         }
-        let Some(each) = wait.stall.checked_div(awaited.len() as u32) else { return };
+        let Some(each) = stall_cycles.checked_div(awaited.len() as u32) else { return };
         let mut next = 0;
         for access in awaited {
             next = self.find(pcs[access.site.index()], next) + 1;
             let source = &mut self.sources[next - 1];
             source.cycles += i64::from(each);
-            source.latency.add(wait.issue() - access.issued);
-            source.distance.add(wait.time - access.issued);
+            source.latency.add(start + stall - access.issued);
+            source.distance.add(start - access.issued);
         }
         // The last one takes what does not divide.
         self.sources[next - 1].cycles += stall - i64::from(each) * awaited.len() as i64;

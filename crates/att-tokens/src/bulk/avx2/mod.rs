@@ -27,7 +27,7 @@ impl Avx2 {
     #[inline(always)]
     pub(super) fn run<T>(self, work: impl FnOnce() -> T) -> T {
         #[inline(never)]
-        #[target_feature(enable = "avx2,bmi1,bmi2,popcnt")]
+        #[target_feature(enable = "avx2,bmi1,bmi2,lzcnt,popcnt")]
         fn with_features<T>(work: impl FnOnce() -> T) -> T {
             work()
         }
