@@ -1,6 +1,7 @@
 //! Encoding one column of one row group, which any thread can do.
 
 use std::borrow::Cow;
+use std::collections::BTreeMap;
 use std::ops::Range;
 use std::sync::Arc;
 
@@ -15,8 +16,12 @@ use parquet::data_type::{self, DataType};
 use parquet::errors::Result;
 use parquet::file::metadata::ColumnChunkMetaData;
 use parquet::file::properties::WriterProperties;
+use parquet::file::statistics::Statistics;
 use parquet::file::writer::{SerializedPageWriter, TrackedWrite};
 use parquet::schema::types::ColumnDescPtr;
+
+/// Numbers whose runs are shorter are left to the library.
+const MIN_MEAN_RUN: usize = 64;
 
 /// A column that has yet to be encoded.
 #[derive(Debug)]
@@ -37,11 +42,14 @@ impl UnencodedColumn {
         let mut output = TrackedWrite::new(Vec::new());
         let pages = SerializedPageWriter::new(&mut output);
         let written = match self.description.physical_type() {
-            Type::INT64 => self.write_values::<data_type::Int64Type>(pages, present_numbers),
+            Type::INT64 => match self.number_runs() {
+                Some(runs) => runs.write(self.description, pages),
+                None => self.write_values::<data_type::Int64Type>(pages, present_numbers),
+            },
             Type::BOOLEAN => self.write_values::<data_type::BoolType>(pages, |array| {
                 array.as_boolean().iter().flatten().collect()
             }),
-            _ => self.write_texts(pages),
+            _ => self.text_runs().write(self.description, pages),
         };
         EncodedColumn(written.and_then(|written| Ok((output.into_inner()?.into(), written))))
     }
@@ -63,47 +71,95 @@ impl UnencodedColumn {
     }
 
     /// The column is a dictionary and keys already. The library takes only a string for each row, which it
-    /// hashes to find the key again. That is far slower, so the two pages are put together here.
-    fn write_texts(self, mut pages: impl PageWriter) -> Result<ColumnCloseResult> {
-        let arrays =
-            Vec::from_iter(self.arrays.iter().map(|array| array.as_dictionary::<UInt32Type>()));
-        let rows: usize = arrays.iter().map(|array| array.len()).sum();
-        let texts: usize = arrays.iter().map(|array| array.values().len()).sum();
-        let key_bytes = (usize::BITS - texts.leading_zeros()).div_ceil(u8::BITS).max(1) as usize;
-
-        let mut dictionary = Vec::new();
-        let mut levels = Vec::new();
-        let mut keys = Vec::new();
-        let mut first_key = 0;
-        for (array, whole) in arrays.iter().zip(&self.arrays) {
+    /// hashes to find the key again. That is far slower.
+    fn text_runs(&self) -> Runs {
+        let mut runs = Runs::default();
+        for whole in &self.arrays {
+            let array = whole.as_dictionary::<UInt32Type>();
+            let first_key = runs.entries;
             for text in array.values().as_string::<i32>().iter().map(Option::unwrap_or_default) {
-                dictionary.extend((text.len() as u32).to_le_bytes());
-                dictionary.extend(text.bytes());
+                runs.add_entry(&[&(text.len() as u32).to_le_bytes(), text.as_bytes()]);
             }
-            let mut end = 0;
-            for range in present_ranges(whole) {
-                put_run(&mut levels, &[0], range.start - end);
-                put_run(&mut levels, &[1], range.len());
-                end = range.end;
-                for alike in array.keys().values()[range].chunk_by(|one, next| one == next) {
-                    put_run(
-                        &mut keys,
-                        &(first_key + alike[0]).to_le_bytes()[..key_bytes],
-                        alike.len(),
-                    );
+            for range in runs.add_rows(whole) {
+                let alike = array.keys().values()[range].chunk_by(|one, next| one == next);
+                runs.keys.extend(alike.map(|alike| (first_key + alike[0], alike.len())));
+            }
+        }
+        runs
+    }
+
+    /// The runs of a column of numbers such as the wave's, unless they are short. The library would work on each row.
+    fn number_runs(&self) -> Option<Runs> {
+        let rows: usize = self.arrays.iter().map(|array| array.len()).sum();
+        let mut runs = Runs::default();
+        let mut keys = BTreeMap::new();
+        for array in &self.arrays {
+            let values = array.as_primitive::<Int64Type>().values();
+            for range in runs.add_rows(array) {
+                for alike in values[range].chunk_by(|one, next| one == next) {
+                    if runs.keys.len() >= rows / MIN_MEAN_RUN {
+                        return None;
+                    }
+                    let key = *keys.entry(alike[0]).or_insert_with(|| runs.add_entry(&[&alike[0].to_le_bytes()]));
+                    runs.keys.push((key, alike.len()));
                 }
             }
-            put_run(&mut levels, &[0], array.len() - end);
-            first_key += array.values().len() as u32;
         }
+        let [least, most] = [keys.first_key_value(), keys.last_key_value()].map(|entry| Some(*entry?.0));
+        let nulls = self.arrays.iter().map(|array| array.null_count() as u64).sum();
+        runs.statistics = Some(Statistics::int64(least, most, None, Some(nulls), false));
+        Some(runs)
+    }
+}
+
+/// A column whose rows come in runs, as a dictionary and the keys of those runs. Its two pages are put together here.
+#[derive(Default)]
+struct Runs {
+    rows: usize,
+    dictionary: Vec<u8>,
+    entries: u32,
+    /// Which rows are null, encoded.
+    levels: Vec<u8>,
+    /// The key and the length of each run of the other rows.
+    keys: Vec<(u32, usize)>,
+    statistics: Option<Statistics>,
+}
+
+impl Runs {
+    /// Returns the key of the entry, which is these `parts` end to end.
+    fn add_entry(&mut self, parts: &[&[u8]]) -> u32 {
+        parts.iter().for_each(|part| self.dictionary.extend_from_slice(part));
+        self.entries += 1;
+        self.entries - 1
+    }
+
+    /// Returns the stretches of rows that are not null, whose keys have to follow.
+    fn add_rows(&mut self, array: &ArrayRef) -> Vec<Range<usize>> {
+        let ranges = present_ranges(array);
+        let mut end = 0;
+        for range in &ranges {
+            put_run(&mut self.levels, &[0], range.start - end);
+            put_run(&mut self.levels, &[1], range.len());
+            end = range.end;
+        }
+        put_run(&mut self.levels, &[0], array.len() - end);
+        self.rows += array.len();
+        ranges
+    }
+
+    fn write(self, description: ColumnDescPtr, mut pages: impl PageWriter) -> Result<ColumnCloseResult> {
+        let Self { rows, dictionary, entries, levels, keys, statistics } = self;
+        let key_bytes = (u32::BITS - entries.leading_zeros()).div_ceil(u8::BITS).max(1) as usize;
         let mut data = Vec::from((levels.len() as u32).to_le_bytes());
         data.extend(levels);
         data.push(key_bytes as u8 * u8::BITS as u8);
-        data.extend(keys);
+        for (key, length) in keys {
+            put_run(&mut data, &key.to_le_bytes()[..key_bytes], length);
+        }
 
         let dictionary_page = Page::DictionaryPage {
             buf: compress(&dictionary)?,
-            num_values: texts as u32,
+            num_values: entries,
             encoding: Encoding::PLAIN,
             is_sorted: false,
         };
@@ -118,7 +174,7 @@ impl UnencodedColumn {
         let first = pages.write_page(CompressedPage::new(dictionary_page, dictionary.len()))?;
         let second = pages.write_page(CompressedPage::new(data_page, data.len()))?;
         pages.close()?;
-        let metadata = ColumnChunkMetaData::builder(self.description)
+        let mut metadata = ColumnChunkMetaData::builder(description)
             .set_compression(Compression::SNAPPY)
             .set_encodings(vec![Encoding::PLAIN, Encoding::RLE, Encoding::RLE_DICTIONARY])
             .set_num_values(rows as i64)
@@ -127,12 +183,14 @@ impl UnencodedColumn {
                 (first.uncompressed_size + second.uncompressed_size) as i64,
             )
             .set_dictionary_page_offset(Some(first.offset as i64))
-            .set_data_page_offset(second.offset as i64)
-            .build()?;
+            .set_data_page_offset(second.offset as i64);
+        if let Some(statistics) = statistics {
+            metadata = metadata.set_statistics(statistics);
+        }
         Ok(ColumnCloseResult {
             bytes_written: first.bytes_written + second.bytes_written,
             rows_written: rows as u64,
-            metadata,
+            metadata: metadata.build()?,
             bloom_filter: None,
             column_index: None,
             offset_index: None,

@@ -3,9 +3,24 @@
 use std::fs::File;
 use std::io::{self, Seek, Write};
 use std::path::Path;
+use std::sync::LazyLock;
 
 /// How much of one list stays in memory.
-const HELD_BYTES: usize = 64 << 10;
+const HELD_BYTES: usize = 256 << 10;
+
+/// The digits of a number below 4,096, a comma, and in the last byte how many bytes those are.
+type ShortNumber = [u8; 8];
+
+/// Most numbers of a row are that small. Copying eight bytes takes one instruction, and copying a variable number a call.
+static SHORT_NUMBERS: LazyLock<Vec<ShortNumber>> = LazyLock::new(|| {
+    let spell = |number: u32| {
+        let text = format!("{number},");
+        let mut bytes = [text.len() as u8; _];
+        bytes[..text.len()].copy_from_slice(text.as_bytes());
+        bytes
+    };
+    (0..1 << 12).map(spell).collect()
+});
 
 #[derive(Debug, Default)]
 pub(super) struct List {
@@ -26,10 +41,19 @@ impl List {
     #[inline]
     pub(super) fn row<const N: usize>(&mut self, numbers: [i64; N]) {
         let bytes = self.next();
-        for (index, number) in numbers.into_iter().enumerate() {
-            bytes.push(if index == 0 { b'[' } else { b',' });
-            bytes.extend_from_slice(itoa::Buffer::new().format(number).as_bytes());
+        let short_numbers = &SHORT_NUMBERS[..];
+        bytes.push(b'[');
+        for number in numbers {
+            if let Some(short @ [.., length]) = usize::try_from(number).ok().and_then(|index| short_numbers.get(index)) {
+                let end = bytes.len() + usize::from(*length);
+                bytes.extend_from_slice(short);
+                bytes.truncate(end);
+            } else {
+                bytes.extend_from_slice(itoa::Buffer::new().format(number).as_bytes());
+                bytes.push(b',');
+            }
         }
+        bytes.pop_if(|last| *last == b',');
         bytes.push(b']');
     }
 

@@ -2,6 +2,7 @@
 
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
+use std::collections::binary_heap::PeekMut;
 use std::fs::File;
 use std::io::{self, BufWriter, Read, Seek, SeekFrom, Write};
 use std::ops::Range;
@@ -16,7 +17,13 @@ use super::spool::{List, write_object};
 const RUN_CHANGES: usize = if cfg!(test) { 8 } else { 4 << 20 };
 const READ_BYTES: u64 = 32 << 10;
 
-/// Each change is a time, a state in three bits, and a bit that is set where a span begins.
+const STATE_BITS: u32 = 3;
+const STATES: usize = 1 << STATE_BITS;
+
+/// Stands for the state before the first of some spans, and after the last.
+const NO_STATE: i64 = STATES as i64 - 1;
+
+/// Each change is a time, the state that a wave leaves, and the one that it enters.
 #[derive(Debug, Default)]
 pub(super) struct Changes {
     held: Vec<i64>,
@@ -48,14 +55,18 @@ impl Changes {
         spans: &[StateSpan],
         folder: &Path,
     ) -> io::Result<()> {
+        let change = |time: i64, left: i64, entered: i64| (time << STATE_BITS | left) << STATE_BITS | entered;
+        let mut state = NO_STATE;
         for span in spans {
-            let (state, end) =
-                (i64::from(span.state.code()) << 1, time.wrapping_add(span.duration.into()));
-            self.held.extend([*time << 4 | state | 1, end << 4 | state]);
-            *time = end;
+            let left = std::mem::replace(&mut state, span.state.code().into());
+            self.held.push(change(*time, left, state));
+            *time = time.wrapping_add(span.duration.into());
             if self.held.len() >= RUN_CHANGES {
                 self.spill(folder)?;
             }
+        }
+        if !spans.is_empty() {
+            self.held.push(change(*time, state, NO_STATE));
         }
         Ok(())
     }
@@ -78,10 +89,16 @@ impl Changes {
         for (index, run) in runs.iter_mut().enumerate() {
             heads.extend(run.next(&mut self.file)?.map(|change| Reverse((change, index))));
         }
-        let mut curves: [Curve; 8] = Default::default();
-        while let Some(Reverse((change, index))) = heads.pop() {
-            curves[(change >> 1 & 7) as usize].change(change >> 4, (change & 1) * 2 - 1, folder)?;
-            heads.extend(runs[index].next(&mut self.file)?.map(|change| Reverse((change, index))));
+        let mut curves: [Curve; STATES] = Default::default();
+        while let Some(mut head) = heads.peek_mut() {
+            let Reverse((change, index)) = *head;
+            let time = change >> (2 * STATE_BITS);
+            curves[(change >> STATE_BITS) as usize % STATES].change(time, -1, folder)?;
+            curves[change as usize % STATES].change(time, 1, folder)?;
+            match runs[index].next(&mut self.file)? {
+                Some(next) => *head = Reverse((next, index)),
+                None => _ = PeekMut::pop(head),
+            }
         }
         for (state, mut curve) in
             WaveState::ALL.iter().zip(curves).filter(|(_, curve)| curve.time.is_some())
