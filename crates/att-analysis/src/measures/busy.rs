@@ -266,7 +266,11 @@ impl<const SETS: usize> Busy<SETS> {
             for word in &mut page.words {
                 word.bits[0] |= if is_full { u64::MAX } else { 0 };
                 for set in 0..SETS {
-                    word.bits[set] |= if set >= Self::UNITS { word.bits[set - Self::UNITS + 1] | word.bits[Self::set_before(set)] } else { 0 };
+                    word.bits[set] |= if set >= Self::UNITS {
+                        word.bits[set - Self::UNITS + 1] | word.bits[Self::set_before(set)]
+                    } else {
+                        0
+                    };
                     word.before[set] = counts[set];
                     counts[set] += word.bits[set].count_ones() as u16;
                 }

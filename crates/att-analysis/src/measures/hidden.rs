@@ -95,14 +95,16 @@ impl SimdPipes {
                 let is_vector = (own == Pipes::Valu) & counts_issue;
                 let own = own as usize;
                 let others = others as usize;
-                let questions = [(own, start), (own, issue), (others, start), (others, issue), (others, end)];
+                let questions =
+                    [(own, start), (own, issue), (others, start), (others, issue), (others, end)];
                 let [own_start, own_issue, others_start, others_issue, others_end] =
                     busy.marks(questions, start, end, &mut cursor);
                 let others_until = select_unpredictable(counts_issue, others_end, others_issue);
                 let hidden = (own_issue - own_start).max(others_until - others_start);
                 // The others of a vector instruction are the matrix unit.
                 let beside_matrix = select_unpredictable(is_vector, others_end - others_issue, 0);
-                sums[site as usize] += Exposure { hidden, exposed: end - start - hidden, beside_matrix };
+                sums[site as usize] +=
+                    Exposure { hidden, exposed: end - start - hidden, beside_matrix };
                 true
             },
         );
@@ -111,7 +113,13 @@ impl SimdPipes {
     /// Notes the work of each instruction of `piece`, and returns the end of the last. `previous_end` is that of the
     /// one before them.
     #[inline(always)]
-    fn take(&mut self, piece: &WavePiece<'_>, roles: &mut Roles, mut previous_end: i64, has_short_records: bool) -> i64 {
+    fn take(
+        &mut self,
+        piece: &WavePiece<'_>,
+        roles: &mut Roles,
+        mut previous_end: i64,
+        has_short_records: bool,
+    ) -> i64 {
         let busy = &mut self.busy;
         self.spans.items.reserve(piece.instructions().len());
         for instruction in piece.instructions() {

@@ -167,7 +167,9 @@ impl Summary {
             occupancy: parts.contains(Parts::OCCUPANCY).then(Default::default),
             compute_unit: waves.as_mut().and_then(|waves| waves.waits.compute_unit.take()),
             waves: BySimd::new(waves),
-            exposure: BySimd::new(parts.contains(Parts::EXPOSURE).then(|| HiddenLatency::new(code.clone()))),
+            exposure: BySimd::new(
+                parts.contains(Parts::EXPOSURE).then(|| HiddenLatency::new(code.clone())),
+            ),
             code,
         }
     }
@@ -333,17 +335,27 @@ impl Analysis for Summary {
         let none = self.without_parts();
         let with_waves = |waves| Self { waves, ..none.clone() };
         let with_exposure = |exposure| Self { exposure, ..none.clone() };
-        let has_light_ones = self.totals.is_some() || self.flow.is_some() || self.compute_unit.is_some();
+        let has_light_ones =
+            self.totals.is_some() || self.flow.is_some() || self.compute_unit.is_some();
         let mut shares = Vec::new();
         if !has_light_ones {
             shares.extend(self.waves.split_off().into_iter().map(with_waves));
             shares.extend(self.exposure.split_off().into_iter().map(with_exposure));
         } else if self.has_shares() {
-            shares.extend((!self.waves.is_empty()).then(|| with_waves(std::mem::take(&mut self.waves))));
-            shares.extend((!self.exposure.is_empty()).then(|| with_exposure(std::mem::take(&mut self.exposure))));
+            shares.extend(
+                (!self.waves.is_empty()).then(|| with_waves(std::mem::take(&mut self.waves))),
+            );
+            shares.extend(
+                (!self.exposure.is_empty())
+                    .then(|| with_exposure(std::mem::take(&mut self.exposure))),
+            );
         } else if self.totals.is_some() {
             shares.extend(self.flow.take().map(|flow| Self { flow: Some(flow), ..none.clone() }));
-            shares.extend(self.compute_unit.take().map(|own| Self { compute_unit: Some(own), ..none.clone() }));
+            shares.extend(
+                self.compute_unit
+                    .take()
+                    .map(|own| Self { compute_unit: Some(own), ..none.clone() }),
+            );
         }
         shares
     }

@@ -53,7 +53,10 @@ impl Retimer {
                 self.timings.push(timing);
                 self.sites.push(site);
             }
-            if matches!(roles.of(instruction.site, instruction.category, piece.pcs()).role, Role::Wait { .. } | Role::UnknownWait) {
+            if matches!(
+                roles.of(instruction.site, instruction.category, piece.pcs()).role,
+                Role::Wait { .. } | Role::UnknownWait
+            ) {
                 wait = Some((timing, site));
             } else {
                 self.timings.push(timing);

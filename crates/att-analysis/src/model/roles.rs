@@ -76,7 +76,14 @@ pub(crate) struct Meaning {
 impl Meaning {
     const fn new(role: Role, unit: Option<Unit>) -> Self {
         let is_ordinary = matches!(role, Role::Plain);
-        Self { role, unit, matrix_cycles: 0, is_timed_by_record: false, is_usual: is_ordinary, is_ordinary }
+        Self {
+            role,
+            unit,
+            matrix_cycles: 0,
+            is_timed_by_record: false,
+            is_usual: is_ordinary,
+            is_ordinary,
+        }
     }
 
     #[inline(always)]
@@ -120,7 +127,13 @@ fn unit_of(category: Category) -> Option<Unit> {
 
 impl Roles {
     pub(crate) fn new(code: Code, generation: Generation) -> Self {
-        Self { code, generation, by_site: Vec::new(), limits: Vec::new(), unusual: Meaning::default() }
+        Self {
+            code,
+            generation,
+            by_site: Vec::new(),
+            limits: Vec::new(),
+            unusual: Meaning::default(),
+        }
     }
 
     /// Makes room for the sites of `piece`.
@@ -140,7 +153,8 @@ impl Roles {
         if self.by_site[site.index()].is_usual && category != Category::Context {
             return &self.by_site[site.index()];
         }
-        self.unusual = self.of_unusual(site, category, pcs.get(site.index()).copied().unwrap_or_default());
+        self.unusual =
+            self.of_unusual(site, category, pcs.get(site.index()).copied().unwrap_or_default());
         &self.unusual
     }
 
@@ -153,7 +167,11 @@ impl Roles {
         let is_placed = site != Site::UNPLACED;
         let site = site.index();
         if matches!(self.by_site[site].role, Role::Unseen) {
-            self.by_site[site] = if is_placed { self.learn(category, pc) } else { Meaning::new(Role::Unplaced, None) };
+            self.by_site[site] = if is_placed {
+                self.learn(category, pc)
+            } else {
+                Meaning::new(Role::Unplaced, None)
+            };
         }
         let known = self.by_site[site];
         match known.role {
@@ -193,8 +211,10 @@ impl Roles {
         };
         let matrix_cycles = found.matrix_cycles.unwrap_or(0) as u16;
         let is_timed_by_record = is_timed_by_record(&found, self.generation);
-        let has_fixed_cycles = unit != Some(Unit::Matrix) || matrix_cycles > 0 && !is_timed_by_record;
-        let is_usual = has_fixed_cycles && matches!(role, Role::Plain | Role::Raise(_) | Role::Wait { .. } | Role::Pause);
+        let has_fixed_cycles =
+            unit != Some(Unit::Matrix) || matrix_cycles > 0 && !is_timed_by_record;
+        let is_usual = has_fixed_cycles
+            && matches!(role, Role::Plain | Role::Raise(_) | Role::Wait { .. } | Role::Pause);
         let is_ordinary = is_usual && matches!(role, Role::Plain);
         Meaning { role, unit, matrix_cycles, is_timed_by_record, is_usual, is_ordinary }
     }

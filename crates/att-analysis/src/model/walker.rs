@@ -141,7 +141,8 @@ fn sift_batch(
             matrix_cycles += u64::from(meaning.matrix_cycles);
             follower.usual(&step, meaning);
             notables[count % BATCH] = notable;
-            count += usize::from(!meaning.is_ordinary | (end - step.before >= Walker::NOTABLE_CYCLES));
+            count +=
+                usize::from(!meaning.is_ordinary | (end - step.before >= Walker::NOTABLE_CYCLES));
         } else {
             std::hint::cold_path();
             notable.is_unusual = true;
@@ -230,7 +231,8 @@ impl Walker {
         let length = piece.instructions().len();
         let mut first = 0;
         while first < length {
-            let batch = first..length.min(first + if follower.wants_each() { CAREFUL_BATCH } else { BATCH });
+            let batch = first
+                ..length.min(first + if follower.wants_each() { CAREFUL_BATCH } else { BATCH });
             let meanings = &self.roles.by_site[..];
             let count = cpu.run(
                 #[inline(always)]
@@ -242,14 +244,21 @@ impl Walker {
                 let step = Step::of(&parts.instruction(index), before);
                 // Most notable instructions are such.
                 if let Role::Raise(raise) = self.roles.by_site[step.site.index()].role
-                    && raise.is_lds && !raise.is_load
+                    && raise.is_lds
+                    && !raise.is_load
                     && !is_unusual
                     && step.end() - before < Self::NOTABLE_CYCLES
                 {
                     course.counters.raise(raise, step.site, step.issue(), position);
                     continue;
                 }
-                let executed = self.execute(&mut course.counters, parts.instruction(index), position, step, parts.pcs);
+                let executed = self.execute(
+                    &mut course.counters,
+                    parts.instruction(index),
+                    position,
+                    step,
+                    parts.pcs,
+                );
                 sums.time[TimeClass::Stalled] -= step.own_stall();
                 sums.time[executed.class] += executed.held_until - step.start();
                 follower.notable(&executed, !is_unusual);

@@ -100,12 +100,15 @@ impl UnencodedColumn {
                     if runs.keys.len() >= rows / MIN_MEAN_RUN {
                         return None;
                     }
-                    let key = *keys.entry(alike[0]).or_insert_with(|| runs.add_entry(&[&alike[0].to_le_bytes()]));
+                    let key = *keys
+                        .entry(alike[0])
+                        .or_insert_with(|| runs.add_entry(&[&alike[0].to_le_bytes()]));
                     runs.keys.push((key, alike.len()));
                 }
             }
         }
-        let [least, most] = [keys.first_key_value(), keys.last_key_value()].map(|entry| Some(*entry?.0));
+        let [least, most] =
+            [keys.first_key_value(), keys.last_key_value()].map(|entry| Some(*entry?.0));
         let nulls = self.arrays.iter().map(|array| array.null_count() as u64).sum();
         runs.statistics = Some(Statistics::int64(least, most, None, Some(nulls), false));
         Some(runs)
@@ -147,7 +150,11 @@ impl Runs {
         ranges
     }
 
-    fn write(self, description: ColumnDescPtr, mut pages: impl PageWriter) -> Result<ColumnCloseResult> {
+    fn write(
+        self,
+        description: ColumnDescPtr,
+        mut pages: impl PageWriter,
+    ) -> Result<ColumnCloseResult> {
         let Self { rows, dictionary, entries, levels, keys, statistics } = self;
         let key_bytes = (u32::BITS - entries.leading_zeros()).div_ceil(u8::BITS).max(1) as usize;
         let mut data = Vec::from((levels.len() as u32).to_le_bytes());

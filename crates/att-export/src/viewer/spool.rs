@@ -44,7 +44,9 @@ impl List {
         let short_numbers = &SHORT_NUMBERS[..];
         bytes.push(b'[');
         for number in numbers {
-            if let Some(short @ [.., length]) = usize::try_from(number).ok().and_then(|index| short_numbers.get(index)) {
+            if let Some(short @ [.., length]) =
+                usize::try_from(number).ok().and_then(|index| short_numbers.get(index))
+            {
                 let end = bytes.len() + usize::from(*length);
                 bytes.extend_from_slice(short);
                 bytes.truncate(end);

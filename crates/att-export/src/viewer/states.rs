@@ -55,7 +55,9 @@ impl Changes {
         spans: &[StateSpan],
         folder: &Path,
     ) -> io::Result<()> {
-        let change = |time: i64, left: i64, entered: i64| (time << STATE_BITS | left) << STATE_BITS | entered;
+        let change = |time: i64, left: i64, entered: i64| {
+            (time << STATE_BITS | left) << STATE_BITS | entered
+        };
         let mut state = NO_STATE;
         for span in spans {
             let left = std::mem::replace(&mut state, span.state.code().into());

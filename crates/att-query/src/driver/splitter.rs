@@ -9,8 +9,8 @@ use att_analysis::{Profile, Shortfall, Summary, Sums};
 use att_capture::TotalsRow;
 use att_decoder::Trace;
 use att_stream::{
-    CounterSample, Diagnostic, DiagnosticKind, Dispatch, Limit, Occupancy, OtherSimd, Pc,
-    Realtime, Severity, Sink, StreamInfo, StreamSummary, Wants, WavePiece,
+    CounterSample, Diagnostic, DiagnosticKind, Dispatch, Limit, Occupancy, OtherSimd, Pc, Realtime,
+    Severity, Sink, StreamInfo, StreamSummary, Wants, WavePiece,
 };
 
 use super::erased::BoxedAnalysis;

@@ -12,7 +12,8 @@ use att_records::raw::PieceParts;
 use att_stream::isa::Unit;
 use att_stream::tokens::bulk::Cpu;
 use att_stream::{
-    Category, Code, Dispatch, Generation, Instruction, Pc, Sink, StreamInfo, StreamSummary, Wants, WaveInfo, WavePiece,
+    Category, Code, Dispatch, Generation, Instruction, Pc, Sink, StreamInfo, StreamSummary, Wants,
+    WaveInfo, WavePiece,
 };
 
 use super::busy::Busy;
@@ -156,7 +157,13 @@ impl ComputeUnit {
         }
     }
 
-    fn take_any(&mut self, instruction: &Instruction, meaning: Meaning, wave: &WaveInfo, member: &mut Member) {
+    fn take_any(
+        &mut self,
+        instruction: &Instruction,
+        meaning: Meaning,
+        wave: &WaveInfo,
+        member: &mut Member,
+    ) {
         let step = Step::of(instruction, instruction.time);
         self.use_unit(instruction, meaning.unit);
         match meaning.role {
@@ -222,7 +229,8 @@ impl Sink for ComputeUnit {
             index += 1;
         }
         let last_ones = piece.instructions().rev().take(MAX_OVERLAPPING);
-        member.end = last_ones.fold(member.end, |end, instruction| Step::of(&instruction, end).end());
+        member.end =
+            last_ones.fold(member.end, |end, instruction| Step::of(&instruction, end).end());
         self.barriers.close_some(piece.horizon());
         self.memory.forget_before(piece.horizon());
         self.lds.forget_before(piece.horizon());
@@ -255,12 +263,17 @@ impl Analysis for ComputeUnit {
 
     fn finish(mut self) -> SharedUse {
         self.compact();
-        SharedUse { was_hurried: self.barriers.was_hurried, barriers: self.barriers.finish(), sums: self.sums }
+        SharedUse {
+            was_hurried: self.barriers.was_hurried,
+            barriers: self.barriers.finish(),
+            sums: self.sums,
+        }
     }
 
     fn compact(&mut self) {
         self.barriers.close_all();
-        self.sums.memory = self.sums.memory.saturating_add(std::mem::take(&mut self.memory).total());
+        self.sums.memory =
+            self.sums.memory.saturating_add(std::mem::take(&mut self.memory).total());
         self.sums.lds = self.sums.lds.saturating_add(std::mem::take(&mut self.lds).total());
         self.roles.forget();
     }

@@ -197,7 +197,14 @@ impl Delays {
         let mut wave = waves.remove(&info.id).unwrap_or_else(joined);
         let sites = self.sites.for_piece(piece);
         self.unit_cycles.resize(sites.len().max(1), UnitCycles::default());
-        let own = PieceDelays::new(info.id, &mut wave, sites, &mut self.unit_cycles, simd, &mut self.report);
+        let own = PieceDelays::new(
+            info.id,
+            &mut wave,
+            sites,
+            &mut self.unit_cycles,
+            simd,
+            &mut self.report,
+        );
         let sifted = walker.sift(piece, &mut (other, own));
         wave.end = sifted.end;
         if !piece.is_last() {

@@ -60,21 +60,24 @@ impl SimdDelays {
         self.arithmetic.count_until(horizon);
         let mut cursor = PageCursor::default();
         let arithmetic = &self.arithmetic;
-        self.delays.judge(#[inline(always)] |&Delay { start, end, site, kind }| {
-            if end > horizon {
-                return false;
-            }
-            let sums = match kind {
-                DelayKind::Stall => &mut sites[site as usize].stalls,
-                DelayKind::Gap => &mut sites[site as usize].gaps,
-                DelayKind::Launch => &mut report.launches,
-                DelayKind::Ending => &mut report.endings,
-            };
-            sums.count += 1;
-            sums.cycles += end - start;
-            sums.unfilled += end - start - arithmetic.within(0, start, end, &mut cursor);
-            true
-        });
+        self.delays.judge(
+            #[inline(always)]
+            |&Delay { start, end, site, kind }| {
+                if end > horizon {
+                    return false;
+                }
+                let sums = match kind {
+                    DelayKind::Stall => &mut sites[site as usize].stalls,
+                    DelayKind::Gap => &mut sites[site as usize].gaps,
+                    DelayKind::Launch => &mut report.launches,
+                    DelayKind::Ending => &mut report.endings,
+                };
+                sums.count += 1;
+                sums.cycles += end - start;
+                sums.unfilled += end - start - arithmetic.within(0, start, end, &mut cursor);
+                true
+            },
+        );
         self.judge_releases(horizon, sites);
     }
 

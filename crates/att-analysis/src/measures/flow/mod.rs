@@ -120,7 +120,12 @@ impl WavePlace {
 ///
 /// That is nearly all of them. A loop of their own makes no call, so its state stays in registers.
 #[inline(never)]
-fn fall_through(hot: &mut [Hot], walker: &mut WavePlace, parts: PieceParts<'_>, indices: Range<usize>) -> usize {
+fn fall_through(
+    hot: &mut [Hot],
+    walker: &mut WavePlace,
+    parts: PieceParts<'_>,
+    indices: Range<usize>,
+) -> usize {
     let WavePlace { stamp, begin, mut matrix_cycles, .. } = *walker;
     let timed_sites = walker.visits.len().min(hot.len());
     let visits = &mut walker.visits[..timed_sites];
@@ -137,11 +142,13 @@ fn fall_through(hot: &mut [Hot], walker: &mut WavePlace, parts: PieceParts<'_>, 
         let site = site as usize;
         let time = timing.time;
         let is_step = !timing.is(Category::Jump) && !timing.is(Category::Context);
-        let Some(own) = hot.get_mut(site).filter(|own| own.plain_from as usize == from && is_step) else {
+        let Some(own) = hot.get_mut(site).filter(|own| own.plain_from as usize == from && is_step)
+        else {
             break records.len() + 1;
         };
         own.executions += 1;
-        if std::mem::replace(&mut visits[site], Visit { stamp, matrix_cycles, time }).stamp != stamp {
+        if std::mem::replace(&mut visits[site], Visit { stamp, matrix_cycles, time }).stamp != stamp
+        {
             own.cycles_before += time - begin;
             walker.visited.push(site as u32);
         }
@@ -349,7 +356,8 @@ impl Sink for Flow {
 
     fn wave(&mut self, piece: &WavePiece<'_>) {
         self.pcs.extend_from_slice(piece.pcs().get(self.pcs.len()..).unwrap_or_default());
-        self.hot.resize(self.pcs.len(), Hot { usual: UNSEEN, plain_from: UNSEEN, ..Hot::default() });
+        self.hot
+            .resize(self.pcs.len(), Hot { usual: UNSEEN, plain_from: UNSEEN, ..Hot::default() });
         self.cold.resize_with(self.pcs.len(), Cold::default);
         let wave = piece.info();
         let known = self.walkers.remove(&wave.id);

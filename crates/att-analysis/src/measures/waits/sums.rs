@@ -55,18 +55,28 @@ impl WaitSums {
         if self.sources.get(guess).is_some_and(|source| source.pc == pc) {
             return guess;
         }
-        self.sources.iter().position(|source| source.pc == pc).unwrap_or_else(|| self.add_source(pc))
+        self.sources
+            .iter()
+            .position(|source| source.pc == pc)
+            .unwrap_or_else(|| self.add_source(pc))
     }
 
     /// Which sources stay apart does not depend on the order in which they come, and so not on the threads.
     #[cold]
     fn add_source(&mut self, pc: Pc) -> usize {
-        let new = Source { pc, cycles: 0, latency: Distribution::coarse(), distance: Distribution::coarse() };
+        let new = Source {
+            pc,
+            cycles: 0,
+            latency: Distribution::coarse(),
+            distance: Distribution::coarse(),
+        };
         if self.sources.len() < MAX_SOURCES {
             self.sources.push(new);
             return self.sources.len() - 1;
         }
-        let highest = |sources: &[Source]| (0..sources.len()).max_by_key(|&index| sources[index].pc).unwrap_or(0);
+        let highest = |sources: &[Source]| {
+            (0..sources.len()).max_by_key(|&index| sources[index].pc).unwrap_or(0)
+        };
         let index = highest(&self.sources);
         if pc < self.sources[index].pc {
             let displaced = std::mem::replace(&mut self.sources[index], new);
