@@ -5,6 +5,7 @@ mod c;
 mod damage;
 mod fuzz;
 mod isa;
+mod long_trace;
 mod platforms;
 mod sample;
 mod token_tables;
@@ -38,6 +39,8 @@ enum Task {
     CClients,
     /// Measure speed and memory
     Bench(bench::Options),
+    /// Make one long dispatch from a real gfx9 trace, for the benchmarks
+    LongTrace(long_trace::Options),
     /// Run `att` on damaged copies of captures (Unix)
     Damage(damage::Options),
     /// Run the fuzz targets
@@ -113,6 +116,7 @@ fn main() -> Result<()> {
         Task::Dist(options) => c::dist::run(&options),
         Task::CClients => c::clients::run(),
         Task::Bench(options) => bench::run(&options),
+        Task::LongTrace(options) => long_trace::run(&options),
         Task::Damage(options) => damage::run(&options),
         Task::Fuzz(options) => fuzz::run(&options),
         Task::FuzzSeeds => fuzz::seeds::update(),

@@ -36,12 +36,15 @@ pub fn shorten_apart(names: &[&str], most: usize) -> Vec<String> {
     let mut distinct = names.to_vec();
     distinct.sort_unstable();
     distinct.dedup();
+    let mut by_short = std::collections::HashMap::<_, Vec<&str>>::new();
+    for name in distinct {
+        by_short.entry(shorten(name, most)).or_default().push(name);
+    }
     let shorten_one = |name: &&str| {
         let short = shorten(name, most);
         let shared_with =
             |other: &&str| name.chars().zip(other.chars()).take_while(|(a, b)| a == b).count();
-        let rivals =
-            distinct.iter().filter(|other| *other != name && shorten(other, most) == short);
+        let rivals = by_short[&short].iter().filter(|other| *other != name);
         let mut differences: Vec<usize> = rivals.map(shared_with).collect();
         if differences.is_empty() {
             return short.into_owned();

@@ -12,9 +12,13 @@ fn main() -> std::process::ExitCode {
 #[allow(unsafe_code)]
 fn keep_freed_memory() {
     const KEPT_BYTES: libc::c_int = 32 << 20;
+    /// A larger block is mapped by itself. It then grows in place, and leaves no hole in the heap.
+    const LARGEST_KEPT_BLOCK_BYTES: libc::c_int = 2 << 20;
 
-    for setting in [libc::M_MMAP_THRESHOLD, libc::M_TRIM_THRESHOLD] {
+    for (setting, bytes) in
+        [(libc::M_MMAP_THRESHOLD, LARGEST_KEPT_BLOCK_BYTES), (libc::M_TRIM_THRESHOLD, KEPT_BYTES)]
+    {
         // SAFETY: it takes only numbers, and no other thread has been started.
-        unsafe { libc::mallopt(setting, KEPT_BYTES) };
+        unsafe { libc::mallopt(setting, bytes) };
     }
 }

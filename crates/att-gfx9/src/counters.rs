@@ -1,7 +1,7 @@
 //! Streamed performance counters, with zero samples that mark the gaps between them.
 
 use att_machine::{OPENING_BYTES, Stream};
-use att_records::{CounterSample, Limit, raw, record};
+use att_records::{CounterSample, Limit, Wants, raw, record};
 
 /// How many samples are held so that an interval which is announced late still applies to them.
 pub const MAX_COUNTER_SAMPLES: usize = 1 << 19;
@@ -28,6 +28,8 @@ pub(crate) struct StreamedCounters {
     searches: u32,
     /// Whether samples have been sent that knew no interval.
     sent_unmarked: bool,
+    /// When the latest dispatch came.
+    dispatch_time: Option<i64>,
 }
 
 impl StreamedCounters {
@@ -88,6 +90,15 @@ impl StreamedCounters {
     pub(crate) fn end_section(&mut self, stream: &mut Stream, byte_offset: u64) {
         let can_wait = !self.announced && byte_offset < OPENING_BYTES;
         if stream.wants.contains(raw::SECTION_BATCHES) && !can_wait && !self.samples.is_empty() {
+            self.flush(stream);
+        }
+    }
+
+    /// Takes a dispatch that is about to be sent. If the clock has started again, all earlier samples go before it, since
+    /// their times no longer tell which came first. The C interface, which gathers records, keeps its order.
+    pub(crate) fn before_dispatch(&mut self, stream: &mut Stream, time: i64) {
+        let has_restarted = self.dispatch_time.replace(time).is_some_and(|latest| time <= latest);
+        if has_restarted && !self.samples.is_empty() && !stream.wants.contains(Wants::WHOLE_WAVES) {
             self.flush(stream);
         }
     }

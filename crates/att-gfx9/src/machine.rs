@@ -333,6 +333,7 @@ impl State {
                     // Whoever no longer listens has no use for it.
                     let _ = phases.send((stamp.bit_offset, self.slots.phase));
                 }
+                self.counters.before_dispatch(&mut self.stream, stamp.time);
                 self.stream.dispatch(stamp, granules(self.header));
             }
             Some(Effect::PartialFlush(stamp)) => {

@@ -26,6 +26,9 @@ const UNKNOWN_BYTES: u64 = 256 << 20;
 /// that wait, and leaves threads idle only at the end of each round.
 pub(crate) const TRACES_PER_THREAD: usize = 8;
 
+/// A shorter beginning of a trace is not worth reading.
+const MIN_BEGINNING_BYTES: u64 = 64 << 10;
+
 /// How many diagnostics of one kind are kept for one trace. The decoder gives one for each dispatch.
 const MAX_DIAGNOSTICS_PER_KIND: u32 = 1024;
 
@@ -39,6 +42,8 @@ pub(crate) struct Job<'a> {
     pub(crate) trace_index: usize,
     /// Its index among the pass's jobs.
     pub(crate) index: usize,
+    /// How much of it is read, if not all.
+    pub(crate) most_bytes: Option<u64>,
     positions: Positions,
 }
 
@@ -89,7 +94,13 @@ impl<'a> Pass<'a> {
             let positions = chooser.admit(trace);
             job_of_trace.push(positions.is_some().then_some(jobs.len()));
             if let Some(positions) = positions {
-                jobs.push(Job { trace, trace_index, index: jobs.len(), positions });
+                jobs.push(Job {
+                    trace,
+                    trace_index,
+                    index: jobs.len(),
+                    most_bytes: None,
+                    positions,
+                });
             }
         }
         if jobs.is_empty() && !traces.is_empty() {
@@ -109,6 +120,22 @@ impl<'a> Pass<'a> {
             #[cfg(feature = "threads")]
             pool: std::sync::OnceLock::new(),
         })
+    }
+
+    /// Keeps to about the first so many `bytes` of its groups. The engines of a group share them evenly.
+    pub(crate) fn keep_to_beginning(&mut self, mut bytes: u64) {
+        for group in self.inspector.capture().groups() {
+            let each = bytes / group.traces().len().max(1) as u64;
+            for &trace in group.traces() {
+                let Some(index) = self.job_of_trace[trace] else { continue };
+                let job = &mut self.jobs[index];
+                job.most_bytes = Some(each);
+                bytes -= job.trace.size().map_or(each, |size| size.min(each));
+                if each < MIN_BEGINNING_BYTES {
+                    self.job_of_trace[trace] = None;
+                }
+            }
+        }
     }
 
     /// The job of the trace with this index in the capture, if that is selected.
@@ -224,7 +251,13 @@ impl<'a> Pass<'a> {
     }
 
     pub(crate) fn watch(&self) -> Watch<'_> {
-        Watch { pass: self, health: TraceHealth::default(), bytes: 0, kept: HashMap::new() }
+        Watch {
+            pass: self,
+            health: TraceHealth::default(),
+            bytes: 0,
+            enough_bytes: None,
+            kept: HashMap::new(),
+        }
     }
 
     /// Gives `sink` the selected records of one trace.
@@ -386,6 +419,8 @@ pub(crate) struct Watch<'a> {
     pass: &'a Pass<'a>,
     health: TraceHealth,
     bytes: u64,
+    /// After so many it has enough.
+    pub(crate) enough_bytes: Option<u64>,
     /// How many diagnostics of each kind have come.
     kept: HashMap<&'static str, u32>,
 }
@@ -422,6 +457,9 @@ impl Sink for Watch<'_> {
     }
 
     fn should_stop(&mut self) -> Option<Stop> {
+        if self.enough_bytes.is_some_and(|enough| self.bytes >= enough) {
+            return Some(Stop::Enough);
+        }
         self.pass.inspector.cancellation.is_cancelled().then_some(Stop::Cancelled)
     }
 
@@ -442,8 +480,8 @@ impl Sink for Watch<'_> {
     }
 
     fn progress(&mut self, bytes: u64) {
-        let Some(callback) = &self.pass.inspector.progress else { return };
         let more = bytes - std::mem::replace(&mut self.bytes, bytes);
+        let Some(callback) = &self.pass.inspector.progress else { return };
         let bytes = self.pass.bytes.fetch_add(more, Ordering::Relaxed) + more;
         callback(Progress { bytes, total_bytes: self.pass.total_bytes });
     }

@@ -139,6 +139,16 @@ pub struct Dispatch {
     pub flags: u32,
 }
 
+impl Dispatch {
+    /// Whether the clock has started again since the dispatch before it, as it does where traces have been joined.
+    /// Times from before and after that cannot be compared.
+    pub fn restarts_clock(&self, previous: &Self) -> bool {
+        // Only different pipes can launch in the same cycle.
+        let is_same_pipe = (self.me, self.pipe) == (previous.me, previous.pipe);
+        self.time < previous.time || self.time == previous.time && is_same_pipe
+    }
+}
+
 /// Four streamed performance counters of one compute unit (gfx9).
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]

@@ -1,5 +1,7 @@
 //! The tokens that each generation leaves for what the scheduler does.
 
+use std::collections::BTreeSet;
+
 use att_decoder::Generation;
 use att_decoder::tokens::{WriteError, gfx9, rdna};
 
@@ -27,17 +29,30 @@ const CS_PARTIAL_FLUSH: u8 = 7;
 /// The header of gfx9's packet with a reading of the 100 MHz clock.
 const CLOCK_PACKET: u32 = 5;
 
-/// What a profiler writes first, as pairs of a header and its payload.
-const PREAMBLE: [[u32; 2]; 6] = [
-    // The enable word and the clock's rate, which have no payloads.
-    [0x434f_5200, 0x186a_0006],
-    // A load marker: both halves of the address, both of the size, and the tail with id 1.
-    [0x204, LOAD_ADDRESS as u32],
-    [0x304, (LOAD_ADDRESS >> 32) as u32],
-    [0x104, 1 << 24],
-    [0x404, 0],
-    [4, 6],
-];
+/// What a profiler writes first: the enable word and the clock's rate.
+const PREAMBLE: [u32; 2] = [0x434f_5200, 0x186a_0006];
+
+/// The room between the load addresses of two code objects.
+const OBJECT_BYTES: u32 = 1 << 24;
+
+fn load_address(code_object: u32) -> u64 {
+    LOAD_ADDRESS + u64::from(code_object - 1) * u64::from(OBJECT_BYTES)
+}
+
+/// Pairs of a header and its payload: both halves of the address, both of the size, and the tail with the id.
+fn load_marker(code_object: u32) -> [[u32; 2]; 5] {
+    /// In the tail, this says that the object was loaded before the trace began.
+    const FROM_START: u32 = 2;
+
+    let address = load_address(code_object);
+    [
+        [0x204, address as u32],
+        [0x304, (address >> 32) as u32],
+        [0x104, OBJECT_BYTES],
+        [0x404, 0],
+        [4, code_object << 2 | FROM_START],
+    ]
+}
 
 /// Shader cycles in one tick of the 100 MHz clock.
 const CYCLES_PER_TICK: i64 = 20;
@@ -56,7 +71,10 @@ pub(crate) enum Emitter {
 type Emitted = Result<(), WriteError>;
 
 impl Emitter {
-    pub(crate) fn new(generation: Generation) -> Result<Self, WriteError> {
+    pub(crate) fn new(
+        generation: Generation,
+        code_objects: BTreeSet<u32>,
+    ) -> Result<Self, WriteError> {
         let mut emitter = match generation {
             Generation::Gfx9 => Self::Gfx9(gfx9::Writer::new(
                 Vec::new(),
@@ -67,7 +85,8 @@ impl Emitter {
                 generation,
             ),
         };
-        for &word in PREAMBLE.as_flattened() {
+        let markers = code_objects.into_iter().flat_map(load_marker).flatten();
+        for word in PREAMBLE.into_iter().chain(markers) {
             emitter.register(0, USERDATA2, word)?;
         }
         Ok(emitter)
@@ -116,7 +135,7 @@ impl Emitter {
     }
 
     pub(crate) fn dispatch(&mut self, time: i64, launch: &Launch) -> Emitted {
-        let program = (LOAD_ADDRESS + launch.program.addresses[0]) >> 8;
+        let program = (load_address(launch.code_object) + launch.program.addresses[0]) >> 8;
         // gfx1250 counts registers and LDS in granules of twice the size.
         let (lanes, scale) = match self {
             Self::Gfx9(_) => (64, 1),

@@ -14,7 +14,7 @@ use att_decoder::{Code, Generation};
 
 pub use program::Program;
 
-/// Where the one code object is loaded. Its id is 1.
+/// Where code object 1 is loaded.
 pub const LOAD_ADDRESS: u64 = 0x7f00_0000_0000;
 
 /// One dispatch.
@@ -22,6 +22,8 @@ pub const LOAD_ADDRESS: u64 = 0x7f00_0000_0000;
 pub struct Launch {
     /// The code.
     pub program: Program,
+    /// The id of the code object that it is launched from. Listings have only 1.
+    pub code_object: u32,
     /// How many waves run on the traced compute unit.
     pub waves: u32,
     /// How many of them share barriers.
@@ -61,6 +63,7 @@ impl Launch {
     pub fn of(program: Program) -> Self {
         Self {
             program,
+            code_object: 1,
             waves: 8,
             waves_per_group: 4,
             resident: 8,

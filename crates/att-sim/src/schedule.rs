@@ -88,7 +88,9 @@ pub(crate) fn run(
     output: &mut dyn Write,
     truth: Option<&mut Truth>,
 ) -> io::Result<()> {
-    let emitter = Emitter::new(simulation.generation).map_err(io::Error::other)?;
+    let code_objects = simulation.launches.iter().map(|launch| launch.code_object);
+    let emitter = Emitter::new(simulation.generation, code_objects.chain([1]).collect())
+        .map_err(io::Error::other)?;
     let round = if simulation.generation == Generation::Gfx9 { 4 } else { 1 };
     let mut scheduler = Scheduler {
         simulation,

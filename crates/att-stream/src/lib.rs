@@ -34,7 +34,7 @@ pub use code::{
 };
 pub use collect::{RecordedStream, Records, Wave};
 pub use error::{BadCompression, Error, ErrorKind};
-pub use index::Index;
+pub use index::{Index, IndexPart};
 pub use live::ChunkDecoder;
 pub use pull::{Record, RecordIter};
 pub use scan::{ChunkError, ChunkScanner, Continuity, Cut, Scanner};

@@ -22,6 +22,7 @@ struct CutPoint {
     time: i64,
     bytes: usize,
     count: u64,
+    used_sites: u32,
 }
 
 #[derive(Debug)]
@@ -36,12 +37,19 @@ pub(crate) struct WaveDetail {
     /// its class.
     bytes: Vec<u8>,
     count: u64,
+    /// One more than the greatest site among them.
+    used_sites: u32,
     previous_time: i64,
     marks: Vec<CutPoint>,
     is_cut_short: bool,
 }
 
 impl WaveDetail {
+    /// Whether it has an instruction that begins at or after `time`.
+    pub(crate) fn reaches(&self, time: i64) -> bool {
+        self.count > 0 && self.previous_time >= time
+    }
+
     #[inline]
     pub(crate) fn add(&mut self, site: u32, one: &Executed<'_>) {
         /// How many instructions lie between two marks.
@@ -58,6 +66,7 @@ impl WaveDetail {
                 time: one.step.start(),
                 bytes: self.bytes.len(),
                 count: self.count,
+                used_sites: self.used_sites,
             });
         }
         // The sign goes into the lowest bit.
@@ -80,15 +89,17 @@ impl WaveDetail {
         }
         self.previous_time = instruction.time;
         self.count += 1;
+        self.used_sites = self.used_sites.max(site + 1);
     }
 
     /// Drops the instructions from the first mark that is not before `time`.
     fn cut_at(&mut self, time: i64) {
         let kept = self.marks.partition_point(|mark| mark.time < time);
-        if let Some(&CutPoint { bytes, count, .. }) = self.marks.get(kept) {
+        if let Some(&CutPoint { bytes, count, used_sites, .. }) = self.marks.get(kept) {
             self.marks.truncate(kept);
             self.bytes.truncate(bytes);
             self.count = count;
+            self.used_sites = used_sites;
             self.is_cut_short = true;
         }
     }
@@ -105,7 +116,7 @@ pub(crate) struct PageWave {
     first: u64,
     from: i64,
     count: u64,
-    data: String,
+    pub(crate) data: String,
     is_cut_short: bool,
 }
 
@@ -151,6 +162,7 @@ impl Detail {
             from: info.begin,
             bytes: Vec::new(),
             count: 0,
+            used_sites: 0,
             previous_time: 0,
             marks: Vec::new(),
             is_cut_short: false,
@@ -168,6 +180,11 @@ impl Detail {
 
     pub(crate) fn bytes(&self) -> usize {
         self.waves.values().map(|wave| wave.bytes.len()).sum()
+    }
+
+    /// How many of the timeline's sites its instructions need.
+    pub(crate) fn used_sites(&self) -> usize {
+        self.waves.values().map(|wave| wave.used_sites as usize).max().unwrap_or(0)
     }
 
     /// Keeps the earliest instructions that take no more than `most` bytes.

@@ -4,14 +4,25 @@ use std::collections::BTreeMap;
 use std::ops::Range;
 
 use att_analysis::TimeClass;
+use att_analysis::measures::SharedCycles;
 use serde::Serialize;
 
 use crate::keys::base64;
 
 pub(crate) const CLASSES: usize = TimeClass::ALL.len();
 
-/// Matrix, vector, memory, LDS and scalar.
-pub(crate) const UNITS: usize = 5;
+/// The lanes of units, in the page's order. Each SIMD has the first three, and the compute unit the others.
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum UnitLane {
+    Matrix,
+    Vector,
+    Scalar,
+    Memory,
+    Lds,
+}
+
+const UNITS: usize = UnitLane::Memory as usize;
+const SHARED_UNITS: usize = 2;
 
 /// A share of a bin is sent as a byte.
 const FULL: f64 = u8::MAX as f64;
@@ -84,10 +95,11 @@ pub(crate) struct Lanes {
     slots: BTreeMap<(u8, u8), Vec<[u32; CLASSES]>>,
     /// By SIMD.
     units: BTreeMap<u8, Vec<[u32; UNITS]>>,
+    shared_units: Vec<[u32; SHARED_UNITS]>,
 }
 
 /// The bins of one lane, each with a byte for every class or unit, in base64.
-#[derive(Debug, Serialize)]
+#[derive(Debug, Default, Serialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 struct BinnedLane {
     simd: u8,
@@ -102,6 +114,7 @@ pub(crate) struct Bins {
     step: i64,
     slots: Vec<BinnedLane>,
     units: Vec<BinnedLane>,
+    shared_units: BinnedLane,
 }
 
 impl Lanes {
@@ -112,6 +125,7 @@ impl Lanes {
             most_bins: Some(most_bins),
             slots: BTreeMap::new(),
             units: BTreeMap::new(),
+            shared_units: Vec::new(),
         }
     }
 
@@ -137,6 +151,7 @@ impl Lanes {
         if self.grid.origin != old.origin || self.grid.shift != old.shift {
             self.slots.values_mut().for_each(|bins| *bins = old.regrid(bins, &self.grid));
             self.units.values_mut().for_each(|bins| *bins = old.regrid(bins, &self.grid));
+            self.shared_units = old.regrid(&self.shared_units, &self.grid);
         }
     }
 
@@ -160,6 +175,27 @@ impl Lanes {
         (slots, units)
     }
 
+    /// Adds the use of the shared units in `times`. `cycles_in` gives that for the part that lies in one bin.
+    pub(crate) fn add_shared(
+        &mut self,
+        times: Range<i64>,
+        mut cycles_in: impl FnMut(Range<i64>) -> SharedCycles,
+    ) {
+        let Grid { origin, shift, bins } = self.grid;
+        self.shared_units.resize(bins, [0; _]);
+        let end = times.end.min(self.grid.times().end);
+        let mut time = times.start.max(origin);
+        while time < end {
+            let index = (time - origin) >> shift;
+            let until = end.min(origin + ((index + 1) << shift));
+            let SharedCycles { memory, lds } = cycles_in(time..until);
+            for (sum, cycles) in self.shared_units[index as usize].iter_mut().zip([memory, lds]) {
+                *sum = sum.saturating_add(u32::try_from(cycles).unwrap_or(u32::MAX));
+            }
+            time = until;
+        }
+    }
+
     /// The bins of `times`, merged until they are at most `most`.
     pub(crate) fn bins(&self, times: &Range<i64>, most: usize) -> Bins {
         let grid = Grid::covering(times, most, self.grid.shift);
@@ -180,6 +216,14 @@ impl Lanes {
             .units
             .iter()
             .map(|(&simd, bins)| lane(simd, None, self.grid.regrid(bins, &grid).as_flattened()));
-        Bins { begin: grid.origin, step, slots: slots.collect(), units: units.collect() }
+        let shared_units =
+            lane(0, None, self.grid.regrid(&self.shared_units, &grid).as_flattened());
+        Bins {
+            begin: grid.origin,
+            step,
+            slots: slots.collect(),
+            units: units.collect(),
+            shared_units,
+        }
     }
 }

@@ -19,6 +19,7 @@ mod keys;
 mod lanes;
 mod listing;
 mod live;
+mod page;
 mod report;
 #[cfg(feature = "server")]
 mod server;
@@ -37,7 +38,7 @@ pub use server::Server;
 pub fn schemas() -> serde_json::Value {
     let mut generator =
         schemars::generate::SchemaSettings::default().for_serialize().into_generator();
-    generator.subschema_for::<survey::CapturePage>();
+    generator.subschema_for::<report::EmbeddedData>();
     live::define_answers(&mut generator);
     serde_json::json!({ "$defs": generator.take_definitions(true) })
 }

@@ -3,17 +3,19 @@
 use std::collections::HashMap;
 use std::io::Write;
 
+use att_analysis::words::counted;
+use att_capture::sources::{Attached, Audience};
 use att_decoder::Trace;
+use att_query::{Comparison, Error, ErrorKind, Health, Inspector};
+use serde::Serialize;
 
 use crate::detail::Detail;
 use crate::html;
 use crate::lanes::Lanes;
+use crate::page::{CapturePage, DispatchPage, SourceText};
 use crate::signals::Signals;
-use crate::survey::{CapturePage, SourceText, Survey, survey};
+use crate::survey::Survey;
 use crate::timeline::Timeline;
-use att_analysis::words::counted;
-use att_capture::sources::{Attached, Audience};
-use att_query::{Comparison, Error, ErrorKind, Health, Inspector};
 
 const MAX_BYTES: usize = 9_500_000;
 const MAX_DISPATCHES: usize = 8;
@@ -27,16 +29,14 @@ const MAX_INSTRUCTIONS: u64 = 1 << 20;
 const ROWS: usize = 32_000;
 const BINS: usize = 8 * MAX_BINS;
 const SIGNALS: usize = 32_000;
+const LISTED_DISPATCHES: usize = 4000;
 const SOURCE_BYTES: usize = 1 << 20;
 const MAX_HALVINGS: usize = 16;
 
 /// What the page takes without single instructions, at most.
 const MAX_FRAME_BYTES: usize = MAX_BYTES * 2 / 3;
 
-/// What a byte of instructions takes in base64.
-const CHARACTERS_PER_BYTE: f64 = 4.0 / 3.0;
-
-/// Room for padding, and for the notes that say what was left out.
+/// When single instructions have to be cut, they are cut by this much more than should be needed.
 const SAFETY: f64 = 1.05;
 
 fn timeline(trace: &Trace) -> Option<Timeline> {
@@ -77,7 +77,7 @@ impl<'a> PageOptions<'a> {
 }
 
 /// Writes the viewer's page for the heaviest dispatches, with its data inside and under 10 MB. Notes in
-/// the health name the source files that went in, and those that were kept out.
+/// the health say what it leaves out, and name the source files that went in and those that were kept out.
 ///
 /// # Errors
 ///
@@ -87,126 +87,195 @@ pub fn write_page(
     options: PageOptions<'_>,
     mut writer: impl Write,
 ) -> Result<Health, Error> {
-    let (text, health) = page_that_fits(inspector, options)?;
-    writer.write_all(text.as_bytes()).map_err(Error::output)?;
-    Ok(health)
+    let mut draft = Draft::new(inspector, options)?;
+    draft.fit()?;
+    writer.write_all(html::page(Some(&draft.data)).as_bytes()).map_err(Error::output)?;
+    Ok(draft.into_health())
 }
 
-fn page_that_fits(
-    inspector: &Inspector,
-    options: PageOptions<'_>,
-) -> Result<(String, Health), Error> {
-    let mut survey = survey(inspector, MAX_DISPATCHES, timeline)?;
-    let mut signals = HashMap::new();
-    for trace in survey.dispatches.iter().flat_map(|one| one.dispatch.traces()) {
-        signals
-            .entry(trace.name().to_owned())
-            .or_insert_with(|| Signals::read(trace, inspector.cancellation()));
-    }
-    for halvings in 0..MAX_HALVINGS {
-        let assemble = |survey: &mut Survey<'_>| {
-            let mut page = assemble(survey, &signals, options.comparison, halvings);
-            let attached = attach_sources(&mut page, options, SOURCE_BYTES >> halvings);
-            (html::page(Some(&page)), attached)
-        };
-        let (mut text, mut attached) = assemble(&mut survey);
-        let detail = CHARACTERS_PER_BYTE * detail_bytes(&survey) as f64;
-        let frame = text.len().saturating_sub(detail as usize);
-        if text.len() > MAX_BYTES && frame <= MAX_FRAME_BYTES {
-            let room = (MAX_BYTES - frame) as f64 / CHARACTERS_PER_BYTE / SAFETY;
-            share_out(&mut survey, room as usize);
-            (text, attached) = assemble(&mut survey);
-        }
-        if text.len() <= MAX_BYTES {
-            survey.health.add_notes(attached.notes("the page"));
-            return Ok((text, survey.health));
-        }
-    }
-    Err(Error::said(
-        ErrorKind::WrongRequest,
-        "the page would take more than 10 MB; choose fewer dispatches or engines",
-    ))
+/// All that a page has inside.
+#[derive(Debug, Serialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+pub(crate) struct EmbeddedData {
+    capture: CapturePage,
+    /// The first of its dispatches.
+    dispatches: Vec<DispatchPage>,
 }
 
-fn detail_bytes(survey: &Survey<'_>) -> usize {
-    let timelines =
-        survey.dispatches.iter().flat_map(|one| &one.parts).flat_map(|part| &part.timeline);
-    timelines.map(|timeline| timeline.detail.bytes()).sum()
-}
-
-/// Each timeline gets an equal share of `bytes`, and what the small ones leave goes to the others.
-fn share_out(survey: &mut Survey<'_>, mut bytes: usize) {
-    let parts = survey.dispatches.iter_mut().flat_map(|one| &mut one.parts);
-    let mut details = Vec::from_iter(
-        parts.flat_map(|part| &mut part.timeline).map(|timeline| &mut timeline.detail),
-    );
-    details.sort_by_key(|detail| std::cmp::Reverse(detail.bytes()));
-    while let Some(smallest) = details.pop() {
-        smallest.shrink(bytes / (details.len() + 1));
-        bytes -= smallest.bytes();
-    }
-}
-
-/// Gives each listing the text of its files, up to `room` bytes in all.
-fn attach_sources(page: &mut CapturePage, options: PageOptions<'_>, mut room: usize) -> Attached {
-    const NOT_WANTED: &str = "This page was written without source files.";
-    const NO_ROOM: &str = "There was no room for this file. `att view` shows it.";
-
-    let mut attached = Attached::default();
-    for shown in &mut page.dispatches {
-        let info = &shown.summary.info;
-        for file in &shown.listing.files {
-            if !options.with_sources {
-                shown.sources.push(SourceText::lacking(NOT_WANTED));
-                continue;
-            }
-            let outcome = info.source_file(file, Audience::Others);
-            let bytes = outcome.as_ref().map_or(0, |found| found.bytes.len());
-            if bytes > room {
-                shown.sources.push(SourceText::lacking(NO_ROOM));
-                continue;
-            }
-            room -= bytes;
-            attached.record(&outcome);
-            shown.sources.push(SourceText::of(&outcome));
-        }
-    }
-    attached
-}
-
-fn assemble(
-    survey: &mut Survey<'_>,
-    signals: &HashMap<String, Signals>,
-    comparison: Option<&Comparison>,
+/// A page that may still be too large.
+struct Draft<'a> {
+    inspector: &'a Inspector,
+    options: PageOptions<'a>,
+    survey: Survey,
+    /// By the index of their trace.
+    signals: HashMap<usize, Signals>,
+    data: EmbeddedData,
+    attached: Attached,
     halvings: usize,
-) -> CapturePage {
-    let mut page = survey.page(ROWS >> halvings, comparison);
-    let parts = survey.dispatches.iter().flat_map(|one| &one.parts);
-    let timelines =
-        parts.filter(|part| part.timeline.as_ref().is_some_and(|one| one.extent.is_some())).count();
-    let share = |total: usize| ((total >> halvings) / timelines.max(1)).max(1);
-    for (shown, surveyed) in page.dispatches.iter_mut().zip(&survey.dispatches) {
-        let names = surveyed.dispatch.counter_names();
-        for (engine, part) in shown.engines.iter_mut().zip(&surveyed.parts) {
-            let Some(timeline) = &part.timeline else { continue };
-            let traced = timeline.extent.clone().unwrap_or(engine.begin..engine.end);
-            let times = traced.start.min(engine.begin)..traced.end.max(engine.end);
-            let mut picture = timeline.picture(&times, share(BINS).min(MAX_BINS));
-            if let Some(signals) =
-                signals.get(survey.inspector.capture().traces()[engine.trace].name())
-            {
-                picture.signals = signals.stretch(&times, &names, share(SIGNALS));
+}
+
+impl<'a> Draft<'a> {
+    fn new(inspector: &'a Inspector, options: PageOptions<'a>) -> Result<Self, Error> {
+        let survey = Survey::of(inspector, MAX_DISPATCHES, timeline)?.with_any_wave()?;
+        let rows = ROWS / survey.measured.len();
+        let pages = survey.measured.iter();
+        let pages = pages.map(|one| DispatchPage::of(one, inspector, options.comparison, rows));
+        let dispatches = Vec::from_iter(pages);
+        let mut signals = HashMap::new();
+        for engine in dispatches.iter().flat_map(|page| &page.engines) {
+            let trace = &inspector.capture().traces()[engine.trace];
+            signals
+                .entry(engine.trace)
+                .or_insert_with(|| Signals::read(trace, inspector.cancellation()));
+        }
+        let capture = CapturePage::of(inspector, &survey, options.comparison, LISTED_DISPATCHES);
+        let data = EmbeddedData { capture, dispatches };
+        Ok(Self {
+            inspector,
+            options,
+            survey,
+            signals,
+            data,
+            attached: Attached::default(),
+            halvings: 0,
+        })
+    }
+
+    /// Cuts it down until it fits: first all but the single instructions to two thirds, and then those to the rest.
+    fn fit(&mut self) -> Result<(), Error> {
+        loop {
+            self.attach_sources();
+            self.draw();
+            let bytes = html::page(Some(&self.data)).len();
+            if bytes <= MAX_BYTES {
+                return Ok(());
             }
-            let (whole, all) = timeline.detail.whole_waves();
-            picture.note = timeline.detail.is_partial.then(|| {
-                format!(
-                    "This file has every instruction of {whole} of the first {} of this engine, and beyond that only \
-                     their mix. `att view` has all.",
-                    counted(all as u64, "wave")
-                )
-            });
-            engine.picture = Some(picture);
+            let of_instructions = self.take_instructions();
+            let frame = bytes - of_instructions;
+            if frame <= MAX_FRAME_BYTES {
+                let share = (MAX_BYTES - frame) as f64 / of_instructions as f64;
+                self.keep_instructions(share / SAFETY);
+            } else if self.halvings < MAX_HALVINGS {
+                self.halve();
+            } else {
+                let message =
+                    "the page would take more than 10 MB; choose fewer dispatches or engines";
+                return Err(Error::said(ErrorKind::WrongRequest, message));
+            }
         }
     }
-    page
+
+    fn halve(&mut self) {
+        self.halvings += 1;
+        let rows = (ROWS >> self.halvings) / self.survey.measured.len();
+        for (page, measured) in self.data.dispatches.iter_mut().zip(&self.survey.measured) {
+            page.shorten(measured, rows);
+        }
+        let listed = (LISTED_DISPATCHES >> self.halvings).max(MAX_DISPATCHES);
+        self.data.capture =
+            CapturePage::of(self.inspector, &self.survey, self.options.comparison, listed);
+    }
+
+    /// Takes the single instructions out of the pictures, and returns by how many bytes that shortens the page.
+    fn take_instructions(&mut self) -> usize {
+        let before = html::page(Some(&self.data)).len();
+        let engines = self.data.dispatches.iter_mut().flat_map(|page| &mut page.engines);
+        for picture in engines.flat_map(|engine| &mut engine.picture) {
+            picture.sites.clear();
+            picture.waves.iter_mut().for_each(|wave| wave.data.clear());
+        }
+        before - html::page(Some(&self.data)).len()
+    }
+
+    /// Keeps this `share` of all single instructions. Each timeline gets an equal part, and what the small ones
+    /// leave goes to the others.
+    fn keep_instructions(&mut self, share: f64) {
+        let parts = self.survey.measured.iter_mut().flat_map(|one| &mut one.parts);
+        let timelines = parts.flat_map(|part| &mut part.timeline);
+        let mut details = Vec::from_iter(timelines.map(|timeline| &mut timeline.detail));
+        let all: usize = details.iter().map(|detail| detail.bytes()).sum();
+        let mut bytes = (share * all as f64) as usize;
+        details.sort_by_key(|detail| std::cmp::Reverse(detail.bytes()));
+        while let Some(smallest) = details.pop() {
+            smallest.shrink(bytes / (details.len() + 1));
+            bytes -= smallest.bytes();
+        }
+    }
+
+    /// Gives each listing the text of its files, as far as there is room.
+    fn attach_sources(&mut self) {
+        const NOT_WANTED: &str = "This page was written without source files.";
+        const NO_ROOM: &str = "There was no room for this file. `att view` shows it.";
+
+        let mut room = SOURCE_BYTES >> self.halvings;
+        self.attached = Attached::default();
+        for page in &mut self.data.dispatches {
+            page.sources.clear();
+            for file in &page.listing.files {
+                if !self.options.with_sources {
+                    page.sources.push(SourceText::lacking(NOT_WANTED));
+                    continue;
+                }
+                let outcome = page.summary.info.source_file(file, Audience::Others);
+                let bytes = outcome.as_ref().map_or(0, |found| found.bytes.len());
+                if bytes > room {
+                    page.sources.push(SourceText::lacking(NO_ROOM));
+                    continue;
+                }
+                room -= bytes;
+                self.attached.record(&outcome);
+                page.sources.push(SourceText::of(&outcome));
+            }
+        }
+    }
+
+    /// Gives each engine its picture.
+    fn draw(&mut self) {
+        let parts = self.survey.measured.iter().flat_map(|one| &one.parts);
+        let traced = parts.filter(|part| part.traced.is_some()).count();
+        let share = |total: usize| ((total >> self.halvings) / traced.max(1)).max(1);
+        for (page, measured) in self.data.dispatches.iter_mut().zip(&self.survey.measured) {
+            let names = measured.dispatch.counter_names();
+            let position = measured.found.info.position;
+            for (engine, part) in page.engines.iter_mut().zip(&measured.parts) {
+                let Some(timeline) = &part.timeline else { continue };
+                let traced = timeline.extent.clone().unwrap_or(engine.begin..engine.end);
+                let times = traced.start.min(engine.begin)..traced.end.max(engine.end);
+                let mut picture = timeline.picture(&times, share(BINS).min(MAX_BINS));
+                let signals = &self.signals[&engine.trace];
+                picture.signals = signals.stretch(position, &times, &names, share(SIGNALS));
+                picture.note = omission(&timeline.detail);
+                engine.picture = Some(picture);
+            }
+        }
+    }
+
+    fn into_health(self) -> Health {
+        let mut notes =
+            Vec::from_iter(self.data.dispatches.iter().filter_map(DispatchPage::omission));
+        let parts = self.survey.measured.iter().flat_map(|one| &one.parts);
+        if parts.flat_map(|part| &part.timeline).any(|timeline| timeline.detail.is_partial) {
+            notes.push(
+                "the page has single instructions for only the start of some timelines".to_owned(),
+            );
+        }
+        if let more @ 1.. = self.survey.all.len() - self.survey.measured.len() {
+            notes.push(format!("the page leaves out {}", counted(more as u64, "lighter dispatch")));
+        }
+        let mut health = self.survey.health;
+        health.add_notes(notes);
+        health.add_notes(self.attached.notes("the page"));
+        health
+    }
+}
+
+fn omission(detail: &Detail) -> Option<String> {
+    let (whole, all) = detail.whole_waves();
+    detail.is_partial.then(|| {
+        format!(
+            "This file has every instruction of {whole} of the first {} of this engine, and beyond that only \
+             their mix. `att view` has all.",
+            counted(all as u64, "wave")
+        )
+    })
 }

@@ -16,7 +16,7 @@ use hyper_util::rt::TokioIo;
 use crate::live::{Refusal, View};
 
 /// So that a slow question does not hold up the drawing.
-const WORKERS: usize = 4;
+const WORKERS: usize = 8;
 
 const TOKEN_BYTES: usize = 16;
 

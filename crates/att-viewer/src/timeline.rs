@@ -1,20 +1,24 @@
-//! One engine's waves as the page draws them: in bins, and instruction by instruction.
+//! The waves of one dispatch on one engine as the page draws them: in bins, and instruction by instruction.
 
 use std::ops::Range;
 
 use att_analysis::TimeClass;
-use att_analysis::model::{Retimer, Walker, effects};
+use att_analysis::measures::SharedUnits;
+use att_analysis::model::{Executed, Retimer, Walker};
 use att_decoder::isa::Unit;
 use att_decoder::{Category, Code, Generation, Instruction, Pc, Sink, Trace, Wants, WavePiece};
 use serde::Serialize;
 
 use crate::detail::{Detail, PageWave};
 use crate::keys::key;
-use crate::lanes::{Bins, Lanes};
+use crate::lanes::{Bins, Lanes, UnitLane};
 use crate::signals::ShownSignals;
 
 /// No matrix instruction holds its unit for longer after the last instruction of a piece.
 const MATRIX_REACH_CYCLES: i64 = 128;
+
+/// The use of the shared units goes into the bins in stretches of at least so many cycles.
+const SETTLED_CYCLES: i64 = 1 << 14;
 
 /// Room for every [`Category::code`].
 const CATEGORY_CODES: usize = 16;
@@ -24,9 +28,8 @@ const CATEGORY_CODES: usize = 16;
 struct DrawnSite {
     pc: Pc,
     category: Category,
-    /// The index of its unit's lane.
-    lane: Option<u8>,
-    /// For how long it holds that unit at least.
+    lane: Option<UnitLane>,
+    /// For how long it holds its unit at least.
     cycles: u32,
 }
 
@@ -42,80 +45,107 @@ pub(crate) struct Picture {
     pub(crate) sites: Vec<SiteRow>,
     #[serde(flatten)]
     pub(crate) signals: ShownSignals,
-    /// From the first launch to the last end, as far as the trace has been read.
-    pub(crate) extent: Option<[i64; 2]>,
     /// What it leaves out.
     pub(crate) note: Option<String>,
     /// Whether asking again later gives more.
     pub(crate) is_growing: bool,
 }
 
-#[derive(Debug)]
-pub(crate) struct Timeline {
-    code: Code,
-    generation: Generation,
-    retimer: Retimer,
-    walker: Walker,
+/// The instructions that the single instructions of a timeline refer to, in the order of their first use.
+#[derive(Debug, Default)]
+struct DrawnSites {
     /// For each category of what has no place, and then each site of the stream, its index in `sites`.
     indices: Vec<Option<u32>>,
     sites: Vec<DrawnSite>,
+}
+
+impl DrawnSites {
+    fn index_of(&mut self, executed: &Executed<'_>) -> u32 {
+        let Instruction { pc, category, site, .. } = executed.instruction;
+        let place = if executed.instruction.is_placed() {
+            CATEGORY_CODES + site.index()
+        } else {
+            usize::from(category.code()) % CATEGORY_CODES
+        };
+        self.indices.resize(self.indices.len().max(place + 1), None);
+        *self.indices[place].get_or_insert_with(|| {
+            let lane = lane_of(executed.unit());
+            self.sites.push(DrawnSite { pc, category, lane, cycles: executed.matrix_cycles() });
+            self.sites.len() as u32 - 1
+        })
+    }
+}
+
+fn lane_of(unit: Option<Unit>) -> Option<UnitLane> {
+    match unit? {
+        Unit::Matrix => Some(UnitLane::Matrix),
+        Unit::Vector => Some(UnitLane::Vector),
+        Unit::Scalar | Unit::ScalarMemory => Some(UnitLane::Scalar),
+        Unit::VectorMemory => Some(UnitLane::Memory),
+        Unit::Lds => Some(UnitLane::Lds),
+        _ => None,
+    }
+}
+
+/// It must be given the waves of one dispatch only, and be [finished](Self::finish) after the last.
+#[derive(Debug)]
+pub(crate) struct Timeline {
+    code: Code,
+    retimer: Retimer,
+    walker: Walker,
+    sites: DrawnSites,
+    shared_units: SharedUnits,
+    /// Up to when the bins have the use of those.
+    settled: i64,
     pub(crate) lanes: Lanes,
     pub(crate) detail: Detail,
     pub(crate) extent: Option<Range<i64>>,
-}
-
-impl DrawnSite {
-    #[cold]
-    fn of(instruction: &Instruction, code: &Code, generation: Generation) -> Self {
-        let Instruction { pc, category, .. } = *instruction;
-        let found = if instruction.is_placed() {
-            effects(code, pc, generation)
-        } else {
-            Default::default()
-        };
-        let lane = match category {
-            Category::Valu if found.unit == Some(Unit::Matrix) => Some(0),
-            Category::Valu => Some(1),
-            Category::Vmem | Category::Flat | Category::Bvh => Some(2),
-            Category::Lds => Some(3),
-            Category::Salu | Category::Smem => Some(4),
-            _ => None,
-        };
-        Self { pc, category, lane, cycles: found.matrix_cycles.unwrap_or(0) }
-    }
 }
 
 impl Timeline {
     pub(crate) fn new(trace: &Trace, lanes: Lanes, detail: Detail) -> Self {
         let code = trace.code().clone();
         let generation = trace.generation().unwrap_or(Generation::Gfx9);
-        let walker = Walker::new(code.clone(), generation);
         Self {
             retimer: Retimer::new(&code, generation),
+            walker: Walker::new(code.clone(), generation),
             code,
-            generation,
-            walker,
-            indices: Vec::new(),
-            sites: Vec::new(),
+            sites: DrawnSites::default(),
+            shared_units: SharedUnits::default(),
+            settled: i64::MIN,
             lanes,
             detail,
             extent: None,
         }
     }
 
+    pub(crate) fn finish(&mut self) {
+        self.settle(i64::MAX);
+    }
+
+    /// Puts the use of the shared units before `time` into the bins. No later instruction may begin before that.
+    fn settle(&mut self, time: i64) {
+        let Some(extent) = &self.extent else { return };
+        let times = self.settled.max(extent.start)..time.min(extent.end);
+        self.settled = self.settled.max(times.end);
+        self.lanes.add_shared(times, |bin| self.shared_units.within(bin));
+        self.shared_units.forget_before(self.settled);
+    }
+
     pub(crate) fn picture(&self, times: &Range<i64>, most_bins: usize) -> Picture {
-        let row = |site: &DrawnSite| match self.code.text(site.pc).filter(|_| !site.pc.is_null()) {
-            Some((text, _)) => (key(site.pc), text, site.lane, site.cycles),
-            None => {
-                (String::new(), format!("({}, without code)", site.category.name()), site.lane, 0)
+        let row = |site: &DrawnSite| {
+            let lane = site.lane.map(|lane| lane as u8);
+            match self.code.text(site.pc).filter(|_| !site.pc.is_null()) {
+                Some((text, _)) => (key(site.pc), text, lane, site.cycles),
+                None => {
+                    (String::new(), format!("({}, without code)", site.category.name()), lane, 0)
+                }
             }
         };
-        let has_instructions = self.detail.bytes() > 0;
         Picture {
             bins: self.lanes.bins(times, most_bins),
             waves: self.detail.waves(),
-            sites: self.sites.iter().filter(|_| has_instructions).map(row).collect(),
-            extent: self.extent.as_ref().map(|extent| [extent.start, extent.end]),
+            sites: self.sites.sites[..self.detail.used_sites()].iter().map(row).collect(),
             ..Picture::default()
         }
     }
@@ -127,6 +157,7 @@ impl Sink for Timeline {
     }
 
     fn wave(&mut self, piece: &WavePiece<'_>) {
+        let horizon = piece.horizon();
         let piece = &self.retimer.retime(piece);
         let info = piece.info();
         if piece.first_index() == 0 && piece.instructions().len() == 0 {
@@ -141,44 +172,42 @@ impl Sink for Timeline {
 
         let times = self.detail.times.clone();
         let is_shown = |one: &Instruction| one.time < times.end && one.end() >= times.start;
-        let shown = piece.instructions().filter(is_shown).count() as u64;
-        let is_within = info.begin < times.end && until >= times.start;
-        let mut detail = if is_within { self.detail.admit(info, shown, until) } else { None };
+        let mut detail = None;
+        if info.begin < times.end && until >= times.start {
+            let shown = piece.instructions().filter(is_shown).count() as u64;
+            detail = self.detail.admit(info, shown, until);
+        }
         let grid = self.lanes.grid;
         let (slot, units) = self.lanes.of(info.simd, info.slot);
-        self.indices.resize(self.indices.len().max(CATEGORY_CODES + piece.pcs().len()), None);
         let end = self.walker.walk(piece, |one| {
             let instruction = &one.instruction;
-            let place = match instruction.is_placed() {
-                true => CATEGORY_CODES + instruction.site.index(),
-                false => usize::from(instruction.category.code()) % CATEGORY_CODES,
-            };
-            let own = *self.indices[place].get_or_insert_with(|| {
-                self.sites.push(DrawnSite::of(instruction, &self.code, self.generation));
-                self.sites.len() as u32 - 1
-            });
             grid.add(slot, TimeClass::Idle as usize, one.step.before, one.step.start());
             grid.add(slot, one.class as usize, one.step.start(), one.held_until);
             grid.add(slot, TimeClass::Issuing as usize, one.held_until, one.step.end());
-            let DrawnSite { lane, cycles, .. } = self.sites[own as usize];
-            if let Some(lane) = lane {
-                let issue = one.step.issue();
-                grid.add(
-                    units,
-                    lane.into(),
-                    issue,
-                    instruction.end().max(issue + i64::from(cycles)),
-                );
+            match lane_of(one.unit()) {
+                Some(UnitLane::Memory | UnitLane::Lds) => {
+                    self.shared_units.add(instruction, one.unit())
+                }
+                Some(lane) => {
+                    let issue = one.step.issue();
+                    let end = instruction.end().max(issue + i64::from(one.matrix_cycles()));
+                    grid.add(units, lane as usize, issue, end);
+                }
+                None => {}
             }
             if let Some(detail) = &mut detail
-                && instruction.time < times.end
                 && one.step.end() >= times.start
+                // The first instruction past the end says what the gap before it is.
+                && !detail.reaches(times.end)
             {
-                detail.add(own, one);
+                detail.add(self.sites.index_of(one), one);
             }
         });
         if has_ended {
             grid.add(slot, TimeClass::Idle as usize, end, info.end);
+        }
+        if horizon.saturating_sub(self.settled) >= SETTLED_CYCLES {
+            self.settle(horizon);
         }
     }
 }

@@ -50,16 +50,20 @@ impl ResidentWaves {
 }
 
 impl ComputeUnits {
-    pub(crate) fn bins(&mut self) -> UnitBins {
+    /// Brings every unit up to the last launch or end.
+    pub(crate) fn finish(&mut self) {
         let [first, last] = self.span.unwrap_or_default();
+        self.units.values_mut().for_each(|unit| unit.advance(last - first, self.shift));
+    }
+
+    pub(crate) fn bins(&self) -> UnitBins {
         let step = 1_i64 << self.shift;
-        let describe = |(&cu, unit): (&u8, &mut ResidentWaves)| {
-            unit.advance(last - first, self.shift);
+        let describe = |(&cu, unit): (&u8, &ResidentWaves)| {
             let bytes =
                 unit.bins.iter().map(|cycles| (cycles / step as f64 * PARTS_PER_WAVE).ceil() as u8);
             (cu, base64(&Vec::from_iter(bytes)))
         };
-        UnitBins { step, units: self.units.iter_mut().map(describe).collect() }
+        UnitBins { step, units: self.units.iter().map(describe).collect() }
     }
 }
 

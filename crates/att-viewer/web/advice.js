@@ -1,10 +1,11 @@
 // The panel of advice, with the rest of the summary below it.
 
+/** @import { Cursor } from "att/cursor" */
 /** @import { Page } from "att/state" */
-/** @import { Advice, CapturePage, DispatchPage } from "att/types" */
-import { showMoment } from "att/cursor";
-import { byId, link, make } from "att/dom";
-import { addressOf, fileName, grouped, keyOf, percent } from "att/format";
+/** @import { Advice, DispatchPage } from "att/types" */
+import { byId, link, make, withCode } from "att/dom";
+import { addressOf, counted, fileName, keyOf, percent } from "att/format";
+import { rateElements, summaryElements } from "att/summary";
 
 const SHOWN_PLACES = 3;
 
@@ -15,119 +16,78 @@ const SHOWN_PLACES = 3;
  */
 function showWhole(page, item) {
   const begin = page.engine?.begin ?? 0;
-  const lifetime = item.rule === "short_waves" ? item.evidence.lifetime_cycles : 0;
-  page.go({
-    tab: "timeline",
-    key: null,
-    cursor: null,
-    view: lifetime ? [begin, begin + 2 * lifetime] : null,
-  });
+  const lifetime = item.rule === "short_waves" ? Math.round(item.evidence.lifetime_cycles) : 0;
+  page.go({ key: "", cursor: null, at: null, view: lifetime ? [begin, begin + 2 * lifetime] : null });
 }
 
 /**
- * @param {Page} page
+ * @param {Cursor} cursor
  * @param {DispatchPage} dispatch
  * @param {Advice} item
  */
-function itemElement(page, dispatch, item) {
+function itemElement(cursor, dispatch, item) {
+  const { advice, code_object: ownObject } = dispatch.summary;
   const [first] = item.locations;
   const heading = link(
-    () => (first ? showMoment(page, keyOf(first)) : showWhole(page, item)),
-    make("span", "rule", item.rule),
-    make("span", "bound", `at most ${percent(item.gain_bound_share)}`),
+    () => (first ? cursor.showMoment(keyOf(first)) : showWhole(cursor.page, item)),
+    make("span", "title", ...withCode(item.title)),
+    make("span", "bound", `up to ${percent(item.gain_bound_share)}`),
   );
-  const places = item.locations.slice(0, SHOWN_PLACES).map((at) => {
-    const line = at.source.length ? ` (${fileName(at.source[0].file)}:${at.source[0].line || "?"})` : "";
-    const mnemonic = at.instruction?.split(" ")[0] ?? "";
-    const place = link(
-      () => showMoment(page, keyOf(at)),
-      `${addressOf(keyOf(at), dispatch.summary.code_object)} ${mnemonic}${line}`,
-    );
+  heading.title = `The rule ${item.rule}, and the most of the kernel's time that its remedy can save`;
+  const places = item.locations.map((at) => {
+    const frame = at.source.find((one) => one.line > 0);
+    const line = frame ? ` (${fileName(frame.file)}:${frame.line})` : "";
+    const text = `${addressOf(keyOf(at), ownObject)} ${at.instruction?.split(" ")[0] ?? ""}${line}`;
+    const place = link(() => cursor.showMoment(keyOf(at)), text);
     place.classList.add("place");
     return place;
   });
-  const shared = item.overlaps.length ? ` It shares cycles with ${item.overlaps.join(", ")}.` : "";
-  const remedy = make("details", "note", make("summary", "", "Remedy"), item.remedy);
-  remedy.open = item === dispatch.summary.advice[0];
-  return make(
-    "div",
-    "item",
-    heading,
-    make("p", "", item.message + shared),
-    make("div", "", ...places),
-    remedy,
-  );
+  const rest = places.splice(SHOWN_PLACES);
+  const more = make("details", "", make("summary", "", counted(rest.length, "more place")), ...rest);
+  const titles = item.overlaps.map((rule) => `“${advice.find((one) => one.rule === rule)?.title ?? rule}”`);
+  const shared = titles.length ? ` It shares cycles with ${titles.join(" and ")}.` : "";
+  const remedy = make("details", "", make("summary", "", "What to change"), ...withCode(item.remedy));
+  remedy.open = item === advice[0];
+  const message = make("p", "message", ...withCode(item.message + shared));
+  return make("div", "item", heading, message, make("div", "", ...places), rest.length ? more : "", remedy);
 }
 
 /**
- * @param {CapturePage} capture
- * @param {DispatchPage} dispatch
+ * What has to be known before any advice is believed.
+ * @param {Page} page
  */
-function classElements(capture, { summary: { time_cycles: cycles } }) {
-  let total = 0;
-  for (const own of Object.values(cycles)) total += own ?? 0;
-  if (total === 0) return [make("p", "note", "No instruction was traced.")];
-  return capture.classes.map(([name, label]) => {
-    const own = cycles[name];
-    const bar = make("i", "");
-    bar.style.width = percent((own ?? 0) / total);
-    bar.style.background = `var(--${name})`;
-    const row = make(
-      "div",
-      "class-share",
-      make("span", "", label),
-      make("span", "", own === null ? "unknown" : percent(own / total)),
-      bar,
-    );
-    row.dataset.class = name;
-    return row;
-  });
+function banners({ capture, dispatch }) {
+  const sample = dispatch?.summary.poor_sample;
+  const isFlawed = capture?.messages.some(({ level }) => level !== "note");
+  const texts = [
+    capture?.provisional,
+    dispatch?.absence && `There is no advice for this dispatch: ${dispatch.absence}`,
+    sample && `${sample.message} Capture it again: ${sample.remedy}.`,
+    isFlawed && "The capture has flaws. They are listed at the end of this panel.",
+  ];
+  return texts.flatMap((text) => (text ? [make("p", "banner", ...withCode(text))] : []));
 }
 
-/** @param {Page} page */
-function draw(page) {
-  const panel = byId("advice", HTMLElement);
+/** @param {Cursor} cursor */
+function draw(cursor) {
+  const { page } = cursor;
   const { capture, dispatch } = page;
+  const panel = byId("advice", HTMLElement);
   if (!capture || !dispatch) {
-    panel.replaceChildren(
-      make("h2", "", "Advice"),
-      make("p", "note", "It follows when the first pass is done."),
-    );
-    return;
+    const lack = `This file has no room for this dispatch. \`att view\` has all, and \`att report --dispatch ${page.entry?.name}\` writes a file for it.`;
+    return panel.replaceChildren(make("p", "note", ...withCode(page.isLoading ? "Measuring…" : lack)));
   }
-  const messages = capture.messages.map(({ level, text }) =>
-    make("p", level === "note" ? "note" : "warning", `${level}: ${text}`),
-  );
-  const loops = dispatch.loops.map((loop) => {
-    const figures = `: ${percent(loop.share)} of wave time, ${grouped(loop.iterations_per_wave)} iterations`;
-    return make(
-      "p",
-      "",
-      link(() => showMoment(page, loop.head_key), loop.range),
-      figures,
-    );
-  });
-  const facts = [["dispatch", dispatch.title], ...dispatch.facts].flatMap(([label, fact]) => [
-    make("dt", "", label),
-    make("dd", "", fact),
-  ]);
-  const isFlawed = capture.messages.some(({ level }) => level !== "note");
+  const { advice, outlook } = dispatch.summary;
   panel.replaceChildren(
-    make("h2", "", "Advice, from all engines"),
-    isFlawed ? make("p", "warning", "The capture has flaws; see the end of this panel.") : "",
-    ...dispatch.summary.advice.map((item) => itemElement(page, dispatch, item)),
-    make("p", "", dispatch.summary.outlook.message),
-    make("h2", "", "Wave time"),
-    ...classElements(capture, dispatch),
-    make("h2", "", "Loops"),
-    ...(loops.length ? loops : [make("p", "note", "No wave was seen to go round a loop.")]),
-    make("h2", "", "Summary"),
-    make("dl", "", ...facts),
-    ...(messages.length ? [make("h2", "", "Messages"), ...messages] : []),
+    ...banners(page),
+    ...rateElements(dispatch),
+    ...advice.map((item) => itemElement(cursor, dispatch, item)),
+    dispatch.absence ? "" : make("p", "", ...withCode(outlook.message)),
+    ...summaryElements(cursor, capture, dispatch),
   );
 }
 
-/** @param {Page} page */
-export function showAdvice(page) {
-  page.watch(["dispatch"], () => draw(page));
+/** @param {Cursor} cursor */
+export function showAdvice(cursor) {
+  cursor.page.watch([], () => draw(cursor));
 }

@@ -2,7 +2,7 @@
 
 import { clearedContext, colour } from "att/dom";
 
-const TRACK_PIXELS = 5;
+const TRACK_PIXELS = 4.5;
 const TRACKS = 6;
 const HEAD_PIXELS = 4;
 
@@ -23,7 +23,7 @@ export function drawArrows(canvas, arrows) {
   branches.sort((one, other) => Math.abs(one.to - one.from) - Math.abs(other.to - other.from));
   [...branches, ...arrows.filter((arrow) => arrow.kind === "load")].forEach(({ from, to, kind }, index) => {
     const track = kind === "load" ? TRACKS : 2 + (index % (TRACKS - 2));
-    const x = right - TRACK_PIXELS * track + 0.5;
+    const x = Math.round(right - TRACK_PIXELS * track) + 0.5;
     const [start, end] = [from, to].map((y) => Math.round(clamped(y)) + 0.5);
     context.strokeStyle = colours[kind];
     context.lineWidth = kind === "branch" ? 1 : 1.5;

@@ -1,4 +1,4 @@
-// Unpacking bins and instructions. `page/lanes.rs` and `page/detail.rs` pack them.
+// Unpacking bins and instructions. `lanes.rs` and `detail.rs` pack them.
 
 /** @import { PageWave } from "att/types" */
 
@@ -16,7 +16,9 @@ export const CLASSES = [
 export const ISSUING = 0;
 export const IDLE = 6;
 
-export const UNITS = ["matrix", "vector", "memory", "LDS", "scalar"];
+/** The lanes of units, in the library's order: those of each SIMD, and then those that the SIMDs share. */
+export const SIMD_UNITS = ["matrix", "vector", "scalar"];
+export const SHARED_UNITS = ["memory", "LDS"];
 
 /** Beside an instruction's class: all of its cycles are in that class, and not only its stall. */
 const WHOLLY_HELD = 8;
@@ -102,6 +104,15 @@ export class Instructions {
    */
   before(index) {
     return index > 0 ? this.end[index - 1] : this.from;
+  }
+
+  /**
+   * A gfx9 barrier has two records for each execution.
+   * @param {number} index
+   * @param {string} text That of its instruction.
+   */
+  isSecondRecord(index, text) {
+    return text === "s_barrier" && this.site[index - 1] === this.site[index];
   }
 
   /**

@@ -27,14 +27,42 @@ export function byId(id, kind) {
 }
 
 /**
+ * @param {string} className
+ * @param {() => unknown} action
+ * @param {...(Node | string)} children
+ */
+export function button(className, action, ...children) {
+  const element = make("button", className, ...children);
+  element.addEventListener("click", action);
+  return element;
+}
+
+/**
  * A button that looks like a link.
  * @param {() => unknown} action
  * @param {...(Node | string)} children
  */
 export function link(action, ...children) {
-  const button = make("button", "link", ...children);
-  button.addEventListener("click", action);
-  return button;
+  return button("link", action, ...children);
+}
+
+/**
+ * A sentence of the library's, with what stands between backticks set as code.
+ * @param {string} text
+ */
+export function withCode(text) {
+  return text.split("`").map((part, index) => (index % 2 ? make("code", "", part) : part));
+}
+
+/**
+ * A table whose first row has the `headings`.
+ * @param {string[]} headings
+ * @param {(Node | string)[][]} rows
+ */
+export function table(headings, rows) {
+  const head = make("tr", "", ...headings.map((heading) => make("th", "", heading)));
+  const body = rows.map((cells) => make("tr", "", ...cells.map((cell) => make("td", "", cell))));
+  return make("table", "", head, ...body);
 }
 
 /**
@@ -53,6 +81,17 @@ export function colour(name) {
 }
 
 /**
+ * Calls `draw` whenever the size of `element` or the colours change.
+ * @param {HTMLElement} element
+ * @param {() => unknown} draw
+ */
+export function whenLookChanges(element, draw) {
+  // Drawing can change sizes again, which the browser does not allow while it reports them.
+  new ResizeObserver(() => requestAnimationFrame(draw)).observe(element);
+  matchMedia("(prefers-color-scheme: dark)").addEventListener("change", draw);
+}
+
+/**
  * Clears a canvas, and makes one unit of its context a pixel of the page.
  * @param {HTMLCanvasElement} canvas
  */
@@ -62,40 +101,7 @@ export function clearedContext(canvas) {
   const context = canvas.getContext("2d");
   if (!context) throw new Error("this browser cannot draw");
   context.scale(devicePixelRatio, devicePixelRatio);
-  context.font = "10px ui-monospace, monospace";
+  context.font = `10px ${colour("mono")}`;
   context.textBaseline = "middle";
   return context;
-}
-
-/**
- * Scrolls a list of equal rows, and nothing around it, so that one of them can be seen.
- * @param {HTMLElement} list
- * @param {number} index
- * @param {number} rowHeight
- */
-export function reveal(list, index, rowHeight) {
-  const top = index * rowHeight;
-  const bottom = list.scrollTop + list.clientHeight - rowHeight;
-  if (top >= list.scrollTop && top <= bottom) return;
-  const isNear = top >= list.scrollTop - rowHeight && top <= bottom + rowHeight;
-  if (isNear) list.scrollTop += top < list.scrollTop ? top - list.scrollTop : top - bottom;
-  else list.scrollTop = top - list.clientHeight / 2;
-}
-
-/**
- * The indices of the rows that can be seen, and a few more.
- * @param {HTMLElement} list
- * @param {number} count
- * @param {number} rowHeight
- */
-export function visibleRows(list, count, rowHeight) {
-  const SPARE = 4;
-  const first = Math.max(0, Math.floor(list.scrollTop / rowHeight) - SPARE);
-  const end = Math.min(count, Math.ceil((list.scrollTop + list.clientHeight) / rowHeight) + SPARE);
-  return Array.from({ length: Math.max(0, end - first) }, (_, offset) => first + offset);
-}
-
-/** @param {KeyboardEvent} event */
-export function isTyping({ target }) {
-  return target instanceof HTMLInputElement || target instanceof HTMLSelectElement;
 }

@@ -1,20 +1,24 @@
 // The data of `att report`, from the page itself. It has single instructions for some waves only.
 
-/** @import { Backend, Search } from "att/backend" */
-/** @import { CapturePage, EnginePage, Execution, RangeTotals } from "att/types" */
+/** @import { Backend, Search, Subject } from "att/backend" */
+/** @import { EmbeddedData, Execution, IterationBands, RangeTotals, SearchResult } from "att/types" */
+import { linesOf } from "att/code";
 import { instructionsOf } from "att/decode";
+
+const LACK = "This file lacks some of these instructions, and `att view` has all.";
 
 /**
  * Adds up as `att annotate` does. Exposed cycles need every wave of a SIMD, which the page may lack.
- * @param {EnginePage} engine
+ * @param {Subject} subject
  * @param {[number, number]} range
  * @param {?number} id
  * @returns {RangeTotals}
  */
-function totals({ picture }, [from, to], id) {
-  /** @type {RangeTotals["figures"]} */
+function totals({ engine: { picture } }, [from, to], id) {
+  /** @type {NonNullable<RangeTotals["figures"]>} */
   const figures = {};
-  let isPartial = false;
+  // Waves beyond the last that the file has are missing whole.
+  let isPartial = id === null && Boolean(picture?.note) && (picture?.waves.at(-1)?.begin ?? 0) < to;
   const within = (/** @type {number} */ start, /** @type {number} */ end) =>
     Math.max(0, Math.min(end, to) - Math.max(start, from));
   for (const wave of picture?.waves ?? []) {
@@ -27,54 +31,93 @@ function totals({ picture }, [from, to], id) {
       if (all.before(index) >= to) break;
       const [key, text] = picture?.sites[all.site[index]] ?? ["", ""];
       const sums = (figures[key] ??= [0, 0, 0, null]);
-      // A gfx9 barrier has two records.
-      const isSecondRecord = !isFirst && all.site[index - 1] === all.site[index] && text === "s_barrier";
       const time = all.time[index];
-      sums[0] += isSecondRecord ? 0 : 1;
+      sums[0] += !isFirst && all.isSecondRecord(index, text) ? 0 : 1;
       sums[1] += within(all.before(index), time) + within(time, time + all.duration[index]);
       sums[2] += within(time, time + all.stall[index]);
       isFirst = false;
     }
   }
-  const lack = isPartial ? "This file lacks some of these instructions. " : "";
-  return { figures, is_pending: false, note: `${lack}Exposed cycles for a part need \`att view\`.` };
+  delete figures[""];
+  const note = isPartial ? LACK : "Exposed cycles for a part need `att view`.";
+  return { figures, is_pending: false, note };
 }
 
 /**
- * @param {EnginePage} engine
+ * @param {Subject} subject
  * @param {Search} search
- * @returns {?Execution}
+ * @returns {SearchResult}
  */
-function find({ picture }, search) {
+function find({ engine: { picture } }, search) {
+  /** @typedef {Pick<Execution, "time" | "wave" | "ordinal">} Place */
   const direction = search.is_backward ? -1 : 1;
-  /** @type {(one: {time: number, wave: number}, other: {time: number, wave: number}) => boolean} */
-  const isPast = (one, other) => direction * (one.time - other.time || one.wave - other.wave) > 0;
-  const origin = { time: search.time, wave: search.after_wave };
-  const site = picture?.sites.findIndex(([key]) => key === search.key);
+  /** @type {(one: Place, other: Place) => boolean} */
+  const isPast = (one, other) =>
+    direction * (one.time - other.time || one.wave - other.wave || one.ordinal - other.ordinal) > 0;
+  const origin = { time: search.time, wave: search.after_wave, ordinal: search.after_ordinal };
   /** @type {?Execution} */
   let nearest = null;
   for (const wave of picture?.waves ?? []) {
     if (search.wave !== null && wave.id !== search.wave) continue;
     const all = instructionsOf(wave);
     for (let index = 0; index < all.count; index++) {
-      if (all.site[index] !== site || all.stall[index] < search.stall) continue;
-      const one = { time: all.time[index], wave: wave.id, duration: all.duration[index] };
-      if (isPast(one, origin) && (!nearest || isPast(nearest, one))) nearest = one;
+      const key = picture?.sites[all.site[index]][0] || null;
+      if ((search.key !== null && key !== search.key) || all.stall[index] < search.least_stall) continue;
+      const place = { time: all.time[index], wave: wave.id, ordinal: wave.first + index };
+      if (isPast(place, origin) && (!nearest || isPast(nearest, place)))
+        nearest = { ...place, duration: all.duration[index], key };
     }
   }
-  return nearest;
+  return { execution: nearest, note: !nearest && picture?.note ? LACK : null };
 }
 
 /**
- * @param {CapturePage} capture
+ * Numbers them as the server does.
+ * @param {Subject} subject
+ * @param {number} loop
+ * @param {number} id
+ * @returns {IterationBands}
+ */
+function iterations({ dispatch, engine: { picture } }, loop, id) {
+  const wave = picture?.waves.find((one) => one.id === id);
+  if (!picture || !wave) return { bands: [], note: null };
+  const body = new Set(linesOf(dispatch).flatMap((line) => (line.loops.includes(loop) ? [line.key] : [])));
+  const all = instructionsOf(wave);
+  /** @type {IterationBands["bands"]} */
+  const bands = [];
+  let begun = 0;
+  let wasInLoop = false;
+  for (let index = 0; index < all.count; index++) {
+    const [key, text] = picture.sites[all.site[index]];
+    if (key === dispatch.listing.loops[loop].head_key && !all.isSecondRecord(index, text)) begun++;
+    const number = Math.max(0, begun - 1);
+    const begin = all.time[index];
+    const end = begin + all.duration[index];
+    if (body.has(key) && bands[number]) {
+      bands[number].end = Math.max(bands[number].end, end);
+    } else if (body.has(key)) {
+      if (wasInLoop) bands[number - 1].end = begin;
+      bands.push({ first: number, last: number, begin, end });
+    }
+    wasInLoop = body.has(key);
+  }
+  // The file may end in the middle of an iteration.
+  if (wave.is_cut_short) bands.pop();
+  return { bands, note: null };
+}
+
+/**
+ * @param {EmbeddedData} data
  * @returns {Backend}
  */
-export function embedded(capture) {
+export function embedded({ capture, dispatches }) {
   return {
-    capture: async () => capture,
-    picture: async (engine) => engine.picture,
-    totals: async (engine, range, wave) => totals(engine, range, wave),
-    find: async (engine, search) => find(engine, search),
-    source: async (dispatch, file) => capture.dispatches[dispatch].sources[file],
+    read: (take) => take(capture),
+    dispatch: async (id) => dispatches.find((one) => one.id === id) ?? null,
+    picture: async ({ engine }) => engine.picture,
+    totals: async (subject, range, wave) => totals(subject, range, wave),
+    find: async (subject, search) => find(subject, search),
+    iterations: async (subject, loop, wave) => iterations(subject, loop, wave),
+    source: async (dispatch, file) => dispatch.sources[file],
   };
 }

@@ -9,6 +9,15 @@ export function grouped(number) {
   return GROUPED.format(number);
 }
 
+/**
+ * @param {number} count
+ * @param {string} noun
+ */
+export function counted(count, noun) {
+  const ending = noun.endsWith("ch") ? "es" : "s";
+  return `${grouped(count)} ${noun}${count === 1 ? "" : ending}`;
+}
+
 /** @param {number} share */
 export function percent(share) {
   return `${(100 * share).toFixed(1)}%`;
@@ -34,10 +43,11 @@ export function fileName(path) {
 }
 
 /**
- * A background that fills `share` of a cell from the right.
+ * A background that fills `share` of a cell from the right, and in a paler colour up to `withInlined`.
  * @param {number} share
+ * @param {number} [withInlined]
  */
-export function heatBar(share) {
-  const edge = `${100 * Math.min(1, share)}%`;
-  return `linear-gradient(to left, var(--heat) ${edge}, transparent ${edge})`;
+export function heatBar(share, withInlined = share) {
+  const [own, all] = [share, withInlined].map((part) => `${100 * Math.min(1, part)}%`);
+  return `linear-gradient(to left, var(--heat) ${own}, var(--inlined-heat) ${own} ${all}, transparent ${all})`;
 }

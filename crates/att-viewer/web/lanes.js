@@ -1,94 +1,258 @@
 // Which lanes the timeline has, and what is under a point of one.
 
-/** @import { BinnedLane, CounterCurve, Picture, PageWave } from "att/types" */
-import { CLASSES, IDLE, ISSUING, UNITS, cellsOf, instructionsOf } from "att/decode";
+/** @import { State } from "att/state" */
+/** @import { BinnedLane, CounterCurve, IterationBands, PageWave, Picture, SlotSpan } from "att/types" */
+import { CLASSES, IDLE, ISSUING, SHARED_UNITS, SIMD_UNITS, cellsOf, instructionsOf } from "att/decode";
 
 /**
+ * A slot's lane has the waves that ran there. The wave that is *followed*, which is the one at the cursor, also has
+ * lanes of its own.
  * @typedef {object} Lane
- * @property {"slot" | "unit" | "iterations" | "markers" | "counter"} kind
- * @property {string} label
+ * @property {string} id
+ * @property {"slot" | "wave" | "unit" | "shared" | "iterations" | "markers" | "counter" | "folded"} kind
+ * @property {Group} group
+ * @property {string} label What tells it from the others of its group.
  * @property {number} top
  * @property {number} height
- * @property {PageWave[]} waves Those of its slot, or of its SIMD.
- * @property {BinnedLane} [bins]
- * @property {number} index That of its unit, or the depth of its markers.
- * @property {CounterCurve} [counter]
+ * @property {PageWave[]} waves
+ * @property {BinnedLane[]} bins
+ * @property {number} index That of its unit or counter, or the depth of its markers.
+ * @property {?{simd: number, slot: number}} seat
  */
 
-const HEIGHTS = { slot: 15, unit: 9, iterations: 14, markers: 14, counter: 26 };
-const MAX_MARKER_DEPTH = 4;
-const MAX_GROWTH = 2;
+/** @typedef {{id: string, label: string}} Group */
 
 /**
- * Those for iterations and markers follow one wave.
- * @param {Picture} picture
- * @param {PageWave | undefined} followed
- * @param {boolean} hasLoop
- * @param {number} room The pixels that few lanes may grow to fill.
- * @returns {Lane[]}
+ * All that is drawn.
+ * @typedef {object} Scene
+ * @property {Picture} picture
+ * @property {?number} followed The id of the wave that is followed.
+ * @property {IterationBands["bands"]} iterations Those of that wave.
  */
-export function layOut(picture, followed, hasLoop, room) {
-  /** @type {Lane[]} */
-  const lanes = [];
-  let top = 0;
-  /** @type {(kind: Lane["kind"], label: string, more: Partial<Lane>) => void} */
-  const add = (kind, label, more) => {
-    lanes.push({ kind, label, top, height: HEIGHTS[kind], waves: [], index: 0, ...more });
-    top += HEIGHTS[kind];
-  };
-  const waves = followed ? [followed] : [];
-  if (hasLoop) add("iterations", followed ? `wave ${followed.id} iterations` : "iterations", { waves });
-  const depths = picture.markers.reduce((most, marker) => Math.max(most, marker[4] + 1), 0);
-  for (let index = 0; index < Math.min(depths, MAX_MARKER_DEPTH); index++) {
-    add("markers", followed ? `wave ${followed.id} markers` : "markers", { waves, index });
-  }
-  for (const units of picture.bins.units) {
-    const ofSimd = picture.waves.filter((wave) => wave.simd === units.simd);
-    for (const bins of picture.bins.slots.filter((slot) => slot.simd === units.simd)) {
-      add("slot", `SIMD ${bins.simd} slot ${bins.slot}`, {
-        bins,
-        waves: ofSimd.filter((wave) => wave.slot === bins.slot),
-      });
-    }
-    UNITS.forEach((name, index) => add("unit", name, { bins: units, waves: ofSimd, index }));
-  }
-  for (const counter of picture.counters) add("counter", counter.name, { counter });
-  const factor = top * MAX_GROWTH <= room ? MAX_GROWTH : 1;
-  return lanes.map((lane) => ({ ...lane, top: lane.top * factor, height: lane.height * factor }));
+
+const FIXED_HEIGHTS = { wave: 18, iterations: 14, markers: 14, counter: 30, shared: 10, folded: 14 };
+
+/** The lanes of slots take the room that is left, within these heights. */
+const MIN_SLOT_HEIGHT = 4;
+const MAX_SLOT_HEIGHT = 24;
+const TALL_SLOT_HEIGHT = 18;
+
+/** The lane of a SIMD's unit, against that of a slot. */
+const UNIT_PART = 0.7;
+const MAX_UNIT_HEIGHT = 11;
+
+/** Counters are left below the edge before they squeeze slots to less. */
+const ROOMY_SLOT_HEIGHT = 9;
+
+export const MAX_MARKER_DEPTH = 8;
+
+/** A share of a bin comes as a byte. */
+export const FULL_CELL = 255;
+
+/**
+ * @param {Group} group
+ * @param {Lane["kind"]} kind
+ * @param {string} id
+ * @param {string} label
+ * @param {Partial<Lane>} more
+ * @returns {Lane}
+ */
+function newLane(group, kind, id, label, more) {
+  return { id, kind, group, label, top: 0, height: 0, waves: [], bins: [], index: 0, seat: null, ...more };
+}
+
+/** @param {{simd: number, slot: ?number}} seat */
+export function slotLaneId({ simd, slot }) {
+  return `slot-${simd}-${slot}`;
 }
 
 /**
+ * @param {Scene} scene
+ * @param {boolean} hasLoop
+ * @param {string} cursorLane
+ */
+function followedLanes({ picture, followed }, hasLoop, cursorLane) {
+  const group = { id: "wave", label: followed === null ? "Wave" : `Wave ${followed}` };
+  const waves = picture.waves.filter((wave) => wave.id === followed);
+  // Without single instructions there are no waves, and the markers are those of a slot.
+  const [, , simd, slot] = picture.markers[0] ?? [];
+  const seat = waves[0] ?? picture.bins.slots.find((one) => slotLaneId(one) === cursorLane) ?? { simd, slot };
+  const lanes = [newLane(group, "wave", "wave", "instructions", { waves, seat: waves[0] ?? null })];
+  if (hasLoop) lanes.push(newLane(group, "iterations", "iterations", "iterations", {}));
+  const depths = picture.markers.reduce((most, marker) => Math.max(most, marker[4] + 1), 0);
+  for (let index = 0; index < Math.min(depths, MAX_MARKER_DEPTH); index++) {
+    const own = { simd: seat.simd, slot: seat.slot ?? 0 };
+    lanes.push(newLane(group, "markers", `markers-${index}`, "markers", { index, seat: own }));
+  }
+  return lanes;
+}
+
+/** @param {Picture} picture */
+function simdLanes(picture) {
+  // A slot that only other dispatches have used has no bins.
+  const seats = new Map([...picture.other_waves, ...picture.bins.slots].map((one) => [slotLaneId(one), one]));
+  return picture.bins.units.flatMap((units) => {
+    const { simd } = units;
+    const group = { id: `simd-${simd}`, label: `SIMD ${simd}` };
+    const waves = picture.waves.filter((wave) => wave.simd === simd);
+    const numbers = [...seats.values()].flatMap((seat) => (seat.simd === simd ? [seat.slot ?? 0] : []));
+    const slots = numbers
+      .sort((one, other) => one - other)
+      .map((slot) =>
+        newLane(group, "slot", slotLaneId({ simd, slot }), `slot ${slot}`, {
+          bins: picture.bins.slots.filter((one) => one.simd === simd && one.slot === slot),
+          waves: waves.filter((wave) => wave.slot === slot),
+          seat: { simd, slot },
+        }),
+      );
+    const unitLane = (/** @type {string} */ name, /** @type {number} */ index) =>
+      newLane(group, "unit", `${name}-${simd}`, name, { bins: [units], waves, index });
+    return [...slots, ...SIMD_UNITS.map(unitLane)];
+  });
+}
+
+/** @param {Picture} picture */
+function sharedLanes({ bins, waves, counters }) {
+  const shared = { id: "shared", label: "All SIMDs" };
+  const counted = { id: "counters", label: "Counters" };
+  const unitLane = (/** @type {string} */ name, /** @type {number} */ index) =>
+    newLane(shared, "shared", name.toLowerCase(), name, { bins: [bins.shared_units], waves, index });
+  return [
+    ...(bins.units.length ? SHARED_UNITS.map(unitLane) : []),
+    ...counters.map(({ name }, index) => newLane(counted, "counter", `counter-${index}`, name, { index })),
+  ];
+}
+
+/**
+ * Replaces each folded group by one lane, which has the mix of its slots.
+ * @param {Lane[]} lanes
+ * @param {string[]} folded
+ */
+function fold(lanes, folded) {
+  return lanes.flatMap((lane, place) => {
+    const { group } = lane;
+    if (!folded.includes(group.id)) return [lane];
+    if (lanes[place - 1]?.group === group) return [];
+    const slots = lanes.filter((one) => one.group === group && one.kind === "slot");
+    return [newLane(group, "folded", group.id, "", { bins: slots.flatMap((one) => one.bins) })];
+  });
+}
+
+/**
+ * The height that lets all `lanes` fit into `room`.
+ * @param {Lane[]} lanes
+ * @param {number} room
+ */
+function fittingSlotHeight(lanes, room) {
+  let parts = 0;
+  let left = room;
+  for (const { kind } of lanes) {
+    if (kind === "slot" || kind === "unit") parts += kind === "slot" ? 1 : UNIT_PART;
+    else left -= FIXED_HEIGHTS[kind];
+  }
+  return Math.max(MIN_SLOT_HEIGHT, Math.min(MAX_SLOT_HEIGHT, Math.floor(left / Math.max(1, parts))));
+}
+
+/**
+ * The lanes that are pinned, and the others. Each list begins at a top of 0.
+ * @param {Scene} scene
+ * @param {State} state
+ * @param {boolean} hasLoop
+ * @param {number} room The pixels that both have.
+ */
+export function layOut(scene, state, hasLoop, room) {
+  const { picture } = scene;
+  const own = picture.bins.units.length ? followedLanes(scene, hasLoop, state.lane) : [];
+  const all = [...own, ...simdLanes(picture), ...sharedLanes(picture)];
+  const pinnedIds = state.pinned.split(",");
+  const pinned = all.filter((lane) => pinnedIds.includes(lane.id));
+  const others = fold(
+    all.filter((lane) => !pinned.includes(lane)),
+    state.folded.split(","),
+  );
+  // A pinned lane is one to be read.
+  const pinnedRoom = stack(pinned, TALL_SLOT_HEIGHT);
+  const withoutCounters = others.filter((lane) => lane.kind !== "counter");
+  const fitting = Math.max(
+    fittingSlotHeight(others, room - pinnedRoom),
+    Math.min(ROOMY_SLOT_HEIGHT, fittingSlotHeight(withoutCounters, room - pinnedRoom)),
+  );
+  stack(others, state.height === "tall" ? Math.max(fitting, TALL_SLOT_HEIGHT) : fitting);
+  return { pinned, others };
+}
+
+/**
+ * Puts each lane below the one before, and returns the height of all.
+ * @param {Lane[]} lanes
+ * @param {number} slotHeight
+ */
+function stack(lanes, slotHeight) {
+  const unit = Math.min(MAX_UNIT_HEIGHT, Math.floor(UNIT_PART * slotHeight));
+  const heights = { ...FIXED_HEIGHTS, slot: slotHeight, unit: Math.max(unit, MIN_SLOT_HEIGHT - 1) };
+  let top = 0;
+  for (const lane of lanes) {
+    lane.top = top;
+    lane.height = heights[lane.kind];
+    top += lane.height;
+  }
+  return top;
+}
+
+/**
+ * How many cells each bin of a lane has.
+ * @param {Lane} lane
+ */
+export function cellsPerBin({ kind }) {
+  if (kind === "unit") return SIMD_UNITS.length;
+  return kind === "shared" ? SHARED_UNITS.length : CLASSES.length;
+}
+
+/**
+ * The wave of a slot's lane, or the followed one, if it is running at `time`.
  * @param {Lane} lane
  * @param {number} time
  */
 export function waveAt(lane, time) {
+  if (lane.kind !== "slot" && lane.kind !== "wave") return undefined;
   return lane.waves.find((wave) => wave.begin <= time && time < wave.end);
 }
 
 /**
- * The instruction that a wave is at or on its way to, and the class of that cycle.
+ * The index of the instruction that a wave is at or on its way to, if the page has that.
  * @param {PageWave} wave
  * @param {number} time
  */
 export function instructionAt(wave, time) {
   const all = instructionsOf(wave);
   const index = all.indexAt(time);
-  if (index === all.count || time < all.from) return null;
-  const held = time < all.held[index] ? all.class[index] : ISSUING;
-  return { all, index, timeClass: time < all.start[index] ? IDLE : held };
+  return index === all.count || time < all.from ? null : index;
 }
 
 /**
- * The shares of the bin that `time` is in: of each class for a slot, and of each unit otherwise.
- * @param {Picture} picture
- * @param {BinnedLane} bins
+ * The class of a cycle in or before one of a wave's instructions.
+ * @param {PageWave} wave
+ * @param {number} index
  * @param {number} time
  */
-export function sharesAt(picture, bins, time) {
-  const kinds = bins.slot === null ? UNITS.length : CLASSES.length;
+export function classAt(wave, index, time) {
+  const all = instructionsOf(wave);
+  if (time < all.start[index]) return IDLE;
+  return time < all.held[index] ? all.class[index] : ISSUING;
+}
+
+/**
+ * The shares of the bin that `time` is in: of each class for slots, and of each unit otherwise.
+ * @param {Picture} picture
+ * @param {Lane} lane
+ * @param {number} time
+ */
+export function sharesAt(picture, lane, time) {
+  const kinds = cellsPerBin(lane);
   const first = Math.floor((time - picture.bins.begin) / picture.bins.step) * kinds;
-  const bytes = first < 0 ? [] : cellsOf(bins, bins.cells).slice(first, first + kinds);
-  return Array.from(bytes, (byte) => byte / 255);
+  return Array.from({ length: kinds }, (_, kind) => {
+    const sum = lane.bins.reduce((sum, bins) => sum + (cellsOf(bins, bins.cells)[first + kind] ?? 0), 0);
+    return sum / FULL_CELL / Math.max(1, lane.bins.length);
+  });
 }
 
 /**
@@ -97,35 +261,35 @@ export function sharesAt(picture, bins, time) {
  * @param {number} time
  */
 export function sampleAt(counter, time) {
-  const index = counter.times.findIndex((own) => own >= time);
+  const index = time < counter.from ? -1 : counter.times.findIndex((own) => own >= time);
   return index < 0 ? null : { value: counter.values[index], until: counter.times[index] };
 }
 
 /**
  * @param {Picture} picture
  * @param {Lane} lane
- * @returns {Picture["markers"]}
  */
-export function markersOf(picture, { waves: [wave], index }) {
-  // Without a wave to follow, those of one slot.
-  const [, , simd, slot] = wave ? [0, 0, wave.simd, wave.slot] : (picture.markers[0] ?? []);
-  return picture.markers.filter((marker) => marker[2] === simd && marker[3] === slot && marker[4] === index);
+export function markersOf(picture, { seat, index }) {
+  const isOwn = (/** @type {Picture["markers"][number]} */ [, , simd, slot, depth]) =>
+    simd === seat?.simd && slot === seat.slot && depth === index;
+  return picture.markers.filter(isOwn).map(([begin, end, , , , name]) => ({ begin, end, name }));
 }
 
 /**
- * When a wave began each iteration of the loop with this head.
- * @param {Picture} picture
- * @param {PageWave} wave
- * @param {string | undefined} head
+ * Those of `spans` that are in a lane's slot.
+ * @param {SlotSpan[]} spans
+ * @param {Lane} lane
  */
-export function iterationStarts(picture, wave, head) {
-  const site = picture.sites.findIndex(([key]) => key === head);
-  const all = instructionsOf(wave);
-  const starts = [];
-  for (let index = 0; index < all.count; index++) {
-    // A gfx9 barrier has two records.
-    const isSecondRecord = all.site[index - 1] === site && picture.sites[site][1] === "s_barrier";
-    if (all.site[index] === site && !isSecondRecord) starts.push(all.time[index]);
-  }
-  return starts;
+export function spansOf(spans, { seat }) {
+  return spans.filter((span) => span.simd === seat?.simd && span.slot === seat.slot);
+}
+
+/**
+ * Whether packets were lost within these times, so that the trace does not say what a wave did.
+ * @param {Picture} picture
+ * @param {number} begin
+ * @param {number} end
+ */
+export function hasLoss(picture, begin, end) {
+  return picture.losses.some((time) => begin <= time && time <= end);
 }

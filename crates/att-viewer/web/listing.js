@@ -1,68 +1,60 @@
-// The listing. Only the rows that can be seen exist as elements.
+// The listing: its order, its search, and its rows.
 
 /** @import { Arrow } from "att/arrows" */
-/** @import { Page } from "att/state" */
-/** @import { PageRow } from "att/types" */
-/** @typedef {Exclude<PageRow, string>} InstructionRow */
-/** @typedef {InstructionRow[3]} Figures */
+/** @import { Code, CodeLine } from "att/code" */
 import { drawArrows } from "att/arrows";
-import { byId, link, make, reveal, setCutText, visibleRows } from "att/dom";
-import { addressOf, fileName, grouped, heatBar, percent } from "att/format";
+import { Clock } from "att/clock";
+import { knownFrames } from "att/code";
+import { byId, link, make, setCutText } from "att/dom";
+import { choosing, filterOptions, matchesQuery, passesFilter } from "att/filter";
+import { grouped, heatBar, percent } from "att/format";
+import { ROW_HEIGHT, Rows, markSorted } from "att/rows";
+import { colouredInstruction } from "att/syntax";
 
-const ROW_HEIGHT = 18;
-const PENDING_POLL_MS = 500;
-
-/** The columns of numbers, and where each is among the figures. */
+/** The columns of cycles and executions, with what each means. */
 const FIGURES = /** @type {const} */ ([
-  ["hits", 0],
-  ["exposed", 3],
-  ["total", 1],
-  ["stall", 2],
+  ["exposed", "Cycles that no other work on the SIMD hid"],
+  ["total", "Latency and idle cycles"],
+  ["stall", "Cycles from the first attempt to issue until the issue"],
+  ["hits", "Executions"],
 ]);
 
-/** @type {Figures} */
-const NOTHING = [0, 0, 0, 0];
+const MAX_FILE_CHARACTERS = 18;
+
+/** The arrows and the column of shares, in characters. */
+const FIXED_CHARACTERS = 14;
 
 export class Listing {
-  /** @param {Page} page */
-  constructor(page) {
+  /** @param {Code} code */
+  constructor(code) {
+    const { page } = code;
+    this.code = code;
     this.page = page;
-    this.list = byId("listing", HTMLElement);
     this.search = byId("search", HTMLInputElement);
-    /** The rows as they are filtered and sorted. @type {(string | InstructionRow)[]} */
-    this.rows = [];
+    this.filter = byId("filter", HTMLSelectElement);
+    this.list = byId("listing", HTMLElement);
+    /** The rows as they are filtered and sorted. @type {(string | CodeLine)[]} */
+    this.shown = [];
     /** The place of each instruction among them. @type {Map<string, number>} */
     this.places = new Map();
-    /** Every instruction of the dispatch's listing. @type {Map<string, InstructionRow>} */
-    this.byKey = new Map();
+    /** The places of those that match the query. @type {number[]} */
+    this.matches = [];
     /** The places of each branch and of its target. @type {[number, number][]} */
     this.branches = [];
-    /** The figures of the chosen range or wave. @type {?Record<string, Figures>} */
-    this.part = null;
-    this.greatest = 1;
-    /** Called when the figures have changed. */
-    this.onFigures = () => {};
+    this.rows = new Rows(
+      this.list,
+      (place) => this.element(this.shown[place]),
+      (place) => this.choosePlace(place),
+    );
+    this.rows.onMove = () => this.drawArrows();
+    this.headings = this.makeHeadings();
 
-    page.watch(["dispatch"], () => this.takeDispatch());
-    page.watch(["dispatch", "engine", "range", "wave"], () => this.recompute());
-    page.watch(["query", "only", "unit", "sort"], () => this.arrange());
+    code.listeners.push(() => this.takeFigures());
+    page.watch(["query", "filter", "sort"], () => this.arrange());
     page.watch(["key", "tab"], () => this.showChosen());
-    this.list.addEventListener("scroll", () => this.draw());
+    page.watch(["clock"], () => this.describeScope());
     this.list.addEventListener("keydown", (event) => this.takeKey(event));
-    this.list.addEventListener("click", (event) => {
-      const row =
-        this.rows[
-          Math.floor(
-            (event.clientY - this.list.getBoundingClientRect().top + this.list.scrollTop) / ROW_HEIGHT,
-          )
-        ];
-      if (typeof row === "object") page.go({ key: row[0] });
-    });
-    new ResizeObserver(() => this.draw()).observe(this.list);
-    const only = byId("only", HTMLInputElement);
-    const unit = byId("unit", HTMLSelectElement);
-    only.addEventListener("change", () => page.go({ only: only.checked }));
-    unit.addEventListener("change", () => page.go({ unit: unit.value }));
+    this.filter.addEventListener("change", () => page.go({ filter: this.filter.value }));
     this.search.addEventListener("input", () => page.nudge({ query: this.search.value }));
     this.search.addEventListener("keydown", (event) => {
       if (event.key === "Enter") this.goToMatch(event.shiftKey ? -1 : 1);
@@ -72,248 +64,233 @@ export class Listing {
     });
   }
 
-  /**
-   * @param {InstructionRow} row
-   * @returns {Figures}
-   */
-  figuresOf(row) {
-    return this.part ? (this.part[row[0]] ?? NOTHING) : row[3];
-  }
-
-  /**
-   * Exposed cycles where they are known, or else the total.
-   * @param {InstructionRow} row
-   */
-  heatOf(row) {
-    const figures = this.figuresOf(row);
-    return figures[3] ?? figures[1];
-  }
-
-  /** @param {string} key */
-  address(key) {
-    return addressOf(key, this.page.dispatch?.summary.code_object);
-  }
-
-  takeDispatch() {
-    const instructions = (this.page.dispatch?.listing.rows ?? []).filter((row) => typeof row !== "string");
-    this.byKey = new Map(instructions.map((row) => [row[0], row]));
-    const units = [...new Set(instructions.map((row) => row[2]))].filter(Boolean).sort();
-    const options = units.map((unit) => new Option(unit.replace("_", " "), unit));
-    byId("unit", HTMLSelectElement).replaceChildren(new Option("all units", ""), ...options);
-  }
-
-  async recompute() {
-    const { dispatch, engine, state, backend } = this.page;
-    const { range, wave } = state;
-    let scope = dispatch
-      ? "All traced waves of all engines."
-      : "The listing follows when the first pass is done.";
-    let part = null;
-    if (dispatch && engine && (range || wave !== null)) {
-      const totals = await backend.totals(
-        engine,
-        range ?? [engine.begin, engine.end + 1],
-        wave,
-        dispatch.summary.position,
-      );
-      const now = this.page.state;
-      if (now.range !== range || now.wave !== wave || this.page.engine !== engine) return;
-      const cycles = range ? `, cycles ${grouped(range[0])} to ${grouped(range[1])}` : "";
-      part = totals.figures;
-      if (totals.is_pending) setTimeout(() => this.recompute(), PENDING_POLL_MS);
-      scope = `${engine.name}, ${wave === null ? "all waves" : `wave ${wave}`}${cycles}. ${totals.note ?? ""}`;
-    }
-    this.part = part;
-    setCutText(byId("scope", HTMLElement), `${scope} ${dispatch?.listing.note ?? ""}`);
-    byId("clear", HTMLButtonElement).disabled = !part;
-    this.greatest = 1;
-    for (const row of this.byKey.values()) this.greatest = Math.max(this.greatest, this.heatOf(row));
-    this.arrange();
-    this.onFigures();
-  }
-
-  /** @param {InstructionRow} row */
-  matches(row) {
-    const query = this.page.state.query.trim().toLowerCase();
-    return (
-      query !== "" &&
-      (row[1].toLowerCase().includes(query) || row[0].endsWith(`:${query.replace(/^0x/, "")}`))
+  makeHeadings() {
+    const columns = [
+      ["address", "Sort by address"],
+      ["share", "Its share of the exposed cycles, or of the total where those are not known"],
+      ...FIGURES,
+    ];
+    const headings = columns.map(([name, meaning]) => {
+      const heading = link(() => this.page.go({ sort: name }), name === "address" ? "addr" : name);
+      heading.classList.add(name);
+      heading.title = meaning;
+      return { name, heading };
+    });
+    const held = make(
+      "span",
+      "held",
+      ...headings.map(({ heading }) => heading),
+      make("span", "line", "line"),
     );
+    byId("listing-head", HTMLElement).append(held, "instruction");
+    return headings;
+  }
+
+  takeFigures() {
+    this.list.classList.toggle("without-exposed", !this.code.hasExposed);
+    this.describeScope();
+    this.sizeColumns();
+    this.arrange();
+  }
+
+  describeScope() {
+    const { dispatch, engine, state } = this.page;
+    const { range, wave } = state;
+    const hasPart = range !== null || wave !== null;
+    const parts = [engine?.name, wave === null ? "all waves" : `wave ${wave}`];
+    if (range) parts.push(new Clock(this.page).range(range));
+    const scope = this.code.part ? `Only ${parts.join(", ")}.` : "These figures are of all waves.";
+    const notes = [hasPart && scope, this.code.partNote, dispatch?.listing.note].filter(Boolean);
+    setCutText(byId("scope", HTMLElement), notes.join(" "));
+    byId("clear", HTMLElement).hidden = !hasPart;
+    byId("scope-line", HTMLElement).hidden = notes.length === 0;
+  }
+
+  /** Makes each column as wide as its widest cell. */
+  sizeColumns() {
+    const { code } = this;
+    /** @type {(size: (line: CodeLine) => number) => number} */
+    const greatest = (size) => code.lines.reduce((most, line) => Math.max(most, size(line)), 0);
+    const files = this.page.dispatch?.listing.files ?? [];
+    const longestFile = files.reduce((most, _, file) => Math.max(most, code.fileName(file).length), 0);
+    const widths = {
+      address: Math.max(
+        "addr".length,
+        greatest((line) => code.address(line.key).length),
+      ),
+      cycles: Math.max("exposed".length, grouped(greatest((line) => code.figuresOf(line).total)).length),
+      hits: Math.max("hits".length, grouped(greatest((line) => code.figuresOf(line).hits)).length),
+      line: Math.min(longestFile, MAX_FILE_CHARACTERS) + ":9999".length,
+    };
+    for (const [name, width] of Object.entries(widths))
+      this.list.style.setProperty(`--${name}-width`, `${width + 1.5}ch`);
+    // Rows are at least so wide, so that the list scrolls sideways alike wherever it stands.
+    const figures = widths.address + 2 * widths.cycles + widths.hits + FIXED_CHARACTERS;
+    this.list.style.setProperty("--row-width", `${figures + greatest((line) => line.text.length) + 12}ch`);
   }
 
   arrange() {
-    const { query, only, unit, sort } = this.page.state;
+    const { code } = this;
+    const { query, filter, sort } = this.page.state;
     this.search.value = query;
-    byId("only", HTMLInputElement).checked = only;
-    byId("unit", HTMLSelectElement).value = unit;
-    const figure = FIGURES.find(([name]) => name === sort)?.[1];
-    const isFiltered = only && query.trim() !== "";
-    this.rows = this.page.dispatch?.listing.rows ?? [];
-    if (isFiltered || unit || figure !== undefined) {
-      const kept = [...this.byKey.values()].filter(
-        (row) => (!unit || row[2] === unit) && (!isFiltered || this.matches(row)),
-      );
-      const size = (/** @type {InstructionRow} */ row) =>
-        figure === undefined ? 0 : (this.figuresOf(row)[figure] ?? this.heatOf(row));
-      this.rows = kept.sort((one, other) => size(other) - size(one));
-    }
+    this.filter.replaceChildren(...filterOptions(code));
+    this.filter.value = filter;
+    for (const { name, heading } of this.headings) markSorted(heading, name === sort);
+
+    const figure = FIGURES.find(([name]) => name === sort)?.[0];
+    const isSorted = figure !== undefined || sort === "share";
+    const size = (/** @type {CodeLine} */ line) =>
+      (figure && code.figuresOf(line)[figure]) ?? code.heatOf(line);
+    const kept = code.lines.filter((line) => passesFilter(code, line));
+    if (isSorted) kept.sort((one, other) => size(other) - size(one));
+    this.shown = filter || isSorted ? kept : code.rows;
+
     this.places = new Map();
-    this.rows.forEach((row, place) => typeof row === "object" && this.places.set(row[0], place));
-    this.branches = this.rows.flatMap((row, place) => {
-      const target =
-        typeof row === "object" && figure === undefined ? this.places.get(row[5]?.[0] ?? "") : undefined;
-      return target === undefined ? [] : [/** @type {[number, number]} */ ([place, target])];
+    this.matches = [];
+    this.shown.forEach((row, place) => {
+      if (typeof row === "string") return;
+      this.places.set(row.key, place);
+      if (matchesQuery(code, row)) this.matches.push(place);
     });
-
-    const head = byId("listing-head", HTMLElement);
-    const focused = [...head.children].indexOf(document.activeElement ?? head);
-    const heading = (/** @type {string} */ name) =>
-      link(() => this.page.go({ sort: name }), name === sort ? `▾${name}` : name);
-    head.replaceChildren(
-      heading("address"),
-      make("span", "", "instruction"),
-      ...FIGURES.map(([name]) => heading(name)),
-    );
-    /** @type {HTMLElement | undefined} */ (head.children[focused])?.focus();
-    byId("listing-rows", HTMLElement).style.height = `${Math.max(1, this.rows.length) * ROW_HEIGHT}px`;
-    if (!this.places.has(this.page.state.key ?? "") || figure !== undefined) this.list.scrollTop = 0;
-    if (figure === undefined) this.showChosen();
-    else this.draw();
+    this.branches = [];
+    for (const { key, branch } of isSorted ? [] : kept) {
+      const target = this.places.get(branch?.key ?? "");
+      if (target !== undefined) this.branches.push([this.places.get(key) ?? 0, target]);
+    }
+    if (isSorted) this.list.scrollTop = 0;
+    this.showChosen(!isSorted);
   }
 
-  showChosen() {
-    const { dispatch, state } = this.page;
-    const hottest = () => [...this.byKey.values()].find((row) => this.heatOf(row) === this.greatest)?.[0];
-    const place = this.places.get(state.key ?? hottest() ?? "");
-    if (place !== undefined) reveal(this.list, place, ROW_HEIGHT);
-    this.draw();
+  /** @param {boolean} scrolls */
+  showChosen(scrolls = true) {
+    const { key, query } = this.page.state;
+    this.rows.redraw(this.shown.length);
+    const place = this.places.get(key) ?? this.matches[0] ?? this.places.get(this.code.hottest?.key ?? "");
+    if (place !== undefined && scrolls) this.rows.reveal(place);
 
-    const details = byId("chosen", HTMLElement);
-    const row = this.byKey.get(state.key ?? "");
-    if (!row || !dispatch) {
-      details.replaceChildren(
-        state.key
-          ? "That instruction is not in this listing."
-          : "Choose an instruction for all of its text and its links.",
-      );
-      return;
-    }
-    const [key, text, , , source, branch, loads] = row;
-    const goTo = (/** @type {string} */ target) =>
-      this.byKey.has(target)
-        ? link(() => this.follow(target), this.address(target))
-        : `${this.address(target)} (never ran)`;
-    details.replaceChildren(`${this.address(key)} ${text}`);
-    if (source) details.append(` · ${fileName(dispatch.listing.files[source[0]])}:${source[1]}`);
-    if (branch) details.append(` · ${percent(branch[1])} taken, to `, goTo(branch[0]));
-    if (loads.length) details.append(" · waits for", ...loads.flatMap((load) => [" ", goTo(load)]));
+    const match = this.matches.indexOf(this.places.get(key) ?? -1);
+    const count = grouped(this.matches.length);
+    const found = match < 0 ? `${count} found` : `${grouped(match + 1)} of ${count}`;
+    byId("matches", HTMLElement).textContent = query.trim() ? found : "";
+    for (const id of ["next-match", "previous-match"]) byId(id, HTMLElement).hidden = !this.matches.length;
+  }
+
+  /** @param {number} place */
+  choosePlace(place) {
+    const row = this.shown[place];
+    if (typeof row === "object") this.page.go({ key: row.key });
   }
 
   /**
-   * Chooses an instruction, and lifts any filter that hides it.
-   * @param {string} key
+   * Its text, with a branch's target in place of its distance.
+   * @param {CodeLine} line
    */
-  follow(key) {
-    this.page.go(this.places.has(key) ? { key } : { key, unit: "", only: false });
+  textOf({ text, branch }) {
+    return branch ? `${text.split(" ")[0]} → ${this.code.address(branch.key)}` : text;
   }
 
-  /**
-   * @param {string | InstructionRow} row
-   * @param {InstructionRow | undefined} chosen
-   */
-  element(row, chosen) {
-    if (typeof row === "string") {
-      const remark = make("div", "row remark");
-      setCutText(remark, row);
-      return remark;
+  /** @param {string | CodeLine} row */
+  element(row) {
+    if (typeof row === "string") return make("div", "row remark", make("span", "held", row));
+    const { code } = this;
+    const { chosen, hottest } = code;
+    const figures = code.figuresOf(row);
+    const heat = code.heatOf(row);
+    const share = make("span", "share", heat ? percent(heat / code.wholeHeat) : "");
+    share.style.background = heatBar(heat / Math.max(1, hottest ? code.heatOf(hottest) : 0));
+    const cells = FIGURES.map(([name]) => make("span", name, figures[name] ? grouped(figures[name]) : ""));
+    const [frame] = knownFrames(row);
+    const source = make("span", "line");
+    if (frame) {
+      const file = code.fileName(frame.file);
+      source.append(make("span", "", `${file.slice(-MAX_FILE_CHARACTERS)}:`), String(frame.line));
+      source.title = `${file}:${frame.line}`;
     }
-    const figures = this.figuresOf(row);
-    const text = make("span", "text");
-    setCutText(text, row[5] ? `${row[1].split(" ")[0]} → ${this.address(row[5][0])}` : row[1]);
-    const cells = FIGURES.map(([name, index]) =>
-      make("span", name, figures[index] === null ? "–" : figures[index] ? grouped(figures[index]) : ""),
+    const held = make(
+      "span",
+      "held",
+      make("span", "address", code.address(row.key)),
+      share,
+      ...cells,
+      source,
     );
-    cells[figures[3] === null ? 2 : 1].style.background = heatBar(this.heatOf(row) / this.greatest);
-    const element = make("div", "row", make("span", "address", this.address(row[0])), text, ...cells);
+    const text = make(
+      matchesQuery(code, row) ? "mark" : "span",
+      "text",
+      ...colouredInstruction(this.textOf(row)),
+    );
+    const element = make("div", "row", held, text);
     element.role = "option";
     element.ariaSelected = String(row === chosen);
     element.classList.toggle("chosen", row === chosen);
-    element.classList.toggle("related", row[4] !== null && String(row[4]) === String(chosen?.[4]));
-    element.classList.toggle("match", this.matches(row));
-    element.classList.toggle("unused", figures[0] === 0);
+    element.classList.toggle("related", frame !== undefined && row.stack === chosen?.stack);
+    element.classList.toggle("unused", figures.hits === 0);
     return element;
   }
 
-  draw() {
-    const chosen = this.byKey.get(this.page.state.key ?? "");
-    const visible = visibleRows(this.list, this.rows.length, ROW_HEIGHT);
-    const elements = visible.map((place) => {
-      const element = this.element(this.rows[place], chosen);
-      element.style.top = `${place * ROW_HEIGHT}px`;
-      return element;
-    });
-    const isEmpty = this.page.dispatch && !this.rows.length;
-    const why = this.byKey.size
-      ? "No instruction passes the filter."
-      : (this.page.dispatch?.listing.note ?? "");
-    byId("listing-rows", HTMLElement).replaceChildren(...(isEmpty ? [make("p", "note", why)] : elements));
-
-    const own = this.places.get(chosen?.[0] ?? "") ?? -1;
+  drawArrows() {
+    const { chosen } = this.code;
+    const { top, screenful, headHeight } = this.rows;
+    const own = this.places.get(chosen?.key ?? "") ?? -1;
     const y = (/** @type {number} */ place) => (place + 0.5) * ROW_HEIGHT - this.list.scrollTop;
-    const isSeen = (/** @type {number} */ place) =>
-      place >= visible[0] && place <= visible[visible.length - 1];
+    const isSeen = (/** @type {number} */ place) => place >= top && place <= top + screenful;
     const passes = (/** @type {number[]} */ [from, to]) =>
-      from === own || isSeen(from) || isSeen(to) || (to < visible[0] && from > visible[0]);
+      from === own || isSeen(from) || isSeen(to) || (to < top && from > top);
     /** @type {Arrow[]} */
     const arrows = this.branches
       .filter(passes)
       .map(([from, to]) => ({ from: y(from), to: y(to), kind: from === own ? "chosen" : "branch" }));
-    for (const load of own < 0 ? [] : (chosen?.[6] ?? [])) {
-      const place = this.places.get(load);
+    for (const access of own < 0 ? [] : (chosen?.awaited ?? [])) {
+      const place = this.places.get(access.key);
       if (place !== undefined) arrows.push({ from: y(own), to: y(place), kind: "load" });
     }
     const canvas = byId("arrows", HTMLCanvasElement);
-    canvas.style.top = `${Math.min(this.list.scrollTop, Math.max(0, this.rows.length * ROW_HEIGHT - this.list.clientHeight))}px`;
-    canvas.style.height = `${this.list.clientHeight}px`;
+    canvas.style.height = `${Math.max(0, this.list.clientHeight - headHeight)}px`;
     drawArrows(canvas, arrows);
   }
 
   /** @param {number} direction */
   goToMatch(direction) {
-    const count = this.rows.length;
-    const start = this.places.get(this.page.state.key ?? "") ?? -1;
-    for (let offset = 1; offset <= count; offset++) {
-      const row = this.rows[(start + direction * offset + 2 * count) % count];
-      if (typeof row === "object" && this.matches(row)) return this.page.go({ key: row[0] });
-    }
+    const { matches } = this;
+    const current = this.places.get(this.page.state.key) ?? -1;
+    const place =
+      direction > 0
+        ? (matches.find((match) => match > current) ?? matches.at(0))
+        : (matches.findLast((match) => match < current) ?? matches.at(-1));
+    if (place !== undefined) this.choosePlace(place);
+  }
+
+  /** Puts the listed rows on the clipboard, with tabs between their cells. */
+  copy() {
+    const { code } = this;
+    const cellsOf = (/** @type {CodeLine} */ line) => {
+      const source = knownFrames(line).map((frame) => `${code.fileName(frame.file)}:${frame.line}`);
+      const figures = FIGURES.map(([name]) => code.figuresOf(line)[name] ?? "");
+      return [code.address(line.key), ...figures, source.join(" in "), line.text];
+    };
+    const head = ["address", ...FIGURES.map(([name]) => name), "source", "instruction"];
+    const lines = this.shown.filter((row) => typeof row !== "string").map(cellsOf);
+    return navigator.clipboard.writeText([head, ...lines].map((cells) => `${cells.join("\t")}\n`).join(""));
   }
 
   /** @param {KeyboardEvent} event */
   takeKey(event) {
-    const { key } = this.page.state;
-    const chosen = this.byKey.get(key ?? "");
-    const target = chosen?.[5]?.[0] ?? chosen?.[6][0];
-    if (event.key === "Enter" && target && this.byKey.has(target)) return this.follow(target);
-    const screen = Math.floor(this.list.clientHeight / ROW_HEIGHT);
-    /** @type {Record<string, number>} */
-    const steps = {
-      ArrowDown: 1,
-      ArrowUp: -1,
-      PageDown: screen,
-      PageUp: -screen,
-      End: Infinity,
-      Home: -Infinity,
-    };
-    const step = steps[event.key];
+    const { chosen } = this.code;
+    if (event.key === "Enter" && event.target === this.list) {
+      event.preventDefault();
+      const target = chosen?.branch?.key ?? chosen?.awaited[0]?.key ?? "";
+      if (this.code.byKey.has(target)) this.page.go(choosing(this.code, target));
+    }
+    const step = this.rows.stepOf(event.key);
     if (step === undefined) return;
     event.preventDefault();
-    const current = this.places.get(key ?? "") ?? Math.floor(this.list.scrollTop / ROW_HEIGHT);
-    const aim = Math.max(0, Math.min(this.rows.length - 1, current + step));
+    const current = this.places.get(chosen?.key ?? "") ?? this.rows.top;
+    const aim = Math.max(0, Math.min(this.shown.length - 1, current + step));
     // Remarks are passed over, and at an end of the listing that is done in the other direction.
     for (const direction of [Math.sign(step), -Math.sign(step)]) {
-      for (let place = aim; place >= 0 && place < this.rows.length; place += direction) {
-        const row = this.rows[place];
-        if (typeof row === "object") return this.page.nudge({ key: row[0] });
+      for (let place = aim; place >= 0 && place < this.shown.length; place += direction) {
+        const row = this.shown[place];
+        if (typeof row === "object") return this.page.nudge({ key: row.key });
       }
     }
   }

@@ -1,13 +1,23 @@
 // The strip of all compute units of all engines, and the choice of engine.
 
-/** @import { EnginePage } from "att/types" */
 /** @import { Page } from "att/state" */
+/** @import { EnginePage } from "att/types" */
+import { Clock } from "att/clock";
 import { cellsOf } from "att/decode";
-import { byId, clearedContext, colour, setCutText } from "att/dom";
-import { grouped } from "att/format";
+import { byId, clearedContext, colour, whenLookChanges } from "att/dom";
+import { counted, grouped } from "att/format";
+import { hideTooltip, showTooltip } from "att/tooltip";
 
 /** A mean number of waves comes as a byte, in quarters. */
 const PARTS_PER_WAVE = 4;
+
+/** A click on the strip of a timeline that shows all zooms in by this factor. */
+const CLICK_ZOOM = 8;
+
+/** The strip is this part of its panel's height, within limits. */
+const HEIGHT_SHARE = 0.06;
+const MIN_HEIGHT = 18;
+const MAX_HEIGHT = 64;
 
 /**
  * A row for each compute unit that got a wave, and the cycles of the engine that took longest.
@@ -24,36 +34,31 @@ function layOut(page) {
 /** @param {Page} page */
 function draw(page) {
   const canvas = byId("overview", HTMLCanvasElement);
+  const wanted = Math.round(HEIGHT_SHARE * byId("timeline-panel", HTMLElement).clientHeight);
+  canvas.style.height = `${Math.max(MIN_HEIGHT, Math.min(MAX_HEIGHT, wanted))}px`;
   const context = clearedContext(canvas);
   const { rows, cycles } = layOut(page);
-  const label =
-    page.dispatch &&
-    (rows.length ? `whole dispatch: waves on each of ${rows.length} CUs` : "no launches are known");
-  byId("overview-label", HTMLElement).textContent = label ?? "";
+  const label = rows.length ? `waves on ${counted(rows.length, "CU")}` : "no launch is known";
+  byId("overview-label", HTMLElement).textContent = page.dispatch ? label : "";
   const height = canvas.clientHeight / rows.length;
   const scale = canvas.clientWidth / cycles;
   const most = Math.max(1, ...rows.map((row) => Math.max(...row.cells)));
   const [chosenColour, otherColour] = ["accent", "unit"].map(colour);
   rows.forEach(({ engine, cells }, row) => {
-    const top = Math.floor(row * height);
     const x = (/** @type {number} */ bin) =>
       Math.round(Math.min(bin * engine.occupancy.step, engine.end - engine.begin) * scale);
     context.fillStyle = engine === page.engine ? chosenColour : otherColour;
     cells.forEach((parts, bin) => {
-      context.globalAlpha = (0.7 * parts) / most;
-      context.fillRect(x(bin), top, x(bin + 1) - x(bin), Math.max(1, Math.floor((row + 1) * height) - top));
+      context.globalAlpha = (0.6 * parts) / most;
+      context.fillRect(x(bin), row * height, x(bin + 1) - x(bin), height);
     });
   });
   const { view } = page.state;
   if (!view || !page.engine) return;
   context.globalAlpha = 1;
   context.strokeStyle = colour("text");
-  context.strokeRect(
-    (view[0] - page.engine.begin) * scale,
-    0.5,
-    Math.max(2, (view[1] - view[0]) * scale),
-    canvas.clientHeight - 1,
-  );
+  const width = Math.max(2, (view[1] - view[0]) * scale);
+  context.strokeRect((view[0] - page.engine.begin) * scale, 0.5, width, canvas.clientHeight - 1);
 }
 
 /** @param {Page} page */
@@ -65,18 +70,17 @@ function listEngines(page) {
   select.replaceChildren(
     ...engines.map((engine) => new Option(name(engine), "", false, engine === page.engine)),
   );
-  if (!page.dispatch) select.append(new Option("the first trace"));
-  select.title = "An engine is listed if its trace is in the capture and has this dispatch.";
+  select.hidden = !engines.length;
+  select.title = "The timeline shows the traced compute unit of one shader engine.";
 }
 
 /** @param {Page} page */
 export function showOverview(page) {
   const canvas = byId("overview", HTMLCanvasElement);
   const select = byId("engine", HTMLSelectElement);
-  page.watch(["dispatch", "engine", "view", "tab"], () => draw(page));
-  page.watch(["dispatch", "engine"], () => listEngines(page));
-  new ResizeObserver(() => draw(page)).observe(canvas);
-  matchMedia("(prefers-color-scheme: dark)").addEventListener("change", () => draw(page));
+  page.watch(["engine", "view", "tab"], () => draw(page));
+  page.watch(["engine"], () => listEngines(page));
+  whenLookChanges(byId("timeline-panel", HTMLElement), () => draw(page));
   select.addEventListener("change", () => page.go(page.changesForEngine(select.selectedIndex)));
 
   const pointed = (/** @type {MouseEvent} */ event) => {
@@ -86,20 +90,24 @@ export function showOverview(page) {
   };
   canvas.addEventListener("pointermove", (event) => {
     const at = pointed(event);
-    if (!at) return;
+    if (!at) return hideTooltip();
     const waves = (at.cells[Math.floor(at.since / at.engine.occupancy.step)] ?? 0) / PARTS_PER_WAVE;
-    const place = `cycle ${grouped(at.engine.begin + at.since)} · ${at.engine.name} CU ${at.cu}`;
-    setCutText(byId("readout", HTMLElement), `${place}: ${grouped(waves)} resident waves`);
+    const place = `${at.engine.name} CU ${at.cu} at ${new Clock(page).length(at.since)}`;
+    showTooltip(event, [`${grouped(waves)} resident waves`, place]);
   });
+  canvas.addEventListener("pointerleave", hideTooltip);
   canvas.addEventListener("click", (event) => {
     const at = pointed(event);
     if (!at || !page.dispatch) return;
     const { view } = page.state;
-    const length = view ? view[1] - view[0] : Math.ceil((at.engine.end - at.engine.begin) / 8) + 1;
+    const length = view ? view[1] - view[0] : Math.ceil((at.engine.end - at.engine.begin) / CLICK_ZOOM) + 1;
     const from = at.engine.begin + Math.max(0, at.since - Math.floor(length / 2));
+    // An engine without a traced wave has nothing to show, so the timeline then stays on its own.
+    const engine = at.engine.traced_cu === null ? (page.engine ?? at.engine) : at.engine;
+    const shift = engine.begin - at.engine.begin;
     page.go({
-      ...page.changesForEngine(page.dispatch.engines.indexOf(at.engine)),
-      view: [from, from + length],
+      ...page.changesForEngine(page.dispatch.engines.indexOf(engine)),
+      view: [from + shift, from + shift + length],
     });
   });
 }

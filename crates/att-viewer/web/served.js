@@ -1,13 +1,15 @@
 // The data of `att view`, from the server that the page came from.
 
-/** @import { Backend } from "att/backend" */
-/** @import { CapturePage } from "att/types" */
+/** @import { Backend, Subject } from "att/backend" */
+/** @import { ServerStatus } from "att/types" */
+/** @typedef {Record<string, string | number | boolean | null>} Arguments */
 
-const POLL_MS = 300;
+const FIRST_POLL_MS = 20;
+const POLL_MS = 150;
 
 /**
  * @param {string} question
- * @param {Record<string, string | number | boolean | null>} given
+ * @param {Arguments} given
  */
 async function ask(question, given = {}) {
   const known = Object.entries(given).filter(([, value]) => value !== null);
@@ -19,26 +21,41 @@ async function ask(question, given = {}) {
   return response.json();
 }
 
+/**
+ * @param {string} question
+ * @param {Subject} subject
+ * @param {Arguments} given
+ */
+function askAbout(question, { dispatch, engine }, given) {
+  const { position } = dispatch.summary;
+  return ask(question, { dispatch: dispatch.id, trace: engine.trace, position, ...given });
+}
+
+/** @type {Backend["read"]} */
+async function read(take, progress) {
+  let hasCapture = false;
+  for (let delay = FIRST_POLL_MS; ; delay = Math.min(2 * delay, POLL_MS)) {
+    /** @type {ServerStatus} */
+    const status = await ask("status");
+    if (status.error) throw new Error(status.error);
+    if (status.is_ready) return take(await ask("capture"));
+    if (status.has_capture && !hasCapture) await take(await ask("capture"));
+    hasCapture = status.has_capture;
+    progress(status.progress);
+    await new Promise((resume) => setTimeout(resume, delay));
+  }
+}
+
 /** @returns {Backend} */
 export function served() {
-  /** @type {?CapturePage} */
-  let capture = null;
   return {
-    async capture(meanwhile) {
-      for (let delay = 20; ; delay = Math.min(2 * delay, POLL_MS)) {
-        const status = await ask("status");
-        if (status.error) throw new Error(status.error);
-        if (status.is_ready) break;
-        meanwhile(status.progress, status.first_trace);
-        await new Promise((resume) => setTimeout(resume, delay));
-      }
-      return (capture = await ask("capture"));
-    },
-    picture: ({ trace }, view, columns) =>
-      ask("timeline", { trace, from: view && view[0], to: view && view[1], columns }),
-    totals: ({ trace }, [from, to], wave, position) => ask("totals", { trace, from, to, wave, position }),
-    find: ({ trace }, search, position) => ask("find", { trace, position, ...search }),
-    source: (dispatch, file) =>
-      ask("source", { dispatch, file: capture?.dispatches[dispatch].listing.files[file] ?? "" }),
+    read,
+    dispatch: (id) => ask("dispatch", { dispatch: id }),
+    picture: (subject, [from, to], columns) => askAbout("timeline", subject, { from, to, columns }),
+    totals: (subject, [from, to], wave) => askAbout("totals", subject, { from, to, wave }),
+    find: (subject, search) => askAbout("find", subject, search),
+    iterations: (subject, loop, wave, [from, to]) =>
+      askAbout("iterations", subject, { loop_index: loop, wave, from, to }),
+    source: ({ id, listing }, file) => ask("source", { dispatch: id, file: listing.files[file] }),
   };
 }

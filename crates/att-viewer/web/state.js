@@ -1,39 +1,57 @@
 // What is being looked at. It lives in the address, so that reload, Back and a shared link work.
 
-/** @import { Backend } from "att/backend" */
+/** @import { Backend, Subject } from "att/backend" */
 /** @import { CapturePage, DispatchPage, EnginePage } from "att/types" */
 
 /**
  * @typedef {object} State
- * @property {number} dispatch
+ * @property {string} dispatch Its id. Without one, the first.
  * @property {?number} engine Without one, the first that has instructions.
  * @property {?[number, number]} view The cycles that the timeline shows, unless it shows all.
  * @property {?[number, number]} range The cycles that are measured.
- * @property {?[number, number]} cursor A cycle, and the wave that it is on.
+ * @property {?number} cursor The cycle at the cursor.
+ * @property {string} lane The lane at the cursor.
+ * @property {?[number, number]} at The wave at the cursor, and which of its instructions that is, or -1.
  * @property {?number} wave The wave that the listing is about.
- * @property {?string} key The chosen instruction.
+ * @property {string} key The chosen instruction.
+ * @property {?[number, number]} line The chosen file and source line, unless they follow from the instruction.
  * @property {string} query
- * @property {boolean} only Whether the listing has only what matches the query.
- * @property {string} unit
+ * @property {string} filter Which instructions are listed, as `att/filter` spells it.
  * @property {string} sort
  * @property {string} tab
+ * @property {string} clock The unit of time.
+ * @property {string} pinned The ids of some lanes, with commas between them.
+ * @property {string} folded Those of some groups of lanes, likewise.
+ * @property {string} height Of the lanes: `fit` or `tall`.
+ * @property {string} changeQuery
+ * @property {string} changeSort
  */
 
 /** @type {State} */
 const START = {
-  dispatch: 0,
+  dispatch: "",
   engine: null,
   view: null,
   range: null,
   cursor: null,
+  lane: "",
+  at: null,
   wave: null,
-  key: null,
+  key: "",
+  line: null,
   query: "",
-  only: false,
-  unit: "",
+  filter: "",
   sort: "address",
   tab: "timeline",
+  clock: "cycles",
+  pinned: "",
+  folded: "",
+  height: "fit",
+  changeQuery: "",
+  changeSort: "change",
 };
+
+const NAMES = /** @type {(keyof State)[]} */ (Object.keys(START));
 
 /** Browsers refuse to replace the address many times a second. */
 const REPLACE_DELAY_MS = 150;
@@ -51,19 +69,17 @@ function fromAddress() {
     const isPair = Number.isSafeInteger(first) && Number.isSafeInteger(second);
     return isPair && (first < second || !isOrdered) ? [first, second] : null;
   };
+  const texts = [...given].filter(([name]) => typeof START[/** @type {keyof State} */ (name)] === "string");
   return {
-    dispatch: number("dispatch") ?? START.dispatch,
+    ...START,
+    ...Object.fromEntries(texts),
     engine: number("engine"),
     view: pair("view", true),
     range: pair("range", true),
-    cursor: pair("cursor", false),
+    cursor: number("cursor"),
+    at: pair("at", false),
     wave: number("wave"),
-    key: given.get("key"),
-    query: given.get("query") ?? START.query,
-    only: given.has("only"),
-    unit: given.get("unit") ?? START.unit,
-    sort: given.get("sort") ?? START.sort,
-    tab: given.get("tab") ?? START.tab,
+    line: pair("line", false),
   };
 }
 
@@ -79,8 +95,11 @@ export class Page {
     this.backend = backend;
     /** @type {?CapturePage} */
     this.capture = null;
-    /** Stands in for an engine until the first pass has found the dispatches. @type {?EnginePage} */
-    this.standIn = null;
+    /** @type {?DispatchPage} */
+    this.dispatch = null;
+    /** The id of the dispatch that was last asked for, and whether that is still on its way. */
+    this.askedId = "";
+    this.isLoading = true;
     this.state = fromAddress();
     /** @type {{names: string[], listener: () => unknown}[]} */
     this.listeners = [];
@@ -92,20 +111,23 @@ export class Page {
     });
   }
 
-  /** @returns {DispatchPage | undefined} */
-  get dispatch() {
-    return this.capture?.dispatches[this.dispatchIndex];
-  }
-
-  get dispatchIndex() {
-    return this.capture?.dispatches[this.state.dispatch] ? this.state.dispatch : 0;
+  /** The row of the list of dispatches that is meant. */
+  get entry() {
+    const entries = this.capture?.dispatches ?? [];
+    return entries.find((entry) => entry.id === this.state.dispatch) ?? entries.at(0);
   }
 
   /** @returns {?EnginePage} */
   get engine() {
     const engines = this.dispatch?.engines ?? [];
     const traced = engines.find((engine) => engine.traced_cu !== null);
-    return engines[this.state.engine ?? -1] ?? traced ?? engines[0] ?? this.standIn;
+    return engines[this.state.engine ?? -1] ?? traced ?? engines[0] ?? null;
+  }
+
+  /** @returns {?Subject} */
+  get subject() {
+    const { dispatch, engine } = this;
+    return dispatch && engine && { dispatch, engine };
   }
 
   /**
@@ -122,13 +144,35 @@ export class Page {
     for (const { listener } of this.listeners) listener();
   }
 
+  /** @param {CapturePage} capture */
+  takeCapture(capture) {
+    this.capture = capture;
+    return this.load();
+  }
+
+  /** Gets the dispatch that is meant. A provisional page of the same dispatch stays until then. */
+  async load() {
+    const id = this.entry?.id ?? "";
+    this.askedId = id;
+    if (this.dispatch?.id !== id) {
+      this.dispatch = null;
+      this.isLoading = true;
+      this.refresh();
+    }
+    const dispatch = await this.backend.dispatch(id);
+    if (id !== this.askedId) return;
+    this.dispatch = dispatch;
+    this.isLoading = false;
+    this.refresh();
+  }
+
   /**
    * A step that Back undoes.
    * @param {Partial<State>} changes
    */
   go(changes) {
     if (this.timer) this.replaceAddress();
-    if (this.adopt({ ...this.state, ...changes })) this.record("pushState");
+    if (this.adopt(this.stateWith(changes))) this.record("pushState");
   }
 
   /**
@@ -136,13 +180,25 @@ export class Page {
    * @param {Partial<State>} changes
    */
   nudge(changes) {
-    this.adopt({ ...this.state, ...changes });
+    this.adopt(this.stateWith(changes));
     this.timer ||= setTimeout(() => this.replaceAddress(), REPLACE_DELAY_MS);
   }
 
-  /** @param {number} dispatch */
+  /**
+   * @param {Partial<State>} changes
+   * @returns {State}
+   */
+  stateWith(changes) {
+    // The first dispatch of a provisional capture need not be the first of the whole.
+    const dispatch = this.state.dispatch || this.askedId;
+    const line = "key" in changes ? null : this.state.line;
+    return { ...this.state, dispatch, line, ...changes };
+  }
+
+  /** @param {string} dispatch */
   goToDispatch(dispatch) {
-    this.go({ ...START, dispatch, tab: this.state.tab });
+    const { tab, clock, height } = this.state;
+    this.go({ ...START, dispatch, tab, clock, height });
   }
 
   /**
@@ -159,6 +215,7 @@ export class Page {
       view: moved(this.state.view),
       range: moved(this.state.range),
       cursor: null,
+      at: null,
       wave: null,
     };
   }
@@ -177,7 +234,7 @@ export class Page {
 
   address() {
     const given = new URLSearchParams();
-    for (const name of /** @type {(keyof State)[]} */ (Object.keys(START))) {
+    for (const name of NAMES) {
       if (this.state[name] !== START[name]) given.set(name, inWords(this.state[name]));
     }
     return `#${given}`;
@@ -188,13 +245,26 @@ export class Page {
    * @param {State} state
    */
   adopt(state) {
-    const names = /** @type {(keyof State)[]} */ (Object.keys(START));
     /** @type {string[]} */
-    const changed = names.filter((name) => inWords(state[name]) !== inWords(this.state[name]));
+    const changed = NAMES.filter((name) => inWords(state[name]) !== inWords(this.state[name]));
     this.state = state;
+    if (this.capture && this.entry?.id !== this.askedId) {
+      this.load();
+      return true;
+    }
     for (const { names: watched, listener } of this.listeners) {
       if (watched.some((name) => changed.includes(name))) listener();
     }
     return changed.length > 0;
   }
+}
+
+/**
+ * A list with commas between its ids, with `id` added or else taken out.
+ * @param {string} list
+ * @param {string} id
+ */
+export function toggled(list, id) {
+  const ids = list.split(",").filter(Boolean);
+  return (ids.includes(id) ? ids.filter((other) => other !== id) : [...ids, id]).join(",");
 }

@@ -1,60 +1,65 @@
-// The timeline of one engine: getting its picture, and answering the pointer and the keys.
+// The timeline of one engine: getting its picture, drawing it, and moving the view.
 
-/** @import { Picture, PageWave } from "att/types" */
-/** @import { Lane } from "att/lanes" */
-/** @import { Page, State } from "att/state" */
-import { describe } from "att/cursor";
-import { instructionsOf } from "att/decode";
-import { byId, isTyping, make, setCutText } from "att/dom";
+/** @import { Lane, Scene } from "att/lanes" */
+/** @import { Page } from "att/state" */
+/** @import { IterationBands, Picture } from "att/types" */
+import { Clock } from "att/clock";
+import { describeCursor } from "att/describe";
+import { byId, make, setCutText, whenLookChanges } from "att/dom";
 import { Painter } from "att/draw";
-import { grouped } from "att/format";
-import { instructionAt, layOut, waveAt } from "att/lanes";
+import { counted } from "att/format";
+import { MAX_MARKER_DEPTH, layOut } from "att/lanes";
+import { LaneStack } from "att/stack";
 
 const MIN_VIEW_CYCLES = 16;
-const ZOOM_STEP = 2;
-const PAN_STEP = 0.25;
-const WHEEL_PIXELS_PER_STEP = 200;
-const DRAG_PIXELS = 4;
-const GROWING_POLL_MS = 400;
+const GROWING_POLL_MS = 300;
+const RANGE_OPACITY = 0.2;
+const LOSS_PIXELS = 2;
+const PINNED_BORDER_PIXELS = 2;
 
 export class Timeline {
   /** @param {Page} page */
   constructor(page) {
     this.page = page;
     this.panel = byId("timeline", HTMLElement);
-    this.canvas = byId("lanes", HTMLCanvasElement);
+    this.axis = byId("axis", HTMLCanvasElement);
     this.readout = byId("readout", HTMLElement);
+    this.pinned = new LaneStack(page, "pinned");
+    this.others = new LaneStack(page, "lanes");
     /** @type {?Picture} */
     this.picture = null;
-    /** @type {Lane[]} */
-    this.lanes = [];
-    /** Where the pointer went down, and the range since. @type {?{x: number, range: ?[number, number]}} */
-    this.drag = null;
-    this.isFetching = false;
-    this.isStale = false;
-    this.timer = 0;
+    /** The view that it was asked for. @type {[number, number]} */
+    this.pictureView = [0, 0];
+    /** The iterations of the followed wave, and which wave and loop they are of. @type {IterationBands} */
+    this.iterations = { bands: [], note: null };
+    this.iterationsOf = "";
+    /** The range that is being dragged. @type {?[number, number]} */
+    this.dragged = null;
     this.wantsCursorShown = false;
+    /** The engine whose picture it has. */
+    this.engine = page.engine;
+    this.timer = 0;
+    this.fetchPicture = oneAtATime(() => this.askForPicture());
+    this.fetchIterations = oneAtATime(() => this.askForIterations());
 
-    page.watch(["dispatch", "engine"], () => (this.picture = null));
-    page.watch(["dispatch", "engine", "cursor"], () => setCutText(this.readout, ""));
-    page.watch(["cursor"], () => (this.wantsCursorShown = true));
-    page.watch(["dispatch", "engine", "view", "tab"], () => this.fetch());
-    page.watch(["range", "cursor", "wave", "key"], () => this.draw());
-    new ResizeObserver(() => this.fetch()).observe(this.panel);
-    matchMedia("(prefers-color-scheme: dark)").addEventListener("change", () => this.draw());
-    this.listenToPointer();
-    addEventListener("keydown", (event) => this.takeKey(event));
-    byId("zoom-in", HTMLElement).addEventListener("click", () => this.zoom(1 / ZOOM_STEP));
-    byId("zoom-out", HTMLElement).addEventListener("click", () => this.zoom(ZOOM_STEP));
-    byId("zoom-all", HTMLElement).addEventListener("click", () => page.go({ view: null }));
-    byId("zoom-range", HTMLElement).addEventListener("click", () => page.go({ view: page.state.range }));
+    page.watch(["cursor", "lane", "at"], () => {
+      this.wantsCursorShown = true;
+      setCutText(this.readout, "");
+    });
+    page.watch(["engine", "view", "tab"], () => this.fetch());
+    page.watch(["at", "wave", "filter"], () => this.fetchIterations());
+    page.watch(["range", "cursor", "lane", "at", "wave", "key", "clock", "pinned", "folded", "height"], () =>
+      this.draw(),
+    );
+    page.watch(["clock", "height", "range"], () => this.showControls());
+    whenLookChanges(this.panel, () => this.fetch());
+    const clock = byId("clock", HTMLSelectElement);
+    clock.addEventListener("change", () => page.go({ clock: clock.value }));
   }
 
   /** @returns {[number, number]} */
   get whole() {
-    const { engine, standIn } = this.page;
-    const [begin, end] =
-      engine && engine !== standIn ? [engine.begin, engine.end] : (this.picture?.extent ?? [0, 1]);
+    const { begin, end } = this.page.engine ?? { begin: 0, end: 0 };
     return [begin, Math.max(end, begin + MIN_VIEW_CYCLES)];
   }
 
@@ -63,116 +68,175 @@ export class Timeline {
     return this.page.state.view ?? this.whole;
   }
 
-  /** Asks for one picture at a time, and meanwhile draws the last one in its new place. */
-  async fetch() {
-    this.isStale = true;
-    this.panel.ariaBusy = "true";
-    this.draw();
-    if (this.isFetching) return;
-    this.isFetching = true;
-    clearTimeout(this.timer);
-    try {
-      while (this.isStale) {
-        this.isStale = false;
-        const { engine, standIn, state } = this.page;
-        const view = engine === standIn ? state.view : this.view;
-        const picture =
-          engine && (await this.page.backend.picture(engine, view, Math.max(1, this.canvas.clientWidth)));
-        if (engine === this.page.engine) this.picture = picture;
-        this.draw();
-      }
-    } finally {
-      this.isFetching = false;
-    }
-    if (this.picture?.is_growing) this.timer = setTimeout(() => this.fetch(), GROWING_POLL_MS);
-    else this.panel.ariaBusy = "false";
+  /** All lanes, from the top down. */
+  get lanes() {
+    return [...this.pinned.lanes, ...this.others.lanes];
   }
 
-  /** @returns {PageWave | undefined} */
-  get cursorWave() {
-    return this.picture?.waves.find((wave) => wave.id === this.page.state.cursor?.[1]);
+  /** The id of the wave at the cursor, or else of the first in view. */
+  get followed() {
+    const { at, wave } = this.page.state;
+    const [from, to] = this.view;
+    const first = this.picture?.waves.find((one) => one.count > 0 && one.begin < to && one.end > from);
+    return at?.[0] ?? wave ?? first?.id ?? null;
+  }
+
+  /** The index of the loop whose iterations are shown: the one that the listing keeps to, or else the hottest. */
+  get loop() {
+    const [kind, index] = this.page.state.filter.split(":");
+    const loops = this.page.dispatch?.listing.loops ?? [];
+    if (kind === "loop" && index in loops) return Number(index);
+    return loops.length ? 0 : null;
+  }
+
+  /** @returns {?Scene} */
+  get scene() {
+    const { picture, followed } = this;
+    const isCurrent = this.iterationsOf === `${followed} ${this.loop}`;
+    return picture && { picture, followed, iterations: isCurrent ? this.iterations.bands : [] };
+  }
+
+  /** Asks for a new picture, and meanwhile draws the last one in its new place. */
+  async fetch() {
+    if (this.engine !== this.page.engine) {
+      this.engine = this.page.engine;
+      this.picture = null;
+      this.iterationsOf = "";
+      setCutText(this.readout, "");
+    }
+    this.panel.ariaBusy = "true";
+    clearTimeout(this.timer);
+    this.draw();
+    if (!(await this.fetchPicture())) return;
+    this.fetchIterations();
+    if (this.picture?.is_growing) this.timer = setTimeout(() => this.fetch(), GROWING_POLL_MS);
+    else this.panel.ariaBusy = String(this.page.isLoading);
+  }
+
+  async askForPicture() {
+    const { subject, backend } = this.page;
+    const { view } = this;
+    const picture = subject && (await backend.picture(subject, view, Math.max(1, this.axis.clientWidth)));
+    if (subject?.engine !== this.page.subject?.engine) return;
+    this.picture = picture;
+    this.pictureView = view;
+    this.draw();
+  }
+
+  async askForIterations() {
+    const { subject, backend } = this.page;
+    const { followed, loop } = this;
+    if (!subject || followed === null || loop === null) return;
+    const iterations = await backend.iterations(subject, loop, followed, this.view);
+    if (subject.engine !== this.page.engine) return;
+    this.iterations = iterations;
+    this.iterationsOf = `${followed} ${loop}`;
+    this.draw();
+  }
+
+  showControls() {
+    const { dispatch, capture, state } = this.page;
+    const select = byId("clock", HTMLSelectElement);
+    select.disabled = !dispatch?.cycles_per_microsecond;
+    select.value = select.disabled ? "cycles" : state.clock;
+    select.title = select.disabled ? "This trace has no readings of real time." : "Unit of time (u)";
+    byId("axis-label", HTMLElement).textContent = `${new Clock(this.page).unit} from the start`;
+    byId("tall", HTMLElement).ariaPressed = String(state.height === "tall");
+    byId("zoom-range", HTMLButtonElement).disabled = !state.range;
+    const classes = (capture?.classes ?? []).filter(([name]) => dispatch?.summary.time_cycles[name]);
+    const swatches = classes.flatMap(([name, label]) => {
+      const swatch = make("i", "");
+      swatch.style.background = `var(--${name})`;
+      return [swatch, label.replace(/^(waiting on|at) /, "")];
+    });
+    byId("legend", HTMLElement).replaceChildren(...swatches);
   }
 
   draw() {
-    const { picture, page, view } = this;
-    const { range, cursor, key } = page.state;
-    const loopHead = page.dispatch?.loops[0]?.head_key;
-    const isShown = (/** @type {PageWave} */ wave) =>
-      wave.count > 0 && wave.begin < view[1] && wave.end > view[0];
-    const followed = this.cursorWave ?? picture?.waves.find(isShown);
-    this.lanes = picture ? layOut(picture, followed, loopHead !== undefined, this.panel.clientHeight) : [];
-    const labels = this.lanes.map((lane) => {
-      const label = make("div", lane.kind);
-      setCutText(label, lane.label);
-      label.classList.toggle(
-        "chosen",
-        lane.kind === "slot" && lane.waves.some((one) => one.id === cursor?.[1]),
-      );
-      label.style.height = `${lane.height}px`;
-      return label;
-    });
-    byId("lane-labels", HTMLElement).replaceChildren(...labels);
-    this.canvas.style.height = `${this.lanes.reduce((height, lane) => height + lane.height, 0)}px`;
-    this.canvas.dataset.view = view.join(" ");
-    byId("zoom-range", HTMLButtonElement).disabled = !range;
-    setCutText(byId("timeline-note", HTMLElement), this.note());
+    const { page, view, scene } = this;
+    const clock = new Clock(page);
+    // The note takes room from the lanes, so it comes first.
+    setCutText(byId("timeline-note", HTMLElement), this.note(clock));
+    const room = this.panel.clientHeight - (page.state.pinned ? PINNED_BORDER_PIXELS : 0);
+    const lanes = scene && layOut(scene, page.state, this.loop !== null, room);
+    this.pinned.take(lanes?.pinned ?? []);
+    this.pinned.element.hidden = !lanes?.pinned.length;
+    this.others.take(lanes?.others ?? []);
+    this.panel.dataset.view = view.join(" ");
 
-    new Painter(byId("axis", HTMLCanvasElement), view).axis();
-    const painter = new Painter(this.canvas, view);
-    if (!picture || painter.width === 0) return;
-    for (const lane of this.lanes) painter.lane(picture, lane, key, loopHead);
-    const measured = this.drag?.range ?? range;
-    if (measured) painter.shade(measured, 0.2);
-    if (cursor) painter.shade([cursor[0], cursor[0]], 1);
+    const axis = new Painter(this.axis, view);
+    if (axis.width === 0) return;
+    if (page.engine) axis.axis(clock);
+    this.drawMarks(axis);
+    for (const stack of [this.pinned, this.others]) {
+      const painter = new Painter(stack.canvas, view);
+      if (!scene || !stack.lanes.length) continue;
+      for (const lane of stack.lanes) painter.lane(scene, lane, page.state.key, clock);
+      this.drawMarks(painter);
+    }
     this.describeCursor();
   }
 
-  note() {
-    const { picture, page } = this;
-    if (page.engine?.traced_cu === null && page.dispatch) {
-      return "No wave of this dispatch ran on this engine's traced compute unit, so it has no instructions.";
-    }
-    const measured = this.drag?.range ?? page.state.range;
-    const length =
-      measured && `Range: ${grouped(measured[1] - measured[0])} cycles from ${grouped(measured[0])}.`;
-    const hint =
-      picture && !picture.sites.length && !picture.note && "Zoom in for single instructions and iterations.";
-    const notes = [
-      length,
-      picture?.note,
-      hint,
-      picture?.signals_note,
-      picture?.counters.length && "Counters are the last lanes.",
-    ].filter(Boolean);
-    return notes.join(" ") || "Drag to measure, Ctrl and wheel to zoom, ? for keys.";
+  /** @param {Painter} painter */
+  drawMarks(painter) {
+    const { range, cursor } = this.page.state;
+    const measured = this.dragged ?? range;
+    if (measured) painter.shade(measured, "accent", RANGE_OPACITY, 1);
+    for (const time of this.picture?.losses ?? []) painter.shade([time, time], "loss", 1, LOSS_PIXELS);
+    if (cursor !== null) painter.shade([cursor, cursor], "accent", 1, 1);
   }
 
-  describeCursor() {
-    const { picture, cursorWave } = this;
-    const { cursor } = this.page.state;
-    const lane = this.lanes.find(
-      (one) => one.kind === "slot" && cursorWave && one.waves.includes(cursorWave),
+  /** @param {Clock} clock */
+  note(clock) {
+    const { picture, page } = this;
+    if (page.engine?.traced_cu === null) {
+      return "No wave of this dispatch ran on this engine's traced compute unit, so it has no instructions.";
+    }
+    const losses = picture?.losses.length;
+    const notes = [
+      this.dragged && clock.range(this.dragged),
+      losses &&
+        `Packets were lost ${counted(losses, "time")}, at the red lines. Red hatching is not to be trusted.`,
+      picture?.other_waves.length && "Grey hatching marks waves of other dispatches.",
+      picture?.note,
+      picture?.signals_note,
+      picture?.markers.some((marker) => marker[4] >= MAX_MARKER_DEPTH) &&
+        `Markers within more than ${MAX_MARKER_DEPTH} others have no lane.`,
+      this.iterations.note,
+    ];
+    return notes.filter(Boolean).join(" ");
+  }
+
+  /** @returns {Lane | undefined} */
+  get cursorLane() {
+    const { lane, at } = this.page.state;
+    const { lanes } = this;
+    const hasWave = (/** @type {Lane} */ one) => one.waves.some((wave) => wave.id === at?.[0]);
+    return (
+      lanes.find((one) => one.id === lane) ??
+      lanes.find((one) => one.kind === "slot" && hasWave(one)) ??
+      lanes.find((one) => one.kind === "wave" && hasWave(one))
     );
-    if (!picture || !cursor || !lane) return;
-    setCutText(this.readout, describe(this.page, picture, lane, cursor[0]));
-    const isHidden =
-      lane.top < this.panel.scrollTop ||
-      lane.top + lane.height > this.panel.scrollTop + this.panel.clientHeight;
-    if (this.wantsCursorShown && isHidden) this.panel.scrollTop = lane.top - this.panel.clientHeight / 2;
+  }
+
+  /** What has been said of the cursor stays while the picture is of other times. */
+  describeCursor() {
+    const { scene, cursorLane, page } = this;
+    const { cursor } = page.state;
+    const [from, to] = this.pictureView;
+    if (!scene || cursor === null || !cursorLane || cursor < from || cursor >= to) return;
+    const hasInstruction = page.state.at && page.state.at[1] >= 0;
+    if (hasInstruction && !scene.picture.sites.length && this.readout.textContent) return;
+    setCutText(this.readout, describeCursor(page, scene, cursorLane, cursor).join(" · "));
+    if (this.wantsCursorShown) this.others.reveal(cursorLane);
     this.wantsCursorShown = false;
   }
 
-  /** @param {number} x */
+  /** @param {number} x On the screen. */
   timeAt(x) {
     const [from, to] = this.view;
-    const { left, width } = this.canvas.getBoundingClientRect();
+    const { left, width } = this.axis.getBoundingClientRect();
     return Math.floor(from + (Math.max(0, Math.min(width, x - left)) / width) * (to - from));
-  }
-
-  /** @param {MouseEvent} event */
-  laneAt(event) {
-    const y = event.clientY - this.canvas.getBoundingClientRect().top;
-    return this.lanes.find((lane) => lane.top <= y && y < lane.top + lane.height);
   }
 
   /**
@@ -188,139 +252,42 @@ export class Timeline {
 
   /**
    * @param {number} factor
-   * @param {number} [fixed] The time that stays in its place: by default the cursor's, or else the middle.
+   * @param {?number} fixed The time that stays in its place. Without one it is the cursor's, or else the middle.
    */
   zoom(factor, fixed) {
     const [from, to] = this.view;
-    const cursor = this.page.state.cursor?.[0] ?? -Infinity;
+    const cursor = this.page.state.cursor ?? -Infinity;
     const centre = fixed ?? (from <= cursor && cursor < to ? cursor : (from + to) / 2);
     this.show(centre - (centre - from) * factor, (to - from) * factor);
   }
 
-  /** @param {number} share */
+  /** @param {number} share Of the view. */
   pan(share) {
     const [from, to] = this.view;
     this.show(from + Math.sign(share) * Math.max(1, Math.abs(share) * (to - from)), to - from);
   }
+}
 
-  /**
-   * @param {PageWave} wave
-   * @param {number} time
-   * @returns {Partial<State>}
-   */
-  cursorOn(wave, time) {
-    const found = instructionAt(wave, time);
-    if (!found) return { cursor: [time, wave.id] };
-    const key = this.picture?.sites[found.all.site[found.index]][0] || null;
-    return { cursor: [found.all.start[found.index], wave.id], key };
-  }
-
-  listenToPointer() {
-    const { canvas, page } = this;
-    canvas.addEventListener("pointerdown", (event) => {
-      if (event.button !== 0) return;
-      this.drag = { x: event.clientX, range: null };
-      canvas.setPointerCapture(event.pointerId);
-    });
-    canvas.addEventListener("pointermove", (event) => {
-      const time = this.timeAt(event.clientX);
-      if (this.drag && (this.drag.range || Math.abs(event.clientX - this.drag.x) >= DRAG_PIXELS)) {
-        const start = this.timeAt(this.drag.x);
-        this.drag.range = [Math.min(start, time), Math.max(start, time, Math.min(start, time) + 1)];
-        this.draw();
+/**
+ * A function that runs `work` unless that is under way, and otherwise has it run once more afterwards. Only the call
+ * that did the running returns true.
+ * @param {() => Promise<void>} work
+ */
+function oneAtATime(work) {
+  let isRunning = false;
+  let isStale = false;
+  return async () => {
+    isStale = true;
+    if (isRunning) return false;
+    isRunning = true;
+    try {
+      while (isStale) {
+        isStale = false;
+        await work();
       }
-      const lane = this.laneAt(event);
-      if (lane && this.picture) setCutText(this.readout, describe(page, this.picture, lane, time));
-    });
-    canvas.addEventListener("pointercancel", () => (this.drag = null));
-    canvas.addEventListener("pointerup", (event) => {
-      const { drag } = this;
-      this.drag = null;
-      const lane = this.laneAt(event);
-      const time = this.timeAt(event.clientX);
-      const wave = lane?.kind === "slot" && waveAt(lane, time);
-      if (drag?.range) page.go({ range: drag.range });
-      else if (drag && wave) page.go(this.cursorOn(wave, time));
-    });
-    canvas.addEventListener("dblclick", () => page.go({ wave: page.state.cursor?.[1] ?? null }));
-    // The wheel by itself scrolls, as everywhere else.
-    canvas.addEventListener(
-      "wheel",
-      (event) => {
-        const isSideways = event.shiftKey || Math.abs(event.deltaX) > Math.abs(event.deltaY);
-        if (event.ctrlKey || event.metaKey)
-          this.zoom(ZOOM_STEP ** (event.deltaY / WHEEL_PIXELS_PER_STEP), this.timeAt(event.clientX));
-        else if (isSideways) this.pan((event.deltaX || event.deltaY) / canvas.clientWidth);
-        else return;
-        event.preventDefault();
-      },
-      { passive: false },
-    );
-  }
-
-  /**
-   * Moves the cursor to the wave that runs in the next lane up or down.
-   * @param {number} direction
-   */
-  moveAcross(direction) {
-    const [from, to] = this.view;
-    const known = this.page.state.cursor?.[0] ?? -Infinity;
-    const time = from <= known && known < to ? known : Math.floor((from + to) / 2);
-    const waves = this.lanes.flatMap((lane) => (lane.kind === "slot" && waveAt(lane, time)) || []);
-    const current = waves.findIndex((one) => one === this.cursorWave);
-    const wave = waves.at(current < 0 ? Math.min(0, direction) : (current + direction) % waves.length);
-    if (wave) this.page.nudge({ ...this.cursorOn(wave, time), cursor: [time, wave.id] });
-  }
-
-  /**
-   * Moves the cursor to its wave's next or previous instruction.
-   * @param {number} direction
-   */
-  moveAlong(direction) {
-    const wave = this.cursorWave;
-    const { cursor } = this.page.state;
-    if (!wave || !cursor) return this.moveAcross(1);
-    const all = instructionsOf(wave);
-    const current = all.indexAt(cursor[0]);
-    const time = direction > 0 ? all.start[current + 1] : all.before(current) - 1;
-    if (time !== undefined && time >= all.from) this.page.nudge(this.cursorOn(wave, time));
-    const [from, to] = this.view;
-    if (time === undefined || time < from || time >= to) this.pan(direction * PAN_STEP);
-  }
-
-  /**
-   * Puts one end of the range at the cursor.
-   * @param {0 | 1} end
-   */
-  markRange(end) {
-    const time = this.page.state.cursor?.[0] ?? this.view[end];
-    const [from, to] = this.page.state.range ?? this.view;
-    this.page.go({ range: end === 0 ? [time, Math.max(to, time + 1)] : [Math.min(from, time - 1), time] });
-  }
-
-  /** @param {KeyboardEvent} event */
-  takeKey(event) {
-    /** @type {Record<string, () => void>} */
-    const actions = {
-      "+": () => this.zoom(1 / ZOOM_STEP),
-      "=": () => this.zoom(1 / ZOOM_STEP),
-      "-": () => this.zoom(ZOOM_STEP),
-      0: () => this.page.go({ view: null }),
-      z: () => this.page.go({ view: this.page.state.range ?? this.page.state.view }),
-      ArrowLeft: () => this.pan(-PAN_STEP),
-      ArrowRight: () => this.pan(PAN_STEP),
-      ArrowUp: () => this.moveAcross(-1),
-      ArrowDown: () => this.moveAcross(1),
-      ",": () => this.moveAlong(-1),
-      ".": () => this.moveAlong(1),
-      "[": () => this.markRange(0),
-      "]": () => this.markRange(1),
-    };
-    const action = actions[event.key];
-    // Other panels have their own use for the arrows.
-    const isMeant = event.key.startsWith("Arrow") ? event.target === this.panel : !isTyping(event);
-    if (!action || !isMeant || event.metaKey || event.ctrlKey !== event.altKey) return;
-    event.preventDefault();
-    action();
-  }
+    } finally {
+      isRunning = false;
+    }
+    return true;
+  };
 }

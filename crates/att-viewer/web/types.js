@@ -1,26 +1,64 @@
 // What the library sends. `cargo xtask types` writes this file from the JSON schemas.
 
 /**
+ * All that a page has inside.
+ * @typedef {object} EmbeddedData
+ * @property {CapturePage} capture
+ * @property {Array<DispatchPage>} dispatches The first of its dispatches.
+ */
+
+/**
  *
  * @typedef {object} CapturePage
+ * @property {string} name What messages call its inputs.
  * @property {Array<[string, string]>} classes The name and label of each class of time.
- * @property {Array<DispatchPage>} dispatches
+ * @property {Array<DispatchEntry>} dispatches Those that matter most first.
+ * @property {number} dispatches_left_out How many more there are.
  * @property {Array<Message>} messages
- * @property {string | null} note
- * @property {boolean} has_comparison
+ * @property {number} messages_left_out
+ * @property {string | null} provisional If it is of only the beginning of the capture, that in words.
+ * @property {string | null} compared_with The name of the capture that it is compared with.
+ */
+
+/**
+ * A row of the list of dispatches.
+ * @typedef {object} DispatchEntry
+ * @property {string} id
+ * @property {string} name What `--dispatch` calls it.
+ * @property {string} title
+ * @property {string} trace Its first trace, and its place in that.
+ * @property {number} position
+ * @property {number | null} span_cycles
+ * @property {number} traced_waves Those with instructions.
+ */
+
+/**
+ * One thing that a reader of the report should know.
+ * @typedef {object} Message
+ * @property {string} level How much it matters.
+ * @property {string} text All of it in words. Names in it come from the inputs, and can hold any character.
+ * @property {string | null} file The file at fault, if there is one.
+ * @property {number | null} byte_offset Where in that file.
+ */
+
+/**
+ * How much a `Message` matters.
+ * @typedef {string} Level
  */
 
 /**
  *
  * @typedef {object} DispatchPage
- * @property {string} title
+ * @property {string} id
  * @property {DispatchSummary} summary
  * @property {Array<[string, string]>} facts
- * @property {Array<LoopRow>} loops
+ * @property {string | null} absence Why none of its instructions was traced, and what to capture in its place.
+ * @property {number | null} cycles_per_microsecond The mean rate of the shader clock, if the trace has readings of real time.
  * @property {PageListing} listing
  * @property {Array<EnginePage>} engines
  * @property {Array<SourceText>} sources The text of the listing's files, in a page that has its data inside.
  * @property {Pair | null} pair With its partner in another capture.
+ * @property {number} pair_rows_left_out How many of that pair's instructions are left out. They are those that changed least.
  */
 
 /**
@@ -296,6 +334,26 @@
  */
 
 /**
+ *
+ * @typedef {object} PageListing
+ * @property {Array<string | [string, string, string, [number, number, number, number | null], number, number | null, Array<number>, [string, number] | null, Array<[string, number, number | null]>]>} rows
+ * @property {number} rows_left_out How many more there are.
+ * @property {number} exposed_cycles Those of all instructions, with or without a row.
+ * @property {Array<string>} files The source files that the rows name.
+ * @property {Array<Array<[number, number, string | null]>>} stacks Source lines, each followed by the calls through which it was inlined.
+ * @property {Array<LoopRow>} loops Those with the most cycles outside the loops within them first.
+ * @property {number} loops_left_out
+ * @property {Array<PhaseRow>} phases Those that have any row, in order of address.
+ * @property {string | null} note Why rows are missing.
+ * @property {string | null} source_note Why source lines are missing.
+ */
+
+/**
+ * An array, since there can be a hundred thousand.
+ * @typedef {string | [string, string, string, [number, number, number, number | null], number, number | null, Array<number>, [string, number] | null, Array<[string, number, number | null]>]} PageRow
+ */
+
+/**
  * A loop that waves went round. Its cycles are totals over all waves.
  * @typedef {object} LoopRow
  * @property {string} head_key
@@ -323,16 +381,11 @@
 
 /**
  *
- * @typedef {object} PageListing
- * @property {Array<string | [string, string, string, [number, number, number, number | null], [number, number] | null, [string, number] | null, Array<string>]>} rows
- * @property {Array<string>} files The source files that the rows name.
- * @property {string | null} note Why rows are missing.
- * @property {string | null} source_note Why source lines are missing.
- */
-
-/**
- * An array, since there can be a hundred thousand.
- * @typedef {string | [string, string, string, [number, number, number, number | null], [number, number] | null, [string, number] | null, Array<string>]} PageRow
+ * @typedef {object} PhaseRow
+ * @property {string} kind
+ * @property {string} range
+ * @property {number} instructions
+ * @property {number} share Its share of the exposed cycles.
  */
 
 /**
@@ -362,8 +415,10 @@
  * @property {Array<[string, string, number | null, number]>} sites
  * @property {Array<CounterCurve>} counters
  * @property {Array<[number, number, number, number, number, string]>} markers
+ * @property {Array<SlotSpan>} other_waves When waves of other dispatches held a slot.
+ * @property {Array<number>} losses When packets were lost.
+ * @property {Array<SlotSpan>} untrusted From each loss to the end of the waves that were running, whose instructions then cannot be trusted.
  * @property {string | null} signals_note What is merged or left out of them.
- * @property {[number, number] | null} extent From the first launch to the last end, as far as the trace has been read.
  * @property {string | null} note What it leaves out.
  * @property {boolean} is_growing Whether asking again later gives more.
  */
@@ -375,6 +430,7 @@
  * @property {number} step
  * @property {Array<BinnedLane>} slots
  * @property {Array<BinnedLane>} units
+ * @property {BinnedLane} shared_units
  */
 
 /**
@@ -405,8 +461,20 @@
  * @typedef {object} CounterCurve
  * @property {string} name
  * @property {number} cu
+ * @property {number} from When the first value begins to hold.
  * @property {Array<number>} times
  * @property {Array<number>} values
+ * @property {number} peak Its greatest sample at any time.
+ */
+
+/**
+ * A stretch of time in one slot.
+ * @typedef {object} SlotSpan
+ * @property {number} simd
+ * @property {number} slot
+ * @property {number} begin
+ * @property {number} end
+ * @property {number} position That of the dispatch whose waves held the slot.
  */
 
 /**
@@ -506,42 +574,53 @@
  */
 
 /**
- * One thing that a reader of the report should know.
- * @typedef {object} Message
- * @property {string} level How much it matters.
- * @property {string} text All of it in words. Names in it come from the inputs, and can hold any character.
- * @property {string | null} file The file at fault, if there is one.
- * @property {number | null} byte_offset Where in that file.
- */
-
-/**
- * How much a `Message` matters.
- * @typedef {string} Level
- */
-
-/**
  *
  * @typedef {object} ServerStatus
+ * @property {boolean} has_capture Whether there is a capture to ask for, and whether that is the whole.
  * @property {boolean} is_ready
  * @property {number} progress
  * @property {string | null} error
- * @property {number | null} first_trace The trace to show meanwhile.
  */
 
 /**
  *
  * @typedef {object} RangeTotals
- * @property {Record<string, [number, number, number, number | null]>} figures
- * @property {string | null} note Why there are none.
+ * @property {Record<string, [number, number, number, number | null]> | null} figures `None` if they could not be added up.
+ * @property {string | null} note What is missing, and why.
  * @property {boolean} is_pending Whether there will be some later.
  */
 
 /**
- * Executions are in this order.
+ *
+ * @typedef {object} SearchResult
+ * @property {Execution | null} execution
+ * @property {string | null} note Why there may be one all the same.
+ */
+
+/**
+ * Executions are in the order of the first three fields.
  * @typedef {object} Execution
  * @property {number} time
  * @property {number} wave
+ * @property {number} ordinal Its place among the instructions of its wave.
  * @property {number} duration
+ * @property {string | null} key `None` if it has no place in the code.
+ */
+
+/**
+ *
+ * @typedef {object} IterationBands
+ * @property {Array<IterationBand>} bands
+ * @property {string | null} note What is missing.
+ */
+
+/**
+ * One iteration, or several in a row.
+ * @typedef {object} IterationBand
+ * @property {number} first
+ * @property {number} last
+ * @property {number} begin
+ * @property {number} end
  */
 
 export {};

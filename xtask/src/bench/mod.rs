@@ -1,5 +1,7 @@
 //! `cargo xtask bench`. Every figure is a ratio of times from one run, each the best of several.
 
+mod commands;
+mod growth;
 mod index;
 mod inputs;
 mod model;
@@ -30,6 +32,12 @@ pub(crate) struct Options {
     /// Measure only thousands of dispatches and a viewer's folder of 1 GB (Linux, Python)
     #[arg(long)]
     inputs: bool,
+    /// Measure only a kernel of 300,000 instructions, and thousands of code objects (Linux, LLVM 22)
+    #[arg(long)]
+    growth: bool,
+    /// Measure only what the commands cost against `att stats`, and their memory, on one long dispatch (Linux)
+    #[arg(long)]
+    commands: bool,
     /// Measure only one stream of 300 MB on two threads, and project that to more cores
     #[arg(long)]
     threads: bool,
@@ -144,6 +152,10 @@ pub(crate) fn run(options: &Options) -> Result<()> {
         return compare_disassembly(object);
     } else if options.inputs {
         return inputs::measure();
+    } else if options.growth {
+        return growth::measure();
+    } else if options.commands {
+        return commands::measure(&options.cases);
     } else if options.threads {
         return threads::measure(&options.cases);
     } else if options.index {

@@ -1,7 +1,5 @@
 //! One stream on many threads: what two cores give, and what more would by a model.
 
-use std::fs::{self, File};
-use std::io::{BufWriter, Write};
 use std::num::NonZero;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -12,16 +10,15 @@ use att_analysis::Totals;
 use att_decoder::tokens::gfx9::{Header, Issue, Misc, WaveStart, Writer};
 use att_query::task_log::{Phase, TaskLog};
 use att_query::{Inputs, Inspector, Stats, Summary};
-use att_stream::{Decoder, Generation, NoCode, Sink, Stage, Threads, Tuning, Wants};
+use att_stream::{Decoder, NoCode, Sink, Stage, Threads, Tuning, Wants};
 
 use super::model::makespan;
 use super::scaling::Bench;
-use super::{Case, SHAPES, cases, race};
+use super::{SHAPES, cases, race};
 
 const MEGABYTES: u32 = 300;
 const PROJECTED_CORES: [usize; 3] = [8, 16, 64];
 const ROUNDS: u32 = 5;
-const HEADER_BYTES: usize = 8;
 
 /// For so many dispatches, `att stats` and `att summary` put a report together.
 const STATS_SHOWN: usize = 20;
@@ -44,18 +41,13 @@ const COMMANDS: [(&str, Ask); 2] = [
     ("summary", |capture| Ok(capture.ask_heaviest(&Summary::new(), SUMMARIES_SHOWN).map(drop)?)),
 ];
 
-/// Measures the captures in `folders`, or simulated traces if there are none.
+/// Measures one long dispatch from each gfx9 capture in `folders`, or simulated traces if there are none.
 pub(super) fn measure(folders: &[PathBuf]) -> Result<()> {
     let mut tables = Tables::default();
     for folder in folders {
         for case in cases(std::slice::from_ref(folder))? {
             let bench = Bench::new()?;
-            let trace = bench.folder.path().join(case.path.file_name().unwrap_or_default());
-            let neighbours = crate::files_in(case.path.parent().unwrap_or(folder));
-            for file in neighbours.iter().filter(|file| file.extension() != trace.extension()) {
-                fs::copy(file, trace.with_file_name(file.file_name().unwrap_or_default()))?;
-            }
-            repeat(&case, &trace)?;
+            let trace = crate::long_trace::write(&case.path, bench.folder.path(), MEGABYTES)?;
             tables.add(&bench, &case.name, &trace)?;
         }
     }
@@ -67,22 +59,6 @@ pub(super) fn measure(folders: &[PathBuf]) -> Result<()> {
     }
     tables.print();
     measure_wrong_guesses()
-}
-
-/// Writes the trace of `case` again and again.
-fn repeat(case: &Case, path: &Path) -> Result<()> {
-    // A gfx9 header cannot recur. Later generations need zeros to complete a token that was cut off.
-    let (header, body, padding) = match Generation::detect(&case.trace)? {
-        Generation::Gfx9 => (&case.trace[..HEADER_BYTES], &case.trace[HEADER_BYTES..], &[][..]),
-        _ => (&[][..], &case.trace[..], &[0; 32][..]),
-    };
-    let mut file = BufWriter::new(File::create(path)?);
-    file.write_all(header)?;
-    for _ in 0..(MEGABYTES as usize * 1_000_000).div_ceil(body.len()) {
-        file.write_all(body)?;
-        file.write_all(padding)?;
-    }
-    Ok(file.flush()?)
 }
 
 /// The rows so far.

@@ -1,5 +1,6 @@
 //! All that a rule can know about a dispatch.
 
+use std::cell::OnceCell;
 use std::collections::{BTreeMap, HashSet};
 
 use crate::dataflow::{ExecutedCode, Purposes};
@@ -45,6 +46,8 @@ pub(super) struct Case<'a> {
     unclaimed: BTreeMap<Pc, f64>,
     /// The instructions that are in any loop.
     pub(super) looped: HashSet<Pc>,
+    /// The cycles of all vector instructions without their stalls, once a rule has asked for them.
+    pub(super) vector_cycles: OnceCell<f64>,
 }
 
 /// Figures of the accesses that a wait waited for. Each counts by its part of the wait's cycles.
@@ -84,6 +87,7 @@ impl<'a> Case<'a> {
                 overview.waves.waits.time.total().max(1)
             } as f64,
             granted_share: 0.0,
+            vector_cycles: OnceCell::new(),
             looped: overview.flow.loops.iter().flat_map(|found| &found.body).copied().collect(),
             unclaimed: sites.map(|(&pc, site)| (pc, site.stalls.unfilled as f64)).collect(),
         }

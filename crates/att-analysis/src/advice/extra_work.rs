@@ -30,7 +30,9 @@ impl ExtraWork {
         let is_vector = |pc: &Pc| case.unit(*pc) == Some(Unit::Vector);
         let of_vector: f64 =
             pcs.iter().filter(|pc| is_vector(pc)).map(|&pc| own_cycles(case, pc)).sum();
-        let all_vector: f64 = case.of_unit(Unit::Vector).map(|pc| own_cycles(case, pc)).sum();
+        let all_vector = *case
+            .vector_cycles
+            .get_or_init(|| case.of_unit(Unit::Vector).map(|pc| own_cycles(case, pc)).sum());
         Self {
             vector_share: of_vector.abs() / all_vector.max(1.0),
             executions_per_wave: pcs.iter().map(|&pc| case.executions(pc)).sum::<f64>()

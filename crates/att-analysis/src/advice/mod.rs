@@ -33,7 +33,7 @@ pub use rates::Rates;
 use remedy::Remedy;
 use rules::{Rule, Scope};
 pub use sample::PoorSample;
-pub(crate) use subject::is_of_runtime;
+pub use subject::is_of_runtime;
 pub use subject::{Advised, RunFacts};
 pub use usage::{Traffic, UnitFigures};
 pub(crate) use usage::{UnitUse, executions_by_unit};

@@ -42,7 +42,7 @@ pub struct RunFacts<'a> {
 }
 
 /// Whether this is the name of one of the kernels with which ROCm fills and copies memory.
-pub(crate) fn is_of_runtime(kernel: &str) -> bool {
+pub fn is_of_runtime(kernel: &str) -> bool {
     kernel.starts_with("__amd_rocclr_")
 }
 

@@ -88,7 +88,7 @@ pub(crate) fn executions_by_unit(usage: &UnitUse, pcs: &[Pc]) -> BTreeMap<Unit, 
 
 impl UnitUse {
     pub(crate) fn of(overview: &Overview, code: &Code) -> Self {
-        let mut executed = BTreeMap::new();
+        let mut executed = Vec::with_capacity(overview.flow.nodes.len());
         let mut matrix_executions = [0; 2];
         for (&pc, node) in &overview.flow.nodes {
             let found = effects(code, pc, overview.generation);
@@ -100,8 +100,9 @@ impl UnitUse {
                 Some(Unit::VectorMemory | Unit::Lds) => Access::of(&mnemonic(code, pc)),
                 _ => None,
             };
-            executed.insert(pc, ExecutedSite { unit, access, executions: node.executions });
+            executed.push((pc, ExecutedSite { unit, access, executions: node.executions }));
         }
+        let executed = BTreeMap::from_iter(executed);
         let [shared, exclusive] = matrix_executions;
         Self {
             units: units(overview),

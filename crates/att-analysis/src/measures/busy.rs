@@ -265,14 +265,13 @@ impl<const SETS: usize> Busy<SETS> {
             let mut counts = [0; SETS];
             for word in &mut page.words {
                 word.bits[0] |= if is_full { u64::MAX } else { 0 };
-                for set in 0..SETS {
-                    word.bits[set] |= if set >= Self::UNITS {
-                        word.bits[set - Self::UNITS + 1] | word.bits[Self::set_before(set)]
-                    } else {
-                        0
-                    };
-                    word.before[set] = counts[set];
-                    counts[set] += word.bits[set].count_ones() as u16;
+                for set in Self::UNITS..SETS {
+                    word.bits[set] |=
+                        word.bits[set - Self::UNITS + 1] | word.bits[Self::set_before(set)];
+                }
+                word.before[..SETS].copy_from_slice(&counts);
+                for (count, bits) in counts.iter_mut().zip(word.bits) {
+                    *count += bits.count_ones() as u16;
                 }
             }
             page.before = previous.before.map(|cycles| cycles + between);

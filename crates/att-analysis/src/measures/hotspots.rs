@@ -75,8 +75,10 @@ pub enum SpotKey {
 /// The totals of a group of instructions.
 #[derive(Clone, Debug, Default)]
 pub struct Spot {
-    /// Its instructions.
-    pub pcs: Vec<Pc>,
+    /// How many instructions it has.
+    pub instructions: usize,
+    /// The last of them.
+    pub last: Pc,
     /// How often they were executed, or the block was.
     pub executions: u64,
     /// Their cycles.
@@ -131,9 +133,26 @@ impl HotspotInputs<'_> {
         ranking: Ranking,
         is_meant: impl Fn(Pc) -> bool,
     ) -> Vec<(SpotKey, Spot)> {
+        let pcs = self.profile.instructions.keys().copied().filter(|&pc| is_meant(pc));
+        let mut spots = match grouping {
+            Grouping::Instruction => {
+                let alone = |pc| {
+                    let mut spot = Spot::default();
+                    self.add(&mut spot, pc, true);
+                    (SpotKey::Place(pc), spot)
+                };
+                pcs.map(alone).collect()
+            }
+            _ => self.groups(grouping, pcs),
+        };
+        spots.sort_by_key(|(_, spot)| Reverse(ranking.measure(spot)));
+        spots
+    }
+
+    fn groups(&self, grouping: Grouping, pcs: impl Iterator<Item = Pc>) -> Vec<(SpotKey, Spot)> {
         let starts = self.starts(grouping);
         let mut spots = BTreeMap::<SpotKey, Spot>::new();
-        for &pc in self.profile.instructions.keys().filter(|&&pc| is_meant(pc)) {
+        for pc in pcs {
             let keys = match starts.range(..=pc).next_back() {
                 Some((_, key)) => vec![key.clone()],
                 None => self.keys(pc, grouping),
@@ -141,18 +160,16 @@ impl HotspotInputs<'_> {
             for (depth, key) in keys.into_iter().enumerate() {
                 let spot = spots.entry(key).or_default();
                 // A function can be inlined into itself.
-                if spot.pcs.last() != Some(&pc) {
+                if spot.last != pc {
                     self.add(spot, pc, depth == 0);
+                }
+                if grouping == Grouping::Block {
+                    // Each instruction of a block is executed as often as the block.
+                    spot.executions = self.executions(pc);
                 }
             }
         }
-        let mut spots = Vec::from_iter(spots);
-        if grouping == Grouping::Block {
-            // A block is executed as often as its first instruction.
-            spots.iter_mut().for_each(|(_, spot)| spot.executions = self.executions(spot.pcs[0]));
-        }
-        spots.sort_by_key(|(_, spot)| Reverse(ranking.measure(spot)));
-        spots
+        Vec::from_iter(spots)
     }
 
     fn executions(&self, pc: Pc) -> u64 {
@@ -168,7 +185,8 @@ impl HotspotInputs<'_> {
             spot.own_cycles = spot.own_cycles.saturating_add(sums.total_cycles());
         }
         spot.sums += sums;
-        spot.pcs.push(pc);
+        spot.instructions += 1;
+        spot.last = pc;
     }
 
     /// Where each group begins, if groups are stretches of the code.

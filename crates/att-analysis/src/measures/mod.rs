@@ -16,6 +16,7 @@ pub mod phases;
 pub(crate) mod residency;
 pub(crate) mod resources;
 pub mod schedule;
+mod shared_units;
 mod site_table;
 mod source_coverage;
 mod stretches;
@@ -30,5 +31,6 @@ pub use delays::{
     ByUnit, DelayReport, DelaySums, LoadWait, MIN_GAP_CYCLES, SiteDelays, WaitStalls,
 };
 pub use resources::{Contradiction, launched_size};
+pub use shared_units::{SharedCycles, SharedUnits};
 pub use source_coverage::{SourceCoverage, SourceFlaw};
 pub use units::ActiveUnits;

@@ -27,22 +27,85 @@ impl<T: AddAssign + Clone + Default + PartialEq> SiteTable<T> {
 
     /// Forgets the stream's sites. What was put at the unplaced site is dropped.
     pub(crate) fn settle(&mut self) {
-        let entries =
-            std::mem::take(&mut self.pcs).into_iter().zip(std::mem::take(&mut self.by_site));
-        for (pc, entry) in entries.skip(1).filter(|(_, entry)| *entry != T::default()) {
-            *self.by_pc.entry(pc).or_default() += entry;
-        }
+        let pcs = std::mem::take(&mut self.pcs);
+        let mut by_site = std::mem::take(&mut self.by_site);
+        let entries = sites_by_place(&pcs)
+            .map(|site| (pcs[site], std::mem::take(&mut by_site[site])))
+            .filter(|(_, entry)| *entry != T::default());
+        add_all(&mut self.by_pc, entries, T::add_assign);
     }
 
     pub(crate) fn merge(&mut self, other: Self) {
-        other
-            .finish()
-            .into_iter()
-            .for_each(|(pc, entry)| *self.by_pc.entry(pc).or_default() += entry);
+        add_all(&mut self.by_pc, other.finish(), T::add_assign);
     }
 
     pub(crate) fn finish(mut self) -> BTreeMap<Pc, T> {
         self.settle();
         self.by_pc
+    }
+}
+
+/// The sites that have a place, in order of that.
+pub(crate) fn sites_by_place(pcs: &[Pc]) -> impl Iterator<Item = usize> + use<> {
+    let mut sites = Vec::from_iter(1..pcs.len() as u32);
+    sites.sort_unstable_by_key(|&site| pcs[site as usize]);
+    sites.into_iter().map(|site| site as usize)
+}
+
+/// Adds `entries`, which are in order of their places, to `table`.
+///
+/// A tree that grows by single entries is left half empty. So the new ones are added in bulk, which fills each node.
+pub(crate) fn add_all<T>(
+    table: &mut BTreeMap<Pc, T>,
+    entries: impl IntoIterator<Item = (Pc, T)>,
+    add: impl Fn(&mut T, T),
+) {
+    /// Until they are in the tree, new entries take their room twice.
+    const MAX_NEW: usize = 1 << 16;
+
+    let mut new: Vec<(Pc, T)> = Vec::new();
+    for (pc, entry) in entries {
+        if new.len() == MAX_NEW {
+            table.append(&mut new.drain(..).collect());
+        }
+        // Code that has been replaced has two sites for one place.
+        let latest = new.last_mut().filter(|(place, _)| *place == pc).map(|(_, known)| known);
+        match latest.or_else(|| table.get_mut(&pc)) {
+            Some(known) => add(known, entry),
+            None => new.push((pc, entry)),
+        }
+    }
+    // Appending builds the whole tree anew, which a few entries are not worth.
+    if new.len() < table.len() / 16 {
+        table.extend(new);
+    } else {
+        table.append(&mut new.into_iter().collect());
+    }
+}
+
+/// An entry that most sites never get, and that takes the room of a pointer until then.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub(crate) struct Sparse<T>(Option<Box<T>>);
+
+impl<T: Default> Sparse<T> {
+    #[inline(always)]
+    pub(crate) fn get(&mut self) -> &mut T {
+        self.0.get_or_insert_default()
+    }
+
+    pub(crate) fn if_any(&self) -> Option<&T> {
+        self.0.as_deref()
+    }
+
+    pub(crate) fn into_inner(self) -> T {
+        self.0.map_or_else(T::default, |entry| *entry)
+    }
+}
+
+impl<T: AddAssign + Default> AddAssign for Sparse<T> {
+    fn add_assign(&mut self, other: Self) {
+        if let Some(other) = other.0 {
+            *self.get() += *other;
+        }
     }
 }

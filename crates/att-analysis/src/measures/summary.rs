@@ -243,7 +243,8 @@ impl Sink for Summary {
     }
 
     fn end(&mut self, summary: &StreamSummary) {
-        self.sinks().into_iter().for_each(|sink| sink.end(summary));
+        // The later ones free the most memory, and the flow takes the most for its result.
+        self.sinks().into_iter().rev().for_each(|sink| sink.end(summary));
         self.recorded_totals.end(summary);
     }
 }

@@ -40,6 +40,11 @@ impl Executed<'_> {
     pub fn unit(&self) -> Option<Unit> {
         self.meaning.unit
     }
+
+    /// For how long it holds the matrix unit from its issue on, or 0 if it does not or that is not known.
+    pub fn matrix_cycles(&self) -> u32 {
+        self.meaning.matrix_cycles_of(&self.step)
+    }
 }
 
 /// Takes the instructions of a [sifted](Walker::sift) piece, a [batch](BATCH) at a time.

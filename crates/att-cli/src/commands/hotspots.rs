@@ -85,6 +85,7 @@ pub(crate) fn run(options: &Options, output: &mut dyn Write) -> Outcome {
     };
     let request = Hotspots::new().by(grouping).sort(ranking);
     let request = options.addresses.iter().copied().fold(request, Hotspots::addresses);
+    let request = if options.format == Format::Json { request } else { request.top(options.top) };
     present(&request, &options.inputs, options.format, output, |output, answer| {
         options.print(output, answer)
     })
@@ -92,10 +93,11 @@ pub(crate) fn run(options: &Options, output: &mut dyn Write) -> Outcome {
 
 impl Options {
     fn print(&self, output: &mut dyn Write, answer: &DispatchHotspots) -> io::Result<()> {
-        if answer.hotspots.is_empty() && !answer.ranges.is_empty() {
+        let has_none = answer.hotspots.is_empty() && answer.hotspots_left_out == 0;
+        if has_none && !answer.ranges.is_empty() {
             return writeln!(output, "  no instruction at these addresses was executed");
         }
-        if answer.hotspots.is_empty() {
+        if has_none {
             return writeln!(
                 output,
                 "  no instruction was placed; `att stats` has totals by category"
@@ -126,7 +128,7 @@ impl Options {
             Text(&name),
             Text("source"),
         ]);
-        for spot in answer.ranges.iter().chain(answer.hotspots.iter().take(self.top)) {
+        for spot in answer.ranges.iter().chain(answer.hotspots.iter()) {
             let figures = [
                 percent(spot.share),
                 spot.exposed_cycles.map_or("unknown".to_owned(), grouped),
@@ -138,14 +140,14 @@ impl Options {
             table.row(figures.into_iter().chain(self.label(spot, &answer.info)));
         }
         table.print(output)?;
-        let lines = answer.hotspots.iter().take(self.top).filter_map(|spot| match &spot.subject {
+        let lines = answer.hotspots.iter().filter_map(|spot| match &spot.subject {
             Subject::Line { source, .. } => source.first(),
             _ => None,
         });
         for note in answer.info.stale_sources(lines) {
             line(output, &format!("  {note}"))?;
         }
-        note_rest(output, answer.hotspots.len(), self.top)
+        note_rest(output, answer.hotspots.len() + answer.hotspots_left_out, self.top)
     }
 
     /// Its address, name and source.

@@ -80,7 +80,9 @@ fn print(output: &mut dyn Write, stats: &DispatchStats, top: usize) -> io::Resul
         grouped(stats.total.latency_cycles)
     )?;
 
-    let placed = stats.instructions.iter().map(|one| StatsRow {
+    let mut placed = Vec::from_iter(&stats.instructions);
+    placed.sort_by_key(|one| Reverse(one.costs.latency_cycles));
+    let placed = placed.into_iter().take(top).map(|one| StatsRow {
         costs: &one.costs,
         address: one.at.short_address(stats.info.code_object),
         instruction: one.at.instruction.clone().unwrap_or_default(),

@@ -2,13 +2,33 @@
 
 use std::collections::BTreeSet;
 
+use att_analysis::Overview;
 use att_analysis::measures::ActiveUnits;
 use att_decoder::{Severity, Trace};
 
 use super::{CheckFinding, Recapture};
+use crate::JoinedDispatch;
 use crate::recapture::SECOND_ARRAY;
 
-pub(super) fn explain_absence(units: &ActiveUnits, trace: &Trace) -> CheckFinding {
+impl JoinedDispatch {
+    /// Why none of its instructions was traced, if none was, and what to capture in its place.
+    pub fn absence(&self, overview: &Overview) -> Option<CheckFinding> {
+        if self.seen.waves == 0 {
+            return Some(no_traced_waves(&overview.active_units, self.trace()));
+        }
+        (overview.profile.waves == 0).then(|| {
+            CheckFinding::of_capture(
+                "no_instructions",
+                Severity::Note,
+                "the waves were traced for occupancy only",
+                Recapture::Instructions,
+                self.trace(),
+            )
+        })
+    }
+}
+
+fn no_traced_waves(units: &ActiveUnits, trace: &Trace) -> CheckFinding {
     let active_cus: BTreeSet<u8> = units.active.iter().map(|&(cu, _)| cu).collect();
     let (message, recapture) = cause_and_remedy(units, &active_cus);
     CheckFinding::of_capture("no_traced_waves", Severity::Note, message, recapture, trace)

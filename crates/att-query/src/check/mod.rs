@@ -204,7 +204,8 @@ struct Grounds {
 }
 
 impl Grounds {
-    fn of(dispatch: &JoinedDispatch, Overview { profile, active_units, .. }: &Overview) -> Self {
+    fn of(dispatch: &JoinedDispatch, overview: &Overview) -> Self {
+        let profile = &overview.profile;
         let diagnosed = dispatch.diagnostics().map(|(trace, found)| CheckFinding::of(found, trace));
         let contradicted = dispatch.contradictions().into_iter().map(CheckFinding::contradiction);
         let mut findings = Vec::from_iter(diagnosed.chain(contradicted));
@@ -228,20 +229,13 @@ impl Grounds {
         }
         let placed = profile.placed_hits();
         let unplaced = profile.unplaced_hits();
-        let mut absence = None;
-        if dispatch.seen.is_unread && placed + unplaced == 0 {
-            // The missing file is the cause.
-        } else if dispatch.seen.waves == 0 {
-            absence = Some(absence::explain_absence(active_units, dispatch.trace()));
-        } else if profile.waves == 0 {
-            absence = Some(CheckFinding::of_capture(
-                "no_instructions",
-                Severity::Note,
-                "the waves were traced for occupancy only",
-                Recapture::Instructions,
-                dispatch.trace(),
-            ));
-        } else if unplaced > 0 && findings.iter().all(|found| found.severity == Severity::Note) {
+        // A missing file is cause enough.
+        let is_explained = dispatch.seen.is_unread && placed + unplaced == 0;
+        let absence = dispatch.absence(overview).filter(|_| !is_explained);
+        if absence.is_none()
+            && unplaced > 0
+            && findings.iter().all(|found| found.severity == Severity::Note)
+        {
             findings.push(CheckFinding::new(
                 "unplaced",
                 if placed == 0 { Severity::Warning } else { Severity::Note },

@@ -191,20 +191,44 @@ impl Inspector {
     pub fn analyse<A: Analysis<Output: Send + Sync> + Any>(
         &self,
         new: impl Fn(&Trace) -> A + Sync,
-        mut take: impl FnMut(JoinedDispatch, A::Output),
+        take: impl FnMut(JoinedDispatch, A::Output),
     ) -> Result<Health, Error> {
         let pass = Pass::with_any_window(self)?;
-        let healths = drive(&pass, &Plan::new(new).with_samples().recipe, &mut |round| {
-            for analysed in round {
-                let analysed = Arc::into_inner(analysed).expect("only the usual measures are kept");
-                let output =
-                    analysed.output.downcast().expect("a plan has the type of its analysis");
-                take(analysed.dispatch, *output);
-            }
-            Ok(())
-        })?;
+        let healths = analyse(&pass, new, take)?;
         let mut health = pass.health(&healths);
         pass.mention_unnamed_counters(&healths, &mut health);
         Ok(health)
     }
+
+    /// The same for about the first so many `bytes` of the capture, for a first look at a large one. Traces are read
+    /// as if they were cut off there, so there is no health to report.
+    ///
+    /// # Errors
+    ///
+    /// As [`analyse`](Self::analyse).
+    pub fn analyse_beginning<A: Analysis<Output: Send + Sync> + Any>(
+        &self,
+        bytes: u64,
+        new: impl Fn(&Trace) -> A + Sync,
+        take: impl FnMut(JoinedDispatch, A::Output),
+    ) -> Result<(), Error> {
+        let mut pass = Pass::with_any_window(self)?;
+        pass.keep_to_beginning(bytes);
+        analyse(&pass, new, take).map(drop)
+    }
+}
+
+fn analyse<A: Analysis<Output: Send + Sync> + Any>(
+    pass: &Pass<'_>,
+    new: impl Fn(&Trace) -> A + Sync,
+    mut take: impl FnMut(JoinedDispatch, A::Output),
+) -> Result<Vec<TraceHealth>, Error> {
+    drive(pass, &Plan::new(new).with_samples().recipe, &mut |round| {
+        for analysed in round {
+            let analysed = Arc::into_inner(analysed).expect("only the usual measures are kept");
+            let output = analysed.output.downcast().expect("a plan has the type of its analysis");
+            take(analysed.dispatch, *output);
+        }
+        Ok(())
+    })
 }

@@ -23,8 +23,6 @@ pub(super) struct Crew {
 /// An analysis, or a share of one, and the numbers that it knows sites by.
 struct Share {
     analysis: BoxedAnalysis,
-    /// Whether it has had a piece of a wave.
-    has_begun: bool,
     own_sites: Option<OwnSites>,
 }
 
@@ -39,9 +37,6 @@ enum Call {
 
 impl Share {
     fn take_piece(&mut self, counting: Counting, piece: &WavePiece<'_>) {
-        if !std::mem::replace(&mut self.has_begun, true) && piece.pcs().len() > MAX_SHARED_SITES {
-            self.own_sites = Some(OwnSites::new());
-        }
         let renumbered = self.own_sites.as_mut().map(|sites| sites.renumber(piece));
         let piece = renumbered.as_ref().unwrap_or(piece);
         match counting {
@@ -75,8 +70,10 @@ pub(super) struct Running {
 }
 
 impl Running {
-    pub(super) fn new(analysis: BoxedAnalysis) -> Self {
-        let share = Share { analysis, has_begun: false, own_sites: None };
+    /// For a dispatch before which its stream has had so many sites.
+    pub(super) fn new(analysis: BoxedAnalysis, earlier_sites: usize) -> Self {
+        let own_sites = (earlier_sites > MAX_SHARED_SITES).then(OwnSites::new);
+        let share = Share { analysis, own_sites };
         Self { here: Some(share), away: Vec::new(), put_off: None }
     }
 
@@ -143,8 +140,7 @@ impl Running {
                 let finer = Vec::from_iter(all.flat_map(|share| share.split_off()));
                 others.extend(finer);
             }
-            let like_first =
-                |analysis| Share { analysis, own_sites: first.own_sites.clone(), ..first };
+            let like_first = |analysis| Share { analysis, own_sites: first.own_sites.clone() };
             let others = Vec::from_iter(others.into_iter().map(like_first));
             let shares = [first].into_iter().chain(others);
             self.away = shares.map(|share| Arc::new(Mutex::new(share))).collect();

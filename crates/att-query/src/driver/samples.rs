@@ -19,8 +19,11 @@ const PROBED_BYTES: u64 = 1 << 20;
 pub(super) struct Samples {
     clock: ClockReadings,
     later_readings: Vec<Realtime>,
-    /// When each dispatch began.
+    latest_dispatch: Option<Dispatch>,
+    /// When each dispatch began, since the clock last started again.
     dispatch_times: Vec<i64>,
+    /// How many came before those.
+    earlier_dispatches: usize,
     /// By position.
     counters: BTreeMap<u64, CounterTotals>,
     has_any: bool,
@@ -54,6 +57,13 @@ impl Sink for Samples {
     }
 
     fn dispatch(&mut self, dispatch: &Dispatch) {
+        if self
+            .latest_dispatch
+            .replace(*dispatch)
+            .is_some_and(|last| dispatch.restarts_clock(&last))
+        {
+            self.earlier_dispatches += self.dispatch_times.drain(..).len();
+        }
         self.dispatch_times.push(dispatch.time);
     }
 
@@ -70,7 +80,8 @@ impl Sink for Samples {
     fn counters(&mut self, batch: &[CounterSample]) {
         self.has_any = true;
         for sample in batch {
-            let position = self.dispatch_times.partition_point(|&began| began <= sample.time);
+            let position = self.earlier_dispatches
+                + self.dispatch_times.partition_point(|&began| began <= sample.time);
             let totals = self.counters.entry(position as u64).or_default();
             let bank = totals.iter_mut().skip(COUNTERS_PER_BANK * usize::from(sample.bank));
             for (total, value) in bank.zip(sample.values) {

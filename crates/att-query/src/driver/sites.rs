@@ -7,7 +7,7 @@ use att_decoder::{Pc, WavePiece};
 use att_records::raw::PieceParts;
 
 /// A stream with no more sites than this is not worth the trouble.
-pub(super) const MAX_SHARED_SITES: usize = 1 << 14;
+pub(super) const MAX_SHARED_SITES: usize = 1 << 11;
 
 /// The sites of one kernel lie close together, so its table is made of a few pages.
 const PAGE_SITES: usize = 1 << 10;

@@ -77,6 +77,8 @@ pub(super) struct Splitter<'a> {
     /// Whether position 0 has been given up on, as the overtaken ones are.
     is_start_overtaken: bool,
     has_ended: bool,
+    /// How many sites the stream has so far.
+    sites: usize,
     recent: VecDeque<u64>,
     /// By position, if there is a window.
     clippers: BTreeMap<u64, Clipper<'a>>,
@@ -102,6 +104,7 @@ impl<'a> Splitter<'a> {
             dispatches: 0,
             is_start_overtaken: false,
             has_ended: false,
+            sites: 0,
             recent: VecDeque::new(),
             clippers: BTreeMap::new(),
             samples: setting.wants_samples.then(|| Samples::new(job.trace)),
@@ -127,7 +130,7 @@ impl<'a> Splitter<'a> {
         }
         for part in self.open.values_mut().filter(|part| part.analysis.is_some()) {
             part.analysis =
-                Some(Running::new(Box::new(Summary::of_totals(code.clone(), profile.clone()))));
+                Some(Running::new(Box::new(Summary::of_totals(code.clone(), profile.clone())), 0));
         }
     }
 
@@ -247,7 +250,7 @@ impl<'a> Splitter<'a> {
             if let Some(record) = &part.seen.record {
                 analysis.dispatch(record);
             }
-            let running = part.analysis.insert(Running::new(analysis));
+            let running = part.analysis.insert(Running::new(analysis, self.sites));
             if self.crew.is_some() {
                 running.start_putting_off();
             }
@@ -335,6 +338,7 @@ impl Sink for Splitter<'_> {
     }
 
     fn wave(&mut self, piece: &WavePiece<'_>) {
+        self.sites = piece.pcs().len();
         let window = self.setting.window;
         if window.is_whole() {
             return self.take_piece(Counting::Within, piece);

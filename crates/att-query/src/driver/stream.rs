@@ -35,10 +35,13 @@ pub(super) struct PausingStream<'a> {
 
 impl<'a> PausingStream<'a> {
     pub(super) fn new(setting: Setting<'a>, job: &'a Job<'a>) -> Self {
+        let mut watch = setting.pass.watch();
+        // Tokens are cut off in reading instead, so that the waves that are running are still delivered.
+        watch.enough_bytes = job.most_bytes.filter(|_| !job.trace.has_tokens());
         Self {
             job,
             splitter: Splitter::new(setting, job),
-            watch: setting.pass.watch(),
+            watch,
             setting,
             decoding: None,
             error: None,
@@ -88,7 +91,8 @@ impl<'a> PausingStream<'a> {
         let mut decoding = match self.decoding.take() {
             Some(decoding) => decoding,
             None => {
-                Box::new(Decoding { decoder: trace.decoder(), reader: Box::new(trace.reader()?) })
+                let reader = trace.reader()?.take(self.job.most_bytes.unwrap_or(u64::MAX));
+                Box::new(Decoding { decoder: trace.decoder(), reader: Box::new(reader) })
             }
         };
         let ended = AtomicUsize::new(0);

@@ -30,6 +30,7 @@ pub struct Hotspots {
     #[serde(rename = "sort")]
     ranking: Ranking,
     addresses: Vec<AddressRange>,
+    top: Option<usize>,
 }
 
 impl Hotspots {
@@ -46,6 +47,11 @@ impl Hotspots {
     /// What to rank by.
     pub fn sort(self, ranking: Ranking) -> Self {
         Self { ranking, ..self }
+    }
+
+    /// Only so many of the costliest.
+    pub fn top(self, most: usize) -> Self {
+        Self { top: Some(most), ..self }
     }
 
     /// Keeps to the instructions at these addresses, and at any others that are named. Shares remain those of the
@@ -74,8 +80,11 @@ pub struct DispatchHotspots {
     /// The same in words, with the remedy.
     #[serde(skip)]
     pub source_note: Option<String>,
-    /// All of them, costliest first.
+    /// Costliest first.
     pub hotspots: Vec<Hotspot>,
+    /// How many cheaper ones are not among them.
+    #[serde(default)]
+    pub hotspots_left_out: usize,
     /// The totals of each range of addresses that was asked for.
     pub ranges: Vec<Hotspot>,
 }
@@ -198,7 +207,7 @@ impl Request for Hotspots {
         let whole = ranking.measure(&inputs.total(|_| true));
         let hotspot = |subject: Subject, spot: Spot| Hotspot {
             subject,
-            instructions: spot.pcs.len(),
+            instructions: spot.instructions,
             executions: if overview.has_waves { spot.executions } else { spot.sums.hits },
             share: share(ranking.measure(&spot), whole),
             exposed_cycles: overview.has_waves.then_some(spot.exposed),
@@ -206,25 +215,27 @@ impl Request for Hotspots {
             own_cycles: spot.own_cycles,
             stall_cycles: spot.sums.stall,
             idle_cycles: spot.sums.idle,
-            last_address: spot.pcs.last().map_or(0, |pc| pc.address),
+            last_address: spot.last.address,
         };
         let is_meant = |pc: Pc| {
             self.addresses.is_empty()
                 || self.addresses.iter().any(|range| range.contains(pc.address))
         };
-        let hotspots =
-            inputs.spots(self.grouping, ranking, is_meant).into_iter().map(|(key, spot)| {
-                let subject = match key {
-                    SpotKey::Place(pc) => Subject::Instruction(dispatch.location(pc)),
-                    SpotKey::Line(frames) => Subject::Line { source: SourceLine::stack(frames) },
-                    SpotKey::Opcode(opcode) => Subject::Opcode { opcode },
-                    SpotKey::Phase(pc, kind) => {
-                        Subject::Phase { phase: kind.to_owned(), first: dispatch.location(pc) }
-                    }
-                    SpotKey::Function(function) => Subject::Function { function },
-                };
-                hotspot(subject, spot)
-            });
+        let spots = inputs.spots(self.grouping, ranking, is_meant);
+        let most = self.top.unwrap_or(usize::MAX);
+        let hotspots_left_out = spots.len().saturating_sub(most);
+        let hotspots = spots.into_iter().take(most).map(|(key, spot)| {
+            let subject = match key {
+                SpotKey::Place(pc) => Subject::Instruction(dispatch.location(pc)),
+                SpotKey::Line(frames) => Subject::Line { source: SourceLine::stack(frames) },
+                SpotKey::Opcode(opcode) => Subject::Opcode { opcode },
+                SpotKey::Phase(pc, kind) => {
+                    Subject::Phase { phase: kind.to_owned(), first: dispatch.location(pc) }
+                }
+                SpotKey::Function(function) => Subject::Function { function },
+            };
+            hotspot(subject, spot)
+        });
         let ranges = self.addresses.iter().map(|&addresses| {
             hotspot(Subject::Range { addresses }, inputs.total(|pc| addresses.contains(pc.address)))
         });
@@ -236,6 +247,7 @@ impl Request for Hotspots {
             source_flaw: coverage.flaw.map(|flaw| flaw.name()),
             source_note: coverage.flaw.map(|flaw| flaw.to_string()),
             hotspots: hotspots.collect(),
+            hotspots_left_out,
             ranges: ranges.collect(),
         }
     }

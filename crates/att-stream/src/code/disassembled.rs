@@ -9,7 +9,7 @@ use foldhash::HashMap;
 use crate::Generation;
 
 /// How many instructions of one code object are kept. Further ones are decoded each time.
-const MAX_KEPT: usize = 1 << 18;
+const MAX_KEPT: usize = 1 << 15;
 
 /// An instruction, and what has been worked out about it.
 #[derive(Debug)]

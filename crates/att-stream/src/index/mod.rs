@@ -7,7 +7,7 @@ mod window;
 use std::cell::RefCell;
 use std::fmt;
 use std::io::{Read, Seek, SeekFrom};
-use std::ops::RangeBounds;
+use std::ops::{Range, RangeBounds};
 use std::sync::{Arc, Mutex, PoisonError};
 
 use att_machine::Outbox;
@@ -111,9 +111,20 @@ impl Index {
     /// How many bytes of the stream [`window`](Self::window) would decode for `times`. The time that it
     /// takes is in proportion, so a viewer can tell when to show a summary instead.
     pub fn window_bytes(&self, times: impl RangeBounds<i64>) -> u64 {
-        let times = within(times, i64::MIN..i64::MAX);
-        let runs = self.runs(|section| section.overlaps(&times));
-        runs.iter().map(|(start, last)| last.end - start.byte_offset).sum()
+        self.part(&self.survey.sections).window_bytes(times)
+    }
+
+    /// The part of it that has the waves of the dispatch with this [`index`](crate::Dispatch::index). In a stream
+    /// whose clock starts again, a window of the whole has the waves of every dispatch that ran at those times.
+    pub fn of_dispatch(&self, dispatch: Option<u32>) -> IndexPart<'_> {
+        let indices = self.survey.dispatches.get(&dispatch).cloned().unwrap_or_default();
+        // A section is missing if the sink had enough before its end.
+        let end = indices.end.min(self.survey.sections.len());
+        self.part(self.survey.sections.get(indices.start..end).unwrap_or_default())
+    }
+
+    fn part<'a>(&'a self, sections: &'a [Section]) -> IndexPart<'a> {
+        IndexPart { index: self, sections }
     }
 
     /// Gives `sink` the records of a stretch of time. `stream` must have the bytes that the index was
@@ -139,9 +150,7 @@ impl Index {
         times: impl RangeBounds<i64>,
         sink: &mut dyn Sink,
     ) -> Result<(), Error> {
-        let times = within(times, i64::MIN..i64::MAX);
-        let runs = self.runs(|section| section.overlaps(&times));
-        self.query(stream, &runs, WindowChoice::Times(times), sink)
+        self.part(&self.survey.sections).window(stream, times, sink)
     }
 
     /// Gives `sink` the pieces of the wave with this [`id`](crate::WaveInfo::id), if there is one,
@@ -156,14 +165,18 @@ impl Index {
         id: u64,
         sink: &mut dyn Sink,
     ) -> Result<(), Error> {
-        let runs = self.runs(|section| section.waves.contains(&id));
+        let runs =
+            self.runs(self.survey.sections.iter().filter(|section| section.waves.contains(&id)));
         self.query(stream, &runs, WindowChoice::Wave(id), sink)
     }
 
     /// The stretches to decode for the chosen sections: each from a checkpoint to the end of a section.
-    fn runs(&self, is_chosen: impl Fn(&Section) -> bool) -> Vec<(&Checkpoint, &Section)> {
+    fn runs<'a>(
+        &'a self,
+        chosen: impl Iterator<Item = &'a Section>,
+    ) -> Vec<(&'a Checkpoint, &'a Section)> {
         let mut runs: Vec<(&Checkpoint, &Section)> = Vec::new();
-        for section in self.survey.sections.iter().filter(|section| is_chosen(section)) {
+        for section in chosen {
             let start = &self.survey.checkpoints[section.checkpoint];
             match runs.last_mut() {
                 Some((_, last)) if last.end >= start.byte_offset => *last = section,
@@ -228,6 +241,40 @@ impl Index {
             window.take(&mut outbox);
         }
         Ok(())
+    }
+}
+
+/// A stretch of an [`Index`]. Its windows can still have records of the dispatches before and after it.
+#[derive(Clone, Copy, Debug)]
+pub struct IndexPart<'a> {
+    index: &'a Index,
+    sections: &'a [Section],
+}
+
+impl IndexPart<'_> {
+    /// As [`Index::window_bytes`].
+    pub fn window_bytes(&self, times: impl RangeBounds<i64>) -> u64 {
+        let runs = self.runs(&within(times, i64::MIN..i64::MAX));
+        runs.iter().map(|(start, last)| last.end - start.byte_offset).sum()
+    }
+
+    /// As [`Index::window`].
+    ///
+    /// # Errors
+    ///
+    /// As there.
+    pub fn window(
+        &self,
+        stream: impl Read + Seek,
+        times: impl RangeBounds<i64>,
+        sink: &mut dyn Sink,
+    ) -> Result<(), Error> {
+        let times = within(times, i64::MIN..i64::MAX);
+        self.index.query(stream, &self.runs(&times), WindowChoice::Times(times), sink)
+    }
+
+    fn runs(&self, times: &Range<i64>) -> Vec<(&Checkpoint, &Section)> {
+        self.index.runs(self.sections.iter().filter(|section| section.overlaps(times)))
     }
 }
 

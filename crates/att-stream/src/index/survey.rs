@@ -73,7 +73,9 @@ pub(super) struct IndexSurvey {
     pub(super) sections: Vec<Section>,
     /// The first is that of the start of the stream, and is added last.
     pub(super) checkpoints: Vec<Checkpoint>,
-    /// The memory that both take.
+    /// For each dispatch, the indices of the sections from its start to its last wave.
+    pub(super) dispatches: HashMap<Option<u32>, Range<usize>>,
+    /// The memory that these take.
     pub(super) bytes: usize,
     open: Section,
     timeline_ends: TimelineEnds,
@@ -113,7 +115,17 @@ impl IndexSurvey {
         self.earlier_timeline_ends.get(&byte_offset).into_iter().flatten().copied().collect()
     }
 
+    fn cover_dispatch(&mut self, dispatch: Option<u32>) {
+        let open = self.sections.len();
+        let sections = self.dispatches.entry(dispatch).or_insert_with(|| {
+            self.bytes += size_of::<(Option<u32>, Range<usize>)>();
+            open..open
+        });
+        sections.end = open + 1;
+    }
+
     fn add_piece(&mut self, piece: PieceParts<'_>) {
+        self.cover_dispatch(piece.info.dispatch);
         self.open.cover_wave(piece.info.id);
         for timing in piece.timings {
             self.open.cover(timing.time, timing.time.max(timing.end()));
@@ -146,15 +158,10 @@ impl Surveying<'_> {
 macro_rules! pass_on {
     (
         plain: $($plain:ident($argument:ty)),*;
-        timed: $($single:ident($record:ty)),*;
         batches: $($batch:ident($element:ty)),*;
     ) => {
         $(fn $plain(&mut self, argument: $argument) {
             self.sink.$plain(argument);
-        })*
-        $(fn $single(&mut self, record: &$record) {
-            self.cover([record.time]);
-            self.sink.$single(record);
         })*
         $(fn $batch(&mut self, batch: &[$element]) {
             self.cover(batch.iter().map(|record| record.time));
@@ -177,10 +184,20 @@ impl Sink for Surveying<'_> {
         self.sink.wave(piece);
     }
 
+    fn dispatch(&mut self, dispatch: &Dispatch) {
+        self.survey.borrow_mut().cover_dispatch(Some(dispatch.index));
+        self.cover([dispatch.time]);
+        self.sink.dispatch(dispatch);
+    }
+
+    fn event(&mut self, event: &Event) {
+        self.cover([event.time]);
+        self.sink.event(event);
+    }
+
     pass_on! {
         plain: begin(&StreamInfo), dispatch_end(u32), realtime_frequency(u64), notice(Notice),
             diagnostic(&Diagnostic), progress(u64), end(&StreamSummary);
-        timed: dispatch(Dispatch), event(Event);
         batches: occupancy(Occupancy), counters(CounterSample), shader_data(ShaderData),
             other_simd(OtherSimd), realtime(Realtime);
     }

@@ -298,25 +298,29 @@ impl<S: InstructionSource> Decoder<S> {
     ///
     /// Fails if the stream was empty or no trace, or if the sink has failed or been cancelled.
     pub fn finish(&mut self, sink: &mut dyn Sink) -> Result<StreamSummary, Error> {
-        self.end_stream(sink).0
+        // Its table of the code is freed before the sink puts its results together.
+        self.end_stream(sink, &mut drop)
     }
 
-    /// Also returns the stream's stitcher, if it had a header.
+    /// `take_stitcher` gets the stream's stitcher, if it had a header.
     fn end_stream(
         &mut self,
         sink: &mut dyn Sink,
-    ) -> (Result<StreamSummary, Error>, Option<Stitcher>) {
+        take_stitcher: &mut dyn FnMut(Stitcher),
+    ) -> Result<StreamSummary, Error> {
         let Stream { opening, front, mut back, .. } =
             self.stream.take().unwrap_or_else(|| Stream::new(sink));
         match front {
-            None => (back.close(Err(opening.final_refusal()), sink), None),
+            None => back.close(Err(opening.final_refusal()), sink),
             Some(front) if back.control.is_stopped() => {
-                (back.control.partial_summary(), Some(front.stitching.stitcher))
+                take_stitcher(front.stitching.stitcher);
+                back.control.partial_summary()
             }
             Some(front) => {
                 let destination = Destination { back: &mut back, source: &mut self.source, sink };
                 let (summary, stitching) = front.finish(destination, &mut self.spare);
-                (back.close(Ok(summary), sink), Some(stitching.stitcher))
+                take_stitcher(stitching.stitcher);
+                back.close(Ok(summary), sink)
             }
         }
     }
@@ -365,7 +369,8 @@ impl<S: InstructionSource> Decoder<S> {
     ) -> Result<Surveyed, Error> {
         let read = self.read_to_end(reader, threads, sink, None, Some(observer));
         let settings = self.front().map(|front| front.settings);
-        let (summary, stitcher) = self.end_stream(sink);
+        let mut stitcher = None;
+        let summary = self.end_stream(sink, &mut |own| stitcher = Some(own));
         read?;
         let summary = summary?;
         // A sink can have enough before the header has come.

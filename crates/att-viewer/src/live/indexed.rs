@@ -1,19 +1,27 @@
-//! One trace with its index, and the zoomed-out timeline that is made along with that.
+//! One trace with its index, and the zoomed-out timelines of its dispatches.
 
+use std::collections::VecDeque;
 use std::fs::File;
 use std::io::{self, Seek};
 use std::ops::Range;
-use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, Mutex, OnceLock};
 use std::thread;
 
-use att_decoder::{Cancellation, Index, Sink, Threads, Trace, Wants, WavePiece};
+use att_analysis::model::position_of;
+use att_decoder::{
+    Cancellation, Index, IndexPart, OtherSimd, Sink, Stop, StreamInfo, Threads, Trace, Wants,
+    WavePiece,
+};
+use att_query::Inspector;
 
-use super::Refusal;
+use super::iterations::WaveIterations;
+use super::shared_file::SharedReader;
+use super::{Refusal, locked};
 use crate::detail::Detail;
 use crate::lanes::Lanes;
 use crate::signals::Signals;
 use crate::timeline::Timeline;
-use att_query::Inspector;
 
 /// A bin of the zoomed-out timeline stands for about so many bytes of tokens, within these numbers of bins.
 /// The widest window that is decoded again then spans a few hundred.
@@ -21,7 +29,12 @@ const BYTES_PER_BIN: u64 = 8 << 10;
 const MIN_BINS: u64 = 1 << 12;
 const MAX_BINS: u64 = 1 << 17;
 
+/// How many dispatches of a trace keep their zoomed-out timeline.
+const MAX_PANORAMAS: usize = 2;
+
 const LARGE_BYTES: u64 = 128 << 20;
+
+const ALL_TIMES: Range<i64> = i64::MIN..i64::MAX;
 
 pub(super) struct Indexed {
     /// The index of the trace in the capture.
@@ -30,8 +43,10 @@ pub(super) struct Indexed {
     pub(super) counter_names: Vec<String>,
     pub(super) is_large: bool,
     pub(super) cancellation: Cancellation,
-    overview: Mutex<Timeline>,
+    /// The most recently made last.
+    panoramas: Mutex<VecDeque<Arc<Panorama>>>,
     pub(super) signals: OnceLock<Signals>,
+    pub(super) iterations: Mutex<VecDeque<Arc<WaveIterations>>>,
     /// `None` for a viewer's folder, which has no tokens. An error says why there is no index.
     pub(super) index: OnceLock<Result<Option<IndexedFile>, String>>,
 }
@@ -39,24 +54,54 @@ pub(super) struct Indexed {
 /// An index, and the file that its windows are read from.
 type IndexedFile = (Index, Mutex<File>);
 
-/// Adds to a timeline that others look at meanwhile.
-struct SharedOverview<'a>(&'a Indexed);
+/// The zoomed-out timeline of one dispatch. Others look at it while it grows.
+pub(super) struct Panorama {
+    position: u64,
+    pub(super) timeline: Mutex<Timeline>,
+    is_done: AtomicBool,
+}
 
-impl Sink for SharedOverview<'_> {
+impl Panorama {
+    /// For a dispatch of about so many `bytes`.
+    fn new(trace: &Trace, position: u64, bytes: u64) -> Arc<Self> {
+        let lanes = Lanes::growing((bytes / BYTES_PER_BIN).clamp(MIN_BINS, MAX_BINS) as usize);
+        let timeline = Mutex::new(Timeline::new(trace, lanes, Detail::new(0..0, 0, 0)));
+        Arc::new(Self { position, timeline, is_done: AtomicBool::new(false) })
+    }
+
+    pub(super) fn is_done(&self) -> bool {
+        self.is_done.load(Ordering::Acquire)
+    }
+
+    fn finish(&self) {
+        locked(&self.timeline).finish();
+        self.is_done.store(true, Ordering::Release);
+    }
+}
+
+impl Sink for &Panorama {
+    /// A window can give only what the pass that built the index has wanted.
     fn wants(&self) -> Wants {
         Wants::INSTRUCTIONS | Wants::OTHER_SIMD
     }
 
     fn wave(&mut self, piece: &WavePiece<'_>) {
-        self.0.overview().wave(piece);
+        if position_of(piece.info().dispatch) == self.position {
+            locked(&self.timeline).wave(piece);
+        }
     }
 }
 
 impl Indexed {
-    pub(super) fn begin(inspector: &Inspector, number: usize) -> Result<Arc<Self>, Refusal> {
+    /// Begins to index a trace. That pass also makes the zoomed-out timeline of the dispatch at `position`.
+    pub(super) fn begin(
+        inspector: &Inspector,
+        number: usize,
+        position: u64,
+    ) -> Result<Arc<Self>, Refusal> {
         let trace = inspector.capture().traces()[number].clone();
         let size = trace.size().unwrap_or(LARGE_BYTES);
-        let lanes = Lanes::growing((size / BYTES_PER_BIN).clamp(MIN_BINS, MAX_BINS) as usize);
+        let panorama = Panorama::new(&trace, position, size);
         let group =
             inspector.capture().groups().iter().find(|group| group.traces().contains(&number));
         let indexed = Arc::new(Self {
@@ -64,23 +109,30 @@ impl Indexed {
             counter_names: group.map(|group| inspector.counter_names(group)).unwrap_or_default(),
             is_large: size > LARGE_BYTES,
             cancellation: Cancellation::new(),
-            overview: Mutex::new(Timeline::new(&trace, lanes, Detail::new(0..0, 0, 0))),
+            panoramas: Mutex::new(VecDeque::from([panorama.clone()])),
             signals: OnceLock::new(),
+            iterations: Mutex::default(),
             index: OnceLock::new(),
             trace,
         });
         let threads = Threads::Count(inspector.threads());
         let own = indexed.clone();
         let work = move || {
-            own.index.get_or_init(|| own.build(threads).map_err(|error| error.to_string()));
+            let index = own.build(threads, &panorama).map_err(|error| error.to_string());
+            own.index.get_or_init(|| index);
+            panorama.finish();
             own.signals.get_or_init(|| Signals::read(&own.trace, &own.cancellation));
         };
         thread::Builder::new().spawn(work).map_err(Refusal::of)?;
         Ok(indexed)
     }
 
-    fn build(&self, threads: Threads) -> Result<Option<(Index, Mutex<File>)>, att_decoder::Error> {
-        let mut sinks = (SharedOverview(self), self.cancellation.clone());
+    fn build(
+        &self,
+        threads: Threads,
+        panorama: &Panorama,
+    ) -> Result<Option<IndexedFile>, att_decoder::Error> {
+        let mut sinks = (panorama, self.cancellation.clone());
         if !self.trace.has_tokens() {
             // The first pass says what is missing or damaged.
             let _ = self.trace.decode(&mut sinks);
@@ -107,49 +159,111 @@ impl Indexed {
         Ok(copy)
     }
 
-    pub(super) fn overview(&self) -> MutexGuard<'_, Timeline> {
-        self.overview.lock().unwrap_or_else(PoisonError::into_inner)
+    fn file(&self) -> Option<&IndexedFile> {
+        self.index.get()?.as_ref().ok()?.as_ref()
+    }
+}
+
+/// The waves of one dispatch in one trace.
+#[derive(Clone)]
+pub(super) struct IndexedDispatch {
+    pub(super) indexed: Arc<Indexed>,
+    pub(super) position: u64,
+}
+
+impl IndexedDispatch {
+    fn part<'a>(&self, index: &'a Index) -> IndexPart<'a> {
+        index.of_dispatch(self.position.checked_sub(1).map(|dispatch| dispatch as u32))
+    }
+
+    /// Its zoomed-out timeline, which is begun if need be. `None` until that can be done.
+    pub(super) fn panorama(&self) -> Result<Option<Arc<Panorama>>, Refusal> {
+        let mut all = locked(&self.indexed.panoramas);
+        if let Some(known) = all.iter().find(|one| one.position == self.position) {
+            return Ok(Some(known.clone()));
+        }
+        let Some(bytes) = self.cost(&ALL_TIMES) else { return Ok(None) };
+        let panorama = Panorama::new(&self.indexed.trace, self.position, bytes);
+        let own = self.clone();
+        let growing = panorama.clone();
+        let work = move || {
+            // A window's own decode reports a file that can no longer be read.
+            let _ = own.decode(ALL_TIMES, &mut (&*growing, own.indexed.cancellation.clone()));
+            growing.finish();
+        };
+        thread::Builder::new().spawn(work).map_err(Refusal::of)?;
+        if all.len() == MAX_PANORAMAS {
+            all.pop_front();
+        }
+        all.push_back(panorama.clone());
+        Ok(Some(panorama))
     }
 
     /// How many bytes of tokens it takes to decode `times` again. `None` until that can be done.
     pub(super) fn cost(&self, times: &Range<i64>) -> Option<u64> {
-        match self.index.get()?.as_ref().ok()? {
-            Some((index, _)) => Some(index.window_bytes(times.clone())),
+        match self.indexed.index.get()?.as_ref().ok()? {
+            Some((index, _)) => Some(self.part(index).window_bytes(times.clone())),
             None => Some(0),
         }
     }
 
-    /// Gives `sink` at least the waves of `times`. A viewer's folder is replayed from its start.
+    /// Gives `sink` at least its waves of `times`. A viewer's folder is replayed from its start.
     pub(super) fn decode(&self, times: Range<i64>, sink: &mut dyn Sink) -> Result<(), Refusal> {
-        match self.index.get() {
-            Some(Ok(Some((index, file)))) => {
-                let file = file.lock().unwrap_or_else(PoisonError::into_inner);
-                index.window(&*file, times, sink).map_err(Refusal::of)
-            }
-            _ => {
-                let _ = self.trace.decode(&mut (sink, Until { end: times.end, is_past: false }));
+        // A window ends by itself, and gives each wave a last piece.
+        let end = self.indexed.file().is_none().then_some(times.end);
+        let mut own = OwnWaves { position: self.position, end, is_past: false, sink };
+        match self.indexed.file() {
+            Some((index, file)) => self
+                .part(index)
+                .window(SharedReader::new(file), times, &mut own)
+                .map_err(Refusal::of),
+            None => {
+                let _ = self.indexed.trace.decode(&mut own);
                 Ok(())
             }
         }
     }
+
+    /// Gives `sink` at least all of the wave with this id.
+    pub(super) fn decode_wave(&self, id: u64, sink: &mut dyn Sink) -> Result<(), Refusal> {
+        match self.indexed.file() {
+            Some((index, file)) => {
+                index.wave(SharedReader::new(file), id, sink).map_err(Refusal::of)
+            }
+            None => self.decode(ALL_TIMES, sink),
+        }
+    }
 }
 
-/// Stops a replay once no wave has anything before `end` left.
-struct Until {
-    end: i64,
+/// Passes on the waves of one dispatch, until none has anything before any `end` left.
+struct OwnWaves<'a> {
+    position: u64,
+    end: Option<i64>,
     is_past: bool,
+    sink: &'a mut dyn Sink,
 }
 
-impl Sink for Until {
+impl Sink for OwnWaves<'_> {
     fn wants(&self) -> Wants {
-        Wants::NOTHING
+        self.sink.wants()
+    }
+
+    fn begin(&mut self, stream: &StreamInfo) {
+        self.sink.begin(stream);
     }
 
     fn wave(&mut self, piece: &WavePiece<'_>) {
-        self.is_past = piece.horizon() >= self.end;
+        if position_of(piece.info().dispatch) == self.position {
+            self.sink.wave(piece);
+            self.is_past = self.end.is_some_and(|end| piece.horizon() > end);
+        }
     }
 
-    fn should_stop(&mut self) -> Option<att_decoder::Stop> {
-        self.is_past.then_some(att_decoder::Stop::Enough)
+    fn other_simd(&mut self, batch: &[OtherSimd]) {
+        self.sink.other_simd(batch);
+    }
+
+    fn should_stop(&mut self) -> Option<Stop> {
+        self.sink.should_stop().or(self.is_past.then_some(Stop::Enough))
     }
 }

@@ -1,44 +1,58 @@
 //! `att view`: answering the page's questions from indexes, while the first pass runs.
 
+mod dispatches;
+mod drawing;
 mod indexed;
-mod queries;
+mod iterations;
+mod search;
+mod shared_file;
+mod totals;
 
 use std::collections::VecDeque;
+use std::ops::Range;
 use std::sync::atomic::{AtomicU64, Ordering};
-use std::sync::{Arc, Mutex, OnceLock, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::{fmt, thread};
 
+use att_query::{Error, ErrorKind, Health, Inspector};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 use crate::html;
-use crate::survey::{SourceText, survey};
-use att_capture::sources::Audience;
-use att_query::reports::DispatchInfo;
-use att_query::{Error, ErrorKind, Health, Inspector};
-use indexed::Indexed;
-
-const MAX_DISPATCHES: usize = 64;
-const ROWS: usize = 400_000;
+use dispatches::Dispatches;
+use indexed::{Indexed, IndexedDispatch};
 
 /// How many traces keep their index. Each large one takes over 100 MB.
 const MAX_INDEXED: usize = 8;
 const MAX_LARGE_INDEXED: usize = 1;
 
+/// So much of a capture is read for provisional advice. It takes well under a second.
+const BEGINNING_BYTES: u64 = 24_000_000;
+
+/// A capture of no more than this is soon read whole.
+const QUICK_BYTES: u64 = 3 * BEGINNING_BYTES;
+
+/// No trace has a later time, and sums of such times cannot overflow.
+const MAX_TIME: i64 = 1 << 60;
+
 /// Why a question has no answer.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Refusal {
-    /// There is no such question, trace or source file.
+    /// There is no such question, dispatch, trace or source file.
     NotFound,
     /// Its arguments make no sense, or the trace cannot be read.
     Failed(String),
 }
 
-/// What the first pass has found.
-struct FirstPass {
-    json: Vec<u8>,
-    /// For each dispatch, the files that its listing names and where to find them.
-    files: Vec<(Vec<String>, DispatchInfo)>,
+/// How far the first pass has come.
+#[derive(Clone, Default)]
+enum Stage {
+    #[default]
+    Reading,
+    /// The beginning of the capture has been read.
+    Provisional(Arc<Dispatches>),
+    Ready(Arc<Dispatches>),
+    Failed(String),
 }
 
 /// The server's side of the viewer's page. It knows nothing of HTTP.
@@ -48,25 +62,27 @@ pub struct View {
     traces: Vec<usize>,
     /// Of the first pass, in thousandths.
     progress: Arc<AtomicU64>,
-    surveyed: Arc<OnceLock<Result<FirstPass, String>>>,
+    stage: Arc<Mutex<Stage>>,
     /// The most recently used last.
     indexed: Mutex<VecDeque<Arc<Indexed>>>,
 }
 
 #[derive(Serialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
-struct ServerStatus<'a> {
+struct ServerStatus {
+    /// Whether there is a capture to ask for, and whether that is the whole.
+    has_capture: bool,
     is_ready: bool,
     progress: f64,
-    error: Option<&'a str>,
-    /// The trace to show meanwhile.
-    first_trace: Option<usize>,
+    error: Option<String>,
 }
 
+/// The part of a question that says which waves it is about.
 #[derive(Deserialize)]
-struct SourceQuestion {
-    dispatch: usize,
-    file: String,
+struct Subject {
+    trace: usize,
+    /// That of their dispatch in the trace.
+    position: u64,
 }
 
 impl View {
@@ -87,20 +103,35 @@ impl View {
             return Err(Error::said(ErrorKind::Nothing, "there is no trace to show")
                 .after(inspector.health()));
         }
-        let progress = Arc::<AtomicU64>::default();
-        let surveyed = Arc::<OnceLock<_>>::default();
-        let thousandths = progress.clone();
-        let watched = inspector.clone().with_progress(move |done| {
-            let share = done.total_bytes.map_or(0, |total| 1000 * done.bytes / total.max(1));
-            thousandths.store(share, Ordering::Relaxed);
-        });
-        let result = surveyed.clone();
+        let sizes = traces.iter().map(|&index| inspector.capture().traces()[index].size());
+        let is_quick = sizes.sum::<Option<u64>>().is_some_and(|bytes| bytes <= QUICK_BYTES);
+        let view = Self {
+            inspector,
+            traces,
+            progress: Arc::default(),
+            stage: Arc::default(),
+            indexed: Mutex::default(),
+        };
+        let inspector = view.inspector.clone();
+        let thousandths = view.progress.clone();
+        let stage = view.stage.clone();
         let work = move || {
-            let found = first_pass(&watched, compare.as_ref(), report);
-            result.get_or_init(|| found.map_err(|error| error.to_string()));
+            // A beginning that has nothing to show is no fault.
+            if !is_quick && let Ok(first) = Dispatches::of_beginning(&inspector, BEGINNING_BYTES) {
+                *locked(&stage) = Stage::Provisional(Arc::new(first));
+            }
+            let watched = inspector.with_progress(move |done| {
+                let share = done.total_bytes.map_or(0, |total| 1000 * done.bytes / total.max(1));
+                thousandths.store(share, Ordering::Relaxed);
+            });
+            let outcome = match Dispatches::of(&watched, compare.as_ref(), report) {
+                Ok(all) => Stage::Ready(Arc::new(all)),
+                Err(error) => Stage::Failed(error.to_string()),
+            };
+            *locked(&stage) = outcome;
         };
         thread::Builder::new().spawn(work).map_err(Error::output)?;
-        Ok(Self { inspector, traces, progress, surveyed, indexed: Mutex::default() })
+        Ok(view)
     }
 
     /// The page.
@@ -114,47 +145,51 @@ impl View {
     ///
     /// Fails if there is no answer.
     pub fn answer(&self, question: &str, arguments: &str) -> Result<Vec<u8>, Refusal> {
-        let surveyed = self.surveyed.get();
-        match (question, surveyed.and_then(|found| found.as_ref().ok())) {
-            ("status", _) => json(&ServerStatus {
-                is_ready: matches!(surveyed, Some(Ok(_))),
-                progress: self.progress.load(Ordering::Relaxed) as f64 / 1000.0,
-                error: surveyed.and_then(|found| found.as_ref().err()).map(String::as_str),
-                first_trace: self.traces.first().copied(),
-            }),
-            ("capture", Some(surveyed)) => Ok(surveyed.json.clone()),
-            ("source", Some(surveyed)) => {
-                let SourceQuestion { dispatch, file } = parse(arguments)?;
-                // Only what the debug information names can be had.
-                let found = surveyed.files.get(dispatch).filter(|(files, _)| files.contains(&file));
-                let (_, info) = found.ok_or(Refusal::NotFound)?;
-                json(&SourceText::of(&info.source_file(&file, Audience::ThisMachine)))
+        match question {
+            "status" => json(&self.status()),
+            "capture" => json(&self.dispatches()?.capture),
+            "dispatch" => Ok(self.dispatches()?.opened(&parse(arguments)?)?.json.clone()),
+            "source" => {
+                json(&self.dispatches()?.opened(&parse(arguments)?)?.source(&parse(arguments)?)?)
             }
-            ("timeline", _) => {
-                json(&queries::timeline(&*self.indexed(arguments)?, &parse(arguments)?)?)
+            "timeline" => json(&drawing::picture(&self.subject(arguments)?, &parse(arguments)?)?),
+            "totals" => json(&totals::add_up(&self.subject(arguments)?, &parse(arguments)?)?),
+            "find" => json(&search::find(&self.subject(arguments)?, &parse(arguments)?)?),
+            "iterations" => {
+                let opened = self.dispatches()?.opened(&parse(arguments)?)?;
+                json(&iterations::bands(&self.subject(arguments)?, &opened, &parse(arguments)?)?)
             }
-            ("totals", _) => {
-                json(&queries::totals(&*self.indexed(arguments)?, &parse(arguments)?)?)
-            }
-            ("find", _) => json(&queries::find(&*self.indexed(arguments)?, &parse(arguments)?)?),
             _ => Err(Refusal::NotFound),
         }
     }
 
-    /// The trace that `arguments` name. It is indexed when it is first asked for.
-    fn indexed(&self, arguments: &str) -> Result<Arc<Indexed>, Refusal> {
-        #[derive(Deserialize)]
-        struct Named {
-            trace: usize,
+    fn status(&self) -> ServerStatus {
+        let stage = locked(&self.stage).clone();
+        ServerStatus {
+            has_capture: matches!(stage, Stage::Provisional(_) | Stage::Ready(_)),
+            is_ready: matches!(stage, Stage::Ready(_)),
+            progress: self.progress.load(Ordering::Relaxed) as f64 / 1000.0,
+            error: if let Stage::Failed(cause) = stage { Some(cause) } else { None },
         }
-        let Named { trace } = parse(arguments)?;
+    }
+
+    fn dispatches(&self) -> Result<Arc<Dispatches>, Refusal> {
+        match &*locked(&self.stage) {
+            Stage::Provisional(dispatches) | Stage::Ready(dispatches) => Ok(dispatches.clone()),
+            Stage::Reading | Stage::Failed(_) => Err(Refusal::NotFound),
+        }
+    }
+
+    /// The waves that `arguments` name. Their trace is indexed when it is first asked for.
+    fn subject(&self, arguments: &str) -> Result<IndexedDispatch, Refusal> {
+        let Subject { trace, position } = parse(arguments)?;
         if !self.traces.contains(&trace) {
             return Err(Refusal::NotFound);
         }
-        let mut all = self.indexed.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut all = locked(&self.indexed);
         let known =
             all.iter().position(|one| one.number == trace).and_then(|place| all.remove(place));
-        let indexed = known.map_or_else(|| Indexed::begin(&self.inspector, trace), Ok)?;
+        let indexed = known.map_or_else(|| Indexed::begin(&self.inspector, trace, position), Ok)?;
         all.push_back(indexed.clone());
         while all.len() > MAX_INDEXED
             || all.iter().filter(|one| one.is_large).count() > MAX_LARGE_INDEXED
@@ -163,30 +198,27 @@ impl View {
                 oldest.cancellation.cancel();
             }
         }
-        Ok(indexed)
+        Ok(IndexedDispatch { indexed, position })
     }
-}
-
-fn first_pass(
-    inspector: &Inspector,
-    compare: Option<&Inspector>,
-    report: impl FnOnce(&Health),
-) -> Result<FirstPass, Error> {
-    let comparison = compare.map(|other| inspector.compare(other)).transpose()?;
-    let mut survey = survey(inspector, MAX_DISPATCHES, |_| None)?;
-    report(&survey.health);
-    let page = survey.page(ROWS, comparison.as_ref());
-    let files =
-        page.dispatches.iter().map(|one| (one.listing.files.clone(), one.summary.info.clone()));
-    let json = serde_json::to_vec(&page).map_err(|error| Error::output(error.into()))?;
-    Ok(FirstPass { json, files: files.collect() })
 }
 
 #[cfg(feature = "schema")]
 pub(crate) fn define_answers(generator: &mut schemars::SchemaGenerator) {
-    generator.subschema_for::<ServerStatus<'_>>();
-    generator.subschema_for::<queries::RangeTotals>();
-    generator.subschema_for::<queries::Execution>();
+    generator.subschema_for::<ServerStatus>();
+    generator.subschema_for::<totals::RangeTotals>();
+    generator.subschema_for::<search::SearchResult>();
+    generator.subschema_for::<iterations::IterationBands>();
+}
+
+/// The times of a question, which can be any numbers.
+fn time_range(from: i64, to: i64) -> Range<i64> {
+    let from = from.clamp(0, MAX_TIME);
+    from..to.clamp(from + 1, MAX_TIME + 1)
+}
+
+/// What a thread that has panicked leaves behind is still good to show.
+fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 fn parse<T: DeserializeOwned>(arguments: &str) -> Result<T, Refusal> {

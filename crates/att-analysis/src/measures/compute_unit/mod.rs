@@ -16,8 +16,8 @@ use att_stream::{
     WaveInfo, WavePiece,
 };
 
-use super::busy::Busy;
 use super::delays::DelayReport;
+use super::shared_units::SharedUnits;
 use super::stretches::Stretches;
 use super::waits::WaitReport;
 use crate::model::{Meaning, Role, Roles, Step};
@@ -104,8 +104,7 @@ pub(crate) struct ComputeUnit {
     members: HashMap<u64, Member>,
     workgroups: Workgroups,
     barriers: Barriers,
-    memory: Busy<1>,
-    lds: Busy<1>,
+    units: SharedUnits,
     /// When the compute unit of this stream held a wave.
     occupied: Option<Stretches>,
     sums: UseSums,
@@ -122,8 +121,7 @@ impl ComputeUnit {
             members: HashMap::new(),
             workgroups: Workgroups::default(),
             barriers: Barriers::default(),
-            memory: Busy::default(),
-            lds: Busy::default(),
+            units: SharedUnits::default(),
             occupied: None,
             sums: UseSums::default(),
         }
@@ -142,19 +140,10 @@ impl ComputeUnit {
                 if instruction.category == Category::Context {
                     return index;
                 }
-                self.use_unit(&instruction, unit);
+                self.units.add(&instruction, unit);
             }
         }
         indices.end
-    }
-
-    #[inline(always)]
-    fn use_unit(&mut self, instruction: &Instruction, unit: Option<Unit>) {
-        match unit {
-            Some(Unit::Lds) => self.lds.add(instruction.time, instruction.end()),
-            Some(Unit::VectorMemory) => self.memory.add(instruction.time, instruction.end()),
-            _ => {}
-        }
     }
 
     fn take_any(
@@ -165,7 +154,7 @@ impl ComputeUnit {
         member: &mut Member,
     ) {
         let step = Step::of(instruction, instruction.time);
-        self.use_unit(instruction, meaning.unit);
+        self.units.add(instruction, meaning.unit);
         match meaning.role {
             Role::Arrival => member.arrival = Some(step.time),
             Role::Signal => member.arrival = Some(step.issue()),
@@ -232,8 +221,7 @@ impl Sink for ComputeUnit {
         member.end =
             last_ones.fold(member.end, |end, instruction| Step::of(&instruction, end).end());
         self.barriers.close_some(piece.horizon());
-        self.memory.forget_before(piece.horizon());
-        self.lds.forget_before(piece.horizon());
+        self.units.forget_before(piece.horizon());
         if !piece.is_last() {
             self.members.insert(wave.id, member);
         } else if piece.first_index() > 0 || length > 0 {
@@ -272,9 +260,9 @@ impl Analysis for ComputeUnit {
 
     fn compact(&mut self) {
         self.barriers.close_all();
-        self.sums.memory =
-            self.sums.memory.saturating_add(std::mem::take(&mut self.memory).total());
-        self.sums.lds = self.sums.lds.saturating_add(std::mem::take(&mut self.lds).total());
+        let cycles = std::mem::take(&mut self.units).total();
+        self.sums.memory = self.sums.memory.saturating_add(cycles.memory);
+        self.sums.lds = self.sums.lds.saturating_add(cycles.lds);
         self.roles.forget();
     }
 }

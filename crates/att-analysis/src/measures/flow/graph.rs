@@ -1,23 +1,40 @@
 //! The graph of executed instructions.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::ops::AddAssign;
 
 use att_stream::Pc;
 use att_stream::isa::Effects;
+use smallvec::SmallVec;
 
 use super::Loop;
+use crate::measures::site_table::{Sparse, add_all};
 use crate::{Distribution, Shortfalls};
 
 /// How an instruction was reached from one other.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub(super) struct Arrivals {
     pub(super) count: u64,
+    pub(super) returns: Sparse<Returns>,
+}
+
+/// The arrivals of waves that had been at the instruction before.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub(super) struct Returns {
     /// The cycles since the wave was last here.
     pub(super) periods: Distribution,
     /// The cycles in which a SIMD had any wave in one of those periods.
     pub(super) simd_cycles: i64,
     /// The cycles of the matrix instructions in those periods.
     pub(super) matrix_cycles: u64,
+}
+
+impl AddAssign for Returns {
+    fn add_assign(&mut self, other: Self) {
+        self.periods.merge(other.periods);
+        self.simd_cycles = self.simd_cycles.saturating_add(other.simd_cycles);
+        self.matrix_cycles += other.matrix_cycles;
+    }
 }
 
 /// Totals of one executed instruction.
@@ -40,8 +57,8 @@ pub struct FlowNode {
     pub(super) recorded_matrix_cycles: Option<u64>,
     /// By predecessor. [`Pc::NULL`] stands for the start of a wave or function.
     ///
-    /// In order of address. Nearly always there is one, for which a map would take room for eleven.
-    pub(super) arrivals: Vec<(Pc, Arrivals)>,
+    /// In order of address. Nearly always there is one.
+    pub(super) arrivals: SmallVec<[(Pc, Arrivals); 1]>,
 }
 
 impl FlowNode {
@@ -54,15 +71,12 @@ impl FlowNode {
     pub(super) fn arrive(&mut self, from: Pc, arrivals: Arrivals) {
         let place =
             self.arrivals.binary_search_by_key(&from, |&(own, _)| own).unwrap_or_else(|place| {
-                self.arrivals.reserve_exact(1);
                 self.arrivals.insert(place, (from, Arrivals::default()));
                 place
             });
         let (_, known) = &mut self.arrivals[place];
         known.count += arrivals.count;
-        known.simd_cycles = known.simd_cycles.saturating_add(arrivals.simd_cycles);
-        known.matrix_cycles += arrivals.matrix_cycles;
-        known.periods.merge(arrivals.periods);
+        known.returns += arrivals.returns;
     }
 
     pub(super) fn predecessors(&self) -> impl Iterator<Item = &Pc> {
@@ -107,10 +121,7 @@ impl FlowGraph {
         self.cycles = self.cycles.saturating_add(other.cycles);
         self.placed_cycles = self.placed_cycles.saturating_add(other.placed_cycles);
         self.shortfalls.extend(other.shortfalls);
-        other
-            .nodes
-            .into_iter()
-            .for_each(|(pc, node)| self.nodes.entry(pc).or_default().merge(node));
+        add_all(&mut self.nodes, other.nodes, FlowNode::merge);
     }
 
     /// The first instruction of each basic block: a run that every wave executed whole or not at all.

@@ -140,6 +140,7 @@ impl LoopFinder<'_> {
         let mut round_simd_cycles = Some(0_i64);
         let mut round_matrix_cycles = 0;
         for (from, way) in &first.arrivals {
+            let Some(way) = way.returns.if_any() else { continue };
             if is_inside(from) {
                 period.merge(way.periods.clone());
                 round_simd_cycles =

@@ -13,6 +13,7 @@ use att_stream::{
 };
 
 use crate::measures::resources::SIMDS_PER_CU;
+use crate::measures::site_table::{Sparse, add_all, sites_by_place};
 use crate::measures::stretches::Stretches;
 use crate::model::{Step, effects, is_timed_by_record, mnemonic};
 use crate::{Analysis, Shortfall};
@@ -59,6 +60,15 @@ struct Hot {
 /// The rest of what is known about a site.
 #[derive(Clone, Debug, Default)]
 struct Cold {
+    /// The waves that executed it, and their lifetimes.
+    waves: u64,
+    wave_cycles: i64,
+    junction: Sparse<Junction>,
+}
+
+/// What is known of a site at which waves do more than fall through.
+#[derive(Clone, Debug, Default)]
+struct Junction {
     node: FlowNode,
     /// The ways in, by the site that they come from.
     ways: Vec<(u32, Arrivals)>,
@@ -225,7 +235,9 @@ impl Flow {
             walker.begin += time - walker.time;
         }
         walker.is_lost = !instruction.is_placed();
-        self.cold[site].node.taken += u64::from(category == Category::Jump);
+        if category == Category::Jump {
+            self.cold[site].junction.get().node.taken += 1;
+        }
         let hot = &mut self.hot[site];
         hot.executions += 1;
         let WavePlace { stamp, matrix_cycles, .. } = *walker;
@@ -240,7 +252,8 @@ impl Flow {
         let mut own_cycles = hot.matrix_cycles.into();
         if hot.is_timed_by_record {
             own_cycles = Step::of(instruction, time).working_cycles();
-            *self.cold[site].node.recorded_matrix_cycles.get_or_insert(0) += u64::from(own_cycles);
+            let node = &mut self.cold[site].junction.get().node;
+            *node.recorded_matrix_cycles.get_or_insert(0) += u64::from(own_cycles);
         }
         walker.matrix_cycles = matrix_cycles.wrapping_add(own_cycles);
         walker.has_jumped = category == Category::Jump || hot.transfer != Transfer::None;
@@ -253,7 +266,12 @@ impl Flow {
         if self.hot[site].usual == UNSEEN {
             self.learn(instruction, from);
         }
-        let Cold { ways, rounds, .. } = &mut self.cold[site];
+        let visit = walker.visits.get(site).filter(|visit| visit.stamp == walker.stamp);
+        let is_usual = from == self.hot[site].usual;
+        if is_usual && visit.is_none() {
+            return;
+        }
+        let Junction { ways, rounds, .. } = self.cold[site].junction.get();
         let known = ways.iter().position(|&(own, _)| own == from);
         if known.is_none() && ways.len() < MAX_PREDECESSORS {
             ways.push((from, Arrivals::default()));
@@ -264,14 +282,14 @@ impl Flow {
         let (_, arrivals) = &mut ways[known.unwrap_or(last)];
         arrivals.count += 1;
 
-        let visit = walker.visits.get(site).filter(|visit| visit.stamp == walker.stamp);
         let Some(visit) = visit else { return };
-        arrivals.periods.add(instruction.time - visit.time);
+        let returns = arrivals.returns.get();
+        returns.periods.add(instruction.time - visit.time);
         // A loop is first reached from outside, so the usual way is not one that goes round it.
-        if from != self.hot[site].usual {
+        if !is_usual {
             rounds.resize_with(SIMDS_PER_CU as usize, Stretches::default);
-            arrivals.simd_cycles += rounds[walker.simd].add(visit.time..instruction.time);
-            arrivals.matrix_cycles +=
+            returns.simd_cycles += rounds[walker.simd].add(visit.time..instruction.time);
+            returns.matrix_cycles +=
                 u64::from(walker.matrix_cycles.wrapping_sub(visit.matrix_cycles));
         }
     }
@@ -320,7 +338,8 @@ impl Flow {
                 let Some((call, began)) = walker.calls.pop_if(returns_here) else {
                     return walker.site;
                 };
-                self.cold[call as usize].node.callee_cycles += instruction.time - began;
+                let node = &mut self.cold[call as usize].junction.get().node;
+                node.callee_cycles += instruction.time - began;
                 call
             }
         }
@@ -336,9 +355,9 @@ impl Flow {
             self.graph.placed_cycles = self.graph.placed_cycles.saturating_add(lifetime);
         }
         for site in walker.visited.drain(..) {
-            let node = &mut self.cold[site as usize].node;
-            node.waves += 1;
-            node.wave_cycles += lifetime;
+            let cold = &mut self.cold[site as usize];
+            cold.waves += 1;
+            cold.wave_cycles += lifetime;
         }
         walker.calls.clear();
         self.spare.push(walker);
@@ -396,24 +415,29 @@ impl Analysis for Flow {
 
     fn compact(&mut self) {
         let pcs = std::mem::take(&mut self.pcs);
-        let sites = std::mem::take(&mut self.hot).into_iter().zip(std::mem::take(&mut self.cold));
+        let hot = std::mem::take(&mut self.hot);
+        let mut cold = std::mem::take(&mut self.cold);
         self.spare = Vec::new();
         if pcs.len() > MAX_TIMED_SITES {
             self.graph.shortfalls.insert(Shortfall::TimedSites);
         }
-        // Site 0 stands for all that has no place.
-        for (&pc, (hot, cold)) in pcs.iter().zip(sites).skip(1) {
-            let Hot { executions, cycles, cycles_before, usual, .. } = hot;
-            if executions == 0 {
-                continue;
-            }
-            let node = self.graph.nodes.entry(pc).or_default();
-            node.merge(FlowNode { executions, cycles, cycles_before, ..cold.node });
-            let counted: u64 = cold.ways.iter().map(|(_, arrivals)| arrivals.count).sum();
-            let fell_through = Arrivals { count: executions - counted, ..Arrivals::default() };
-            for (from, arrivals) in cold.ways.into_iter().chain([(usual, fell_through)]) {
-                node.arrive(pcs[from as usize], arrivals);
-            }
-        }
+        let executed = sites_by_place(&pcs).filter(|&site| hot[site].executions > 0);
+        let nodes = executed
+            .map(|site| (pcs[site], node_of(hot[site], std::mem::take(&mut cold[site]), &pcs)));
+        add_all(&mut self.graph.nodes, nodes, FlowNode::merge);
     }
+}
+
+/// `pcs` are the places of all sites.
+fn node_of(hot: Hot, cold: Cold, pcs: &[Pc]) -> FlowNode {
+    let Hot { executions, cycles, cycles_before, usual, .. } = hot;
+    let Cold { waves, wave_cycles, junction } = cold;
+    let Junction { node, ways, .. } = junction.into_inner();
+    let mut node = FlowNode { executions, cycles, cycles_before, waves, wave_cycles, ..node };
+    let counted: u64 = ways.iter().map(|(_, arrivals)| arrivals.count).sum();
+    let fell_through = Arrivals { count: executions - counted, ..Arrivals::default() };
+    for (from, arrivals) in ways.into_iter().chain([(usual, fell_through)]) {
+        node.arrive(pcs[from as usize], arrivals);
+    }
+    node
 }

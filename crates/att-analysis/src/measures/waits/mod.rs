@@ -14,7 +14,7 @@ use att_stream::{
 pub use super::compute_unit::BarrierSums;
 use super::compute_unit::ComputeUnit;
 use super::delays::Delays;
-use super::site_table::SiteTable;
+use super::site_table::{SiteTable, Sparse};
 use crate::model::{Executed, Follower, Role, Step, Walker};
 use crate::{Analysis, Shortfall, Shortfalls, TimeClass, TimeSplit};
 pub use sums::{Source, WaitSums};
@@ -80,7 +80,7 @@ impl WaveAccount {
 struct Charges<'a> {
     account: &'a mut WaveAccount,
     /// These two are by site.
-    sums: &'a mut [WaitSums],
+    sums: &'a mut [Sparse<WaitSums>],
     pcs: &'a [Pc],
     cpu: Cpu,
 }
@@ -102,7 +102,7 @@ impl Follower for Charges<'_> {
             self.account.note(self.pcs.get(step.site.index()).copied().unwrap_or_default(), cycles);
         }
         if matches!(meaning.role, Role::Wait { .. }) {
-            let sums = &mut self.sums[step.site.index()];
+            let sums = self.sums[step.site.index()].get();
             let Executed { class, awaited, .. } = *executed;
             let Step { time, stall, .. } = *step;
             let pcs = self.pcs;
@@ -119,7 +119,7 @@ impl Follower for Charges<'_> {
 pub struct Waits {
     code: Code,
     walker: Walker,
-    sums: SiteTable<WaitSums>,
+    sums: SiteTable<Sparse<WaitSums>>,
     /// It is taken out where each SIMD may get a `Waits` of its own.
     pub(crate) compute_unit: Option<ComputeUnit>,
     waves: u64,
@@ -227,7 +227,8 @@ impl Analysis for Waits {
     }
 
     fn finish(self) -> WaitReport {
-        let mut waits = self.sums.finish();
+        let sums = self.sums.finish().into_iter();
+        let mut waits = BTreeMap::from_iter(sums.map(|(pc, sums)| (pc, sums.into_inner())));
         for sums in waits.values_mut() {
             sums.sources.sort_by_key(|source| (Reverse(source.cycles), source.pc));
         }

@@ -71,6 +71,8 @@ impl WaitSums {
             distance: Distribution::coarse(),
         };
         if self.sources.len() < MAX_SOURCES {
+            // Most waits have a few sources, and an unrolled kernel has very many waits.
+            self.sources.reserve_exact(1);
             self.sources.push(new);
             return self.sources.len() - 1;
         }

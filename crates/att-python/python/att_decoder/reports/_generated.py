@@ -465,7 +465,9 @@ class DispatchHotspots(DispatchInfo):
     source_flaw: str | None
     """What is wrong with the source lines: `absent`, `unreadable`, `collapsed` or `patchy`."""
     hotspots: list[Hotspot]
-    """All of them, costliest first."""
+    """Costliest first."""
+    hotspots_left_out: int
+    """How many cheaper ones are not among them."""
     ranges: list[Hotspot]
     """The totals of each range of addresses that was asked for."""
 
