@@ -181,6 +181,13 @@ impl Launches {
         Ok(())
     }
 
+    /// The kernel and the nanoseconds of each.
+    pub(crate) fn durations(&self) -> impl Iterator<Item = (&str, u64)> {
+        self.rows
+            .values()
+            .map(|(series, nanoseconds)| (without_suffix(&series.kernel), *nanoseconds))
+    }
+
     /// The launches of every series that has none of the `traced` numbers.
     pub(crate) fn untraced(&self, traced: &HashSet<u64>) -> UntracedLaunches {
         let mut totals = HashMap::<&Arc<Series>, u64>::new();

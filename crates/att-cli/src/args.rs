@@ -1,13 +1,16 @@
 //! The options that commands share.
 
+use std::io::Write;
 use std::num::NonZero;
 use std::path::{Path, PathBuf};
 
 use att_query::{DispatchChoice, NumberRange, Placement};
+use clap::builder::ArgPredicate;
 use clap::{Args, ValueEnum};
+use serde::Serialize;
 
 use crate::outcome::{Failure, Outcome};
-use crate::text::complain;
+use crate::text::{complain, print_json};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, ValueEnum)]
 pub(crate) enum Format {
@@ -19,6 +22,25 @@ pub(crate) enum Format {
 impl From<Format> for att_query::LineFormat {
     fn from(format: Format) -> Self {
         if format == Format::Json { Self::Json } else { Self::Text }
+    }
+}
+
+/// The bound of a JSON answer. It needs an option `format` beside it.
+#[derive(Clone, Copy, Debug, Args)]
+#[command(mut_arg("format", |format| format.default_value_if("limit", ArgPredicate::IsPresent, "json")))]
+pub(crate) struct JsonLimit {
+    /// Print JSON in which each long list keeps only the N that matter most, and which says what is left out
+    #[arg(long, value_name = "N")]
+    pub(crate) limit: Option<usize>,
+}
+
+impl JsonLimit {
+    /// Prints a report that is held whole.
+    pub(crate) fn print(self, output: &mut dyn Write, report: &impl Serialize) -> Outcome<()> {
+        match self.limit {
+            Some(most) => Ok(writeln!(output, "{}", att_query::limited(report, most)?)?),
+            None => Ok(print_json(output, report)?),
+        }
     }
 }
 
@@ -54,6 +76,8 @@ pub(crate) struct InputArguments {
 /// The inputs of a command that analyses waves.
 #[derive(Debug, Args)]
 pub(crate) struct Analysed {
+    #[command(flatten)]
+    pub(crate) json: JsonLimit,
     #[command(flatten)]
     pub(crate) inputs: InputArguments,
     #[command(flatten)]

@@ -1,8 +1,9 @@
-//! Removing unfinished output when a signal ends the program.
+//! What a signal that would end the program does first: it removes unfinished output, or ends a program that is run.
 
 use std::fs;
 use std::path::PathBuf;
-use std::sync::{Mutex, MutexGuard, Once, PoisonError};
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, Mutex, MutexGuard, Once, PoisonError};
 
 /// The command may still be adding files while the folder is being removed.
 const REMOVAL_ATTEMPTS: usize = 100;
@@ -28,10 +29,7 @@ fn clean_up(end: impl FnOnce()) {
 
 #[cfg(unix)]
 fn watch() -> std::io::Result<()> {
-    use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
-
-    let watched = [SIGHUP, SIGINT, SIGTERM].into_iter().filter(|&signal| !is_ignored(signal));
-    let mut signals = signal_hook::iterator::Signals::new(watched)?;
+    let mut signals = signal_hook::iterator::Signals::new(ending_signals())?;
     std::thread::Builder::new().spawn(move || {
         for signal in &mut signals {
             // Dying of the signal itself tells the parent why, and makes a shell's loop stop too.
@@ -39,6 +37,13 @@ fn watch() -> std::io::Result<()> {
         }
     })?;
     Ok(())
+}
+
+#[cfg(unix)]
+fn ending_signals() -> impl Iterator<Item = libc::c_int> {
+    use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
+
+    [SIGHUP, SIGINT, SIGTERM].into_iter().filter(|&signal| !is_ignored(signal))
 }
 
 /// Whether the parent has asked that `signal` do nothing, as `nohup` does.
@@ -58,4 +63,31 @@ fn watch() -> Result<(), ctrlc::Error> {
     /// What a Unix shell reports for Ctrl-C.
     const INTERRUPTED: i32 = 130;
     ctrlc::set_handler(|| clean_up(|| std::process::exit(INTERRUPTED)))
+}
+
+/// Turns Ctrl-C and its like into a flag, but only while a program is being run. Otherwise they end `att` as usual.
+pub(crate) struct Interruption {
+    has_come: Arc<AtomicBool>,
+    is_deadly: Arc<AtomicBool>,
+}
+
+impl Interruption {
+    pub(crate) fn new() -> Self {
+        let own = Self { has_come: Arc::default(), is_deadly: Arc::new(AtomicBool::new(true)) };
+        #[cfg(unix)]
+        for signal in ending_signals() {
+            // These fail only for signals that cannot be caught.
+            let _ = signal_hook::flag::register_conditional_default(signal, own.is_deadly.clone());
+            let _ = signal_hook::flag::register(signal, own.has_come.clone());
+        }
+        own
+    }
+
+    /// Lends `work` the flag.
+    pub(crate) fn catch_during<'a, T>(&'a self, work: impl FnOnce(&'a AtomicBool) -> T) -> T {
+        self.is_deadly.store(false, Ordering::SeqCst);
+        let result = work(&self.has_come);
+        self.is_deadly.store(true, Ordering::SeqCst);
+        result
+    }
 }

@@ -25,7 +25,7 @@ const OUTPUT_BUFFER_BYTES: usize = 64 << 10;
 
 /// Runs the command, and returns its exit status. The first argument is the program's name.
 pub fn run(arguments: impl IntoIterator<Item = OsString>) -> u8 {
-    let command = commands::Arguments::parse_from(arguments).command;
+    let command = commands::Arguments::read(arguments).command;
     let standard_output: Box<dyn Write> = match command.prints_as_it_goes() {
         true => Box::new(io::stdout().lock()),
         false => Box::new(stdout::Tolerant(io::stdout().lock())),
@@ -44,6 +44,10 @@ pub fn run(arguments: impl IntoIterator<Item = OsString>) -> u8 {
         Err(Failure::Message(status, message)) => {
             text::complain("error", &message);
             status
+        }
+        Err(Failure::OfProgram(code, message)) => {
+            text::complain("error", &message);
+            return code;
         }
     };
     status.exit_code()

@@ -11,6 +11,8 @@ use crate::text::complain;
 pub(crate) enum Failure {
     OutputClosed,
     Message(Status, String),
+    /// A program that the command ran has failed, with this exit status.
+    OfProgram(u8, String),
 }
 
 pub(crate) type Outcome<T = Status> = Result<T, Failure>;

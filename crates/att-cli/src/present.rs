@@ -4,9 +4,9 @@ use std::io::{self, Write};
 
 use att_query::reports::DispatchInfo;
 use att_query::words::counted;
-use att_query::{Report, Request};
+use att_query::{Inspector, Report, Request};
 
-use crate::args::{Analysed, Format};
+use crate::args::{Analysed, Format, JsonLimit};
 use crate::input::Reading;
 use crate::outcome::{Outcome, conclude};
 use crate::progress;
@@ -36,7 +36,21 @@ pub(crate) fn print_json(
     inputs: &Analysed,
     output: &mut dyn Write,
 ) -> Outcome {
-    Ok(conclude(&inputs.open(&[], Reading::Streaming)?.write_json(request, output)?))
+    write_json(request, &inputs.open(&[], Reading::Streaming)?, inputs.json, output)
+}
+
+pub(crate) fn write_json(
+    request: &impl Request,
+    inspector: &Inspector,
+    json: JsonLimit,
+    output: &mut dyn Write,
+) -> Outcome {
+    let Some(most) = json.limit else {
+        return Ok(conclude(&inspector.write_json(request, output)?));
+    };
+    let (report, health) = inspector.ask_limited(request, most)?;
+    writeln!(output, "{report}")?;
+    Ok(conclude(&health))
 }
 
 /// The answers for the `most` heaviest dispatches.

@@ -43,6 +43,7 @@ mod info;
 mod inputs;
 mod inspector;
 mod json;
+mod limit;
 mod markers;
 mod opened;
 mod pass;
@@ -74,6 +75,7 @@ pub use health::{Health, Level, Message, Status};
 pub use inputs::Inputs;
 pub use inspector::{Inspector, Progress};
 pub use json::SCHEMA;
+pub use limit::limited;
 #[cfg(feature = "schema")]
 pub use question::schemas;
 pub use question::{Answer, Asked, Question};

@@ -31,7 +31,7 @@ pub enum Recapture {
 
 impl Recapture {
     /// For traced waves that had little to do, given a compute unit that had more.
-    pub(crate) fn for_work_on(unit: Option<u8>) -> Self {
+    pub fn for_work_on(unit: Option<u8>) -> Self {
         match unit {
             Some(cu) if cu < SECOND_ARRAY => Self::OtherUnit { cu, simd: None },
             _ => Self::MoreEngines,

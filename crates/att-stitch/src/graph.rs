@@ -153,8 +153,8 @@ impl Node {
 #[derive(Clone, Debug)]
 pub(crate) struct Graph {
     generation: Generation,
-    /// By the identity of their code object, and their place in it.
-    sites: HashMap<(u64, Pc), u32>,
+    /// By the identity and the id of their code object, and then by their address.
+    sites: HashMap<(u64, u64), HashMap<u64, u32>>,
     /// The sites of the places that waves were launched at or jumped to, by the version of the code.
     anchors: HashMap<(u32, Pc), u32>,
     pub(crate) pcs: Vec<Pc>,
@@ -191,9 +191,9 @@ impl Graph {
         let identity = source.identity(pc);
         // A source without identities may have been given the code that it lacked.
         let was_missing =
-            self.sites.get(&(identity, pc)).is_some_and(|&site| self.line(site).is_none());
+            self.known_site(identity, pc).is_some_and(|site| self.line(site).is_none());
         if version > 0 && was_missing && source.line(pc, self.generation).is_some() {
-            self.sites.remove(&(identity, pc));
+            self.sites.entry((identity, pc.code_object)).or_default().remove(&pc.address);
         }
         let site = self.site(identity, pc, source);
         if site != NOWHERE {
@@ -212,6 +212,10 @@ impl Graph {
         self.anchors.retain(|&(version, _), _| is_kept(version));
     }
 
+    fn known_site(&self, identity: u64, pc: Pc) -> Option<u32> {
+        self.sites.get(&(identity, pc.code_object))?.get(&pc.address).copied()
+    }
+
     /// The site of `pc` in the code object with this `identity`.
     pub(crate) fn site(
         &mut self,
@@ -220,11 +224,12 @@ impl Graph {
         source: &mut dyn InstructionSource,
     ) -> u32 {
         if self.pcs.len() >= MAX_SITES {
-            let known = self.sites.get(&(identity, pc)).copied();
+            let known = self.known_site(identity, pc);
             self.is_full |= known.is_none();
             return known.unwrap_or(NOWHERE);
         }
-        *self.sites.entry((identity, pc)).or_insert_with(|| {
+        let of_object = self.sites.entry((identity, pc.code_object)).or_default();
+        *of_object.entry(pc.address).or_insert_with(|| {
             let line = source.line(pc, self.generation);
             self.nodes.push(Node::new(line, identity, UNKNOWN));
             self.links.extend([Link::to(UNKNOWN); 2]);

@@ -2,7 +2,7 @@
 
 import { clearedContext, colour } from "att/dom";
 
-const TRACK_PIXELS = 4.5;
+const TRACK_PIXELS = 4;
 const TRACKS = 6;
 const HEAD_PIXELS = 4;
 

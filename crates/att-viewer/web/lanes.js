@@ -34,7 +34,7 @@ const FIXED_HEIGHTS = { wave: 18, iterations: 14, markers: 14, counter: 30, shar
 
 /** The lanes of slots take the room that is left, within these heights. */
 const MIN_SLOT_HEIGHT = 4;
-const MAX_SLOT_HEIGHT = 24;
+const MAX_SLOT_HEIGHT = 30;
 const TALL_SLOT_HEIGHT = 18;
 
 /** The lane of a SIMD's unit, against that of a slot. */
@@ -144,13 +144,9 @@ function fold(lanes, folded) {
  * @param {number} room
  */
 function fittingSlotHeight(lanes, room) {
-  let parts = 0;
-  let left = room;
-  for (const { kind } of lanes) {
-    if (kind === "slot" || kind === "unit") parts += kind === "slot" ? 1 : UNIT_PART;
-    else left -= FIXED_HEIGHTS[kind];
-  }
-  return Math.max(MIN_SLOT_HEIGHT, Math.min(MAX_SLOT_HEIGHT, Math.floor(left / Math.max(1, parts))));
+  let height = MAX_SLOT_HEIGHT;
+  while (height > MIN_SLOT_HEIGHT && stack(lanes, height) > room) height--;
+  return height;
 }
 
 /**

@@ -154,6 +154,8 @@ export class Source {
     this.select.title = files[this.file] ?? "";
     this.select.hidden = !files.length;
     byId("only-line", HTMLElement).hidden = !files.length;
+    // Without any source, the instruction's panel has better use for the room.
+    byId("lower", HTMLElement).classList.toggle("without-source", listing !== undefined && !files.length);
     const notes = [lack && `${files[this.file]}: ${lack}`, listing?.source_note];
     const none = listing ? `No source: ${listing.source_note ?? "no instruction has a source line"}.` : "";
     byId("source-note", HTMLElement).textContent = files.length ? notes.filter(Boolean).join(" ") : none;

@@ -12,7 +12,14 @@ const MAX_PHASES = 100;
 /** The timeline shows so many iterations of a loop that is chosen. */
 const SHOWN_ITERATIONS = 4;
 
-const RATE = new Intl.NumberFormat("en-US", { maximumSignificantDigits: 3 });
+/**
+ * With three digits or more, as `att summary` prints it.
+ * @param {number} rate
+ */
+function rateInWords(rate) {
+  if (rate >= 100) return grouped(Math.round(rate));
+  return rate > 0 && rate < 0.01 ? "under 0.01" : rate.toFixed(rate >= 10 ? 1 : 2);
+}
 
 /**
  * A label with a share and its bar.
@@ -48,8 +55,8 @@ export function rateElements({ summary: { rates } }) {
   if (!rates) return [];
   /** @type {(rate: ?number, peak: ?number, unit: string) => string} */
   const words = (rate, peak, unit) => {
-    const ofPeak = peak === null ? "" : ` of ${RATE.format(peak)}`;
-    return `${rate === null ? "unknown" : RATE.format(rate)}${ofPeak} ${unit}`;
+    const ofPeak = peak === null ? "" : ` of ${rateInWords(peak)}`;
+    return `${rate === null ? "unknown" : rateInWords(rate)}${ofPeak} ${unit}`;
   };
   const bandwidth = words(rates.terabytes_per_second, rates.peak_terabytes_per_second, "TB/s");
   const arithmetic = words(rates.teraflops, rates.peak_teraflops, `${rates.arithmetic_unit} TFLOP/s`);

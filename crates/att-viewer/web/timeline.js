@@ -164,13 +164,13 @@ export class Timeline {
     this.others.take(lanes?.others ?? []);
     this.panel.dataset.view = view.join(" ");
 
+    if (this.axis.clientWidth === 0) return;
     const axis = new Painter(this.axis, view);
-    if (axis.width === 0) return;
     if (page.engine) axis.axis(clock);
     this.drawMarks(axis);
     for (const stack of [this.pinned, this.others]) {
-      const painter = new Painter(stack.canvas, view);
       if (!scene || !stack.lanes.length) continue;
+      const painter = new Painter(stack.canvas, view);
       for (const lane of stack.lanes) painter.lane(scene, lane, page.state.key, clock);
       this.drawMarks(painter);
     }

@@ -125,9 +125,5 @@ fn measure_many_objects(bench: &Bench) -> Result<()> {
 pub(super) fn measure() -> Result<()> {
     let bench = Bench::new()?;
     measure_huge_kernel(&bench)?;
-    measure_many_objects(&bench)?;
-    if std::env::var_os("KEEP").is_some() {
-        println!("{:?}", bench.folder.keep());
-    }
-    Ok(())
+    measure_many_objects(&bench)
 }

@@ -1,7 +1,9 @@
-//! Generates the Python classes of the reports, and the page's types, from their JSON schemas.
+//! Generates all that follows from the JSON schemas: the Python classes, the page's types, what `att schema` prints,
+//! and the reference in the manual.
 
 mod javascript;
 mod python;
+mod reference;
 mod shape;
 
 use anyhow::Result;
@@ -9,7 +11,13 @@ use anyhow::Result;
 use crate::Freshness;
 
 pub(crate) fn update(freshness: Freshness) -> Result<()> {
-    let reports = python::module(&att_query::schemas())?;
+    let schemas = att_query::schemas();
+    freshness.write(
+        "crates/att-cli/schemas.json",
+        reference::schemas_by_command(&schemas)?.as_bytes(),
+    )?;
+    freshness.write("docs/json.md", reference::page(&schemas)?.as_bytes())?;
+    let reports = python::module(&schemas)?;
     freshness
         .write("crates/att-python/python/att_decoder/reports/_generated.py", reports.as_bytes())?;
     let page = javascript::module(&att_viewer::schemas())?;

@@ -9,7 +9,7 @@ use crate::launches::{KernelResources, Launches, Series};
 const AXES: [&str; 3] = ["X", "Y", "Z"];
 
 /// Adds to `launches` all the rows that are whole, even if it then fails for one that is not.
-pub(super) fn read(file: &StoredFile, launches: &mut Launches) -> Result<(), Error> {
+pub(crate) fn read(file: &StoredFile, launches: &mut Launches) -> Result<(), Error> {
     let table = CsvTable::read(
         file,
         &["Dispatch_Id", "Kernel_Name", "Start_Timestamp", "End_Timestamp"],

@@ -4,7 +4,7 @@
 mod agents;
 #[cfg(feature = "sqlite")]
 mod database;
-mod kernel_trace;
+pub(crate) mod kernel_trace;
 mod results;
 
 use std::collections::{BTreeSet, HashMap, HashSet};
@@ -171,7 +171,7 @@ impl SideFacts {
 const DATABASE: &str = "results.db";
 const RESULTS: &str = "results.json";
 const AGENTS: &str = "agent_info.csv";
-const KERNEL_TRACE: &str = "kernel_trace.csv";
+pub(crate) const KERNEL_TRACE: &str = "kernel_trace.csv";
 const KINDS: [&str; 4] = [DATABASE, RESULTS, AGENTS, KERNEL_TRACE];
 
 /// Finds and reads side files while a capture is opened.

@@ -9,11 +9,11 @@ use att_query::reports::{Check, DispatchInfo, Judgement};
 use att_query::words::{counted, percent};
 use clap::Args;
 
-use crate::args::{Format, InputArguments};
+use crate::args::{Format, InputArguments, JsonLimit};
 use crate::input::Reading;
 use crate::outcome::{Outcome, conclude};
 use crate::progress;
-use crate::text::{line, print_json, weightiest};
+use crate::text::{line, weightiest};
 
 /// How many findings of one kind the text shows for one file.
 const SHOWN_PER_KIND: usize = 5;
@@ -30,6 +30,8 @@ pub(crate) struct Options {
     #[arg(long, value_enum, default_value_t)]
     format: Format,
     #[command(flatten)]
+    json: JsonLimit,
+    #[command(flatten)]
     inputs: InputArguments,
 }
 
@@ -38,7 +40,7 @@ pub(crate) fn run(options: &Options, output: &mut dyn Write) -> Outcome {
     progress::clear();
     let status = conclude(&check.health);
     match options.format {
-        Format::Json => print_json(output, &check)?,
+        Format::Json => options.json.print(output, &check)?,
         Format::Text => VerdictPrinter { output, advised: BTreeSet::new() }.all(&check)?,
     }
     Ok(status)

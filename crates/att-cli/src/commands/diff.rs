@@ -13,7 +13,7 @@ use att_query::words::{
 use att_query::{Comparison, DispatchChoice, TimeClass};
 use clap::Args;
 
-use crate::args::{Format, InputOptions, WindowOptions};
+use crate::args::{Format, InputOptions, JsonLimit, WindowOptions};
 use crate::input::Reading;
 use crate::outcome::{Outcome, conclude};
 use crate::progress;
@@ -47,6 +47,8 @@ pub(crate) struct Options {
     /// What to print
     #[arg(long, value_enum, default_value_t)]
     format: Format,
+    #[command(flatten)]
+    json: JsonLimit,
     /// --code-object for A alone
     #[arg(long, value_name = "FILE[@PLACE]")]
     code_object_a: Vec<PathBuf>,
@@ -91,9 +93,10 @@ pub(crate) fn run(options: &Options, output: &mut dyn Write) -> Outcome {
     }
     progress::clear();
     let status = conclude(comparison.health());
-    match options.format {
-        Format::Json => print_json(output, &comparison)?,
-        Format::Text => print(output, &comparison, options)?,
+    match (options.format, options.json.limit) {
+        (Format::Json, Some(most)) => writeln!(output, "{}", comparison.limited(most)?)?,
+        (Format::Json, None) => print_json(output, &comparison)?,
+        (Format::Text, _) => print(output, &comparison, options)?,
     }
     Ok(match options.fail_above {
         Some(percent) => status.max(conclude(&comparison.gate(percent))),

@@ -6,14 +6,14 @@ use att_query::reports::{KernelMarkers, MarkerReport, MarkerRow};
 use att_query::words::{counted, grouped, percent, shorten, shorten_apart};
 use clap::{Args, ValueEnum};
 
-use crate::args::InputArguments;
+use crate::args::{InputArguments, JsonLimit};
 use crate::input::Reading;
 use crate::outcome::{Outcome, conclude};
 use crate::present::SHOWN_DISPATCHES;
 use crate::progress;
 use crate::table::Column::{Number, Text};
 use crate::table::TextTable;
-use crate::text::{line, note_rest, print_json, weightiest};
+use crate::text::{line, note_rest, weightiest};
 
 const MAX_INDENT_LEVELS: usize = 20;
 const MARKER_CHARACTERS: usize = 80;
@@ -37,6 +37,8 @@ pub(crate) struct Options {
     #[arg(long, value_enum, default_value_t)]
     format: MarkersFormat,
     #[command(flatten)]
+    json: JsonLimit,
+    #[command(flatten)]
     inputs: InputArguments,
 }
 
@@ -47,7 +49,7 @@ pub(crate) fn run(options: &Options, output: &mut dyn Write) -> Outcome {
     let report = options.inputs.open(Reading::OnePass)?.markers()?;
     progress::clear();
     match options.format {
-        MarkersFormat::Json => print_json(output, &report)?,
+        MarkersFormat::Json => options.json.print(output, &report)?,
         _ => print(output, &report, options.top)?,
     }
     Ok(conclude(&report.health))

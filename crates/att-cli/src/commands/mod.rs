@@ -13,9 +13,12 @@ mod hotspots;
 mod loops;
 mod man;
 mod markers;
+mod record;
 mod report;
 mod scan;
 mod schedule;
+mod schema;
+mod skill;
 mod stats;
 mod summary;
 mod tokens;
@@ -23,9 +26,11 @@ mod view;
 mod waits;
 mod waves;
 
+use std::ffi::OsString;
 use std::io::Write;
 
-use clap::{Parser, Subcommand};
+use clap::error::ErrorKind;
+use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 
 use crate::outcome::Outcome;
 
@@ -35,6 +40,20 @@ use crate::outcome::Outcome;
 pub(crate) struct Arguments {
     #[command(subcommand)]
     pub(crate) command: Command,
+}
+
+impl Arguments {
+    /// Reads a command line, or exits with what is wrong with it.
+    pub(crate) fn read(words: impl IntoIterator<Item = OsString>) -> Self {
+        let matches = Self::command().get_matches_from(words);
+        if let Some((_, own)) = matches.subcommand()
+            && own.try_contains_id("limit").unwrap_or(false)
+            && own.get_raw("format").into_iter().flatten().any(|format| format != "json")
+        {
+            Self::command().error(ErrorKind::ArgumentConflict, "--limit is only for JSON").exit();
+        }
+        Self::from_arg_matches(&matches).unwrap_or_else(|error| error.exit())
+    }
 }
 
 const EXIT_STATUS: &str = "Exit status: 0 done; 1 an input is damaged or holds nothing to report; \
@@ -60,6 +79,8 @@ macro_rules! commands {
 }
 
 commands! {
+    /// Run a program under rocprofv3, trace a warm launch of its kernels, and print the summary
+    Record => record,
     /// Say why each kernel is slow
     Summary => summary,
     /// Name the causes of lost time, their remedies, and what each can gain
@@ -100,6 +121,10 @@ commands! {
     Dump => dump,
     /// Print every token
     Tokens => tokens,
+    /// Print the JSON Schema of what a command prints with --format json
+    Schema => schema,
+    /// Print a skill file that teaches a coding agent to tune kernels with att
+    Skill => skill,
     /// Print a completion script for a shell
     Completions => completions,
     /// Print the manual page

@@ -7,7 +7,7 @@ use att_query::reports::ScanReport;
 use att_query::words::shorten_apart;
 use clap::Args;
 
-use crate::args::{Format, InputArguments};
+use crate::args::{Format, InputArguments, JsonLimit};
 use crate::input::Reading;
 use crate::outcome::{Outcome, conclude};
 use crate::progress;
@@ -21,6 +21,8 @@ pub(crate) struct Options {
     #[arg(long, value_enum, default_value_t)]
     format: Format,
     #[command(flatten)]
+    json: JsonLimit,
+    #[command(flatten)]
     inputs: InputArguments,
 }
 
@@ -28,6 +30,7 @@ pub(crate) fn run(options: &Options, output: &mut dyn Write) -> Outcome {
     let report = options.inputs.open(Reading::OnePass)?.scan()?;
     progress::clear();
     match options.format {
+        Format::Json if options.json.limit.is_some() => options.json.print(output, &report)?,
         Format::Json => report.write_json(output)?,
         Format::Text => print(output, &report)?,
     }

@@ -40,7 +40,12 @@ pub(crate) struct Options {
 pub(crate) fn run(options: &Options, output: &mut dyn Write) -> Outcome {
     if options.format == Format::Json {
         let inspector = options.inputs.open(&[], Reading::StreamingAfterPasses)?;
-        return Ok(conclude(&inspector.write_json(&Schedule::new(), output)?));
+        return crate::present::write_json(
+            &Schedule::new(),
+            &inspector,
+            options.inputs.json,
+            output,
+        );
     }
     let report =
         options.inputs.open(&[], Reading::SeveralPasses)?.ask_heaviest(&Schedule::new(), 1)?;

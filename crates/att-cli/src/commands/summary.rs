@@ -4,7 +4,7 @@ use std::io::{self, Write};
 
 use att_query::reports::DispatchSummary;
 use att_query::words::{class_label, counted, decimal, grouped, percent, shorten_apart};
-use att_query::{Report, Summary, TimeClass};
+use att_query::{Inspector, Report, Summary, TimeClass};
 use clap::Args;
 
 use crate::args::{Analysed, CounterNames, Format};
@@ -35,9 +35,14 @@ pub(crate) struct Options {
 pub(crate) fn run(options: &Options, output: &mut dyn Write) -> Outcome {
     let open = |usage| options.inputs.open(&options.counter_names.counter_names, usage);
     if options.format == Format::Json {
-        return Ok(conclude(&open(Reading::Streaming)?.write_json(&Summary::new(), output)?));
+        let inspector = open(Reading::Streaming)?;
+        return present::write_json(&Summary::new(), &inspector, options.inputs.json, output);
     }
-    let report = open(Reading::OnePass)?.ask_heaviest(&Summary::new(), LISTED_DISPATCHES)?;
+    print_text(&open(Reading::OnePass)?, output)
+}
+
+pub(super) fn print_text(inspector: &Inspector, output: &mut dyn Write) -> Outcome {
+    let report = inspector.ask_heaviest(&Summary::new(), LISTED_DISPATCHES)?;
     progress::clear();
     if report.selected > 1 {
         list(output, &report)?;

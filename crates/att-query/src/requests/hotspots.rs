@@ -30,6 +30,7 @@ pub struct Hotspots {
     #[serde(rename = "sort")]
     ranking: Ranking,
     addresses: Vec<AddressRange>,
+    #[serde(skip)]
     top: Option<usize>,
 }
 
@@ -83,7 +84,7 @@ pub struct DispatchHotspots {
     /// Costliest first.
     pub hotspots: Vec<Hotspot>,
     /// How many cheaper ones are not among them.
-    #[serde(default)]
+    #[serde(skip)]
     pub hotspots_left_out: usize,
     /// The totals of each range of addresses that was asked for.
     pub ranges: Vec<Hotspot>,

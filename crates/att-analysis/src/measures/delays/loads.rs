@@ -122,7 +122,7 @@ pub(super) struct Loads {
 
 impl Loads {
     /// `sums` are by site.
-    pub(super) fn load(&mut self, load: &Executed<'_>, sums: &mut [super::SiteDelays]) {
+    pub(super) fn load(&mut self, load: &Executed<'_>, sums: &mut super::SiteSums) {
         let step = &load.step;
         if self.burst == 0 || self.completion.is_some() {
             self.begin_burst(step, load.position, sums);
@@ -137,7 +137,7 @@ impl Loads {
         self.partial_wait = None;
     }
 
-    fn begin_burst(&mut self, step: &Step, index: u64, sums: &mut [super::SiteDelays]) {
+    fn begin_burst(&mut self, step: &Step, index: u64, sums: &mut super::SiteSums) {
         self.burst += 1;
         self.burst_position = index;
         self.issuing = 0;
@@ -148,7 +148,7 @@ impl Loads {
         let instructions = index - wait.index - 1;
         if wait.has_emptied && cycles >= LATE_CYCLES && instructions >= LATE_INSTRUCTIONS {
             self.late = Some((0, 0));
-            let sums = sums[wait.site].loads.get_or_insert_default();
+            let sums = sums[wait.site].get().loads.get_or_insert_default();
             sums.late_refills.add(cycles);
             sums.late_instructions += instructions;
         }

@@ -12,7 +12,7 @@ use att_stream::isa::Unit;
 use att_stream::{Pc, WavePiece};
 
 use crate::measures::resources::SIMDS_PER_CU;
-use crate::measures::site_table::SiteTable;
+use crate::measures::site_table::{SiteTable, Sparse};
 use crate::model::{Executed, Follower, Role, Sifted, Walker};
 use loads::Loads;
 pub use loads::{LoadWait, WaitStalls};
@@ -60,6 +60,9 @@ pub struct SiteDelays {
     /// For a wait for loads: what it waited for.
     pub loads: Option<Box<LoadWait>>,
 }
+
+/// Those of each site. Most instructions never have any.
+type SiteSums = [Sparse<SiteDelays>];
 
 impl AddAssign for SiteDelays {
     fn add_assign(&mut self, other: Self) {
@@ -153,11 +156,11 @@ struct WaveDelays {
 impl WaveDelays {
     /// `sites` are the sums of all sites.
     #[inline(always)]
-    fn follow_loads(&mut self, executed: &Executed<'_>, sites: &mut [SiteDelays]) {
+    fn follow_loads(&mut self, executed: &Executed<'_>, sites: &mut SiteSums) {
         match executed.meaning.role {
             Role::Raise(raise) if raise.is_load => self.loads.load(executed, sites),
             Role::Wait { is_for_loads: true, .. } => {
-                self.loads.wait(executed, &mut sites[executed.step.site.index()]);
+                self.loads.wait(executed, sites[executed.step.site.index()].get());
             }
             _ => {}
         }
@@ -168,7 +171,7 @@ impl WaveDelays {
 /// [`Waits`](crate::Waits).
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Delays {
-    sites: SiteTable<SiteDelays>,
+    sites: SiteTable<Sparse<SiteDelays>>,
     /// By site.
     unit_cycles: Vec<UnitCycles>,
     /// These two are by SIMD.
@@ -230,7 +233,7 @@ impl Delays {
     ) {
         let waves = &mut self.waves[simd_of(piece)];
         let mut wave = waves.remove(&piece.info().id).unwrap_or_default();
-        let mut unwanted = vec![SiteDelays::default(); piece.pcs().len().max(1)];
+        let mut unwanted = vec![Sparse::default(); piece.pcs().len().max(1)];
         walk(&mut |executed| {
             wave.follow_loads(executed, &mut unwanted);
             wave.has_used_vector_unit |= executed.unit() == Some(Unit::Vector);
@@ -257,7 +260,8 @@ impl Delays {
 
     pub(crate) fn finish(mut self) -> DelayReport {
         self.compact();
-        DelayReport { sites: self.sites.finish(), ..self.report }
+        let sites = self.sites.finish().into_iter().map(|(pc, sums)| (pc, sums.into_inner()));
+        DelayReport { sites: sites.collect(), ..self.report }
     }
 
     pub(crate) fn compact(&mut self) {

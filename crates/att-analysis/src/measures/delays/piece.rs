@@ -5,7 +5,7 @@ use att_stream::Site;
 use att_stream::isa::Unit;
 
 use super::simd::{Delay, DelayKind, Release, SimdDelays};
-use super::{ByUnit, DelayReport, MIN_GAP_CYCLES, SiteDelays, WaveDelays};
+use super::{ByUnit, DelayReport, MIN_GAP_CYCLES, SiteSums, WaveDelays};
 use crate::model::{BATCH, Executed, Follower, Meaning, Role, Step, Walker};
 
 const _: () = assert!(MIN_GAP_CYCLES >= Walker::NOTABLE_CYCLES);
@@ -42,7 +42,7 @@ impl UnitCycles {
 pub(super) struct PieceDelays<'a> {
     wave_id: u64,
     wave: &'a mut WaveDelays,
-    sites: &'a mut [SiteDelays],
+    sites: &'a mut SiteSums,
     simd: &'a mut SimdDelays,
     report: &'a mut DelayReport,
     /// Those of the usual executions, by site. Adding to the same sums at each instruction would hold the processor up.
@@ -87,7 +87,7 @@ impl<'a> PieceDelays<'a> {
     pub(super) fn new(
         wave_id: u64,
         wave: &'a mut WaveDelays,
-        sites: &'a mut [SiteDelays],
+        sites: &'a mut SiteSums,
         unit_cycles: &'a mut [UnitCycles],
         simd: &'a mut SimdDelays,
         report: &'a mut DelayReport,

@@ -1,6 +1,6 @@
 //! What the waves of one SIMD do at the same time.
 
-use super::{DelayReport, SiteDelays};
+use super::{DelayReport, SiteSums};
 use crate::measures::busy::{Busy, PageCursor};
 use crate::measures::pending::Pending;
 
@@ -51,12 +51,7 @@ impl SimdDelays {
     }
 
     /// Adds what has ended by `horizon` to the totals.
-    pub(super) fn judge(
-        &mut self,
-        horizon: i64,
-        sites: &mut [SiteDelays],
-        report: &mut DelayReport,
-    ) {
+    pub(super) fn judge(&mut self, horizon: i64, sites: &mut SiteSums, report: &mut DelayReport) {
         self.arithmetic.count_until(horizon);
         let mut cursor = PageCursor::default();
         let arithmetic = &self.arithmetic;
@@ -67,8 +62,8 @@ impl SimdDelays {
                     return false;
                 }
                 let sums = match kind {
-                    DelayKind::Stall => &mut sites[site as usize].stalls,
-                    DelayKind::Gap => &mut sites[site as usize].gaps,
+                    DelayKind::Stall => &mut sites[site as usize].get().stalls,
+                    DelayKind::Gap => &mut sites[site as usize].get().gaps,
                     DelayKind::Launch => &mut report.launches,
                     DelayKind::Ending => &mut report.endings,
                 };
@@ -82,13 +77,13 @@ impl SimdDelays {
     }
 
     /// Compares each release with the one before it.
-    fn judge_releases(&mut self, horizon: i64, sites: &mut [SiteDelays]) {
+    fn judge_releases(&mut self, horizon: i64, sites: &mut SiteSums) {
         self.releases.sort_by_key(|release| (release.time, release.wave));
         let due = self.releases.partition_point(|release| release.time < horizon);
         for pair in self.releases[..due].windows(2) {
             let [earlier, later] = [pair[0], pair[1]];
             if earlier.wave != later.wave && later.time - earlier.time <= TOGETHER_CYCLES {
-                let sums = &mut sites[later.site as usize];
+                let sums = sites[later.site as usize].get();
                 sums.meetings += 1;
                 sums.meetings_in_step += u64::from(earlier.site == later.site);
             }

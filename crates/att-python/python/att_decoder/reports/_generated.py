@@ -466,8 +466,6 @@ class DispatchHotspots(DispatchInfo):
     """What is wrong with the source lines: `absent`, `unreadable`, `collapsed` or `patchy`."""
     hotspots: list[Hotspot]
     """Costliest first."""
-    hotspots_left_out: int
-    """How many cheaper ones are not among them."""
     ranges: list[Hotspot]
     """The totals of each range of addresses that was asked for."""
 
