@@ -3,6 +3,7 @@
 mod bench;
 mod c;
 mod damage;
+mod emulated;
 mod fuzz;
 mod isa;
 mod long_trace;
@@ -31,6 +32,11 @@ enum Task {
     Types(Freshness),
     /// Regenerate samples/gemm with clang-22 and the simulator
     Sample(Freshness),
+    /// Write a capture whose waves write markers, for the tests of the page
+    MarkedSample {
+        /// A folder that exists
+        folder: PathBuf,
+    },
     /// Regenerate the C headers
     Headers(Freshness),
     /// Lay out the C libraries with their headers and pkg-config and CMake files
@@ -112,6 +118,7 @@ fn main() -> Result<()> {
         Task::TokenTables(freshness) => token_tables::update(freshness),
         Task::Types(freshness) => types::update(freshness),
         Task::Sample(freshness) => sample::update(freshness),
+        Task::MarkedSample { folder } => sample::write_marked(&folder),
         Task::Headers(freshness) => c::headers::update(freshness),
         Task::Dist(options) => c::dist::run(&options),
         Task::CClients => c::clients::run(),

@@ -8,11 +8,14 @@ use anyhow::{Result, ensure};
 use att_decoder::Generation;
 use att_sim::{Launch, Simulation, kernels};
 
-use crate::{files_in, root, run as run_command, sample, target_folder};
+use crate::{build, emulated, files_in, root, run as run_command, sample, target_folder};
 
 const WEB_ASSEMBLY: &str = "wasm32-unknown-unknown";
 const WINDOWS: &str = "x86_64-pc-windows-msvc";
+const WINDOWS_WITH_GCC: &str = "x86_64-pc-windows-gnu";
 const ARM: &str = "aarch64-unknown-linux-gnu";
+
+const QEMU: [&str; 3] = ["qemu-aarch64", "-L", "/usr/aarch64-linux-gnu"];
 
 /// These build on all the other libraries. Their default features need threads, files or C.
 const TOP_LIBRARIES: [&str; 3] = ["att-query", "att-export", "att-user"];
@@ -32,6 +35,10 @@ enum Chore {
     Check,
     /// Run the tests of the lexers and the decoder for Arm, under QEMU
     Arm,
+    /// Run `att` for Arm under QEMU, and compare with this machine's results
+    Qemu,
+    /// Run `att` for Windows under Wine, and compare with this machine's results
+    Wine,
     /// Decode under Node, and compare with this machine's results
     Node,
 }
@@ -40,6 +47,8 @@ pub(crate) fn run(options: &Options) -> Result<()> {
     match options.chore {
         Chore::Check => check(options),
         Chore::Arm => test_arm(options),
+        Chore::Qemu => compare_under(options, &QEMU, ARM, "att"),
+        Chore::Wine => compare_under(options, &["wine"], WINDOWS_WITH_GCC, "att.exe"),
         Chore::Node => decode_under_node(options),
     }
 }
@@ -60,6 +69,7 @@ impl Options {
         cargo.current_dir(root());
         cargo.args([action, "--quiet", "--locked", "--ignore-rust-version", "--target", target]);
         cargo.arg("--target-dir").arg(build_folder());
+        cargo.env("CARGO_TARGET_AARCH64_UNKNOWN_LINUX_GNU_LINKER", "aarch64-linux-gnu-gcc");
         Ok(cargo)
     }
 }
@@ -76,10 +86,15 @@ fn check(options: &Options) -> Result<()> {
 
 fn test_arm(options: &Options) -> Result<()> {
     let mut tests = options.cargo("test", ARM)?;
-    tests.env("CARGO_TARGET_AARCH64_UNKNOWN_LINUX_GNU_LINKER", "aarch64-linux-gnu-gcc");
-    let runner = "qemu-aarch64 -L /usr/aarch64-linux-gnu";
-    tests.env("CARGO_TARGET_AARCH64_UNKNOWN_LINUX_GNU_RUNNER", runner);
+    tests.env("CARGO_TARGET_AARCH64_UNKNOWN_LINUX_GNU_RUNNER", QEMU.join(" "));
     run_command(tests.args(["--tests", "--package=att-tokens", "--package=att-decoder"]))
+}
+
+fn compare_under(options: &Options, emulator: &[&str], target: &str, file: &str) -> Result<()> {
+    run_command(options.cargo("build", target)?.arg("--package=att-cli"))?;
+    let mut foreign = Vec::from_iter(emulator.iter().map(PathBuf::from));
+    foreign.push(build_folder().join(target).join("debug").join(file));
+    emulated::compare(&foreign, &[build("att-cli", "dev")?.join("att")])
 }
 
 fn decode_under_node(options: &Options) -> Result<()> {

@@ -1,7 +1,7 @@
 //! Making the sample capture.
 
 use std::fs;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use anyhow::{Context, Result};
@@ -48,4 +48,12 @@ pub(crate) fn update(freshness: Freshness) -> Result<()> {
     let simulation = Simulation { other_cus: 3, ..Simulation::new(Generation::Gfx9, [launch]) };
     freshness.write(CODE_OBJECT, &elf)?;
     freshness.write(TRACE, &simulation.run().0)
+}
+
+pub(crate) fn write_marked(folder: &Path) -> Result<()> {
+    let elf = fs::read(code_object())?;
+    for (name, bytes) in att_sim::marked_capture(&elf) {
+        fs::write(folder.join(name), bytes)?;
+    }
+    Ok(())
 }

@@ -229,3 +229,19 @@ pub fn compressed_bundle(plain: &[u8]) -> Vec<u8> {
     let sizes = words(&[(WRAPPER_BYTES + body.len()) as u32, plain.len() as u32]);
     [b"CCOB\x02\0\0\0", &sizes[..], &md5::compute(plain)[..8], &body].concat()
 }
+
+/// The SQL that makes a `results.db` with two GPUs, of which the sample ran on number 6. Each row of `launches` has a
+/// number, a kernel, a GPU, a duration, a grid and a workgroup.
+pub fn database_script(launches: &str) -> String {
+    let tables = r#"
+        CREATE TABLE rocpd_info_process (environment);
+        INSERT INTO rocpd_info_process VALUES ('{"SECRET": "hunter2"}');
+        CREATE TABLE rocpd_info_agent (type, absolute_index, name, product_name, extdata);
+        INSERT INTO rocpd_info_agent VALUES
+            ('GPU', 5, 'gfx942', 'Other', '{"id": {"handle": 2}, "cu_count": 80}'),
+            ('GPU', 6, 'gfx942', 'MI300X', '{"id": {"handle": 1}, "cu_count": 304, "max_engine_clk_fcompute": 2100}');
+        CREATE TABLE kernels (dispatch_id, name, agent_abs_index, duration, grid_x, workgroup_x,
+            grid_y DEFAULT 8, grid_z DEFAULT 1, workgroup_y DEFAULT 1, workgroup_z DEFAULT 1);
+        INSERT INTO kernels (dispatch_id, name, agent_abs_index, duration, grid_x, workgroup_x) VALUES "#;
+    format!("{tables}{launches}")
+}

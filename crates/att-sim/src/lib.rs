@@ -5,6 +5,7 @@
 pub mod containers;
 mod emit;
 pub mod kernels;
+mod marked;
 mod program;
 mod schedule;
 
@@ -12,6 +13,7 @@ use std::io::{self, Write};
 
 use att_decoder::{Code, Generation};
 
+pub use marked::marked_capture;
 pub use program::Program;
 
 /// Where code object 1 is loaded.

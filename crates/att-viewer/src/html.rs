@@ -1,7 +1,8 @@
 //! Putting the page together from its modules.
 
+use serde::Serialize;
+
 use crate::keys::base64;
-use crate::report::EmbeddedData;
 
 macro_rules! modules {
     ($($name:literal)*) => {
@@ -19,14 +20,14 @@ const MODULES: &[(&str, &str)] = &modules!(
 
 const STYLE: &str = concat!(include_str!("../web/theme.css"), include_str!("../web/panels.css"));
 
-/// Without `data`, the page asks the server that it came from.
-pub(crate) fn page(data: Option<&EmbeddedData>) -> String {
+/// If `data` is `null` as JSON, the page asks the server that it came from.
+pub(crate) fn page(data: &impl Serialize) -> String {
     // A page that is opened from a file cannot load other files, so each module is its own address.
     let address = |&(name, code): &(&str, &str)| {
         format!("\"att/{name}\":\"data:text/javascript;base64,{}\"", base64(code.as_bytes()))
     };
     // Names come from untrusted files. They stand only in this JSON, and the modules show them as text.
-    let data = serde_json::to_string(&data).unwrap_or_default().replace('<', "\\u003c");
+    let data = serde_json::to_string(data).unwrap_or_default().replace('<', "\\u003c");
     include_str!("../web/page.html")
         .replacen("/* style */", STYLE, 1)
         .replacen("\"modules\": \"\"", &Vec::from_iter(MODULES.iter().map(address)).join(","), 1)

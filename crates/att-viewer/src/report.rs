@@ -89,7 +89,7 @@ pub fn write_page(
 ) -> Result<Health, Error> {
     let mut draft = Draft::new(inspector, options)?;
     draft.fit()?;
-    writer.write_all(html::page(Some(&draft.data)).as_bytes()).map_err(Error::output)?;
+    writer.write_all(html::page(&draft.data).as_bytes()).map_err(Error::output)?;
     Ok(draft.into_health())
 }
 
@@ -146,7 +146,7 @@ impl<'a> Draft<'a> {
         loop {
             self.attach_sources();
             self.draw();
-            let bytes = html::page(Some(&self.data)).len();
+            let bytes = html::page(&self.data).len();
             if bytes <= MAX_BYTES {
                 return Ok(());
             }
@@ -178,13 +178,13 @@ impl<'a> Draft<'a> {
 
     /// Takes the single instructions out of the pictures, and returns by how many bytes that shortens the page.
     fn take_instructions(&mut self) -> usize {
-        let before = html::page(Some(&self.data)).len();
+        let before = html::page(&self.data).len();
         let engines = self.data.dispatches.iter_mut().flat_map(|page| &mut page.engines);
         for picture in engines.flat_map(|engine| &mut engine.picture) {
             picture.sites.clear();
             picture.waves.iter_mut().for_each(|wave| wave.data.clear());
         }
-        before - html::page(Some(&self.data)).len()
+        before - html::page(&self.data).len()
     }
 
     /// Keeps this `share` of all single instructions. Each timeline gets an equal part, and what the small ones

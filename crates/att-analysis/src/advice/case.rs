@@ -304,7 +304,7 @@ impl<'a> Case<'a> {
         if !self.takes_turns() || claim.taken.iter().any(|(pc, _)| barriers.contains_key(pc)) {
             return 0.0;
         }
-        let in_turns = claim.taken.iter().filter(|(pc, _)| self.is_recurring(*pc));
+        let in_turns = claim.taken.iter().filter(|(pc, _)| self.comes_before_a_barrier(*pc));
         let own_share = in_turns.map(|(_, cycles)| cycles).sum::<f64>() / self.wave_cycles;
         let at_barriers = self.claim_all(self.barriers());
         let added = own_share.min(at_barriers.share);
@@ -312,6 +312,17 @@ impl<'a> Case<'a> {
         claim.share += added;
         claim.taken.extend(at_barriers.taken.into_iter().map(|(pc, cycles)| (pc, part * cycles)));
         added
+    }
+
+    /// Whether `pc` shares a loop with a barrier or, in a kernel without any loop, stands before one.
+    fn comes_before_a_barrier(&self, pc: Pc) -> bool {
+        let barriers = &self.overview.waves.waits.barriers;
+        if self.looped.is_empty() {
+            return barriers.keys().any(|&barrier| barrier > pc);
+        }
+        let mut own_loops =
+            self.overview.flow.loops.iter().filter(|found| found.body.binary_search(&pc).is_ok());
+        own_loops.any(|found| barriers.keys().any(|at| found.body.binary_search(at).is_ok()))
     }
 
     /// Whether an instruction is in a loop. Without any loop, the kernel is taken to be an unrolled one.
@@ -336,7 +347,12 @@ impl<'a> Case<'a> {
     /// What the costliest wait of `claim` waited for on one unit. An item's figures are those of the wait that it names.
     pub(super) fn awaited(&self, claim: &Claim, unit: Unit) -> Option<AwaitedAccesses> {
         let sources = self.sources(claim.place()?).iter();
-        let sources = Vec::from_iter(sources.filter(|source| self.unit(source.pc) == Some(unit)));
+        let mut sources =
+            Vec::from_iter(sources.filter(|source| self.unit(source.pc) == Some(unit)));
+        // Stores can share the counter of loads. They say nothing of how far ahead the loads are.
+        if sources.iter().any(|source| self.is_load(source.pc)) {
+            sources.retain(|source| self.is_load(source.pc));
+        }
         let cycles: f64 = sources.iter().map(|source| source.cycles as f64).sum();
         let mean = |figure: fn(&Source) -> Option<f64>| {
             let weighted = sources.iter().map(|one| one.cycles as f64 * figure(one).unwrap_or(0.0));

@@ -54,7 +54,12 @@ impl Limits {
 fn comes_from_memory(case: &Case<'_>, rates: &Rates) -> bool {
     rates.bandwidth_share.is_some_and(|share| share <= MAX_SHARE_OF_PEAK)
         && rates.megabytes >= Some(MIN_MEGABYTES)
-        && memory_time(case) >= MIN_MEMORY_TIME
+        && is_held_by_memory(case)
+}
+
+/// Whether the waves behave as they do where bandwidth is the limit.
+pub(super) fn is_held_by_memory(case: &Case<'_>) -> bool {
+    memory_time(case) >= MIN_MEMORY_TIME
         && case.usage.busy(Unit::Matrix) < MAX_MATRIX_USE
         // What is spilled is read back at once.
         && !scratch_accesses(case).iter().any(|&pc| case.is_recurring(pc))

@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 
 use super::Advice;
 use super::case::Case;
-use super::limits::Limits;
+use super::limits::{Limits, is_held_by_memory};
 use super::rates::{Rates, three_digits};
 use crate::named::Name;
 use crate::words::{percent, unit_label, unit_name};
@@ -102,6 +102,15 @@ impl Outlook {
                 " The bounds are shares of the time that could be seen, since {} of the instructions are not placed.",
                 percent(unplaced_share)
             );
+        }
+        let has_peak = rates.is_some_and(|rates| rates.bandwidth_share.is_some());
+        if is_all_seen
+            && has_large_gain
+            && case.subject.is_whole
+            && !has_peak
+            && is_held_by_memory(case)
+        {
+            message += " The GPU's bandwidth is not known. If the kernel already uses all of it, no item can gain.";
         }
         Self {
             has_large_gain: (is_all_seen || has_large_gain).then_some(has_large_gain),

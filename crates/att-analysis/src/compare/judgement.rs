@@ -276,9 +276,13 @@ pub(super) fn conclude(sides: [&Digest; 2], measured: Result<Measured, Obstacle>
         let [a, b] = sides.map(|side| side.others().map_or(0, |all| all.count));
         seen += &format!(", over {} of A and {b} of B that were not traced", counted(a, "launch"));
     }
+    let mut noise = format!("The spread is {spread:.1}%");
+    if !basis.is_of_others() {
+        noise += ", which is an estimate: only one launch of each is compared";
+    }
     let message = match kind {
-        FASTER => format!("Faster than A: {seen}. The spread is {spread:.1}%.{caveat}"),
-        SLOWER => format!("Slower than A: {seen}. The spread is {spread:.1}%.{caveat}"),
+        FASTER => format!("Faster than A: {seen}. {noise}.{caveat}"),
+        SLOWER => format!("Slower than A: {seen}. {noise}.{caveat}"),
         _ => format!("No difference beyond the spread of {spread:.1}%: {seen}.{caveat}"),
     };
     Conclusion {

@@ -26,6 +26,8 @@ const SHOWN_KERNELS: usize = 12;
 const KERNEL_CHARACTERS: usize = 60;
 const SHOWN_LOOPS: usize = 8;
 
+const WAIT_PREFIX: &str = "s_wait";
+
 #[derive(Debug, Args)]
 pub(crate) struct Options {
     /// The capture to compare with
@@ -342,8 +344,11 @@ fn print_instructions(output: &mut dyn Write, pair: &Pair, top: usize) -> io::Re
         at.as_ref().map_or("-".to_owned(), |at| at.short_address(info.code_object))
     };
     for row in pair.instructions.iter().take(top) {
-        let text =
-            row.b.as_ref().or(row.a.as_ref()).map(Location::short_instruction).unwrap_or_default();
+        let text = match [&row.a, &row.b].map(|at| at.as_ref().map(Location::short_instruction)) {
+            // Other registers say little, but another count makes another wait.
+            [Some(a), Some(b)] if a != b && a.starts_with(WAIT_PREFIX) => format!("{a} | {b}"),
+            [a, b] => b.or(a).unwrap_or_default(),
+        };
         let place = [address(&row.a, &pair.a.info), address(&row.b, &pair.b.info), text];
         table.row(cells(&row.cycles_per_wave).into_iter().chain(place));
     }

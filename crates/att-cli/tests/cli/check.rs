@@ -30,7 +30,7 @@ fn with_trace(trace: &[u8]) -> Sandbox {
     Sandbox::with(&[(TRACE_NAME, trace), (ELF_NAME, ELF)])
 }
 
-fn tracing_cu_9() -> Vec<u8> {
+pub(crate) fn tracing_cu_9() -> Vec<u8> {
     let lexer = gfx9::Lexer::new(TRACE).unwrap();
     let mut writer = gfx9::Writer::new(Vec::new(), lexer.header().cu(9)).unwrap();
     for token in lexer.filter(|token| !matches!(token.payload.name(), "INST" | "ISSUE")) {

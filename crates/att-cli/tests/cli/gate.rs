@@ -14,7 +14,7 @@ const SOFTMAX: usize = 1;
 const FILL: usize = 2;
 const RENAMED_GEMM: usize = 3;
 
-const LAUNCH_COLUMNS: &str = "Dispatch_Id,Kernel_Name,Start_Timestamp,End_Timestamp,Workgroup_Size_X,\
+pub(crate) const LAUNCH_COLUMNS: &str = "Dispatch_Id,Kernel_Name,Start_Timestamp,End_Timestamp,Workgroup_Size_X,\
     Workgroup_Size_Y,Workgroup_Size_Z,Grid_Size_X,Grid_Size_Y,Grid_Size_Z\n";
 
 /// A launch whose time is in proportion to `trips`: 100 of them take about 5 us.

@@ -1,5 +1,6 @@
 //! The program, as a user runs it.
 
+mod agents;
 mod analyses;
 mod check;
 mod commands;
@@ -9,6 +10,7 @@ mod embedding;
 mod exports;
 mod gate;
 mod interface;
+mod record;
 mod report;
 mod safety;
 mod sources;
@@ -16,7 +18,7 @@ mod sources;
 use std::fs;
 use std::io::Write;
 use std::path::Path;
-use std::process::{Command, Stdio};
+use std::process::{Command, Output, Stdio};
 
 use att_decoder::Generation;
 use att_sim::{Launch, Simulation, kernels};
@@ -39,6 +41,12 @@ struct Ran {
 }
 
 impl Ran {
+    fn of(output: Output) -> Self {
+        let [out, err] =
+            [output.stdout, output.stderr].map(|bytes| String::from_utf8(bytes).unwrap());
+        Self { status: output.status.code().unwrap(), out, err }
+    }
+
     fn json(&self) -> Value {
         serde_json::from_str(&self.out).unwrap_or_else(|_| panic!("{self:?}"))
     }
@@ -78,24 +86,9 @@ impl Sandbox {
         ])
     }
 
-    /// A capture whose waves write markers: three of `inner` in `outer`, and one of each flaw.
     fn marked() -> Self {
-        let source = "mark 1\nmark 6\nloop:\nmark 10\nglobal_load_dword v0, v1, off\ns_waitcnt vmcnt(0)\nmark 1
-            s_cbranch_scc1 loop\nmark 12\nmark 5\nmark 39\nv_nop\ns_endpgm";
-        let program = kernels::portable(
-            0x1600,
-            &source.replace("mark", "s_ttracedata_imm"),
-            Generation::Gfx9,
-        );
-        let simulation =
-            Simulation::new(Generation::Gfx9, [Launch { trips: 3, ..Launch::of(program) }]);
-        let map = b"U:1:outer\nF:2:_Z5innerv@k.cpp:3\nP:3:<value>\nR:3:extra_payload_count=1\nK:gemm\nX:?\n";
-        let elf = att_sim::containers::with_section(ELF, ".sqtt_funcmap", map);
-        Self::with(&[
-            (TRACE_NAME, &simulation.run().0),
-            (ELF_NAME, &elf),
-            ("isa.tsv", simulation.listing().as_bytes()),
-        ])
+        let files = att_sim::marked_capture(ELF);
+        Self::with(&files.each_ref().map(|(name, bytes)| (*name, &bytes[..])))
     }
 
     fn read(&self, name: &str) -> String {
@@ -118,20 +111,23 @@ impl Sandbox {
         self.pipe(&[], arguments)
     }
 
-    fn pipe(&self, input: &[u8], arguments: &str) -> Ran {
+    fn command(&self) -> Command {
         let mut command = Command::new(env!("CARGO_BIN_EXE_att"));
-        command.current_dir(self.path()).args(arguments.split(' '));
-        let mut child = command
+        command.current_dir(self.path());
+        command
+    }
+
+    fn pipe(&self, input: &[u8], arguments: &str) -> Ran {
+        let mut child = self
+            .command()
+            .args(arguments.split(' '))
             .stdin(Stdio::piped())
             .stdout(Stdio::piped())
             .stderr(Stdio::piped())
             .spawn()
             .unwrap();
         child.stdin.take().unwrap().write_all(input).unwrap();
-        let output = child.wait_with_output().unwrap();
-        let [out, err] =
-            [output.stdout, output.stderr].map(|bytes| String::from_utf8(bytes).unwrap());
-        Ran { status: output.status.code().unwrap(), out, err }
+        Ran::of(child.wait_with_output().unwrap())
     }
 }
 

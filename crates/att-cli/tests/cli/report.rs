@@ -46,18 +46,27 @@ impl Server {
         Self { child, host: host.to_owned(), token: token.to_owned() }
     }
 
-    /// The status and the body.
+    fn wait_until_ready(&self) {
+        while !self.ask("status").1.contains(r#""is_ready":true"#) {
+            assert!(self.ask("status").1.contains(r#""error":null"#));
+        }
+    }
+
     fn get(&self, host: &str, path: &str) -> (u16, String) {
-        let mut stream = TcpStream::connect(&self.host).unwrap();
-        write!(stream, "GET {path} HTTP/1.1\r\nHost: {host}\r\nConnection: close\r\n\r\n").unwrap();
-        let response = std::io::read_to_string(stream).unwrap();
-        let (head, body) = response.split_once("\r\n\r\n").unwrap();
-        (head.split(' ').nth(1).unwrap().parse().unwrap(), body.to_owned())
+        get_on(TcpStream::connect(&self.host).unwrap(), host, path)
     }
 
     fn ask(&self, question: &str) -> (u16, String) {
         self.get(&self.host, &format!("/{}/{question}", self.token))
     }
+}
+
+/// The status and the body.
+fn get_on(mut stream: TcpStream, host: &str, path: &str) -> (u16, String) {
+    write!(stream, "GET {path} HTTP/1.1\r\nHost: {host}\r\nConnection: close\r\n\r\n").unwrap();
+    let response = std::io::read_to_string(stream).unwrap();
+    let (head, body) = response.split_once("\r\n\r\n").unwrap();
+    (head.split(' ').nth(1).unwrap().parse().unwrap(), body.to_owned())
 }
 
 impl Drop for Server {
@@ -94,14 +103,36 @@ fn the_server_gives_no_file_but_the_sources() {
         ("samples/secret.txt", b"not for the page"),
     ]);
     let server = Server::start(&sandbox);
-    while server.ask("capture").0 != 200 {
-        assert!(server.ask("status").1.contains(r#""error":null"#));
-    }
-    assert!(server.ask("source?dispatch=0&file=./samples/gemm.cpp").1.contains("multiply_tile"));
+    server.wait_until_ready();
+    assert!(server.ask("source?dispatch=0.1&file=./samples/gemm.cpp").1.contains("multiply_tile"));
     let absolute = sandbox.path().join("samples/secret.txt").display().to_string();
     for file in ["./samples/secret.txt", "./samples/gemm.cpp/../secret.txt", &absolute, TRACE_NAME]
     {
-        assert_eq!(server.ask(&format!("source?dispatch=0&file={file}")).0, 404, "{file}");
+        assert_eq!(server.ask(&format!("source?dispatch=0.1&file={file}")).0, 404, "{file}");
         assert_eq!(server.ask(file).0, 404, "{file}");
     }
+}
+
+#[test]
+fn twenty_connections_at_once_are_all_answered() {
+    let sandbox = Sandbox::sample();
+    let server = Server::start(&sandbox);
+    server.wait_until_ready();
+    let question = "timeline?dispatch=0.1&trace=0&position=1&from=9000&to=9500&columns=500";
+    while server.ask(question).1.contains(r#""is_growing":true"#) {}
+    let expected = server.ask(question);
+    assert_eq!(expected.0, 200);
+    // The first ones stay silent until the later ones have their answers, as a browser's spare connections do.
+    let connections = Vec::from_iter((0..20).map(|_| TcpStream::connect(&server.host).unwrap()));
+    for stream in connections.into_iter().rev() {
+        assert_eq!(
+            get_on(stream, &server.host, &format!("/{}/{question}", server.token)),
+            expected
+        );
+    }
+    std::thread::scope(|scope| {
+        for _ in 0..20 {
+            scope.spawn(|| assert_eq!(server.ask(question), expected));
+        }
+    });
 }

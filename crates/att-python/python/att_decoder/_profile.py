@@ -36,6 +36,8 @@ elif TYPE_CHECKING:
 
 R = TypeVar("R", bound=reports.Report)
 
+_TABLES_OF_ALL_WAVES = ("occupancy", "counters")
+
 
 def open(
     source: Source,
@@ -91,7 +93,9 @@ class Profile:
 
     def select(self, **window: Unpack[Window]) -> Profile:
         """The same capture, with these keywords given to every request that does not give its own."""
-        return self._with(window)
+        profile = self._with(window)
+        profile._check_choices()
+        return profile
 
     def summary(self, **window: Unpack[Window]) -> reports.Summary:
         """Why each kernel is slow."""
@@ -199,8 +203,11 @@ class Profile:
     ) -> Table:
         """One table of the Parquet export, as an Arrow stream."""
         _native.table_schema(name)
+        for keyword in ("wave", "iterations"):
+            if name in _TABLES_OF_ALL_WAVES and window.get(keyword) is not None:
+                raise RequestError(f"the table {name} is of all waves, so it cannot take {keyword}")
         profile = self._with(window)
-        profile._selected.check_selection()
+        profile._check_choices()
         return Table(profile, name)
 
     def instructions(self, **window: Unpack[Window]) -> Table:
@@ -246,6 +253,12 @@ class Profile:
 
     def _with(self, keywords: Mapping[str, Any]) -> Profile:
         return Profile(self._inputs, self._selected, self._choices.updated(keywords))
+
+    def _check_choices(self) -> None:
+        """Fails if they match nothing. Whether waves, cycles or iterations do, only a whole pass can tell."""
+        self._selected.check_selection()
+        if self._choices.wave or self._choices.time or self._choices.iterations:
+            self.stats()
 
     def _ask(self, kind: type[R], keywords: Mapping[str, Any], **options: object) -> R:
         """Each report is named after its question."""

@@ -1,7 +1,8 @@
 """Three ways from a trace to a DataFrame of its instructions, and the memory of a stream.
 
-python dataframe.py GFX9_CAPTURE LIBRARY
+python dataframe.py GFX9_CAPTURE LIBRARY LONG_CAPTURE
 
+LONG_CAPTURE is a folder that `cargo xtask long-trace` has made.
 LIBRARY has the C interface of rocprof-trace-decoder. It is given the disassembly ready-made, and the
 viewer's folder is written beforehand, so neither of those counts against them.
 """
@@ -17,10 +18,9 @@ from typing import Any
 import att_decoder
 import numpy
 import polars
-from common import largest_trace, race, write_repeated
+from common import largest_trace, race
 
 ROUNDS = 10
-STREAMED_MEGABYTES = 2000
 WAVE_RECORD = 3
 INVALID_ARGUMENT = 3
 OUT_OF_RESOURCES = 2
@@ -120,18 +120,16 @@ def compare(capture: Path, library: ctypes.CDLL, scratch: Path) -> None:
         print(f"{name}: {facts}, {seconds * 1e3:.1f} ms, {seconds / times['att_decoder']:.1f} times")
 
 
-def stream(capture: Path, scratch: Path) -> None:
+def stream(capture: Path) -> None:
     """In a process of its own, since a peak cannot be reset."""
-    write_repeated(capture, scratch, STREAMED_MEGABYTES)
     program = f"""if True:
         import att_decoder, common
-        rows = sum(len(batch) for batch in att_decoder.open({str(scratch)!r}).instructions().batches())
-        print(f"{STREAMED_MEGABYTES} MB: {{rows:,}} rows in at most {{common.peak_megabytes():.0f}} MB")"""
+        rows = sum(len(batch) for batch in att_decoder.open({str(capture.resolve())!r}).instructions().batches())
+        print(f"{{rows:,}} rows in at most {{common.peak_megabytes():.0f}} MB")"""
     subprocess.run([sys.executable, "-c", program], cwd=Path(__file__).parent, check=True)
 
 
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as temporary:
         compare(Path(sys.argv[1]), ctypes.CDLL(str(Path(sys.argv[2]).resolve())), Path(temporary))
-    with tempfile.TemporaryDirectory() as temporary:
-        stream(Path(sys.argv[1]), Path(temporary))
+    stream(Path(sys.argv[3]))

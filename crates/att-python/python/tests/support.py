@@ -12,6 +12,7 @@ SAMPLE = ROOT / "samples" / "gemm"
 SAMPLE_TRACE = SAMPLE / "1_1_shader_engine_0_1.att"
 SAMPLE_CODE = SAMPLE / "1_gfx942_code_object_id_1.out"
 ATT = os.environ.get("ATT", str(ROOT / "target" / "debug" / "att"))
+XTASK = ROOT / "target" / "debug" / "examples" / "xtask"
 GFX9_HEADER_BYTES = 8
 
 needs_corpus = pytest.mark.skipif("ATT_CORPUS" not in os.environ, reason="needs ATT_CORPUS")

@@ -61,10 +61,21 @@ def test_a_table_takes_a_window(profile):
     assert set(waits["position"]) <= set(part["position"])
 
 
-@pytest.mark.parametrize("wrong", [{"dispatch": 99}, {"kernel": "absent"}, {"engine": 7}])
+@pytest.mark.parametrize(
+    "wrong", [{"dispatch": 99}, {"kernel": "absent"}, {"engine": 7}, {"wave": 999}, {"iterations": 999}]
+)
 def test_a_wrong_selection_fails_at_the_call(profile, wrong):
     with pytest.raises(att_decoder.NothingToReportError):
         profile.instructions(**wrong)
+    with pytest.raises(att_decoder.NothingToReportError):
+        profile.select(**wrong)
+
+
+@pytest.mark.filterwarnings("error")
+def test_a_table_of_one_wave_gives_no_warning_unless_it_cannot_keep_to_one(profile):
+    assert len(profile.instructions(wave=3)) == 460
+    with pytest.raises(att_decoder.RequestError, match="of all waves"):
+        profile.occupancy(wave=3)
 
 
 def test_the_items_of_dispatches_select(tmp_path):
@@ -74,6 +85,7 @@ def test_the_items_of_dispatches_select(tmp_path):
     runs = [[one.run for one in profile.summary(dispatch=item).dispatches] for item in profile.dispatches()]
     assert runs == [[item.run] for item in profile.dispatches()]
     assert len(set(map(tuple, runs))) == 2
+    assert polars.DataFrame(profile.dispatches())["run"].to_list() == [run for (run,) in runs]
 
 
 def test_a_relative_path_survives_a_change_of_folder(tmp_path, monkeypatch):

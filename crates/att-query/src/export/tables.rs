@@ -112,6 +112,8 @@ pub(crate) fn write_batches(
     take: &mut TakeBatch<'_>,
 ) -> Result<Vec<TraceHealth>, Error> {
     let labels = labels(pass.inspector, tables)?;
+    // Only analyses note which of the window's waves they meet. Without this, all would be reported as missing.
+    pass.remarks().unmatched_waves.clear();
     let mut groups = vec![None; pass.jobs.len()];
     for group in pass.groups() {
         group.jobs.iter().for_each(|job| groups[job.index] = Some(group.group));

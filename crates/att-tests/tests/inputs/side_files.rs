@@ -8,18 +8,8 @@ use crate::{Folder, VIEWER, assert_says};
 /// and a workgroup.
 fn with_database(launches: &str) -> Folder {
     let folder = Folder::sample();
-    let tables = r#"
-        CREATE TABLE rocpd_info_process (environment);
-        INSERT INTO rocpd_info_process VALUES ('{"SECRET": "hunter2"}');
-        CREATE TABLE rocpd_info_agent (type, absolute_index, name, product_name, extdata);
-        INSERT INTO rocpd_info_agent VALUES
-            ('GPU', 5, 'gfx942', 'Other', '{"id": {"handle": 2}, "cu_count": 80}'),
-            ('GPU', 6, 'gfx942', 'MI300X', '{"id": {"handle": 1}, "cu_count": 304, "max_engine_clk_fcompute": 2100}');
-        CREATE TABLE kernels (dispatch_id, name, agent_abs_index, duration, grid_x, workgroup_x,
-            grid_y DEFAULT 8, grid_z DEFAULT 1, workgroup_y DEFAULT 1, workgroup_z DEFAULT 1);
-        INSERT INTO kernels (dispatch_id, name, agent_abs_index, duration, grid_x, workgroup_x) VALUES "#;
     let database = rusqlite::Connection::open(folder.join("7_results.db")).unwrap();
-    database.execute_batch(&format!("{tables}{launches}")).unwrap();
+    database.execute_batch(&att_sim::containers::database_script(launches)).unwrap();
     folder
 }
 

@@ -136,7 +136,7 @@ impl View {
 
     /// The page.
     pub fn html(&self) -> String {
-        html::page(None)
+        html::page(&serde_json::Value::Null)
     }
 
     /// The JSON for a question of the page, whose `arguments` are as in an address.

@@ -8,6 +8,8 @@ from driver import Driver
 from playwright.sync_api import sync_playwright
 from support import ATT, att
 
+PATIENCE_MS = 15_000
+
 
 @pytest.fixture(scope="session")
 def browser():
@@ -24,6 +26,7 @@ def show(request, browser, tmp_path):
     servers = []
     errors = []
     page = browser.new_page(viewport={"width": 1280, "height": 720})
+    page.set_default_timeout(PATIENCE_MS)
     page.on("console", lambda message: message.type == "error" and errors.append(message.text))
     page.on("pageerror", lambda error: errors.append(error))
 
@@ -35,7 +38,7 @@ def show(request, browser, tmp_path):
             att("report", *arguments, "-o", tmp_path / "page.html")
             address = (tmp_path / "page.html").as_uri()
         page.goto(address)
-        page.locator("#dispatch option").first.wait_for(state="attached")
+        page.locator("#dispatch").wait_for()
         return Driver(page).settled()
 
     yield open_page

@@ -6,7 +6,7 @@ use crate::advice::{Case, Proposal, Remedy, evidence};
 use crate::dataflow::{Idiom, Purpose};
 
 pub(super) const RULE: Rule =
-    Rule::of_extra_work("division", "Exact divisions take many instructions", find);
+    Rule::of_extra_work("division", "Exact divisions or square roots take many instructions", find);
 
 const FOR_FLOATS: Remedy = Remedy::general(
     "Where many values have one divisor, take its reciprocal once and multiply. If an error in the last bit does no \

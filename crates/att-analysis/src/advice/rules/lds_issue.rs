@@ -25,7 +25,7 @@ const REMEDY: Remedy = Remedy::general(
 );
 
 const FOR_WIDE: Remedy = Remedy::general(
-    "They are as wide as they can be. Spread them among the arithmetic, check that the lanes of each use different \
+    "The costliest is as wide as an access can be. Spread them among the arithmetic, check that the lanes of each use different \
      banks, or let each wave keep a larger tile in registers so that it reads less.",
 );
 

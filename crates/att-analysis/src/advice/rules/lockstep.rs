@@ -21,7 +21,9 @@ pub(super) const RULE: Rule = Rule {
 
 const REMEDY: Remedy = Remedy::general(
     "Let the waves of a SIMD take turns, one at memory while the other is at the matrix unit \
-     (ping-pong), or do more between two barriers.",
+     (ping-pong). For that, put a barrier between the two kinds of work, and send half of the waves \
+     through one more barrier before the loop and the others through one more after it. No wave may \
+     then write a buffer that the other half still reads. Or do more between two barriers.",
 )
 .in_hip(
     "keep all LDS accesses in one phase, which writes another buffer than it reads, and end each \

@@ -54,12 +54,21 @@ fn find(case: &Case<'_>) -> Option<Proposal> {
     let address_instructions = per_iteration(addresses.executions_per_wave);
     let invariant_instructions = per_iteration(invariants.executions_per_wave);
     let overhead_cycles = per_iteration(addresses.cycles_per_wave + invariants.cycles_per_wave);
+    let mut kinds = Vec::new();
+    if address_instructions > 0.0 {
+        kinds.push(format!("{} instructions only compute addresses", whole(address_instructions)));
+    }
+    if invariant_instructions > 0.0 {
+        let count = whole(invariant_instructions);
+        kinds.push(format!("{count} instructions compute the same as in every other iteration"));
+    }
+    if kinds.is_empty() {
+        return None;
+    }
     let message = format!(
-        "In an iteration of the loop at {}, {} instructions only compute addresses, and {} compute the same as in every \
-         other. They take {} cycles to issue, {} of wave time.",
+        "In an iteration of the loop at {}, {}. They take {} cycles to issue, {} of wave time.",
         case.address(hottest.head),
-        whole(address_instructions),
-        whole(invariant_instructions),
+        kinds.join(", and "),
         whole(overhead_cycles),
         percent(addresses.share + invariants.share),
     );

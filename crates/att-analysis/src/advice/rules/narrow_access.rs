@@ -54,8 +54,8 @@ fn find(case: &Case<'_>) -> Option<Proposal> {
     }
     let pc = claim.place()?;
     let message = format!(
-        "{} of the accesses to memory move at most {NARROW_BYTES} bytes a lane, such as {}. Each stalls {} \
-         cycles at issue, {} of wave time in all.",
+        "{} of the accesses to memory move at most {NARROW_BYTES} bytes a lane, such as {}. They stall for {} \
+         cycles on average at issue, {} of wave time in all.",
         percent(access_share),
         case.name(pc),
         whole(stall),

@@ -24,6 +24,12 @@ const FOR_UNEVEN_WAVES: Remedy = Remedy::general(
      take tiles from a queue.",
 );
 
+/// Where no compute unit gets a second workgroup, there is nothing to pair or to order.
+const FOR_LONE_WORKGROUPS: Remedy = Remedy::general(
+    "Each compute unit has one workgroup, so the kernel takes as long as the longest. Split the long ones among \
+     several workgroups, and combine their parts.",
+);
+
 /// Even with the same work, compute units finish a few percent apart, and in a short kernel by this many cycles.
 const MIN_IDLE_SHARE: f64 = 0.05;
 const MIN_IDLE_CYCLES: f64 = 1000.0;
@@ -66,7 +72,10 @@ fn find(case: &Case<'_>) -> Option<Proposal> {
             whole(shortest_lifetime),
             whole(longest_lifetime),
         );
-        (cause, FOR_UNEVEN_WAVES)
+        let resources = &case.overview.resources;
+        let group_waves = resources.workgroup_size.map(|size| size.div_ceil(resources.wave_size));
+        let is_lone = group_waves.is_some_and(|waves| most <= waves.into());
+        (cause, if is_lone { FOR_LONE_WORKGROUPS } else { FOR_UNEVEN_WAVES })
     } else if fewest < most {
         (
             format!("Compute units get from {} to {}.", grouped(fewest), counted(most, "wave")),

@@ -63,7 +63,7 @@ fn find(case: &Case<'_>) -> Option<Proposal> {
     );
     if let Some([first, .., last]) = longest.map(|phase| &phase.pcs[..]) {
         message += &format!(
-            " The longest stretch without matrix work is from {} to {}.",
+            " Of the phases without matrix work, the one with the most vector work is from {} to {}.",
             case.address(*first),
             case.address(*last)
         );

@@ -107,7 +107,8 @@ impl Capture {
         let mut status = Status::Damaged;
         if let Some(inspector) = &self.inspector {
             status = summary::print_text(inspector, output)?;
-            line(output, &format!("\nThe capture is in {folder}."))?;
+            line(output, "")?;
+            line(output, &format!("The capture is in {folder}."))?;
         } else {
             complain("warning", &format!("{folder} has no trace"));
         }
