@@ -1,4 +1,4 @@
-//! Gives the library the SONAME that programs linked against the vendor's expect.
+//! Gives the library the SONAME that programs linked against AMD's expect.
 
 fn main() {
     println!("cargo::rerun-if-changed=build.rs");

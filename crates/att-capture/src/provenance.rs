@@ -70,7 +70,7 @@ pub(crate) struct Provenance {
     pub(crate) launch: Option<LaunchRow>,
 }
 
-/// What a viewer folder that we export keeps of its traces, beyond what the vendor's format has a place for.
+/// What a viewer folder that we export keeps of its traces, beyond what AMD's format has a place for.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(default)]
 pub struct ExportNote {

@@ -1,4 +1,4 @@
-//! The viewer export against the folders that rocprofv3 wrote, with the vendor's release 0.1.
+//! The viewer export against the folders that rocprofv3 wrote, with AMD's release 0.1.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs;

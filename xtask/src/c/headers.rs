@@ -8,7 +8,7 @@ use cbindgen::{Builder, Config, ItemType};
 use super::LIBRARIES;
 use crate::{Freshness, root};
 
-/// Programs include the vendor's types and functions from separate headers, so there are two runs.
+/// Programs include AMD's types and functions from separate headers, so there are two runs.
 pub(crate) fn update(freshness: Freshness) -> Result<()> {
     for library in &LIBRARIES {
         let folder = root().join("crates").join(library.package);

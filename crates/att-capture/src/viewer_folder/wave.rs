@@ -15,7 +15,7 @@ use super::rows::{Fields, JsonCursor, Members, NumberRows, Spill, pass_over, tim
 const PIECE_INSTRUCTIONS: usize = 2048;
 
 /// The listing is of another kernel if more than one in so many of a piece's vector instructions lie elsewhere than
-/// on a vector instruction, and there are more than so many of those. The vendor itself misplaces a few.
+/// on a vector instruction, and there are more than so many of those. AMD's decoder itself misplaces a few.
 const STRAY_LIMIT: usize = 8;
 
 /// The instructions of a folder's listing, numbered as sites.

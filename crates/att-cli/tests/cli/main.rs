@@ -10,6 +10,7 @@ mod embedding;
 mod exports;
 mod gate;
 mod interface;
+mod manual;
 mod record;
 mod report;
 mod safety;

@@ -48,7 +48,7 @@ impl Granules {
     const RDNA: Self = Self { counts_sgprs: false, ..Self::GFX9 };
     const GFX1250: Self = Self { vgprs: 16, lds_bytes: 1024, counts_sgprs: false };
 
-    /// Those for the version in a HEADER token. Like the vendor's decoder, it takes 0 and 1 for gfx9.
+    /// Those for the version in a HEADER token. Like AMD's decoder, it takes 0 and 1 for gfx9.
     pub fn of_version(version: u8) -> Self {
         match version {
             0 => Self::GFX9,

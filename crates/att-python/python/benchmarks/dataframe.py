@@ -122,9 +122,10 @@ def compare(capture: Path, library: ctypes.CDLL, scratch: Path) -> None:
 
 def stream(capture: Path) -> None:
     """In a process of its own, since a peak cannot be reset."""
+    folder = str(capture.resolve())
     program = f"""if True:
         import att_decoder, common
-        rows = sum(len(batch) for batch in att_decoder.open({str(capture.resolve())!r}).instructions().batches())
+        rows = sum(len(batch) for batch in att_decoder.open({folder!r}).instructions().batches())
         print(f"{{rows:,}} rows in at most {{common.peak_megabytes():.0f}} MB")"""
     subprocess.run([sys.executable, "-c", program], cwd=Path(__file__).parent, check=True)
 

@@ -96,7 +96,7 @@ class Driver:
         return self.settled()
 
     def colour(self, lane, time):
-        """The colour of the lane's lowest pixels, below any caption. It is `None` where nothing is painted."""
+        """The colour of the lane's lowest pixels, below any caption, or `None` if nothing is painted."""
         x, _ = self.point(lane, time)
         row = self.label(lane).bounding_box()
         *parts, opacity = self.page.evaluate(
