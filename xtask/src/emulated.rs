@@ -22,7 +22,8 @@ type Program = [PathBuf];
 const QUESTIONS: [&str; 7] = ["summary", "check", "annotate", "waits", "loops", "schedule", "scan"];
 
 /// Commands that write a capture to `written`.
-const WRITERS: [&str; 2] = ["cut plain --dispatch 1 -o written", "export viewer plain -o written"];
+const WRITERS: [&str; 2] =
+    ["cut plain --dispatch 1 -o written", "export plain --format viewer -o written"];
 
 /// The sample's folder under a name that has a space and is not ASCII.
 const ODD_NAME: &str = "my hôst";
@@ -55,7 +56,7 @@ pub(crate) fn compare(foreign: &Program, native: &Program) -> Result<()> {
     }
     for writer in WRITERS {
         compare(writer.to_owned(), &|program| {
-            crate::run(command(program, folder).args(writer.split(' ')).stderr(Stdio::null()))?;
+            crate::run(command(program, folder).args(writer.split(' ')).stdout(Stdio::null()))?;
             let summary = answer(program, folder, "summary", "written")?;
             fs::remove_dir_all(folder.join("written"))?;
             Ok(summary)

@@ -48,7 +48,10 @@ pub(crate) fn run(options: &Options) -> Result<()> {
         Chore::Check => check(options),
         Chore::Arm => test_arm(options),
         Chore::Qemu => compare_under(options, &QEMU, ARM, "att"),
-        Chore::Wine => compare_under(options, &["wine"], WINDOWS_WITH_GCC, "att.exe"),
+        Chore::Wine => {
+            supply_random_numbers()?;
+            compare_under(options, &["wine"], WINDOWS_WITH_GCC, "att.exe")
+        }
         Chore::Node => decode_under_node(options),
     }
 }
@@ -88,6 +91,15 @@ fn test_arm(options: &Options) -> Result<()> {
     let mut tests = options.cargo("test", ARM)?;
     tests.env("CARGO_TARGET_AARCH64_UNKNOWN_LINUX_GNU_RUNNER", QEMU.join(" "));
     run_command(tests.args(["--tests", "--package=att-tokens", "--package=att-decoder"]))
+}
+
+/// Puts a library that older versions of Wine lack where `att.exe` will be.
+fn supply_random_numbers() -> Result<()> {
+    let folder = build_folder().join(WINDOWS_WITH_GCC).join("debug");
+    fs::create_dir_all(&folder)?;
+    let mut compiler = Command::new("x86_64-w64-mingw32-gcc");
+    compiler.arg("-shared").arg(root().join("xtask/src/process_prng.c")).arg("-ladvapi32");
+    run_command(compiler.arg("-o").arg(folder.join("bcryptprimitives.dll")))
 }
 
 fn compare_under(options: &Options, emulator: &[&str], target: &str, file: &str) -> Result<()> {
