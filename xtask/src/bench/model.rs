@@ -66,6 +66,10 @@ impl<'a> Board<'a> {
             self.offer(CALLER, |board| board.oldest_stage(true));
             for thread in (0..self.threads.len()).rev() {
                 self.offer(thread, |board| board.oldest_errand().or(board.oldest_stage(false)));
+                // What one thread has not found, the next would not find either.
+                if self.threads[thread].is_none() {
+                    break;
+                }
             }
             let running = self.threads.iter_mut().filter(|thread| thread.is_some());
             let first_done = running.min_by_key(|thread| thread.map(|(_, end)| end));

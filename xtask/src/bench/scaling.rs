@@ -76,7 +76,7 @@ impl Bench {
             ensure!(other.wait()?.success(), "a run failed");
             own
         };
-        let [one, two, pair] = race(15, [&mut || run(1), &mut || run(2), side_by_side])?;
+        let [one, two, pair] = race(7, [&mut || run(1), &mut || run(2), side_by_side])?;
         Ok([one / two, 2.0 * one / pair])
     }
 
