@@ -17,6 +17,7 @@ pub(crate) struct Recording {
 }
 
 impl Recording {
+    #[cfg(feature = "tables")]
     pub(crate) fn new(wants: Wants) -> Self {
         Self { wants, calls: Vec::new() }
     }

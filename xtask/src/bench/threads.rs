@@ -72,7 +72,8 @@ struct Tables {
 impl Tables {
     fn add(&mut self, bench: &Bench, name: &str, trace: &Path) -> Result<()> {
         let inputs = bench.listing().into_iter().fold(Inputs::new(), Inputs::listing);
-        let capture = inputs.path(trace).open()?;
+        // With a cache, only the first round would decode.
+        let capture = inputs.path(trace).open()?.with_cache(0);
         for (command, ask) in COMMANDS {
             let row = format!("|{name}|`{command}`|");
             let [threads, processes] = bench.speedups(command, trace)?;

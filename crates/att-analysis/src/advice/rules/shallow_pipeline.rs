@@ -21,6 +21,14 @@ const REMEDY: Remedy = Remedy::general(
      allows. A loop without a `tl.dot` takes it as `tl.range(..., num_stages=3)`.",
 );
 
+/// Where the work covers so little of the latency, there may be no pipeline yet to deepen.
+const LITTLE_COVER: f64 = 0.125;
+
+const FOR_LITTLE_COVER: Remedy = Remedy::general(
+    "Little work stands between these loads and their wait. Issue them at least a whole step before they are needed \
+     (double buffering), or do more work in a step (a larger tile).",
+);
+
 fn find(case: &Case<'_>) -> Option<Proposal> {
     // What `late_refill` has not claimed of these waits.
     let mut waits = case.recurring_load_waits();
@@ -48,5 +56,11 @@ fn find(case: &Case<'_>) -> Option<Proposal> {
     }
     let evidence =
         evidence![distance_cycles: awaited.distance, latency_cycles: awaited.latency, wait_share];
-    Some(Proposal { claim, evidence, message, remedy: REMEDY })
+    let is_little = awaited.distance < LITTLE_COVER * awaited.latency;
+    Some(Proposal {
+        claim,
+        evidence,
+        message,
+        remedy: if is_little { FOR_LITTLE_COVER } else { REMEDY },
+    })
 }
