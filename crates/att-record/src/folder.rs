@@ -3,6 +3,8 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
+use walkdir::WalkDir;
+
 use crate::Error;
 
 /// rocprofv3 replaces names such as `%pid%` and `{pid}` in its folder, which could lead it into another.
@@ -20,11 +22,11 @@ pub fn next_folder(stem: &Path) -> PathBuf {
     (1..).map(numbered).find(|folder| folder.symlink_metadata().is_err()).unwrap_or(stem)
 }
 
-/// Makes `folder`, or takes it if it is there and empty.
+/// Makes `folder`, or takes it if it is there and has no file.
 ///
 /// # Errors
 ///
-/// Fails if it holds anything, or cannot be made.
+/// Fails if it holds any file, or cannot be made.
 pub fn claim_folder(folder: &Path) -> Result<(), Error> {
     let absolute = std::path::absolute(folder).map_err(Error::at(folder))?;
     if absolute.to_string_lossy().contains(PLACEHOLDER_SIGNS) {
@@ -33,7 +35,9 @@ pub fn claim_folder(folder: &Path) -> Result<(), Error> {
         return Err(Error::Refused(format!("{}: {reason}", absolute.display())));
     }
     fs::create_dir_all(folder).map_err(Error::at(folder))?;
-    if fs::read_dir(folder).map_err(Error::at(folder))?.next().is_some() {
+    // A run that failed can leave empty folders.
+    let mut entries = WalkDir::new(folder).min_depth(1).into_iter();
+    if entries.any(|entry| !entry.is_ok_and(|entry| entry.file_type().is_dir())) {
         let reason =
             "is not empty, and no capture is ever overwritten; choose another with --output";
         return Err(Error::Refused(format!("{} {reason}", folder.display())));

@@ -5,6 +5,7 @@ use std::path::Path;
 use att_analysis::advice::is_of_runtime;
 use att_analysis::words::{counted, shorten};
 use att_capture::{LaunchedKernel, launched_kernels};
+use att_decoder::Severity;
 use att_query::reports::{DispatchSummary, Recapture};
 use att_query::{Inspector, Summary};
 
@@ -52,10 +53,7 @@ pub fn heaviest_kernels(recipe: &Recipe, folder: &Path, count: usize) -> Result<
     };
     let has_warm_launch = fewest >= Recipe::WARM_LAUNCH.into();
     Ok(Recipe {
-        kernels: heaviest
-            .iter()
-            .map(|kernel| kernel.name.chars().take(KERNEL_CHARACTERS).collect())
-            .collect(),
+        kernels: heaviest.iter().map(selector).collect(),
         launch: recipe.launch.or((!has_warm_launch).then_some(1)),
         ..recipe.clone()
     })
@@ -71,16 +69,11 @@ pub fn improve(
     folder: &Path,
     inspector: Option<&Inspector>,
 ) -> Result<Option<Improvement>, att_query::Error> {
-    if let Some(missed) = missed_launch(recipe, &own_kernels(folder)) {
+    let kernels = own_kernels(folder);
+    if let Some(missed) = missed_launch(recipe, &kernels) {
         return Ok(Some(missed));
     }
-    let Some(inspector) = inspector else {
-        let launch = recipe.traced_launch();
-        return Ok(Some(Improvement {
-            reason: format!("no trace was written, as when no kernel has a launch {launch}"),
-            recipe: (launch > 1).then(|| Recipe { launch: Some(1), ..recipe.clone() }),
-        }));
-    };
+    let Some(inspector) = inspector else { return Ok(Some(without_trace(recipe, &kernels))) };
     let summaries = inspector.ask(&Summary::new())?.dispatches;
     // A helper kernel that is too small to reach the traced unit is no reason to capture again.
     let importance = |one: &&DispatchSummary| (!is_of_runtime(&one.info.kernel), one.span_cycles);
@@ -88,28 +81,53 @@ pub fn improve(
     let check = inspector.check()?;
     let verdicts = check.dispatches.iter().filter(|one| one.info.traces == main.info.traces);
     let findings = verdicts.flat_map(|one| &one.judgement.findings);
-    let flaws = findings.filter_map(|finding| Some((finding, finding.recapture?)));
-    let worst = flaws.max_by_key(|(finding, _)| finding.severity);
-    let (message, recapture) = match (worst, &main.poor_sample) {
-        (Some((finding, recapture)), _) => (finding.message.as_str(), recapture),
+    let flaws = findings.filter(|one| one.recapture.is_some() || one.severity > Severity::Note);
+    let worst = flaws.max_by_key(|finding| (finding.recapture.is_some(), finding.severity));
+    let (mut message, recapture) = match (worst, &main.poor_sample) {
+        (Some(finding), _) => (finding.message.clone(), finding.recapture),
         (None, Some(sample)) => {
-            ("its traced waves are not typical of it", Recapture::for_work_on(sample.busier_unit))
+            let recapture = Recapture::for_work_on(sample.busier_unit);
+            ("its traced waves are not typical of it".to_owned(), Some(recapture))
         }
         (None, None) => return Ok(None),
     };
+    if recapture == Some(Recapture::LargerBuffer) {
+        message += ", as when the buffer is full";
+    }
     Ok(Some(Improvement {
         reason: format!("{}: {message}", main.info.title()),
-        recipe: changed(recipe, recapture, main.generation == "gfx9"),
+        recipe: recapture.and_then(|change| changed(recipe, change, main.generation == "gfx9")),
     }))
+}
+
+/// For a run that has left no trace, although none of its `kernels` is known to lack the launch that was asked for.
+fn without_trace(recipe: &Recipe, kernels: &[LaunchedKernel]) -> Improvement {
+    let launch = recipe.traced_launch();
+    let mut better = None;
+    let cause = if !kernels.is_empty() {
+        "although kernels ran; see rocprofv3's messages above".to_owned()
+    } else if launch == 1 {
+        "as when the program launches no kernel".to_owned()
+    } else {
+        better = Some(Recipe { launch: Some(1), ..recipe.clone() });
+        format!("as when no kernel is launched {launch} times")
+    };
+    Improvement { reason: format!("no trace was written, {cause}"), recipe: better }
+}
+
+/// As much of the kernel's name as selects it.
+fn selector(kernel: &LaunchedKernel) -> String {
+    kernel.name.chars().take(KERNEL_CHARACTERS).collect()
 }
 
 /// Finds that no kernel fits the recipe, or that the heaviest one was not launched often enough.
 fn missed_launch(recipe: &Recipe, kernels: &[LaunchedKernel]) -> Option<Improvement> {
     let Some(heaviest) = kernels.iter().find(|kernel| recipe.has_kernel(&kernel.name)) else {
-        let name = shorten(&kernels.first()?.name, KERNEL_CHARACTERS);
+        let other = kernels.first()?;
+        let name = shorten(&other.name, KERNEL_CHARACTERS);
         return Some(Improvement {
             reason: format!("no kernel of that name ran, and the heaviest that did is {name}"),
-            recipe: Some(Recipe { kernels: Vec::new(), ..recipe.clone() }),
+            recipe: Some(Recipe { kernels: vec![selector(other)], ..recipe.clone() }),
         });
     };
     let wanted = recipe.traced_launch();

@@ -92,6 +92,13 @@ impl Recipe {
         if self.buffer_bytes.is_some_and(|bytes| !Self::BUFFERS.contains(&bytes)) {
             return Err(Error::Refused("the buffer must have from 1M to 2G bytes".to_owned()));
         }
+        if let Some(Counters::Named(names)) = &self.counters
+            && names.iter().any(|name| name.eq_ignore_ascii_case("activity"))
+        {
+            return Err(Error::Refused(
+                "`activity` cannot be combined with other counters".to_owned(),
+            ));
+        }
         if self.kernels.iter().any(String::is_empty) {
             return Err(Error::Refused("the text of --kernel is empty".to_owned()));
         }

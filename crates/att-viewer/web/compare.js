@@ -4,7 +4,7 @@
 /** @import { Page } from "att/state" */
 /** @import { Change, InstructionPair, Location, Pair } from "att/types" */
 import { byId, link, make, table, withCode } from "att/dom";
-import { counted, grouped, keyOf } from "att/format";
+import { counted, decimal, grouped, keyOf, percent } from "att/format";
 import { Rows, markSorted } from "att/rows";
 import { colouredInstruction } from "att/syntax";
 
@@ -27,7 +27,7 @@ function differenceOf({ a, b }) {
 
 /** @param {number} difference */
 function signed(difference) {
-  return `${difference > 0 ? "+" : ""}${grouped(difference)}`;
+  return `${difference > 0 ? "+" : ""}${decimal(difference)}`;
 }
 
 /**
@@ -67,7 +67,7 @@ function textOf(at) {
  * @param {Page} page
  * @param {Pair} pair
  */
-function verdictElements({ capture, dispatch }, pair) {
+function verdictElements({ capture }, pair) {
   /** @type {[string, Change][]} */
   const figures = [
     ["median of other launches, µs", pair.median_duration_microseconds],
@@ -79,9 +79,10 @@ function verdictElements({ capture, dispatch }, pair) {
       ([name, label]) => /** @type {[string, Change]} */ ([`… ${label}`, pair.time_cycles_per_wave[name]]),
     ),
   ];
-  const rows = figures.flatMap(([label, { a, b }]) =>
-    a === null || b === null || (a === 0 && b === 0) ? [] : [[label, grouped(a), grouped(b)]],
-  );
+  const rows = figures.flatMap(([label, { a, b }]) => {
+    if (a === null || b === null || (a === 0 && b === 0)) return [];
+    return [[label, decimal(a), decimal(b), a ? `${signed((100 * (b - a)) / a)}%` : ""]];
+  });
   const sides = [
     ["A", capture?.name ?? "", pair.a],
     ["B", pair.variant, pair.b],
@@ -90,18 +91,17 @@ function verdictElements({ capture, dispatch }, pair) {
     make("dt", "", letter),
     make("dd", "", make("strong", "", name), make("div", "", `dispatch ${side.dispatch}: ${side.kernel}`)),
   ]);
-  const advice = pair.advice.flatMap(({ rule, change }) => {
-    const title = dispatch?.summary.advice.find((item) => item.rule === rule)?.title ?? `\`${rule}\``;
-    return change === "stays"
-      ? []
-      : [make("p", "", `${change === "gone" ? "Gone" : "New"}: `, ...withCode(title))];
+  const advice = pair.advice.flatMap(({ title, change, gain_bound_share: { a, b } }) => {
+    const label = change === "gone" ? "Gone: " : "New: ";
+    const bound = `, up to ${percent(b ?? a ?? 0)}`;
+    return change === "stays" ? [] : [make("p", "", label, ...withCode(title), bound)];
   });
   return [
     make("p", "conclusion", make("strong", "", pair.conclusion.message)),
     make("dl", "", ...names),
     ...pair.warnings.map(({ message }) => make("p", "banner", ...withCode(message))),
     make("h3", "", "Figures"),
-    table(["", "A", "B"], rows),
+    table(["", "A", "B", "change"], rows),
     make("h3", "", "Advice"),
     ...(advice.length ? advice : [make("p", "note", "None went or came.")]),
   ];
@@ -186,7 +186,7 @@ export class Comparison {
       "div",
       "row",
       make("span", `difference ${isNotable ? tone : ""}`, signed(difference)),
-      ...[a, b].map((cycles) => make("span", "", cycles === null ? "–" : grouped(cycles))),
+      ...[a, b].map((cycles) => make("span", "", cycles === null ? "–" : decimal(cycles))),
       codeCell(row.a),
       codeCell(row.b),
     );

@@ -24,7 +24,7 @@ function linkTo(code, key, text) {
 function figuresLine(code, line) {
   const { hits, total, stall, exposed } = code.figuresOf(line);
   const cycles = [exposed !== null && `${grouped(exposed)} exposed`, `${grouped(stall)} stalled`];
-  const each = hits ? `, ${grouped(total / hits)} each` : "";
+  const each = hits ? `, ${grouped(total / hits)} on average` : "";
   return `${counted(hits, "execution")}, ${counted(total, "cycle")}${each}: ${cycles.filter(Boolean).join(", ")}`;
 }
 
@@ -56,7 +56,7 @@ function awaitedTable(code, { awaited }) {
   ]);
   const scope = code.part ? ", in all waves" : "";
   const element = table(
-    [`waits for ${counted(awaited.length, "instruction")}${scope}`, "cycles", "latency"],
+    [`waits for ${counted(awaited.length, "instruction")}${scope}`, "cycles", "mean latency"],
     rows,
   );
   element.id = "awaited";

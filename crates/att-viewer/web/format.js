@@ -3,6 +3,15 @@
 /** @import { Location } from "att/types" */
 
 const GROUPED = new Intl.NumberFormat("en-US", { maximumFractionDigits: 1 });
+const DECIMAL = new Intl.NumberFormat("en-US", { minimumFractionDigits: 1, maximumFractionDigits: 1 });
+
+/**
+ * Always with one decimal, so that the digits of a column line up.
+ * @param {number} number
+ */
+export function decimal(number) {
+  return DECIMAL.format(number);
+}
 
 /** @param {number} number */
 export function grouped(number) {

@@ -136,7 +136,7 @@ export class Source {
     const bare = [...this.costs.keys()].sort((one, other) => one - other);
     this.lines =
       this.text?.split(/\r?\n/).map((text, place) => [place + 1, text.replaceAll("\t", TAB)]) ??
-      bare.map((number) => [number, `${grouped(this.costs.get(number)?.cycles ?? 0)} cycles`]);
+      bare.map((number) => [number, `has ${grouped(this.costs.get(number)?.cycles ?? 0)} cycles`]);
     const widest = this.lines.reduce((most, [, text]) => Math.max(most, text.length), 0);
     this.list.style.setProperty("--row-width", `${HELD_CHARACTERS + widest}ch`);
     this.rows.redraw(this.lines.length);

@@ -553,6 +553,7 @@
  * A rule that gave advice for either dispatch.
  * @typedef {object} AdviceChange
  * @property {string} rule Its name.
+ * @property {string} title What it finds, in a few words.
  * @property {string} change `gone`, `new` or `stays`.
  * @property {Change} gain_bound_share Its bound, where it gave any.
  */

@@ -135,6 +135,11 @@ pub fn advise(subject: Advised<'_>, overview: &Overview) -> Assessment {
     }
 }
 
+/// The title that the items of the rule with this name have.
+pub fn title_of(rule: &str) -> Option<&'static str> {
+    rules::ALL.iter().find(|own| own.name == rule).map(|own| own.title)
+}
+
 /// Adds the item of `rule`, if it has one that is worth giving, and takes its cycles from the rules after it.
 fn try_rule(rule: &Rule, case: &mut Case<'_>, limits: &Limits, items: &mut Vec<Advice>) {
     let Some(mut proposal) = (rule.find)(case) else { return };

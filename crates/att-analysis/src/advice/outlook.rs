@@ -103,7 +103,12 @@ impl Outlook {
                 percent(unplaced_share)
             );
         }
-        let has_peak = rates.is_some_and(|rates| rates.bandwidth_share.is_some());
+        let of_peak = rates.and_then(|rates| rates.bandwidth_share);
+        if has_large_gain && limits.bandwidth.is_none() && of_peak >= Some(LIMITING_USE) {
+            message += " The waves already ask for most of memory's bandwidth, so a large gain needs caches to answer \
+                        much of that.";
+        }
+        let has_peak = of_peak.is_some();
         if is_all_seen
             && has_large_gain
             && case.subject.is_whole

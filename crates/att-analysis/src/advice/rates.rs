@@ -154,7 +154,7 @@ fn operations(case: &Case<'_>, unit: Unit) -> f64 {
 
 fn assumptions(case: &Case<'_>) -> String {
     let mut parts =
-        vec!["all lanes are active".to_owned(), "the traced units are typical".to_owned()];
+        vec!["all lanes are active".to_owned(), "the traced CUs are typical".to_owned()];
     if let Some(product) = case.machine.product.filter(|_| !case.machine.is_named) {
         parts.push(format!("the GPU is the {}", product.name));
     }

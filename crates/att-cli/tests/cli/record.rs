@@ -138,6 +138,7 @@ fn settings_that_rocprofv3_would_refuse_are_refused_before_it_runs() {
         ("--engines 30-32", "engines are numbered from 0 to 31"),
         ("--buffer 4G", "from 1M to 2G"),
         ("--counters activity --counter-period 17", "from 1 to 16"),
+        ("--counters activity,SQ_WAVES", "cannot be combined"),
         ("-X --output-directory=x", "cannot be passed through"),
         ("-o a%pid%", "a meaning of their own"),
     ] {
@@ -206,6 +207,21 @@ fn a_kernel_that_ran_once_has_no_warm_launch() {
     let ran = record(&sandbox, &["--", "true"]);
     assert!(ran.status == 1 && ran.out.contains("gemm, ran only 1 time"), "{ran:?}");
     assert_eq!(offered(&ran), ["--launch", "1", "--", "true"]);
+}
+
+#[test]
+fn for_a_mistyped_kernel_it_offers_the_heaviest() {
+    let sandbox = machine(&[&[(LAUNCHES, &launches(&[("fill", &[9, 9]), ("gemm", &[900, 900])]))]]);
+    let ran = record(&sandbox, &["--kernel", "gmem", "--", "true"]);
+    assert_eq!(offered(&ran), ["--kernel", "gemm", "--", "true"]);
+}
+
+#[test]
+fn missing_code_is_named_and_a_run_that_left_no_file_does_not_block_its_folder() {
+    let sandbox = machine(&[&[], &[(TRACE_NAME, TRACE)]]);
+    record(&sandbox, &["-o", "mine", "--", "false"]).fails(1, "mine has no trace");
+    let ran = record(&sandbox, &["-o", "mine", "--", "true"]);
+    assert!(ran.out.contains("The capture is poor: ") && ran.out.contains("No option"), "{ran:?}");
 }
 
 #[test]

@@ -94,6 +94,8 @@ pub struct AdviceChange {
     /// Its name.
     #[serde(deserialize_with = "att_analysis::named::read")]
     pub rule: Name,
+    /// What it finds, in a few words.
+    pub title: String,
     /// `gone`, `new` or `stays`.
     #[serde(deserialize_with = "att_analysis::named::read")]
     pub change: Name,
@@ -112,7 +114,8 @@ fn advice_changes(sides: [&Digest; 2]) -> Vec<AdviceChange> {
             [None, _] => "new",
             _ => "stays",
         };
-        AdviceChange { rule, change, gain_bound_share: Change::new(bounds) }
+        let title = att_analysis::advice::title_of(rule).unwrap_or(rule).to_owned();
+        AdviceChange { rule, title, change, gain_bound_share: Change::new(bounds) }
     };
     rules.filter(|&rule| seen.insert(rule)).map(describe).collect()
 }

@@ -20,9 +20,9 @@ const FOR_REGISTERS: Remedy = Remedy::general(
 
 /// A trace has no addresses, so it cannot show which buffer a read uses.
 const FOR_LDS: Remedy = Remedy::general(
-    "See which buffer the LDS reads after this wait use. If the loads in flight fill another one, \
-     make this wait leave them in flight, as the earlier one does. If they fill the same, it has \
-     to stay.",
+    "In the source, see which buffer is read from LDS after this wait. If the loads in flight fill \
+     another buffer, make this wait leave them in flight, as the earlier one does. If they fill the \
+     same buffer, the wait has to stay.",
 )
 .in_hip(
     "give each buffer a `__shared__` array of its own, so that the compiler can tell them apart. \
@@ -32,7 +32,7 @@ const FOR_LDS: Remedy = Remedy::general(
      In the last steps of the loop there are fewer.",
 )
 .in_triton_and_gluon(
-    "the compiler adds it if it cannot tell that an LDS read and the loads in flight use \
+    "the compiler adds such a wait if it cannot tell that an LDS read and the loads in flight use \
      different buffers: look for a read beside those of the pipelined tiles, such as a change of \
      layout.",
 );

@@ -119,7 +119,10 @@ impl Capture {
                     line(output, "For a better one, run:")?;
                     line(output, &format!("  {}", quoted(options.command_for(&better))))?;
                 }
-                None => line(output, "No option of `att record` can mend that.")?,
+                None => line(
+                    output,
+                    "No option of `att record` can mend that. `att check` may say more.",
+                )?,
             }
         }
         as_failure(self.ending)?;

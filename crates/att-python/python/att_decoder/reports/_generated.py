@@ -1273,6 +1273,8 @@ class AdviceChange(Row):
 
     rule: str
     """Its name."""
+    title: str
+    """What it finds, in a few words."""
     change: str
     """`gone`, `new` or `stays`."""
     gain_bound_share: Change

@@ -164,9 +164,13 @@ fn waves(summary: &DispatchSummary) -> String {
         return "none ran on the traced engines".to_owned();
     };
     let real = summary.span_microseconds.map(|time| format!(" ({time:.2} us)")).unwrap_or_default();
+    let mut traced = format!("{} traced", grouped(summary.waves));
+    if summary.waves_with_instructions < summary.waves {
+        traced +=
+            &format!(" ({} with their instructions)", grouped(summary.waves_with_instructions));
+    }
     format!(
-        "{} traced of {} launched, over {} cycles{real}",
-        grouped(summary.waves),
+        "{traced} of {} launched, over {} cycles{real}",
         grouped(launched.max(summary.waves)),
         grouped(span)
     )
@@ -201,7 +205,7 @@ fn resources(summary: &DispatchSummary) -> String {
             "unknown: no kernel descriptor and no dispatch record".to_owned()
         }
         known if used.from_code_object => known,
-        known => format!("{known} (without its code object)"),
+        known => format!("{known} (not from the kernel's metadata)"),
     }
 }
 
