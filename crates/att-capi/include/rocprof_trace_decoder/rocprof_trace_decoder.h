@@ -54,6 +54,7 @@ enum rocprofiler_thread_trace_decoder_status_t rocprof_trace_decoder_set_se_data
                                                                                           void *userdata);
 
 // Decodes one trace. Several threads may parse on one handle, and callbacks may call any function.
+// Each buffer is decoded with the code that is loaded when the data callback returns it.
 enum rocprofiler_thread_trace_decoder_status_t rocprof_trace_decoder_parse(struct rocprof_trace_decoder_handle_t handle,
                                                                            const void *data,
                                                                            uint64_t data_size,

@@ -27,7 +27,7 @@ from ._output import staged
 from ._page import Page
 from ._selection import Choices, Selection, Window
 from ._tables import Table
-from .errors import RequestError
+from .errors import NothingToReportError, RequestError
 
 if sys.version_info >= (3, 11):
     from typing import Unpack
@@ -255,10 +255,13 @@ class Profile:
         return Profile(self._inputs, self._selected, self._choices.updated(keywords))
 
     def _check_choices(self) -> None:
-        """Fails if they match nothing. Whether waves, cycles or iterations do, only a whole pass can tell."""
+        """Fails if they match nothing. Whether waves or iterations do, only a whole pass can tell."""
         self._selected.check_selection()
-        if self._choices.wave or self._choices.time or self._choices.iterations:
-            self.stats()
+        if not self._choices.wave and not self._choices.iterations:
+            return
+        output, _ = self._selected.ask(json.dumps({"ask": "stats"}), [])
+        if not any(one["waves"] for one in json.loads(output)["dispatches"]):
+            raise NothingToReportError(f"no instruction matches {', '.join(self._choices.in_words())}")
 
     def _ask(self, kind: type[R], keywords: Mapping[str, Any], **options: object) -> R:
         """Each report is named after its question."""
