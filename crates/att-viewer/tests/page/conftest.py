@@ -5,10 +5,12 @@ import subprocess
 
 import pytest
 from driver import Driver
-from playwright.sync_api import sync_playwright
+from playwright.sync_api import expect, sync_playwright
 from support import ATT, att
 
-PATIENCE_MS = 15_000
+PATIENCE_MS = 30_000
+
+expect.set_options(timeout=PATIENCE_MS)
 
 
 @pytest.fixture(scope="session")

@@ -6,6 +6,8 @@ from urllib.parse import parse_qsl, urlencode, urlsplit
 from support import att_lines
 
 ZOOMED_CYCLES = 200
+POLLS = 100
+POLL_MS = 100
 
 
 def lane_of(wave):
@@ -87,6 +89,13 @@ class Driver:
         self.page.mouse.move(0, 0)
         self.page.mouse.move(*self.point(lane, time))
         return self.page.inner_text("#tooltip")
+
+    def wait_until_it_reads(self, lane, time, text):
+        for _ in range(POLLS):
+            if text in self.read(lane, time):
+                return
+            self.page.wait_for_timeout(POLL_MS)
+        assert text in self.read(lane, time)
 
     def drag(self, start, end):
         self.page.mouse.move(*start)

@@ -1,6 +1,7 @@
 """What the page shows is what `att dump`, `att summary` and `att stats` say."""
 
 import random
+import re
 
 import pytest
 from driver import lane_of, number_in, records_of
@@ -155,7 +156,7 @@ def test_the_link_of_a_loop_opens_a_line_and_the_instructions_of_that_loop(show)
     driver.page.click(".meter.loop .link")
     expect(driver.page.locator("#filter")).to_have_value("loop:0")
     # The lines of the `for` statement of the sample.
-    assert 30 <= int(driver.text("#source .chosen .line")) <= 36
+    expect(driver.page.locator("#source .chosen .line")).to_have_text(re.compile("^3[0-6]$"))
     driver.press("3 m")
     expect(driver.page.locator("#listing [role=option]")).to_have_count(loop["instructions"])
 

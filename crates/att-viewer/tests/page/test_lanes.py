@@ -106,15 +106,16 @@ def test_iterations_are_numbered_to_the_last_and_select_when_clicked(show):
         # The view lies wholly within the iteration.
         time = starts[number] + 200
         driver.zoom_to(time, at="3_-1")
-        driver.page.wait_for_timeout(200)
-        assert driver.read("iterations", time).startswith(f"iteration {number} of wave 3: ")
+        # Iterations are asked for only when the picture has come.
+        driver.wait_until_it_reads("iterations", time, f"iteration {number} of wave 3: ")
         driver.page.mouse.click(*driver.point("iterations", time))
         expect(driver.page.locator("#scope")).to_contain_text("wave 3")
         assert driver.address()["range"].startswith(f"{starts[number]}_")
         driver.page.click("#listing-head .stall")
         asked = att_json("hotspots", SAMPLE, "--wave", "3", "--iterations", number, "--sort", "stall")
         costliest = asked["dispatches"][0]["hotspots"][0]
-        assert driver.text("#listing [role=option] .address") == f"{costliest['address']:x}"
+        first_row = driver.page.locator("#listing [role=option] .address").first
+        expect(first_row).to_have_text(f"{costliest['address']:x}")
 
 
 def test_stepping_passes_a_long_stall_and_the_readout_outlasts_the_view(show):
