@@ -274,7 +274,8 @@ fn two_real_kernels_at_one_address_each_keep_their_code() {
 #[test]
 #[cfg_attr(not(corpus), ignore = "needs ATT_CORPUS")]
 fn flushes_give_real_waves_early_and_unchanged() {
-    let (mut early, mut all) = (0, 0);
+    let mut early = 0;
+    let mut all = 0;
     for case in
         att_tests::cases().iter().filter(|case| case.folder.to_string_lossy().contains("hardware"))
     {
