@@ -61,6 +61,11 @@ impl DispatchInfo {
         all.iter().zip(kernels).map(|(info, kernel)| info.title_with(&kernel)).collect()
     }
 
+    /// Whether both are about one dispatch of one capture, whatever their windows.
+    pub fn is_of_same_dispatch(&self, other: &Self) -> bool {
+        self.traces == other.traces && self.position == other.position
+    }
+
     fn title_with(&self, kernel: &str) -> String {
         let part = self.window.as_ref().map(|part| format!(" (only {part})")).unwrap_or_default();
         match &self.run {

@@ -79,7 +79,7 @@ pub fn improve(
     let importance = |one: &&DispatchSummary| (!is_of_runtime(&one.info.kernel), one.span_cycles);
     let Some(main) = summaries.iter().max_by_key(importance) else { return Ok(None) };
     let check = inspector.check()?;
-    let verdicts = check.dispatches.iter().filter(|one| one.info.traces == main.info.traces);
+    let verdicts = check.dispatches.iter().filter(|one| one.info.is_of_same_dispatch(&main.info));
     let findings = verdicts.flat_map(|one| &one.judgement.findings);
     let flaws = findings.filter(|one| one.recapture.is_some() || one.severity > Severity::Note);
     let worst = flaws.max_by_key(|finding| (finding.recapture.is_some(), finding.severity));

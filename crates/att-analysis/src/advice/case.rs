@@ -304,7 +304,8 @@ impl<'a> Case<'a> {
         if !self.takes_turns() || claim.taken.iter().any(|(pc, _)| barriers.contains_key(pc)) {
             return 0.0;
         }
-        let in_turns = claim.taken.iter().filter(|(pc, _)| self.comes_before_a_barrier(*pc));
+        let before_barriers = self.before_barriers();
+        let in_turns = claim.taken.iter().filter(|(pc, _)| before_barriers.contains(pc));
         let own_share = in_turns.map(|(_, cycles)| cycles).sum::<f64>() / self.wave_cycles;
         let at_barriers = self.claim_all(self.barriers());
         let added = own_share.min(at_barriers.share);
@@ -314,15 +315,16 @@ impl<'a> Case<'a> {
         added
     }
 
-    /// Whether `pc` shares a loop with a barrier or, in a kernel without any loop, stands before one.
-    fn comes_before_a_barrier(&self, pc: Pc) -> bool {
-        let barriers = &self.overview.waves.waits.barriers;
+    /// The instructions that share a loop with a barrier or, in a kernel without any loop, stand before one.
+    fn before_barriers(&self) -> HashSet<Pc> {
+        let flow = &self.overview.flow;
         if self.looped.is_empty() {
-            return barriers.keys().any(|&barrier| barrier > pc);
+            let last = self.barriers().max();
+            return flow.nodes.keys().copied().filter(|&pc| Some(pc) < last).collect();
         }
-        let mut own_loops =
-            self.overview.flow.loops.iter().filter(|found| found.body.binary_search(&pc).is_ok());
-        own_loops.any(|found| barriers.keys().any(|at| found.body.binary_search(at).is_ok()))
+        let bodies = flow.loops.iter().map(|found| &found.body);
+        let with_barriers = bodies.filter(|body| body.iter().any(|&pc| self.is_barrier(pc)));
+        with_barriers.flatten().copied().collect()
     }
 
     /// Whether an instruction is in a loop. Without any loop, the kernel is taken to be an unrolled one.

@@ -7,7 +7,7 @@ use att_stream::isa::Unit;
 use super::case::Case;
 use super::rates::Rates;
 use super::rules::Rule;
-use super::rules::spills::scratch_accesses;
+use super::rules::spills::spills_recur;
 use crate::TimeClass;
 
 /// Memory loses some of its peak to refreshes and to turning between reads and writes. No kernel gets more of it.
@@ -62,7 +62,7 @@ pub(super) fn is_held_by_memory(case: &Case<'_>) -> bool {
     memory_time(case) >= MIN_MEMORY_TIME
         && case.usage.busy(Unit::Matrix) < MAX_MATRIX_USE
         // What is spilled is read back at once.
-        && !scratch_accesses(case).iter().any(|&pc| case.is_recurring(pc))
+        && !spills_recur(case)
 }
 
 /// The share of wave time in which waves wait for memory, stall before it, or end and so wait for their stores.

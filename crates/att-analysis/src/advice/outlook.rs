@@ -69,7 +69,7 @@ impl Outlook {
         let busiest = case.usage.busiest();
         let busiest_in_words = busiest.map_or(String::new(), |(unit, share)| {
             format!(
-                "The busiest unit, {}, is in use {} of the time.",
+                "The busiest execution unit, {}, is in use {} of the time.",
                 unit_label(unit_name(unit)),
                 percent(share)
             )

@@ -164,8 +164,7 @@ impl Comparison {
 
     /// The pair of this dispatch of A with the first variant.
     pub fn pair_of(&self, info: &DispatchInfo) -> Option<Pair> {
-        let is_meant =
-            |own: &Side| own.info.traces == info.traces && own.info.position == info.position;
+        let is_meant = |own: &Side| own.info.is_of_same_dispatch(info);
         self.variants.first()?.pair(&self.before, self.before.sides.iter().position(is_meant)?)
     }
 

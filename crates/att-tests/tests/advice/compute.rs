@@ -1,15 +1,23 @@
 //! The rules about arithmetic, barriers and code.
 
 use att_decoder::Generation;
+use att_sim::Simulation;
 
 use crate::{
-    BARRIER, GENERATIONS, LOAD, VECTOR, assert_evidence, assert_found, assert_remedied, doubled,
-    looped, matrix_work, simulation, with,
+    BARRIER, DRAIN, GENERATIONS, LOAD, VECTOR, advise, assert_evidence, assert_found,
+    assert_remedied, doubled, looped, matrix_work, simulation, with,
 };
 
 /// Scalar instructions for so many cycles.
 fn scalar_work(generation: Generation, cycles: usize) -> String {
     "s_add_i32 s6, s6, 1\n".repeat(if generation == Generation::Gfx9 { cycles / 4 } else { cycles })
+}
+
+/// Two waves on each SIMD, of which one passes a barrier more before `phases` and the other after them.
+fn taking_turns(generation: Generation, phases: &str, ending: &str) -> Simulation {
+    let begin = format!("s_cbranch_vccnz start\n{BARRIER}start:\n");
+    let end = format!("s_cbranch_vccz done\n{BARRIER}done:\n");
+    doubled(simulation(generation, &format!("{begin}{phases}{end}{ending}")))
 }
 
 #[test]
@@ -18,12 +26,44 @@ fn lockstep() {
         let memory = format!("{LOAD}{}", scalar_work(generation, 192));
         let phases = looped(&format!("{memory}{BARRIER}{}{BARRIER}", matrix_work(256)));
         let faulty = doubled(simulation(generation, &phases));
-        let turns = format!(
-            "s_cbranch_vccnz start\n{BARRIER}start:\n{phases}s_cbranch_vccz done\n{BARRIER}done:\n"
-        );
-        let item = assert_remedied("lockstep", &faulty, &doubled(simulation(generation, &turns)));
+        let item = assert_remedied("lockstep", &faulty, &taking_turns(generation, &phases, ""));
         assert_evidence(&item, "in_step_share", 1.0);
+
+        let spilling = format!("scratch_store_dword off, v8, s0\n{memory}");
+        let phases = looped(&format!("{spilling}{BARRIER}{}{BARRIER}", matrix_work(256)));
+        assert_found("lockstep", &faulty, &doubled(simulation(generation, &phases)));
     }
+}
+
+#[test]
+fn only_a_delay_within_the_turns_holds_up_the_partner() {
+    let delay = format!("{LOAD}{DRAIN}");
+    let turns = |first: &str| looped(&format!("{first}{BARRIER}{}{BARRIER}", matrix_work(256)));
+    let partner_share = |kernel: Simulation| {
+        let advice = advise(&kernel).advice;
+        let item = advice.iter().find(|item| item.rule == "no_prefetch").unwrap();
+        let figure = item.evidence.iter().find(|(name, _)| *name == "partner_share");
+        figure.map(|(_, share)| share.as_f64())
+    };
+    assert!(partner_share(taking_turns(Generation::Gfx9, &turns(&delay), "")) > Some(0.05));
+
+    // The first turn is too long here too, so there is time at barriers that could be blamed on the loads.
+    let unbalanced = turns(&scalar_work(Generation::Gfx9, 512));
+    let afterwards = delay.repeat(40);
+    assert_eq!(partner_share(taking_turns(Generation::Gfx9, &unbalanced, &afterwards)), None);
+}
+
+#[test]
+fn turns_are_unbalanced_only_where_one_outlasts_the_matrix_work() {
+    let kernel = |other_cycles: usize, matrix_turn: &str| {
+        let other = scalar_work(Generation::Gfx9, other_cycles);
+        let phases = looped(&format!("{other}{BARRIER}{matrix_turn}{BARRIER}"));
+        taking_turns(Generation::Gfx9, &phases, "")
+    };
+    let matrix = matrix_work(256);
+    let padded = matrix.clone() + &scalar_work(Generation::Gfx9, 256);
+    let item = assert_found("barrier_skew", &kernel(512, &matrix), &kernel(128, &padded));
+    assert!(item.message.contains("the longest without"), "{}", item.message);
 }
 
 #[test]

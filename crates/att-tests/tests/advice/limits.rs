@@ -110,7 +110,23 @@ fn a_kernel_at_the_bandwidth_of_memory_is_finished() {
     assert!(fast.outlook.message.contains("move fewer bytes"));
 
     // Far above the peak, caches answer.
-    assert!(!stream(400).outlook.is_finished);
+    let cached = stream(400).outlook;
+    assert!(!cached.is_finished && cached.message.contains("needs caches"), "{cached:?}");
+    assert!(!slow.outlook.message.contains("needs caches"));
+}
+
+#[test]
+fn a_gain_is_in_doubt_where_waves_wait_for_memory_of_unknown_bandwidth() {
+    let is_in_doubt = |summary: DispatchSummary| {
+        assert_eq!(summary.outlook.has_large_gain, Some(true));
+        summary.outlook.message.contains("bandwidth is not known")
+    };
+    let stream = simulation(Generation::Gfx9, &looped(&format!("{LOAD}{DRAIN}{VECTOR}")));
+    assert!(is_in_doubt(summary(&stream)));
+    assert!(!is_in_doubt(summary_on(&stream, "gfx950,MI350X,256,32,2200")));
+
+    let product = looped(&format!("{LOAD}{DRAIN}{}", matrix_work(640)));
+    assert!(!is_in_doubt(summary(&simulation(Generation::Gfx9, &product))));
 }
 
 #[test]
@@ -198,6 +214,15 @@ fn waves_that_differ_in_length_leave_a_tail_or_make_a_poor_sample() {
     let tail = causal.advice.iter().find(|item| item.rule == "tail").unwrap();
     assert_evidence(tail, "idle_share", 1.0 / 3.0);
     assert!(tail.message.starts_with("Waves differ in length") && causal.poor_sample.is_none());
+    assert!(tail.remedy.contains("Split the long ones"), "{}", tail.remedy);
+
+    let paired = with(kernel.clone(), |launch| {
+        launch.waves = 8;
+        launch.resident = 8;
+    });
+    let advice = with_other_units(&paired, |unit| if unit < 4 { 1 } else { 3 }).advice;
+    let tail = advice.iter().find(|item| item.rule == "tail").unwrap();
+    assert!(tail.remedy.contains("a long tile and a short one"), "{}", tail.remedy);
 
     let idle = with_other_units(&kernel, |unit| if unit < 2 { 1 } else { 50 });
     assert!(idle.poor_sample.unwrap().remedy.contains("--att-target-cu"));

@@ -3,8 +3,8 @@
 use att_decoder::Generation;
 
 use crate::{
-    BARRIER, DRAIN, GENERATIONS, LOAD, VECTOR, assert_evidence, assert_found, assert_remedied,
-    looped, matrix_work, simulation, with,
+    BARRIER, DRAIN, GENERATIONS, LOAD, VECTOR, advise, assert_evidence, assert_found,
+    assert_remedied, looped, matrix_work, simulation, with,
 };
 
 #[test]
@@ -52,12 +52,34 @@ fn shallow_pipeline_and_memory_latency() {
         };
         let item = assert_remedied("shallow_pipeline", &stages(1, 400), &stages(2, 400));
         assert_evidence(&item, "distance_cycles", 256.0);
+        assert!(item.remedy.contains("another pipeline stage"), "{}", item.remedy);
         assert_evidence(&item, "latency_cycles", 400.0);
 
         let item = assert_remedied("memory_latency", &stages(2, 1600), &stages(9, 1600));
         let lanes = if generation == Generation::Gfx9 { 4.0 * 64.0 } else { 32.0 };
         assert_evidence(&item, "bytes_in_flight", 2.0 * 16.0 * lanes);
     }
+}
+
+#[test]
+fn loads_with_hardly_any_cover_have_no_pipeline_to_deepen() {
+    let body = format!("{DRAIN}{LOAD}{}", matrix_work(256));
+    let kernel = simulation(Generation::Gfx9, &looped(&body));
+    let advice = advise(&with(kernel, |launch| launch.load_latency = 2400)).advice;
+    assert_eq!(advice[0].rule, "shallow_pipeline");
+    assert!(advice[0].remedy.contains("double buffering"), "{}", advice[0].remedy);
+}
+
+#[test]
+fn stores_do_not_count_in_how_far_ahead_the_loads_are() {
+    let stores = "global_store_dword v1, v2, s[0:1]\n".repeat(4);
+    let work = matrix_work(192);
+    let body = format!("{DRAIN}{LOAD}{work}{stores}");
+    let kernel = simulation(Generation::Gfx9, &looped(&body));
+    let advice = advise(&with(kernel, |launch| launch.load_latency = 1000)).advice;
+    let item = advice.iter().find(|item| item.rule == "shallow_pipeline").unwrap();
+    // Each store takes four cycles to issue.
+    assert_evidence(item, "distance_cycles", 192.0 + 4.0 * 4.0);
 }
 
 #[test]
@@ -179,6 +201,10 @@ fn lds_latency_and_lds_issue() {
             &kernel(ahead, 60),
         );
         assert!(item.remedy.contains("one step ahead"));
+        let once = with(simulation(generation, &format!("{read}{wait}{work}")), |launch| {
+            launch.lds_latency = 60
+        });
+        assert_found("lds_latency", &kernel(format!("{read}{wait}{work}"), 60), &once);
 
         let reads = |count: usize| {
             with(kernel(read.repeat(count) + &work, 60), |launch| launch.lds_issue = 40)

@@ -4,7 +4,8 @@ use att_stream::Pc;
 use att_stream::isa::Unit;
 
 use super::Rule;
-use super::spills::scratch_accesses;
+use super::spills::spills_recur;
+use crate::Loop;
 use crate::advice::{Case, Proposal, Remedy, evidence};
 use crate::words::{percent, whole};
 
@@ -29,8 +30,7 @@ fn find(case: &Case<'_>) -> Option<Proposal> {
     let claim = case.claim_all(case.barriers().filter(|&pc| !follows_sleep(pc)));
     // Whatever holds up one wave makes the others wait for it. Then the barrier is only a symptom. Where
     // waves take turns, the items have had those cycles already, unless spills upset the turns.
-    let spills = scratch_accesses(case).iter().any(|&pc| case.is_recurring(pc));
-    if claim.share <= case.granted_share && (spills || !case.takes_turns()) {
+    if claim.share <= case.granted_share && (spills_recur(case) || !case.takes_turns()) {
         return None;
     }
     let pc = claim.place()?;
@@ -42,10 +42,9 @@ fn find(case: &Case<'_>) -> Option<Proposal> {
         case.address(pc),
         whole(wait_cycles),
     );
-    if case.takes_turns()
-        && let Some(words) = longest_other_phase(case)
-    {
-        message += &words;
+    if let Some(hottest) = case.overview.flow.hottest_loop().filter(|_| case.takes_turns()) {
+        // Turns that are balanced already leave nothing to change.
+        message += &longest_other_phase(case, hottest)?;
     }
     let evidence = evidence![unfilled_share: claim.share, wait_cycles];
     Some(Proposal {
@@ -57,8 +56,7 @@ fn find(case: &Case<'_>) -> Option<Proposal> {
 }
 
 /// Where waves take turns, the matrix unit rests while a stretch without matrix work outlasts the partner's with it.
-fn longest_other_phase(case: &Case<'_>) -> Option<String> {
-    let hottest = case.overview.flow.hottest_loop()?;
+fn longest_other_phase(case: &Case<'_>, hottest: &Loop) -> Option<String> {
     let round = Vec::from_iter(hottest.round());
     let cycles = |pcs: &[Pc]| {
         pcs.iter().map(|&pc| case.overview.profile.sums(pc).total_cycles() as f64).sum::<f64>()

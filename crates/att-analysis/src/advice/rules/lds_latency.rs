@@ -49,6 +49,9 @@ const FOR_LATE: Remedy = Remedy::general(
 /// explain less than that.
 const SLOW_RATIO: f64 = 2.0;
 
+/// One wait for a write before a barrier and one for a read after it are no steps yet.
+const MIN_WAITS_PER_WAVE: f64 = 3.0;
+
 fn find(case: &Case<'_>) -> Option<Proposal> {
     let waits = &case.overview.waves.waits.waits;
     let waited = waits.iter().map(|(&pc, wait)| (pc, wait.lds_cycles));
@@ -58,6 +61,12 @@ fn find(case: &Case<'_>) -> Option<Proposal> {
     // An access that is waited for late seems to take as long as the work before the wait.
     let stall = awaited.latency - awaited.distance;
     let is_slow = awaited.latency >= SLOW_RATIO * needed && stall >= needed;
+    // Without steps there is nothing to read ahead of.
+    let executions =
+        waited.clone().filter(|&(_, cycles)| cycles > 0).map(|(pc, _)| case.executions(pc));
+    if !is_slow && executions.sum::<f64>() < MIN_WAITS_PER_WAVE * case.waves() {
+        return None;
+    }
     let wait_share = case.overview.waves.waits.time.share(TimeClass::Lds)?;
     let name = case.name(awaited.pc);
     let mut message = match is_slow {

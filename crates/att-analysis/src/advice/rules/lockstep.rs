@@ -3,6 +3,7 @@
 use att_stream::isa::Unit;
 
 use super::Rule;
+use super::spills::spills_recur;
 use crate::advice::{Case, Proposal, Remedy, evidence};
 use crate::words::percent;
 
@@ -16,7 +17,7 @@ pub(super) const RULE: Rule = Rule {
         super::lds_latency::RULE,
         super::lds_issue::RULE,
     ],
-    ..Rule::new("lockstep", "Waves want the same unit at the same time", find)
+    ..Rule::new("lockstep", "Waves do the same kind of work at the same time", find)
 };
 
 const REMEDY: Remedy = Remedy::general(
@@ -58,6 +59,10 @@ fn find(case: &Case<'_>) -> Option<Proposal> {
     {
         return None;
     }
+    // The waves then wait for scratch memory and not for each other, and taking turns needs still more registers.
+    if spills_recur(case) {
+        return None;
+    }
     let barrier_share = case.stall_share(barriers.clone());
     let mut claim = case.claim_all(barriers);
     let pc = claim.place()?;
@@ -70,8 +75,8 @@ fn find(case: &Case<'_>) -> Option<Proposal> {
     let idle_share = 1.0 - matrix_share - case.usage.busy(Unit::Vector);
     claim.share = matrix_share.min(idle_share) / apart.max(1.0);
     let message = format!(
-        "The waves of a SIMD leave the same barrier together at {} of their meetings, and then want the same unit \
-         at once. Barriers take {} of wave time, most at {}.",
+        "The waves of a SIMD leave the same barrier together at {} of their meetings, and then do the same kind of \
+         work at once. Barriers take {} of wave time, most at {}.",
         percent(in_step_share),
         percent(barrier_share),
         case.address(pc),

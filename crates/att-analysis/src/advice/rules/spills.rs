@@ -23,6 +23,11 @@ const REMEDY: Remedy = Remedy::general(
 )
 .in_triton_and_gluon("use smaller blocks or more `num_warps`, and remove any `waves_per_eu`.");
 
+/// Whether the waves spill again and again. That upsets their timing, so that it shows little else.
+pub(in crate::advice) fn spills_recur(case: &Case<'_>) -> bool {
+    scratch_accesses(case).iter().any(|&pc| case.is_recurring(pc))
+}
+
 fn find(case: &Case<'_>) -> Option<Proposal> {
     let scratch = scratch_accesses(case);
     let at_issue = scratch.iter().map(|&pc| (pc, case.stalls(pc).cycles));
@@ -56,7 +61,7 @@ fn find(case: &Case<'_>) -> Option<Proposal> {
 }
 
 /// In order of address.
-pub(in crate::advice) fn scratch_accesses(case: &Case<'_>) -> Vec<Pc> {
+fn scratch_accesses(case: &Case<'_>) -> Vec<Pc> {
     let accesses = case.of_unit(Unit::VectorMemory);
     let resources = &case.overview.resources;
     let may_use_buffers =

@@ -85,7 +85,7 @@ fn find(case: &Case<'_>) -> Option<Proposal> {
         return None;
     };
     let message = format!(
-        "{cause} The units stand idle at the end for {} of their time.",
+        "{cause} The compute units stand idle at the end for {} of their time.",
         percent(idle_share)
     );
     let evidence = evidence![
