@@ -35,6 +35,7 @@
 
 pub mod advice;
 mod analysis;
+pub mod boxed;
 pub mod compare;
 mod dataflow;
 mod distribution;

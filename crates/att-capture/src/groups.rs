@@ -12,6 +12,7 @@ use crate::trace::Trace;
 
 use crate::gpu::Gpu;
 use crate::launches::{Launch, Observed};
+use crate::provenance::{ExportNote, Provenance};
 use crate::side::SideFacts;
 use crate::sources::Sources;
 
@@ -175,5 +176,19 @@ mod tests {
         assert_eq!(names(["/runs/baseline/host", "/runs/unrolled/host"]), ["baseline", "unrolled"]);
         assert_eq!(names(["runs/a", "runs/a/old"]), ["a", "a/old"]);
         assert_eq!(names(["a/x/1", "a/y/2"]), ["x/1", "y/2"]);
+    }
+}
+
+impl ExportNote {
+    /// For the folder of a `group`, of which `trace` is one engine.
+    pub fn new(trace: &Trace, group: &Group) -> Self {
+        let provenance = Provenance {
+            tool: trace.tool(),
+            gpu: group.gpu().cloned(),
+            launch: group.side.row().map(|(_, row)| row.clone()),
+            // The folder has files for the clock and the names of counters.
+            ..Provenance::default()
+        };
+        Self { kernel: trace.kernel_name().map(str::to_owned), provenance }
     }
 }

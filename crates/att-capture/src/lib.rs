@@ -5,7 +5,7 @@
 
 mod capture;
 mod csv_table;
-mod cut_note;
+pub mod cuts;
 mod gpu;
 mod groups;
 mod json;
@@ -14,6 +14,7 @@ mod launches;
 pub mod limits;
 pub mod listing;
 mod provenance;
+pub mod recapture;
 mod side;
 pub mod sources;
 mod store;
@@ -23,7 +24,6 @@ mod trace;
 mod viewer_folder;
 
 pub use capture::{Capture, PassedOver};
-pub use cut_note::CutNote;
 pub use gpu::Gpu;
 pub use groups::Group;
 pub use launched::{LaunchedKernel, launched_kernels};

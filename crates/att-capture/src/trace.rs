@@ -13,7 +13,7 @@ use crate::provenance::{OuterClock, Provenance, Tool};
 use crate::store::{Place, Plain, StoredFile};
 use crate::viewer_folder::ReplayedEngine;
 use att_stream::{
-    Code, CodeFile, Decoder, Dispatch, Error, Event, Generation, RecordIter, Scanner, Sink,
+    Code, Decoder, Dispatch, Error, Event, Generation, Pc, RecordIter, Scanner, Sink,
     StreamSummary, Threads, Wants,
 };
 
@@ -201,14 +201,24 @@ impl Trace {
         self.provenance.clock.hertz
     }
 
-    /// That rate, and for a cut the readings of the clock that lie outside it.
-    pub fn outer_clock(&self) -> &OuterClock {
-        &self.provenance.clock
+    /// The name of the kernel that begins at `entry`, demangled, or else where that is.
+    pub fn kernel_at(&self, entry: Pc) -> String {
+        match (self.code().function_extent(entry), self.kernel_name()) {
+            (Some(function), _) => function.demangled.to_owned(),
+            (None, Some(name)) => att_codeobj::demangle(name).into_owned(),
+            (None, None) if entry.is_null() => "unknown kernel".to_owned(),
+            (None, None) => format!("kernel at {entry}"),
+        }
     }
 
-    /// The files that list its code where there is no code object, best first.
-    pub fn listing_files(&self) -> impl Iterator<Item = &dyn CodeFile> {
-        self.listing_files.iter().map(|file| file as &dyn CodeFile)
+    /// The same name as its symbol or the trace's container has it, if there is one.
+    pub fn symbol_at(&self, entry: Pc) -> Option<&str> {
+        self.code().function_extent(entry).map(|function| function.name).or(self.kernel_name())
+    }
+
+    /// The rate of the constant-rate clock, and for a cut the readings of the clock that lie outside it.
+    pub fn outer_clock(&self) -> &OuterClock {
+        &self.provenance.clock
     }
 
     /// The code objects of its process.

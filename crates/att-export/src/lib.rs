@@ -23,9 +23,10 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
-mod clock;
 mod folded;
+pub mod json;
 mod jsonl;
+pub mod limit;
 mod listing;
 mod output;
 #[cfg(feature = "parquet")]
@@ -34,16 +35,18 @@ mod perfetto;
 mod record_text;
 #[cfg(feature = "tables")]
 pub mod tables;
+mod token_text;
 mod viewer;
 
 #[cfg(feature = "parquet")]
 pub use self::parquet::{Encode, EncodedColumn, ParquetTables, UnencodedColumn};
-pub use clock::{ClockCurve, ClockReadings};
+pub use att_stream::{ClockCurve, ClockReadings};
 pub use folded::{write_folded_markers, write_folded_source};
 pub use jsonl::JsonLines;
 pub use listing::write_stats_csv;
 pub use perfetto::Perfetto;
 pub use record_text::RecordText;
+pub use token_text::{LineFormat, write_tokens};
 pub use viewer::{ViewerFolder, is_viewer_export};
 
 /// The version of all JSON that is written. It changes when a field goes or changes its meaning.

@@ -6,22 +6,15 @@ use std::sync::Arc;
 
 use att_analysis::advice::{Advised, Assessment, RunFacts, advise};
 use att_analysis::figures::Location;
-use att_analysis::measures::{Contradiction, launched_size};
+use att_analysis::measures::{Contradiction, CounterTotals, launched_size};
 use att_analysis::window::Window;
 use att_analysis::{Overview, Shortfalls};
 use att_capture::{Launch, Observed};
 use att_decoder::{Code, Diagnostic, Dispatch, Group, Pc, Trace};
 
-use crate::filter::kernel_name;
 use crate::info::DispatchInfo;
 use crate::opened::Opened;
-use crate::recapture::Recapture;
-
-pub(crate) const COUNTERS_PER_BANK: usize = 4;
-const COUNTER_BANKS: usize = 2;
-
-/// The total of each counter that had any sample.
-pub(crate) type CounterTotals = [Option<u64>; COUNTER_BANKS * COUNTERS_PER_BANK];
+use att_capture::recapture::Recapture;
 
 /// What `--dispatch` takes. `is_alone` says that its files hold no other dispatch.
 pub(crate) fn label(number: Option<u64>, position: u64, is_alone: bool) -> String {
@@ -96,7 +89,7 @@ impl JoinedDispatch {
             position: self.position,
             process: trace.process(),
             agent: trace.agent(),
-            kernel: kernel_name(trace, entry),
+            kernel: trace.kernel_at(entry),
             code_object: entry.code_object,
             address: entry.address,
             traces: self.traces().map(|trace| trace.name().to_owned()).collect(),
@@ -152,8 +145,7 @@ impl JoinedDispatch {
 
     /// The kernel's name as its symbol or its container has it, if there is one.
     pub(crate) fn symbol(&self) -> Option<&str> {
-        let function = self.code().function_extent(self.entry());
-        function.map(|function| function.name).or(self.trace().kernel_name())
+        self.trace().symbol_at(self.entry())
     }
 
     /// What a side file says of it, given the cycles from its first launch to its last end.

@@ -2,6 +2,8 @@
 
 use std::{fmt, io};
 
+use att_capture::cuts::CutError;
+
 use crate::{Health, Status};
 
 /// What kind of [`Error`] it is.
@@ -123,6 +125,15 @@ impl From<att_decoder::Error> for Error {
             _ => ErrorKind::Damaged,
         };
         Self::new(kind, Cause::Input(error))
+    }
+}
+
+impl From<CutError> for Error {
+    fn from(error: CutError) -> Self {
+        match error {
+            CutError::Input(error) => error.into(),
+            CutError::Output(error) => Self::output(error),
+        }
     }
 }
 

@@ -3,7 +3,7 @@
 use std::collections::{BTreeSet, HashMap};
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use att_analysis::model::position_of;
+use att_analysis::model::{SampleOwners, position_of};
 use att_decoder::{
     CounterSample, Diagnostic, Dispatch, Event, Notice, Occupancy, OtherSimd, Pc, Realtime,
     ShaderData, Sink, Stop, StreamInfo, StreamSummary, Trace, Wants, WavePiece,
@@ -16,16 +16,6 @@ const MAX_KNOWN_ENTRIES: usize = 1 << 16;
 
 /// For how many dispatches it is remembered that they are selected. Far fewer can run at once.
 const MAX_KNOWN_DISPATCHES: usize = 1 << 16;
-
-/// The name of the kernel that begins at `entry`, demangled, or else where that is.
-pub(crate) fn kernel_name(trace: &Trace, entry: Pc) -> String {
-    match (trace.code().function_extent(entry), trace.kernel_name()) {
-        (Some(function), _) => function.demangled.to_owned(),
-        (None, Some(name)) => att_codeobj::demangle(name).into_owned(),
-        (None, None) if entry.is_null() => "unknown kernel".to_owned(),
-        (None, None) => format!("kernel at {entry}"),
-    }
-}
 
 /// A selection, held against the traces of a capture.
 pub(crate) struct Chooser<'a> {
@@ -169,9 +159,8 @@ impl Filter<'_> {
             self.known.clear();
         }
         *self.known.entry(entry).or_insert_with(|| {
-            let name = kernel_name(self.trace, entry);
-            let function = self.trace.code().function_extent(entry);
-            let mangled = function.map(|function| function.name).or(self.trace.kernel_name());
+            let name = self.trace.kernel_at(entry);
+            let mangled = self.trace.symbol_at(entry);
             let mut is_taken = false;
             for (text, has_matched) in kernels.iter().zip(&self.chooser.has_matched_kernel) {
                 if name.contains(text) || mangled.is_some_and(|name| name.contains(text)) {
@@ -190,13 +179,13 @@ pub(crate) struct Selected<'a> {
     sink: &'a mut dyn Sink,
     /// The latest dispatches of which anything was taken.
     taken: BTreeSet<Option<u32>>,
-    /// The time and index of every dispatch, if counter samples have to be told apart.
-    dispatches: Vec<(i64, u32)>,
+    /// It has every dispatch, if counter samples have to be told apart.
+    sample_owners: SampleOwners,
 }
 
 impl<'a> Selected<'a> {
     pub(crate) fn new(filter: Filter<'a>, sink: &'a mut dyn Sink) -> Self {
-        Self { filter, sink, taken: BTreeSet::new(), dispatches: Vec::new() }
+        Self { filter, sink, taken: BTreeSet::new(), sample_owners: SampleOwners::default() }
     }
 
     fn takes(&mut self, dispatch: Option<u32>, entry: Pc) -> bool {
@@ -236,7 +225,7 @@ impl Sink for Selected<'_> {
 
     fn dispatch(&mut self, dispatch: &Dispatch) {
         if !self.filter.takes_all() && self.sink.wants().contains(Wants::COUNTERS) {
-            self.dispatches.push((dispatch.time, dispatch.index));
+            self.sample_owners.add(dispatch);
         }
         if self.takes(Some(dispatch.index), dispatch.entry) {
             self.sink.dispatch(dispatch);
@@ -260,13 +249,9 @@ impl Sink for Selected<'_> {
         }
     }
 
-    /// A sample counts for the latest dispatch before it.
     fn counters(&mut self, batch: &[CounterSample]) {
         let mut taken = batch.to_vec();
-        taken.retain(|sample| {
-            let earlier = self.dispatches.partition_point(|&(time, _)| time <= sample.time);
-            self.has_taken(self.dispatches[..earlier].last().map(|&(_, index)| index))
-        });
+        taken.retain(|sample| self.has_taken(self.sample_owners.of(sample)));
         if !taken.is_empty() {
             self.sink.counters(&taken);
         }

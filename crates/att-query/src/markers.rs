@@ -3,16 +3,15 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::io::Write;
 
-use att_analysis::markers::{Marker, MarkerEnd, MarkerName, MarkerTotals, MarkerTree, Markers};
-use att_analysis::named::Name;
+use att_analysis::markers::{Marker, MarkerRow, MarkerTotals, MarkerTree, Markers, NamedMarker};
 use att_decoder::{Pc, Threads, Trace};
 use serde::{Deserialize, Serialize};
 
-use crate::filter::kernel_name;
 use crate::health::TraceHealth;
 use crate::pass::{Job, Pass};
-use crate::{Error, Health, Inspector, Level, SCHEMA, Status, json};
-use att_analysis::words::{counted, share};
+use crate::{Error, Health, Inspector, Level, SCHEMA, Status};
+use att_analysis::words::counted;
+use att_export::json;
 
 /// The result of [`Inspector::markers`].
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -53,65 +52,6 @@ pub struct KernelMarkers {
 }
 
 att_analysis::equal_as_json!(KernelMarkers);
-
-/// What a marker's id stands for.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
-#[non_exhaustive]
-pub struct NamedMarker {
-    /// The id.
-    pub id: u32,
-    /// The [name](att_analysis::markers::MarkerKind::name) of its kind.
-    #[serde(deserialize_with = "att_analysis::named::read")]
-    pub kind: Name,
-    /// Its name, demangled.
-    pub name: String,
-    /// `file:line`, or nothing.
-    pub location: String,
-}
-
-impl NamedMarker {
-    fn of(name: &MarkerName) -> Self {
-        Self {
-            id: name.id,
-            kind: name.kind.name(),
-            name: name.label(),
-            location: name.location.clone(),
-        }
-    }
-}
-
-/// The totals of one marker under one stack of scopes.
-#[derive(Clone, Debug, Serialize, Deserialize)]
-#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
-#[non_exhaustive]
-pub struct MarkerRow {
-    /// The marker.
-    #[serde(flatten)]
-    pub marker: NamedMarker,
-    /// How many scopes are around it.
-    pub depth: usize,
-    /// How often it occurred.
-    pub count: u64,
-    /// The same by the [name](MarkerEnd::name) of how it ended.
-    #[serde(with = "att_analysis::named::in_order")]
-    #[cfg_attr(feature = "schema", schemars(with = "std::collections::BTreeMap<String, u64>"))]
-    pub endings: Vec<(Name, u64)>,
-    /// Cycles from enter to exit.
-    pub total_cycles: i64,
-    /// Those of them outside inner scopes.
-    pub self_cycles: i64,
-    /// The length of the longest.
-    pub max_cycles: i64,
-    /// The length of the mean one.
-    #[serde(skip)]
-    pub mean_cycles: i64,
-    /// Its share of the kernel's [`total_cycles`](KernelMarkers::total_cycles).
-    #[serde(skip)]
-    pub share: f64,
-}
-
-att_analysis::equal_as_json!(MarkerRow);
 
 /// One occurrence of a scope or a point, as [`Inspector::write_markers`] writes it.
 #[derive(Serialize)]
@@ -215,29 +155,13 @@ impl<'a> FoundMarkers<'a> {
 }
 
 fn describe(trace: &Trace, entry: Pc, tree: &MarkerTree) -> KernelMarkers {
-    let total: i128 = tree.children.values().map(|child| i128::from(child.sums.cycles)).sum();
-    let mut markers = Vec::new();
-    tree.walk(&mut |stack, sums| {
-        let endings = sums.counts.iter().map(|(&ending, &count)| (MarkerEnd::name(ending), count));
-        markers.push(MarkerRow {
-            marker: NamedMarker::of(stack[stack.len() - 1]),
-            depth: stack.len() - 1,
-            count: sums.count(),
-            endings: endings.collect(),
-            total_cycles: sums.cycles,
-            self_cycles: sums.self_cycles,
-            max_cycles: sums.max_cycles,
-            mean_cycles: sums.cycles / sums.count().max(1) as i64,
-            share: share(sums.cycles, total),
-        });
-    });
     KernelMarkers {
-        kernel: kernel_name(trace, entry),
+        kernel: trace.kernel_at(entry),
         process: trace.process(),
         code_object: entry.code_object,
         address: entry.address,
-        markers,
-        total_cycles: total.try_into().unwrap_or(i64::MAX),
+        markers: tree.rows(),
+        total_cycles: tree.outermost_cycles().try_into().unwrap_or(i64::MAX),
     }
 }
 

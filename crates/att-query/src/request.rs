@@ -17,8 +17,9 @@ use crate::error::Error;
 use crate::health::{Health, Level, Status, TraceHealth};
 use crate::info::DispatchInfo;
 use crate::inspector::Inspector;
-use crate::json::{JsonArrays, SCHEMA};
 use crate::pass::Pass;
+use att_export::SCHEMA;
+use att_export::json::JsonArrays;
 
 /// How many dispatches get a warning of their own that their code contradicts them.
 const MAX_CONTRADICTIONS: usize = 20;

@@ -8,10 +8,9 @@ use att_decoder::{Dispatch, Event, Records, Sink, Trace};
 use serde::{Deserialize, Serialize};
 
 use crate::dispatch::label;
-use crate::filter::kernel_name;
-use crate::json::JsonArrays;
 use crate::pass::{Job, Pass};
 use crate::{Error, Health, Inspector, SCHEMA, Status};
+use att_export::json::JsonArrays;
 
 /// The result of [`Inspector::scan`].
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -123,7 +122,7 @@ fn describe_dispatch(trace: &Trace, dispatch: &Dispatch, is_alone: bool) -> Scan
         bit_offset: dispatch.bit_offset,
         me: dispatch.me,
         pipe: dispatch.pipe,
-        kernel: kernel_name(trace, dispatch.entry),
+        kernel: trace.kernel_at(dispatch.entry),
         code_object: dispatch.entry.code_object,
         address: dispatch.entry.address,
         threads: dispatch.threads,

@@ -164,6 +164,11 @@ pub struct CounterSample {
     pub values: [u16; 4],
 }
 
+impl CounterSample {
+    /// How many counters a bank has.
+    pub const PER_BANK: usize = 4;
+}
+
 /// A value that a wave wrote into the trace with `s_ttracedata`.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]

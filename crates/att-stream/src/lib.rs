@@ -5,13 +5,16 @@
 //! with the decoder's threads.
 
 mod bounds;
+mod clock;
 mod code;
 mod collect;
+pub mod disassembly;
 mod error;
 mod index;
 pub mod limits;
 mod live;
 mod pull;
+mod recording;
 mod scan;
 mod stream;
 
@@ -28,6 +31,7 @@ pub use att_records::{
 };
 pub use att_stitch::{InstructionSource, Line, LineClass, NoCode, Snapshot, chip};
 pub use att_tokens as tokens;
+pub use clock::{ClockCurve, ClockReadings};
 pub use code::{
     Code, CodeFile, Declarations, Declared, FunctionExtent, LazyObject, ListedInstruction, Listing,
     ListingBuilder, Placement, SpareListing,
@@ -37,5 +41,6 @@ pub use error::{BadCompression, Error, ErrorKind};
 pub use index::{Index, IndexPart};
 pub use live::ChunkDecoder;
 pub use pull::{Record, RecordIter};
+pub use recording::Recording;
 pub use scan::{ChunkError, ChunkScanner, Continuity, Cut, Scanner};
 pub use stream::{ChunkReport, Decoder, Errand, Stage, Threads, Tuning};

@@ -16,6 +16,7 @@ mod rules;
 mod sample;
 mod subject;
 mod usage;
+pub mod usage_words;
 
 use crate::Overview;
 use crate::named::Name;

@@ -4,6 +4,7 @@
 //! measured, and those measures are added up for each kernel and for the whole capture.
 
 pub(crate) mod alignment;
+mod changes;
 mod digest;
 mod judgement;
 mod kernel;
@@ -14,6 +15,7 @@ mod warnings;
 
 use std::collections::{BTreeMap, HashMap};
 
+pub use changes::{AdviceChange, Change, Changes, InstructionPair, LoopPair};
 pub use digest::{Circumstances, Digest, LaunchTiming, OtherTimings};
 pub use judgement::Conclusion;
 pub use kernel::JudgedPair;

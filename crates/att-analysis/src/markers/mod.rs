@@ -4,12 +4,13 @@
 //! [`MarkerTotals`] adds those up.
 
 mod map;
+mod rows;
 mod scopes;
 mod totals;
 mod words;
 
 pub use map::{FunctionMap, MarkerKind, MarkerName};
+pub use rows::{MarkerRow, NamedMarker};
 pub use scopes::{MAX_DEPTH, MAX_PAYLOAD_WORDS, Marker, MarkerEnd, Markers, Scope};
 pub use totals::{MarkerSums, MarkerTotals, MarkerTree};
-pub use words::MarkerWriter;
-pub use words::{MarkerWords, Word};
+pub use words::{MarkerWords, MarkerWriter, Word};

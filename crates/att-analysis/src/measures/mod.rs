@@ -11,10 +11,12 @@ pub(crate) mod flow;
 pub(crate) mod hidden;
 pub mod hotspots;
 pub mod listing;
+mod own_sites;
 mod pending;
 pub mod phases;
 pub(crate) mod residency;
 pub(crate) mod resources;
+mod samples;
 pub mod schedule;
 mod shared_units;
 mod site_table;
@@ -30,7 +32,9 @@ pub use balance::{Balance, EngineLoad, UnitLoad};
 pub use delays::{
     ByUnit, DelayReport, DelaySums, LoadWait, MIN_GAP_CYCLES, SiteDelays, WaitStalls,
 };
+pub use own_sites::OwnSites;
 pub use resources::{Contradiction, launched_size};
+pub use samples::{CounterTotals, SampleTotals, Samples};
 pub use shared_units::{SharedCycles, SharedUnits};
 pub use source_coverage::{SourceCoverage, SourceFlaw};
 pub use units::ActiveUnits;

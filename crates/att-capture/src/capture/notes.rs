@@ -5,7 +5,7 @@ use std::sync::Arc;
 use att_stream::{Error, LazyObject, Placement};
 
 use super::Capture;
-use crate::cut_note::{self, CutNote};
+use crate::cuts::note::{self as cut_note, CutNote};
 use crate::store::StoredFile;
 
 impl Capture {

@@ -98,6 +98,9 @@ impl VerdictPrinter<'_> {
             let waves = counted(judgement.waves, "wave");
             let instructions = counted(judgement.instructions, "instruction");
             self.detail(&format!("{waves}, {instructions}, {placed} placed"))?;
+        } else if judgement.waves > 0 && judgement.findings.is_empty() {
+            let waves = counted(judgement.waves, "wave");
+            self.detail(&format!("{waves}, whose instructions were not traced"))?;
         }
         let findings = &judgement.findings;
         let kinds = BTreeSet::from_iter(

@@ -22,7 +22,6 @@ const MAX_OPEN_DISPATCHES: usize = 1 << 17;
 /// How many slices can overlap. A further one waits in the last lane, and loses that much of its length.
 const MAX_LANES: usize = 64;
 
-const COUNTERS_PER_BANK: u8 = 4;
 const COUNTER_BANKS: u8 = 4;
 
 /// Writes a timeline for <https://ui.perfetto.dev>, with tracks by engine, CU, SIMD and slot.
@@ -279,7 +278,7 @@ impl<W: Write> Sink for StreamTracks<'_, W> {
         let mut tracks = self.tracks.borrow_mut();
         for sample in batch {
             for (index, value) in
-                (sample.bank % COUNTER_BANKS * COUNTERS_PER_BANK..).zip(sample.values)
+                (sample.bank % COUNTER_BANKS * CounterSample::PER_BANK as u8..).zip(sample.values)
             {
                 tracks.count(PerfettoTrack::Counter(sample.cu, index), sample.time, value.into());
             }

@@ -12,7 +12,7 @@ use std::sync::Arc;
 
 use arrow_array::ArrayRef;
 pub use arrow_array::RecordBatch;
-use att_analysis::model::{Retimer, Walker};
+use att_analysis::model::{Retimer, SampleOwners, Walker};
 use att_analysis::window::{Clipper, Counting, Window};
 use att_analysis::words::counter_name;
 use att_analysis::{Analysis, Totals};
@@ -31,8 +31,6 @@ pub use schema::Table;
 
 /// A batch is handed over once it has about so many rows.
 pub const BATCH_ROWS: usize = 1 << 17;
-
-const COUNTERS_PER_BANK: usize = 4;
 
 /// What the rows of a stream are made with.
 #[derive(Clone, Copy)]
@@ -66,8 +64,8 @@ pub struct TableRows<'a> {
     chosen: ChosenRows,
     generation: Generation,
     walker: Option<(Retimer, Walker)>,
-    /// The time and index of each dispatch, if there is a table of counters.
-    dispatches: Vec<(i64, u32)>,
+    /// It has each dispatch, if there is a table of counters.
+    sample_owners: SampleOwners,
 }
 
 impl<'a> TableRows<'a> {
@@ -90,7 +88,7 @@ impl<'a> TableRows<'a> {
             chosen: ChosenRows::default(),
             generation: Generation::Gfx9,
             walker: None,
-            dispatches: Vec::new(),
+            sample_owners: SampleOwners::default(),
         }
     }
 
@@ -241,7 +239,7 @@ impl Sink for TableRows<'_> {
 
     fn dispatch(&mut self, dispatch: &Dispatch) {
         if self.tables.contains(&Table::Counters) {
-            self.dispatches.push((dispatch.time, dispatch.index));
+            self.sample_owners.add(dispatch);
         }
     }
 
@@ -307,12 +305,9 @@ impl Sink for TableRows<'_> {
         let Some(builder) = &mut self.builders[Table::Counters as usize] else { return };
         let cycles = self.source.window.cycles();
         for sample in samples.iter().filter(|sample| cycles.contains(&sample.time)) {
-            // A sample counts for the latest dispatch before it.
-            let earlier = self.dispatches.partition_point(|&(time, _)| time <= sample.time);
-            let label =
-                (self.source.label_of)(self.dispatches[..earlier].last().map(|&(_, index)| index));
+            let label = (self.source.label_of)(self.sample_owners.of(sample));
             for (index, value) in
-                (COUNTERS_PER_BANK * usize::from(sample.bank)..).zip(sample.values)
+                (CounterSample::PER_BANK * usize::from(sample.bank)..).zip(sample.values)
             {
                 let name = counter_name(self.source.counter_names, index);
                 row!(builder, &label, [sample.time, sample.cu, &*name, value]);

@@ -8,7 +8,7 @@ use att_decoder::{Severity, Trace};
 
 use super::{CheckFinding, Recapture};
 use crate::JoinedDispatch;
-use crate::recapture::SECOND_ARRAY;
+use att_capture::recapture::SECOND_ARRAY;
 
 impl JoinedDispatch {
     /// Why none of its instructions was traced, if none was, and what to capture in its place.

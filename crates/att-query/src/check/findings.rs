@@ -2,9 +2,7 @@
 
 use att_analysis::measures::Contradiction;
 use att_analysis::named::Name;
-use att_decoder::{
-    Diagnostic, DiagnosticKind, Distrust, ErrorKind, Limit, Pc, Severity, Tool, Trace,
-};
+use att_decoder::{Diagnostic, DiagnosticKind, ErrorKind, Limit, Pc, Severity, Tool, Trace};
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
@@ -109,7 +107,7 @@ impl CheckFinding {
     }
 
     pub(super) fn of(diagnostic: &Diagnostic, trace: &Trace) -> Self {
-        let recapture = recapture(&diagnostic.kind);
+        let recapture = Recapture::for_diagnostic(&diagnostic.kind);
         let in_words =
             recapture.map(|recapture| recapture.in_words(trace.tool(), trace.generation()));
         let finding = Self {
@@ -145,18 +143,6 @@ impl CheckFinding {
             }
             _ => finding,
         }
-    }
-}
-
-fn recapture(kind: &DiagnosticKind) -> Option<Recapture> {
-    match kind {
-        DiagnosticKind::Empty | DiagnosticKind::AllZero => Some(Recapture::Anything),
-        DiagnosticKind::PacketLoss { .. }
-        | DiagnosticKind::Untrusted { cause: Distrust::PacketLoss, .. } => {
-            Some(Recapture::LessData)
-        }
-        DiagnosticKind::UnfinishedWaves { .. } => Some(Recapture::LargerBuffer),
-        _ => None,
     }
 }
 

@@ -13,9 +13,9 @@ use crate::driver::{Plan, gather};
 use crate::health::{CodeWarnings, TraceHealth};
 use crate::info::DispatchInfo;
 use crate::pass::{MATCHED_NOTHING, Pass};
-use crate::recapture::Recapture;
 use crate::{Error, Health, Inspector, SCHEMA, Status};
 use att_analysis::words::{counted, share};
+use att_capture::recapture::Recapture;
 pub use findings::CheckFinding;
 
 /// The result of [`Inspector::check`].

@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize, Serializer};
 use crate::info::DispatchInfo;
 use crate::{Error, Health, Inspector, Level, SCHEMA};
 use measured::MeasuredCapture;
-pub use pair::{AdviceChange, Change, InstructionPair, LoopPair, Pair, Side};
+pub use pair::{Pair, Side};
 
 /// Kernels that were never traced are mentioned if their time grows by this share of both their own time and
 /// that of the traced ones.

@@ -8,12 +8,10 @@
 //!
 //! Within a step, the analyses' work can go to the decoder's threads as [`Errand`](att_stream::Errand)s.
 
-mod erased;
 mod plan;
 mod rounds;
 mod running;
 mod samples;
-mod sites;
 mod splitter;
 mod stream;
 

@@ -10,7 +10,7 @@ use att_analysis::model::LoopShape;
 use att_analysis::{Analysis, Parts, Summary};
 use att_decoder::Trace;
 
-use super::erased::BoxedAnalysis;
+use att_analysis::boxed::BoxedAnalysis;
 
 /// Says which analysis, `A`, a [`Request`](crate::Request) needs of each dispatch.
 pub struct Plan<'a, A> {

@@ -3,7 +3,6 @@
 use std::collections::{BTreeSet, VecDeque};
 use std::sync::Arc;
 
-use super::erased::BoxedAnalysis;
 use super::plan::{HottestLoops, Recipe};
 use super::running::Running;
 use super::splitter::{EnginePart, Setting};
@@ -13,6 +12,7 @@ use crate::dispatch::{JoinedDispatch, Seen};
 use crate::error::Error;
 use crate::health::TraceHealth;
 use crate::pass::{Pass, TRACES_PER_THREAD};
+use att_analysis::boxed::BoxedAnalysis;
 
 /// Overtaken dispatches are reported after the others of their group, unless more than this many are held.
 const MAX_HELD_OVERTAKEN: usize = 256;

@@ -6,11 +6,11 @@
 use std::sync::mpsc::Sender;
 use std::sync::{Arc, Mutex, PoisonError};
 
+use att_analysis::measures::OwnSites;
 use att_analysis::window::Counting;
 use att_stream::{Errand, KeptPiece, Occupancy, OtherSimd, StreamSummary, WavePiece};
 
-use super::erased::BoxedAnalysis;
-use super::sites::{MAX_SHARED_SITES, OwnSites};
+use att_analysis::boxed::BoxedAnalysis;
 
 /// The threads that the analyses share their work with.
 #[derive(Clone)]
@@ -72,8 +72,7 @@ pub(super) struct Running {
 impl Running {
     /// For a dispatch before which its stream has had so many sites.
     pub(super) fn new(analysis: BoxedAnalysis, earlier_sites: usize) -> Self {
-        let own_sites = (earlier_sites > MAX_SHARED_SITES).then(OwnSites::new);
-        let share = Share { analysis, own_sites };
+        let share = Share { analysis, own_sites: OwnSites::after(earlier_sites) };
         Self { here: Some(share), away: Vec::new(), put_off: None }
     }
 

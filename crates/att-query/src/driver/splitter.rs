@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet, VecDeque};
 use std::ops::RangeInclusive;
 
+use att_analysis::measures::{SampleTotals, Samples};
 use att_analysis::model::position_of;
 use att_analysis::window::{Clipper, Counting, Window};
 use att_analysis::{Profile, Shortfall, Summary, Sums};
@@ -13,13 +14,13 @@ use att_stream::{
     Severity, Sink, StreamInfo, StreamSummary, Wants, WavePiece,
 };
 
-use super::erased::BoxedAnalysis;
 use super::plan::HottestLoops;
 use super::running::{Crew, Running};
-use super::samples::{SampleTotals, Samples};
+use super::samples::{read_ahead, samples_of};
 use crate::dispatch::Seen;
 use crate::filter::Filter;
 use crate::pass::{Job, Pass};
+use att_analysis::boxed::BoxedAnalysis;
 
 /// How many analyses keep their working memory.
 const UNCOMPACTED: usize = 4;
@@ -107,7 +108,7 @@ impl<'a> Splitter<'a> {
             sites: 0,
             recent: VecDeque::new(),
             clippers: BTreeMap::new(),
-            samples: setting.wants_samples.then(|| Samples::new(job.trace)),
+            samples: setting.wants_samples.then(|| samples_of(job.trace)),
             sample_totals: None,
             has_lost_samples: false,
             crew: None,
@@ -314,11 +315,7 @@ impl Sink for Splitter<'_> {
         self.samples.dispatch(dispatch);
         if self.dispatches >= MAX_OVERTAKERS && self.samples.take().is_some() {
             let cancellation = &self.setting.pass.inspector.cancellation;
-            self.share_out(SampleTotals::read_ahead(
-                self.job.trace,
-                dispatch.bit_offset / 8,
-                cancellation,
-            ));
+            self.share_out(read_ahead(self.job.trace, dispatch.bit_offset / 8, cancellation));
         }
         self.part(Some(dispatch.index), dispatch.entry);
     }

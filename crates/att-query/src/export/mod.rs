@@ -15,26 +15,14 @@ use std::io::Write;
 
 use att_analysis::{Parts, Sums};
 use att_decoder::{Code, Pc, Trace};
-use att_export::{JsonLines, RecordText};
+use att_export::{JsonLines, LineFormat, RecordText};
 
 use crate::driver::{Plan, gather};
-use crate::filter::kernel_name;
 use crate::health::TraceHealth;
 use crate::markers::FoundMarkers;
 use crate::pass::Pass;
 use crate::request::NO_INSTRUCTIONS;
 use crate::{Error, Health, Inspector, Status};
-
-/// How records or tokens are written, one a line.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-#[non_exhaustive]
-pub enum LineFormat {
-    /// Words and numbers between blanks.
-    #[default]
-    Text,
-    /// A JSON object.
-    Json,
-}
 
 /// What the stacks of a flame graph are made of.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -112,7 +100,7 @@ impl Inspector {
                 &Plan::light_measures(Parts::TOTALS).taking_totals(),
                 |dispatch, overview| {
                     let mut text = Vec::new();
-                    let kernel = kernel_name(dispatch.trace(), dispatch.entry());
+                    let kernel = dispatch.trace().kernel_at(dispatch.entry());
                     att_export::write_folded_source(
                         &kernel,
                         &overview.profile,
@@ -127,7 +115,7 @@ impl Inspector {
                 let found = FoundMarkers::in_pass(&pass)?;
                 for (trace, entry, tree) in found.kernels() {
                     let mut text = Vec::new();
-                    att_export::write_folded_markers(&kernel_name(trace, entry), tree, &mut text)
+                    att_export::write_folded_markers(&trace.kernel_at(entry), tree, &mut text)
                         .map_err(Error::output)?;
                     write(text)?;
                 }
@@ -215,7 +203,7 @@ fn write_records(
                 healths.push(pass.decode(job, threads, lines.as_sink()));
                 lines.finish().map(drop)
             }
-            LineFormat::Text => {
+            _ => {
                 let mut lines = RecordText::new(&mut *writer as &mut dyn Write);
                 lines.name_trace(job.trace.name());
                 healths.push(pass.decode(job, threads, lines.as_sink()));

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use att_analysis::model::position_of;
 use att_analysis::{Overview, Parts};
-use att_decoder::{Threads, Trace, Wants};
+use att_decoder::{Sink, Threads, Trace, Wants, WavePiece};
 use att_export::tables::{DispatchLabel, RecordBatch, Table, TableRows, TableSource};
 
 use super::conclude_with_counters;
@@ -13,8 +13,9 @@ use crate::dispatch::JoinedDispatch;
 use crate::driver::{Plan, gather};
 use crate::health::TraceHealth;
 use crate::pass::{Job, Pass};
-use crate::recording::{Recording, Recordings};
+use crate::recording::Recordings;
 use crate::{Error, Health, Inspector, Window};
+use att_stream::Recording;
 
 type TakeBatch<'a> = dyn FnMut(Table, RecordBatch) + 'a;
 
@@ -105,6 +106,20 @@ fn labels(
     Ok(labels)
 }
 
+/// Notes which of the window's waves there are, so that the others can be reported.
+struct NamedWaves<'a>(&'a Pass<'a>);
+
+impl Sink for NamedWaves<'_> {
+    fn wants(&self) -> Wants {
+        if self.0.inspector.window.waves().is_empty() { Wants::NOTHING } else { Wants::TIMINGS }
+    }
+
+    fn wave(&mut self, piece: &WavePiece<'_>) {
+        let named = self.0.inspector.window.waves();
+        self.0.remarks().unmatched_waves.retain(|&index| !named[index].contains(piece.info().id));
+    }
+}
+
 /// Gives `take` the rows of `tables`, and returns the health of each job.
 pub(crate) fn write_batches(
     pass: &Pass<'_>,
@@ -112,8 +127,6 @@ pub(crate) fn write_batches(
     take: &mut TakeBatch<'_>,
 ) -> Result<Vec<TraceHealth>, Error> {
     let labels = labels(pass.inspector, tables)?;
-    // Only analyses note which of the window's waves they meet. Without this, all would be reported as missing.
-    pass.remarks().unmatched_waves.clear();
     let mut groups = vec![None; pass.jobs.len()];
     for group in pass.groups() {
         group.jobs.iter().for_each(|job| groups[job.index] = Some(group.group));
@@ -130,7 +143,7 @@ pub(crate) fn write_batches(
                 .unwrap_or_default(),
             label_of: &|dispatch| labels.get(&(job.trace_index, position_of(dispatch))).cloned(),
         };
-        pass.decode(job, threads, &mut TableRows::new(source, tables, take))
+        pass.decode(job, threads, &mut (TableRows::new(source, tables, take), NamedWaves(pass)))
     };
 
     let is_small =

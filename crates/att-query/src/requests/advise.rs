@@ -18,13 +18,6 @@ use att_analysis::advice::{Advice, Assessment, Outlook, PoorSample, Rates, Traff
 #[non_exhaustive]
 pub struct Advise {}
 
-impl Advise {
-    /// The request.
-    pub fn new() -> Self {
-        Self::default()
-    }
-}
-
 /// The answer to [`Advise`].
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]

@@ -29,11 +29,6 @@ pub struct Annotate {
 }
 
 impl Annotate {
-    /// Every function that ran, whole.
-    pub fn new() -> Self {
-        Self::default()
-    }
-
     /// Only the dispatches that executed code near this address, which is then the middle of the rows.
     /// There are 41 of those, unless [`rows`](Self::rows) says otherwise.
     pub fn around(self, address: u64) -> Self {

@@ -16,13 +16,6 @@ use crate::{Error, Inspector};
 #[non_exhaustive]
 pub struct Dispatches {}
 
-impl Dispatches {
-    /// The request.
-    pub fn new() -> Self {
-        Self::default()
-    }
-}
-
 /// The answer to [`Dispatches`].
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]

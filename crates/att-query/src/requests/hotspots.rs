@@ -35,11 +35,6 @@ pub struct Hotspots {
 }
 
 impl Hotspots {
-    /// Instructions, by their exposed cycles.
-    pub fn new() -> Self {
-        Self::default()
-    }
-
     /// What to add up by.
     pub fn by(self, grouping: Grouping) -> Self {
         Self { grouping, ..self }

@@ -18,13 +18,6 @@ use att_analysis::iteration::IterationDescriber;
 #[non_exhaustive]
 pub struct Loops {}
 
-impl Loops {
-    /// The request.
-    pub fn new() -> Self {
-        Self::default()
-    }
-}
-
 /// The answer to [`Loops`].
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]

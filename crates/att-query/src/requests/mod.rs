@@ -26,6 +26,13 @@ macro_rules! requests {
         $(
             pub use $module::$request;
 
+            impl $request {
+                /// The request, with no option set.
+                pub fn new() -> Self {
+                    Self::default()
+                }
+            }
+
             impl AsRef<DispatchInfo> for $module::$answer {
                 fn as_ref(&self) -> &DispatchInfo {
                     &self.info

@@ -32,13 +32,6 @@ use crate::{Error, Inspector};
 #[non_exhaustive]
 pub struct Schedule {}
 
-impl Schedule {
-    /// The request.
-    pub fn new() -> Self {
-        Self::default()
-    }
-}
-
 /// The answer to [`Schedule`].
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]

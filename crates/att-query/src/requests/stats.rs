@@ -20,13 +20,6 @@ use att_analysis::words::share;
 #[non_exhaustive]
 pub struct Stats {}
 
-impl Stats {
-    /// The request.
-    pub fn new() -> Self {
-        Self::default()
-    }
-}
-
 /// The answer to [`Stats`].
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]

@@ -22,13 +22,6 @@ use att_analysis::words::{percent, share};
 #[non_exhaustive]
 pub struct Waits {}
 
-impl Waits {
-    /// The request.
-    pub fn new() -> Self {
-        Self::default()
-    }
-}
-
 /// The answer to [`Waits`].
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]

@@ -22,13 +22,6 @@ const HISTOGRAM_BINS: usize = 12;
 #[non_exhaustive]
 pub struct Waves {}
 
-impl Waves {
-    /// The request.
-    pub fn new() -> Self {
-        Self::default()
-    }
-}
-
 /// The answer to [`Waves`].
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]

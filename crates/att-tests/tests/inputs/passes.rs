@@ -1,7 +1,7 @@
 //! The short cuts that a request takes for small traces and for many threads change nothing.
 
+use std::io::Read;
 use std::num::NonZero;
-
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
@@ -91,5 +91,36 @@ fn a_second_question_decodes_nothing_and_gets_the_same_answer() {
     for _ in 0..2 {
         cramped.ask(&Loops::new()).unwrap();
         assert!(steps.swap(0, Ordering::Relaxed) > 0);
+    }
+}
+
+#[test]
+fn a_table_names_the_waves_that_it_lacks() {
+    let folder = Folder::sample();
+    let messages = |wave: u64| {
+        let inspector = folder.open().within(att_query::Window::new().wave(wave));
+        let health = inspector.read_table(Table::Waves, drop).unwrap();
+        Vec::from_iter(health.messages.into_iter().map(|message| message.text))
+    };
+    assert_eq!(messages(99), ["the selection has no wave 99"]);
+    assert_eq!(messages(3), [""; 0]);
+}
+
+#[test]
+#[ignore = "needs ATT_CORPUS"]
+fn each_dispatch_has_its_own_counter_samples_where_the_clock_starts_again() {
+    let case = att_tests::cases().into_iter().find(|case| case.folder.ends_with("gfx950-counters"));
+    let mut once = Vec::new();
+    case.unwrap().traces()[0].reader().unwrap().read_to_end(&mut once).unwrap();
+    let tokens = &once[HEADER_BYTES..];
+    let thrice = Folder::with(&[("all.att", &[&once, tokens, tokens].concat())]);
+    let rows = |inspector: Inspector| -> usize {
+        batches(&inspector, Table::Counters).iter().map(RecordBatch::num_rows).sum()
+    };
+    let expected = rows(Folder::with(&[("one.att", &once)]).open());
+    assert!(expected > 0);
+    for position in 1..=3 {
+        let selected = thrice.open().select(Selection::new().dispatch(position));
+        assert_eq!(rows(selected), expected, "dispatch {position}");
     }
 }

@@ -9,8 +9,6 @@ use serde::Serialize;
 
 use super::NAME_CHARACTERS;
 
-const COUNTERS_PER_BANK: usize = 4;
-
 /// Of more samples, neighbours are merged.
 const MAX_SAMPLES: usize = 1 << 19;
 
@@ -19,7 +17,7 @@ const MAX_SAMPLES: usize = 1 << 19;
 struct MergedSample {
     time: i64,
     count: u32,
-    sums: [f64; COUNTERS_PER_BANK],
+    sums: [f64; CounterSample::PER_BANK],
 }
 
 impl MergedSample {
@@ -42,7 +40,7 @@ fn merged(samples: &[MergedSample], run: usize) -> Vec<MergedSample> {
 struct Bank {
     samples: Vec<MergedSample>,
     /// The greatest value of each counter.
-    peaks: [u16; COUNTERS_PER_BANK],
+    peaks: [u16; CounterSample::PER_BANK],
 }
 
 #[derive(Debug, Default)]
@@ -115,8 +113,8 @@ impl CounterSamples {
             let within = &samples[first..end.min(samples.len()).max(first)];
             let shown = merged(within, within.len().div_ceil(most));
             has_means |= shown.iter().any(|sample| sample.count > 1);
-            for index in 0..COUNTERS_PER_BANK {
-                let counter = COUNTERS_PER_BANK * usize::from(number) + index;
+            for index in 0..CounterSample::PER_BANK {
+                let counter = CounterSample::PER_BANK * usize::from(number) + index;
                 // A bank's samples have four values, however few counters were asked for.
                 if !names.is_empty() && counter >= names.len() && bank.peaks[index] == 0 {
                     continue;

@@ -1,4 +1,4 @@
-//! Barriers keep the waves of a SIMD in the same phase, so they want the same unit at the same time.
+//! Barriers keep the waves of a SIMD in the same phase, so they do the same kind of work at the same time.
 
 use att_stream::isa::Unit;
 

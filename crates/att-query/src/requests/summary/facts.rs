@@ -7,13 +7,8 @@ use att_decoder::Severity;
 use super::DispatchSummary;
 use crate::dispatch::JoinedDispatch;
 use crate::health;
-use att_analysis::advice::Traffic;
-use att_analysis::words::{
-    counted, decimal, grouped, known, percent, share, shorten, unit_label, whole,
-};
-
-/// A unit with fewer of the executed instructions is not named.
-const MIN_MIX_SHARE: f64 = 0.01;
+use att_analysis::advice::usage_words::{self, MIN_NAMED_SHARE};
+use att_analysis::words::{counted, decimal, grouped, known, percent, share, shorten, unit_label};
 
 const PROBLEM_CHARACTERS: usize = 100;
 
@@ -68,11 +63,11 @@ pub(super) fn of(
         facts.insert(place, ("more waves", text));
     }
     if !summary.units.is_empty() {
-        facts.push(("units in use", units_in_use(summary)));
-        facts.push(("stalls", stalls(summary)));
+        facts.push(("units in use", usage_words::units_in_use(&summary.units)));
+        facts.push(("stalls", usage_words::stalls(&summary.units)));
     }
     if let Some(traffic) = summary.traffic.filter(|traffic| traffic.bytes_per_cycle != Some(0.0)) {
-        facts.push(("memory", memory(&traffic)));
+        facts.push(("memory", usage_words::memory(&traffic)));
     }
     if !summary.counters.is_empty() {
         let each = summary
@@ -82,59 +77,6 @@ pub(super) fn of(
         facts.push(("counters", Vec::from_iter(each).join(", ")));
     }
     facts
-}
-
-/// The units with a share worth naming, greatest first.
-fn ranked(shares: impl Iterator<Item = (&'static str, f64)>) -> Vec<String> {
-    let mut shares = Vec::from_iter(shares.filter(|&(_, share)| share >= MIN_MIX_SHARE));
-    shares.sort_by(|(_, one), (_, other)| other.total_cmp(one));
-    shares
-        .into_iter()
-        .map(|(unit, share)| format!("{} {}", unit_label(unit), percent(share)))
-        .collect()
-}
-
-fn units_in_use(summary: &DispatchSummary) -> String {
-    let mut parts =
-        ranked(summary.units.iter().filter_map(|one| Some((one.unit, one.busy_share?))));
-    if summary.units.iter().any(|one| one.unit == "matrix" && one.busy_share.is_none()) {
-        parts.push("matrix unknown".to_owned());
-    }
-    if parts.is_empty() {
-        format!("none for {} of the time", percent(MIN_MIX_SHARE))
-    } else {
-        parts.join(", ")
-    }
-}
-
-fn stalls(summary: &DispatchSummary) -> String {
-    match ranked(summary.units.iter().filter_map(|one| Some((one.unit, one.stall_share?))))
-        .join(", ")
-    {
-        none if none.is_empty() => {
-            format!("at no unit for {} of wave time", percent(MIN_MIX_SHARE))
-        }
-        parts => format!("{parts} of wave time"),
-    }
-}
-
-fn memory(traffic: &Traffic) -> String {
-    let Some((per_cycle, in_flight)) = traffic.bytes_per_cycle.zip(traffic.bytes_in_flight) else {
-        return format!(
-            "unknown, since the width of {} is",
-            counted(traffic.unsized_accesses, "access")
-        );
-    };
-    let scope = match traffic.traced_simds {
-        1 => "the traced SIMD".to_owned(),
-        some @ (2 | 3) => format!("the {some} traced SIMDs of a compute unit"),
-        _ => "a compute unit".to_owned(),
-    };
-    format!(
-        "{} bytes a cycle and at most {} in flight on {scope}, if all lanes are active",
-        decimal(per_cycle),
-        whole(in_flight),
-    )
 }
 
 fn trace_health(dispatch: &JoinedDispatch, summary: &DispatchSummary) -> String {
@@ -236,7 +178,7 @@ fn mix(summary: &DispatchSummary) -> String {
     let mut units = summary.executions_by_unit.clone();
     let total: u64 = units.iter().map(|(_, count)| count).sum();
     units.sort_by_key(|&(_, count)| Reverse(count));
-    units.retain(|&(_, count)| share(count, total) >= MIN_MIX_SHARE);
+    units.retain(|&(_, count)| share(count, total) >= MIN_NAMED_SHARE);
     if units.is_empty() {
         return NOT_PLACED.to_owned();
     }

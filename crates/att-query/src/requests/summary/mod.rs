@@ -27,13 +27,6 @@ use att_capture::{Gpu, Launch};
 #[non_exhaustive]
 pub struct Summary {}
 
-impl Summary {
-    /// The request.
-    pub fn new() -> Self {
-        Self::default()
-    }
-}
-
 /// The answer to [`Summary`].
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]

@@ -7,7 +7,7 @@ use att_stream::Error;
 use serde::{Deserialize, Serialize};
 
 use crate::groups::Group;
-use crate::provenance::{ExportNote, OuterClock, Provenance};
+use crate::provenance::{OuterClock, Provenance};
 use crate::store::StoredFile;
 use crate::trace::Trace;
 
@@ -21,7 +21,7 @@ const MAX_BYTES: u64 = 16 << 20;
 
 /// The clock, GPU, launch and counter names of a cut, and the names of the files beside it that hold its code.
 #[derive(Debug, Serialize, Deserialize)]
-pub struct CutNote {
+pub(crate) struct CutNote {
     version: u32,
     /// The length of the cut, which tells that the note is not left from another of its name.
     bytes: u64,
@@ -35,7 +35,7 @@ pub struct CutNote {
 
 impl CutNote {
     /// For a cut of `trace` that is so many `bytes` long.
-    pub fn new(trace: &Trace, group: &Group, bytes: u64, clock: OuterClock) -> Self {
+    pub(crate) fn new(trace: &Trace, group: &Group, bytes: u64, clock: OuterClock) -> Self {
         let provenance = Provenance {
             tool: trace.tool(),
             clock,
@@ -53,37 +53,12 @@ impl CutNote {
         }
     }
 
-    /// Keeps what side files say of the launch. That holds only if the cut has the one dispatch of its trace.
-    pub fn keep_launch(&mut self, group: &Group) {
-        self.provenance.launch = group.side.row().map(|(_, row)| row.clone());
-    }
-
-    /// Names the streamed counters, in order.
-    pub fn name_counters(&mut self, names: Vec<String>) {
-        self.provenance.counter_names = names;
-    }
-
-    /// Says that the code object in the file with this name was loaded at `address`.
-    pub fn add_code_object(&mut self, name: String, address: u64) {
-        self.code_objects.push((name, address));
-    }
-
-    /// Says that the file with this name lists code that no code object has.
-    pub fn add_listing(&mut self, name: String) {
-        self.listings.push(name);
-    }
-
     /// Where the note of the cut at `path` belongs.
-    pub fn path_for(path: &Path) -> PathBuf {
+    pub(crate) fn path_for(path: &Path) -> PathBuf {
         path.with_extension(ENDING)
     }
 
-    /// Writes it as JSON.
-    ///
-    /// # Errors
-    ///
-    /// Fails if writing does.
-    pub fn write(&self, mut output: impl Write) -> io::Result<()> {
+    pub(crate) fn write(&self, mut output: impl Write) -> io::Result<()> {
         serde_json::to_writer(&mut output, self)?;
         output.flush()
     }
@@ -106,19 +81,5 @@ impl CutNote {
             return Err(Error::unusable(cause, "copy the cut again, or remove the note", None));
         }
         Ok(note)
-    }
-}
-
-impl ExportNote {
-    /// For the folder of a `group`, of which `trace` is one engine.
-    pub fn new(trace: &Trace, group: &Group) -> Self {
-        let provenance = Provenance {
-            tool: trace.tool(),
-            gpu: group.gpu().cloned(),
-            launch: group.side.row().map(|(_, row)| row.clone()),
-            // The folder has files for the clock and the names of counters.
-            ..Provenance::default()
-        };
-        Self { kernel: trace.kernel_name().map(str::to_owned), provenance }
     }
 }

@@ -1,6 +1,6 @@
 //! From a stream's shader cycles to real time.
 
-use att_stream::{Realtime, Sink, Wants};
+use att_records::{Realtime, Sink, Wants};
 
 /// The rate of the constant-rate clock where nothing states it. It is that of all GPUs known to us.
 const USUAL_HERTZ: u64 = 100_000_000;

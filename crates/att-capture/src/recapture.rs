@@ -1,9 +1,11 @@
 //! How to make a better capture, in the terms of the tool that made this one.
 
-use att_decoder::{Generation, Tool};
+use att_stream::{DiagnosticKind, Distrust, Generation};
+
+use crate::provenance::Tool;
 
 /// Compute units from this number on are in the second shader array, which cannot be selected for tracing.
-pub(crate) const SECOND_ARRAY: u8 = 0x80;
+pub const SECOND_ARRAY: u8 = 0x80;
 
 /// What to change for the next capture.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -16,7 +18,6 @@ pub enum Recapture {
     /// No wave ran where one could have been traced.
     MoreEngines,
     /// Waves ran on another compute unit or, from gfx10 on, another SIMD.
-    #[non_exhaustive]
     OtherUnit {
         /// One that had waves.
         cu: u8,
@@ -30,6 +31,17 @@ pub enum Recapture {
 }
 
 impl Recapture {
+    /// The one that would avoid a diagnostic of this `kind`, if it takes another capture.
+    pub fn for_diagnostic(kind: &DiagnosticKind) -> Option<Self> {
+        match kind {
+            DiagnosticKind::Empty | DiagnosticKind::AllZero => Some(Self::Anything),
+            DiagnosticKind::PacketLoss { .. }
+            | DiagnosticKind::Untrusted { cause: Distrust::PacketLoss, .. } => Some(Self::LessData),
+            DiagnosticKind::UnfinishedWaves { .. } => Some(Self::LargerBuffer),
+            _ => None,
+        }
+    }
+
     /// For traced waves that had little to do, given a compute unit that had more.
     pub fn for_work_on(unit: Option<u8>) -> Self {
         match unit {

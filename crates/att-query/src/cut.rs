@@ -1,19 +1,16 @@
 //! `att cut`: standalone traces of some dispatches or bytes.
 
-mod companions;
-
 use std::collections::{BTreeMap, BTreeSet, HashMap};
-use std::fs::{self, File};
-use std::io::{self, BufWriter, Read, Write};
-use std::ops::{Range, RangeBounds};
+use std::io::Write;
+use std::ops::RangeBounds;
 use std::path::{Path, PathBuf};
 
 use att_analysis::window::NumberRange;
+use att_capture::cuts::{CutFiles, CutSource};
 use att_decoder::{Cut, Group, Trace};
 
 use crate::pass::{Job, MATCHED_NOTHING, Pass};
 use crate::{Error, Health, Inspector, Status};
-use companions::{Companions, Timeline};
 
 /// The traces that a selection makes, before any is written: one for each engine and run of dispatches.
 #[derive(Debug)]
@@ -26,14 +23,6 @@ pub struct Cuts<'a> {
     numbers: BTreeMap<(Option<u64>, u32), u64>,
     has_several_processes: bool,
     health: Health,
-}
-
-/// What [`Cuts`] have written.
-#[derive(Clone, Debug, Default)]
-#[non_exhaustive]
-pub struct CutFiles {
-    /// The traces, their notes and their code.
-    pub paths: BTreeSet<PathBuf>,
 }
 
 impl Inspector {
@@ -139,7 +128,7 @@ impl Cuts<'_> {
         let name = format!("{prefix}_{agent}_shader_engine_{engine}_{number}.att");
         match self.has_several_processes {
             false => name.into(),
-            true => Path::new(&format!("process_{}", trace.process())).join(name),
+            true => trace.process_folder().join(name),
         }
     }
 
@@ -179,9 +168,7 @@ impl Cuts<'_> {
     /// As [`write_file`](Self::write_file).
     pub fn write_trace(&self, writer: impl Write) -> Result<(), Error> {
         let (trace, cut) = self.only()?;
-        let mut stream = trace.reader()?;
-        skip(&mut stream, cut.byte_range().start, trace)?;
-        cut.write(&mut stream, writer).map_err(Error::output)
+        Ok(trace.write_cut(cut, writer)?)
     }
 
     fn only(&self) -> Result<(&Trace, &Cut), Error> {
@@ -202,42 +189,8 @@ impl Cuts<'_> {
         files: &mut CutFiles,
     ) -> Result<(), Error> {
         let (trace, cuts) = &self.planned[index];
-        let mut stream = trace.reader()?;
-        let mut position = 0;
         let group = self.groups[index];
         let counter_names = self.inspector.counter_names(group);
-        let companions =
-            Companions { trace, group, counter_names, original: Timeline::of(trace), prefix };
-        for cut in cuts {
-            let Range { start, end } = cut.byte_range();
-            skip(&mut stream, start.saturating_sub(position), trace)?;
-            position = end;
-            let path = path_of(cut);
-            create(&path).and_then(|file| cut.write(&mut stream, file)).map_err(Error::output)?;
-            // Source files are held against the time of the capture.
-            if let Some(captured) = trace.modified() {
-                let file = File::options().write(true).open(&path);
-                file.and_then(|file| file.set_modified(captured)).map_err(Error::output)?;
-            }
-            companions.write(cut, &path, files)?;
-            files.paths.insert(path);
-        }
-        Ok(())
+        Ok(CutSource { trace, group, counter_names, prefix }.write(cuts, path_of, files)?)
     }
-}
-
-fn skip(stream: &mut impl Read, bytes: u64, trace: &Trace) -> Result<u64, att_decoder::Error> {
-    let skipped = io::copy(&mut stream.take(bytes), &mut io::sink());
-    skipped.map_err(|error| att_decoder::Error::from(error).with_path(trace.name()))
-}
-
-fn create(path: &Path) -> io::Result<BufWriter<File>> {
-    // Only the folder of a process is made. Making the caller's could bring back one that was just removed.
-    if let Some(parent) = path.parent()
-        && parent.file_name().is_some_and(|name| name.to_string_lossy().starts_with("process_"))
-        && !parent.is_dir()
-    {
-        fs::create_dir(parent)?;
-    }
-    File::create_new(path).map(BufWriter::new)
 }

@@ -1,14 +1,18 @@
-//! Analyses of any type behind one interface, so that the driver is compiled once.
+//! Analyses of any type behind one interface, so that a driver is compiled once.
 
 use std::any::Any;
 
-use att_analysis::{Analysis, Shortfalls};
 use att_stream::{Sink, WavePiece};
 
-pub(crate) type BoxedAnalysis = Box<dyn AnyAnalysis>;
+use crate::analysis::Analysis;
+use crate::shortfall::Shortfalls;
 
-/// [`Analysis`], with boxes where that has its own types. All analyses of one pass have the same type.
-pub(crate) trait AnyAnalysis: Sink + Send + Any {
+/// An analysis whose type is not known.
+pub type BoxedAnalysis = Box<dyn AnyAnalysis>;
+
+/// [`Analysis`], with boxes where that has its own types. Merging or rejoining one of another type panics.
+#[expect(missing_docs, reason = "each method is that of `Analysis`")]
+pub trait AnyAnalysis: Sink + Send + Any {
     fn merge(&mut self, other: BoxedAnalysis);
     fn finish(self: Box<Self>) -> (Box<dyn Any + Send + Sync>, Shortfalls);
     fn compact(&mut self);

@@ -3,17 +3,18 @@
 //! An analysis keeps a table with an entry for each site of the stream. In a stream of a thousand
 //! different kernels, each dispatch would pay for the sites of all that came before it.
 
-use att_decoder::{Pc, WavePiece};
 use att_records::raw::PieceParts;
+use att_stream::{Pc, WavePiece};
 
 /// A stream with no more sites than this is not worth the trouble.
-pub(super) const MAX_SHARED_SITES: usize = 1 << 11;
+const MAX_SHARED_SITES: usize = 1 << 11;
 
 /// The sites of one kernel lie close together, so its table is made of a few pages.
 const PAGE_SITES: usize = 1 << 10;
 
+/// The numbers by which the analysis of one dispatch knows sites.
 #[derive(Clone, Debug)]
-pub(super) struct OwnSites {
+pub struct OwnSites {
     /// The dispatch's number for each site of the stream, or 0 if it has none yet.
     pages: Vec<Option<Box<[u32; PAGE_SITES]>>>,
     pcs: Vec<Pc>,
@@ -22,11 +23,14 @@ pub(super) struct OwnSites {
 }
 
 impl OwnSites {
-    pub(super) fn new() -> Self {
-        Self { pages: Vec::new(), pcs: vec![Pc::NULL], sites: Vec::new() }
+    /// For a dispatch before which its stream has had so many sites, unless those are few.
+    pub fn after(earlier_sites: usize) -> Option<Self> {
+        let new = || Self { pages: Vec::new(), pcs: vec![Pc::NULL], sites: Vec::new() };
+        (earlier_sites > MAX_SHARED_SITES).then(new)
     }
 
-    pub(super) fn renumber<'a>(&'a mut self, piece: &WavePiece<'a>) -> WavePiece<'a> {
+    /// The same piece, with these numbers.
+    pub fn renumber<'a>(&'a mut self, piece: &WavePiece<'a>) -> WavePiece<'a> {
         let parts = PieceParts::of(piece);
         self.pages.resize(parts.pcs.len().div_ceil(PAGE_SITES), None);
         self.sites.clear();
