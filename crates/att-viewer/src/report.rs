@@ -88,8 +88,8 @@ pub fn write_page(
     mut writer: impl Write,
 ) -> Result<Health, Error> {
     let mut draft = Draft::new(inspector, options)?;
-    draft.fit()?;
-    writer.write_all(html::page(&draft.data).as_bytes()).map_err(Error::output)?;
+    let page = draft.fit()?;
+    writer.write_all(page.as_bytes()).map_err(Error::output)?;
     Ok(draft.into_health())
 }
 
@@ -142,16 +142,18 @@ impl<'a> Draft<'a> {
     }
 
     /// Cuts it down until it fits: first all but the single instructions to two thirds, and then those to the rest.
-    fn fit(&mut self) -> Result<(), Error> {
+    /// Returns the page.
+    fn fit(&mut self) -> Result<String, Error> {
         loop {
             self.attach_sources();
             self.draw();
-            let bytes = html::page(&self.data).len();
-            if bytes <= MAX_BYTES {
-                return Ok(());
-            }
-            let of_instructions = self.take_instructions();
-            let frame = bytes - of_instructions;
+            let bytes = match html::page(&self.data) {
+                page if page.len() <= MAX_BYTES => return Ok(page),
+                too_large => too_large.len(),
+            };
+            self.drop_instructions();
+            let frame = html::page(&self.data).len();
+            let of_instructions = bytes - frame;
             if frame <= MAX_FRAME_BYTES {
                 let share = (MAX_BYTES - frame) as f64 / of_instructions as f64;
                 self.keep_instructions(share / SAFETY);
@@ -176,15 +178,13 @@ impl<'a> Draft<'a> {
             CapturePage::of(self.inspector, &self.survey, self.options.comparison, listed);
     }
 
-    /// Takes the single instructions out of the pictures, and returns by how many bytes that shortens the page.
-    fn take_instructions(&mut self) -> usize {
-        let before = html::page(&self.data).len();
+    /// Takes the single instructions out of the pictures.
+    fn drop_instructions(&mut self) {
         let engines = self.data.dispatches.iter_mut().flat_map(|page| &mut page.engines);
         for picture in engines.flat_map(|engine| &mut engine.picture) {
             picture.sites.clear();
             picture.waves.iter_mut().for_each(|wave| wave.data.clear());
         }
-        before - html::page(&self.data).len()
     }
 
     /// Keeps this `share` of all single instructions. Each timeline gets an equal part, and what the small ones

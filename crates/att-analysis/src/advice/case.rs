@@ -26,6 +26,9 @@ const MAX_IN_STEP_TAKING_TURNS: f64 = 0.25;
 /// A matrix unit that is busier is the limit.
 const MATRIX_BOUND: f64 = 0.75;
 
+/// A path to memory that is busier has no room for loads that are issued earlier.
+const MEMORY_PATH_BOUND: f64 = 0.75;
+
 /// A rule that reads the code around a wait looks into so many waits, and so many instructions around each.
 const MAX_EXAMINED: usize = 64;
 pub(super) const MAX_FOLLOWED: usize = 2048;
@@ -257,6 +260,11 @@ impl<'a> Case<'a> {
     /// How much of the time the matrix unit is busy, if it is what limits the kernel.
     pub(super) fn matrix_bound_share(&self) -> Option<f64> {
         self.overview.waves.all_simds().matrix_busy().filter(|&busy| busy >= MATRIX_BOUND)
+    }
+
+    /// Whether the path to memory is so busy that hiding latency would only make accesses queue for longer.
+    pub(super) fn is_memory_path_saturated(&self) -> bool {
+        self.usage.busy(Unit::VectorMemory) >= MEMORY_PATH_BOUND
     }
 
     pub(super) fn loop_around(&self, pc: Pc) -> Option<&'a Loop> {

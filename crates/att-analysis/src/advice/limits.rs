@@ -2,7 +2,8 @@
 //!
 //! Each is the share of today's time that the kernel would still take. A bound is capped by what is left of the time.
 
-use att_stream::isa::Unit;
+use att_stream::chip::generation_of;
+use att_stream::isa::{Target, Unit};
 
 use super::case::Case;
 use super::rates::Rates;
@@ -24,6 +25,9 @@ const MIN_MEMORY_TIME: f64 = 0.4;
 /// The matrix unit is less busy. To keep it busier, workgroups have to share their tiles.
 const MAX_MATRIX_USE: f64 = 0.25;
 
+/// Without a known GPU, a kernel is said to be at the peak only if it would use this much of it on any.
+const MIN_SHARE_OF_ANY_PEAK: f64 = 0.75;
+
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Limits {
     /// For moving the same bytes, if they seem to come from memory.
@@ -35,7 +39,8 @@ impl Limits {
     pub(super) fn of(case: &Case<'_>, rates: Option<&Rates>) -> Self {
         let of_peak = rates
             .filter(|rates| comes_from_memory(case, rates))
-            .and_then(|rates| rates.bandwidth_share);
+            .and_then(|rates| rates.bandwidth_share)
+            .or_else(|| share_of_any_peak(case));
         Self {
             bandwidth: of_peak.map(|share| (share / ATTAINABLE_BANDWIDTH).min(1.0)),
             latency: latency_share(case),
@@ -55,6 +60,29 @@ fn comes_from_memory(case: &Case<'_>, rates: &Rates) -> bool {
     rates.bandwidth_share.is_some_and(|share| share <= MAX_SHARE_OF_PEAK)
         && rates.megabytes >= Some(MIN_MEGABYTES)
         && is_held_by_memory(case)
+}
+
+/// For a stream on an unknown chip: the share of the peak that it would use on the product of its generation that
+/// has the most bandwidth for each SIMD, if even that is most of it.
+pub(super) fn share_of_any_peak(case: &Case<'_>) -> Option<f64> {
+    // A grid that comes in rounds keeps all compute units at the same work.
+    if case.overview.resources.target.is_some() || !case.has_rounds() || !is_held_by_memory(case) {
+        return None;
+    }
+    let traffic = case.usage.traffic?;
+    let bytes_per_cycle = traffic.bytes_per_cycle?;
+    let bytes = traffic.loaded_bytes? + traffic.stored_bytes?;
+    let chips = Target::all().filter(|&chip| generation_of(chip) == case.overview.generation);
+    let products = chips.flat_map(|chip| chip.products().map(move |product| (chip, product)));
+    let on_each = products.map(|(chip, product)| {
+        let simds = product.compute_units * chip.behaviour().simds_per_compute_unit;
+        let to_gpu = f64::from(simds) / f64::from(traffic.traced_simds);
+        let gigabytes_per_second = bytes_per_cycle * to_gpu * f64::from(product.clock_mhz) / 1e3;
+        (gigabytes_per_second / f64::from(product.gigabytes_per_second), bytes * to_gpu / 1e6)
+    });
+    let (share, megabytes) = on_each.min_by(|(one, _), (other, _)| one.total_cmp(other))?;
+    let is_near_peak = (MIN_SHARE_OF_ANY_PEAK..=MAX_SHARE_OF_PEAK).contains(&share);
+    (is_near_peak && megabytes >= MIN_MEGABYTES).then_some(share)
 }
 
 /// Whether the waves behave as they do where bandwidth is the limit.

@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 
 use super::Advice;
 use super::case::Case;
-use super::limits::{Limits, is_held_by_memory};
+use super::limits::{Limits, is_held_by_memory, share_of_any_peak};
 use super::rates::{Rates, three_digits};
 use crate::named::Name;
 use crate::words::{percent, unit_label, unit_name};
@@ -64,7 +64,7 @@ impl Outlook {
         let is_all_seen =
             is_placed && unplaced_share < LARGE_GAIN && !is_poor_sample && !case.is_of_runtime();
         let has_large_gain = items.iter().any(|item| item.gain_bound_share >= LARGE_GAIN);
-        let ceiling = memory_ceiling(limits, rates).or_else(|| unit_ceiling(case));
+        let ceiling = memory_ceiling(case, limits, rates).or_else(|| unit_ceiling(case));
         let is_finished = is_all_seen && !has_large_gain && ceiling.is_some();
         let busiest = case.usage.busiest();
         let busiest_in_words = busiest.map_or(String::new(), |(unit, share)| {
@@ -108,7 +108,7 @@ impl Outlook {
             message += " The waves already ask for most of memory's bandwidth, so a large gain needs caches to answer \
                         much of that.";
         }
-        let has_peak = of_peak.is_some();
+        let has_peak = of_peak.or(limits.bandwidth).is_some();
         if is_all_seen
             && has_large_gain
             && case.subject.is_whole
@@ -127,15 +127,23 @@ impl Outlook {
     }
 }
 
-fn memory_ceiling(limits: &Limits, rates: Option<&Rates>) -> Option<Ceiling> {
+fn memory_ceiling(case: &Case<'_>, limits: &Limits, rates: Option<&Rates>) -> Option<Ceiling> {
     if limits.bandwidth? < LIMITING_USE {
         return None;
     }
+    let demand = match share_of_any_peak(case) {
+        Some(share) => format!(
+            "at least {} of the peak of any known GPU of this generation at its top clock",
+            percent(share)
+        ),
+        None => format!(
+            "{} TB/s, which is {} of its peak",
+            three_digits(rates?.terabytes_per_second?),
+            percent(rates?.bandwidth_share),
+        ),
+    };
     let statement = format!(
-        "Unless caches answer much of it, the limit is the bandwidth of memory: the waves ask for {} TB/s, which is {} \
-         of its peak.",
-        three_digits(rates?.terabytes_per_second?),
-        percent(rates?.bandwidth_share),
+        "Unless caches answer much of it, the limit is the bandwidth of memory: the waves ask for {demand}."
     );
     Some(Ceiling {
         statement,

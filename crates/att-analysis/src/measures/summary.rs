@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::ops::BitOr;
 
+use att_records::raw::ANY_WAVES;
 use att_stream::isa::{Target, Unit};
 use att_stream::{
     Code, Dispatch, Generation, Occupancy, OtherSimd, Pc, Sink, StreamInfo, StreamSummary, Wants,
@@ -203,7 +204,7 @@ impl Summary {
 impl Sink for Summary {
     fn wants(&self) -> Wants {
         // Only a sink that wants waves is told of those that ran before the first dispatch.
-        Wants::TIMINGS
+        ANY_WAVES
             | self.compute_unit.wants()
             | self.totals.wants()
             | self.flow.wants()

@@ -1,6 +1,7 @@
 //! Parquet tables. `docs/exports.md` lists their columns.
 
 mod column;
+mod keyed;
 
 use std::fmt;
 use std::fs::File;
@@ -19,19 +20,8 @@ use parquet::schema::types::ColumnPath;
 use crate::tables::{BATCH_ROWS, RecordBatch, Table};
 pub use column::{EncodedColumn, UnencodedColumn};
 
-/// The columns whose values mostly stay or rise a little from row to row.
-const RISING_COLUMNS: [&str; 10] = [
-    "engine",
-    "wave",
-    "position",
-    "source_position",
-    "time_cycles",
-    "iteration",
-    "code_object",
-    "source_code_object",
-    "address",
-    "source_address",
-];
+/// The columns whose values mostly rise a little from row to row.
+const RISING_COLUMNS: [&str; 3] = ["position", "source_position", "time_cycles"];
 
 /// Encodes the columns of a row group, in any order, and returns them in theirs.
 pub type Encode<'a> = &'a dyn Fn(Vec<UnencodedColumn>) -> Vec<EncodedColumn>;

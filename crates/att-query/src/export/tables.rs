@@ -111,7 +111,11 @@ struct NamedWaves<'a>(&'a Pass<'a>);
 
 impl Sink for NamedWaves<'_> {
     fn wants(&self) -> Wants {
-        if self.0.inspector.window.waves().is_empty() { Wants::NOTHING } else { Wants::TIMINGS }
+        if self.0.inspector.window.waves().is_empty() {
+            Wants::NOTHING
+        } else {
+            Wants::INSTRUCTIONS
+        }
     }
 
     fn wave(&mut self, piece: &WavePiece<'_>) {

@@ -255,3 +255,23 @@ fn waves_that_skip_nearly_all_of_the_code_are_a_poor_sample() {
     // Waves with a result took a short way through code that has others for other sizes.
     assert_eq!(kernel(store), None);
 }
+
+#[test]
+fn a_stream_on_an_unknown_chip_is_finished_if_no_gpu_has_more_bandwidth() {
+    /// The MI350X has the most of gfx9: 8 TB/s for 256 compute units at 2,200 MHz.
+    const MOST_BYTES_PER_CYCLE: f64 = 8e12 / 256.0 / 2200e6;
+
+    let stream = |load_latency: u32| {
+        let kernel =
+            simulation(Generation::Gfx9, &looped(&format!("{}{DRAIN}{VECTOR}", LOAD.repeat(4))));
+        summary(&with(kernel, |launch| launch.load_latency = load_latency))
+    };
+    let fast = stream(1200);
+    assert_eq!(fast.target, None);
+    assert!(fast.advice.is_empty() && fast.outlook.is_finished, "{fast:?}");
+    let share = fast.traffic.unwrap().bytes_per_cycle.unwrap() / MOST_BYTES_PER_CYCLE;
+    assert!(fast.outlook.message.contains(&format!("at least {:.1}% of", 100.0 * share)));
+
+    let slow = stream(4000).outlook;
+    assert!(!slow.is_finished && slow.message.contains("bandwidth is not known"), "{slow:?}");
+}

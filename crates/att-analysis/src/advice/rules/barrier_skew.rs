@@ -27,22 +27,27 @@ fn find(case: &Case<'_>) -> Option<Proposal> {
     // The time of a sleep shows at the instruction after it.
     let follows_sleep =
         |pc| case.preceding(pc).first().is_some_and(|&before| case.mnemonic(before) == "s_sleep");
-    let claim = case.claim_all(case.barriers().filter(|&pc| !follows_sleep(pc)));
+    // Half of the waves pass one more barrier to begin their turns, and one to end them. There they wait for
+    // the others' first loads or last stores, however well the turns are balanced.
+    let takes_turns = case.takes_turns();
+    let shifts_turns = |pc| takes_turns && case.executions(pc) < case.waves();
+    let claim =
+        case.claim_all(case.barriers().filter(|&pc| !follows_sleep(pc) && !shifts_turns(pc)));
     // Whatever holds up one wave makes the others wait for it. Then the barrier is only a symptom. Where
     // waves take turns, the items have had those cycles already, unless spills upset the turns.
-    if claim.share <= case.granted_share && (spills_recur(case) || !case.takes_turns()) {
+    if claim.share <= case.granted_share && (spills_recur(case) || !takes_turns) {
         return None;
     }
     let pc = claim.place()?;
     let wait_cycles = (case.stalls(pc).cycles as f64 / case.executions(pc).max(1.0)).round();
     let mut message = format!(
-        "For {} of wave time, waves stand at barriers while their SIMD computes nothing, and no other delay \
-         explains it. At {} the mean wave waits {} cycles.",
+        "For {} of wave time, waves stand at barriers while their SIMD computes nothing, and no other item \
+         accounts for it. At {} the mean wave waits {} cycles.",
         percent(claim.share),
         case.address(pc),
         whole(wait_cycles),
     );
-    if let Some(hottest) = case.overview.flow.hottest_loop().filter(|_| case.takes_turns()) {
+    if let Some(hottest) = case.overview.flow.hottest_loop().filter(|_| takes_turns) {
         // Turns that are balanced already leave nothing to change.
         message += &longest_other_phase(case, hottest)?;
     }
@@ -51,13 +56,16 @@ fn find(case: &Case<'_>) -> Option<Proposal> {
         claim,
         evidence,
         message,
-        remedy: if case.takes_turns() { FOR_TURNS } else { REMEDY },
+        remedy: if takes_turns { FOR_TURNS } else { REMEDY },
     })
 }
 
 /// Where waves take turns, the matrix unit rests while a stretch without matrix work outlasts the partner's with it.
 fn longest_other_phase(case: &Case<'_>, hottest: &Loop) -> Option<String> {
-    let round = Vec::from_iter(hottest.round());
+    // A stretch can run from the end of one iteration into the next.
+    let mut round = Vec::from_iter(hottest.round());
+    let first_barrier = round.iter().position(|&pc| case.is_barrier(pc))?;
+    round.rotate_left(first_barrier);
     let cycles = |pcs: &[Pc]| {
         pcs.iter().map(|&pc| case.overview.profile.sums(pc).total_cycles() as f64).sum::<f64>()
             / hottest.iterations.max(1) as f64

@@ -2,7 +2,7 @@
 
 use crate::TimeClass;
 use att_stream::Pc;
-use att_stream::isa::Unit;
+use att_stream::isa::{Direction, Unit};
 
 use super::Rule;
 use crate::advice::{Case, Claim, Proposal, Remedy, evidence};
@@ -33,8 +33,9 @@ const FOR_SLOW_MFMA_WITH_KPACK: Remedy = FOR_SLOW.in_triton(
 );
 
 const FOR_LATE: Remedy = Remedy::general(
-    "Read from LDS one step ahead, into other registers, so that work covers the wait. A read \
-     must stay behind the barrier that follows the write of its data.",
+    "Put work between the reads and their wait: issue them first in their step, and wait only before \
+     the first use. If there are registers to spare, read one step ahead. A read must stay behind \
+     the barrier that follows the write of its data.",
 )
 .in_hip(
     "read the next fragments before the work on the current ones, and hold that order with \
@@ -44,6 +45,17 @@ const FOR_LATE: Remedy = Remedy::general(
     "the compiler orders these reads: larger blocks for each warp give it more work to put \
      between.",
 );
+
+const FOR_CHAINS: Remedy = Remedy::general(
+    "Issue all reads of a step together, and wait once after the last.",
+)
+.in_hip(
+    "take any `s_waitcnt` out of the inline assembly that reads, and read into separate variables \
+     before using any.",
+);
+
+/// Waits are a chain if no more than so many reads, and nothing else, stand between them.
+const MAX_CHAINED_READS: usize = 2;
 
 /// An access that takes this many times as long as its width needs is slow. The waves of the other SIMDs
 /// explain less than that.
@@ -90,12 +102,27 @@ fn find(case: &Case<'_>) -> Option<Proposal> {
     let evidence = evidence![latency_cycles: awaited.latency, needed_cycles: needed, distance_cycles: awaited.distance, wait_share];
     let has_mfma = case.of_unit(Unit::Matrix).any(|pc| case.mnemonic(pc).starts_with("v_mfma"));
     let remedy = match case.chip() {
+        _ if !is_slow && claim.place().is_some_and(|wait| is_in_chain(case, wait)) => FOR_CHAINS,
         _ if !is_slow => FOR_LATE,
         Some("gfx90a" | "gfx942") if has_mfma => FOR_SLOW_MFMA_WITH_KPACK,
         _ if has_mfma => FOR_SLOW_MFMA,
         _ => FOR_SLOW,
     };
     Some(Proposal { claim, evidence, message, remedy })
+}
+
+/// Whether only a read or two part this wait from another for LDS, so that each read is a round trip of its own.
+fn is_in_chain(case: &Case<'_>, wait: Pc) -> bool {
+    let is_read = |pc: Pc| {
+        case.unit(pc) == Some(Unit::Lds)
+            && case.access(pc).is_some_and(|access| access.direction == Direction::Load)
+    };
+    let is_lds_wait = |pc: &Pc| case.sources(*pc).iter().any(|source| is_read(source.pc));
+    [case.preceding(wait), case.following(wait)].iter().any(|neighbours| {
+        let reads = neighbours.iter().take_while(|&&pc| is_read(pc)).count();
+        (1..=MAX_CHAINED_READS).contains(&reads)
+            && neighbours.get(reads).is_some_and(|pc| *pc != wait && is_lds_wait(pc))
+    })
 }
 
 /// What the accesses of this wait would take by themselves, without conflicts.

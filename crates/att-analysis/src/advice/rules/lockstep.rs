@@ -31,14 +31,14 @@ const REMEDY: Remedy = Remedy::general(
      phase with `__syncthreads()`. Send half of the waves through one more before the loop and the other half through one more after it, and \
      raise `__builtin_amdgcn_s_setprio` around the matrix work.",
 )
-.in_triton_and_gluon("try `num_warps=4`, so that two workgroups run apart.");
+.in_triton_and_gluon("try `num_warps=4`, with blocks so small that LDS holds two workgroups, which then run apart.");
 
 /// Triton has its ping-pong pass on by default for these chips, and it needs MFMA.
 const PING_PONG_CHIPS: [&str; 2] = ["gfx942", "gfx950"];
 const WITH_PING_PONG_PASS: Remedy = REMEDY.in_triton(
     "the compiler does that by itself for a loop with one `tl.dot`, a `num_stages` of 2 or more \
-     and a large tile, such as 256 by 128 by 64 for 8 warps. Otherwise try `num_warps=4`, so that \
-     two workgroups run apart.",
+     and a large tile, such as 256 by 128 by 64 for 8 warps. Otherwise try `num_warps=4`, with \
+     blocks so small that LDS holds two workgroups, which then run apart.",
 );
 
 /// The waves are in step if this share of their meetings is at one and the same barrier.

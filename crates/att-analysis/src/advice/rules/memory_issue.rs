@@ -12,19 +12,18 @@ pub(super) const RULE: Rule = Rule {
 };
 
 const REMEDY: Remedy = Remedy::general(
-    "Move fewer bytes, make each access cover whole cache lines, or spread the accesses over the \
-     loop.",
+    "Only fewer accesses help. Move fewer bytes, use the widest accesses, and make each cover whole \
+     cache lines.",
 )
-.in_hip(
-    "a larger tile reuses more, and `__builtin_amdgcn_sched_group_barrier` interleaves loads with \
-     arithmetic.",
-)
-.in_triton_and_gluon("larger blocks reuse more of what they load.");
+.in_hip("a larger tile reuses more of what it loads.")
+.in_triton_and_gluon("larger blocks reuse more of what they load, as far as LDS has room for them.");
 
-const FOR_BURSTS: Remedy = REMEDY.with_general(
-    "The path has room, but the accesses come all at once. Spread them among the arithmetic, and make each cover \
-     whole cache lines.",
-);
+const FOR_BURSTS: Remedy = REMEDY
+    .with_general(
+        "The path has room, but the accesses come all at once. Spread them among the arithmetic, and make each cover \
+         whole cache lines.",
+    )
+    .in_hip("`__builtin_amdgcn_sched_group_barrier` interleaves loads with arithmetic.");
 
 /// A stall shorter than this on average is the ordinary pace of the unit.
 const MIN_STALL_CYCLES: f64 = 16.0;

@@ -3,16 +3,25 @@
 use att_stream::isa::Unit;
 
 use super::Rule;
+use crate::advice::limits::is_held_by_memory;
 use crate::advice::{Case, Proposal, Remedy, evidence};
 use crate::words::{decimal, whole};
 
-pub(super) const RULE: Rule = Rule::new("memory_latency", "Too few bytes are in flight", find);
+pub(super) const RULE: Rule = Rule::new("memory_latency", "Waves wait for memory", find);
 
 const REMEDY: Remedy = Remedy::general(
     "Have more bytes in flight, with wider or more loads before each wait, or find more of them in a cache.",
 );
 
+const FOR_UNKNOWN_PEAK: Remedy = Remedy::general(
+    "Hold the kernel's bytes a second against the GPU's peak, which this capture does not give. Near the peak, only \
+     moving fewer bytes helps. Below it, have more bytes in flight, with wider or more loads before each wait.",
+);
+
 fn find(case: &Case<'_>) -> Option<Proposal> {
+    if case.is_memory_path_saturated() {
+        return None;
+    }
     let mut waits = case.waits_for(|pc| case.unit(pc) == Some(Unit::VectorMemory));
     // Before a loop that loads, the wait for the first tile is one round trip however much is in flight.
     if waits.iter().any(|&(pc, cycles)| cycles > 0 && case.looped.contains(&pc)) {
@@ -52,5 +61,7 @@ fn find(case: &Case<'_>) -> Option<Proposal> {
         );
         evidence.extend(evidence![bytes_in_flight: in_flight.round(), bytes_per_cycle: per_cycle]);
     }
-    Some(Proposal { claim, evidence, message, remedy: REMEDY })
+    let is_in_doubt = case.machine.product.is_none() && is_held_by_memory(case);
+    let remedy = if is_in_doubt { FOR_UNKNOWN_PEAK } else { REMEDY };
+    Some(Proposal { claim, evidence, message, remedy })
 }

@@ -23,6 +23,9 @@ const REMEDY: Remedy = Remedy::general(
 );
 
 fn find(case: &Case<'_>) -> Option<Proposal> {
+    if case.is_memory_path_saturated() {
+        return None;
+    }
     let mut waits = case.recurring_load_waits();
     waits.retain(|&(pc, _)| case.is_unexplained(pc));
     let claim = case.claim(waits.iter().map(|&(pc, wait)| (pc, wait.at_once.cycles)));

@@ -2,6 +2,7 @@
 
 use crate::measures::EngineLoad;
 use crate::measures::UnitLoad;
+use crate::measures::resources::SIMDS_PER_CU;
 
 use super::{ALL_UNITS, Rule, Scope};
 use crate::advice::{Case, Claim, Proposal, Remedy, evidence};
@@ -26,7 +27,7 @@ const FOR_UNEVEN_WAVES: Remedy = Remedy::general(
 
 /// Where no compute unit gets a second workgroup, there is nothing to pair or to order.
 const FOR_LONE_WORKGROUPS: Remedy = Remedy::general(
-    "Each compute unit has one workgroup, so the kernel takes as long as the longest. Split the long ones among \
+    "No workgroup has to share a SIMD with another, so the kernel takes as long as the longest. Split the long ones among \
      several workgroups, and combine their parts.",
 );
 
@@ -74,7 +75,8 @@ fn find(case: &Case<'_>) -> Option<Proposal> {
         );
         let resources = &case.overview.resources;
         let group_waves = resources.workgroup_size.map(|size| size.div_ceil(resources.wave_size));
-        let is_lone = group_waves.is_some_and(|waves| most <= waves.into());
+        // However they are grouped, so few waves each have a SIMD of their own.
+        let is_lone = most <= group_waves.unwrap_or(0).max(SIMDS_PER_CU).into();
         (cause, if is_lone { FOR_LONE_WORKGROUPS } else { FOR_UNEVEN_WAVES })
     } else if fewest < most {
         (
