@@ -150,11 +150,18 @@ impl Node {
     }
 }
 
+/// The identity and the id of a code object, and the high half of an address in it.
+type Region = (u64, u64, u32);
+
+fn region_of(identity: u64, pc: Pc) -> Region {
+    (identity, pc.code_object, (pc.address >> u32::BITS) as u32)
+}
+
 #[derive(Clone, Debug)]
 pub(crate) struct Graph {
     generation: Generation,
-    /// By the identity and the id of their code object, and then by their address.
-    sites: HashMap<(u64, u64), HashMap<u64, u32>>,
+    /// By their region, and then by the low half of their address, which halves the size of the table.
+    sites: HashMap<Region, HashMap<u32, u32>>,
     /// The sites of the places that waves were launched at or jumped to, by the version of the code.
     anchors: HashMap<(u32, Pc), u32>,
     pub(crate) pcs: Vec<Pc>,
@@ -193,7 +200,7 @@ impl Graph {
         let was_missing =
             self.known_site(identity, pc).is_some_and(|site| self.line(site).is_none());
         if version > 0 && was_missing && source.line(pc, self.generation).is_some() {
-            self.sites.entry((identity, pc.code_object)).or_default().remove(&pc.address);
+            self.sites.entry(region_of(identity, pc)).or_default().remove(&(pc.address as u32));
         }
         let site = self.site(identity, pc, source);
         if site != NOWHERE {
@@ -213,7 +220,7 @@ impl Graph {
     }
 
     fn known_site(&self, identity: u64, pc: Pc) -> Option<u32> {
-        self.sites.get(&(identity, pc.code_object))?.get(&pc.address).copied()
+        self.sites.get(&region_of(identity, pc))?.get(&(pc.address as u32)).copied()
     }
 
     /// The site of `pc` in the code object with this `identity`.
@@ -228,8 +235,8 @@ impl Graph {
             self.is_full |= known.is_none();
             return known.unwrap_or(NOWHERE);
         }
-        let of_object = self.sites.entry((identity, pc.code_object)).or_default();
-        *of_object.entry(pc.address).or_insert_with(|| {
+        let of_region = self.sites.entry(region_of(identity, pc)).or_default();
+        *of_region.entry(pc.address as u32).or_insert_with(|| {
             let line = source.line(pc, self.generation);
             self.nodes.push(Node::new(line, identity, UNKNOWN));
             self.links.extend([Link::to(UNKNOWN); 2]);

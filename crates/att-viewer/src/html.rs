@@ -14,7 +14,7 @@ macro_rules! modules {
 const MODULES: &[(&str, &str)] = &modules!(
     "advice" "arrows" "clock" "code" "compare" "cursor" "decode" "describe" "details" "dom"
     "draw" "embedded" "filter" "format" "keys" "lanes" "listing" "main" "overview" "panels"
-    "picker" "pointer" "rows" "served" "source" "stack" "state" "summary" "syntax" "timeline"
+    "picker" "pointer" "rows" "served" "shares" "source" "stack" "state" "summary" "syntax" "timeline"
     "tooltip"
 );
 

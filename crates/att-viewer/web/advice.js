@@ -45,7 +45,9 @@ function itemElement(cursor, dispatch, item) {
   const rest = places.splice(SHOWN_PLACES);
   const more = make("details", "", make("summary", "", counted(rest.length, "more place")), ...rest);
   const titles = item.overlaps.map((rule) => `“${advice.find((one) => one.rule === rule)?.title ?? rule}”`);
-  const shared = titles.length ? ` It shares cycles with ${titles.join(" and ")}.` : "";
+  const shared = titles.length
+    ? ` It shares cycles with ${new Intl.ListFormat("en-GB").format(titles)}.`
+    : "";
   const remedy = make("details", "", make("summary", "", "What to change"), ...withCode(item.remedy));
   remedy.open = item === advice[0];
   const message = make("p", "message", ...withCode(item.message + shared));

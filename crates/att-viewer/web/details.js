@@ -2,10 +2,14 @@
 
 /** @import { Code, CodeLine } from "att/code" */
 import { knownFrames } from "att/code";
-import { byId, link, make, table } from "att/dom";
+import { byId, link, make, table, withCode } from "att/dom";
 import { choosing } from "att/filter";
 import { counted, grouped, percent } from "att/format";
 import { colouredInstruction } from "att/syntax";
+
+const NO_RECORD =
+  "The trace has no record of it. Either no traced wave ran it, or it leaves none, as `s_wait_alu` and `s_delay_alu` " +
+  "do. Its time then counts as idle cycles of the next instruction.";
 
 /**
  * @param {Code} code
@@ -22,6 +26,7 @@ function linkTo(code, key, text) {
  * @param {CodeLine} line
  */
 function figuresLine(code, line) {
+  if (line.figures.hits === 0) return NO_RECORD;
   const { hits, total, stall, exposed } = code.figuresOf(line);
   const cycles = [exposed !== null && `${grouped(exposed)} exposed`, `${grouped(stall)} stalled`];
   const each = hits ? `, ${grouped(total / hits)} on average` : "";
@@ -76,7 +81,7 @@ function draw(code) {
   const { branch } = line;
   panel.replaceChildren(
     make("p", "", make("code", "", `${code.address(line.key)} `, ...colouredInstruction(line.text))),
-    make("p", "figures", figuresLine(code, line)),
+    make("p", "figures", ...withCode(figuresLine(code, line))),
     make("p", "stack", ...stackLine(code, line)),
     branch ? make("p", "", `${percent(branch.takenShare)} taken, to `, linkTo(code, branch.key, "")) : "",
     line.awaited.length ? awaitedTable(code, line) : "",

@@ -7,6 +7,7 @@ import { CLASSES, IDLE, ISSUING, SIMD_UNITS, cellsOf, instructionsOf } from "att
 import { clearedContext, colour } from "att/dom";
 import { grouped } from "att/format";
 import { FULL_CELL, cellsPerBin, hasLoss, markersOf, spansOf } from "att/lanes";
+import { ShareImage } from "att/shares";
 
 /** Bins that are no wider than this say all that single instructions would. */
 const FINE_BIN_PIXELS = 2;
@@ -15,12 +16,12 @@ const FINE_BIN_PIXELS = 2;
 const MIXED_CYCLES_PER_PIXEL = 8;
 
 const CHARACTER_PIXELS = 6.1;
-const MIN_TEXT_CHARACTERS = 3;
+const MIN_TEXT_CHARACTERS = 4;
 const MIN_TEXT_HEIGHT = 11;
 const TICK_PIXELS = 100;
 const HATCH_PIXELS = 6;
 
-/** The colours of the classes are light in both themes. */
+/** The colours of the classes are light in both themes, apart from that of idle time. */
 const CAPTION_COLOUR = "#000";
 
 /** A matrix instruction holds its unit while so many later ones can issue. */
@@ -89,7 +90,9 @@ export class Painter {
     const room = Math.floor((this.x(end) - this.x(begin) - 3) / CHARACTER_PIXELS);
     if (room < Math.min(text.length, MIN_TEXT_CHARACTERS) || lane.height < MIN_TEXT_HEIGHT) return;
     this.context.fillStyle = fill;
-    this.context.fillText(text.slice(0, room), this.x(begin) + 3, lane.top + lane.height / 2);
+    // Without a mark, `s_wait_loadcnt 0x4` could be read as a wait for 0.
+    const shown = text.length > room ? `${text.slice(0, room - 1)}…` : text;
+    this.context.fillText(shown, this.x(begin) + 3, lane.top + lane.height / 2);
   }
 
   /**
@@ -97,28 +100,17 @@ export class Painter {
    * @param {number} kind
    */
   fillOf(lane, kind) {
-    const isOfUnit = lane.kind === "unit" || lane.kind === "shared" || lane.kind === "counter";
+    const isOfUnit = lane.kind === "unit" || lane.kind === "shared";
     return isOfUnit ? this.unitColour : this.classColours[kind];
   }
 
   /**
-   * One column of shares, each above the one before.
    * @param {Lane} lane
-   * @param {number} left
-   * @param {number} right
-   * @param {ArrayLike<number>} amounts
-   * @param {number} whole
+   * @param {number} width
    */
-  column(lane, left, right, amounts, whole) {
-    const room = lane.height - 1;
-    let bottom = lane.top + room;
-    for (let kind = 0; kind < amounts.length; kind++) {
-      const height = Math.min(bottom - lane.top, (amounts[kind] / whole) * room);
-      if (height <= 0) continue;
-      bottom -= height;
-      this.context.fillStyle = this.fillOf(lane, kind);
-      this.context.fillRect(left, bottom, right - left, height);
-    }
+  shareImage(lane, width) {
+    const colours = CLASSES.map((_, kind) => this.fillOf(lane, kind));
+    return new ShareImage(width, lane.height - 1, colours);
   }
 
   /**
@@ -130,6 +122,7 @@ export class Painter {
     const kinds = cellsPerBin(lane);
     const end = Math.min((sources[0]?.length ?? 0) / kinds, Math.ceil((this.to - begin) / step));
     const together = Math.max(1, Math.round(1 / (step * this.scale)));
+    const image = this.shareImage(lane, this.width);
     const sums = new Uint32Array(kinds);
     const shown = kinds === CLASSES.length ? sums : sums.subarray(lane.index, lane.index + 1);
     for (let first = Math.max(0, Math.floor((this.from - begin) / step)); first < end; first += together) {
@@ -140,8 +133,9 @@ export class Painter {
       }
       const left = Math.round(this.x(begin + first * step));
       const right = Math.round(this.x(begin + (first + together) * step));
-      this.column(lane, left, right, shown, FULL_CELL * together * sources.length);
+      image.column(left, right, shown, FULL_CELL * together * sources.length);
     }
+    image.put(this.context, lane.top);
   }
 
   /**
@@ -191,23 +185,17 @@ export class Painter {
     const last = Math.max(this.from, ...visible.map((wave) => wave.end));
     const width = Math.floor(this.x(picture.note ? Math.min(until, last) : until));
     if (width <= 0 || !picture.sites.length) return;
-    const { context } = this;
-    context.save();
-    context.beginPath();
-    context.rect(0, lane.top, width, lane.height);
-    context.clip();
-    context.clearRect(0, lane.top, width, lane.height);
     // The uses of a shared unit overlap, so they must be drawn over each other and not be added up.
-    if (1 / this.scale > MIXED_CYCLES_PER_PIXEL && lane.kind !== "shared") {
-      this.mix(picture, lane, visible, width);
-    } else {
-      for (const wave of visible) {
-        this.stretches(picture, lane, wave, (kind, begin, end) => {
-          if (end > begin) this.box(lane, this.fillOf(lane, kind), begin, end);
-        });
-      }
+    if (1 / this.scale > MIXED_CYCLES_PER_PIXEL && lane.kind !== "shared")
+      return this.mix(picture, lane, visible, width);
+    this.context.clearRect(0, lane.top, width, lane.height);
+    const limit = this.from + width / this.scale;
+    for (const wave of visible) {
+      this.stretches(picture, lane, wave, (kind, begin, ownEnd) => {
+        const end = Math.min(ownEnd, limit);
+        if (end > begin) this.box(lane, this.fillOf(lane, kind), begin, end);
+      });
     }
-    context.restore();
   }
 
   /**
@@ -228,8 +216,9 @@ export class Painter {
         }
       });
     }
-    for (let x = 0; x < width; x++)
-      this.column(lane, x, x + 1, columns.subarray(x * kinds, (x + 1) * kinds), 1);
+    const image = this.shareImage(lane, width);
+    for (let x = 0; x < width; x++) image.column(x, x + 1, columns.subarray(x * kinds, (x + 1) * kinds), 1);
+    image.put(this.context, lane.top);
   }
 
   /**
@@ -249,7 +238,8 @@ export class Painter {
         if (width >= CHARACTER_PIXELS) {
           context.fillStyle = this.backColour;
           context.fillRect(left, lane.top, 1, lane.height);
-          this.label(lane, text, all.start[index], all.end[index], CAPTION_COLOUR);
+          const fill = all.class[index] === IDLE ? this.textColour : CAPTION_COLOUR;
+          this.label(lane, text, all.start[index], all.end[index], fill);
         }
         if (
           key &&
@@ -317,10 +307,13 @@ export class Painter {
   counter(picture, lane) {
     const { context } = this;
     const { from, times, values, peak } = picture.counters[lane.index];
+    const room = lane.height - 1;
     context.globalAlpha = 0.6;
+    context.fillStyle = this.unitColour;
     times.forEach((time, index) => {
       const left = Math.round(this.x(times[index - 1] ?? from));
-      this.column(lane, left, Math.round(this.x(time)), [values[index]], Math.max(1, peak));
+      const height = room * Math.min(1, values[index] / Math.max(1, peak));
+      context.fillRect(left, lane.top + room - height, Math.round(this.x(time)) - left, height);
     });
     context.globalAlpha = 1;
     context.fillStyle = colour("line");

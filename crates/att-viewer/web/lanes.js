@@ -30,16 +30,16 @@ import { CLASSES, IDLE, ISSUING, SHARED_UNITS, SIMD_UNITS, cellsOf, instructions
  * @property {IterationBands["bands"]} iterations Those of that wave.
  */
 
-const FIXED_HEIGHTS = { wave: 18, iterations: 14, markers: 14, counter: 30, shared: 10, folded: 14 };
+const FIXED_HEIGHTS = { wave: 18, iterations: 14, markers: 14, counter: 30, folded: 14 };
 
 /** The lanes of slots take the room that is left, within these heights. */
 const MIN_SLOT_HEIGHT = 4;
-const MAX_SLOT_HEIGHT = 30;
+const MAX_SLOT_HEIGHT = 40;
 const TALL_SLOT_HEIGHT = 18;
 
 /** The lane of a SIMD's unit, against that of a slot. */
 const UNIT_PART = 0.7;
-const MAX_UNIT_HEIGHT = 11;
+const MIN_SHARED_HEIGHT = 10;
 
 /** Counters are left below the edge before they squeeze slots to less. */
 const ROOMY_SLOT_HEIGHT = 9;
@@ -183,8 +183,8 @@ export function layOut(scene, state, hasLoop, room) {
  * @param {number} slotHeight
  */
 function stack(lanes, slotHeight) {
-  const unit = Math.min(MAX_UNIT_HEIGHT, Math.floor(UNIT_PART * slotHeight));
-  const heights = { ...FIXED_HEIGHTS, slot: slotHeight, unit: Math.max(unit, MIN_SLOT_HEIGHT - 1) };
+  const unit = Math.max(MIN_SLOT_HEIGHT - 1, Math.floor(UNIT_PART * slotHeight));
+  const heights = { ...FIXED_HEIGHTS, slot: slotHeight, unit, shared: Math.max(unit, MIN_SHARED_HEIGHT) };
   let top = 0;
   for (const lane of lanes) {
     lane.top = top;

@@ -88,6 +88,7 @@ export class Listing {
 
   takeFigures() {
     this.list.classList.toggle("without-exposed", !this.code.hasExposed);
+    this.list.classList.toggle("without-lines", !this.page.dispatch?.listing.files.length);
     this.describeScope();
     this.sizeColumns();
     this.arrange();

@@ -53,12 +53,20 @@ function draw(page) {
       context.fillRect(x(bin), row * height, x(bin + 1) - x(bin), height);
     });
   });
+}
+
+/**
+ * The frame around what the timeline shows is an element, so that zooming need not draw the strip again.
+ * @param {Page} page
+ */
+function frameView(page) {
+  const frame = byId("overview-view", HTMLElement);
   const { view } = page.state;
+  frame.hidden = !view || !page.engine;
   if (!view || !page.engine) return;
-  context.globalAlpha = 1;
-  context.strokeStyle = colour("text");
-  const width = Math.max(2, (view[1] - view[0]) * scale);
-  context.strokeRect((view[0] - page.engine.begin) * scale, 0.5, width, canvas.clientHeight - 1);
+  const { cycles } = layOut(page);
+  frame.style.left = `${(100 * (view[0] - page.engine.begin)) / cycles}%`;
+  frame.style.width = `${(100 * (view[1] - view[0])) / cycles}%`;
 }
 
 /** @param {Page} page */
@@ -78,7 +86,8 @@ function listEngines(page) {
 export function showOverview(page) {
   const canvas = byId("overview", HTMLCanvasElement);
   const select = byId("engine", HTMLSelectElement);
-  page.watch(["engine", "view", "tab"], () => draw(page));
+  page.watch(["engine", "tab"], () => draw(page));
+  page.watch(["engine", "view"], () => frameView(page));
   page.watch(["engine"], () => listEngines(page));
   whenLookChanges(byId("timeline-panel", HTMLElement), () => draw(page));
   select.addEventListener("change", () => page.go(page.changesForEngine(select.selectedIndex)));

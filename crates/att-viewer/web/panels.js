@@ -49,6 +49,11 @@ function settle() {
     const split = byId(id, HTMLElement);
     split.classList.toggle("folded", !split.querySelector(".panel:not(.folded)"));
   }
+  // With `:has` in the style sheet instead, each new row of a list would make the browser style the whole page again.
+  for (const split of document.querySelectorAll(".split")) {
+    split.classList.toggle("has-folded", split.querySelector(":scope > .folded") !== null);
+    split.classList.toggle("has-maximised", split.querySelector(".maximised") !== null);
+  }
   for (const panel of document.querySelectorAll(".panel")) {
     const fold = panel.querySelector(".fold");
     const maximise = panel.querySelector(".maximise");

@@ -39,6 +39,7 @@ export class Timeline {
     /** The engine whose picture it has. */
     this.engine = page.engine;
     this.timer = 0;
+    this.isDrawDue = false;
     this.fetchPicture = oneAtATime(() => this.askForPicture());
     this.fetchIterations = oneAtATime(() => this.askForIterations());
 
@@ -49,7 +50,7 @@ export class Timeline {
     page.watch(["engine", "view", "tab"], () => this.fetch());
     page.watch(["at", "wave", "filter"], () => this.fetchIterations());
     page.watch(["range", "cursor", "lane", "at", "wave", "key", "clock", "pinned", "folded", "height"], () =>
-      this.draw(),
+      this.drawSoon(),
     );
     page.watch(["clock", "height", "range"], () => this.showControls());
     whenLookChanges(this.panel, () => this.fetch());
@@ -106,7 +107,7 @@ export class Timeline {
     }
     this.panel.ariaBusy = "true";
     clearTimeout(this.timer);
-    this.draw();
+    this.drawSoon();
     if (!(await this.fetchPicture())) return;
     this.fetchIterations();
     if (this.picture?.is_growing) this.timer = setTimeout(() => this.fetch(), GROWING_POLL_MS);
@@ -152,7 +153,14 @@ export class Timeline {
     byId("legend", HTMLElement).replaceChildren(...swatches);
   }
 
+  /** Draws once for all the changes of one step, and only after any question to the server is on its way. */
+  drawSoon() {
+    this.isDrawDue = true;
+    queueMicrotask(() => this.isDrawDue && this.draw());
+  }
+
   draw() {
+    this.isDrawDue = false;
     const { page, view, scene } = this;
     const clock = new Clock(page);
     // The note takes room from the lanes, so it comes first.

@@ -10,10 +10,12 @@
 mod idioms;
 mod purposes;
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
+use std::rc::Rc;
 
 use att_stream::isa::{Operands, Register, Unit, stem};
 use att_stream::{Code, Generation, Pc};
+use smallvec::SmallVec;
 
 use crate::model::effects;
 use crate::{FlowGraph, Loop};
@@ -43,9 +45,9 @@ pub(crate) struct FlowStep {
     pub(crate) unit: Option<Unit>,
     pub(crate) executions: u64,
     /// Without its encoding. Two instructions that are issued together have both, as plain vector instructions.
-    pub(crate) mnemonics: Box<str>,
+    pub(crate) mnemonics: Rc<str>,
     /// Where what it computes with comes from. Values from before the first step are not among them.
-    pub(crate) inputs: Vec<Origin>,
+    pub(crate) inputs: SmallVec<[Origin; 2]>,
 }
 
 impl FlowStep {
@@ -104,12 +106,14 @@ impl ExecutedCode<'_> {
     fn follow(self, pcs: impl Iterator<Item = Pc>, goes_round: bool) -> Dataflow {
         let mut writers = HashMap::<Register, u32>::new();
         let mut unwritten = Vec::new();
+        // A huge kernel has few mnemonics, so its steps share them.
+        let mut known_mnemonics = HashSet::<Rc<str>>::new();
         let mut steps = Vec::new();
         for (index, pc) in (0..).zip(pcs) {
             let (text, _) = self.code.text(pc).unwrap_or_default();
             let operands = Operands::of(&text);
             let unit = effects(self.code, pc, self.generation).unit;
-            let mut inputs = Vec::new();
+            let mut inputs = SmallVec::new();
             for register in operands.read {
                 match writers.get(&register) {
                     Some(&writer) => inputs.push(Origin::Earlier(writer)),
@@ -120,7 +124,9 @@ impl ExecutedCode<'_> {
             inputs.dedup();
             writers.extend(operands.written.into_iter().map(|register| (register, index)));
             let halves = text.split(" :: ").map(|half| stem(half).replace("v_dual_", "v_"));
-            let mnemonics = Vec::from_iter(halves).join(" ").into();
+            let own = Rc::from(Vec::from_iter(halves).join(" "));
+            let mnemonics = known_mnemonics.get(&own).cloned().unwrap_or(own);
+            known_mnemonics.insert(mnemonics.clone());
             steps.push(FlowStep {
                 pc,
                 unit,

@@ -19,6 +19,7 @@ pub(crate) mod resources;
 mod samples;
 pub mod schedule;
 mod shared_units;
+mod site_places;
 mod site_table;
 mod source_coverage;
 mod stretches;

@@ -5,18 +5,19 @@ use std::ops::AddAssign;
 
 use att_stream::{Pc, WavePiece};
 
+use super::site_places::SitePlaces;
+
 #[derive(Clone, Debug, Default)]
 pub(crate) struct SiteTable<T> {
     by_site: Vec<T>,
-    pcs: Vec<Pc>,
+    places: SitePlaces,
     by_pc: BTreeMap<Pc, T>,
 }
 
 impl<T: AddAssign + Clone + Default + PartialEq> SiteTable<T> {
     /// One entry for each site that `piece` can name.
     pub(crate) fn for_piece(&mut self, piece: &WavePiece<'_>) -> &mut [T] {
-        self.pcs.extend_from_slice(piece.pcs().get(self.pcs.len()..).unwrap_or_default());
-        self.by_site.resize(self.pcs.len(), T::default());
+        self.by_site.resize(self.places.add_those_of(piece), T::default());
         &mut self.by_site
     }
 
@@ -27,10 +28,11 @@ impl<T: AddAssign + Clone + Default + PartialEq> SiteTable<T> {
 
     /// Forgets the stream's sites. What was put at the unplaced site is dropped.
     pub(crate) fn settle(&mut self) {
-        let pcs = std::mem::take(&mut self.pcs);
+        let places = std::mem::take(&mut self.places);
         let mut by_site = std::mem::take(&mut self.by_site);
-        let entries = sites_by_place(&pcs)
-            .map(|site| (pcs[site], std::mem::take(&mut by_site[site])))
+        let entries = places
+            .in_order()
+            .map(|site| (places.of(site), std::mem::take(&mut by_site[site])))
             .filter(|(_, entry)| *entry != T::default());
         add_all(&mut self.by_pc, entries, T::add_assign);
     }
@@ -43,13 +45,6 @@ impl<T: AddAssign + Clone + Default + PartialEq> SiteTable<T> {
         self.settle();
         self.by_pc
     }
-}
-
-/// The sites that have a place, in order of that.
-pub(crate) fn sites_by_place(pcs: &[Pc]) -> impl Iterator<Item = usize> + use<> {
-    let mut sites = Vec::from_iter(1..pcs.len() as u32);
-    sites.sort_unstable_by_key(|&site| pcs[site as usize]);
-    sites.into_iter().map(|site| site as usize)
 }
 
 /// Adds `entries`, which are in order of their places, to `table`.

@@ -136,3 +136,68 @@ impl fmt::Debug for ParquetTables {
         f.debug_struct("ParquetTables").finish_non_exhaustive()
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use arrow_array::types::UInt32Type;
+    use arrow_array::{ArrayRef, DictionaryArray, Int64Array};
+    use parquet::file::reader::SerializedFileReader;
+    use parquet::record::Field;
+
+    use super::*;
+
+    const ROWS: i64 = 70_001;
+
+    /// Each takes another way through the encoder: all null, long runs, few values with keys of one byte and of two,
+    /// values that share their low bits, and too many for short keys.
+    const PATTERNS: [fn(i64) -> Option<i64>; 6] = [
+        |_| None,
+        |row| (row / 1000 % 7 != 3).then_some(row / 1000 - 5),
+        |row| (row % 11 != 0).then_some(row * row % 256),
+        |row| Some(row * row % 4099 - 2000),
+        |row| Some((row % 1000 * 3) << (row / 35_000 * 16)).filter(|_| row % 35_000 < 9000),
+        |row| Some(row.wrapping_mul(0x1234_5678_9abc_def1)),
+    ];
+
+    #[test]
+    fn the_library_reads_back_every_kind_of_column() {
+        for pattern in PATTERNS {
+            let text_of = |row| pattern(row).map(|number| number.to_string());
+            let batch = |rows: std::ops::Range<i64>| {
+                let texts = Vec::from_iter(rows.clone().map(text_of));
+                let texts =
+                    DictionaryArray::<UInt32Type>::from_iter(texts.iter().map(Option::as_deref));
+                let numbers = Int64Array::from_iter(rows.map(pattern));
+                let schema = Table::Counters.schema();
+                let column = |field: &FieldRef| -> ArrayRef {
+                    match field.data_type() {
+                        DataType::Int64 => Arc::new(numbers.clone()),
+                        _ => Arc::new(texts.clone()),
+                    }
+                };
+                RecordBatch::try_new(schema.clone(), schema.fields().iter().map(column).collect())
+            };
+            let folder = tempfile::tempdir().unwrap();
+            let mut tables = ParquetTables::create(folder.path()).unwrap();
+            for rows in [0..77, 77..ROWS] {
+                tables.add(Table::Counters, batch(rows).unwrap(), &encode_in_turn);
+            }
+            tables.finish().unwrap();
+
+            let file = File::open(folder.path().join("counters.parquet")).unwrap();
+            let mut count = 0;
+            for row in SerializedFileReader::new(file).unwrap() {
+                for (name, field) in row.unwrap().into_columns() {
+                    let found = match field {
+                        Field::Long(number) => Some(number),
+                        Field::Str(text) => Some(text.parse().unwrap()),
+                        _ => None,
+                    };
+                    assert_eq!(found, pattern(count), "{name} in row {count}");
+                }
+                count += 1;
+            }
+            assert_eq!(count, ROWS);
+        }
+    }
+}

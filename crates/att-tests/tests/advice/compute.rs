@@ -64,6 +64,32 @@ fn turns_are_unbalanced_only_where_one_outlasts_the_matrix_work() {
     let padded = matrix.clone() + &scalar_work(Generation::Gfx9, 256);
     let item = assert_found("barrier_skew", &kernel(512, &matrix), &kernel(128, &padded));
     assert!(item.message.contains("the longest without"), "{}", item.message);
+
+    // The same turns in a loop whose head lies in the middle of the longer one.
+    let half = scalar_work(Generation::Gfx9, 256);
+    let across = looped(&format!("{half}{BARRIER}{matrix}{BARRIER}{half}"));
+    let across = taking_turns(Generation::Gfx9, &across, "");
+    let same = assert_found("barrier_skew", &across, &kernel(128, &padded));
+    let longest = |message: &str| -> f64 {
+        message.rsplit(' ').next().unwrap().trim_end_matches('.').parse().unwrap()
+    };
+    assert!((longest(&same.message) / longest(&item.message) - 1.0).abs() < 0.05, "{same:?}");
+}
+
+#[test]
+fn the_barrier_that_begins_the_turns_is_no_skew() {
+    let turn = format!("{}{BARRIER}", matrix_work(64));
+    let kernel = format!("{LOAD}{DRAIN}{BARRIER}{}", turn.repeat(8));
+    let slow =
+        with(taking_turns(Generation::Gfx9, &kernel, ""), |launch| launch.load_latency = 4000);
+    let answer = advise(&slow);
+    let first_barrier = open(&slow).ask(&att_query::Waits::new()).unwrap().dispatches[0]
+        .barriers
+        .iter()
+        .map(|barrier| barrier.at.address)
+        .min();
+    let skews = answer.advice.iter().filter(|item| item.rule == "barrier_skew");
+    assert!(skews.flat_map(|item| &item.locations).all(|at| Some(at.address) != first_barrier));
 }
 
 #[test]

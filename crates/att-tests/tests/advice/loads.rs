@@ -201,6 +201,9 @@ fn lds_latency_and_lds_issue() {
             &kernel(ahead, 60),
         );
         assert!(item.remedy.contains("one step ahead"));
+        let chain = kernel(format!("{read}{wait}").repeat(4) + &work, 60);
+        let item = assert_found("lds_latency", &chain, &kernel(format!("{wait}{read}{work}"), 60));
+        assert!(item.remedy.contains("wait once"), "{}", item.remedy);
         let once = with(simulation(generation, &format!("{read}{wait}{work}")), |launch| {
             launch.lds_latency = 60
         });

@@ -8,12 +8,13 @@ use std::ops::Range;
 
 use att_records::raw::PieceParts;
 use att_stream::{
-    Category, Code, Generation, Instruction, Pc, Sink, StreamInfo, StreamSummary, Wants, WaveInfo,
+    Category, Code, Generation, Instruction, Sink, StreamInfo, StreamSummary, Wants, WaveInfo,
     WavePiece,
 };
 
 use crate::measures::resources::SIMDS_PER_CU;
-use crate::measures::site_table::{Sparse, add_all, sites_by_place};
+use crate::measures::site_places::SitePlaces;
+use crate::measures::site_table::{Sparse, add_all};
 use crate::measures::stretches::Stretches;
 use crate::model::{Step, effects, is_timed_by_record, mnemonic};
 use crate::{Analysis, Shortfall};
@@ -179,7 +180,7 @@ pub struct Flow {
     code: Code,
     generation: Generation,
     /// These three are by site.
-    pcs: Vec<Pc>,
+    places: SitePlaces,
     hot: Vec<Hot>,
     cold: Vec<Cold>,
     walkers: HashMap<u64, WavePlace>,
@@ -193,7 +194,7 @@ impl Flow {
         Self {
             code,
             generation: Generation::Gfx9,
-            pcs: Vec::new(),
+            places: SitePlaces::default(),
             hot: Vec::new(),
             cold: Vec::new(),
             walkers: HashMap::new(),
@@ -333,7 +334,7 @@ impl Flow {
             }
             Transfer::Indirect => {
                 let returns_here = |&mut (call, _): &mut (u32, i64)| {
-                    instruction.pc == self.pcs[call as usize].offset(CALL_BYTES)
+                    instruction.pc == self.places.of(call as usize).offset(CALL_BYTES)
                 };
                 let Some((call, began)) = walker.calls.pop_if(returns_here) else {
                     return walker.site;
@@ -374,15 +375,14 @@ impl Sink for Flow {
     }
 
     fn wave(&mut self, piece: &WavePiece<'_>) {
-        self.pcs.extend_from_slice(piece.pcs().get(self.pcs.len()..).unwrap_or_default());
-        self.hot
-            .resize(self.pcs.len(), Hot { usual: UNSEEN, plain_from: UNSEEN, ..Hot::default() });
-        self.cold.resize_with(self.pcs.len(), Cold::default);
+        let sites = self.places.add_those_of(piece);
+        self.hot.resize(sites, Hot { usual: UNSEEN, plain_from: UNSEEN, ..Hot::default() });
+        self.cold.resize_with(sites, Cold::default);
         let wave = piece.info();
         let known = self.walkers.remove(&wave.id);
         let mut walker =
             known.unwrap_or_else(|| self.spare.pop().unwrap_or_default().restart(wave));
-        walker.visits.resize(self.pcs.len().min(MAX_TIMED_SITES), Visit::default());
+        walker.visits.resize(sites.min(MAX_TIMED_SITES), Visit::default());
         self.walk(piece, &mut walker);
         if piece.is_last() {
             self.retire(wave, walker);
@@ -414,22 +414,22 @@ impl Analysis for Flow {
     }
 
     fn compact(&mut self) {
-        let pcs = std::mem::take(&mut self.pcs);
+        let places = std::mem::take(&mut self.places);
         let hot = std::mem::take(&mut self.hot);
         let mut cold = std::mem::take(&mut self.cold);
         self.spare = Vec::new();
-        if pcs.len() > MAX_TIMED_SITES {
+        if places.len() > MAX_TIMED_SITES {
             self.graph.shortfalls.insert(Shortfall::TimedSites);
         }
-        let executed = sites_by_place(&pcs).filter(|&site| hot[site].executions > 0);
-        let nodes = executed
-            .map(|site| (pcs[site], node_of(hot[site], std::mem::take(&mut cold[site]), &pcs)));
+        let executed = places.in_order().filter(|&site| hot[site].executions > 0);
+        let nodes = executed.map(|site| {
+            (places.of(site), node_of(hot[site], std::mem::take(&mut cold[site]), &places))
+        });
         add_all(&mut self.graph.nodes, nodes, FlowNode::merge);
     }
 }
 
-/// `pcs` are the places of all sites.
-fn node_of(hot: Hot, cold: Cold, pcs: &[Pc]) -> FlowNode {
+fn node_of(hot: Hot, cold: Cold, places: &SitePlaces) -> FlowNode {
     let Hot { executions, cycles, cycles_before, usual, .. } = hot;
     let Cold { waves, wave_cycles, junction } = cold;
     let Junction { node, ways, .. } = junction.into_inner();
@@ -437,7 +437,7 @@ fn node_of(hot: Hot, cold: Cold, pcs: &[Pc]) -> FlowNode {
     let counted: u64 = ways.iter().map(|(_, arrivals)| arrivals.count).sum();
     let fell_through = Arrivals { count: executions - counted, ..Arrivals::default() };
     for (from, arrivals) in ways.into_iter().chain([(usual, fell_through)]) {
-        node.arrive(pcs[from as usize], arrivals);
+        node.arrive(places.of(from as usize), arrivals);
     }
     node
 }
