@@ -4,6 +4,10 @@ import { clearedContext, colour } from "att/dom";
 
 const TRACK_PIXELS = 4;
 const TRACKS = 6;
+
+/** More branches than this are drawn over each other. */
+export const BRANCH_TRACKS = TRACKS - 2;
+
 const HEAD_PIXELS = 4;
 
 /** @typedef {{from: number, to: number, kind: "branch" | "chosen" | "load"}} Arrow */
@@ -16,13 +20,14 @@ export function drawArrows(canvas, arrows) {
   const context = clearedContext(canvas);
   const right = canvas.clientWidth - 1;
   const colours = { branch: colour("faint"), chosen: colour("accent"), load: colour("memory") };
+  const height = canvas.clientHeight;
   const clamped = (/** @type {number} */ y) =>
-    Math.max(-HEAD_PIXELS - 1, Math.min(canvas.clientHeight + HEAD_PIXELS + 1, y));
+    Math.max(-HEAD_PIXELS - 1, Math.min(height + HEAD_PIXELS + 1, y));
   // Short branches lie innermost. Those to loads share the outermost track, and lie on top.
   const branches = arrows.filter((arrow) => arrow.kind !== "load");
   branches.sort((one, other) => Math.abs(one.to - one.from) - Math.abs(other.to - other.from));
   [...branches, ...arrows.filter((arrow) => arrow.kind === "load")].forEach(({ from, to, kind }, index) => {
-    const track = kind === "load" ? TRACKS : 2 + (index % (TRACKS - 2));
+    const track = kind === "load" ? TRACKS : 2 + (index % BRANCH_TRACKS);
     const x = Math.round(right - TRACK_PIXELS * track) + 0.5;
     const [start, end] = [from, to].map((y) => Math.round(clamped(y)) + 0.5);
     context.strokeStyle = colours[kind];

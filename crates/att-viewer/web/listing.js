@@ -2,7 +2,7 @@
 
 /** @import { Arrow } from "att/arrows" */
 /** @import { Code, CodeLine } from "att/code" */
-import { drawArrows } from "att/arrows";
+import { BRANCH_TRACKS, drawArrows } from "att/arrows";
 import { Clock } from "att/clock";
 import { knownFrames } from "att/code";
 import { byId, link, make, setCutText } from "att/dom";
@@ -233,14 +233,17 @@ export class Listing {
     const { chosen } = this.code;
     const { top, screenful, headHeight } = this.rows;
     const own = this.places.get(chosen?.key ?? "") ?? -1;
-    const y = (/** @type {number} */ place) => (place + 0.5) * ROW_HEIGHT - this.list.scrollTop;
+    const { scrollTop } = this.list;
+    const y = (/** @type {number} */ place) => (place + 0.5) * ROW_HEIGHT - scrollTop;
     const isSeen = (/** @type {number} */ place) => place >= top && place <= top + screenful;
-    const passes = (/** @type {number[]} */ [from, to]) =>
-      from === own || isSeen(from) || isSeen(to) || (to < top && from > top);
+    const hasEndHere = (/** @type {number[]} */ [from, to]) => from === own || isSeen(from) || isSeen(to);
+    const loopsAround = this.branches.filter(
+      ([from, to]) => to < top && from > top + screenful && from !== own,
+    );
     /** @type {Arrow[]} */
-    const arrows = this.branches
-      .filter(passes)
-      .map(([from, to]) => ({ from: y(from), to: y(to), kind: from === own ? "chosen" : "branch" }));
+    const arrows = [...this.branches.filter(hasEndHere), ...loopsAround.slice(0, BRANCH_TRACKS)].map(
+      ([from, to]) => ({ from: y(from), to: y(to), kind: from === own ? "chosen" : "branch" }),
+    );
     for (const access of own < 0 ? [] : (chosen?.awaited ?? [])) {
       const place = this.places.get(access.key);
       if (place !== undefined) arrows.push({ from: y(own), to: y(place), kind: "load" });
