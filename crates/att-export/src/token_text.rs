@@ -1,6 +1,6 @@
 //! The tokens of a stream, one a line, for those who study the format.
 
-use std::io::{self, Write};
+use std::io::{self, BufWriter, Write};
 
 use att_analysis::words::plain;
 use att_stream::tokens::{Generation, Token, gfx9, rdna};
@@ -48,17 +48,20 @@ pub fn write_tokens(
     bytes: &[u8],
     generation: Generation,
     format: LineFormat,
-    writer: impl Write,
+    writer: &mut dyn Write,
 ) -> io::Result<()> {
-    TokenPrinter { writer, format }.all(trace, bytes, generation)
+    // A line is many small writes, each of which would be a call through a pointer.
+    let mut printer = TokenPrinter { writer: BufWriter::new(writer), format };
+    printer.all(trace, bytes, generation)?;
+    printer.writer.flush()
 }
 
-struct TokenPrinter<W> {
-    writer: W,
+struct TokenPrinter<'a> {
+    writer: BufWriter<&'a mut dyn Write>,
     format: LineFormat,
 }
 
-impl<W: Write> TokenPrinter<W> {
+impl TokenPrinter<'_> {
     fn all(&mut self, trace: &str, bytes: &[u8], generation: Generation) -> io::Result<()> {
         match self.format {
             LineFormat::Text => writeln!(self.writer, "trace {} ({generation})", plain(trace))?,

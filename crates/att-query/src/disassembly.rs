@@ -95,7 +95,7 @@ impl Disassembly {
     /// # Errors
     ///
     /// Fails if writing does.
-    pub fn write_json(&self, writer: impl Write) -> io::Result<()> {
+    pub fn write_json(&self, writer: &mut dyn Write) -> io::Result<()> {
         let mut arrays = JsonArrays::new(writer)?;
         arrays.begin("instructions")?;
         self.rows().try_for_each(|row| arrays.push(&DisassembledInstruction::of(&row)))?;

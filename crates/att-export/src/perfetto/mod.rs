@@ -97,6 +97,19 @@ impl<W: Write> Perfetto<W> {
     }
 }
 
+impl Perfetto<&mut dyn Write> {
+    /// The same as [`stream`](Self::stream), but compiled here, and so fast however little the caller's crate is optimised.
+    #[inline(never)]
+    pub fn boxed_stream<'a>(
+        &'a mut self,
+        name: &str,
+        code: &'a Code,
+        clock: Option<ClockCurve>,
+    ) -> Box<dyn Sink + 'a> {
+        Box::new(self.stream(name, code, clock))
+    }
+}
+
 fn put_marker<W: Write>(tracks: &mut Tracks<W>, marker: &Marker<'_>) {
     let Marker { writer, scope, .. } = marker;
     let track =

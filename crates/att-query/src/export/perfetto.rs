@@ -38,7 +38,7 @@ impl Inspector {
     pub fn write_perfetto(
         &self,
         options: PerfettoOptions,
-        writer: impl Write,
+        mut writer: impl Write,
     ) -> Result<Health, Error> {
         let PerfettoOptions { with_instructions } = options;
         let pass = Pass::new(self)?;
@@ -46,13 +46,14 @@ impl Inspector {
         pass.restart_progress();
         let names =
             pass.groups().next().map(|first| self.counter_names(first.group)).unwrap_or_default();
-        let mut timeline =
-            Perfetto::new(writer).with_instructions(with_instructions).with_counter_names(names);
+        let mut timeline = Perfetto::new(&mut writer as &mut dyn Write)
+            .with_instructions(with_instructions)
+            .with_counter_names(names);
         let mut healths = Vec::new();
         for (job, clock) in pass.jobs.iter().zip(clocks) {
             let name = track_name(job.trace);
-            let mut stream = timeline.stream(&name, job.trace.code(), clock);
-            healths.push(pass.decode(job, pass.all_threads(job), &mut stream));
+            let mut stream = timeline.boxed_stream(&name, job.trace.code(), clock);
+            healths.push(pass.decode(job, pass.all_threads(job), &mut *stream));
             pass.check_cancelled()?;
         }
         timeline.finish().map_err(Error::output)?;

@@ -19,6 +19,8 @@ use att_analysis::words::{decimal, share};
 const ROWS_AROUND: usize = 41;
 
 /// Asks for the executed code with its hits, cycles and source lines.
+///
+/// Without options, it lists every function that ran, whole.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(default)]

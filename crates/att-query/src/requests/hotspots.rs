@@ -20,6 +20,8 @@ use att_analysis::figures::{Location, SourceLine};
 use att_analysis::words::share;
 
 /// Asks which instructions, source lines, functions, opcodes, blocks or phases cost the most cycles.
+///
+/// Without options, it ranks instructions by their exposed cycles.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(default)]

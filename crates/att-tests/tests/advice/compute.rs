@@ -5,7 +5,7 @@ use att_sim::Simulation;
 
 use crate::{
     BARRIER, DRAIN, GENERATIONS, LOAD, VECTOR, advise, assert_evidence, assert_found,
-    assert_remedied, doubled, looped, matrix_work, simulation, with,
+    assert_remedied, doubled, looped, matrix_work, open, simulation, with,
 };
 
 /// Scalar instructions for so many cycles.
