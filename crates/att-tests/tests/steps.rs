@@ -28,6 +28,8 @@ fn the_verdict_and_the_gate_agree_with_the_author() {
             for &(later, percent) in &series[first + 1..] {
                 ratio *= 1.0 + percent / 100.0;
                 if ratio > 0.95 {
+                    let comparison = open(earlier).compare(&open(later)).unwrap();
+                    assert_eq!(comparison.verdicts().next().unwrap().kind, "within_spread");
                     continue;
                 }
                 clear_changes += 1;

@@ -61,6 +61,22 @@ pub(super) struct AwaitedAccesses {
     /// The mean cycles from the issue to the start of the wait, and to its end.
     pub(super) distance: f64,
     pub(super) latency: f64,
+    /// How many instructions those means are of, and their wait.
+    instructions: usize,
+    wait: Pc,
+}
+
+impl AwaitedAccesses {
+    /// A sentence to follow their figures, where those are not the named instruction's alone.
+    pub(super) fn averaging_note(&self, case: &Case<'_>) -> String {
+        match self.instructions {
+            1 => String::new(),
+            count => format!(
+                " These are means over the {count} that {} waits for.",
+                case.address(self.wait)
+            ),
+        }
+    }
 }
 
 impl<'a> Case<'a> {
@@ -356,7 +372,8 @@ impl<'a> Case<'a> {
 
     /// What the costliest wait of `claim` waited for on one unit. An item's figures are those of the wait that it names.
     pub(super) fn awaited(&self, claim: &Claim, unit: Unit) -> Option<AwaitedAccesses> {
-        let sources = self.sources(claim.place()?).iter();
+        let wait = claim.place()?;
+        let sources = self.sources(wait).iter();
         let mut sources =
             Vec::from_iter(sources.filter(|source| self.unit(source.pc) == Some(unit)));
         // Stores can share the counter of loads. They say nothing of how far ahead the loads are.
@@ -372,6 +389,8 @@ impl<'a> Case<'a> {
             pc: sources.iter().rev().max_by_key(|source| source.cycles)?.pc,
             distance: mean(|source| source.distance.mean()),
             latency: mean(|source| source.latency.mean()),
+            instructions: sources.len(),
+            wait,
         })
     }
 

@@ -10,6 +10,9 @@ use crate::words::counted;
 /// Two runs of one program differ by this much, however long and steady their launches are.
 pub(super) const MIN_SPREAD_PERCENT: f64 = 2.0;
 
+/// Single launches of identical code have differed by this much.
+const MIN_LAUNCH_SPREAD_PERCENT: f64 = 3.0;
+
 /// The spans of real captures of identical code lie up to so many cycles apart, whatever their length.
 const LAUNCH_JITTER_CYCLES: f64 = 2500.0;
 
@@ -227,7 +230,9 @@ pub(super) fn measure(sides: [&Digest; 2]) -> Result<Measured, Obstacle> {
     let by = |basis: Basis| {
         let ratio = basis.figure(sides[1])? / basis.figure(sides[0])?;
         let [a, b] = sides.map(|side| basis.spread_percent(side));
-        let spread_percent = MIN_SPREAD_PERCENT.max((a + b) / 2.0);
+        let least =
+            if basis.is_of_others() { MIN_SPREAD_PERCENT } else { MIN_LAUNCH_SPREAD_PERCENT };
+        let spread_percent = least.max((a + b) / 2.0);
         basis.applies(sides).then_some(Measured { basis, ratio, spread_percent })
     };
     let obstacle = if sides.iter().any(|side| side.circumstances.window.time.is_some()) {

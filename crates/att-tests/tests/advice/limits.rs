@@ -266,7 +266,7 @@ fn a_stream_on_an_unknown_chip_is_finished_if_no_gpu_has_more_bandwidth() {
             simulation(Generation::Gfx9, &looped(&format!("{}{DRAIN}{VECTOR}", LOAD.repeat(4))));
         summary(&with(kernel, |launch| launch.load_latency = load_latency))
     };
-    let fast = stream(1200);
+    let fast = stream(1050);
     assert_eq!(fast.target, None);
     assert!(fast.advice.is_empty() && fast.outlook.is_finished, "{fast:?}");
     let share = fast.traffic.unwrap().bytes_per_cycle.unwrap() / MOST_BYTES_PER_CYCLE;

@@ -46,13 +46,11 @@ const FOR_LATE: Remedy = Remedy::general(
      between.",
 );
 
-const FOR_CHAINS: Remedy = Remedy::general(
-    "Issue all reads of a step together, and wait once after the last.",
-)
-.in_hip(
-    "take any `s_waitcnt` out of the inline assembly that reads, and read into separate variables \
+const FOR_CHAINS: Remedy =
+    Remedy::general("Issue all reads of a step together, and wait once after the last.").in_hip(
+        "take any wait out of the inline assembly that reads, and read into separate variables \
      before using any.",
-);
+    );
 
 /// Waits are a chain if no more than so many reads, and nothing else, stand between them.
 const MAX_CHAINED_READS: usize = 2;
@@ -93,6 +91,7 @@ fn find(case: &Case<'_>) -> Option<Proposal> {
             whole(awaited.latency),
         ),
     };
+    message += &awaited.averaging_note(case);
     message += &format!(" Waits for LDS take {} of wave time.", percent(wait_share));
     if is_slow {
         // Slow accesses also back up to the issue.

@@ -46,10 +46,11 @@ fn find(case: &Case<'_>) -> Option<Proposal> {
     let awaited = case.awaited(&claim, Unit::VectorMemory)?;
     let traffic = case.usage.traffic?;
     let mut message = format!(
-        "Accesses such as {} are waited for {} cycles after their issue, and take {}.",
+        "Accesses such as {} are waited for {} cycles after their issue, and take {}.{}",
         case.name(awaited.pc),
         whole(awaited.distance),
         whole(awaited.latency),
+        awaited.averaging_note(case),
     );
     let mut evidence =
         evidence![distance_cycles: awaited.distance, latency_cycles: awaited.latency];

@@ -36,10 +36,11 @@ fn find(case: &Case<'_>) -> Option<Proposal> {
     let accesses = if case.mnemonic(awaited.pc).contains("load") { "Loads" } else { "Accesses" };
     let message = format!(
         "{accesses} such as {} are waited for {} cycles after their issue, with next to no work between, and \
-         return after {}. Those waits take {} of wave time.",
+         return after {}.{} Those waits take {} of wave time.",
         case.name(awaited.pc),
         whole(awaited.distance),
         whole(awaited.latency),
+        awaited.averaging_note(case),
         percent(wait_share),
     );
     let evidence =

@@ -20,10 +20,11 @@ fn find(case: &Case<'_>) -> Option<Proposal> {
     let claim = case.claim(waits);
     let awaited = case.awaited(&claim, Unit::ScalarMemory)?;
     let message = format!(
-        "Within a loop, scalar loads such as {} are waited for {} cycles after their issue, and take {}.",
+        "Within a loop, scalar loads such as {} are waited for {} cycles after their issue, and take {}.{}",
         case.name(awaited.pc),
         whole(awaited.distance),
         whole(awaited.latency),
+        awaited.averaging_note(case),
     );
     let evidence = evidence![distance_cycles: awaited.distance, latency_cycles: awaited.latency];
     Some(Proposal { claim, evidence, message, remedy: REMEDY })
