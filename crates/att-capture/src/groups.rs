@@ -163,6 +163,20 @@ fn folder_names(folders: BTreeSet<&Path>) -> HashMap<&Path, String> {
     folders.into_iter().zip(paths.iter().map(name)).collect()
 }
 
+impl ExportNote {
+    /// For the folder of a `group`, of which `trace` is one engine.
+    pub fn new(trace: &Trace, group: &Group) -> Self {
+        let provenance = Provenance {
+            tool: trace.tool(),
+            gpu: group.gpu().cloned(),
+            launch: group.side.row().map(|(_, row)| row.clone()),
+            // The folder has files for the clock and the names of counters.
+            ..Provenance::default()
+        };
+        Self { kernel: trace.kernel_name().map(str::to_owned), provenance }
+    }
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -176,19 +190,5 @@ mod tests {
         assert_eq!(names(["/runs/baseline/host", "/runs/unrolled/host"]), ["baseline", "unrolled"]);
         assert_eq!(names(["runs/a", "runs/a/old"]), ["a", "a/old"]);
         assert_eq!(names(["a/x/1", "a/y/2"]), ["x/1", "y/2"]);
-    }
-}
-
-impl ExportNote {
-    /// For the folder of a `group`, of which `trace` is one engine.
-    pub fn new(trace: &Trace, group: &Group) -> Self {
-        let provenance = Provenance {
-            tool: trace.tool(),
-            gpu: group.gpu().cloned(),
-            launch: group.side.row().map(|(_, row)| row.clone()),
-            // The folder has files for the clock and the names of counters.
-            ..Provenance::default()
-        };
-        Self { kernel: trace.kernel_name().map(str::to_owned), provenance }
     }
 }
