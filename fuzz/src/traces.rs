@@ -7,8 +7,8 @@ use std::time::Duration;
 use att_analysis::markers::{MarkerTotals, Markers};
 use att_analysis::{Alignment, Analysis, Parts, Summary, Totals};
 use att_decoder::{
-    Capture, ChunkDecoder, ChunkScanner, Code, Cut, Decoder, Generation, Index, InstructionSource,
-    Line, Pc, Records, Scanner, Threads, Trace,
+    Capture, ChunkDecoder, ChunkScanner, Code, Cut, Decoder, DiagnosticKind, Generation, Index,
+    InstructionSource, Limit, Line, Pc, Records, Scanner, Threads, Trace,
 };
 use att_query::Inspector;
 use att_sim::{Launch, Simulation, kernels};
@@ -220,7 +220,7 @@ pub fn stitch(data: &[u8]) {
 }
 
 /// The first bytes say what becomes of each chunk of an edited trace. Unless one is lost, flushes and changes of the
-/// code to a clone of itself change no wave.
+/// code to a clone of itself change no wave without saying so.
 pub fn live(data: &[u8]) {
     const CHUNKS: usize = 16;
     let Some((fates, edits)) = data.split_first_chunk::<CHUNKS>() else { return };
@@ -247,7 +247,8 @@ pub fn live(data: &[u8]) {
     }
     let Ok(summary) = decoder.finish(&mut records) else { return };
     assert_eq!(summary.waves, records.waves.len() as u64);
-    if is_whole {
+    let late = DiagnosticKind::LimitReached(Limit::LateTokens);
+    if is_whole && records.diagnostics.iter().all(|diagnostic| diagnostic.kind != late) {
         let mut plain = Records::default();
         let expected = Decoder::new(code).decode(&trace, &mut plain).expect("it is the same trace");
         assert_eq!(

@@ -66,6 +66,8 @@ pub enum Limit {
     Sites,
     /// Cycles of one instruction or one span of a timeline, which have 31 bits.
     Cycles,
+    /// The time for which a flush waits for tokens of a wave that has ended. Only a damaged stream has later ones.
+    LateTokens,
 }
 
 /// What a [`Diagnostic`] reports. `wave` is a [`WaveInfo::id`](crate::WaveInfo::id).
@@ -312,6 +314,7 @@ impl fmt::Display for Limit {
             Self::CounterSamples => "counter samples held for gap filling",
             Self::Sites => "distinct instructions",
             Self::Cycles => "the cycles of one instruction (2^31), so a longer one is cut short",
+            Self::LateTokens => "tokens after a wave's end, so a wave that was flushed lacks them",
         })
     }
 }

@@ -72,7 +72,7 @@ impl AwaitedAccesses {
         match self.instructions {
             1 => String::new(),
             count => format!(
-                " These are means over the {count} that {} waits for.",
+                " That is on average, over the {count} accesses of the wait at {}.",
                 case.address(self.wait)
             ),
         }

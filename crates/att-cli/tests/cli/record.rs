@@ -258,6 +258,9 @@ fn a_timeout_ends_all_processes_and_keeps_the_capture() {
 
 #[test]
 fn so_does_an_interruption() {
+    // A shell's background jobs ignore this signal, and `att` would inherit that. It does not inherit a handler.
+    let always = std::sync::Arc::new(true.into());
+    signal_hook::flag::register_conditional_default(signal_hook::consts::SIGINT, always).unwrap();
     let sandbox = machine(&[GOOD]);
     let mut command = command(&sandbox, &HANGING);
     let att = command.stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();

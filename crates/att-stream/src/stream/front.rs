@@ -1,5 +1,7 @@
 //! A stream whose header has come, and decoding it on the calling thread alone.
 
+use std::collections::HashMap;
+
 use att_gfx11::{Gfx10, Gfx11};
 use att_gfx12::{Gfx12, Gfx1250};
 use att_machine::{Item, Machine, Outbox, Spares};
@@ -134,14 +136,15 @@ impl Front {
     /// Delivers what the machine is sure to yield, and an earlier flush has not delivered.
     pub(super) fn flush(&mut self, mut destination: Destination<'_>) {
         let mut earlier = destination.back.ahead.get_or_insert_default().clone();
-        let mut delivered_waves = Vec::new();
+        let mut delivered_waves = HashMap::new();
         let mut spare = Spares::default();
         for mut item in self.machine.preview() {
             match item {
                 _ if destination.back.control.is_stopped() => break,
-                Item::Wave(piece) if self.stitching.waves_ahead.contains(&piece.info.id) => {}
+                Item::Wave(piece) if self.stitching.waves_ahead.contains_key(&piece.info.id) => {}
                 Item::Wave(piece) => {
-                    delivered_waves.extend(piece.last.then_some(piece.info.id));
+                    *delivered_waves.entry(piece.info.id).or_default() +=
+                        piece.buffers.timings.len();
                     destination.take_piece(&mut self.stitching, piece, &mut Vec::new(), &mut spare);
                 }
                 _ => {

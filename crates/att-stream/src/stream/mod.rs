@@ -244,6 +244,9 @@ impl<S: InstructionSource> Decoder<S> {
     /// The stream's records stay the same, and only their order can change. A call costs about as much as decoding
     /// 300 KiB, so make one when a result is wanted, and not after every small piece.
     ///
+    /// From gfx10 on, a damaged stream can have tokens for a wave long after its end. If the wave has been flushed by
+    /// then it lacks them, and the sink gets [`Limit::LateTokens`](crate::Limit::LateTokens).
+    ///
     /// # Errors
     ///
     /// As [`push`](Self::push).

@@ -1,9 +1,9 @@
 //! Turning a machine's items into what a sink is to get.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashMap;
 
 use att_machine::Item;
-use att_records::RawPiece;
+use att_records::{DiagnosticKind, Limit, RawPiece, raw};
 use att_stitch::{Preparation, Stitched, Stitcher};
 
 use super::versions::CodeVersions;
@@ -26,8 +26,9 @@ pub(crate) struct Stitching {
     /// Lines that were fetched from another thread along with one that was needed.
     pub(super) fetched: HashMap<Pc, Option<Line>>,
     pub(super) versions: CodeVersions,
-    /// The waves that a flush has delivered, and that the machine has yet to finish.
-    pub(super) waves_ahead: HashSet<u64>,
+    /// The waves that a flush has delivered, and that the machine has yet to finish. Each has the number of
+    /// delivered records that the machine has yet to yield.
+    pub(super) waves_ahead: HashMap<u64, usize>,
 }
 
 impl Stitching {
@@ -38,7 +39,7 @@ impl Stitching {
             told_sites: 0,
             fetched: HashMap::new(),
             versions: CodeVersions::new(version),
-            waves_ahead: HashSet::new(),
+            waves_ahead: HashMap::new(),
         }
     }
 
@@ -50,11 +51,8 @@ impl Stitching {
         source: &mut dyn InstructionSource,
         ready: &mut Vec<Ready>,
     ) {
-        if !self.waves_ahead.is_empty() && self.waves_ahead.contains(&piece.info.id) {
-            if piece.last {
-                self.waves_ahead.remove(&piece.info.id);
-            }
-            return;
+        if !self.waves_ahead.is_empty() && self.waves_ahead.contains_key(&piece.info.id) {
+            return self.pass_over(&piece, ready);
         }
         let (version, snapshot) = self.versions.at(piece.circumstances.byte_offset);
         piece.info.code_version = version;
@@ -62,6 +60,21 @@ impl Stitching {
         match snapshot {
             Some(snapshot) => self.stitcher.place(piece, preparation, snapshot, &mut take),
             None => self.stitcher.place(piece, preparation, source, &mut take),
+        }
+    }
+
+    /// Takes a piece of a wave that a flush has delivered, and says so if it has more records than that did.
+    fn pass_over(&mut self, piece: &RawPiece, ready: &mut Vec<Ready>) {
+        let Some(delivered) = self.waves_ahead.remove(&piece.info.id) else { return };
+        let records = piece.buffers.timings.len();
+        if records > delivered {
+            let kind = DiagnosticKind::LimitReached(Limit::LateTokens);
+            let mut diagnostic = raw::diagnostic(kind, piece.circumstances.byte_offset);
+            diagnostic.dispatch = piece.info.dispatch;
+            ready.push(Ready::Stitched(Stitched::Diagnostic(diagnostic)));
+        }
+        if !piece.last {
+            self.waves_ahead.insert(piece.info.id, delivered.saturating_sub(records));
         }
     }
 
