@@ -97,6 +97,8 @@ def test_the_page_is_the_commands(tmp_path):
 @pytest.mark.parametrize("work", ["summary", "stream", "export"])
 def test_ctrl_c_from_another_thread_stops_the_work(work, tmp_path):
     """That thread runs only because the GIL is released. The work would take far longer than it waits."""
+    # A shell's background jobs ignore this signal, and Python then sets no handler.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
     profile = att_decoder.open(repeated_sample(2000), jobs=1)
     works = {
         "summary": profile.summary,
