@@ -13,6 +13,7 @@ use att_stream::{Code, Generation, Pc};
 
 use super::claim::Claim;
 use super::language::Language;
+use super::limits::LIMITING_USE;
 use super::machine::Machine;
 use super::subject::{Advised, is_of_runtime};
 use super::usage::UnitUse;
@@ -22,12 +23,6 @@ const MIN_MEETINGS_PER_EXECUTION: f64 = 0.3;
 
 /// Waves that take turns still meet at the same barrier before and after their loop.
 const MAX_IN_STEP_TAKING_TURNS: f64 = 0.25;
-
-/// A matrix unit that is busier is the limit.
-const MATRIX_BOUND: f64 = 0.75;
-
-/// A path to memory that is busier has no room for loads that are issued earlier.
-const MEMORY_PATH_BOUND: f64 = 0.75;
 
 /// A rule that reads the code around a wait looks into so many waits, and so many instructions around each.
 const MAX_EXAMINED: usize = 64;
@@ -275,12 +270,12 @@ impl<'a> Case<'a> {
 
     /// How much of the time the matrix unit is busy, if it is what limits the kernel.
     pub(super) fn matrix_bound_share(&self) -> Option<f64> {
-        self.overview.waves.all_simds().matrix_busy().filter(|&busy| busy >= MATRIX_BOUND)
+        self.overview.waves.all_simds().matrix_busy().filter(|&busy| busy >= LIMITING_USE)
     }
 
     /// Whether the path to memory is so busy that hiding latency would only make accesses queue for longer.
     pub(super) fn is_memory_path_saturated(&self) -> bool {
-        self.usage.busy(Unit::VectorMemory) >= MEMORY_PATH_BOUND
+        self.usage.busy(Unit::VectorMemory) >= LIMITING_USE
     }
 
     pub(super) fn loop_around(&self, pc: Pc) -> Option<&'a Loop> {

@@ -25,24 +25,28 @@ const MIN_MEMORY_TIME: f64 = 0.4;
 /// The matrix unit is less busy. To keep it busier, workgroups have to share their tiles.
 const MAX_MATRIX_USE: f64 = 0.25;
 
-/// Without a known GPU, a kernel is said to be at the peak only if it would use this much of it on any.
-const MIN_SHARE_OF_ANY_PEAK: f64 = 0.75;
+/// A unit, a path or a bandwidth that is used to this share is what limits the kernel.
+pub(super) const LIMITING_USE: f64 = 0.75;
 
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Limits {
     /// For moving the same bytes, if they seem to come from memory.
     pub(super) bandwidth: Option<f64>,
+    /// What `bandwidth` rests on where the GPU is not known. See [`share_of_any_peak`].
+    pub(super) share_of_any_peak: Option<f64>,
     latency: f64,
 }
 
 impl Limits {
     pub(super) fn of(case: &Case<'_>, rates: Option<&Rates>) -> Self {
-        let of_peak = rates
+        let of_own_peak = rates
             .filter(|rates| comes_from_memory(case, rates))
-            .and_then(|rates| rates.bandwidth_share)
-            .or_else(|| share_of_any_peak(case));
+            .and_then(|rates| rates.bandwidth_share);
+        let share_of_any_peak = if of_own_peak.is_none() { share_of_any_peak(case) } else { None };
+        let of_peak = of_own_peak.or(share_of_any_peak);
         Self {
             bandwidth: of_peak.map(|share| (share / ATTAINABLE_BANDWIDTH).min(1.0)),
+            share_of_any_peak,
             latency: latency_share(case),
         }
     }
@@ -64,7 +68,7 @@ fn comes_from_memory(case: &Case<'_>, rates: &Rates) -> bool {
 
 /// For a stream on an unknown chip: the share of the peak that it would use on the product of its generation that
 /// has the most bandwidth for each SIMD, if even that is most of it.
-pub(super) fn share_of_any_peak(case: &Case<'_>) -> Option<f64> {
+fn share_of_any_peak(case: &Case<'_>) -> Option<f64> {
     // A grid that comes in rounds keeps all compute units at the same work.
     if case.overview.resources.target.is_some() || !case.has_rounds() || !is_held_by_memory(case) {
         return None;
@@ -81,7 +85,7 @@ pub(super) fn share_of_any_peak(case: &Case<'_>) -> Option<f64> {
         (gigabytes_per_second / f64::from(product.gigabytes_per_second), bytes * to_gpu / 1e6)
     });
     let (share, megabytes) = on_each.min_by(|(one, _), (other, _)| one.total_cmp(other))?;
-    let is_near_peak = (MIN_SHARE_OF_ANY_PEAK..=MAX_SHARE_OF_PEAK).contains(&share);
+    let is_near_peak = (LIMITING_USE..=MAX_SHARE_OF_PEAK).contains(&share);
     (is_near_peak && megabytes >= MIN_MEGABYTES).then_some(share)
 }
 

@@ -5,16 +5,13 @@ use serde::{Deserialize, Serialize};
 
 use super::Advice;
 use super::case::Case;
-use super::limits::{Limits, is_held_by_memory, share_of_any_peak};
+use super::limits::{LIMITING_USE, Limits, is_held_by_memory};
 use super::rates::{Rates, three_digits};
 use crate::named::Name;
 use crate::words::{percent, unit_label, unit_name};
 
 /// If no item can gain this much, nothing large is left.
 const LARGE_GAIN: f64 = 0.10;
-
-/// What is in use for less of the time does not limit the kernel.
-const LIMITING_USE: f64 = 0.75;
 
 /// With fewer of the instructions placed, most rules have nothing to go by.
 const MIN_PLACED_SHARE: f64 = 0.5;
@@ -64,7 +61,7 @@ impl Outlook {
         let is_all_seen =
             is_placed && unplaced_share < LARGE_GAIN && !is_poor_sample && !case.is_of_runtime();
         let has_large_gain = items.iter().any(|item| item.gain_bound_share >= LARGE_GAIN);
-        let ceiling = memory_ceiling(case, limits, rates).or_else(|| unit_ceiling(case));
+        let ceiling = memory_ceiling(limits, rates).or_else(|| unit_ceiling(case));
         let is_finished = is_all_seen && !has_large_gain && ceiling.is_some();
         let busiest = case.usage.busiest();
         let busiest_in_words = busiest.map_or(String::new(), |(unit, share)| {
@@ -127,11 +124,11 @@ impl Outlook {
     }
 }
 
-fn memory_ceiling(case: &Case<'_>, limits: &Limits, rates: Option<&Rates>) -> Option<Ceiling> {
+fn memory_ceiling(limits: &Limits, rates: Option<&Rates>) -> Option<Ceiling> {
     if limits.bandwidth? < LIMITING_USE {
         return None;
     }
-    let demand = match share_of_any_peak(case) {
+    let demand = match limits.share_of_any_peak {
         Some(share) => format!(
             "at least {} of the peak of any known GPU of this generation at its top clock",
             percent(share)

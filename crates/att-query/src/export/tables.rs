@@ -7,6 +7,8 @@ use att_analysis::model::position_of;
 use att_analysis::{Overview, Parts};
 use att_decoder::{Sink, Threads, Trace, Wants, WavePiece};
 use att_export::tables::{DispatchLabel, RecordBatch, Table, TableRows, TableSource};
+use att_records::raw::ANY_WAVES;
+use att_stream::Recording;
 
 use super::conclude_with_counters;
 use crate::dispatch::JoinedDispatch;
@@ -15,7 +17,6 @@ use crate::health::TraceHealth;
 use crate::pass::{Job, Pass};
 use crate::recording::Recordings;
 use crate::{Error, Health, Inspector, Window};
-use att_stream::Recording;
 
 type TakeBatch<'a> = dyn FnMut(Table, RecordBatch) + 'a;
 
@@ -111,11 +112,7 @@ struct NamedWaves<'a>(&'a Pass<'a>);
 
 impl Sink for NamedWaves<'_> {
     fn wants(&self) -> Wants {
-        if self.0.inspector.window.waves().is_empty() {
-            Wants::NOTHING
-        } else {
-            Wants::INSTRUCTIONS
-        }
+        if self.0.inspector.window.waves().is_empty() { Wants::NOTHING } else { ANY_WAVES }
     }
 
     fn wave(&mut self, piece: &WavePiece<'_>) {

@@ -78,18 +78,17 @@ fn turns_are_unbalanced_only_where_one_outlasts_the_matrix_work() {
 
 #[test]
 fn the_barrier_that_begins_the_turns_is_no_skew() {
-    let turn = format!("{}{BARRIER}", matrix_work(64));
-    let kernel = format!("{LOAD}{DRAIN}{BARRIER}{}", turn.repeat(8));
+    let other = scalar_work(Generation::Gfx9, 512);
+    let unbalanced = looped(&format!("{other}{BARRIER}{}{BARRIER}", matrix_work(256)));
+    // Half of the waves stand at the first barrier while the others wait for this load.
+    let kernel = format!("{LOAD}{DRAIN}{BARRIER}{unbalanced}");
     let slow =
         with(taking_turns(Generation::Gfx9, &kernel, ""), |launch| launch.load_latency = 4000);
-    let answer = advise(&slow);
-    let first_barrier = open(&slow).ask(&att_query::Waits::new()).unwrap().dispatches[0]
-        .barriers
-        .iter()
-        .map(|barrier| barrier.at.address)
-        .min();
-    let skews = answer.advice.iter().filter(|item| item.rule == "barrier_skew");
-    assert!(skews.flat_map(|item| &item.locations).all(|at| Some(at.address) != first_barrier));
+    let barriers = open(&slow).ask(&att_query::Waits::new()).unwrap().dispatches.remove(0).barriers;
+    let first_barrier = barriers.iter().map(|barrier| barrier.at.address).min().unwrap();
+    let advice = advise(&slow).advice;
+    let skew = advice.iter().find(|item| item.rule == "barrier_skew").unwrap();
+    assert!(!crate::addresses(skew).contains(&first_barrier), "{skew:?}");
 }
 
 #[test]

@@ -25,6 +25,18 @@ fn no_prefetch() {
 }
 
 #[test]
+fn latency_is_not_worth_hiding_where_the_path_to_memory_is_saturated() {
+    let rules_about_latency = |before_last_load: &str| {
+        let body = format!("{}{LOAD}{DRAIN}{}", before_last_load.repeat(600), matrix_work(160));
+        let advice = advise(&simulation(Generation::Gfx9, &looped(&body))).advice;
+        let rules = advice.into_iter().map(|item| item.rule);
+        Vec::from_iter(rules.filter(|rule| ["no_prefetch", "memory_latency"].contains(rule)))
+    };
+    assert_eq!(rules_about_latency(VECTOR), ["no_prefetch"]);
+    assert_eq!(rules_about_latency(LOAD), [""; 0]);
+}
+
+#[test]
 fn late_refill() {
     for generation in GENERATIONS {
         let early = matrix_work(320);
