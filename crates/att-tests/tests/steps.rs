@@ -60,3 +60,22 @@ fn the_advice_for_each_step_stays() {
     }
     assert_eq!(text, include_str!("steps_advice.txt"));
 }
+
+#[test]
+#[cfg_attr(not(corpus), ignore = "needs ATT_CORPUS")]
+fn a_comparison_has_the_registers_and_lds_that_the_hardware_gave() {
+    /// gfx950 gives out vector registers and LDS in blocks of these sizes.
+    const VGPR_BLOCK: f64 = 8.0;
+    const LDS_BLOCK_BYTES: f64 = 1280.0;
+    let captures = [open("two-stages"), open("three-stages")];
+    let pair = captures[0].compare(&captures[1]).unwrap().pairs().next().unwrap();
+    let compared = [(pair.vgprs.a, pair.lds_bytes.a), (pair.vgprs.b, pair.lds_bytes.b)];
+    for (capture, (vgprs, lds_bytes)) in captures.iter().zip(compared) {
+        let mut records = att_decoder::Records::default();
+        capture.capture().traces()[0].decode(&mut records).unwrap();
+        let launch = records.dispatches[0];
+        assert_eq!((vgprs.unwrap() / VGPR_BLOCK).ceil() * VGPR_BLOCK, f64::from(launch.vgprs));
+        assert_eq!(lds_bytes, Some(f64::from(launch.lds_granules) * LDS_BLOCK_BYTES));
+    }
+    assert!(pair.lds_bytes.difference() > 0.0);
+}

@@ -6,10 +6,10 @@ use serde::{Deserialize, Serialize};
 
 use super::alignment::Alignment;
 use super::digest::Digest;
-use crate::TimeClass;
 use crate::figures::{Location, LoopFigures};
 use crate::named::Name;
 use crate::words::{share, unit_name};
+use crate::{Resources, TimeClass};
 
 /// A figure of A and of B.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -110,6 +110,11 @@ impl<'a> Changes<'a> {
     /// The change of any figure.
     pub fn of(&self, figure: impl Fn(&Digest) -> Option<f64>) -> Change {
         Change::new(self.sides.map(figure))
+    }
+
+    /// The change of something that the kernel takes.
+    pub fn of_resource(&self, amount: impl Fn(&Resources) -> Option<u32>) -> Change {
+        self.of(|side| amount(side.resources.as_ref()?).map(f64::from))
     }
 
     /// The instructions that the mean wave executed.

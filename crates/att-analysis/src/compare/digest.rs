@@ -10,7 +10,7 @@ use crate::advice::{Advised, UnitUse, advise, executions_by_unit, is_of_runtime}
 use crate::model::mnemonic;
 use crate::window::Window;
 use crate::words::share;
-use crate::{Distribution, Loop, Overview, TimeSplit};
+use crate::{Distribution, Loop, Overview, Resources, TimeSplit};
 
 /// With more of its instructions unplaced, a dispatch's waits and advice are not those of its whole code.
 const MAX_UNPLACED_SHARE: f64 = 0.05;
@@ -92,6 +92,8 @@ pub struct Digest {
     pub executions: u64,
     /// Its loops.
     pub loops: Vec<Loop>,
+    /// What its kernel takes, if its code object says. Other sources round the figures, which would look like a change.
+    pub resources: Option<Resources>,
 
     pub(super) generation: Generation,
     pub(super) chip: Option<&'static str>,
@@ -153,6 +155,7 @@ impl Digest {
             time: waves.waits.time,
             executions: flow.nodes.values().map(|node| node.executions).sum(),
             loops: flow.loops.clone(),
+            resources: resources.is_described.then(|| resources.clone()),
             generation: overview.generation,
             chip: resources.target.map(|target| target.name()),
             mix: mix(overview),

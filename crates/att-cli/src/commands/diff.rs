@@ -288,6 +288,9 @@ fn figures(pair: &Pair) -> Vec<(String, Change)> {
     for &(unit, change) in &pair.executions_per_iteration {
         rows.push((format!("{} per iteration", unit_label(unit)), change));
     }
+    rows.push(("vector registers".to_owned(), pair.vgprs));
+    rows.push(("LDS, bytes".to_owned(), pair.lds_bytes));
+    rows.push(("scratch, bytes".to_owned(), pair.scratch_bytes));
     rows.retain(|(_, change)| change.a.is_some() || change.b.is_some());
     rows
 }

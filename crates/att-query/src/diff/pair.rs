@@ -53,6 +53,12 @@ pub struct Pair {
     #[serde(with = "att_analysis::named::in_order")]
     #[cfg_attr(feature = "schema", schemars(with = "std::collections::BTreeMap<String, Change>"))]
     pub executions_per_iteration: Vec<(Name, Change)>,
+    /// The kernel's vector registers per lane, where its code object is there.
+    pub vgprs: Change,
+    /// Its LDS per workgroup, likewise.
+    pub lds_bytes: Change,
+    /// Its scratch memory per lane, likewise. Spilled registers go there.
+    pub scratch_bytes: Change,
     /// The advice for either. This, the loops and the instructions are there only if both have their code.
     pub advice: Vec<AdviceChange>,
     /// The mean lifetime of a wave.
@@ -89,6 +95,9 @@ impl Pair {
             span_cycles: changes.of(|side| side.span_cycles),
             span_microseconds: changes.of(|side| side.circumstances.span_microseconds),
             executions_per_iteration: changes.executions_per_iteration(),
+            vgprs: changes.of_resource(|resources| resources.vgprs),
+            lds_bytes: changes.of_resource(|resources| resources.lds_bytes),
+            scratch_bytes: changes.of_resource(|resources| resources.scratch_bytes),
             advice: changes.advice(),
             mean_lifetime_cycles: changes.of(|side| side.mean_lifetime),
             executions_per_wave: changes.executions_per_wave(),

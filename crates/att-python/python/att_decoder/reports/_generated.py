@@ -1328,6 +1328,12 @@ class Pair(Row):
     """The same in real time, where the trace has a clock."""
     executions_per_iteration: dict[str, Change]
     """The executions in the mean iteration of the hottest loop, by the name of their unit."""
+    vgprs: Change
+    """The kernel's vector registers per lane, where its code object is there."""
+    lds_bytes: Change
+    """Its LDS per workgroup, likewise."""
+    scratch_bytes: Change
+    """Its scratch memory per lane, likewise. Spilled registers go there."""
     advice: list[AdviceChange]
     """The advice for either. This, the loops and the instructions are there only if both have their code."""
     mean_lifetime_cycles: Change
