@@ -207,32 +207,27 @@ impl<'a> Case<'a> {
 
     /// The executed instructions after `pc` in order of address, once round its loop if it is in one. There are at
     /// most [`MAX_FOLLOWED`].
-    pub(super) fn following(&self, pc: Pc) -> Vec<Pc> {
-        let Some(around) = self.loop_around(pc) else {
-            let later = self.overview.flow.nodes.range(pc..).map(|(&pc, _)| pc);
-            return later.skip(1).take(MAX_FOLLOWED).collect();
+    pub(super) fn following(&self, pc: Pc) -> impl Iterator<Item = Pc> + use<'a> {
+        let later: Box<dyn Iterator<Item = &'a Pc>> = match self.loop_around(pc) {
+            None => Box::new(self.overview.flow.nodes.range(pc..).map(|(pc, _)| pc).skip(1)),
+            Some(Loop { body, .. }) => {
+                let (before, after) = body.split_at(body.partition_point(|&other| other <= pc));
+                Box::new(after.iter().chain(before))
+            }
         };
-        let (before, after) =
-            around.body.split_at(around.body.partition_point(|&other| other <= pc));
-        after.iter().chain(before).copied().take(MAX_FOLLOWED).collect()
+        later.copied().take(MAX_FOLLOWED)
     }
 
     /// The same for those before it, the nearest first.
-    pub(super) fn preceding(&self, pc: Pc) -> Vec<Pc> {
-        let Some(around) = self.loop_around(pc) else {
-            return self
-                .overview
-                .flow
-                .nodes
-                .range(..pc)
-                .rev()
-                .map(|(&pc, _)| pc)
-                .take(MAX_FOLLOWED)
-                .collect();
+    pub(super) fn preceding(&self, pc: Pc) -> impl Iterator<Item = Pc> + use<'a> {
+        let earlier: Box<dyn Iterator<Item = &'a Pc>> = match self.loop_around(pc) {
+            None => Box::new(self.overview.flow.nodes.range(..pc).map(|(pc, _)| pc).rev()),
+            Some(Loop { body, .. }) => {
+                let (before, after) = body.split_at(body.partition_point(|&other| other < pc));
+                Box::new(after.iter().chain(before).rev())
+            }
         };
-        let (before, after) =
-            around.body.split_at(around.body.partition_point(|&other| other < pc));
-        after.iter().chain(before).rev().copied().take(MAX_FOLLOWED).collect()
+        earlier.copied().take(MAX_FOLLOWED)
     }
 
     /// The costliest waits for loads, with what is left of their cycles. There are at most [`MAX_EXAMINED`].

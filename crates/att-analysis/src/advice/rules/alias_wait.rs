@@ -48,7 +48,7 @@ fn find(case: &Case<'_>) -> Option<Proposal> {
 fn aliased_read(case: &Case<'_>, wait: Pc) -> Option<Pc> {
     let drains =
         effects(case.code(), wait, case.overview.generation).waits.contains(&(Counter::Load, 0));
-    let next = *case.following(wait).first()?;
+    let next = case.following(wait).next()?;
     let is_read =
         case.unit(next) == Some(Unit::Lds) && case.access(next)?.direction == Direction::Load;
     let address = Operands::of(&case.text(next)).read;
@@ -58,6 +58,6 @@ fn aliased_read(case: &Case<'_>, wait: Pc) -> Option<Pc> {
         return None;
     }
     let is_awaited = |pc: Pc| case.sources(wait).iter().any(|source| source.pc == pc);
-    let mut since_barrier = case.preceding(wait).into_iter().take_while(|&pc| !case.is_barrier(pc));
+    let mut since_barrier = case.preceding(wait).take_while(|&pc| !case.is_barrier(pc));
     since_barrier.any(|pc| case.is_load_into_lds(pc) && is_awaited(pc)).then_some(next)
 }

@@ -26,7 +26,7 @@ const FOR_TURNS: Remedy = Remedy::general(
 fn find(case: &Case<'_>) -> Option<Proposal> {
     // The time of a sleep shows at the instruction after it.
     let follows_sleep =
-        |pc| case.preceding(pc).first().is_some_and(|&before| case.mnemonic(before) == "s_sleep");
+        |pc| case.preceding(pc).next().is_some_and(|before| case.mnemonic(before) == "s_sleep");
     // Half of the waves pass one more barrier to begin their turns, and one to end them. There they wait for
     // the others' first loads or last stores, however well the turns are balanced.
     let takes_turns = case.takes_turns();

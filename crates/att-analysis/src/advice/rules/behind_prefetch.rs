@@ -51,12 +51,11 @@ fn find(case: &Case<'_>) -> Option<Proposal> {
 }
 
 fn overtaking(case: &Case<'_>, wait: Pc) -> Option<Overtaking> {
-    let after = case.following(wait);
-    let next =
-        Vec::from_iter(after.iter().take(PREFETCH_BEYOND).map(|&pc| Operands::of(&case.text(pc))));
+    let after = Vec::from_iter(case.following(wait).take(PREFETCH_BEYOND));
+    let next = Vec::from_iter(after.iter().map(|&pc| Operands::of(&case.text(pc))));
     let first_use = |load: Pc| {
         if case.is_load_into_lds(load) {
-            return after.iter().take(PREFETCH_BEYOND).position(|&pc| case.is_barrier(pc));
+            return after.iter().position(|&pc| case.is_barrier(pc));
         }
         let results = Operands::of(&case.text(load)).written;
         next.iter().position(|own| {
@@ -67,7 +66,7 @@ fn overtaking(case: &Case<'_>, wait: Pc) -> Option<Overtaking> {
     // The loads since the wait before that this one waits for, the latest first.
     let is_awaited =
         |pc: &Pc| case.is_load(*pc) && case.sources(wait).iter().any(|source| source.pc == *pc);
-    let recent = case.preceding(wait).into_iter().take_while(|&pc| !case.is_load_wait(pc));
+    let recent = case.preceding(wait).take_while(|&pc| !case.is_load_wait(pc));
     let loads = Vec::from_iter(recent.filter(is_awaited));
     let (&needed, earlier) = loads.split_first()?;
     if case.is_load_into_lds(needed) || first_use(needed)? >= NEEDED_WITHIN {

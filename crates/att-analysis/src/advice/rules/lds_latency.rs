@@ -117,11 +117,13 @@ fn is_in_chain(case: &Case<'_>, wait: Pc) -> bool {
             && case.access(pc).is_some_and(|access| access.direction == Direction::Load)
     };
     let is_lds_wait = |pc: &Pc| case.sources(*pc).iter().any(|source| is_read(source.pc));
-    [case.preceding(wait), case.following(wait)].iter().any(|neighbours| {
-        let reads = neighbours.iter().take_while(|&&pc| is_read(pc)).count();
-        (1..=MAX_CHAINED_READS).contains(&reads)
-            && neighbours.get(reads).is_some_and(|pc| *pc != wait && is_lds_wait(pc))
-    })
+    [Vec::from_iter(case.preceding(wait)), Vec::from_iter(case.following(wait))].iter().any(
+        |neighbours| {
+            let reads = neighbours.iter().take_while(|&&pc| is_read(pc)).count();
+            (1..=MAX_CHAINED_READS).contains(&reads)
+                && neighbours.get(reads).is_some_and(|pc| *pc != wait && is_lds_wait(pc))
+        },
+    )
 }
 
 /// What the accesses of this wait would take by themselves, without conflicts.

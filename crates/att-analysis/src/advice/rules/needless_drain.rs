@@ -80,9 +80,8 @@ fn is_needless(case: &Case<'_>, wait: Pc, earlier: Pc) -> bool {
         awaited.iter().partition(|&&pc| case.is_load_into_lds(pc));
 
     // The next wait for loads would have to wait for them in its place.
-    let mut after = case.following(wait);
-    let next_wait = after.iter().position(|&pc| pc == earlier || case.is_load_wait(pc));
-    after.truncate(next_wait.unwrap_or(after.len()));
+    let is_before_next_wait = |&pc: &Pc| pc != earlier && !case.is_load_wait(pc);
+    let after = Vec::from_iter(case.following(wait).take_while(is_before_next_wait));
     let is_cache_control =
         |&pc: &Pc| CACHE_CONTROLS.iter().any(|part| case.mnemonic(pc).contains(part));
     if after.iter().any(is_cache_control) || uses_a_result(case, &after, &to_registers) {
@@ -107,7 +106,7 @@ fn uses_a_result(case: &Case<'_>, instructions: &[Pc], loads: &[Pc]) -> bool {
 fn is_for_a_later_tile(case: &Case<'_>, wait: Pc, earlier: Pc, after: &[Pc]) -> bool {
     let is_read = |pc: &Pc| case.unit(*pc) == Some(Unit::Lds);
     let is_barrier = |pc: &Pc| case.is_barrier(*pc);
-    let round = case.following(earlier);
+    let round = Vec::from_iter(case.following(earlier));
     let between = &round[..round.iter().position(|&pc| pc == wait).unwrap_or(round.len())];
 
     // Loads into LDS are counted down on purpose if each wait is followed by a barrier and by reads.

@@ -38,10 +38,8 @@ fn find(case: &Case<'_>) -> Option<Proposal> {
         let is_for_reload =
             latest.is_some_and(|source| is_scratch(source.pc) && case.is_load(source.pc));
         // A value that is loaded only to be spilled has to be waited for at once.
-        let is_for_spill = case
-            .following(wait)
-            .first()
-            .is_some_and(|&next| is_scratch(next) && !case.is_load(next));
+        let is_for_spill =
+            case.following(wait).next().is_some_and(|next| is_scratch(next) && !case.is_load(next));
         (wait, if is_for_reload || is_for_spill { case.stalls(wait).cycles } else { cycles })
     };
     let claim =
