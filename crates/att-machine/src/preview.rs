@@ -5,7 +5,7 @@
 
 use std::collections::HashSet;
 
-use att_records::{Generation, Occupancy, Pc};
+use att_records::{Generation, Pc};
 
 use crate::{Item, Machine, OPENING_BYTES};
 
@@ -51,14 +51,11 @@ impl Machine {
             Item::Dispatch(dispatch) => is_past(dispatch.time),
             Item::Event(event) => is_past(event.time) && event.bit_offset < 8 * summary.bytes,
             Item::Occupancy(batch) => {
-                let mut doubtful_records = Vec::from_iter(batch.extract_if(.., |record| {
+                // The made-up start of a wave heads its batch, and what is certain of that is its own end.
+                batch.retain(|record| {
                     is_occupancy_certain &=
                         record.is_missed_start || is_past(record.time) && is_final(record.pc);
-                    !is_occupancy_certain
-                }));
-                // A start is made up because of an end, so it is no more certain than that end.
-                batch.retain(|record| {
-                    !record.is_missed_start || !take_unexplained_end(&mut doubtful_records, record)
+                    is_occupancy_certain
                 });
                 true
             }
@@ -68,14 +65,6 @@ impl Machine {
         });
         items
     }
-}
-
-/// Takes out of `records` an end that may have caused the made-up `start`, and returns whether there was one.
-fn take_unexplained_end(records: &mut Vec<Occupancy>, start: &Occupancy) -> bool {
-    let slot = |record: &Occupancy| (record.cu, record.simd, record.slot);
-    let is_cause =
-        |end: &mut Occupancy| !end.is_start && end.pc.is_null() && slot(end) == slot(start);
-    records.extract_if(.., is_cause).next().is_some()
 }
 
 fn keep_past<T>(batch: &mut Vec<T>, is_past: impl Fn(&T) -> bool) -> bool {

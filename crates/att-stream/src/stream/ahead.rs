@@ -1,6 +1,6 @@
 //! The records that a flush has delivered ahead of the machine, so that they are not delivered again.
 
-use att_machine::Item;
+use att_machine::{Item, Location};
 
 use crate::Occupancy;
 
@@ -12,8 +12,9 @@ pub(super) struct Ahead {
     occupancy: usize,
     shader_data: usize,
     other_simd: usize,
-    /// These have no fixed place among the other occupancy records.
-    missed_starts: Vec<Occupancy>,
+    /// The slots of the made-up starts, which have no fixed place among the other occupancy records. They are known
+    /// by their slots alone, since a later marker can still change a PC.
+    missed_starts: Vec<Location>,
 }
 
 impl Ahead {
@@ -26,7 +27,7 @@ impl Ahead {
                 let (missed, others): (Vec<Occupancy>, Vec<Occupancy>) =
                     batch.iter().partition(|record| record.is_missed_start);
                 self.occupancy += others.len();
-                self.missed_starts.extend(missed);
+                self.missed_starts.extend(missed.iter().map(slot_of));
             }
             Item::ShaderData(batch) => self.shader_data += batch.len(),
             Item::OtherSimd(batch) => self.other_simd += batch.len(),
@@ -41,7 +42,7 @@ impl Ahead {
             Item::Event(_) => take(&mut self.events, 1) == 0,
             Item::Occupancy(batch) => {
                 batch.retain(|record| match record.is_missed_start {
-                    true => self.missed_starts.extract_if(.., |own| own == record).next().is_none(),
+                    true => !take_slot(&mut self.missed_starts, slot_of(record)),
                     false => take(&mut self.occupancy, 1) == 0,
                 });
                 !batch.is_empty()
@@ -51,6 +52,15 @@ impl Ahead {
             _ => true,
         }
     }
+}
+
+fn slot_of(record: &Occupancy) -> Location {
+    Location { cu: record.cu, simd: record.simd, slot: record.slot }
+}
+
+/// Takes `slot` out of `slots` once, and returns whether it was there.
+fn take_slot(slots: &mut Vec<Location>, slot: Location) -> bool {
+    slots.extract_if(.., |own| *own == slot).next().is_some()
 }
 
 /// Lowers `count` by `most`, but not below 0, and returns by how much.
