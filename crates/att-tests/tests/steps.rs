@@ -2,9 +2,12 @@
 
 use att_query::{Advise, Inspector};
 
+fn folder(name: &str) -> std::path::PathBuf {
+    att_tests::steps().into_iter().find(|folder| folder.ends_with(name)).unwrap()
+}
+
 fn open(name: &str) -> Inspector {
-    let folder = att_tests::steps().into_iter().find(|folder| folder.ends_with(name));
-    Inspector::open(folder.unwrap()).unwrap()
+    Inspector::open(folder(name)).unwrap()
 }
 
 /// Each step of two series, with the change of time in percent that the author reported against the one before.
@@ -78,4 +81,47 @@ fn a_comparison_has_the_registers_and_lds_that_the_hardware_gave() {
         assert_eq!(lds_bytes, Some(f64::from(launch.lds_granules) * LDS_BLOCK_BYTES));
     }
     assert!(pair.lds_bytes.difference() > 0.0);
+}
+
+/// The traces of a step without its code object, and perhaps with that of another step.
+fn open_traces(name: &str, code_of: Option<&str>) -> Inspector {
+    let mut inputs = att_query::Inputs::new();
+    for (step, ending) in [(name, ".att")].into_iter().chain(code_of.map(|step| (step, ".out"))) {
+        for file in std::fs::read_dir(folder(step)).unwrap().map(Result::unwrap) {
+            let name = file.file_name().into_string().unwrap();
+            // rocprofv3 begins each name with the number of the process.
+            let (_, rest) = name.split_once('_').unwrap();
+            if name.ends_with(ending) {
+                inputs = inputs.buffer(format!("1_{rest}"), std::fs::read(file.path()).unwrap());
+            }
+        }
+    }
+    inputs.open().unwrap()
+}
+
+#[test]
+#[cfg_attr(not(corpus), ignore = "needs ATT_CORPUS")]
+fn a_trace_does_not_differ_from_itself_for_lack_of_its_code() {
+    let with_code = open("three-stages");
+    for other in
+        [open_traces("three-stages", None), open_traces("three-stages", Some("two-stages"))]
+    {
+        let pair = with_code.compare(&other).unwrap().pairs().next().unwrap();
+        let times = pair.time_cycles_per_wave.iter().map(|&(_, change)| change);
+        for change in times.chain([pair.vgprs, pair.lds_bytes, pair.scratch_bytes]) {
+            assert!(change.a.is_some() && change.b.is_none(), "{change:?}");
+        }
+        assert_eq!(Vec::from_iter(pair.warnings.iter().map(|one| one.kind)), ["missing_code"]);
+    }
+}
+
+#[test]
+#[cfg_attr(not(corpus), ignore = "needs ATT_CORPUS")]
+fn a_nameless_kernel_is_not_taken_for_one_that_does_far_less() {
+    let nameless = open_traces("eight-waves", None);
+    let verdict =
+        |other: &Inspector| nameless.compare(other).unwrap().verdicts().next().unwrap().kind;
+    let sample = concat!(env!("CARGO_MANIFEST_DIR"), "/../../samples/gemm");
+    assert_eq!(verdict(&Inspector::open(sample).unwrap()), "not_comparable");
+    assert_eq!(verdict(&open("eight-waves-ping-pong")), "faster");
 }

@@ -79,8 +79,8 @@ function verdictElements({ capture }, pair) {
       ([name, label]) => /** @type {[string, Change]} */ ([`… ${label}`, pair.time_cycles_per_wave[name]]),
     ),
     ["vector registers", pair.vgprs],
-    ["LDS, bytes", pair.lds_bytes],
-    ["scratch, bytes", pair.scratch_bytes],
+    ["LDS per workgroup, bytes", pair.lds_bytes],
+    ["scratch per lane, bytes", pair.scratch_bytes],
   ];
   const rows = figures.flatMap(([label, { a, b }]) => {
     if (a === null || b === null || (a === 0 && b === 0)) return [];

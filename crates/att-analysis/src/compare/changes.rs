@@ -113,8 +113,17 @@ impl<'a> Changes<'a> {
     }
 
     /// The change of something that the kernel takes.
+    ///
+    /// A kernel's metadata, its instructions and its launch each round such figures in their own way, which would look
+    /// like a change. So where the sides go by different ones, only the metadata's figure is given.
     pub fn of_resource(&self, amount: impl Fn(&Resources) -> Option<u32>) -> Change {
-        self.of(|side| amount(side.resources.as_ref()?).map(f64::from))
+        let [a, b] = self
+            .sides
+            .map(|side| side.resources.as_ref().map(|known| (known.is_described, side.is_placed)));
+        self.of(|side| {
+            let resources = side.resources.as_ref().filter(|own| own.is_described || a == b)?;
+            amount(resources).map(f64::from)
+        })
     }
 
     /// The instructions that the mean wave executed.
@@ -137,11 +146,14 @@ impl<'a> Changes<'a> {
 
     /// The cycles of the mean wave, by the name of their class.
     pub fn time_cycles_per_wave(&self) -> Vec<(Name, Change)> {
+        let has_any_code = self.sides.iter().any(|side| side.is_placed);
         let change = |&class: &TimeClass| {
-            // Only its code tells what a wait is for.
-            let needs_code = TimeClass::WAITS.contains(&class) || class == TimeClass::UnknownWait;
+            // Only its code tells what a wait is for. Code also moves cycles among the other classes, as for a
+            // scaled MFMA, so a side without code can be held only against another without.
+            let is_alike_without_code = !has_any_code && !TimeClass::WAITS.contains(&class);
             let cycles = |side: &Digest| {
-                per_wave(side, side.time[class].into()).filter(|_| side.is_placed || !needs_code)
+                per_wave(side, side.time[class].into())
+                    .filter(|_| side.is_placed || is_alike_without_code)
             };
             (class.name(), self.of(cycles))
         };

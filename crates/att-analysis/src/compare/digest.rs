@@ -7,6 +7,7 @@ use att_stream::{Category, Code, Dispatch, Generation, Pc};
 
 use super::alignment::{Alignment, Outline};
 use crate::advice::{Advised, UnitUse, advise, executions_by_unit, is_of_runtime};
+use crate::measures::resources::Contradiction;
 use crate::model::mnemonic;
 use crate::window::Window;
 use crate::words::share;
@@ -92,9 +93,11 @@ pub struct Digest {
     pub executions: u64,
     /// Its loops.
     pub loops: Vec<Loop>,
-    /// What its kernel takes, if its code object says. Other sources round the figures, which would look like a change.
-    pub resources: Option<Resources>,
 
+    /// What its kernel takes, unless its code is not the one that ran.
+    pub(super) resources: Option<Resources>,
+    /// About how many instructions the waves of one engine executed, if the trace has the whole dispatch.
+    pub(super) work_per_engine: Option<f64>,
     pub(super) generation: Generation,
     pub(super) chip: Option<&'static str>,
     /// The shares of its executions that go to the vector, scalar, vector-memory and LDS units. Those are known
@@ -136,15 +139,20 @@ impl Digest {
         }
         let placed = profile.placed_hits();
         let unplaced = profile.unplaced_hits();
+        let is_placed = placed > 0 && share(unplaced, placed + unplaced) <= MAX_UNPLACED_SHARE;
+        let is_contradicted = circumstances.record.is_some_and(|record| {
+            !Contradiction::find(subject.code, subject.entry, &record).is_empty()
+        });
+        let has_wrong_code = is_contradicted || placed > 0 && !is_placed;
+        let launched_per_engine = share(residency.waves, engines.len() as u64);
         let simds = waves.all_simds();
         // The mean wave of a trace that ends early is not the kernel's.
-        let matrix_busy =
-            simds.matrix_busy().filter(|_| !flow.nodes.is_empty() && !circumstances.is_cut_off);
+        let matrix_busy = simds.matrix_busy().filter(|_| is_placed && !circumstances.is_cut_off);
         let advice = advise(subject, overview).advice;
         Self {
             circumstances,
             code: subject.code.clone(),
-            is_placed: placed > 0 && share(unplaced, placed + unplaced) <= MAX_UNPLACED_SHARE,
+            is_placed,
             waves: waves.waves,
             waves_with_instructions: profile.waves,
             wave_cycles: flow.placed_cycles,
@@ -155,14 +163,16 @@ impl Digest {
             time: waves.waits.time,
             executions: flow.nodes.values().map(|node| node.executions).sum(),
             loops: flow.loops.clone(),
-            resources: resources.is_described.then(|| resources.clone()),
+            resources: (!has_wrong_code).then(|| resources.clone()),
+            work_per_engine: (has_span && profile.waves > 0)
+                .then(|| launched_per_engine * share(placed + unplaced, profile.waves)),
             generation: overview.generation,
             chip: resources.target.map(|target| target.name()),
             mix: mix(overview),
             whole_waves: waves.lifetimes.count(),
             lifetime_spread: quartile_range(&waves.lifetimes),
             seen_cycles: residency.span_cycles as f64,
-            launched_per_engine: share(residency.waves, engines.len() as u64),
+            launched_per_engine,
             waves_per_workgroup: resources
                 .workgroup_size
                 .map(|size| size.div_ceil(resources.wave_size)),

@@ -10,6 +10,9 @@ const MIN_LIKENESS: f64 = 0.7;
 /// Most kernels are much alike in the use of their units, so without names more of that must agree.
 const MIN_MIX_LIKENESS: f64 = 0.85;
 
+/// Tuning a kernel does not change the number of instructions that it executes by more than this factor.
+const MAX_WORK_RATIO: f64 = 4.0;
+
 /// So many kernels of each capture are compared by their code.
 const MAX_RENAMED: usize = 256;
 
@@ -106,6 +109,10 @@ pub(super) fn are_unrelated([one, other]: [&Digest; 2]) -> bool {
             && likeness(&one.mnemonics(), &other.mnemonics()) < MIN_LIKENESS;
     }
     // Without names, only what their waves executed can tell, or else what they were launched with.
+    let work = one.work_per_engine.zip(other.work_per_engine);
+    if work.is_some_and(|(own, theirs)| own.max(theirs) > MAX_WORK_RATIO * own.min(theirs)) {
+        return true;
+    }
     let Some((own, theirs)) = one.mix.zip(other.mix) else {
         let launch = |side: &Digest| {
             side.circumstances.record.map(|record| (record.vgprs, record.lds_bytes, record.threads))

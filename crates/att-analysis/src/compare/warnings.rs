@@ -169,7 +169,10 @@ fn not_traced(sides: [&Digest; 2]) -> Option<PairWarning> {
 fn missing_code(sides: [&Digest; 2]) -> Option<PairWarning> {
     let which = sides_that(sides, |side| side.waves_with_instructions > 0 && !side.is_placed)?;
     let consequence = "waits, advice, loops and instructions are not compared";
-    warning("missing_code", format!("Code of {which} is missing, so {consequence}."))
+    warning(
+        "missing_code",
+        format!("Code of {which} is missing or does not fit, so {consequence}."),
+    )
 }
 
 fn untypical_launch(side: &Digest, name: &str) -> Option<PairWarning> {

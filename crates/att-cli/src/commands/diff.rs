@@ -289,8 +289,8 @@ fn figures(pair: &Pair) -> Vec<(String, Change)> {
         rows.push((format!("{} per iteration", unit_label(unit)), change));
     }
     rows.push(("vector registers".to_owned(), pair.vgprs));
-    rows.push(("LDS, bytes".to_owned(), pair.lds_bytes));
-    rows.push(("scratch, bytes".to_owned(), pair.scratch_bytes));
+    rows.push(("LDS per workgroup, bytes".to_owned(), pair.lds_bytes));
+    rows.push(("scratch per lane, bytes".to_owned(), pair.scratch_bytes));
     rows.retain(|(_, change)| change.a.is_some() || change.b.is_some());
     rows
 }

@@ -53,7 +53,7 @@ pub struct Pair {
     #[serde(with = "att_analysis::named::in_order")]
     #[cfg_attr(feature = "schema", schemars(with = "std::collections::BTreeMap<String, Change>"))]
     pub executions_per_iteration: Vec<(Name, Change)>,
-    /// The kernel's vector registers per lane, where its code object is there.
+    /// The kernel's vector registers per lane. If only one side has the kernel's metadata, the other has no figure.
     pub vgprs: Change,
     /// Its LDS per workgroup, likewise.
     pub lds_bytes: Change,

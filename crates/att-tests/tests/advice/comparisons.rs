@@ -34,7 +34,6 @@ fn a_real_gain_has_no_warning_and_names_the_advice_that_went() {
     assert!(pair.advice.iter().any(|item| item.rule == "no_prefetch" && item.change == "gone"));
     let (unit, count) = pair.executions_per_iteration[0];
     assert_eq!((unit, count.a, count.b), ("matrix", Some(40.0), Some(40.0)));
-    assert_eq!((pair.vgprs.a, pair.vgprs.b), (None, None), "only a code object says");
     assert_eq!(compare(&fast(), &slow()).conclusion.kind, "slower");
 }
 
