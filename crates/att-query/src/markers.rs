@@ -18,7 +18,7 @@ use att_export::json;
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct MarkerReport {
-    /// [`SCHEMA`].
+    /// The [version](SCHEMA) of the JSON's layout.
     pub schema: u32,
     /// The kernels that wrote markers, each over all its selected dispatches.
     pub kernels: Vec<KernelMarkers>,

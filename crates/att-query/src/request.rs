@@ -177,7 +177,7 @@ fn keep_heaviest(kept: &mut Vec<Weighed>, more: Vec<Weighed>, most: usize) {
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct Report<T> {
-    /// [`SCHEMA`](crate::SCHEMA).
+    /// The [version](crate::SCHEMA) of the JSON's layout.
     pub schema: u32,
     /// An answer for each dispatch, in order.
     pub dispatches: Vec<T>,

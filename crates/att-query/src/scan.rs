@@ -17,7 +17,7 @@ use att_export::json::JsonArrays;
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct ScanReport {
-    /// [`SCHEMA`].
+    /// The [version](SCHEMA) of the JSON's layout.
     pub schema: u32,
     /// The dispatch records, trace by trace. Each engine has its own.
     pub dispatches: Vec<ScannedDispatch>,

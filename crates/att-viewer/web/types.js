@@ -151,7 +151,7 @@
  */
 
 /**
- * Cycles by `TimeClass`, which is its index.
+ * Cycles for each class of time.
  * @typedef {Record<string, number | null>} TimeSplit
  */
 
@@ -498,7 +498,7 @@
  * @property {Change} span_cycles From its first launch to its last end, unless the trace ends before that.
  * @property {Change} span_microseconds The same in real time, where the trace has a clock.
  * @property {Record<string, Change>} executions_per_iteration The executions in the mean iteration of the hottest loop, by the name of their unit.
- * @property {Change} vgprs The kernel's vector registers per lane, where its code object is there.
+ * @property {Change} vgprs The kernel's vector registers per lane. If only one side has the kernel's metadata, the other has no figure.
  * @property {Change} lds_bytes Its LDS per workgroup, likewise.
  * @property {Change} scratch_bytes Its scratch memory per lane, likewise. Spilled registers go there.
  * @property {Array<AdviceChange>} advice The advice for either. This, the loops and the instructions are there only if both have their code.

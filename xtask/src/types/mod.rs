@@ -11,7 +11,8 @@ use anyhow::Result;
 use crate::Freshness;
 
 pub(crate) fn update(freshness: Freshness) -> Result<()> {
-    let schemas = att_query::schemas();
+    let mut schemas = att_query::schemas();
+    shape::remove_links(&mut schemas);
     freshness.write(
         "crates/att-cli/schemas.json",
         reference::schemas_by_command(&schemas)?.as_bytes(),

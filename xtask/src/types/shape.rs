@@ -67,13 +67,28 @@ impl Shape {
 /// Its first paragraph on one line, with rustdoc's links as plain text.
 pub(super) fn description(schema: &Value) -> String {
     let text = schema["description"].as_str().unwrap_or_default();
-    let mut rest = text.split("\n\n").next().unwrap_or_default();
-    let mut plain = String::new();
-    while let Some((before, link)) = rest.split_once("](") {
-        plain += before;
-        rest = link.split_once(')').map_or("", |(_, after)| after);
+    without_links(text.split("\n\n").next().unwrap_or_default()).replace('\n', " ")
+}
+
+/// Turns rustdoc's links in all the descriptions within `schema` into plain text.
+pub(super) fn remove_links(schema: &mut Value) {
+    if let Some(Value::String(text)) = schema.get_mut("description") {
+        *text = without_links(text);
     }
-    (plain + rest).replace(['[', ']'], "").replace('\n', " ")
+    match schema {
+        Value::Array(elements) => elements.iter_mut().for_each(remove_links),
+        Value::Object(fields) => fields.values_mut().for_each(remove_links),
+        _ => {}
+    }
+}
+
+fn without_links(mut text: &str) -> String {
+    let mut plain = String::new();
+    while let Some((before, link)) = text.split_once("](") {
+        plain += before;
+        text = link.split_once(')').map_or("", |(_, after)| after);
+    }
+    (plain + text).replace(['[', ']'], "")
 }
 
 fn choices(schema: &Value) -> Option<&Vec<Value>> {

@@ -55,7 +55,7 @@ impl TimeClass {
     }
 }
 
-/// Cycles by [`TimeClass`], which is its index.
+/// Cycles for each [class of time](TimeClass).
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[cfg_attr(
     feature = "schema",

@@ -23,7 +23,7 @@ pub use findings::CheckFinding;
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct Check {
-    /// [`SCHEMA`].
+    /// The [version](SCHEMA) of the JSON's layout.
     pub schema: u32,
     /// Whether instructions were traced, and nothing is wrong with any dispatch or file.
     pub ok: bool,

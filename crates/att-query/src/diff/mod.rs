@@ -229,7 +229,7 @@ struct LazyReport<'a> {
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct DiffReport {
-    /// [`SCHEMA`].
+    /// The [version](SCHEMA) of the JSON's layout.
     pub schema: u32,
     /// What each variant comes to as a whole.
     pub verdicts: Vec<CaptureVerdict>,

@@ -334,7 +334,7 @@ class Advise(Report):
     """The answer to `advise`."""
 
     schema: int
-    """`SCHEMA`."""
+    """The version of the JSON's layout."""
     dispatches: list[DispatchAdvice]
     """An answer for each dispatch, in order."""
 
@@ -382,7 +382,7 @@ class Annotate(Report):
     """The answer to `annotate`."""
 
     schema: int
-    """`SCHEMA`."""
+    """The version of the JSON's layout."""
     dispatches: list[DispatchListing]
     """An answer for each dispatch, in order."""
 
@@ -402,7 +402,7 @@ class Dispatches(Report):
     """The answer to `dispatches`."""
 
     schema: int
-    """`SCHEMA`."""
+    """The version of the JSON's layout."""
     dispatches: list[DispatchEntry]
     """An answer for each dispatch, in order."""
 
@@ -474,7 +474,7 @@ class Hotspots(Report):
     """The answer to `hotspots`."""
 
     schema: int
-    """`SCHEMA`."""
+    """The version of the JSON's layout."""
     dispatches: list[DispatchHotspots]
     """An answer for each dispatch, in order."""
 
@@ -507,7 +507,7 @@ class Loops(Report):
     """The answer to `loops`."""
 
     schema: int
-    """`SCHEMA`."""
+    """The version of the JSON's layout."""
     dispatches: list[DispatchLoops]
     """An answer for each dispatch, in order."""
 
@@ -595,7 +595,7 @@ class Schedule(Report):
     """The answer to `schedule`."""
 
     schema: int
-    """`SCHEMA`."""
+    """The version of the JSON's layout."""
     dispatches: list[DispatchSchedule]
     """An answer for each dispatch, in order."""
 
@@ -643,7 +643,7 @@ class Stats(Report):
     """The answer to `stats`."""
 
     schema: int
-    """`SCHEMA`."""
+    """The version of the JSON's layout."""
     dispatches: list[DispatchStats]
     """An answer for each dispatch, in order."""
 
@@ -823,7 +823,7 @@ class Summary(Report):
     """The answer to `summary`."""
 
     schema: int
-    """`SCHEMA`."""
+    """The version of the JSON's layout."""
     dispatches: list[DispatchSummary]
     """An answer for each dispatch, in order."""
 
@@ -899,7 +899,7 @@ class Waits(Report):
     """The answer to `waits`."""
 
     schema: int
-    """`SCHEMA`."""
+    """The version of the JSON's layout."""
     dispatches: list[DispatchWaits]
     """An answer for each dispatch, in order."""
 
@@ -983,7 +983,7 @@ class Waves(Report):
     """The answer to `waves`."""
 
     schema: int
-    """`SCHEMA`."""
+    """The version of the JSON's layout."""
     dispatches: list[DispatchWaves]
     """An answer for each dispatch, in order."""
 
@@ -1051,7 +1051,7 @@ class Check(Report):
     """The answer to `check`."""
 
     schema: int
-    """`SCHEMA`."""
+    """The version of the JSON's layout."""
     ok: bool
     """Whether instructions were traced, and nothing is wrong with any dispatch or file."""
     dispatches: list[DispatchVerdict]
@@ -1106,7 +1106,7 @@ class Markers(Report):
     """The answer to `markers`."""
 
     schema: int
-    """`SCHEMA`."""
+    """The version of the JSON's layout."""
     kernels: list[KernelMarkers]
     """The kernels that wrote markers, each over all its selected dispatches."""
     foreign_words: int
@@ -1173,7 +1173,7 @@ class Scan(Report):
     """The answer to `scan`."""
 
     schema: int
-    """`SCHEMA`."""
+    """The version of the JSON's layout."""
     dispatches: list[ScannedDispatch]
     """The dispatch records, trace by trace. Each engine has its own."""
     events: list[ScannedEvent]
@@ -1329,7 +1329,7 @@ class Pair(Row):
     executions_per_iteration: dict[str, Change]
     """The executions in the mean iteration of the hottest loop, by the name of their unit."""
     vgprs: Change
-    """The kernel's vector registers per lane, where its code object is there."""
+    """The kernel's vector registers per lane. If only one side has the kernel's metadata, the other has no figure."""
     lds_bytes: Change
     """Its LDS per workgroup, likewise."""
     scratch_bytes: Change
@@ -1352,7 +1352,7 @@ class Diff(Report):
     """The answer to `diff`."""
 
     schema: int
-    """`SCHEMA`."""
+    """The version of the JSON's layout."""
     verdicts: list[CaptureVerdict]
     """What each variant comes to as a whole."""
     pairs: list[Pair]
