@@ -18,12 +18,7 @@ pub(super) struct Claim {
 impl Claim {
     /// A claim to these cycles of each instruction, out of `wave_cycles` in all.
     pub(super) fn of(amounts: impl IntoIterator<Item = (Pc, f64)>, wave_cycles: f64) -> Self {
-        Self::of_list(Vec::from_iter(amounts), wave_cycles)
-    }
-
-    /// It is not generic, so that the sort is compiled once and not for each rule.
-    fn of_list(mut taken: Vec<(Pc, f64)>, wave_cycles: f64) -> Self {
-        taken.retain(|&(_, cycles)| cycles > 0.0);
+        let mut taken = Vec::from_iter(amounts.into_iter().filter(|&(_, cycles)| cycles > 0.0));
         taken.sort_by(|(_, one), (_, other)| other.total_cmp(one));
         let least = taken.first().map_or(0.0, |&(_, most)| most * MIN_NAMED_RATIO);
         let named = taken.iter().filter(|&&(pc, cycles)| cycles >= least && !pc.is_null());

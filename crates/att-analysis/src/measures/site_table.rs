@@ -61,7 +61,7 @@ pub(crate) fn add_all<T>(
     let mut new: Vec<(Pc, T)> = Vec::new();
     for (pc, entry) in entries {
         if new.len() == MAX_NEW {
-            table.append(&mut BTreeMap::from_iter(std::mem::take(&mut new)));
+            table.append(&mut new.drain(..).collect());
         }
         // Code that has been replaced has two sites for one place.
         let latest = new.last_mut().filter(|(place, _)| *place == pc).map(|(_, known)| known);
@@ -74,7 +74,7 @@ pub(crate) fn add_all<T>(
     if new.len() < table.len() / 16 {
         table.extend(new);
     } else {
-        table.append(&mut BTreeMap::from_iter(new));
+        table.append(&mut new.into_iter().collect());
     }
 }
 
