@@ -117,13 +117,12 @@ fn is_in_chain(case: &Case<'_>, wait: Pc) -> bool {
             && case.access(pc).is_some_and(|access| access.direction == Direction::Load)
     };
     let is_lds_wait = |pc: &Pc| case.sources(*pc).iter().any(|source| is_read(source.pc));
-    [Vec::from_iter(case.preceding(wait)), Vec::from_iter(case.following(wait))].iter().any(
-        |neighbours| {
-            let reads = neighbours.iter().take_while(|&&pc| is_read(pc)).count();
-            (1..=MAX_CHAINED_READS).contains(&reads)
-                && neighbours.get(reads).is_some_and(|pc| *pc != wait && is_lds_wait(pc))
-        },
-    )
+    let leads_to_a_wait = |neighbours: &mut dyn Iterator<Item = Pc>| {
+        let mut nearest = neighbours.take(MAX_CHAINED_READS + 1).enumerate();
+        let after_reads = nearest.find(|&(_, pc)| !is_read(pc));
+        after_reads.is_some_and(|(reads, pc)| reads > 0 && pc != wait && is_lds_wait(&pc))
+    };
+    leads_to_a_wait(&mut case.preceding(wait)) || leads_to_a_wait(&mut case.following(wait))
 }
 
 /// What the accesses of this wait would take by themselves, without conflicts.
