@@ -21,6 +21,8 @@ pub(crate) fn update(freshness: Freshness) -> Result<()> {
     let reports = python::module(&schemas)?;
     freshness
         .write("crates/att-python/python/att_decoder/reports/_generated.py", reports.as_bytes())?;
-    let page = javascript::module(&att_viewer::schemas())?;
+    let mut page_schemas = att_viewer::schemas();
+    shape::remove_links(&mut page_schemas);
+    let page = javascript::module(&page_schemas)?;
     freshness.write("crates/att-viewer/web/types.js", page.as_bytes())
 }

@@ -104,7 +104,7 @@ fn fields(definitions: Definitions<'_>, record: &Value) -> Result<String> {
 
 /// The descriptions are those of the Rust types.
 fn in_json_terms(description: &str) -> String {
-    description.replace("`None`", "`null`").replace("`SCHEMA`.", "The version of these shapes.")
+    description.replace("`None`", "`null`")
 }
 
 fn in_words(shape: &Shape) -> String {

@@ -64,10 +64,10 @@ impl Shape {
     }
 }
 
-/// Its first paragraph on one line, with rustdoc's links as plain text.
+/// Its first paragraph on one line.
 pub(super) fn description(schema: &Value) -> String {
     let text = schema["description"].as_str().unwrap_or_default();
-    without_links(text.split("\n\n").next().unwrap_or_default()).replace('\n', " ")
+    text.split("\n\n").next().unwrap_or_default().replace('\n', " ")
 }
 
 /// Turns rustdoc's links in all the descriptions within `schema` into plain text.
